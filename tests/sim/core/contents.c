@@ -1,0 +1,75 @@
+#include "core/contents.h"
+
+#include "core/os.h"
+#include "core/settings.h"
+
+#include <string.h>
+
+enum { LARGEST_SCALAR = 8, TRACKED_WRITES = 64 };
+
+/* Kernels write nothing, so only memory written since the last kernel holds a true value. */
+static struct { uintptr_t start, bytes; } writes[TRACKED_WRITES];
+static size_t write_count;
+static sim_mutex mutex;
+
+static bool holds_true_value(const void *pointer) {
+    sim_lock(&mutex);
+    bool found = write_count > TRACKED_WRITES;
+    for (size_t i = 0; !found && i < write_count; i++)
+        found = (uintptr_t)pointer - writes[i].start < writes[i].bytes;
+    sim_unlock(&mutex);
+    return found;
+}
+
+static void note_write(const struct sim_region *region) {
+    sim_lock(&mutex);
+    if (write_count < TRACKED_WRITES) {
+        writes[write_count].start = (uintptr_t)region->target;
+        writes[write_count].bytes = region->target_pitch * region->height;
+    }
+    write_count++;
+    sim_unlock(&mutex);
+}
+
+static void forget_writes(void) {
+    sim_lock(&mutex);
+    write_count = 0;
+    sim_unlock(&mutex);
+}
+
+static void fill(char *target, uint32_t pattern, size_t bytes) {
+    size_t done = sim_min(bytes, sizeof pattern);
+    memcpy(target, &pattern, done);
+    for (; done < bytes; done *= 2)
+        memcpy(target + done, target, sim_min(done, bytes - done));
+}
+
+/* Stops early, because a host cannot move memory as fast as the device that it imitates. */
+static void write_rows(const struct sim_work *work) {
+    const struct sim_region *region = &work->region;
+    size_t allowance = sim_settings.copied_bytes;
+    for (size_t row = 0; row < region->height && allowance; row++) {
+        size_t bytes = sim_min(region->width, allowance);
+        char *target = (char *)region->target + row * region->target_pitch;
+        if (work->kind == SIM_MEMSET)
+            fill(target, work->pattern, bytes);
+        else
+            memmove(target, (const char *)region->source + row * region->source_pitch, bytes);
+        allowance -= bytes;
+    }
+}
+
+void sim_apply_to_memory(const struct sim_work *work) {
+    const struct sim_region *region = &work->region;
+    if (work->kind == SIM_KERNEL) {
+        forget_writes();
+    } else if (work->kind == SIM_D2H && work->bytes <= LARGEST_SCALAR &&
+               !holds_true_value(region->source)) {
+        /* Stale bytes would pass for huge counts or overflows. Zero and true keep jobs running. */
+        memset(region->target, work->bytes == 1, region->width);
+    } else {
+        write_rows(work);
+        if (work->kind != SIM_D2H && (work->kind != SIM_D2D || holds_true_value(region->source)))
+            note_write(region);
+    }
+}

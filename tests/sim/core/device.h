@@ -1,0 +1,40 @@
+/* Starting CUDA, and the devices. Each device has one context, which is the device itself. */
+#ifndef SIM_DEVICE_H
+#define SIM_DEVICE_H
+
+#include <cuda.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { SIM_DEVICE_COUNT = 1, SIM_CUDA_VERSION = 13020, SIM_NULL_STREAM_ID = 7 };
+enum { SIM_LEAST_PRIORITY = 0, SIM_GREATEST_PRIORITY = -5 };
+
+#define SIM_DEVICE_NAME "Simulated A100"
+
+struct sim_device {
+    uint32_t index, context_id;
+    _Atomic bool context_active;
+    _Atomic uint64_t allocated_bytes;
+    /* Guarded by the lock in stream.c. */
+    CUstream null_stream;
+    uint64_t busy_until, blocking_streams_busy_until;
+};
+
+/* The core speaks CUresult throughout: the runtime gives the same numbers the same meanings. */
+CUresult sim_start(void);
+CUresult sim_start_status(void);
+bool sim_is_started(void);
+bool sim_forked_after_start(void);
+
+/* NULL for an ordinal that does not exist. */
+struct sim_device *sim_device_at(int index);
+/* The device whose context is current on this thread, or NULL. */
+struct sim_device *sim_current_device(void);
+void sim_set_current_device(struct sim_device *device);
+void sim_activate_context(struct sim_device *device);
+
+CUresult sim_device_attribute(int *value, int attribute, int index);
+CUuuid sim_device_uuid(int index);
+CUresult sim_device_bus_id(char *text, int size, int index);
+
+#endif

@@ -1,0 +1,115 @@
+#include "core/kernel.h"
+
+#include "core/os.h"
+#include "core/settings.h"
+#include "core/stream.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+enum { BUCKETS = 32749, THREADS_PER_MULTIPROCESSOR = 2048, BLOCKS_PER_MULTIPROCESSOR = 32 };
+
+struct alias {
+    const void *address;
+    struct sim_kernel *kernel;
+    struct alias *next;
+};
+
+struct sim_kernel {
+    const char *name;
+    size_t cycle_count_bytes; /* Size of a spin kernel's first argument; zero for the others. */
+    struct alias by_handle, by_host_function;
+};
+
+/* Lock-free, because libraries register kernels as they load, even in a forked child. */
+static struct alias *_Atomic buckets[BUCKETS];
+
+static void add_alias(struct alias *alias, const void *address, struct sim_kernel *kernel) {
+    struct alias *_Atomic *bucket = &buckets[(uintptr_t)address % BUCKETS];
+    *alias = (struct alias){address, kernel, *bucket};
+    while (!atomic_compare_exchange_weak(bucket, &alias->next, alias))
+        continue;
+}
+
+/* In a mangled name the parameter types follow, where i and j are the 32-bit integers. */
+static size_t cycle_count_bytes(const char *name) {
+    const char *rest = strstr(name, "spin_kernel");
+    if (!rest)
+        return 0;
+    rest += strlen("spin_kernel");
+    rest += *rest == 'E';
+    return strncmp(name, "_Z", 2) == 0 && (*rest == 'i' || *rest == 'j') ? 4 : 8;
+}
+
+struct sim_kernel *sim_kernel_define(const char *name, const void *host_function) {
+    struct sim_kernel *kernel = sim_zeroed(sizeof *kernel);
+    kernel->name = sim_copy_text(name);
+    kernel->cycle_count_bytes = cycle_count_bytes(name);
+    add_alias(&kernel->by_handle, kernel, kernel);
+    if (host_function)
+        add_alias(&kernel->by_host_function, host_function, kernel);
+    return kernel;
+}
+
+struct sim_kernel *sim_kernel_find(const void *function) {
+    for (struct alias *alias = buckets[(uintptr_t)function % BUCKETS]; alias; alias = alias->next)
+        if (alias->address == function)
+            return alias->kernel;
+    Dl_info symbol;
+    bool named = dladdr(function, &symbol) && symbol.dli_sname;
+    return sim_kernel_define(named ? symbol.dli_sname : "unnamed_kernel", function);
+}
+
+const char *sim_kernel_name(const struct sim_kernel *kernel) {
+    return kernel->name;
+}
+
+CUresult sim_launch(const struct sim_call *call, const void *function, struct sim_shape shape,
+                    void *const *arguments, CUstream stream) {
+    if (!function)
+        return CUDA_ERROR_INVALID_HANDLE;
+    uint64_t threads = (uint64_t)shape.block[0] * shape.block[1] * shape.block[2];
+    if (!threads || threads > SIM_KERNEL_MAX_THREADS || !shape.grid[0] || !shape.grid[1] ||
+        !shape.grid[2])
+        return CUDA_ERROR_INVALID_VALUE;
+    const struct sim_kernel *kernel = sim_kernel_find(function);
+    struct sim_work work = {.kind = SIM_KERNEL,
+                            .name = kernel->name,
+                            .shape = shape,
+                            .duration_ns = sim_settings.kernel_ns};
+    if (kernel->cycle_count_bytes) {
+        if (!arguments || !arguments[0])
+            return CUDA_ERROR_INVALID_VALUE;
+        int64_t cycles = 0;
+        memcpy(&cycles, arguments[0], kernel->cycle_count_bytes);
+        work.duration_ns = cycles > 0 ? cycles : 1;
+    }
+    return sim_submit(call, stream, &work);
+}
+
+CUresult sim_occupancy(int *blocks, int block_size) {
+    if (block_size <= 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    return SIM_ANSWER(blocks,
+                      sim_min(THREADS_PER_MULTIPROCESSOR / block_size, BLOCKS_PER_MULTIPROCESSOR));
+}
+
+CUresult sim_library_launch(enum sim_domain domain, const char *name, CUstream stream) {
+    static struct sim_api apis[SIM_DOMAIN_COUNT] = {
+        [SIM_RUNTIME] = {SIM_RUNTIME, "cudaLaunchKernelExC", SIM_NEEDS_CONTEXT, false, 0},
+        [SIM_DRIVER] = {SIM_DRIVER, "cuLaunchKernel", SIM_NEEDS_CONTEXT, false, 0},
+    };
+    if (!sim_current_device() && sim_start() == CUDA_SUCCESS) {
+        sim_activate_context(sim_device_at(0));
+        sim_set_current_device(sim_device_at(0));
+    }
+    struct sim_call call;
+    if (sim_call_begin(&call, &apis[domain])) {
+        struct sim_work work = {.kind = SIM_KERNEL,
+                                .name = name,
+                                .shape = {{108, 1, 1}, {256, 1, 1}, 0},
+                                .duration_ns = sim_settings.kernel_ns};
+        call.result = sim_submit(&call, stream, &work);
+    }
+    return sim_call_end(&call);
+}

@@ -1,0 +1,23 @@
+/* Kernels: only a name, which also decides how long they last. */
+#ifndef SIM_KERNEL_H
+#define SIM_KERNEL_H
+
+#include "core/work.h"
+
+enum { SIM_KERNEL_REGISTERS = 32, SIM_KERNEL_MAX_THREADS = 1024, SIM_KERNEL_ARCHITECTURE = 80 };
+
+/* Doubles as CUfunction, CUkernel and cudaKernel_t. Never freed. */
+struct sim_kernel;
+
+/* `host_function` is the address by which the runtime API knows the kernel, or NULL. */
+struct sim_kernel *sim_kernel_define(const char *name, const void *host_function);
+/* Takes a host function or a handle. An unregistered function is named after its symbol. */
+struct sim_kernel *sim_kernel_find(const void *function);
+const char *sim_kernel_name(const struct sim_kernel *kernel);
+CUresult sim_launch(const struct sim_call *call, const void *function, struct sim_shape shape,
+                    void *const *arguments, CUstream stream);
+CUresult sim_occupancy(int *blocks, int block_size);
+/* A launch by a library with CUDA linked in: CUPTI sees it, and an interposer does not. */
+CUresult sim_library_launch(enum sim_domain domain, const char *name, CUstream stream);
+
+#endif

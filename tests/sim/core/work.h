@@ -1,0 +1,35 @@
+/* One device operation: a kernel, a memset or a copy. */
+#ifndef SIM_WORK_H
+#define SIM_WORK_H
+
+#include "core/memory.h"
+
+enum sim_work_kind { SIM_KERNEL, SIM_MEMSET, SIM_H2D, SIM_D2H, SIM_D2D };
+
+struct sim_shape {
+    uint32_t grid[3], block[3], shared_bytes;
+};
+
+/* Rows of `width` bytes. A plain copy or memset has one row. */
+struct sim_region {
+    void *target;
+    const void *source;
+    size_t width, height, target_pitch, source_pitch;
+};
+
+struct sim_work {
+    enum sim_work_kind kind;
+    const char *name; /* Never freed. */
+    uint64_t duration_ns, bytes;
+    struct sim_shape shape;
+    struct sim_region region;
+    enum sim_memory_kind source_kind, target_kind;
+    uint32_t pattern; /* Of a memset. */
+    bool asynchronous;
+    /* Set when it is scheduled; the times stay zero if a graph captured it instead. */
+    const struct sim_device *device;
+    uint32_t stream_id, correlation_id, graph_id, node_index;
+    uint64_t start_ns, end_ns;
+};
+
+#endif

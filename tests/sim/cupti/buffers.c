@@ -1,0 +1,195 @@
+/* Client buffers. One takes records until it is full or a flush closes it, and is then withheld
+ * until its last operation has ended. A full one comes back by itself; others need a flush. */
+#include "cupti/internal.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_PERIOD_MS = 100, MILLISECOND_NS = 1000000, ALIGNMENT = 8 };
+enum state { OPEN, CLOSED, FULL };
+enum selection { FULL_AND_FINISHED, FINISHED, EVERYTHING };
+
+struct buffer {
+    uint8_t *bytes;
+    size_t size, used, records, record_limit;
+    uint32_t thread_id;
+    enum state state;
+    uint64_t finished_ns;
+    CUpti_BuffersCallbackCompleteFunc give_back;
+    struct buffer *older;
+};
+
+static struct buffer *newest;
+static CUpti_BuffersCallbackRequestFunc request_callback;
+static CUpti_BuffersCallbackCompleteFunc complete_callback;
+static sim_mutex mutex;
+/* Held throughout a delivery, so that a flush also waits for one that the worker has begun. */
+static sim_mutex delivery_mutex;
+static _Atomic bool ever_requested;
+static _Atomic size_t dropped;
+static _Atomic uint32_t period_ms;
+static _Thread_local bool in_callback;
+
+const void *tracer_buffer_owner(void) {
+    return (const void *)request_callback;
+}
+
+static struct buffer *take(enum selection selection, uint64_t now_ns) {
+    struct buffer *taken = NULL, **tail = &taken;
+    sim_lock(&mutex);
+    for (struct buffer **link = &newest, *buffer; (buffer = *link);) {
+        if (selection != FULL_AND_FINISHED && buffer->state == OPEN)
+            buffer->state = CLOSED;
+        bool eligible = selection != FULL_AND_FINISHED || buffer->state == FULL;
+        if (selection == EVERYTHING || (eligible && buffer->finished_ns <= now_ns)) {
+            *link = buffer->older;
+            buffer->older = NULL;
+            *tail = buffer;
+            tail = &buffer->older;
+        } else {
+            link = &buffer->older;
+        }
+    }
+    sim_unlock(&mutex);
+    return taken;
+}
+
+/* Newest first, which no client may mind. */
+static void deliver(enum selection selection) {
+    sim_lock(&delivery_mutex);
+    uint64_t now_ns = sim_now();
+    for (struct buffer *buffer = take(selection, now_ns), *older; buffer; buffer = older) {
+        older = buffer->older;
+        tracer_prepare_for_client(buffer->bytes, buffer->used, now_ns);
+        in_callback = true;
+        buffer->give_back(NULL, 0, buffer->bytes, buffer->size, buffer->used);
+        in_callback = false;
+        free(buffer);
+    }
+    sim_unlock(&delivery_mutex);
+}
+
+static void *deliver_full_buffers(void *unused) {
+    for (;;) {
+        sim_sleep((uint64_t)(period_ms ? period_ms : DEFAULT_PERIOD_MS) * MILLISECOND_NS);
+        deliver(FULL_AND_FINISHED);
+    }
+    return NULL;
+}
+
+static void start_worker(void) {
+    sigset_t all, previous;
+    pthread_t worker;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    if (pthread_create(&worker, NULL, deliver_full_buffers, NULL) != 0)
+        sim_abort("cannot start CUPTI's worker thread");
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_detach(worker);
+}
+
+/* Called with the lock held, which it gives up while the client runs. NULL if it has no room. */
+static struct buffer *request_buffer(uint32_t thread_id, size_t least_size) {
+    CUpti_BuffersCallbackRequestFunc request = request_callback;
+    if (!request)
+        return NULL;
+    struct buffer *buffer = sim_zeroed(sizeof *buffer);
+    buffer->thread_id = thread_id;
+    buffer->give_back = complete_callback;
+    sim_unlock(&mutex);
+    if (!atomic_exchange(&ever_requested, true))
+        start_worker();
+    bool was_in_callback = in_callback;
+    in_callback = true;
+    request(&buffer->bytes, &buffer->size, &buffer->record_limit);
+    in_callback = was_in_callback;
+    if (!buffer->bytes)
+        tracer_misuse((const void *)request, "a request for a buffer was answered with NULL");
+    if ((uintptr_t)buffer->bytes % ALIGNMENT)
+        sim_abort("CUPTI misuse: a buffer is not aligned to 8 bytes");
+    sim_lock(&mutex);
+    if (!buffer->bytes) {
+        free(buffer);
+        return NULL;
+    }
+    buffer->older = newest;
+    newest = buffer;
+    if (buffer->size >= least_size)
+        return buffer;
+    buffer->state = FULL;
+    return NULL;
+}
+
+static struct buffer *buffer_with_room(size_t size) {
+    uint32_t thread_id = tracer_buffers_per_thread() ? sim_thread_id() : 0;
+    for (struct buffer *buffer = newest; buffer; buffer = buffer->older) {
+        if (buffer->state != OPEN || buffer->thread_id != thread_id)
+            continue;
+        if (buffer->size - buffer->used >= size &&
+            (!buffer->record_limit || buffer->records < buffer->record_limit))
+            return buffer;
+        buffer->state = FULL;
+    }
+    return request_buffer(thread_id, size);
+}
+
+void tracer_store(const void *record, size_t bytes, uint64_t finished_ns) {
+    size_t size = tracer_record_size(((const CUpti_Activity *)record)->kind);
+    sim_lock(&mutex);
+    struct buffer *buffer = buffer_with_room(size);
+    if (buffer) {
+        memset(buffer->bytes + buffer->used, 0, size);
+        memcpy(buffer->bytes + buffer->used, record, sim_min(bytes, size));
+        buffer->used += size;
+        buffer->records++;
+        buffer->finished_ns = sim_max(buffer->finished_ns, finished_ns);
+    } else {
+        dropped++;
+    }
+    sim_unlock(&mutex);
+}
+
+/* A second client displaces the first, which still gets back the buffers that it lent. */
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete) {
+    TRACER_ENTER();
+    if (!request || !complete)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    sim_lock(&mutex);
+    for (struct buffer *buffer = newest; buffer; buffer = buffer->older)
+        if (buffer->state == OPEN && buffer->give_back != complete)
+            buffer->state = CLOSED;
+    request_callback = request;
+    complete_callback = complete;
+    sim_unlock(&mutex);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(uint32_t flags) {
+    TRACER_ENTER();
+    if (in_callback)
+        sim_abort("CUPTI misuse: a flush from inside a buffer callback");
+    if (!request_callback)
+        return CUPTI_ERROR_INVALID_OPERATION;
+    if (!ever_requested)
+        tracer_misuse(TRACER_CALLER, "a flush before any buffer was requested");
+    deliver(flags & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ? EVERYTHING : FINISHED);
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushPeriod(uint32_t milliseconds) {
+    TRACER_ENTER();
+    period_ms = milliseconds;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream_id,
+                                              size_t *count) {
+    TRACER_ENTER();
+    if (!count)
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    *count = atomic_exchange(&dropped, 0);
+    return CUPTI_SUCCESS;
+}
