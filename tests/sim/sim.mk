@@ -73,7 +73,8 @@ sim_declarations = $(CC) $(1) -E -P -include $(2) -x c /dev/null
 SIM_REST_cudart = $(call sim_callbacks,runtime) | $(SIM_REST) 801 'cuda|__cuda'
 SIM_REST_driver = $(call sim_callbacks,driver) | $(SIM_REST) 801 'cu[A-Z]'
 SIM_REST_cupti = $(call sim_declarations,$(SIM_CPPFLAGS),cupti_activity.h) | $(SIM_REST) 27 cupti
-SIM_REST_nvml = $(call sim_declarations,$(SIM_CPPFLAGS),nvml.h) | $(SIM_REST) 3 nvml
+SIM_REST_nvml = $(call sim_declarations,$(SIM_CPPFLAGS) -DNVML_NO_UNVERSIONED_FUNC_DEFS,nvml.h) | \
+	$(SIM_REST) 3 nvml
 SIM_REST_cublas = $(call sim_declarations,$(SIM_FRAMEWORK_CPPFLAGS),cublas_v2.h) | \
 	$(SIM_REST) 15 cublas
 SIM_REST_cublasLt = $(call sim_declarations,$(SIM_FRAMEWORK_CPPFLAGS),cublasLt.h) | \
@@ -82,7 +83,7 @@ SIM_REST_cudnn = $(call sim_declarations,$(SIM_FRAMEWORK_CPPFLAGS),cudnn.h) | $(
 SIM_REST := tests/sim/generate unsimulated
 
 $(patsubst %,$(SIM)/obj/unsimulated-%.o,cublas cublasLt cudnn): | sim-framework-environment
-$(SIM)/obj/unsimulated-%.o: tests/sim/generate
+$(SIM)/obj/unsimulated-%.o: tests/sim/generate tests/sim/sim.mk
 	@mkdir -p $(@D)
 	$(SIM_REST_$*) >$(@:.o=.c)
 	$(CC) -Itests/sim -fPIC -c -o $@ $(@:.o=.c)

@@ -76,7 +76,7 @@ static CUresult reserve(void **pointer, size_t bytes, enum sim_memory_kind kind)
     if (charge > sim_settings.memory_bytes)
         return CUDA_ERROR_OUT_OF_MEMORY;
     long address = -1;
-    if ((device->allocated_bytes += charge) <= sim_settings.memory_bytes)
+    if (atomic_fetch_add(&device->allocated_bytes, charge) + charge <= sim_settings.memory_bytes)
         address = syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
     if (address == -1) {

@@ -58,3 +58,15 @@ CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint
     *function = look_up(name, flags);
     return *function ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
+
+/* PyTorch asks to hear the driver's error log, to which this driver never writes. */
+CUresult cuLogsRegisterCallback(CUlogsCallback callback, void *data, CUlogsCallbackHandle *handle) {
+    static char registration;
+    if (handle)
+        *handle = (CUlogsCallbackHandle)&registration;
+    return callback ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle handle) {
+    return handle ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}

@@ -2,6 +2,8 @@
 #include "core/device.h"
 #include "core/settings.h"
 
+/* PyTorch looks some functions up by their first names, which the header otherwise hides. */
+#define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <nvml.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -54,7 +56,6 @@ nvmlReturn_t nvmlInit_v2(void) {
     return nvmlInitWithFlags(0);
 }
 
-#undef nvmlInit
 nvmlReturn_t nvmlInit(void) {
     return nvmlInitWithFlags(0);
 }
@@ -154,5 +155,10 @@ nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensor
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned *count,
                                                      nvmlProcessInfo_t *processes) {
+    return ANSWER_ABOUT(device, count, 0);
+}
+
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned *count,
+                                                  nvmlProcessInfo_v1_t *processes) {
     return ANSWER_ABOUT(device, count, 0);
 }
