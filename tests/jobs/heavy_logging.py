@@ -53,7 +53,7 @@ def train(steps, destination, file):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=80)
+    parser.add_argument("--steps", type=int, default=50)
     parser.add_argument("--to", choices=sorted(LINES_PER_STEP), default="print")
     args = parser.parse_args()
 

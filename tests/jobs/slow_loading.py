@@ -56,7 +56,7 @@ def train(loader):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=70)
+    parser.add_argument("--steps", type=int, default=50)
     parser.add_argument("--workers", type=int, default=0)
     args = parser.parse_args()
 
