@@ -1,0 +1,66 @@
+"""Builds the test programs and runs them on the simulated GPU."""
+
+import os
+import subprocess
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests/sim/programs"
+
+Operation = namedtuple("Operation", "pid device kind start end bytes name")
+Run = namedtuple("Run", "lines stderr log")
+
+
+def read_log(path):
+    lines = path.read_text().splitlines() if path.exists() else []
+    rows = (line.split(" ", 6) for line in lines)
+    return [Operation(int(r[0]), int(r[1]), r[2], *map(int, r[3:6]), r[6]) for r in rows]
+
+
+@pytest.fixture(scope="session")
+def on_sim(tmp_path_factory):
+    """Runs a command with extra variables, and checks that it ends with `status`."""
+
+    def run(*command, status=0, timeout=60, **variables):
+        folder = tmp_path_factory.mktemp("run")
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("GPUSIM_", "CUDA_VISIBLE_", "CUDA_INJECTION"))
+        }
+        environment.update({name: str(value) for name, value in variables.items()})
+        result = subprocess.run(
+            [ROOT / "scripts/with-sim", *command],
+            cwd=folder,
+            env={"GPUSIM_LOG": "log", **environment},
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+        assert result.returncode == status, result.stderr
+        return Run(result.stdout.splitlines(), result.stderr, read_log(folder / "log"))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def programs(tmp_path_factory):
+    """The folder that holds cuda_calls, cupti_calls and tool.so."""
+    subprocess.run(
+        ["make", "-s", "-f", "tests/sim/sim.mk", "BUILD=build", "sim"], cwd=ROOT, check=True
+    )
+    headers = subprocess.check_output([ROOT / "scripts/cuda-headers"], text=True).strip()
+    folder = tmp_path_factory.mktemp("programs")
+    compiler = ["cc", "-std=c11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-isystem", headers]
+    libraries = [f"-L{ROOT}/build/sim", "-lcudart", "-lcuda", "-lcupti", "-lnvidia-ml", "-ldl"]
+    for source, output, flags in (
+        ("cuda_calls.c", "cuda_calls", ["-rdynamic"]),
+        ("cupti_calls.c", "cupti_calls", ["-rdynamic"]),
+        ("tool.c", "tool.so", ["-shared", "-fPIC"]),
+    ):
+        command = [*compiler, *flags, PROGRAMS / source, "-o", folder / output, *libraries]
+        subprocess.run(command, check=True)
+    return folder
