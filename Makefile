@@ -1,0 +1,40 @@
+# The product. Tests and checks are in tests/tests.mk, the simulated GPU in tests/sim/sim.mk.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral
+COMPILE = $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+PRELOAD_SOURCES := $(wildcard preload/*.c preload/*/*.c)
+ANALYZER_SOURCES := $(wildcard analyzer/*/*.c)
+PRELOAD_INCLUDES := -Ipreload
+# Searched last, and for format.h alone.
+ANALYZER_INCLUDES := -Ianalyzer -idirafter preload
+ANALYZER_LIBS := -lzstd -lz -lyajl -ldw -lelf -lsupc++
+
+.PHONY: all clean
+all: $(BUILD)/libgpuwhy.so $(BUILD)/gpuwhy
+
+# Unwind tables let a cancellation or an exception pass through a hook. Binding at load keeps the
+# dynamic linker out of signal handlers.
+$(BUILD)/obj/preload/%.o: preload/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(PRELOAD_INCLUDES) -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -c -o $@ $<
+
+$(BUILD)/libgpuwhy.so: $(PRELOAD_SOURCES:%.c=$(BUILD)/obj/%.o) preload/exports.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) -Wl,-soname,$(@F),-z,defs,-z,now \
+		-Wl,-z,nodelete,-Bsymbolic,--version-script,preload/exports.map,--as-needed -pthread -ldl
+
+$(BUILD)/obj/analyzer/%.o: analyzer/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(ANALYZER_INCLUDES) -c -o $@ $<
+
+$(BUILD)/gpuwhy: $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/sim/sim.mk
+-include tests/tests.mk
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -1,0 +1,20 @@
+#ifndef GPUWHY_CLI_COMMANDS_H
+#define GPUWHY_CLI_COMMANDS_H
+
+#include <stdbool.h>
+
+enum { EXIT_UNREADABLE = 1, EXIT_USAGE = 2 };
+
+/* Each takes the arguments from its own name on, and returns the exit status. */
+int command_run(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_export(int argc, char **argv);
+int command_collect(int argc, char **argv);
+
+/* Says what is wrong with an option for which getopt_long returned `option`. */
+int usage_error(const char *command, int option, char **argv);
+
+/* Flushes stdout, and says so if that fails. Returns the exit status. */
+int finish_output(void);
+
+#endif

@@ -1,0 +1,185 @@
+#include "cli/commands.h"
+#include "cli/study.h"
+#include "render/chrome.h"
+#include "render/notes.h"
+#include "render/units.h"
+#include "util/log.h"
+#include "util/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEFAULT_OUTPUT "gpuwhy-trace.json"
+/* About what chrome://tracing can still open. */
+#define VIEWER_SLICES_MAX 1000000U
+
+static const char USAGE[] =
+    "Usage: gpuwhy export [-o FILE] [--from TIME] [--to TIME] [PATH...]\n"
+    "\n"
+    "Writes a recording's timeline as a Chrome trace, for chrome://tracing or\n"
+    "Perfetto. PATH is a recording; by default, the newest one in the current folder.\n"
+    "\n"
+    "  -o, --output FILE   where to write; gzipped if FILE ends in .gz. '-' is\n"
+    "                      standard output, which is also the default unless that is\n"
+    "                      a terminal: then it is " DEFAULT_OUTPUT "\n"
+    "  --from TIME         leave out what came before TIME\n"
+    "  --to TIME           leave out what came after TIME\n"
+    "\n"
+    "TIME counts from the start of the job, in seconds or with a unit: 90, 1500ms, 2h.\n";
+
+struct settings {
+    const char *output;
+    int64_t from;
+    int64_t to;
+};
+
+static bool parse_time(const char *option, const char *text, int64_t *ns) {
+    static const struct {
+        const char *name;
+        int64_t ns;
+    } UNITS[] = {{"", SECOND},       {"s", SECOND},        {"ms", MILLISECOND}, {"us", MICROSECOND},
+                 {"m", 60 * SECOND}, {"min", 60 * SECOND}, {"h", 3600 * SECOND}};
+    char *unit = NULL;
+    double value = strtod(text, &unit);
+    for (size_t i = 0; unit != text && value >= 0 && i < COUNT_OF(UNITS); i++) {
+        if (strcmp(unit, UNITS[i].name) == 0) {
+            *ns = (int64_t)MIN(value * (double)UNITS[i].ns + 0.5, (double)END_OF_TIME);
+            return true;
+        }
+    }
+    log_message("%s: '%s' is not a time such as 90, 1500ms or 2h", option, text);
+    return false;
+}
+
+/* Returns -1 to go on, else the exit status. */
+static int parse_arguments(int argc, char **argv, struct settings *settings) {
+    static const struct option OPTIONS[] = {{"output", required_argument, NULL, 'o'},
+                                            {"from", required_argument, NULL, 'f'},
+                                            {"to", required_argument, NULL, 't'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    for (int option; (option = getopt_long(argc, argv, ":o:h", OPTIONS, NULL)) != -1;) {
+        if (option == 'h') {
+            fputs(USAGE, stdout);
+            return finish_output();
+        }
+        if (option == 'o')
+            settings->output = optarg;
+        else if (option != 'f' && option != 't')
+            return usage_error("export", option, argv);
+        else if (option == 'f' ? !parse_time("--from", optarg, &settings->from)
+                               : !parse_time("--to", optarg, &settings->to))
+            return EXIT_USAGE;
+    }
+    if (settings->from < settings->to)
+        return -1;
+    log_message("--from must be earlier than --to");
+    return EXIT_USAGE;
+}
+
+static void write_to_gzip(void *file, const char *text, size_t length) {
+    gzwrite(file, text, (unsigned)length);
+}
+
+static bool is_an_input(const struct study *study, const char *path) {
+    struct stat output;
+    struct stat input;
+    VEC_EACH (source, &study->inputs.sources)
+        if (stat(path, &output) == 0 && stat(source->path, &input) == 0 &&
+            output.st_dev == input.st_dev && output.st_ino == input.st_ino)
+            return true;
+    return false;
+}
+
+/* zlib writes plain files too, in its transparent mode. */
+static gzFile open_output(const char *path) {
+    int fd = strcmp(path, "-") == 0 ? dup(STDOUT_FILENO)
+                                    : open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return fd < 0 ? NULL : gzdopen(fd, ends_with(path, ".gz") ? "wb3" : "wbT");
+}
+
+/* A collector that the library started is a moment younger than the job. */
+static int64_t job_start(const struct source *source, const struct analysis *analysis) {
+    int64_t start = source->header.start_monotonic;
+    return analysis->catalog.processes.count > 1
+               ? MIN(start, analysis->catalog.processes.items[1].start)
+               : start;
+}
+
+static int64_t job_start_realtime(const struct study *study, size_t index) {
+    const struct source *source = &study->inputs.sources.items[index];
+    return source->header.start_realtime - source->header.start_monotonic +
+           job_start(source, study->analyses.items[index]);
+}
+
+/* Returns how many slices it wrote. Hosts are lined up by their wall clocks. */
+static uint64_t write_trace(struct study *study, const struct settings *settings, gzFile file) {
+    int64_t earliest = INT64_MAX;
+    for (size_t i = 0; i < study->analyses.count; i++)
+        earliest = MIN(earliest, job_start_realtime(study, i));
+    json_writer json = json_create(write_to_gzip, file, false);
+    struct chrome_trace trace;
+    chrome_begin(&trace, json, settings->from, settings->to);
+    for (size_t i = 0; i < study->analyses.count; i++) {
+        struct source *source = &study->inputs.sources.items[i];
+        const struct analysis *concluded = study->analyses.items[i];
+        int64_t origin = job_start(source, concluded) - (job_start_realtime(study, i) - earliest);
+        struct analysis_observer observer = chrome_begin_recording(&trace, concluded, origin);
+        struct ending ending;
+        analysis_free(study_analyse(source, &observer, &ending));
+        chrome_end_recording(&trace);
+    }
+    chrome_end(&trace);
+    json_free(json);
+    gzputc(file, '\n');
+    return trace.slices;
+}
+
+static void comment_on(const struct study *study, const struct settings *settings,
+                       uint64_t slices) {
+    VEC_EACH (note, &study->report.notes) {
+        char *text = note_text(note);
+        log_message("%s", text);
+        free(text);
+    }
+    if (!slices && settings->from > 0)
+        log_message("nothing was recorded in the range that begins at %s",
+                    duration_label((double)settings->from).text);
+    if (slices > VIEWER_SLICES_MAX)
+        log_message("%" PRIu64 " slices may be too many for a viewer; use --from and --to", slices);
+    if (strcmp(settings->output, "-") != 0)
+        log_message("wrote %s; open it in chrome://tracing or Perfetto", settings->output);
+}
+
+static int export_study(struct study *study, const struct settings *settings) {
+    if (is_an_input(study, settings->output)) {
+        log_message("%s is the recording itself; choose another output", settings->output);
+        return EXIT_USAGE;
+    }
+    gzFile file = open_output(settings->output);
+    uint64_t slices = file ? write_trace(study, settings, file) : 0;
+    if (!file || gzclose(file) != Z_OK) {
+        log_message("cannot write %s: %s", settings->output, strerror(errno));
+        return EXIT_UNREADABLE;
+    }
+    comment_on(study, settings, slices);
+    return 0;
+}
+
+int command_export(int argc, char **argv) {
+    struct settings settings = {isatty(STDOUT_FILENO) ? DEFAULT_OUTPUT : "-", 0, END_OF_TIME};
+    int status = parse_arguments(argc, argv, &settings);
+    if (status >= 0)
+        return status;
+    struct study study;
+    if (!study_open(&study, argv + optind, (size_t)(argc - optind), STUDY_CATCH_UP))
+        return EXIT_UNREADABLE;
+    status = export_study(&study, &settings);
+    study_free(&study);
+    return status;
+}

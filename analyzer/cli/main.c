@@ -1,0 +1,71 @@
+#include "cli/commands.h"
+#include "util/log.h"
+#include "util/memory.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#define VERSION "0.1.0"
+
+static const char USAGE[] =
+    "gpuwhy says why a job leaves its GPU idle, and at which line.\n"
+    "\n"
+    "Usage:\n"
+    "  gpuwhy run [-o DIR] -- COMMAND...   record a job, then print its report\n"
+    "  gpuwhy report [--json] [PATH...]    print the report of a recording\n"
+    "  gpuwhy export [-o FILE] [PATH...]   write its timeline as a Chrome trace\n"
+    "  gpuwhy --help | --version\n"
+    "\n"
+    "A job can also be recorded with no gpuwhy command:\n"
+    "  LD_PRELOAD=libgpuwhy.so python train.py\n"
+    "\n"
+    "'gpuwhy COMMAND --help' describes a command.\n";
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+} COMMANDS[] = {
+    {"run", command_run},
+    {"report", command_report},
+    {"export", command_export},
+    {"collect", command_collect},
+};
+
+int usage_error(const char *command, int option, char **argv) {
+    const char short_name[] = {'-', (char)optopt, '\0'};
+    const char *given = argv[optind - 1];
+    log_message(option == ':' ? "%s needs a value; see 'gpuwhy %s --help'"
+                              : "unknown option %s; see 'gpuwhy %s --help'",
+                optopt && strncmp(given, "--", 2) != 0 ? short_name : given, command);
+    return EXIT_USAGE;
+}
+
+int finish_output(void) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return 0;
+    log_message("cannot write to standard output: %s", strerror(errno));
+    return EXIT_UNREADABLE;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        fputs(USAGE, stderr);
+        return EXIT_USAGE;
+    }
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+        fputs(USAGE, stdout);
+        return finish_output();
+    }
+    if (!strcmp(argv[1], "--version")) {
+        puts("gpuwhy " VERSION);
+        return finish_output();
+    }
+    opterr = 0;
+    for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
+        if (!strcmp(argv[1], COMMANDS[i].name))
+            return COMMANDS[i].run(argc - 1, argv + 1);
+    log_message("unknown command %s; see 'gpuwhy --help'", argv[1]);
+    return EXIT_USAGE;
+}

@@ -1,0 +1,171 @@
+#include "cli/child.h"
+#include "cli/commands.h"
+#include "cli/study.h"
+#include "collect/collector.h"
+#include "collect/socket.h"
+#include "render/text.h"
+#include "util/log.h"
+#include "util/text.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#define LIBRARY "libgpuwhy.so"
+/* How long the command's descendants may outlive it and still be recorded to their end. */
+#define STRAGGLER_PATIENCE (2 * SECOND)
+#define OUTER_COLLECTOR_WAIT_MS 1000
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+static const char USAGE[] =
+    "Usage: gpuwhy run [-o DIR] -- COMMAND...\n"
+    "\n"
+    "Records a command and its descendants, prints the report on stderr, and exits\n"
+    "as the command did.\n"
+    "\n"
+    "  -o, --output DIR   record to DIR; the default is $" ENV_OUTPUT ", or else\n"
+    "                     ./gpuwhy-<time>-<pid>, which is kept only if the job loads\n"
+    "                     CUDA or a training framework\n";
+
+static char *find_library(void) {
+    static const char *const PLACES[] = {".", "../lib", "../lib64"};
+    char *self = realpath("/proc/self/exe", NULL);
+    char *found = NULL;
+    for (size_t i = 0; self && !found && i < COUNT_OF(PLACES); i++) {
+        char *path = format_text("%.*s%s/" LIBRARY, (int)(base_name(self) - self), self, PLACES[i]);
+        found = realpath(path, NULL);
+        free(path);
+    }
+    free(self);
+    return found;
+}
+
+static bool preload_library(void) {
+    char *library = find_library();
+    if (!library || strpbrk(library, " :")) {
+        if (library)
+            log_message("LD_PRELOAD cannot hold a path with a space or colon: %s", library);
+        else
+            log_message(LIBRARY " is not beside the gpuwhy command or in ../lib");
+        free(library);
+        return false;
+    }
+    const char *existing = getenv("LD_PRELOAD");
+    if (!existing || !contains(existing, LIBRARY)) {
+        char *list = existing && existing[0] ? format_text("%s:%s", library, existing)
+                                             : format_text("%s", library);
+        setenv("LD_PRELOAD", list, 1);
+        free(list);
+    }
+    setenv(ENV_INJECTION, library, 0);
+    free(library);
+    return true;
+}
+
+static int cannot_run(const char *program, int error) {
+    log_message("cannot run %s: %s", program, strerror(error));
+    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+/* Each rank that srun or mpirun starts has a `gpuwhy run` of its own; the common part of their
+ * sockets' names is what makes them one job. */
+static char *make_session_name(void) {
+    char job[JOB_ID_MAX];
+    if (!launcher_job_id(job, (const char *(*)(const char *))getenv))
+        snprintf(job, sizeof job, "%016" PRIx64,
+                 hash_words((uint64_t)clock_ns(CLOCK_REALTIME), (uint64_t)getpid()));
+    return format_text(SESSION_PREFIX "%u-%s%c%d", (unsigned)geteuid(), job, SESSION_PART_MARK,
+                       getpid());
+}
+
+static void supervise(struct collector *collector, struct child *child) {
+    while (!child->ended) {
+        collector_step(collector, child->signals);
+        child_check(child);
+    }
+    int64_t deadline = now_ns() + STRAGGLER_PATIENCE;
+    do
+        collector_step(collector, -1);
+    while (collector->clients.count && now_ns() < deadline);
+    child_check(child);
+}
+
+static void report_on(struct collector *collector) {
+    const struct folder *folder = &collector->folder;
+    bool recorded = collector_finish(collector);
+    if (recorded && collector->job.writer.error)
+        log_message("the recording in %s stopped early: %s", folder->path,
+                    strerror(collector->job.writer.error));
+    if (!recorded && !collector->announced)
+        log_message("the job loaded neither CUDA nor a training framework; nothing was recorded");
+    struct study study;
+    if (!recorded || !study_open(&study, &folder->path, 1, STUDY_AS_IS))
+        return;
+    study_save_report(&study, folder->path, folder->own_path);
+    fputc('\n', stderr);
+    render_text(&study.report, stderr);
+    study_free(&study);
+}
+
+static int record(char **command, const char *output) {
+    char *session = make_session_name();
+    int listener = socket_listen(session);
+    if (listener < 0) {
+        log_message("cannot listen on a Unix socket: %s", strerror(errno));
+        free(session);
+        return EXIT_UNREADABLE;
+    }
+    setenv(ENV_SESSION, session, 1);
+    struct collector *collector = collector_create(listener, session, output);
+    collector->supervises_job = true;
+    free(session);
+    int error = collector->folder.named ? folder_check(&collector->folder) : 0;
+    if (error) {
+        log_message("cannot record to %s: %s", output, strerror(error));
+        collector_free(collector);
+        return EXIT_UNREADABLE;
+    }
+    struct child child;
+    error = child_start(&child, command);
+    if (error) {
+        collector_free(collector);
+        return cannot_run(command[0], error);
+    }
+    if (collector->folder.named)
+        collector_open_folder(collector);
+    supervise(collector, &child);
+    child_release_signals(&child);
+    report_on(collector);
+    collector_free(collector);
+    return child_imitate_end(&child);
+}
+
+int command_run(int argc, char **argv) {
+    static const struct option OPTIONS[] = {
+        {"output", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, {0}};
+    const char *output = getenv(ENV_OUTPUT);
+    for (int option; (option = getopt_long(argc, argv, "+:o:h", OPTIONS, NULL)) != -1;) {
+        if (option == 'h') {
+            fputs(USAGE, stdout);
+            return finish_output();
+        }
+        if (option != 'o')
+            return usage_error("run", option, argv);
+        output = optarg;
+    }
+    char **command = argv + optind;
+    if (!command[0]) {
+        log_message("no command to run; see 'gpuwhy run --help'");
+        return EXIT_USAGE;
+    }
+    if (!preload_library())
+        return EXIT_UNREADABLE;
+    const char *outer = getenv(ENV_SESSION);
+    if (!outer || !socket_ask(outer, REQUEST_SYNC, OUTER_COLLECTOR_WAIT_MS))
+        return record(command, output);
+    log_message("already inside a recorded job; %s joins its recording", command[0]);
+    execvp(command[0], command);
+    return cannot_run(command[0], errno);
+}

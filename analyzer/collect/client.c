@@ -1,0 +1,168 @@
+#include "collect/client.h"
+
+#include "collect/device_records.h"
+#include "collect/ring_reader.h"
+#include "collect/thread_records.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define RING_BYTES_MAX (1ULL << 32)
+
+static bool is_ring_size(uint64_t bytes) {
+    return bytes >= 4096 && bytes <= RING_BYTES_MAX && (bytes & (bytes - 1)) == 0;
+}
+
+/* Only sealed memory cannot shrink under the mapping. */
+static bool map_memory(struct client *client, int memory) {
+    struct stat status;
+    int seals = fcntl(memory, F_GET_SEALS);
+    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(memory, &status) != 0 ||
+        (uint64_t)status.st_size < SHARED_HEADER_BYTES)
+        return false;
+    client->mapped_bytes = (size_t)status.st_size;
+    struct shared_header *shared =
+        mmap(NULL, client->mapped_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    if (shared == MAP_FAILED)
+        return false;
+    client->shared = shared;
+    client->slot_count = shared->slot_count;
+    client->thread_ring_bytes = shared->thread_ring_bytes;
+    client->device_ring_bytes = shared->device_ring_bytes;
+    if (shared->magic == SHARED_MAGIC && shared->version == SHARED_VERSION &&
+        client->slot_count <= THREAD_SLOTS_MAX && is_ring_size(client->thread_ring_bytes) &&
+        is_ring_size(client->device_ring_bytes) &&
+        shared_ring_offset(client->thread_ring_bytes, client->slot_count) +
+                client->device_ring_bytes <=
+            client->mapped_bytes)
+        return true;
+    munmap(shared, client->mapped_bytes);
+    return false;
+}
+
+struct client *client_attach(struct job_record *job, pid_t pid, int memory) {
+    struct client *client = allocate(sizeof *client);
+    bool mapped = map_memory(client, memory);
+    close(memory);
+    if (!mapped) {
+        free(client);
+        return NULL;
+    }
+    struct shared_header *shared = client->shared;
+    client->job = job;
+    client->pid = pid;
+    client->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    client->watermark = is_plausible_span(shared->start_time, shared->start_time)
+                            ? (int64_t)shared->start_time
+                            : now_ns();
+    struct process process = {
+        .pid = (uint32_t)pid,
+        .parent_pid = shared->parent_pid,
+        .rank = MAX(shared->rank, -1),
+        .title = add_bounded_string(&job->writer, shared->title, sizeof shared->title),
+        .environment =
+            add_bounded_string(&job->writer, shared->environment, sizeof shared->environment),
+        .start = client->watermark,
+    };
+    client->process = WRITER_ADD(&job->writer, ENTRY_PROCESS, processes, process);
+    atomic_store(&shared->collector_pid, (uint32_t)getpid());
+    return client;
+}
+
+uint32_t client_thread(struct client *client, uint32_t tid) {
+    uint32_t thread = map_get(&client->threads, tid);
+    if (!thread) {
+        thread = WRITER_ADD(&client->job->writer, ENTRY_THREAD, threads,
+                            (struct thread){client->process, tid, 0});
+        map_put(&client->threads, tid, thread);
+    }
+    return thread;
+}
+
+static void update_process(struct client *client) {
+    struct shared_header *shared = client->shared;
+    struct process *process = client_process(client);
+    uint32_t python_support = shared->python_support;
+    uint32_t used_cuda = shared->used_cuda;
+    uint32_t tracing = shared->tracing;
+    uint64_t lost = MIN(shared->calls_unplaced + shared->device_records_dropped +
+                            shared->device_records_rejected,
+                        INT64_MAX);
+    if (python_support == process->python_support && used_cuda == process->used_cuda &&
+        tracing == process->tracing && lost == process->lost_events)
+        return;
+    process->python_support = python_support;
+    process->used_cuda = used_cuda;
+    process->tracing = tracing;
+    process->tracing_error = shared->tracing_error;
+    process->lost_events = lost;
+    writer_define(&client->job->writer, ENTRY_PROCESS, client->process);
+}
+
+/* The state is read first: once it says that tracing has finished, the ring holds the rest. */
+void client_drain(struct client *client) {
+    update_process(client);
+    uint32_t slots = atomic_load(&client->shared->slots_used);
+    VEC_EXTEND(&client->slots, MIN(slots, client->slot_count));
+    for (uint32_t slot = 0; slot < client->slots.count; slot++)
+        thread_records_drain(client, slot);
+    device_records_drain(client);
+}
+
+int64_t client_watermark(const struct client *client, int64_t now) {
+    return client_process(client)->tracing == TRACING_ON ? MIN(client->watermark, now) : now;
+}
+
+static bool is_gone_or_zombie(pid_t pid) {
+    char path[64];
+    char status[512] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return errno == ENOENT || errno == ESRCH;
+    size_t length = fread(status, 1, sizeof status - 1, file);
+    fclose(file);
+    const char *after_name = strrchr(status, ')');
+    return !length || (after_name && strncmp(after_name, ") Z", 3) == 0);
+}
+
+bool client_is_dead(const struct client *client) {
+    if (client->pidfd < 0)
+        return is_gone_or_zombie(client->pid);
+    return poll(&(struct pollfd){.fd = client->pidfd, .events = POLLIN}, 1, 0) > 0;
+}
+
+static void free_client(struct client *client) {
+    munmap(client->shared, client->mapped_bytes);
+    if (client->pidfd >= 0)
+        close(client->pidfd);
+    VEC_EACH (slot, &client->slots)
+        VEC_FREE(&slot->descriptors);
+    VEC_FREE(&client->slots);
+    struct map *maps[] = {&client->codes,   &client->modules,      &client->stacks,
+                          &client->names,   &client->threads,      &client->devices,
+                          &client->streams, &client->sampled_codes};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i]);
+    free(client);
+}
+
+void client_finish(struct client *client, enum process_end ending) {
+    client_drain(client);
+    int64_t now = now_ns();
+    for (uint32_t slot = 0; slot < client->slots.count; slot++)
+        thread_records_finish(client, slot, now);
+    struct process *process = client_process(client);
+    process->ending = client->shared->exited ? PROCESS_EXITED : ending;
+    process->end = now;
+    if (process->tracing == TRACING_ON)
+        process->traced_until = client->watermark;
+    writer_define(&client->job->writer, ENTRY_PROCESS, client->process);
+    free_client(client);
+}

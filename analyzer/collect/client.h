@@ -1,0 +1,74 @@
+/* One recorded process, as the collector sees it. Its memory is the job's to corrupt, so every size
+ * and number read from it is checked. */
+#ifndef GPUWHY_COLLECT_CLIENT_H
+#define GPUWHY_COLLECT_CLIENT_H
+
+#include "collect/native_names.h"
+#include "collect/python_code.h"
+#include "collect/targets.h"
+
+#include <sys/types.h>
+
+/* What all of a job's processes write into. */
+struct job_record {
+    struct writer writer;
+    struct python_codes codes;
+    struct native_names native_names;
+    struct targets targets;
+    struct map devices; /* by rank and UUID */
+};
+
+struct client_slot {
+    uint32_t thread; /* 0 between owners */
+    int64_t name_check_at;
+    int64_t name_check_interval;
+    VEC(struct descriptor) descriptors;
+};
+
+struct client {
+    struct job_record *job;
+    pid_t pid;
+    int pidfd; /* -1 on kernels without them */
+    uint32_t process;
+    struct shared_header *shared;
+    size_t mapped_bytes;
+    uint32_t slot_count;
+    uint64_t thread_ring_bytes;
+    uint64_t device_ring_bytes;
+    VEC(struct client_slot) slots;
+    /* From the library's keys and CUPTI's ids to the recording's numbers. */
+    struct map codes;
+    struct map modules;
+    struct map stacks;
+    struct map names;
+    struct map threads;
+    struct map devices;
+    struct map streams;
+    int64_t watermark;
+    uint64_t dropped_seen;
+    struct map sampled_codes;
+    int64_t sampled_codes_expiry;
+};
+
+/* Maps a process's memfd, which it closes. NULL if that is not from a matching library. */
+struct client *client_attach(struct job_record *job, pid_t pid, int memory);
+
+/* Moves all that the process has published into the recording. */
+void client_drain(struct client *client);
+
+/* The time before which this process's events are all in the recording, given a drain at `now`. */
+int64_t client_watermark(const struct client *client, int64_t now);
+
+bool client_is_dead(const struct client *client);
+
+/* Records the last of the process, and frees the client. */
+void client_finish(struct client *client, enum process_end ending);
+
+/* The recording's number for a thread, which is added if it is new. */
+uint32_t client_thread(struct client *client, uint32_t tid);
+
+static inline struct process *client_process(const struct client *client) {
+    return &client->job->writer.catalog.processes.items[client->process];
+}
+
+#endif

@@ -1,0 +1,232 @@
+#include "collect/collector.h"
+
+#include "collect/sampler.h"
+#include "collect/socket.h"
+#include "util/text.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* Ticks come 200 times a second, unevenly, so that samples do not lock on to the job's own period.
+ */
+#define TICK_MEAN (5 * MILLISECOND)
+/* Processes without CUDA only supply evidence, and there may be dozens. */
+#define HELPER_SAMPLING_DIVISOR 4
+#define FLUSH_PERIOD (500 * MILLISECOND)
+/* A job's helpers outlive it by moments. A reader waits this long for them, to see it whole. */
+#define STRAGGLER_PATIENCE (2 * SECOND)
+#define REQUEST_PATIENCE (5 * SECOND)
+
+struct collector *collector_create(int listener, const char *session, const char *named_folder) {
+    struct collector *collector = allocate(sizeof *collector);
+    collector->listener = listener;
+    collector->jitter = (unsigned)now_ns();
+    writer_init(&collector->job.writer, session);
+    folder_choose(&collector->folder, named_folder, getpid());
+    return collector;
+}
+
+int collector_open_folder(struct collector *collector) {
+    struct writer *writer = &collector->job.writer;
+    if (writer->fd >= 0 || collector->folder_error)
+        return collector->folder_error;
+    int fd = folder_create(&collector->folder, writer->header.host);
+    if (fd < 0)
+        writer->error = collector->folder_error = errno;
+    else
+        writer_set_file(writer, fd);
+    return collector->folder_error;
+}
+
+/* `output` is the job's stderr, which may be a pipe that nobody reads. */
+static void announce(struct collector *collector, int output) {
+    if (collector->announced)
+        return;
+    collector->announced = true;
+    collector_open_folder(collector);
+    struct pollfd writable = {.fd = output, .events = POLLOUT};
+    if (output < 0 || poll(&writable, 1, 0) != 1 || writable.revents != POLLOUT)
+        return;
+    char *path = printable(collector->folder.path);
+    int error = collector->job.writer.error;
+    if (error)
+        dprintf(output, "gpuwhy: not recording: %s: %s\n", path, strerror(error));
+    else
+        dprintf(output, "gpuwhy: recording to %s\n", path);
+    free(path);
+}
+
+static void end_client(struct collector *collector, size_t index, enum process_end ending) {
+    struct client *client = collector->clients.items[index];
+    if (ending != PROCESS_REPLACED && client->pid == collector->root_pid)
+        collector->root_ended = true;
+    client_finish(client, ending);
+    collector->clients.items[index] = *VEC_LAST(&collector->clients);
+    collector->clients.count--;
+}
+
+static void end_process(struct collector *collector, pid_t pid, enum process_end ending) {
+    for (size_t i = collector->clients.count; i--;)
+        if (collector->clients.items[i]->pid == pid)
+            end_client(collector, i, ending);
+}
+
+static void attach(struct collector *collector, pid_t pid, int memory) {
+    end_process(collector, pid, PROCESS_REPLACED);
+    struct client *client = client_attach(&collector->job, pid, memory);
+    if (!client)
+        return;
+    VEC_PUSH(&collector->clients, client);
+    if (collector->root_pid)
+        return;
+    collector->root_pid = pid;
+    if (!collector->folder.named) {
+        folder_free(&collector->folder);
+        folder_choose(&collector->folder, NULL, pid);
+    }
+}
+
+/* Returns whether the connection is finished with. */
+static bool serve(struct collector *collector, struct connection *connection) {
+    char request = 0;
+    int descriptor = -1;
+    enum receipt receipt = socket_receive(connection->fd, &request, &descriptor);
+    if (receipt != RECEIPT_REQUEST)
+        return receipt == RECEIPT_CLOSED || now_ns() > connection->answer_by;
+    if (request == REQUEST_ATTACH && descriptor >= 0) {
+        attach(collector, connection->pid, descriptor);
+        return true;
+    }
+    if (request == REQUEST_ANNOUNCE)
+        announce(collector, descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (request == REQUEST_EXIT) {
+        end_process(collector, connection->pid, PROCESS_EXITED);
+        collector->must_stop |= connection->pid == 1;
+    }
+    connection->awaits_answer = request == REQUEST_EXIT || request == REQUEST_SYNC;
+    connection->answer_by = now_ns() + (request == REQUEST_SYNC ? STRAGGLER_PATIENCE : 0);
+    return !connection->awaits_answer;
+}
+
+/* Returns whether anyone now awaits an answer. */
+static bool serve_connections(struct collector *collector) {
+    pid_t peer = 0;
+    for (int fd; (fd = socket_accept(collector->listener, &peer)) >= 0;)
+        VEC_PUSH(&collector->connections,
+                 (struct connection){fd, peer, false, now_ns() + REQUEST_PATIENCE});
+    size_t kept = 0;
+    bool awaited = false;
+    VEC_EACH (connection, &collector->connections) {
+        if (!connection->awaits_answer && serve(collector, connection)) {
+            close(connection->fd);
+            continue;
+        }
+        awaited |= connection->awaits_answer;
+        collector->connections.items[kept++] = *connection;
+    }
+    collector->connections.count = kept;
+    return awaited;
+}
+
+static bool only_stragglers_remain(const struct collector *collector) {
+    VEC_EACH (client, &collector->clients)
+        if (client_process(*client)->used_cuda)
+            return false;
+    return collector->root_ended;
+}
+
+/* When the job is over, the answer waits until the recording and its report are finished. */
+static void answer_connections(struct collector *collector) {
+    size_t kept = 0;
+    VEC_EACH (connection, &collector->connections) {
+        bool ending = (collector_job_is_over(collector) && !collector->supervises_job) ||
+                      (only_stragglers_remain(collector) && now_ns() < connection->answer_by);
+        if (connection->awaits_answer && !ending)
+            close(connection->fd);
+        else
+            collector->connections.items[kept++] = *connection;
+    }
+    collector->connections.count = kept;
+}
+
+static void drain_clients(struct collector *collector, bool flush) {
+    int64_t now = now_ns();
+    int64_t watermark = now;
+    for (size_t i = collector->clients.count; i--;) {
+        struct client *client = collector->clients.items[i];
+        if (client_is_dead(client)) {
+            end_client(collector, i, PROCESS_KILLED);
+            continue;
+        }
+        client_drain(client);
+        watermark = MIN(watermark, client_watermark(client, now));
+    }
+    if (flush || now >= collector->next_flush) {
+        collector->next_flush = now + FLUSH_PERIOD;
+        struct writer *writer = &collector->job.writer;
+        writer_event(writer, &(struct event){.type = EVENT_WATERMARK, .watermark = watermark});
+        writer_flush(writer);
+    }
+}
+
+static void sample_clients(struct collector *collector) {
+    collector->ticks++;
+    VEC_EACH (client, &collector->clients)
+        if (client_process(*client)->used_cuda ||
+            (collector->ticks + (*client)->process) % HELPER_SAMPLING_DIVISOR == 0)
+            sampler_sample(*client);
+    collector->next_tick = now_ns() + TICK_MEAN / 2 + rand_r(&collector->jitter) % TICK_MEAN;
+}
+
+static void wait_for_work(const struct collector *collector, int wake_fd) {
+    struct pollfd watched[] = {{collector->listener, POLLIN, 0}, {wake_fd, POLLIN, 0}};
+    int64_t left = MAX(collector->next_tick - now_ns(), 0);
+    ppoll(watched, COUNT_OF(watched), &(struct timespec){0, left}, NULL);
+}
+
+void collector_step(struct collector *collector, int wake_fd) {
+    wait_for_work(collector, wake_fd);
+    if (now_ns() >= collector->next_tick)
+        sample_clients(collector);
+    bool awaited = serve_connections(collector);
+    drain_clients(collector, awaited);
+    /* A child may have attached just before its parent ended. */
+    if (collector_job_is_over(collector))
+        serve_connections(collector);
+    if (awaited)
+        answer_connections(collector);
+}
+
+bool collector_job_is_over(const struct collector *collector) {
+    VEC_EACH (connection, &collector->connections)
+        if (!connection->awaits_answer)
+            return collector->must_stop;
+    return collector->must_stop || (collector->root_pid && !collector->clients.count);
+}
+
+bool collector_finish(struct collector *collector) {
+    while (collector->clients.count)
+        end_client(collector, 0, PROCESS_RUNNING);
+    writer_finish(&collector->job.writer);
+    return collector->folder.own_path && !collector->folder_error;
+}
+
+void collector_free(struct collector *collector) {
+    close(collector->listener);
+    VEC_EACH (connection, &collector->connections)
+        close(connection->fd);
+    VEC_FREE(&collector->connections);
+    VEC_FREE(&collector->clients);
+    struct job_record *job = &collector->job;
+    writer_free(&job->writer);
+    python_codes_free(&job->codes);
+    native_names_free(&job->native_names);
+    map_free(&job->targets.by_path);
+    map_free(&job->devices);
+    folder_free(&collector->folder);
+    free(collector);
+}

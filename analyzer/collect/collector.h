@@ -1,0 +1,52 @@
+/* Serves a job's processes, and moves what they publish into a recording. */
+#ifndef GPUWHY_COLLECT_COLLECTOR_H
+#define GPUWHY_COLLECT_COLLECTOR_H
+
+#include "collect/client.h"
+#include "collect/folder.h"
+
+struct connection {
+    int fd;
+    pid_t pid;
+    bool awaits_answer;
+    int64_t answer_by;
+};
+
+struct collector {
+    struct job_record job;
+    struct folder folder;
+    int listener;
+    VEC(struct connection) connections;
+    VEC(struct client *) clients;
+    pid_t root_pid;      /* the first process to attach */
+    bool supervises_job; /* as its parent, which stays until the command itself has ended */
+    bool root_ended;
+    bool must_stop;
+    bool announced;
+    int folder_error;
+    int64_t next_tick;
+    int64_t next_flush;
+    uint64_t ticks;
+    unsigned jitter;
+};
+
+/* Takes over the listener. `named_folder` may be NULL. */
+struct collector *collector_create(int listener, const char *session, const char *named_folder);
+
+/* Creates the folder now, rather than when the job loads CUDA. Returns 0 or an errno value. */
+int collector_open_folder(struct collector *collector);
+
+/* Does one round of work, after waiting a few milliseconds at most, or until `wake_fd` (unless it
+ * is -1) is readable. */
+void collector_step(struct collector *collector, int wake_fd);
+
+/* Whether some process has attached, and all that did have ended. */
+bool collector_job_is_over(const struct collector *collector);
+
+/* Closes the recording. Returns whether there is one. */
+bool collector_finish(struct collector *collector);
+
+/* Also releases those who are waiting for the recording to be finished. */
+void collector_free(struct collector *collector);
+
+#endif

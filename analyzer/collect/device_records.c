@@ -1,0 +1,141 @@
+#include "collect/device_records.h"
+
+#include "collect/ring_reader.h"
+
+#include <stdio.h>
+
+static uint32_t add_uuid(struct writer *writer, const uint8_t *uuid) {
+    char text[48] = "GPU";
+    char *out = text + strlen(text);
+    for (int i = 0; i < 16; i++)
+        out += sprintf(out, i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x",
+                       uuid[i]);
+    return writer_string(writer, text);
+}
+
+static uint32_t find_or_add_device(struct client *client, uint32_t index) {
+    uint32_t device = map_get(&client->devices, index);
+    if (!device) {
+        device = WRITER_ADD(&client->job->writer, ENTRY_DEVICE, devices,
+                            (struct device){client_process(client)->rank, index, 0, 0});
+        map_put(&client->devices, index, device);
+    }
+    return device;
+}
+
+/* Processes of one rank on one GPU share a device: it is idle only when all of them leave it so. */
+static void name_device(struct client *client, const struct record_device *record) {
+    struct writer *writer = &client->job->writer;
+    uint32_t uuid = add_uuid(writer, record->uuid);
+    uint64_t key = pair_key((uint32_t)client_process(client)->rank, uuid);
+    uint32_t shared_device = map_get(&client->job->devices, key);
+    static const uint8_t NO_UUID[sizeof record->uuid];
+    if (shared_device && !map_get(&client->devices, record->id) &&
+        memcmp(record->uuid, NO_UUID, sizeof NO_UUID) != 0) {
+        map_put(&client->devices, record->id, shared_device);
+        return;
+    }
+    uint32_t id = find_or_add_device(client, record->id);
+    writer->catalog.devices.items[id].name = map_get(&client->names, record->name);
+    writer->catalog.devices.items[id].uuid = uuid;
+    writer_define(writer, ENTRY_DEVICE, id);
+    map_put(&client->job->devices, key, id);
+}
+
+/* Stream numbers are unique only within a context. */
+static uint32_t find_or_add_stream(struct client *client, const struct record_work *record) {
+    uint64_t key = hash_words(record->device, pair_key(record->context, record->stream));
+    uint32_t stream = map_get(&client->streams, key);
+    if (!stream) {
+        uint32_t device = find_or_add_device(client, record->device);
+        stream = WRITER_ADD(&client->job->writer, ENTRY_STREAM, streams,
+                            (struct stream){device, client->process, record->stream});
+        map_put(&client->streams, key, stream);
+    }
+    return stream;
+}
+
+static void add_work(struct client *client, const struct record_work *record) {
+    if (!is_plausible_span(record->start, record->end) || record->kind < WORK_KERNEL ||
+        record->kind > WORK_DOWNLOAD)
+        return;
+    struct event event = {
+        .type = EVENT_WORK,
+        .work = {.start = (int64_t)record->start,
+                 .end = (int64_t)record->end,
+                 .size = record->size & INT64_MAX,
+                 .stream = find_or_add_stream(client, record),
+                 .name = map_get(&client->names, record->name),
+                 .correlation = record->correlation,
+                 .runtime_correlation = record->runtime_correlation == record->correlation
+                                            ? 0
+                                            : record->runtime_correlation,
+                 .block_threads = record->block_threads,
+                 .kind = record->kind,
+                 .flags = record->flags},
+    };
+    writer_event(&client->job->writer, &event);
+}
+
+static void add_api_call(struct client *client, const struct record_api *record) {
+    if (!is_plausible_span(record->start, record->end) || !call_is_cuda(record->kind))
+        return;
+    struct event event = {
+        .type = EVENT_CALL,
+        .call = {.start = (int64_t)record->start,
+                 .end = (int64_t)record->end,
+                 .thread = client_thread(client, record->tid),
+                 .name = map_get(&client->names, record->name),
+                 .correlation = record->correlation,
+                 .kind = record->kind,
+                 .flags = record->flags},
+    };
+    writer_event(&client->job->writer, &event);
+}
+
+static void add_name(struct client *client, uint64_t key, const char *text) {
+    uint32_t name = writer_string(&client->job->writer, text);
+    if (name && key)
+        map_put(&client->names, key, name);
+}
+
+static void handle_record(void *context, const struct record_header *record, size_t bytes) {
+    struct client *client = context;
+    uint64_t time = ((const struct record_watermark *)record)->time;
+    switch (record->type) {
+    case RECORD_NAME:
+        add_name(client, ((const struct record_text *)record)->key, record_text_of(record, bytes));
+        break;
+    case RECORD_DEVICE:
+        name_device(client, (const struct record_device *)record);
+        break;
+    case RECORD_API:
+        add_api_call(client, (const struct record_api *)record);
+        break;
+    case RECORD_WORK:
+        add_work(client, (const struct record_work *)record);
+        break;
+    case RECORD_WATERMARK:
+        if (is_plausible_span(time, time))
+            client->watermark = MAX(client->watermark, (int64_t)time);
+        break;
+    default:
+        break;
+    }
+}
+
+void device_records_drain(struct client *client) {
+    struct shared_header *shared = client->shared;
+    const uint8_t *data =
+        (const uint8_t *)shared + shared_ring_offset(client->thread_ring_bytes, client->slot_count);
+    int64_t trusted = client->watermark;
+    if (!ring_drain(&shared->device_ring, data, client->device_ring_bytes, handle_record, client))
+        shared->device_records_dropped++;
+    /* What was dropped had finished by now, and was submitted after the last watermark. */
+    uint64_t dropped = shared->device_records_dropped;
+    if (dropped != client->dropped_seen) {
+        client->dropped_seen = dropped;
+        struct hole hole = {trusted, MAX(trusted, now_ns()), client->process};
+        writer_event(&client->job->writer, &(struct event){.type = EVENT_HOLE, .hole = hole});
+    }
+}

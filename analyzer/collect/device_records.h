@@ -1,0 +1,9 @@
+/* Translates the records of a process's device ring. */
+#ifndef GPUWHY_COLLECT_DEVICE_RECORDS_H
+#define GPUWHY_COLLECT_DEVICE_RECORDS_H
+
+#include "collect/client.h"
+
+void device_records_drain(struct client *client);
+
+#endif

@@ -1,0 +1,199 @@
+#include "collect/sampler.h"
+
+#include <errno.h>
+#include <sys/uio.h>
+
+#define PAGE_BYTES 4096U
+#define CACHED_PAGES 16U
+#define CODE_HEADER_BYTES 144U
+#define STRING_HEADER_BYTES 48U
+/* A freed code object's address may be reused with the same pointers in it, so names are reread. */
+#define CODE_CACHE_LIFETIME (2 * SECOND)
+
+/* Frames lie close together, and reading whole pages takes few calls and shows one moment. */
+struct remote {
+    pid_t pid;
+    bool denied;
+    bool succeeded;
+    size_t page_count;
+    uint64_t addresses[CACHED_PAGES];
+    uint8_t pages[CACHED_PAGES][PAGE_BYTES];
+};
+
+static struct iovec remote_range(uint64_t address, size_t bytes) {
+    return (struct iovec){(void *)(uintptr_t)address, bytes};
+}
+
+static bool read_direct(struct remote *remote, uint64_t address, void *to, size_t bytes) {
+    struct iovec local = {to, bytes};
+    struct iovec range = remote_range(address, bytes);
+    ssize_t result = process_vm_readv(remote->pid, &local, 1, &range, 1, 0);
+    remote->denied |= result < 0 && (errno == EPERM || errno == ENOSYS);
+    remote->succeeded |= result > 0;
+    return result == (ssize_t)bytes;
+}
+
+/* 0 if the word cannot be read. */
+static uint64_t read_word(struct remote *remote, uint64_t address) {
+    uint64_t page = address & ~(uint64_t)(PAGE_BYTES - 1);
+    if (!page || address % 8)
+        return 0;
+    size_t index = 0;
+    while (index < remote->page_count && remote->addresses[index] != page)
+        index++;
+    if (index == remote->page_count) {
+        if (index == CACHED_PAGES)
+            index = remote->page_count = 0;
+        if (!read_direct(remote, page, remote->pages[index], PAGE_BYTES))
+            return 0;
+        remote->addresses[remote->page_count++] = page;
+    }
+    uint64_t word;
+    memcpy(&word, remote->pages[index] + (address - page), sizeof word);
+    return word;
+}
+
+static uint64_t word_at(const uint8_t *bytes, size_t size, size_t offset) {
+    uint64_t word = 0;
+    if (offset + sizeof word <= size)
+        memcpy(&word, bytes + offset, sizeof word);
+    return word;
+}
+
+static bool read_string(struct remote *remote, const struct python_layout *layout, uint64_t address,
+                        uint8_t *to, uint32_t *bytes, uint8_t *width) {
+    uint8_t header[STRING_HEADER_BYTES];
+    if (!read_direct(remote, address, header, sizeof header))
+        return false;
+    uint8_t state = header[PY_STRING_STATE];
+    *width = (state >> PY_STRING_WIDTH_SHIFT) & PY_STRING_WIDTH_MASK;
+    *bytes =
+        (uint32_t)MIN(word_at(header, sizeof header, PY_OBJECT_LENGTH) * *width, CODE_TEXT_MAX);
+    uint64_t data = address + (state & PY_STRING_ASCII ? layout->ascii_data : layout->wide_data);
+    return (state & PY_STRING_COMPACT) && read_direct(remote, data, to, *bytes);
+}
+
+/* Returns the code's number, or 0 if `header` is not that of a readable code object. */
+static uint32_t identify_code(struct client *client, struct remote *remote,
+                              const struct python_layout *layout, const uint8_t *header) {
+    uint64_t fields[] = {
+        word_at(header, CODE_HEADER_BYTES, layout->code_file),
+        word_at(header, CODE_HEADER_BYTES, layout->code_name),
+        word_at(header, CODE_HEADER_BYTES, layout->code_line_table),
+        (uint32_t)word_at(header, CODE_HEADER_BYTES, layout->code_first_line),
+    };
+    /* A freed object may keep its type. */
+    uint64_t references = word_at(header, CODE_HEADER_BYTES, 0);
+    if (word_at(header, CODE_HEADER_BYTES, PY_OBJECT_TYPE) != client->shared->python_code_type ||
+        !references)
+        return 0;
+    uint64_t key = hash_bytes(fields, sizeof fields);
+    uint32_t code = map_get(&client->sampled_codes, key);
+    if (code)
+        return code;
+    static uint8_t text[2 * CODE_TEXT_MAX + CODE_LINE_TABLE_MAX];
+    struct record_code record = {.first_line = (int32_t)fields[3]};
+    uint64_t table_bytes = 0;
+    if (!read_string(remote, layout, fields[0], text, &record.file_bytes, &record.file_width) ||
+        !read_string(remote, layout, fields[1], text + record.file_bytes, &record.name_bytes,
+                     &record.name_width) ||
+        !read_direct(remote, fields[2] + PY_OBJECT_LENGTH, &table_bytes, sizeof table_bytes))
+        return 0;
+    record.table_bytes = (uint32_t)MIN(table_bytes, CODE_LINE_TABLE_MAX);
+    if (!read_direct(remote, fields[2] + PY_BYTES_DATA,
+                     text + record.file_bytes + record.name_bytes, record.table_bytes))
+        return 0;
+    code =
+        python_codes_add(&client->job->codes, &client->job->writer, layout->minor, &record, text);
+    map_put(&client->sampled_codes, key, code);
+    return code;
+}
+
+/* Fills `frames` innermost first with code addresses and offsets, and returns how many. */
+static size_t walk_frames(struct remote *remote, const struct python_layout *layout, uint64_t state,
+                          struct stack_entry *frames) {
+    uint64_t frame = read_word(remote, state + layout->thread_frame);
+    if (layout->cframe_frame >= 0)
+        frame = read_word(remote, frame + (uint64_t)layout->cframe_frame);
+    size_t depth = 0;
+    for (size_t steps = 0; frame && steps < STACK_DEPTH_MAX; steps++) {
+        uint64_t code = read_word(remote, frame + layout->frame_code) & ~(uint64_t)PY_POINTER_TAGS;
+        uint64_t owner =
+            layout->frame_owner ? read_word(remote, frame + (layout->frame_owner & ~7U)) : 0;
+        if ((uint8_t)(owner >> (layout->frame_owner % 8 * 8)) < PY_FIRST_INTERPRETER_OWNER) {
+            uint64_t instruction = read_word(remote, frame + layout->frame_instruction);
+            frames[depth++] =
+                (struct stack_entry){code, python_bytecode_offset(layout, instruction, code)};
+        }
+        frame = read_word(remote, frame + layout->frame_previous);
+    }
+    return depth;
+}
+
+/* The thread runs on meanwhile, so inner frames may be gone. The outer ones still count: dropping
+ * the whole sample would shortchange code that makes many calls. */
+static uint32_t read_stack(struct client *client, struct remote *remote,
+                           const struct python_layout *layout, uint64_t state) {
+    static struct stack_entry frames[STACK_DEPTH_MAX];
+    static uint8_t headers[STACK_DEPTH_MAX][CODE_HEADER_BYTES];
+    struct iovec ranges[STACK_DEPTH_MAX];
+    size_t depth = walk_frames(remote, layout, state, frames);
+    for (size_t i = 0; i < depth; i++)
+        ranges[i] = remote_range(frames[depth - 1 - i].key, CODE_HEADER_BYTES);
+    struct iovec local = {headers, depth * CODE_HEADER_BYTES};
+    ssize_t bytes = depth ? process_vm_readv(remote->pid, &local, 1, ranges, depth, 0) : 0;
+    struct job_record *job = client->job;
+    uint32_t stack = 0;
+    for (size_t i = 0; i < depth && (ssize_t)((i + 1) * CODE_HEADER_BYTES) <= bytes; i++) {
+        uint32_t code = identify_code(client, remote, layout, headers[i]);
+        uint32_t frame =
+            code ? python_codes_frame(&job->codes, &job->writer, code, frames[depth - 1 - i].offset)
+                 : 0;
+        if (!frame || !job->writer.catalog.frames.items[frame].line)
+            break;
+        stack = writer_stack(&job->writer, stack, frame);
+    }
+    return stack;
+}
+
+static void sample_thread(struct client *client, struct remote *remote,
+                          const struct python_layout *layout, uint32_t slot) {
+    struct thread_slot *shared = &client->shared->slots[slot];
+    uint64_t state = shared->python_thread;
+    uint32_t tid = shared->tid;
+    if (!state || !tid || (shared->call_start && shared->call.stack))
+        return;
+    remote->page_count = 0;
+    int64_t time = now_ns();
+    /* The state may have been freed, and reused for another thread, since the last hook. */
+    if (read_word(remote, state + layout->thread_id) != shared->pthread)
+        return;
+    uint32_t stack = read_stack(client, remote, layout, state);
+    if (stack)
+        writer_event(&client->job->writer,
+                     &(struct event){.type = EVENT_SAMPLE,
+                                     .sample = {time, client_thread(client, tid), stack}});
+}
+
+void sampler_sample(struct client *client) {
+    if (client_process(client)->python_support != PYTHON_SUPPORTED)
+        return;
+    int64_t now = now_ns();
+    if (now > client->sampled_codes_expiry) {
+        map_free(&client->sampled_codes);
+        client->sampled_codes_expiry = now + CODE_CACHE_LIFETIME;
+    }
+    static struct remote remote;
+    remote.pid = client->pid;
+    remote.denied = false;
+    remote.succeeded = false;
+    struct python_layout layout = client->shared->python;
+    for (uint32_t slot = 0; slot < client->slots.count && !remote.denied; slot++)
+        sample_thread(client, &remote, &layout, slot);
+    /* A process admits the collector at its next hook, so an early refusal is not final. */
+    struct process *process = client_process(client);
+    if ((remote.denied || remote.succeeded) && process->sampling_denied != remote.denied) {
+        process->sampling_denied = remote.denied;
+        writer_define(&client->job->writer, ENTRY_PROCESS, client->process);
+    }
+}

@@ -1,0 +1,12 @@
+/* Translates the records of a thread's ring. */
+#ifndef GPUWHY_COLLECT_THREAD_RECORDS_H
+#define GPUWHY_COLLECT_THREAD_RECORDS_H
+
+#include "collect/client.h"
+
+void thread_records_drain(struct client *client, uint32_t slot);
+
+/* After the last drain: takes what the thread never got to publish. */
+void thread_records_finish(struct client *client, uint32_t slot, int64_t now);
+
+#endif

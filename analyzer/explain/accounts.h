@@ -1,0 +1,107 @@
+/* Time is first booked to accounts, which record circumstances rather than causes. Causes are
+ * decided at the end, when the samples have been pooled and each line's habits are known. The
+ * number of accounts depends on the job's code, not on how long it runs. */
+#ifndef GPUWHY_EXPLAIN_ACCOUNTS_H
+#define GPUWHY_EXPLAIN_ACCOUNTS_H
+
+#include "util/map.h"
+#include "util/time.h"
+#include "util/vec.h"
+
+enum account_role {
+    ROLE_BUSY,
+    ROLE_IDLE,
+    ROLE_UPSTREAM, /* what loaders were doing while the GPU waited for them */
+    ROLE_BLOCKED,  /* time in blocking CUDA calls, whether or not the GPU was idle */
+    ROLE_WORK,     /* kernels and copies themselves */
+    ROLE_SAMPLE,   /* samples of `stack` that fell in the time of account `pool` */
+};
+
+/* Beside the call kinds. */
+enum activity {
+    ACTIVITY_BETWEEN_CALLS = 64,
+    ACTIVITY_COPY_IN_FLIGHT,
+    ACTIVITY_LATENCY, /* from the end of a submission to the start of its work */
+    ACTIVITY_HOLE,    /* device records are missing, so the GPU may not have been idle at all */
+    ACTIVITY_UNEXPLAINED,
+};
+
+enum account_flag {
+    ACCOUNT_AFTER_SYNC = 1,
+    ACCOUNT_OTHER_THREAD = 2, /* reached by following a wait of the training thread */
+    ACCOUNT_SAMPLED = 4,      /* the thread is one that samples are taken of */
+    ACCOUNT_SMALL_COPY = 8,
+    ACCOUNT_PAGEABLE = 16,
+    ACCOUNT_NOT_AWAITED = 32,
+    ACCOUNT_AFTER_OPEN = 64,
+};
+
+enum length_class { UNDER_100_US, UNDER_1_MS, UNDER_10_MS, UNDER_100_MS, LONGER };
+
+static inline uint8_t length_class(int64_t duration) {
+    uint8_t length = UNDER_100_US;
+    for (int64_t limit = 100 * MICROSECOND; length < LONGER && duration >= limit; limit *= 10)
+        length++;
+    return length;
+}
+
+/* Has no padding, since it is hashed as bytes. */
+struct account {
+    uint8_t role;
+    uint8_t activity;
+    uint8_t flags;
+    uint8_t length;
+    uint8_t work_kind;
+    uint8_t use; /* between calls: that of both, if they agree */
+    uint16_t reserved;
+    uint32_t stack; /* between calls: that of the one before */
+    uint32_t next_stack;
+    uint32_t via; /* the stack of the thread that is waiting for this one */
+    uint32_t sync_stack;
+    uint32_t place; /* the folder read or the file written */
+    uint32_t pool;
+};
+
+struct accounts {
+    VEC(struct account) list;
+    struct map index;
+};
+
+uint32_t accounts_find(struct accounts *accounts, const struct account *account);
+void accounts_free(struct accounts *accounts);
+
+struct amount {
+    int64_t ns;
+    uint64_t count;
+    uint64_t bytes;
+};
+
+struct charge {
+    uint32_t account;
+    struct amount amount;
+};
+
+static inline void amount_add(struct amount *total, struct amount amount) {
+    total->ns = (int64_t)((uint64_t)total->ns + (uint64_t)amount.ns);
+    total->count += amount.count;
+    total->bytes += amount.bytes;
+}
+
+/* By account. */
+typedef VEC(struct amount) totals;
+
+void totals_copy(totals *to, const totals *from);
+
+/* Sets `to` to `later` less `earlier`. */
+void totals_between(totals *to, const totals *earlier, const totals *later);
+
+/* Charges, with those to one account summed. */
+struct charge_set {
+    VEC(struct charge) charges;
+    VEC(uint32_t) positions; /* by account; valid only where they point back at it */
+};
+
+void charge_set_add(struct charge_set *set, uint32_t account, struct amount amount);
+void charge_set_free(struct charge_set *set);
+
+#endif

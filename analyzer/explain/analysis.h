@@ -1,0 +1,53 @@
+/* The analysis of one stream of events. It works as they arrive, in bounded memory. */
+#ifndef GPUWHY_EXPLAIN_ANALYSIS_H
+#define GPUWHY_EXPLAIN_ANALYSIS_H
+
+#include "explain/classify.h"
+#include "explain/ledger.h"
+#include "explain/report.h"
+
+/* For drawing a timeline. Each is told of a thing once, when it is final; any may be NULL. */
+struct analysis_observer {
+    void *context;
+    retire_observer lane;
+    void (*work)(void *context, const struct work *work);
+    idle_observer idle;
+};
+
+struct analysis {
+    struct catalog catalog;
+    struct analysis_observer observer;
+    struct timeline timeline;
+    struct trait_table traits;
+    struct io_uses uses;
+    struct habits habits;
+    struct accounts accounts;
+    struct blame blame;
+    VEC(struct ledger) ledgers; /* by device */
+    int64_t watermark;
+    size_t advance_at; /* how many events to hold before the next advance */
+    size_t batch_events;
+    size_t held_events_max;
+    uint64_t events;
+    uint64_t lost_events;
+    uint64_t launches;
+};
+
+/* `observer` may be NULL. Whoever supplies the events fills in the analysis's catalog. */
+struct analysis *analysis_create(const struct analysis_observer *observer);
+
+/* An event_sink. */
+void analysis_add(void *analysis, const struct event *event);
+
+/* Takes in what is left. Unless the input is whole, nothing past its last watermark counts. */
+void analysis_finish(struct analysis *analysis, bool input_is_whole);
+
+/* After that, once: adds the devices and the notes on capture to a report. */
+void analysis_report(struct analysis *analysis, bool input_is_whole, struct report *report);
+
+/* After that: the shares of a device's whole window, in account order. */
+void analysis_shares(const struct analysis *analysis, uint32_t device, share_list *shares);
+
+void analysis_free(struct analysis *analysis);
+
+#endif

@@ -1,0 +1,258 @@
+#include "explain/blame.h"
+
+#define CHAIN_LENGTH_MAX 6
+#define BLOCKED_CALL (100 * MICROSECOND)
+
+/* One thread's part in a chain of waits. */
+struct link {
+    struct blame *blame;
+    struct gap_charges *gap;
+    uint32_t thread;
+    uint32_t via;
+    uint8_t role;
+    uint8_t flags;
+    int depth;
+};
+
+static void walk(const struct link *link, int64_t from, int64_t to);
+
+void blame_update(struct blame *blame) {
+    const struct catalog *catalog = blame->timeline->catalog;
+    VEC_EXTEND(&blame->threads, catalog->threads.count);
+    VEC_EXTEND(&blame->main_threads, catalog->processes.count);
+    for (uint32_t id = 1; id < catalog->threads.count; id++) {
+        const struct thread *thread = &catalog->threads.items[id];
+        if (thread->tid == catalog->processes.items[thread->process].pid)
+            blame->main_threads.items[thread->process] = id;
+    }
+}
+
+void blame_note_python(struct blame *blame, uint32_t thread) {
+    VEC_EXTEND(&blame->threads, (size_t)thread + 1);
+    blame->threads.items[thread].runs_python = true;
+}
+
+static const struct process *process_of(const struct blame *blame, uint32_t thread) {
+    const struct catalog *catalog = blame->timeline->catalog;
+    return &catalog->processes.items[catalog->threads.items[thread].process];
+}
+
+bool blame_is_frameless(const struct blame *blame, uint32_t thread) {
+    const struct thread_notes *notes = &blame->threads.items[thread];
+    return process_of(blame, thread)->python_support == PYTHON_SUPPORTED &&
+           (!notes->runs_python || notes->borrowed_stack);
+}
+
+static bool is_sampled(const struct blame *blame, uint32_t thread) {
+    const struct process *process = process_of(blame, thread);
+    return process->python_support == PYTHON_SUPPORTED && !process->sampling_denied &&
+           !blame_is_frameless(blame, thread);
+}
+
+static const struct lane *lane_of(const struct blame *blame, uint32_t thread) {
+    return &blame->timeline->lanes.items[thread];
+}
+
+void blame_book(struct blame *blame, struct charge_set *set, const struct account *account,
+                struct amount amount, uint32_t thread, int64_t from, int64_t to) {
+    uint32_t pool = accounts_find(blame->accounts, account);
+    charge_set_add(set, pool, amount);
+    if (!thread || (account->stack && account->activity != ACTIVITY_BETWEEN_CALLS))
+        return;
+    const struct lane *lane = lane_of(blame, thread);
+    for (size_t i = lane_first_sample(lane, from);
+         i < lane->samples.count && lane->samples.items[i].time < to; i++) {
+        struct account sample = {
+            .role = ROLE_SAMPLE, .stack = lane->samples.items[i].stack, .pool = pool};
+        charge_set_add(set, accounts_find(blame->accounts, &sample), (struct amount){.count = 1});
+    }
+}
+
+static void book(const struct link *link, struct account account, struct amount amount,
+                 int64_t from, int64_t to) {
+    account.role = link->role;
+    account.flags |= link->flags | (is_sampled(link->blame, link->thread) ? ACCOUNT_SAMPLED : 0);
+    account.via = link->via;
+    if (link->gap->after_sync && link->role == ROLE_IDLE) {
+        account.flags |= ACCOUNT_AFTER_SYNC;
+        account.sync_stack = link->gap->sync_stack;
+    }
+    amount.ns = to - from;
+    blame_book(link->blame, link->gap->set, &account, amount, link->thread, from, to);
+}
+
+static void follow(const struct link *link, uint32_t thread, int64_t from, int64_t to) {
+    struct link next = *link;
+    next.thread = thread;
+    next.depth++;
+    walk(&next, from, to);
+}
+
+/* Some runtimes hand work to their launching thread through raw futexes, which no hook sees. */
+static uint32_t find_unseen_master(const struct link *link) {
+    const struct blame *blame = link->blame;
+    if (link->depth || !blame_is_frameless(blame, link->thread) ||
+        blame->threads.items[link->thread].borrowed_stack)
+        return 0;
+    return blame->main_threads.items[blame->timeline->catalog->threads.items[link->thread].process];
+}
+
+/* `index` is that of the call after the interval. */
+static void book_between(const struct link *link, size_t index, int64_t from, int64_t to) {
+    const struct lane *lane = lane_of(link->blame, link->thread);
+    const struct call *before = index ? &lane->calls.items[index - 1] : &lane->retired;
+    const struct call *after = index < lane->calls.count ? &lane->calls.items[index] : NULL;
+    struct account account = {
+        .activity = ACTIVITY_BETWEEN_CALLS,
+        .length = length_class((after ? after->start : to) - (before->end ? before->end : from)),
+        .stack = before->stack,
+        .next_stack = after ? after->stack : 0,
+    };
+    uint32_t master = account.length > UNDER_1_MS ? find_unseen_master(link) : 0;
+    if (master && master != link->thread) {
+        follow(link, master, from, to);
+        return;
+    }
+    if (index && after && call_uses_descriptor(before->kind) && call_uses_descriptor(after->kind)) {
+        enum io_use use = io_use_in_lane(link->blame->uses, lane, index - 1);
+        if (use == io_use_in_lane(link->blame->uses, lane, index))
+            account.use = (uint8_t)use;
+        if (before->kind == CALL_OPEN && before->target == after->target)
+            account.flags = ACCOUNT_AFTER_OPEN;
+    }
+    book(link, account, (struct amount){0}, from, to);
+}
+
+static bool is_wait(const struct call *call) {
+    return call->kind == CALL_WAIT || call->kind == CALL_POLL || call->kind == CALL_READ;
+}
+
+/* Hands as much of a wait as it can to the waker, and returns where the rest begins. A waiter whose
+ * own purpose is known keeps all of it: those beyond only supply evidence. */
+static int64_t follow_waker(const struct link *link, const struct call *call, int64_t from,
+                            int64_t to) {
+    const struct wake *wake = is_wait(call) && link->depth < CHAIN_LENGTH_MAX
+                                  ? timeline_find_waker(link->blame->timeline, call)
+                                  : NULL;
+    if (!wake || wake->start <= from)
+        return from;
+    int64_t woken = MIN(wake->start, to);
+    const struct traits *waiter = traits_of(link->blame->traits, call->stack);
+    bool keeps_it = waiter->purpose && link->role == ROLE_IDLE;
+    struct link next = *link;
+    if (keeps_it)
+        next.role = ROLE_UPSTREAM;
+    if (waiter->site || waiter->is_python)
+        next.via = call->stack;
+    if (waiter->is_python ||
+        process_of(link->blame, link->thread)->python_support != PYTHON_SUPPORTED)
+        next.flags |= ACCOUNT_OTHER_THREAD;
+    if (!keeps_it || waiter->purpose == CAUSE_DATA_LOADING)
+        follow(&next, wake->thread, from, woken);
+    return keeps_it ? from : woken;
+}
+
+static bool is_read_back(const struct call *call) {
+    return call->kind == CALL_SYNC ||
+           (call->kind == CALL_COPY && call->work_kind == WORK_DOWNLOAD &&
+            call->bytes <= SMALL_COPY_BYTES);
+}
+
+static void book_call(const struct link *link, size_t index, int64_t from, int64_t to) {
+    const struct lane *lane = lane_of(link->blame, link->thread);
+    const struct call *call = &lane->calls.items[index];
+    int64_t rest = follow_waker(link, call, from, to);
+    struct account account = {
+        .activity = call->kind,
+        .length = length_class(rest > from ? to - rest : call->end - call->start),
+        .work_kind = call->work_kind,
+        .use = (uint8_t)io_use_in_lane(link->blame->uses, lane, index),
+        .stack = call->stack,
+    };
+    if (call->kind == CALL_COPY && call->bytes <= SMALL_COPY_BYTES)
+        account.flags = ACCOUNT_SMALL_COPY;
+    const struct target *target = &link->blame->timeline->catalog->targets.items[call->target];
+    if (account.use == USE_READ_DATA || account.use == USE_WRITE_STATE)
+        account.place = target->folder;
+    else if (account.use == USE_WRITE_LOG)
+        account.place = target->path;
+    bool ends_here = to == call->end;
+    if (rest < to)
+        book(link, account,
+             ends_here ? (struct amount){0, call->count, call->bytes} : (struct amount){0}, rest,
+             to);
+    if (ends_here && is_read_back(call) && link->role == ROLE_IDLE &&
+        !(link->flags & ACCOUNT_OTHER_THREAD)) {
+        link->gap->after_sync = true;
+        link->gap->sync_stack = call->stack;
+    }
+}
+
+static void walk(const struct link *link, int64_t from, int64_t to) {
+    const struct lane *lane = lane_of(link->blame, link->thread);
+    for (size_t index = lane_first_call(lane, from); from < to;) {
+        const struct call *call = index < lane->calls.count ? &lane->calls.items[index] : NULL;
+        int64_t until = 0;
+        if (call && call->start <= from) {
+            until = MIN(call->end, to);
+            book_call(link, index++, from, until);
+        } else {
+            until = call ? MIN(call->start, to) : to;
+            book_between(link, index, from, until);
+        }
+        from = until;
+    }
+}
+
+void blame_thread(struct blame *blame, struct gap_charges *gap, uint32_t thread, int64_t from,
+                  int64_t to) {
+    uint32_t via = blame->threads.items[thread].borrowed_stack;
+    walk(&(struct link){blame, gap, thread, via, ROLE_IDLE, 0, 0}, from, to);
+}
+
+/* Autograd's thread runs Python now and then, for hooks, so each wait is judged by its own stack.
+ */
+static void borrow_stack(struct blame *blame, const struct call *wait) {
+    uint32_t process = blame->timeline->catalog->threads.items[wait->thread].process;
+    if (process_of(blame, wait->thread)->python_support != PYTHON_SUPPORTED ||
+        wait->thread == blame->main_threads.items[process] ||
+        traits_of(blame->traits, wait->stack)->is_python)
+        return;
+    const struct wake *wake = timeline_find_waker(blame->timeline, wait);
+    if (wake && traits_of(blame->traits, wake->stack)->is_python)
+        blame->threads.items[wait->thread].borrowed_stack = wake->stack;
+}
+
+bool blame_review(struct blame *blame, struct charge_set *set,
+                  const struct submission *submission) {
+    struct thread_notes *notes = &blame->threads.items[submission->thread];
+    const struct lane *lane = lane_of(blame, submission->thread);
+    bool saw_sync = false;
+    for (size_t i = lane_first_call(lane, notes->reviewed_until);
+         i < lane->calls.count && lane->calls.items[i].end <= submission->start; i++) {
+        const struct call *call = &lane->calls.items[i];
+        int64_t duration = call->end - call->start;
+        saw_sync |= call->kind == CALL_SYNC;
+        if (call->kind == CALL_WAIT)
+            borrow_stack(blame, call);
+        if (call->kind <= CALL_SYNC && duration >= BLOCKED_CALL) {
+            struct account account = {
+                .role = ROLE_BLOCKED, .activity = call->kind, .stack = call->stack};
+            blame_book(blame, set, &account, (struct amount){duration, 1, 0}, call->thread,
+                       call->start, call->end);
+        }
+    }
+    notes->reviewed_until = MAX(notes->reviewed_until, submission->start);
+    return saw_sync;
+}
+
+uint32_t blame_submission_stack(const struct blame *blame, const struct submission *submission) {
+    const struct traits *own = traits_of(blame->traits, submission->stack);
+    uint32_t borrowed = blame->threads.items[submission->thread].borrowed_stack;
+    return borrowed && !own->is_python && !own->site ? borrowed : submission->stack;
+}
+
+void blame_free(struct blame *blame) {
+    VEC_FREE(&blame->threads);
+    VEC_FREE(&blame->main_threads);
+}

@@ -1,0 +1,61 @@
+/* Books the time for which the host kept the GPU waiting: to what the submitting thread was doing,
+ * and, where it waited, to what its waker was doing. */
+#ifndef GPUWHY_EXPLAIN_BLAME_H
+#define GPUWHY_EXPLAIN_BLAME_H
+
+#include "explain/accounts.h"
+#include "explain/io_use.h"
+#include "explain/traits.h"
+#include "model/timeline.h"
+
+/* At most this many bytes read back is a result that the host waits for, not a transfer. */
+#define SMALL_COPY_BYTES 4096U
+
+struct thread_notes {
+    int64_t reviewed_until;
+    uint32_t borrowed_stack; /* of the thread that last set this frameless one to work */
+    bool runs_python;
+};
+
+struct blame {
+    const struct timeline *timeline;
+    const struct trait_table *traits;
+    struct io_uses *uses;
+    struct accounts *accounts;
+    VEC(struct thread_notes) threads;
+    VEC(uint32_t) main_threads; /* by process */
+};
+
+/* One gap's charges, and the sync that it follows, if any. */
+struct gap_charges {
+    struct charge_set *set;
+    bool after_sync;
+    uint32_t sync_stack;
+};
+
+/* Catches up with the catalog. */
+void blame_update(struct blame *blame);
+
+void blame_note_python(struct blame *blame, uint32_t thread);
+
+/* Books all of [from, to) as idle. */
+void blame_thread(struct blame *blame, struct gap_charges *gap, uint32_t thread, int64_t from,
+                  int64_t to);
+
+/* Books an amount, and the samples of `thread` in [from, to) unless the account has a stack. */
+void blame_book(struct blame *blame, struct charge_set *set, const struct account *account,
+                struct amount amount, uint32_t thread, int64_t from, int64_t to);
+
+/* Looks over a thread's calls since its last submission, and books those that blocked. Returns
+ * whether one of them was a sync. */
+bool blame_review(struct blame *blame, struct charge_set *set, const struct submission *submission);
+
+/* The submission's own stack, or for a frameless thread the borrowed one. */
+uint32_t blame_submission_stack(const struct blame *blame, const struct submission *submission);
+
+/* Whether the thread is a Python program's helper with no frames of its own, such as autograd's. */
+bool blame_is_frameless(const struct blame *blame, uint32_t thread);
+
+void blame_free(struct blame *blame);
+
+#endif

@@ -1,0 +1,29 @@
+/* Decides the cause of an account's time. */
+#ifndef GPUWHY_EXPLAIN_CLASSIFY_H
+#define GPUWHY_EXPLAIN_CLASSIFY_H
+
+#include "explain/accounts.h"
+#include "explain/habits.h"
+
+/* The part of an account that has one cause and one site. */
+struct share {
+    uint32_t account;
+    struct amount amount;
+    enum cause cause;
+    enum loading loading;
+    uint32_t site;  /* a frame, or 0 */
+    uint32_t entry; /* the user's line that called the library, where the site lies beyond it */
+    bool inferred;  /* from the calls on either side, for want of samples */
+};
+
+typedef VEC(struct share) share_list;
+
+/* Appends the shares of each account with time in it, in account order. An account with samples is
+ * split in their proportions. Its shares sum to it exactly. */
+void classify_totals(const struct habits *habits, const struct accounts *accounts,
+                     const totals *amounts, share_list *shares);
+
+/* The frame that stands for a stack in a report, or 0. */
+uint32_t classify_site(const struct trait_table *traits, uint32_t stack);
+
+#endif

@@ -1,0 +1,29 @@
+/* What a call on a descriptor is for, from its direction and its target. */
+#ifndef GPUWHY_EXPLAIN_IO_USE_H
+#define GPUWHY_EXPLAIN_IO_USE_H
+
+#include "model/catalog.h"
+#include "model/lane.h"
+
+enum io_use {
+    USE_NONE,
+    USE_READ_DATA,
+    USE_WRITE_LOG,
+    USE_WRITE_STATE,
+    USE_LOCAL, /* code, configuration, devices: the host's own business rather than a wait */
+};
+
+struct io_uses {
+    const struct catalog *catalog;
+    VEC(uint8_t) contents; /* by target */
+};
+
+/* Learns from a call, and says what it is for. Opens and closes are taken for USE_NONE. */
+enum io_use io_use_observe(struct io_uses *uses, const struct call *call);
+
+/* For a call in a lane: an open or close is for whatever its neighbours do with the file. */
+enum io_use io_use_in_lane(struct io_uses *uses, const struct lane *lane, size_t index);
+
+void io_uses_free(struct io_uses *uses);
+
+#endif

@@ -1,0 +1,59 @@
+/* Sweeps over one device's work in order, and books every nanosecond of its window exactly once. */
+#ifndef GPUWHY_EXPLAIN_LEDGER_H
+#define GPUWHY_EXPLAIN_LEDGER_H
+
+#include "explain/blame.h"
+#include "explain/steps.h"
+
+/* A stretch of idle time: a gap with no activity, or a copy with no kernel beside it. */
+struct idle_stretch {
+    uint32_t device;
+    int64_t start;
+    int64_t end;
+    const struct charge *charges;
+    size_t charge_count;
+};
+
+typedef void (*idle_observer)(void *context, const struct idle_stretch *stretch);
+
+struct ledger {
+    struct blame *blame;
+    uint32_t device;
+    idle_observer observe;
+    void *context;
+
+    bool started;
+    int64_t window_start;
+    int64_t booked_until;
+    int64_t busy_until;
+    struct work copy; /* the one that ends last */
+    struct account copy_account;
+    int64_t last_submission;
+    uint32_t last_thread; /* the last submitter with frames of its own */
+    bool in_optimizer;
+
+    /* The gap in progress. It counts only if some work ends it. */
+    struct charge_set idle;
+    struct gap_charges gap;
+    int64_t gap_booked_until;
+
+    struct charge_set other;
+    struct steps steps;
+};
+
+/* `next` is the work that starts after it, or NULL if that is not known. */
+void ledger_add(struct ledger *ledger, const struct work *work, const struct work *next);
+
+/* Books the open gap up to `time` to the thread that last submitted work, so that the events in it
+ * can be dropped. For gaps too long to keep in memory. */
+void ledger_hold(struct ledger *ledger, int64_t time);
+
+/* Host events that ended before this are no longer needed. */
+int64_t ledger_needs_from(const struct ledger *ledger);
+
+/* Ends the window with the last activity. */
+void ledger_close(struct ledger *ledger);
+
+void ledger_free(struct ledger *ledger);
+
+#endif

@@ -1,0 +1,168 @@
+#include "explain/period.h"
+
+#include "util/map.h"
+#include "util/vec.h"
+
+#define OCCURRENCES_MIN 3U
+#define UNEVEN_OCCURRENCES_MIN 10U
+/* A key votes only if its usual spacing accounts for this much of the time that it spans. */
+#define EVENNESS_MIN 0.6
+/* Layers repeat too, and have more distinct kernels than the loop around them. */
+#define IN_MODEL_WEIGHT 0.001
+#define UPLOAD_WEIGHT 2.0
+#define WARM_UP_STEPS_MAX 10U
+
+struct series {
+    const struct marker *first;
+    const struct marker *last;
+    VEC(int64_t) spacings; /* in pieces of work */
+    int64_t period;
+    int64_t even_time;
+};
+
+typedef VEC(struct series) series_list;
+
+static int compare_numbers(const void *left, const void *right) {
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+/* The value that `percent` of them do not exceed. */
+static int64_t percentile(const int64_t *values, size_t count, size_t percent) {
+    int64_t *sorted = copy_bytes(values, count * sizeof *values);
+    vec_sort(sorted, count, sizeof *sorted, compare_numbers);
+    int64_t value = sorted[(count - 1) * percent / 100];
+    free(sorted);
+    return value;
+}
+
+static void gather(series_list *all, const struct marker *markers, size_t count) {
+    struct map index = {0};
+    for (const struct marker *marker = markers; marker < markers + count; marker++) {
+        uint32_t found = map_get(&index, marker->key);
+        if (found && all->items) {
+            struct series *series = &all->items[found - 1];
+            VEC_PUSH(&series->spacings, marker - series->last);
+            series->last = marker;
+        } else {
+            VEC_PUSH(all, (struct series){.first = marker, .last = marker});
+            map_put(&index, marker->key, (uint32_t)all->count);
+        }
+    }
+    map_free(&index);
+}
+
+static int64_t span_of(const struct series *series) {
+    return series->last->time - series->first->time;
+}
+
+static bool recurs(const struct series *series, size_t times) {
+    return series->spacings.count + 1 >= times && span_of(series) > 0;
+}
+
+static void measure_evenness(struct series *series) {
+    if (!recurs(series, OCCURRENCES_MIN))
+        return;
+    series->period = percentile(series->spacings.items, series->spacings.count, 50);
+    const struct marker *marker = series->first;
+    VEC_EACH (spacing, &series->spacings) {
+        if (llabs(*spacing - series->period) <= series->period / 8)
+            series->even_time += marker[*spacing].time - marker->time;
+        marker += *spacing;
+    }
+    if ((double)series->even_time < EVENNESS_MIN * (double)span_of(series))
+        series->even_time = 0;
+}
+
+static const struct series *most_frequent(const series_list *all, enum step_basis basis,
+                                          size_t times, int64_t span) {
+    const struct series *best = NULL;
+    VEC_EACH (series, all)
+        if (series->first->basis >= basis && recurs(series, times) && span_of(series) >= span &&
+            (!best || series->spacings.count > best->spacings.count))
+            best = series;
+    return best;
+}
+
+static int compare_periods(const void *left, const void *right) {
+    const struct series *a = left;
+    const struct series *b = right;
+    return a->period != b->period ? COMPARE(a->period, b->period) : COMPARE(a->first, b->first);
+}
+
+/* Among a model's own kernels the longer period is the step, so theirs count by its length. */
+static double votes_of(const struct series *series, size_t work_count) {
+    double weight = series->first->is_upload ? UPLOAD_WEIGHT : 1.0;
+    if (series->first->in_model)
+        weight = IN_MODEL_WEIGHT * (double)series->period / (double)work_count;
+    return weight * (double)series->even_time;
+}
+
+/* Keys with one period vote together, each with the time for which it kept to it. */
+static const struct series *elect(series_list *all, size_t work_count, enum step_basis *basis) {
+    VEC_EACH (series, all)
+        measure_evenness(series);
+    VEC_SORT(all, compare_periods);
+    const struct series *winner = NULL;
+    double winning_votes = 0;
+    for (size_t first = 0, next = 0; first < all->count; first = next) {
+        const struct series *leader = NULL;
+        double votes = 0;
+        enum step_basis best_basis = BASIS_REPEAT;
+        for (; next < all->count && all->items[next].period == all->items[first].period; next++) {
+            const struct series *series = &all->items[next];
+            if (!series->even_time)
+                continue;
+            votes += votes_of(series, work_count);
+            if (series->first->basis > BASIS_REPEAT)
+                best_basis = BASIS_LOOP;
+            if (!leader || series->spacings.count > leader->spacings.count)
+                leader = series;
+        }
+        if (leader && votes >= winning_votes) {
+            winner = leader;
+            winning_votes = votes;
+            *basis = best_basis;
+        }
+    }
+    return winner;
+}
+
+bool period_find(const struct marker *markers, size_t count, struct anchor *anchor) {
+    series_list all = {0};
+    gather(&all, markers, count);
+    anchor->basis = BASIS_OPTIMIZER;
+    const struct series *chosen = most_frequent(&all, BASIS_OPTIMIZER, OCCURRENCES_MIN, 0);
+    if (!chosen)
+        chosen = elect(&all, count, &anchor->basis);
+    if (!chosen && count) {
+        anchor->basis = BASIS_REPEAT;
+        chosen = most_frequent(&all, BASIS_REPEAT, UNEVEN_OCCURRENCES_MIN,
+                               (markers[count - 1].time - markers[0].time) / 2);
+    }
+    if (chosen)
+        anchor->key = chosen->first->key;
+    VEC_EACH (series, &all)
+        VEC_FREE(&series->spacings);
+    VEC_FREE(&all);
+    return chosen != NULL;
+}
+
+/* A pause that comes again later, such as an epoch's end, is part of the steady state. */
+size_t period_count_warm_up(const int64_t *times, size_t count, enum step_basis basis) {
+    if (count < OCCURRENCES_MIN)
+        return 0;
+    size_t steps = count - 1;
+    int64_t *durations = allocate(steps * sizeof *durations);
+    for (size_t i = 0; i < steps; i++)
+        durations[i] = times[i + 1] - times[i];
+    size_t early = MIN(WARM_UP_STEPS_MAX, (steps + 2) / 3);
+    int64_t usual = percentile(durations + early, steps - early, 90);
+    int64_t longest = percentile(durations + early, steps - early, 100);
+    /* The optimizer's first step comes after the first pass through the model, others before. */
+    size_t warm_up = basis != BASIS_OPTIMIZER && steps > OCCURRENCES_MIN;
+    for (size_t i = 0; i < early; i++)
+        if (durations[i] > longest * 3 / 2 || (i <= warm_up && durations[i] > usual * 3 / 2))
+            warm_up = MAX(warm_up, i + 1);
+    free(durations);
+    return warm_up;
+}

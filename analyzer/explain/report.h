@@ -1,0 +1,148 @@
+/* All that the analysis concludes. Its texts belong to the catalogs that it was made from. */
+#ifndef GPUWHY_EXPLAIN_REPORT_H
+#define GPUWHY_EXPLAIN_REPORT_H
+
+#include "explain/accounts.h"
+#include "explain/cause.h"
+#include "explain/period.h"
+#include "model/catalog.h"
+#include "model/ending.h"
+
+#define TOP_SITES 4U
+
+/* `file` is NULL when the site is unknown, and names the program when it has no line numbers. */
+struct site {
+    const char *file;
+    const char *function;
+    uint32_t line;
+};
+
+struct site_time {
+    struct site site;
+    int64_t ns;
+};
+
+struct traffic {
+    struct amount all; /* the time is that of the copies themselves */
+    uint64_t pageable_bytes;
+};
+
+/* What lies behind one cause's idle time. */
+struct evidence {
+    int64_t ns;
+    int64_t avoidable_ns; /* less copies that nothing waited for */
+    struct site_time sites[TOP_SITES];
+    struct site entry;
+    enum loading loading;
+    int64_t cpu_ns;
+    int64_t waiting_ns;
+    int64_t sleeping_ns;
+    int64_t fsync_ns;
+    struct amount io;  /* reads or writes */
+    const char *place; /* where most of that time went, or NULL */
+    uint64_t syncs;
+    /* Host time that only the calls around it describe, and the pair that bounds the most. */
+    int64_t inferred_ns;
+    struct site inferred_from;
+    struct site inferred_to;
+};
+
+struct period_summary {
+    int64_t window_ns;
+    int64_t busy_ns;
+    int64_t idle_ns;
+    int64_t hole_ns; /* the part of the idle time that missing records may have filled */
+    int64_t causes[CAUSE_COUNT];
+    struct amount kernels;
+    struct traffic uploads;
+    struct traffic downloads;
+};
+
+/* What the loaders were doing while the GPU waited for them. */
+struct upstream {
+    int64_t ns;
+    int64_t reading_ns;
+    struct site_time hottest;
+};
+
+/* A line that blocks for long, but mostly while the GPU is working. */
+struct innocent {
+    struct site site;
+    int64_t blocked_ns;
+    int64_t idle_ns;
+    bool is_launch;
+};
+
+struct device_report {
+    int32_t rank;
+    uint32_t index;
+    const char *name;
+    const char *uuid;
+    struct period_summary whole;
+    bool has_steps;
+    enum step_basis basis;
+    uint64_t steps;
+    int64_t startup_ns; /* from the start of the job */
+    int64_t teardown_ns;
+    struct period_summary steady;
+    /* Of the steady state, or without steps of the whole window. */
+    struct evidence evidence[CAUSE_COUNT];
+    struct upstream upstream;
+    struct innocent innocent;
+};
+
+struct finding {
+    size_t device;
+    enum cause cause;
+    int64_t idle_ns;
+};
+
+enum verdict { VERDICT_INCONCLUSIVE, VERDICT_STARVED, VERDICT_BUSY, VERDICT_UNUSED };
+
+enum note_kind {
+    NOTE_INPUT_ENDS,    /* `ending` and `text` say how and where */
+    NOTE_INPUT_MISSING, /* a part of the job could not be read */
+    NOTE_KILLED,
+    NOTE_LEFT_RUNNING,
+    NOTE_TRACING, /* `number` is a device_tracing, and `error` CUPTI's */
+    NOTE_ORPHANS,
+    NOTE_PYTHON, /* `number` is a python_support */
+    NOTE_SAMPLING_DENIED,
+    NOTE_NO_CUDA,
+    NOTE_NO_LINES,
+};
+
+struct note {
+    enum note_kind kind;
+    uint64_t number;
+    int error;
+    const char *text;
+    struct ending ending;
+};
+
+struct report {
+    const char *title;
+    enum verdict verdict;
+    bool simulated;
+    bool incomplete;
+    bool traced; /* some process had its device times recorded */
+    bool may_have_missed_work;
+    uint64_t events;
+    uint64_t lost_events;
+    VEC(struct device_report) devices;
+    VEC(struct finding) findings;
+    VEC(struct note) notes;
+};
+
+/* Adds a note, unless it has one that says the same. */
+void report_note(struct report *report, struct note note);
+
+/* Decides the findings and the verdict, once every device has been added. */
+void report_conclude(struct report *report);
+
+/* The steady state, or without steps the whole window. */
+const struct period_summary *report_period(const struct device_report *device);
+
+void report_free(struct report *report);
+
+#endif

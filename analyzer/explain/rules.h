@@ -1,0 +1,28 @@
+/* What a single frame says, from its file and function alone. */
+#ifndef GPUWHY_EXPLAIN_RULES_H
+#define GPUWHY_EXPLAIN_RULES_H
+
+#include "explain/cause.h"
+#include "model/catalog.h"
+
+enum frame_role {
+    FRAME_USER = 1,       /* the user's own code, with a line */
+    FRAME_STAND_IN = 2,   /* the next best thing, where a stack has none of that */
+    FRAME_INLINE = 4,     /* a comprehension or lambda: part of its caller's line */
+    FRAME_FRAMEWORK = 8,  /* dispatches work to the GPU */
+    FRAME_MODEL = 16,     /* calls a layer, or runs the backward pass */
+    FRAME_OPTIMIZER = 32, /* an optimizer's step */
+    FRAME_IMPORT = 64,
+    FRAME_WRAPS_USER = 128, /* its purpose extends to user code that it calls */
+    FRAME_LAUNCH_STUB = 256,
+};
+
+struct frame_facts {
+    uint16_t roles;
+    uint8_t purpose; /* a cause; CAUSE_UNKNOWN for none */
+    uint8_t loading;
+};
+
+struct frame_facts rules_examine(const struct catalog *catalog, const struct frame *frame);
+
+#endif

@@ -1,0 +1,123 @@
+#include "explain/steps.h"
+
+#define BATCH_MARKERS (1U << 18)
+#define BATCH_CHARGES (1U << 20)
+#define NOMINEES_MAX 8U
+#define NOWHERE SIZE_MAX
+
+static void free_nominee(struct steady_state *nominee) {
+    VEC_FREE(&nominee->at_start);
+    VEC_FREE(&nominee->at_end);
+}
+
+static double merit(const struct steady_state *nominee) {
+    static const double WEIGHTS[] = {[BASIS_REPEAT] = 1, [BASIS_LOOP] = 2, [BASIS_OPTIMIZER] = 20};
+    return (double)(nominee->end - nominee->start) * WEIGHTS[nominee->anchor.basis];
+}
+
+static void make_room(struct steps *steps) {
+    if (steps->nominees.count < NOMINEES_MAX)
+        return;
+    struct steady_state *worst = steps->nominees.items;
+    VEC_EACH (nominee, &steps->nominees)
+        if (merit(nominee) < merit(worst))
+            worst = nominee;
+    free_nominee(worst);
+    *worst = steps->nominees.items[--steps->nominees.count];
+}
+
+static void nominate(struct steps *steps) {
+    struct anchor anchor;
+    if (!period_find(steps->markers.items, steps->markers.count, &anchor))
+        return;
+    VEC_EACH (nominee, &steps->nominees)
+        if (nominee->anchor.key == anchor.key)
+            return;
+    make_room(steps);
+    VEC_PUSH(&steps->nominees, (struct steady_state){.anchor = anchor});
+}
+
+static void find_boundaries(const struct steps *steps, struct steady_state *nominee) {
+    VEC(int64_t) times = {0};
+    VEC(size_t) indexes = {0};
+    for (size_t i = 0; i < steps->markers.count; i++) {
+        if (steps->markers.items[i].key == nominee->anchor.key) {
+            VEC_PUSH(&times, steps->markers.items[i].time);
+            VEC_PUSH(&indexes, i);
+        }
+    }
+    nominee->first_in_batch = nominee->last_in_batch = NOWHERE;
+    size_t skipped = nominee->boundaries
+                         ? 0
+                         : period_count_warm_up(times.items, times.count, nominee->anchor.basis);
+    if (skipped < times.count) {
+        if (!nominee->boundaries) {
+            nominee->first_in_batch = indexes.items[skipped];
+            nominee->start = times.items[skipped];
+        }
+        nominee->last_in_batch = *VEC_LAST(&indexes);
+        nominee->end = *VEC_LAST(&times);
+        nominee->boundaries += times.count - skipped;
+    }
+    VEC_FREE(&times);
+    VEC_FREE(&indexes);
+}
+
+static void apply_charges(struct steps *steps, size_t from, size_t to) {
+    for (size_t i = from; i < to; i++) {
+        const struct charge *charge = &steps->charges.items[i];
+        VEC_EXTEND(&steps->totals, (size_t)charge->account + 1);
+        amount_add(&steps->totals.items[charge->account], charge->amount);
+    }
+}
+
+static void close_batch(struct steps *steps) {
+    nominate(steps);
+    VEC_EACH (nominee, &steps->nominees)
+        find_boundaries(steps, nominee);
+    size_t applied = 0;
+    for (size_t i = 0; i < steps->markers.count; i++) {
+        apply_charges(steps, applied, steps->markers.items[i].charges_before);
+        applied = steps->markers.items[i].charges_before;
+        VEC_EACH (nominee, &steps->nominees) {
+            if (i == nominee->first_in_batch)
+                totals_copy(&nominee->at_start, &steps->totals);
+            if (i == nominee->last_in_batch)
+                totals_copy(&nominee->at_end, &steps->totals);
+        }
+    }
+    apply_charges(steps, applied, steps->charges.count);
+    steps->markers.count = 0;
+    steps->charges.count = 0;
+}
+
+void steps_charge(struct steps *steps, struct charge_set *set) {
+    VEC_EACH (charge, &set->charges)
+        VEC_PUSH(&steps->charges, *charge);
+    set->charges.count = 0;
+}
+
+void steps_mark(struct steps *steps, struct marker marker) {
+    if (steps->markers.count >= BATCH_MARKERS || steps->charges.count >= BATCH_CHARGES)
+        close_batch(steps);
+    marker.charges_before = (uint32_t)steps->charges.count;
+    VEC_PUSH(&steps->markers, marker);
+}
+
+const struct steady_state *steps_finish(struct steps *steps) {
+    close_batch(steps);
+    const struct steady_state *best = NULL;
+    VEC_EACH (nominee, &steps->nominees)
+        if (nominee->end > nominee->start && (!best || merit(nominee) > merit(best)))
+            best = nominee;
+    return best;
+}
+
+void steps_free(struct steps *steps) {
+    VEC_EACH (nominee, &steps->nominees)
+        free_nominee(nominee);
+    VEC_FREE(&steps->totals);
+    VEC_FREE(&steps->markers);
+    VEC_FREE(&steps->charges);
+    VEC_FREE(&steps->nominees);
+}

@@ -1,0 +1,37 @@
+/* Keeps one device's running totals, and copies of them at its first and last steady step. Work is
+ * examined in batches, so memory is bounded; each batch may nominate a different step, as when a
+ * long evaluation comes before training, and the best nominee is chosen at the end. */
+#ifndef GPUWHY_EXPLAIN_STEPS_H
+#define GPUWHY_EXPLAIN_STEPS_H
+
+#include "explain/accounts.h"
+#include "explain/period.h"
+
+struct steady_state {
+    struct anchor anchor;
+    uint64_t boundaries; /* one more than the steps between them */
+    int64_t start;
+    int64_t end;
+    totals at_start;
+    totals at_end;
+    size_t first_in_batch;
+    size_t last_in_batch;
+};
+
+struct steps {
+    totals totals;
+    VEC(struct marker) markers;
+    VEC(struct charge) charges;
+    VEC(struct steady_state) nominees;
+};
+
+/* In order of time: all that came before a piece of work is charged before it is marked. */
+void steps_charge(struct steps *steps, struct charge_set *set);
+void steps_mark(struct steps *steps, struct marker marker);
+
+/* Brings `totals` up to date. Returns NULL if nothing recurred. */
+const struct steady_state *steps_finish(struct steps *steps);
+
+void steps_free(struct steps *steps);
+
+#endif

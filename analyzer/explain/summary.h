@@ -1,0 +1,21 @@
+/* From classified shares to the figures of a report. */
+#ifndef GPUWHY_EXPLAIN_SUMMARY_H
+#define GPUWHY_EXPLAIN_SUMMARY_H
+
+#include "explain/classify.h"
+#include "explain/report.h"
+
+struct classified {
+    const struct trait_table *traits;
+    const struct accounts *accounts;
+    const share_list *shares;
+};
+
+void summary_add(struct period_summary *summary, const struct classified *classified);
+
+/* Fills in the device's evidence, upstream and innocent. */
+void summary_gather_evidence(struct device_report *device, const struct classified *classified);
+
+struct site summary_site(const struct catalog *catalog, uint32_t frame);
+
+#endif

@@ -1,0 +1,53 @@
+#include "explain/traits.h"
+
+/* The innermost purpose wins. User code called by a library has it only if the library wraps it. */
+static struct traits extend(struct traits traits, uint32_t frame, struct frame_facts facts) {
+    if (facts.roles & FRAME_USER) {
+        traits.site = frame;
+        if (!(facts.roles & FRAME_INLINE) || !traits.line)
+            traits.line = frame;
+        traits.purpose = traits.wrapping_purpose;
+        traits.in_framework = false;
+    }
+    if (facts.roles & FRAME_STAND_IN)
+        traits.stand_in = frame;
+    if (facts.purpose) {
+        if (facts.purpose != traits.purpose)
+            traits.entry = traits.site;
+        traits.purpose = facts.purpose;
+        if (facts.roles & FRAME_WRAPS_USER)
+            traits.wrapping_purpose = facts.purpose;
+        if (facts.loading)
+            traits.loading = facts.loading;
+    }
+    traits.in_framework |= (facts.roles & FRAME_FRAMEWORK) != 0;
+    traits.in_model |= (facts.roles & FRAME_MODEL) != 0;
+    traits.in_optimizer |= (facts.roles & FRAME_OPTIMIZER) != 0;
+    traits.importing |= (facts.roles & FRAME_IMPORT) != 0;
+    return traits;
+}
+
+void traits_update(struct trait_table *table) {
+    const struct catalog *catalog = table->catalog;
+    VEC_EXTEND(&table->frames, 1);
+    VEC_EXTEND(&table->stacks, 1);
+    while (table->frames.count < catalog->frames.count)
+        VEC_PUSH(&table->frames,
+                 rules_examine(catalog, &catalog->frames.items[table->frames.count]));
+    while (table->stacks.count < catalog->stacks.count) {
+        struct stack stack = catalog->stacks.items[table->stacks.count];
+        struct frame_facts facts = table->frames.items[stack.frame];
+        /* nvcc puts a host function with the kernel's own name and line above its stub. */
+        uint32_t caller = facts.roles & FRAME_LAUNCH_STUB
+                              ? catalog->stacks.items[stack.caller].caller
+                              : stack.caller;
+        struct traits traits = extend(table->stacks.items[caller], stack.frame, facts);
+        traits.is_python = !catalog->frames.items[stack.frame].module;
+        VEC_PUSH(&table->stacks, traits);
+    }
+}
+
+void traits_free(struct trait_table *table) {
+    VEC_FREE(&table->frames);
+    VEC_FREE(&table->stacks);
+}

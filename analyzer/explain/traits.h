@@ -1,0 +1,37 @@
+/* What a whole stack says: whose line it is, and what the libraries on it are for. */
+#ifndef GPUWHY_EXPLAIN_TRAITS_H
+#define GPUWHY_EXPLAIN_TRAITS_H
+
+#include "explain/rules.h"
+
+struct traits {
+    uint32_t site;     /* the innermost frame of the user's own code */
+    uint32_t line;     /* the same, but looking through comprehensions */
+    uint32_t stand_in; /* for the site, when there is none */
+    uint32_t entry;    /* the user's frame that called the library that gives the purpose */
+    uint8_t purpose;   /* a cause; CAUSE_UNKNOWN for none */
+    uint8_t wrapping_purpose;
+    uint8_t loading;
+    bool is_python;
+    bool in_framework; /* since the last frame of the user's */
+    bool in_model;
+    bool in_optimizer;
+    bool importing;
+};
+
+struct trait_table {
+    const struct catalog *catalog;
+    VEC(struct frame_facts) frames;
+    VEC(struct traits) stacks;
+};
+
+/* Examines the frames and stacks that the catalog has gained. */
+void traits_update(struct trait_table *table);
+
+static inline const struct traits *traits_of(const struct trait_table *table, uint32_t stack) {
+    return &table->stacks.items[stack];
+}
+
+void traits_free(struct trait_table *table);
+
+#endif

@@ -1,0 +1,101 @@
+/* The things that events refer to by number. In each table, entry 0 means "none". */
+#ifndef GPUWHY_MODEL_CATALOG_H
+#define GPUWHY_MODEL_CATALOG_H
+
+#include "format.h"
+#include "util/vec.h"
+
+#include <stdbool.h>
+
+struct frame {
+    uint32_t file;
+    uint32_t function;
+    uint32_t line;   /* 0 when unknown */
+    uint32_t module; /* the ELF file of a native frame; 0 for Python */
+};
+
+/* Stacks form a tree: each is a frame called from a shorter stack. */
+struct stack {
+    uint32_t caller;
+    uint32_t frame;
+};
+
+enum target_kind {
+    TARGET_OTHER = 0,
+    TARGET_FILE = 1,
+    TARGET_TERMINAL = 2,
+    TARGET_PIPE = 3,
+    TARGET_SOCKET = 4,
+};
+
+/* What a descriptor refers to. All pipes share one, as do all sockets. */
+struct target {
+    uint32_t kind;
+    uint32_t path;
+    uint32_t folder;
+};
+
+enum process_end {
+    PROCESS_RUNNING = 0,
+    PROCESS_EXITED = 1,
+    PROCESS_KILLED = 2,
+    PROCESS_REPLACED = 3, /* by exec */
+};
+
+struct process {
+    uint32_t pid;
+    uint32_t parent_pid;
+    int32_t rank; /* -1 for none */
+    uint32_t title;
+    uint32_t environment;
+    uint32_t python_support;
+    uint32_t sampling_denied;
+    uint32_t used_cuda;
+    uint32_t tracing;
+    int32_t tracing_error;
+    uint32_t ending;
+    int64_t start;
+    int64_t end;
+    /* If it ended without a last flush: the time after which its device records may be missing. */
+    int64_t traced_until;
+    uint64_t lost_events; /* those that no loss event counts */
+};
+
+struct thread {
+    uint32_t process;
+    uint32_t tid;
+    uint32_t name;
+};
+
+struct device {
+    int32_t rank;
+    uint32_t index;
+    uint32_t name;
+    uint32_t uuid;
+};
+
+struct stream {
+    uint32_t device;
+    uint32_t process;
+    uint32_t number;
+};
+
+struct catalog {
+    VEC(char *) strings;
+    VEC(struct frame) frames;
+    VEC(struct stack) stacks;
+    VEC(struct target) targets;
+    VEC(struct process) processes;
+    VEC(struct thread) threads;
+    VEC(struct device) devices;
+    VEC(struct stream) streams;
+};
+
+void catalog_init(struct catalog *catalog);
+void catalog_free(struct catalog *catalog);
+
+static inline const char *catalog_text(const struct catalog *catalog, uint32_t string) {
+    return catalog->strings.items[string];
+}
+
+#endif

@@ -1,0 +1,31 @@
+/* One thread's recent past: its calls, in order and without overlap, and its samples. */
+#ifndef GPUWHY_MODEL_LANE_H
+#define GPUWHY_MODEL_LANE_H
+
+#include "model/events.h"
+#include "util/vec.h"
+
+typedef VEC(struct call) call_list;
+
+struct lane {
+    call_list calls;
+    call_list arrived; /* not yet merged into `calls` */
+    VEC(struct sample) samples;
+    struct call retired; /* the last call to have been dropped */
+};
+
+/* Told of each CUPTI record as it is merged, and of each hooked launch that CUPTI did not see, with
+ * the index of the call that now stands for it. */
+typedef void (*lane_observer)(void *context, const struct call *source, size_t index);
+
+/* Merges the calls that ended before `until`. The hooks and CUPTI often see the same call, and one
+ * sees calls made inside the other's: the outermost stands for them all. */
+void lane_merge(struct lane *lane, int64_t until, lane_observer observe, void *context);
+
+/* The index of the first call that ends after `time`, and of the first sample from it on. */
+size_t lane_first_call(const struct lane *lane, int64_t time);
+size_t lane_first_sample(const struct lane *lane, int64_t time);
+
+void lane_free(struct lane *lane);
+
+#endif

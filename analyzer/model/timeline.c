@@ -1,0 +1,198 @@
+#include "model/timeline.h"
+
+#include "model/join.h"
+
+/* Keeps inodes apart from addresses. */
+#define CHANNEL_BIT (1ULL << 63)
+/* How long work waits for the record of its launch, which may be in a later buffer. */
+#define SUBMISSION_PATIENCE SECOND
+
+static uint64_t wake_object(const struct call *call) {
+    return call->object && call_uses_descriptor(call->kind) ? call->object | CHANNEL_BIT
+                                                            : call->object;
+}
+
+static void add_call(struct timeline *timeline, const struct call *call) {
+    VEC_EXTEND(&timeline->lanes, timeline->catalog->threads.count);
+    VEC_PUSH(&timeline->lanes.items[call->thread].arrived, *call);
+    if (call->object &&
+        (call->kind == CALL_WAKE || call->kind == CALL_WRITE || call->kind == CALL_FLUSH))
+        VEC_PUSH(&timeline->wakes, (struct wake){wake_object(call), call->start, call->end,
+                                                 call->thread, call->stack});
+}
+
+void timeline_add(struct timeline *timeline, const struct event *event) {
+    const struct catalog *catalog = timeline->catalog;
+    int64_t time = 0;
+    switch (event->type) {
+    case EVENT_CALL:
+        add_call(timeline, &event->call);
+        time = event->call.end;
+        break;
+    case EVENT_WORK:
+        VEC_EXTEND(&timeline->queues, catalog->devices.count);
+        VEC_PUSH(&timeline->queues.items[catalog->streams.items[event->work.stream].device].work,
+                 event->work);
+        time = event->work.end;
+        break;
+    case EVENT_SAMPLE:
+        VEC_EXTEND(&timeline->lanes, catalog->threads.count);
+        VEC_PUSH(&timeline->lanes.items[event->sample.thread].samples, event->sample);
+        time = event->sample.time;
+        break;
+    case EVENT_HOLE:
+        VEC_PUSH(&timeline->holes, event->hole);
+        break;
+    case EVENT_WATERMARK:
+        return;
+    }
+    timeline->held++;
+    timeline->latest = MAX(timeline->latest, time);
+}
+
+static int compare_work(const void *left, const void *right) {
+    const struct work *a = left;
+    const struct work *b = right;
+    if (a->start != b->start)
+        return COMPARE(a->start, b->start);
+    return a->correlation != b->correlation ? COMPARE(a->correlation, b->correlation)
+                                            : COMPARE(a->end, b->end);
+}
+
+static int compare_wakes(const void *left, const void *right) {
+    const struct wake *a = left;
+    const struct wake *b = right;
+    return a->object != b->object ? COMPARE(a->object, b->object) : COMPARE(a->start, b->start);
+}
+
+static int compare_orphans(const void *left, const void *right) {
+    const struct orphan *a = left;
+    const struct orphan *b = right;
+    return a->process != b->process ? COMPARE(a->process, b->process) : COMPARE(a->time, b->time);
+}
+
+/* Past its last watermark, a killed process's work may have unrecorded neighbours. */
+static void drop_untrusted(const struct catalog *catalog, struct device_queue *queue) {
+    size_t kept = 0;
+    VEC_EACH (work, &queue->work) {
+        uint32_t process = catalog->streams.items[work->stream].process;
+        int64_t limit = catalog->processes.items[process].traced_until;
+        if (!limit || work->start < limit)
+            queue->work.items[kept++] = *work;
+    }
+    queue->work.count = kept;
+}
+
+static bool is_ready(const struct work *work, int64_t until, bool last) {
+    if (last)
+        return work->start < until;
+    return work->end < until - (work->submission.thread ? 0 : SUBMISSION_PATIENCE);
+}
+
+void timeline_settle(struct timeline *timeline, int64_t until, bool last) {
+    VEC_EXTEND(&timeline->lanes, timeline->catalog->threads.count);
+    timeline->settled_until = MAX(timeline->settled_until, until);
+    join_work_to_calls(timeline, last ? END_OF_TIME : until, until);
+    VEC_SORT(&timeline->wakes, compare_wakes);
+    VEC_SORT(&timeline->orphans, compare_orphans);
+    VEC_EACH (queue, &timeline->queues) {
+        drop_untrusted(timeline->catalog, queue);
+        VEC_SORT(&queue->work, compare_work);
+        queue->ready = 0;
+        while (queue->ready < queue->work.count &&
+               is_ready(&queue->work.items[queue->ready], until, last))
+            queue->ready++;
+    }
+}
+
+#define KEEP_IF(item, vec, condition)                                                              \
+    do {                                                                                           \
+        size_t kept_ = 0;                                                                          \
+        VEC_EACH (item, vec)                                                                       \
+            if (condition)                                                                         \
+                (vec)->items[kept_++] = *item;                                                     \
+        (vec)->count = kept_;                                                                      \
+    } while (0)
+
+static void retire_lane(struct lane *lane, uint32_t thread, int64_t before, retire_observer observe,
+                        void *context) {
+    size_t calls = lane_first_call(lane, before);
+    size_t samples = lane_first_sample(lane, before);
+    if (!calls && !samples)
+        return;
+    if (observe && calls)
+        observe(context, thread, lane, calls);
+    if (calls)
+        lane->retired = lane->calls.items[calls - 1];
+    VEC_DROP_FIRST(&lane->calls, calls);
+    VEC_DROP_FIRST(&lane->samples, samples);
+    if (!lane->calls.count && !lane->arrived.count && !lane->samples.count)
+        lane_free(lane);
+}
+
+void timeline_retire(struct timeline *timeline, int64_t before, retire_observer observe,
+                     void *context) {
+    timeline->held = 0;
+    for (uint32_t thread = 0; thread < timeline->lanes.count; thread++) {
+        struct lane *lane = &timeline->lanes.items[thread];
+        retire_lane(lane, thread, before, observe, context);
+        timeline->held += lane->calls.count + lane->arrived.count + lane->samples.count;
+    }
+    VEC_EACH (queue, &timeline->queues) {
+        VEC_DROP_FIRST(&queue->work, queue->ready);
+        queue->ready = 0;
+        timeline->held += queue->work.count;
+    }
+    KEEP_IF(wake, &timeline->wakes, wake->end >= before);
+    KEEP_IF(orphan, &timeline->orphans, orphan->time >= before);
+    KEEP_IF(hole, &timeline->holes, hole->end >= before);
+}
+
+const struct wake *timeline_find_waker(const struct timeline *timeline, const struct call *wait) {
+    uint64_t object = wake_object(wait);
+    if (!object || (wait->flags & CALL_FAILED))
+        return NULL;
+    const struct thread *threads = timeline->catalog->threads.items;
+    const struct wake *elsewhere = NULL;
+    size_t after =
+        VEC_SEARCH(wake, &timeline->wakes,
+                   wake->object > object || (wake->object == object && wake->start > wait->end));
+    while (after--) {
+        const struct wake *wake = &timeline->wakes.items[after];
+        if (wake->object != object || wake->end < wait->start)
+            break;
+        if (wake->thread == wait->thread)
+            continue;
+        /* Forks have the same addresses, but only a shared semaphore is woken from another. */
+        if ((object & CHANNEL_BIT) ||
+            threads[wake->thread].process == threads[wait->thread].process)
+            return wake;
+        if (!elsewhere)
+            elsewhere = wake;
+    }
+    return elsewhere;
+}
+
+int64_t timeline_first_orphan(const struct timeline *timeline, uint32_t process, int64_t from,
+                              int64_t to) {
+    size_t first = VEC_SEARCH(orphan, &timeline->orphans,
+                              orphan->process > process ||
+                                  (orphan->process == process && orphan->time >= from));
+    if (first == timeline->orphans.count)
+        return END_OF_TIME;
+    const struct orphan *orphan = &timeline->orphans.items[first];
+    return orphan->process == process && orphan->time < to ? orphan->time : END_OF_TIME;
+}
+
+void timeline_free(struct timeline *timeline) {
+    VEC_EACH (lane, &timeline->lanes)
+        lane_free(lane);
+    VEC_EACH (queue, &timeline->queues)
+        VEC_FREE(&queue->work);
+    VEC_FREE(&timeline->lanes);
+    VEC_FREE(&timeline->queues);
+    VEC_FREE(&timeline->wakes);
+    VEC_FREE(&timeline->orphans);
+    VEC_FREE(&timeline->holes);
+    VEC_FREE(&timeline->open_captures);
+}

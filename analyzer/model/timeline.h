@@ -1,0 +1,64 @@
+/* A sliding window over a run. Events go in as they come; once the watermark has passed them they
+ * are put in order and joined up, and when the analysis is done with them they are dropped. */
+#ifndef GPUWHY_MODEL_TIMELINE_H
+#define GPUWHY_MODEL_TIMELINE_H
+
+#include "model/catalog.h"
+#include "model/lane.h"
+
+struct device_queue {
+    VEC(struct work) work; /* by start time, once settled */
+    size_t ready;          /* how many have all that they depend on */
+};
+
+struct wake {
+    uint64_t object;
+    int64_t start;
+    int64_t end;
+    uint32_t thread;
+    uint32_t stack;
+};
+
+/* A launch that should have had a device record and has none. */
+struct orphan {
+    uint32_t process;
+    int64_t time;
+};
+
+struct timeline {
+    const struct catalog *catalog;
+    VEC(struct lane) lanes;          /* by thread */
+    VEC(struct device_queue) queues; /* by device */
+    VEC(struct wake) wakes;          /* by object, then time */
+    VEC(struct orphan) orphans;      /* by process, then time */
+    VEC(struct hole) holes;
+    VEC(int32_t) open_captures; /* by process: graph captures, whose launches do not run */
+    size_t held;                /* events in memory */
+    int64_t latest;             /* the end of the latest event */
+    int64_t settled_until;
+    uint64_t orphan_count;
+};
+
+void timeline_add(struct timeline *timeline, const struct event *event);
+
+/* Orders and joins what ended before `until`. With `last`, nothing more will be added. */
+void timeline_settle(struct timeline *timeline, int64_t until, bool last);
+
+/* Told of a lane's first `calls` calls just before they are dropped. */
+typedef void (*retire_observer)(void *context, uint32_t thread, const struct lane *lane,
+                                size_t calls);
+
+/* Drops the ready work, and host events that ended before `before`. */
+void timeline_retire(struct timeline *timeline, int64_t before, retire_observer observe,
+                     void *context);
+
+/* The last signal or write that ended a wait, or NULL. */
+const struct wake *timeline_find_waker(const struct timeline *timeline, const struct call *wait);
+
+/* The time of a process's first orphan in [from, to), or END_OF_TIME. */
+int64_t timeline_first_orphan(const struct timeline *timeline, uint32_t process, int64_t from,
+                              int64_t to);
+
+void timeline_free(struct timeline *timeline);
+
+#endif

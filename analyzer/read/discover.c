@@ -1,0 +1,166 @@
+#include "read/discover.h"
+
+#include "util/log.h"
+#include "util/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A folder of recordings, a recording, and a collector's folder inside it. */
+#define SEARCH_DEPTH 2
+#define START_SPREAD_MAX (600 * SECOND)
+
+struct found {
+    char *path;
+    char *problem; /* NULL if `source` is open */
+    struct source source;
+    int64_t time;
+};
+
+typedef VEC(struct found) found_list;
+
+static void add_file(found_list *list, char *path) {
+    struct found found = {.path = path};
+    found.problem = source_open(&found.source, path);
+    struct stat status;
+    if (!found.problem)
+        found.time = found.source.header.start_realtime;
+    else if (stat(path, &status) == 0)
+        found.time = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec;
+    VEC_PUSH(list, found);
+}
+
+static char *join_path(const char *folder, const char *name) {
+    if (strcmp(folder, ".") == 0)
+        return format_text("%s", name);
+    return format_text("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", name);
+}
+
+/* Returns 0 or an errno value. */
+static int search(found_list *list, const char *folder, int depth) {
+    char *events = join_path(folder, EVENTS_FILE);
+    if (access(events, F_OK) == 0) {
+        add_file(list, events);
+        return 0;
+    }
+    free(events);
+    DIR *listing = depth ? opendir(folder) : NULL;
+    if (!listing)
+        return depth ? errno : 0;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        if (entry->d_name[0] == '.' || entry->d_type == DT_REG)
+            continue;
+        char *child = join_path(folder, entry->d_name);
+        search(list, child, depth - 1);
+        free(child);
+    }
+    closedir(listing);
+    return 0;
+}
+
+/* The length of the path of the recording that an events file belongs to. */
+static size_t recording_length(const char *path) {
+    size_t length = (size_t)(base_name(path) - path);
+    length -= length > 0;
+    while (length > 0 && path[length - 1] != '/')
+        length--;
+    return length;
+}
+
+static bool in_same_recording(const struct found *a, const struct found *b) {
+    size_t length = recording_length(a->path);
+    return length == recording_length(b->path) && strncmp(a->path, b->path, length) == 0;
+}
+
+/* A launcher may give one id to several runs, so the parts must also have begun about together. */
+static bool in_same_job(const struct found *a, const struct found *b) {
+    const char mark[] = {SESSION_PART_MARK, '\0'};
+    const char *first = a->source.header.job;
+    const char *second = b->source.header.job;
+    size_t length = strcspn(first, mark);
+    return length == strcspn(second, mark) && strncmp(first, second, length) == 0 &&
+           llabs(a->time - b->time) < START_SPREAD_MAX;
+}
+
+static int compare_paths(const void *left, const void *right) {
+    return strcmp(((const struct found *)left)->path, ((const struct found *)right)->path);
+}
+
+static void add_source(struct inputs *inputs, struct source *source) {
+    VEC_EACH (known, &inputs->sources)
+        if (memcmp(&known->header, &source->header, sizeof source->header) == 0)
+            return;
+    VEC_PUSH(&inputs->sources, *source);
+    source->path = NULL;
+}
+
+/* An unreadable newest recording is an error: falling back to an older one would mislead. */
+static bool take_newest_job(struct inputs *inputs, found_list *list, bool mention_others) {
+    VEC_SORT(list, compare_paths);
+    const struct found *newest = &list->items[0];
+    VEC_EACH (found, list)
+        if (found->time > newest->time)
+            newest = found;
+    const struct found *readable = NULL;
+    VEC_EACH (found, list)
+        if (!found->problem && in_same_recording(found, newest) &&
+            (!readable || found->time > readable->time))
+            readable = found;
+    size_t others = 0;
+    VEC_EACH (found, list) {
+        if (found->problem && in_same_recording(found, newest)) {
+            log_message("%s: %s", found->path, found->problem);
+            inputs->some_unreadable = true;
+        } else if (readable && !found->problem && in_same_job(found, readable)) {
+            add_source(inputs, &found->source);
+        } else {
+            others++;
+        }
+    }
+    if (readable && others && mention_others)
+        log_message("reading the newest of several jobs, %s", readable->path);
+    return readable != NULL;
+}
+
+static bool discover_path(struct inputs *inputs, const char *path, bool was_named) {
+    found_list list = {0};
+    struct stat status;
+    int error = stat(path, &status) == 0 ? 0 : errno;
+    if (!error && S_ISDIR(status.st_mode))
+        error = search(&list, path, SEARCH_DEPTH);
+    else if (!error)
+        add_file(&list, copy_bytes(path, strlen(path)));
+    if (error)
+        log_message("%s: %s", path, strerror(error));
+    else if (!list.count && was_named)
+        log_message("%s: no recording in this folder (no %s)", path, EVENTS_FILE);
+    else if (!list.count)
+        log_message("no recording in the current folder; name one, or make one with "
+                    "'gpuwhy run -- COMMAND'");
+    bool taken = list.count && take_newest_job(inputs, &list, was_named);
+    VEC_EACH (found, &list) {
+        free(found->path);
+        free(found->problem);
+        free(found->source.path);
+    }
+    VEC_FREE(&list);
+    return taken;
+}
+
+bool inputs_discover(struct inputs *inputs, char *const *paths, size_t count) {
+    *inputs = (struct inputs){0};
+    bool found = count || discover_path(inputs, ".", false);
+    for (size_t i = 0; found && i < count; i++)
+        found = discover_path(inputs, paths[i], true);
+    if (!found)
+        inputs_free(inputs);
+    return found;
+}
+
+void inputs_free(struct inputs *inputs) {
+    VEC_EACH (source, &inputs->sources)
+        free(source->path);
+    VEC_FREE(&inputs->sources);
+}

@@ -1,0 +1,240 @@
+#include "render/text.h"
+
+#include "render/advice.h"
+#include "render/notes.h"
+#include "render/units.h"
+#include "util/text.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+#define LINE_WIDTH 80U
+#define BAR_WIDTH 20U
+#define FINDINGS_SHOWN 3U
+/* Rows smaller than this share of a step are summed into one. */
+#define ROW_SHARE 0.002
+
+static size_t width_of(const char *text, size_t bytes) {
+    size_t width = 0;
+    for (size_t i = 0; i < bytes; i++)
+        width += (text[i] & 0xc0) != 0x80;
+    return width;
+}
+
+/* Prints a paragraph, wrapped at spaces, with its later lines indented by `hang`. */
+__attribute__((format(printf, 4, 5))) static void paragraph(FILE *out, int indent, int hang,
+                                                            const char *format, ...) {
+    char raw[16384];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    char *text = printable(raw);
+    size_t column = (size_t)fprintf(out, "%*s", indent, "");
+    for (const char *word = text; *word;) {
+        size_t bytes = strcspn(word, " ");
+        size_t width = width_of(word, bytes);
+        if (word != text && column + 1 + width > LINE_WIDTH)
+            column = (size_t)fprintf(out, "\n%*s", hang, "") - 1;
+        else if (word != text)
+            column += (size_t)fprintf(out, " ");
+        fwrite(word, 1, bytes, out);
+        column += width;
+        word += bytes + strspn(word + bytes, " ");
+    }
+    fputc('\n', out);
+    free(text);
+}
+
+static struct label device_label(const struct device_report *device) {
+    struct label label;
+    if (device->rank >= 0)
+        snprintf(label.text, sizeof label.text, "rank %d, cuda:%u", device->rank, device->index);
+    else
+        snprintf(label.text, sizeof label.text, "cuda:%u", device->index);
+    return label;
+}
+
+static const char *step_word(const struct device_report *device) {
+    return device->basis == BASIS_REPEAT ? "repeat" : "step";
+}
+
+static void print_heading(const struct report *report, const struct device_report *device,
+                          FILE *out) {
+    paragraph(out, 0, 2, TEXT_REPORT_START "%s on %s (%s)", report->title ? report->title : "a job",
+              device->name[0] ? device->name : "a GPU", device_label(device).text);
+    if (!device->has_steps)
+        paragraph(out, 0, 2, "No repeating steps in %s of GPU activity; start-up is included",
+                  duration_label((double)device->whole.window_ns).text);
+    else
+        paragraph(out, 0, 2, "%s in %s; %s of start-up excluded",
+                  count_label((double)device->steps, step_word(device)).text,
+                  duration_label((double)device->steady.window_ns).text,
+                  duration_label((double)device->startup_ns).text);
+}
+
+static void print_verdict(const struct report *report, const struct device_report *device,
+                          FILE *out) {
+    const struct period_summary *period = report_period(device);
+    struct label idle = percent_label((double)period->idle_ns, (double)period->window_ns);
+    const struct finding *first = report->findings.count ? report->findings.items : NULL;
+    const char *comment = "No single cause stands out.";
+    if (report->verdict == VERDICT_BUSY)
+        comment = report->devices.count > 1 ? "Taken together, the GPUs are kept busy."
+                                            : "The job keeps it busy.";
+    else if (!device->has_steps)
+        comment = "Without steps, that cannot be told apart from start-up.";
+    else if (report->verdict == VERDICT_INCONCLUSIVE)
+        comment = "That is an upper bound: too many device records are missing to tell.";
+    else if (first && first->idle_ns >= period->causes[CAUSE_UNKNOWN])
+        comment = advice_headline(device, first->cause);
+    else if (period->causes[CAUSE_UNKNOWN] * 2 > period->idle_ns)
+        comment = "The recording does not show why.";
+    fputc('\n', out);
+    paragraph(out, 0, 0, "GPU idle %s. %s", idle.text, comment);
+}
+
+struct row {
+    int64_t ns;
+    const char *label;
+    struct site site;
+};
+
+static int compare_rows(const void *left, const void *right) {
+    return COMPARE(((const struct row *)right)->ns, ((const struct row *)left)->ns);
+}
+
+static void print_row(const struct row *row, double window, double steps, FILE *out) {
+    static const char *const EIGHTHS[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    struct label time = duration_label((double)row->ns / steps);
+    fprintf(out, "%*s%s  ", 10 - (int)width_of(time.text, strlen(time.text)), "", time.text);
+    size_t eighths = MAX((size_t)((double)row->ns / window * BAR_WIDTH * 8 + 0.5), 1);
+    for (size_t i = 0; i < eighths / 8; i++)
+        fputs("█", out);
+    fprintf(out, "%s%*s  ", EIGHTHS[eighths % 8], (int)(BAR_WIDTH - (eighths + 7) / 8), "");
+    char *site = printable(site_label(row->site).text);
+    if (site[0])
+        fprintf(out, "%-23s %s\n", row->label, site);
+    else
+        fprintf(out, "%s\n", row->label);
+    free(site);
+}
+
+static void print_ledger(const struct device_report *device, FILE *out) {
+    const struct period_summary *period = report_period(device);
+    if (!period->window_ns)
+        return;
+    double window = (double)period->window_ns;
+    double steps = (double)MAX(device->steps, 1);
+    struct row rows[CAUSE_COUNT + 1] = {{period->busy_ns, "GPU working", {0}}};
+    struct row rest = {0, "everything else", {0}};
+    size_t count = 1;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        const struct site_time *top = &device->evidence[cause].sites[0];
+        int64_t ns = period->causes[cause];
+        if ((double)ns < ROW_SHARE * window)
+            rest.ns += ns;
+        else
+            rows[count++] = (struct row){ns, advice_cause_label(device, cause),
+                                         top->ns * 3 >= ns ? top->site : (struct site){0}};
+    }
+    qsort(rows, count, sizeof *rows, compare_rows);
+    if (device->has_steps)
+        fprintf(out, "\nEach %s %s\n", duration_label(window / steps).text, step_word(device));
+    else
+        fprintf(out, "\nThe whole %s\n", duration_label(window).text);
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].ns)
+            print_row(&rows[i], window, steps, out);
+    if (rest.ns)
+        print_row(&rest, window, steps, out);
+}
+
+static void print_findings(const struct report *report, const struct device_report *device,
+                           FILE *out) {
+    size_t shown = 0;
+    VEC_EACH (finding, &report->findings) {
+        if (&report->devices.items[finding->device] != device || shown == FINDINGS_SHOWN)
+            continue;
+        if (shown++)
+            fprintf(out, "\nAlso: %s\n", advice_cause_label(device, finding->cause));
+        else
+            fputs("\nEvidence\n", out);
+        sentences evidence = advice_evidence(device, finding->cause);
+        VEC_EACH (sentence, &evidence)
+            paragraph(out, 2, 4, "%s", *sentence);
+        sentences_free(&evidence);
+        if (shown == 1)
+            fputc('\n', out);
+        paragraph(out, shown == 1 ? 0 : 2, shown == 1 ? 2 : 4, "Fix: %s",
+                  advice_fix(device, finding->cause));
+    }
+    char *innocent = advice_innocent(device);
+    if (innocent) {
+        fputs("\nNot the problem\n", out);
+        paragraph(out, 2, 4, "%s", innocent);
+    }
+    free(innocent);
+}
+
+static void print_all_devices(const struct report *report, FILE *out) {
+    fputs("\nAll GPUs\n", out);
+    VEC_EACH (device, &report->devices) {
+        const struct period_summary *period = report_period(device);
+        enum cause largest = CAUSE_UNKNOWN;
+        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+            if (period->causes[cause] > period->causes[largest])
+                largest = cause;
+        paragraph(out, 2, 4, "%s: idle %s%s%s%s", device_label(device).text,
+                  percent_label((double)period->idle_ns, (double)period->window_ns).text,
+                  period->idle_ns ? ", chiefly " : "",
+                  period->idle_ns ? advice_cause_label(device, largest) : "",
+                  device->has_steps ? "" : " (no steps)");
+    }
+}
+
+static const struct device_report *choose_device(const struct report *report) {
+    if (report->findings.count)
+        return &report->devices.items[report->findings.items[0].device];
+    const struct device_report *chosen = report->devices.items;
+    VEC_EACH (device, &report->devices)
+        if (device->whole.busy_ns > chosen->whole.busy_ns)
+            chosen = device;
+    return chosen;
+}
+
+static void print_notes(const struct report *report, FILE *out) {
+    fputc('\n', out);
+    VEC_EACH (note, &report->notes) {
+        char *text = note_text(note);
+        paragraph(out, 0, 2, "%s", text);
+        free(text);
+    }
+    if (report->simulated)
+        fputs("These figures are from a simulated GPU.\n", out);
+    if (report->lost_events)
+        paragraph(out, 0, 2,
+                  "Events lost: %" PRIu64 ". The time around them counts as unexplained.",
+                  report->lost_events);
+    else
+        fputs("No events lost.\n", out);
+}
+
+void render_text(const struct report *report, FILE *out) {
+    if (report->devices.count) {
+        const struct device_report *device = choose_device(report);
+        print_heading(report, device, out);
+        print_verdict(report, device, out);
+        print_ledger(device, out);
+        print_findings(report, device, out);
+        if (report->devices.count > 1)
+            print_all_devices(report, out);
+    } else {
+        paragraph(out, 0, 2, TEXT_REPORT_START "%s", report->title ? report->title : "a job");
+        fputs(report->verdict == VERDICT_UNUSED
+                  ? "\nThe job started CUDA, but gave the GPU no work.\n"
+                  : "\nInconclusive: the recording has no GPU activity.\n",
+              out);
+    }
+    print_notes(report, out);
+}

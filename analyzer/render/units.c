@@ -1,0 +1,52 @@
+#include "render/units.h"
+
+#include "util/text.h"
+
+#include <stdio.h>
+
+/* About three significant digits. `units` grow by a factor of a thousand, and end with NULL. */
+static struct label scaled(double value, const char *const *units) {
+    size_t unit = 0;
+    for (; value >= 999.5 && units[unit + 1]; unit++)
+        value /= 1000;
+    struct label label;
+    int decimals = unit == 0 || value >= 99.95 ? 0 : 1;
+    snprintf(label.text, sizeof label.text, "%.*f %s", decimals, value, units[unit]);
+    return label;
+}
+
+struct label duration_label(double ns) {
+    return scaled(ns, (const char *const[]){"ns", "µs", "ms", "s", NULL});
+}
+
+struct label bytes_label(double bytes) {
+    return scaled(bytes, (const char *const[]){"B", "kB", "MB", "GB", "TB", NULL});
+}
+
+struct label percent_label(double part, double whole) {
+    double percent = whole > 0 ? 100 * part / whole : 0;
+    /* Rounding must not turn "almost" into "all" or "none", or cross the verdict's threshold. */
+    bool fine = (percent > 0 && percent < 10) || (percent > 99 && percent < 100);
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%.*f%%", fine, percent);
+    return label;
+}
+
+struct label count_label(double count, const char *noun) {
+    char number[32];
+    snprintf(number, sizeof number, count < 9.95 ? "%.2g" : "%.0f", count);
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%s %s%s", number, noun,
+             strcmp(number, "1") == 0 ? "" : "s");
+    return label;
+}
+
+struct label site_label(struct site site) {
+    struct label label = {""};
+    if (site.file && site.line)
+        snprintf(label.text, sizeof label.text, "%.255s:%u", base_name(site.file), site.line);
+    else if (site.file)
+        snprintf(label.text, sizeof label.text, "%.150s in %.150s", site.function,
+                 base_name(site.file));
+    return label;
+}

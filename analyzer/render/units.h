@@ -1,0 +1,21 @@
+/* Figures and sites as short texts, returned by value so that several fit in one printf. */
+#ifndef GPUWHY_RENDER_UNITS_H
+#define GPUWHY_RENDER_UNITS_H
+
+#include "explain/report.h"
+
+struct label {
+    char text[320];
+};
+
+struct label duration_label(double ns);
+struct label bytes_label(double bytes);
+struct label percent_label(double part, double whole);
+
+/* "1 write", "2.5 writes". */
+struct label count_label(double count, const char *noun);
+
+/* "train.py:88", or the function where there is no line; empty for an unknown site. */
+struct label site_label(struct site site);
+
+#endif

@@ -1,0 +1,274 @@
+#include "store/entries.h"
+
+/* About 36 years of uptime. Times below it can be summed and subtracted without overflow. */
+#define TIME_LIMIT (1LL << 60)
+#define LINE_LIMIT (1U << 31)
+#define SIZE_LIMIT (1ULL << 63)
+
+static void put_number(byte_list *output, uint64_t value) {
+    VEC_RESERVE(output, output->count + 10);
+    for (; value >= 0x80; value >>= 7)
+        output->items[output->count++] = (uint8_t)(value | 0x80);
+    output->items[output->count++] = (uint8_t)value;
+}
+
+static inline uint64_t get_number(struct coder *coder) {
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64 && coder->input < coder->input_end; shift += 7) {
+        uint8_t byte = *coder->input++;
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    coder->malformed = true;
+    return 0;
+}
+
+/* Writes `value`, or reads one that must be below `limit`. */
+static inline uint64_t code_number(struct coder *coder, uint64_t value, uint64_t limit) {
+    if (coder->output) {
+        put_number(coder->output, value);
+        return value;
+    }
+    value = get_number(coder);
+    if (value < limit)
+        return value;
+    coder->malformed = true;
+    return 0;
+}
+
+static inline int64_t code_difference(struct coder *coder, int64_t value, int64_t *base,
+                                      int64_t limit) {
+    uint64_t difference = (uint64_t)value - (uint64_t)*base;
+    uint64_t zigzag = code_number(coder, difference << 1 ^ -(difference >> 63), UINT64_MAX);
+    uint64_t result = (uint64_t)*base + (zigzag >> 1 ^ -(zigzag & 1));
+    if (result >= (uint64_t)limit) {
+        coder->malformed = true;
+        result = 0;
+    }
+    return *base = (int64_t)result;
+}
+
+#define CODE(field, limit)                                                                         \
+    ((field) = (__typeof__(field))code_number(coder, (uint64_t)(field), limit))
+#define CODE_U8(field) CODE(field, 1U << 8)
+#define CODE_U32(field) CODE(field, 1ULL << 32)
+#define CODE_ID(field, table) CODE(field, coder->catalog->table.count)
+#define CODE_TIME(field) ((field) = code_difference(coder, field, &coder->time, TIME_LIMIT))
+
+static inline void code_span(struct coder *coder, int64_t *start, int64_t *end) {
+    int64_t duration = *end - *start;
+    CODE_TIME(*start);
+    *end = *start + CODE(duration, (uint64_t)(TIME_LIMIT - *start));
+}
+
+static inline void code_correlation(struct coder *coder, uint32_t *correlation) {
+    *correlation = (uint32_t)code_difference(coder, *correlation, &coder->correlation, 1LL << 32);
+}
+
+/* Stored plus one, so that "none" is zero. */
+static void code_rank(struct coder *coder, int32_t *rank) {
+    int64_t stored = (int64_t)*rank + 1;
+    *rank = (int32_t)(CODE(stored, (uint64_t)INT32_MAX + 2) - 1);
+}
+
+static void code_string(struct coder *coder, char **text) {
+    if (coder->output) {
+        size_t length = strlen(*text);
+        put_number(coder->output, length);
+        VEC_RESERVE(coder->output, coder->output->count + length);
+        memcpy(coder->output->items + coder->output->count, *text, length);
+        coder->output->count += length;
+        return;
+    }
+    uint64_t length = get_number(coder);
+    if (coder->malformed || length > (uint64_t)(coder->input_end - coder->input)) {
+        coder->malformed = true;
+        return;
+    }
+    *text = copy_bytes(coder->input, length);
+    coder->input += length;
+}
+
+static void code_frame(struct coder *coder, struct frame *frame) {
+    CODE_ID(frame->file, strings);
+    CODE_ID(frame->function, strings);
+    CODE(frame->line, LINE_LIMIT);
+    CODE_ID(frame->module, strings);
+}
+
+static void code_stack(struct coder *coder, struct stack *stack) {
+    CODE_ID(stack->caller, stacks);
+    CODE_ID(stack->frame, frames);
+}
+
+static void code_target(struct coder *coder, struct target *target) {
+    CODE(target->kind, TARGET_SOCKET + 1);
+    CODE_ID(target->path, strings);
+    CODE_ID(target->folder, strings);
+}
+
+static void code_process(struct coder *coder, struct process *process) {
+    uint32_t tracing_error = (uint32_t)process->tracing_error;
+    CODE_U32(process->pid);
+    CODE_U32(process->parent_pid);
+    code_rank(coder, &process->rank);
+    CODE_ID(process->title, strings);
+    CODE_ID(process->environment, strings);
+    CODE_U32(process->python_support);
+    CODE_U32(process->sampling_denied);
+    CODE_U32(process->used_cuda);
+    CODE_U32(process->tracing);
+    process->tracing_error = (int32_t)CODE_U32(tracing_error);
+    CODE_U32(process->ending);
+    CODE(process->start, TIME_LIMIT);
+    CODE(process->end, TIME_LIMIT);
+    CODE(process->traced_until, TIME_LIMIT);
+    CODE(process->lost_events, UINT64_MAX);
+}
+
+static void code_thread(struct coder *coder, struct thread *thread) {
+    CODE_ID(thread->process, processes);
+    CODE_U32(thread->tid);
+    CODE_ID(thread->name, strings);
+}
+
+static void code_device(struct coder *coder, struct device *device) {
+    code_rank(coder, &device->rank);
+    CODE_U32(device->index);
+    CODE_ID(device->name, strings);
+    CODE_ID(device->uuid, strings);
+}
+
+static void code_stream(struct coder *coder, struct stream *stream) {
+    CODE_ID(stream->device, devices);
+    CODE_ID(stream->process, processes);
+    CODE_U32(stream->number);
+}
+
+static void code_call(struct coder *coder, struct call *call) {
+    CODE_U8(call->kind);
+    CODE_U8(call->flags);
+    CODE_ID(call->thread, threads);
+    CODE_ID(call->name, strings);
+    CODE_ID(call->stack, stacks);
+    if (call_is_cuda(call->kind)) {
+        bool correlated = call->correlation != 0;
+        if (CODE(correlated, 2))
+            code_correlation(coder, &call->correlation);
+        call->count = 1;
+    } else {
+        CODE_ID(call->target, targets);
+        CODE(call->object, SIZE_LIMIT);
+        CODE(call->bytes, SIZE_LIMIT);
+        CODE_U32(call->count);
+    }
+    code_span(coder, &call->start, &call->end);
+}
+
+static void code_work(struct coder *coder, struct work *work) {
+    CODE(work->kind, WORK_DOWNLOAD + 1);
+    CODE_U8(work->flags);
+    CODE_ID(work->stream, streams);
+    CODE_ID(work->name, strings);
+    CODE(work->size, SIZE_LIMIT);
+    CODE_U32(work->block_threads);
+    CODE_U32(work->runtime_correlation);
+    code_correlation(coder, &work->correlation);
+    code_span(coder, &work->start, &work->end);
+}
+
+static void code_event(struct coder *coder, struct event *event) {
+    switch (event->type) {
+    case EVENT_CALL:
+        code_call(coder, &event->call);
+        break;
+    case EVENT_WORK:
+        code_work(coder, &event->work);
+        break;
+    case EVENT_SAMPLE:
+        CODE_ID(event->sample.thread, threads);
+        CODE_ID(event->sample.stack, stacks);
+        CODE_TIME(event->sample.time);
+        break;
+    case EVENT_HOLE:
+        CODE_ID(event->hole.process, processes);
+        code_span(coder, &event->hole.start, &event->hole.end);
+        break;
+    case EVENT_WATERMARK:
+        CODE_TIME(event->watermark);
+        break;
+    }
+}
+
+enum { FIXED, REPLACEABLE };
+
+#define DEFINITIONS(X)                                                                             \
+    X(ENTRY_STRING, strings, code_string, FIXED)                                                   \
+    X(ENTRY_FRAME, frames, code_frame, FIXED)                                                      \
+    X(ENTRY_STACK, stacks, code_stack, FIXED)                                                      \
+    X(ENTRY_TARGET, targets, code_target, FIXED)                                                   \
+    X(ENTRY_PROCESS, processes, code_process, REPLACEABLE)                                         \
+    X(ENTRY_THREAD, threads, code_thread, REPLACEABLE)                                             \
+    X(ENTRY_DEVICE, devices, code_device, REPLACEABLE)                                             \
+    X(ENTRY_STREAM, streams, code_stream, FIXED)
+
+void entries_write_definition(struct coder *coder, enum entry_tag tag, uint32_t id) {
+    put_number(coder->output, tag);
+#define WRITE(entry, table, code, mutability)                                                      \
+    if (tag == (entry)) {                                                                          \
+        if ((mutability) == REPLACEABLE)                                                           \
+            put_number(coder->output, id);                                                         \
+        code(coder, &coder->catalog->table.items[id]);                                             \
+    }
+    DEFINITIONS(WRITE)
+}
+
+static void read_definition(struct coder *coder, uint64_t tag) {
+#define READ(entry, table, code, mutability)                                                       \
+    if (tag == (entry)) {                                                                          \
+        size_t count = coder->catalog->table.count;                                                \
+        size_t id = (mutability) == REPLACEABLE ? code_number(coder, 0, count + 1) : count;        \
+        __typeof__(*coder->catalog->table.items) item = {0};                                       \
+        coder->malformed |= id == 0;                                                               \
+        code(coder, &item);                                                                        \
+        if (!coder->malformed) {                                                                   \
+            VEC_EXTEND(&coder->catalog->table, id + 1);                                            \
+            coder->catalog->table.items[id] = item;                                                \
+        }                                                                                          \
+        return;                                                                                    \
+    }
+    DEFINITIONS(READ)
+    coder->malformed = true;
+}
+
+void entries_write_event(struct coder *coder, const struct event *event) {
+    struct event copy = *event;
+    put_number(coder->output, ENTRY_CALL + (unsigned)event->type);
+    code_event(coder, &copy);
+}
+
+void entries_write_end(struct coder *coder) {
+    put_number(coder->output, ENTRY_END);
+}
+
+enum block_outcome entries_read(struct catalog *catalog, const uint8_t *block, size_t bytes,
+                                event_sink sink, void *context) {
+    struct coder coder = {.catalog = catalog, .input = block, .input_end = block + bytes};
+    while (coder.input < coder.input_end && !coder.malformed) {
+        uint64_t tag = get_number(&coder);
+        if (tag == ENTRY_END)
+            return BLOCK_WAS_LAST;
+        if (tag < ENTRY_CALL || tag > ENTRY_WATERMARK) {
+            read_definition(&coder, tag);
+            continue;
+        }
+        struct event event;
+        memset(&event, 0, sizeof event);
+        event.type = (enum event_type)(tag - ENTRY_CALL);
+        code_event(&coder, &event);
+        if (!coder.malformed)
+            sink(context, &event);
+    }
+    return coder.malformed ? BLOCK_MALFORMED : BLOCK_READ;
+}

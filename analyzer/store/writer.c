@@ -1,0 +1,146 @@
+#include "store/writer.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#define BLOCK_BYTES (1U << 20)
+#define COMPRESSION_LEVEL 1
+/* Past this, events from before the job touched a GPU are dropped; they explain no idle time. */
+#define UNWRITTEN_BYTES_MAX (16U << 20)
+
+static void start_blocks(struct writer *writer) {
+    writer->definitions.count = 0;
+    writer->events.count = 0;
+    writer->definition_coder =
+        (struct coder){.catalog = &writer->catalog, .output = &writer->definitions};
+    writer->event_coder = (struct coder){.catalog = &writer->catalog, .output = &writer->events};
+}
+
+void writer_init(struct writer *writer, const char *job) {
+    *writer = (struct writer){.fd = -1, .compressor = ZSTD_createCCtx()};
+    catalog_init(&writer->catalog);
+    start_blocks(writer);
+    struct file_header *header = &writer->header;
+    memcpy(header->magic, FILE_MAGIC, sizeof header->magic);
+    header->version = FILE_VERSION;
+    header->start_realtime = clock_ns(CLOCK_REALTIME);
+    header->start_monotonic = now_ns();
+    snprintf(header->job, sizeof header->job, "%s", job);
+    gethostname(header->host, sizeof header->host - 1);
+    header->checksum = file_header_checksum(header);
+    VEC_EXTEND(&writer->unwritten, sizeof *header);
+    memcpy(writer->unwritten.items, header, sizeof *header);
+}
+
+void writer_free(struct writer *writer) {
+    catalog_free(&writer->catalog);
+    map_free(&writer->strings);
+    map_free(&writer->frames);
+    map_free(&writer->stacks);
+    VEC_FREE(&writer->definitions);
+    VEC_FREE(&writer->events);
+    VEC_FREE(&writer->unwritten);
+    ZSTD_freeCCtx(writer->compressor);
+    if (writer->fd >= 0)
+        close(writer->fd);
+}
+
+static void add_block(struct writer *writer, const byte_list *raw) {
+    if (!raw->count || writer->error)
+        return;
+    struct block_header header = {.raw_bytes = (uint32_t)raw->count};
+    size_t bound = ZSTD_compressBound(raw->count);
+    VEC_RESERVE(&writer->unwritten, writer->unwritten.count + sizeof header + bound);
+    uint8_t *block = writer->unwritten.items + writer->unwritten.count;
+    size_t stored = writer->compressor
+                        ? ZSTD_compressCCtx(writer->compressor, block + sizeof header, bound,
+                                            raw->items, raw->count, COMPRESSION_LEVEL)
+                        : (size_t)-1;
+    if (ZSTD_isError(stored)) {
+        writer->error = ENOMEM;
+        return;
+    }
+    header.stored_bytes = (uint32_t)stored;
+    header.checksum = block_checksum(&header, block + sizeof header);
+    memcpy(block, &header, sizeof header);
+    writer->unwritten.count += sizeof header + stored;
+}
+
+static void write_out(struct writer *writer) {
+    for (size_t done = 0; done < writer->unwritten.count && !writer->error;) {
+        ssize_t written =
+            write(writer->fd, writer->unwritten.items + done, writer->unwritten.count - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            writer->error = errno;
+    }
+    writer->unwritten.count = 0;
+}
+
+/* Definitions go first, so that a cut between the two leaves no event with a dangling number. */
+void writer_flush(struct writer *writer) {
+    add_block(writer, &writer->definitions);
+    if (writer->fd >= 0 || writer->unwritten.count < UNWRITTEN_BYTES_MAX)
+        add_block(writer, &writer->events);
+    start_blocks(writer);
+    if (writer->fd >= 0)
+        write_out(writer);
+}
+
+void writer_set_file(struct writer *writer, int fd) {
+    writer->fd = fd;
+    writer_flush(writer);
+}
+
+void writer_define(struct writer *writer, enum entry_tag tag, uint32_t id) {
+    entries_write_definition(&writer->definition_coder, tag, id);
+    if (writer->definitions.count >= BLOCK_BYTES)
+        writer_flush(writer);
+}
+
+void writer_event(struct writer *writer, const struct event *event) {
+    entries_write_event(&writer->event_coder, event);
+    if (writer->events.count >= BLOCK_BYTES)
+        writer_flush(writer);
+}
+
+void writer_finish(struct writer *writer) {
+    entries_write_end(&writer->event_coder);
+    writer_flush(writer);
+    if (writer->fd >= 0 && close(writer->fd) != 0 && !writer->error)
+        writer->error = errno;
+    writer->fd = -1;
+}
+
+uint32_t writer_string(struct writer *writer, const char *text) {
+    size_t length = strlen(text);
+    uint64_t key = hash_bytes(text, length);
+    uint32_t id = length ? map_get(&writer->strings, key) : 0;
+    if (length && !id) {
+        id = WRITER_ADD(writer, ENTRY_STRING, strings, copy_bytes(text, length));
+        map_put(&writer->strings, key, id);
+    }
+    return id;
+}
+
+uint32_t writer_frame(struct writer *writer, struct frame frame) {
+    uint64_t key = hash_bytes(&frame, sizeof frame);
+    uint32_t id = map_get(&writer->frames, key);
+    if (!id) {
+        id = WRITER_ADD(writer, ENTRY_FRAME, frames, frame);
+        map_put(&writer->frames, key, id);
+    }
+    return id;
+}
+
+uint32_t writer_stack(struct writer *writer, uint32_t caller, uint32_t frame) {
+    uint32_t id = map_get(&writer->stacks, pair_key(caller, frame));
+    if (!id) {
+        id = WRITER_ADD(writer, ENTRY_STACK, stacks, (struct stack){caller, frame});
+        map_put(&writer->stacks, pair_key(caller, frame), id);
+    }
+    return id;
+}

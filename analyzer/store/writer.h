@@ -1,0 +1,54 @@
+/* Builds a recording. Blocks wait in memory until it is given a file, since a job that never uses a
+ * GPU must leave nothing behind. */
+#ifndef GPUWHY_STORE_WRITER_H
+#define GPUWHY_STORE_WRITER_H
+
+#include "store/entries.h"
+#include "store/file_format.h"
+#include "util/map.h"
+
+struct writer {
+    struct catalog catalog;
+    struct file_header header;
+    struct map strings;
+    struct map frames;
+    struct map stacks;
+    byte_list definitions;
+    byte_list events;
+    struct coder definition_coder;
+    struct coder event_coder;
+    byte_list unwritten;
+    struct ZSTD_CCtx_s *compressor;
+    int fd;
+    int error; /* the errno value that stopped the writing */
+};
+
+void writer_init(struct writer *writer, const char *job);
+void writer_free(struct writer *writer);
+
+/* Takes over the descriptor. */
+void writer_set_file(struct writer *writer, int fd);
+
+/* These return the number of an equal entry if there is one. */
+uint32_t writer_string(struct writer *writer, const char *text);
+uint32_t writer_frame(struct writer *writer, struct frame frame);
+uint32_t writer_stack(struct writer *writer, uint32_t caller, uint32_t frame);
+
+/* Stores an entry that the caller has added to, or changed in, the catalog. */
+void writer_define(struct writer *writer, enum entry_tag tag, uint32_t id);
+
+#define WRITER_ADD(writer, tag, table, ...)                                                        \
+    writer_added(writer, tag, VEC_PUSH(&(writer)->catalog.table, __VA_ARGS__))
+
+static inline uint32_t writer_added(struct writer *writer, enum entry_tag tag, size_t id) {
+    writer_define(writer, tag, (uint32_t)id);
+    return (uint32_t)id;
+}
+
+void writer_event(struct writer *writer, const struct event *event);
+void writer_flush(struct writer *writer);
+
+/* Marks the recording as whole, and closes it. */
+void writer_finish(struct writer *writer);
+
+#endif

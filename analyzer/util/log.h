@@ -1,0 +1,7 @@
+#ifndef GPUWHY_UTIL_LOG_H
+#define GPUWHY_UTIL_LOG_H
+
+/* Prints one "gpuwhy: " line on stderr. */
+void log_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,17 @@
+/* Allocation that cannot fail: without memory the command ends with a message. */
+#ifndef GPUWHY_UTIL_MEMORY_H
+#define GPUWHY_UTIL_MEMORY_H
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Zeroed. */
+void *allocate(size_t bytes) __attribute__((returns_nonnull));
+void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+void *copy_bytes(const void *bytes, size_t length) __attribute__((returns_nonnull));
+char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+#endif

@@ -1,0 +1,44 @@
+#ifndef GPUWHY_UTIL_TEXT_H
+#define GPUWHY_UTIL_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+static inline bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool ends_with(const char *text, const char *suffix) {
+    size_t length = strlen(text);
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+static inline bool contains(const char *text, const char *part) {
+    return strstr(text, part) != NULL;
+}
+
+static inline const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* Whether `test` holds for any of a NULL-terminated list. */
+static inline bool matches_any(const char *text, bool (*test)(const char *, const char *),
+                               const char *const *list) {
+    for (; *list; list++)
+        if (test(text, *list))
+            return true;
+    return false;
+}
+
+/* A copy in valid UTF-8, with U+FFFD for each stray byte. */
+char *valid_utf8(const char *text);
+
+/* The same, with control characters replaced too, so that none reaches a terminal. */
+char *printable(const char *text);
+
+/* A copy of a C++ symbol as it is written in source; of anything else, unchanged. */
+char *demangle(const char *symbol);
+
+#endif

@@ -1,0 +1,83 @@
+/* Small helpers for code that runs inside someone else's process. The library calls no function
+ * that it hooks: where it needs one, it makes the system call itself. */
+#ifndef GPUWHY_BASE_H
+#define GPUWHY_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define MICROSECOND 1000ULL
+#define MILLISECOND 1000000ULL
+#define SECOND 1000000000ULL
+
+static inline uint64_t clock_ns(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+static inline uint64_t now_ns(void) {
+    return clock_ns(CLOCK_MONOTONIC);
+}
+
+static inline void close_quietly(int fd) {
+    syscall(SYS_close, fd);
+}
+
+static inline uint32_t current_tid(void) {
+    return (uint32_t)syscall(SYS_gettid);
+}
+
+static inline uint64_t load_u64(const void *base, size_t offset) {
+    uint64_t value;
+    memcpy(&value, (const char *)base + offset, sizeof value);
+    return value;
+}
+
+static inline uint32_t load_u32(const void *base, size_t offset) {
+    uint32_t value;
+    memcpy(&value, (const char *)base + offset, sizeof value);
+    return value;
+}
+
+static inline const char *load_pointer(const void *base, size_t offset) {
+    const char *value;
+    memcpy(&value, (const char *)base + offset, sizeof value);
+    return value;
+}
+
+static inline uint64_t hash_mix(uint64_t hash, uint64_t value) {
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+    return hash ^ (hash >> 32);
+}
+
+static inline uint64_t hash_text(const char *text, size_t length) {
+    uint64_t hash = hash_mix(1, length);
+    size_t at = 0;
+    for (; at + 8 <= length; at += 8)
+        hash = hash_mix(hash, load_u64(text, at));
+    for (; at < length; at++)
+        hash = hash_mix(hash, (unsigned char)text[at]);
+    return hash | 1;
+}
+
+static inline bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+#endif

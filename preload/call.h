@@ -1,0 +1,37 @@
+/* The bookkeeping around a hooked call. Every function here leaves errno as it found it, takes no
+ * lock that could block, and allocates nothing. */
+#ifndef GPUWHY_CALL_H
+#define GPUWHY_CALL_H
+
+#include "hooks/real.h"
+#include "thread.h"
+
+struct call {
+    struct recorder *recorder; /* NULL when this call is not recorded */
+    uint32_t generation;
+    bool signal_safe;
+    struct record_call record;
+};
+
+/* `object` is a descriptor (-1 for none) or an address, as the kind implies. `caller` is the
+ * hook's return address. A call made inside another recorded call is left out. */
+void call_begin(struct call *call, const struct hook *hook, enum call_kind kind, intptr_t object,
+                const void *caller);
+
+/* For a descriptor that is known only after the call. */
+void call_set_descriptor(struct call *call, int fd);
+
+/* For socketpair. */
+void call_set_socket_pair(struct call *call, const int pair[2]);
+
+void call_end(struct call *call, bool failed, uint64_t bytes);
+
+/* Ends a call that returns a byte count, or a negative number on failure. */
+static inline void call_end_counted(struct call *call, long result) {
+    call_end(call, result < 0, result < 0 ? 0 : (uint64_t)result);
+}
+
+/* Leaves out the calls of a thread that belongs to the library. */
+void call_ignore_thread(void);
+
+#endif

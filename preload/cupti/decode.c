@@ -1,0 +1,183 @@
+#include "cupti/decode.h"
+
+#include "cupti/abi.h"
+#include "cupti/api_table.h"
+#include "cupti/library.h"
+#include "key_cache.h"
+
+#include <pthread.h>
+
+#define NAME_LENGTH_MAX 8192U
+/* Device times are interpolated onto the host's clock, so they may stray a little. */
+#define CLOCK_SLACK SECOND
+
+/* Completions arrive on CUPTI's thread as well as ours. Never held across a call into CUPTI. */
+static pthread_mutex_t ring_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct ring_writer writer;
+static struct key_cache defined_names;
+static uint64_t earliest_time;
+
+struct batch {
+    uint64_t now;
+    uint64_t realtime_offset;
+    bool forced;
+    struct decode_losses losses;
+};
+
+void decode_start(struct ring_writer ring, uint64_t earliest) {
+    writer = ring;
+    earliest_time = earliest > CLOCK_SLACK ? earliest - CLOCK_SLACK : 1;
+    memset(&defined_names, 0, sizeof defined_names);
+}
+
+/* Accepts CUPTI's default clock too, in case it ignores the timestamp callback. */
+static bool check_times(struct batch *batch, uint64_t *start, uint64_t *end) {
+    uint64_t latest = batch->now + CLOCK_SLACK;
+    if (*start > latest) {
+        *start -= batch->realtime_offset;
+        *end -= batch->realtime_offset;
+    }
+    bool possible = *start >= earliest_time && *start <= *end && *end <= latest;
+    batch->losses.rejected += !possible;
+    return possible;
+}
+
+/* By content: CUPTI's pointer may be reused for another name once a module is unloaded. */
+static uint64_t define_name(const char *name, size_t length_limit) {
+    if (!name)
+        return 0;
+    size_t length = strnlen(name, length_limit);
+    uint64_t key = hash_text(name, length);
+    if (key_cache_has(&defined_names, key))
+        return key;
+    if (!ring_write_text(&writer, RECORD_NAME, key, name, length))
+        return 0;
+    key_cache_add(&defined_names, key);
+    return key;
+}
+
+static bool write_work(struct batch *batch, const uint8_t *source, struct record_work *work) {
+    work->start = load_u64(source, ABI_WORK_START);
+    work->end = load_u64(source, ABI_WORK_END);
+    if (batch->forced && work->end == 0)
+        return true;
+    return !check_times(batch, &work->start, &work->end) ||
+           ring_write(&writer, RECORD_WORK, work, sizeof *work);
+}
+
+static uint64_t volume(const uint8_t *source, size_t offset) {
+    return (uint64_t)load_u32(source, offset) * load_u32(source, offset + 4) *
+           load_u32(source, offset + 8);
+}
+
+static bool decode_kernel(struct batch *batch, const uint8_t *source) {
+    struct record_work work = {
+        .kind = WORK_KERNEL,
+        .device = load_u32(source, ABI_KERNEL_DEVICE),
+        .context = load_u32(source, ABI_KERNEL_CONTEXT),
+        .stream = load_u32(source, ABI_KERNEL_STREAM),
+        .correlation = load_u32(source, ABI_KERNEL_CORRELATION),
+        .block_threads = (uint32_t)volume(source, ABI_KERNEL_BLOCK),
+        .size = volume(source, ABI_KERNEL_GRID),
+        .name = define_name(load_pointer(source, ABI_KERNEL_NAME), NAME_LENGTH_MAX),
+    };
+    return write_work(batch, source, &work);
+}
+
+static struct record_work memory_work(const uint8_t *source, enum work_kind kind,
+                                      size_t correlation_offset) {
+    return (struct record_work){
+        .kind = (uint8_t)kind,
+        .device = load_u32(source, ABI_COPY_DEVICE),
+        .context = load_u32(source, ABI_COPY_CONTEXT),
+        .stream = load_u32(source, ABI_COPY_STREAM),
+        .correlation = load_u32(source, correlation_offset),
+        .size = load_u64(source, ABI_COPY_BYTES),
+    };
+}
+
+static bool decode_copy(struct batch *batch, const uint8_t *source) {
+    uint8_t direction = source[ABI_COPY_DIRECTION];
+    if (direction == ABI_COPY_HOST_TO_HOST)
+        return true;
+    bool up = direction == ABI_COPY_HOST_TO_DEVICE || direction == ABI_COPY_HOST_TO_ARRAY;
+    bool down = direction == ABI_COPY_DEVICE_TO_HOST || direction == ABI_COPY_ARRAY_TO_HOST;
+    enum work_kind kind = up ? WORK_UPLOAD : down ? WORK_DOWNLOAD : WORK_DEVICE_COPY;
+    struct record_work work = memory_work(source, kind, ABI_COPY_CORRELATION);
+    work.runtime_correlation = load_u32(source, ABI_COPY_RUNTIME_CORRELATION);
+    uint8_t host_memory = source[up ? ABI_COPY_SOURCE_MEMORY : ABI_COPY_TARGET_MEMORY];
+    if ((up || down) && host_memory == ABI_MEMORY_PAGEABLE)
+        work.flags = WORK_PAGEABLE;
+    return write_work(batch, source, &work);
+}
+
+static bool decode_api(struct batch *batch, const uint8_t *source, uint32_t domain) {
+    const struct api_function *function = api_table_get(domain, load_u32(source, ABI_API_ID));
+    struct record_api api = {
+        .kind = function->kind,
+        .flags = load_u32(source, ABI_API_RESULT) ? CALL_FAILED : 0,
+        .tid = load_u32(source, ABI_API_THREAD),
+        .correlation = load_u32(source, ABI_API_CORRELATION),
+        .start = load_u64(source, ABI_API_START),
+        .end = load_u64(source, ABI_API_END),
+    };
+    if (api.kind == API_NOISE || (batch->forced && api.end == 0))
+        return true;
+    api.name = define_name(function->name, function->length);
+    return !check_times(batch, &api.start, &api.end) ||
+           ring_write(&writer, RECORD_API, &api, sizeof api);
+}
+
+static bool decode_device(const uint8_t *source) {
+    struct record_device device = {
+        .id = load_u32(source, ABI_DEVICE_ID),
+        .name = define_name(load_pointer(source, ABI_DEVICE_NAME), NAME_LENGTH_MAX),
+    };
+    memcpy(device.uuid, source + ABI_DEVICE_UUID, sizeof device.uuid);
+    return ring_write(&writer, RECORD_DEVICE, &device, sizeof device);
+}
+
+/* False if the ring had no room. */
+static bool decode_record(struct batch *batch, const uint8_t *source) {
+    struct record_work work;
+    switch (load_u32(source, 0)) {
+    case ABI_KIND_KERNEL:
+        return decode_kernel(batch, source);
+    case ABI_KIND_COPY:
+        return decode_copy(batch, source);
+    case ABI_KIND_PEER_COPY:
+        work = memory_work(source, WORK_DEVICE_COPY, ABI_PEER_COPY_CORRELATION);
+        return write_work(batch, source, &work);
+    case ABI_KIND_MEMSET:
+        work = memory_work(source, WORK_MEMSET, ABI_COPY_CORRELATION);
+        return write_work(batch, source, &work);
+    case ABI_KIND_DRIVER:
+        return decode_api(batch, source, ABI_DOMAIN_DRIVER);
+    case ABI_KIND_RUNTIME:
+        return decode_api(batch, source, ABI_DOMAIN_RUNTIME);
+    case ABI_KIND_DEVICE:
+        return decode_device(source);
+    default:
+        return true;
+    }
+}
+
+struct decode_losses decode_buffer(uint8_t *buffer, size_t filled, bool forced) {
+    struct batch batch = {.now = now_ns(), .forced = forced};
+    batch.realtime_offset = clock_ns(CLOCK_REALTIME) - batch.now;
+    const void *record = NULL;
+    while (filled && cupti.ActivityGetNextRecord(buffer, filled, &record) == 0) {
+        pthread_mutex_lock(&ring_lock);
+        if (!decode_record(&batch, record))
+            batch.losses.dropped++;
+        pthread_mutex_unlock(&ring_lock);
+    }
+    return batch.losses;
+}
+
+void decode_write_watermark(uint64_t time) {
+    struct record_watermark watermark = {.time = time};
+    pthread_mutex_lock(&ring_lock);
+    ring_write(&writer, RECORD_WATERMARK, &watermark, sizeof watermark);
+    pthread_mutex_unlock(&ring_lock);
+}

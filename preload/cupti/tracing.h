@@ -1,0 +1,20 @@
+/* CUPTI's life in this process: started by the driver, flushed by a thread, finished at exit. Only
+ * the process that started it ever calls it; in a forked child it would hang. */
+#ifndef GPUWHY_CUPTI_TRACING_H
+#define GPUWHY_CUPTI_TRACING_H
+
+#include "base.h"
+
+/* After a successful CUDA call: starts tracing if the driver did not. */
+void tracing_start_late(void);
+
+/* Collects the last records, waiting a bounded time. Safe in a signal handler. */
+void tracing_finish_from_exit(void);
+
+/* Another profiler in this process is starting: stops tracing, for good. */
+void tracing_give_way(void);
+
+/* CUPTI takes a clock only once. If ours is registered, makes it tell `clock`'s time instead. */
+bool tracing_lend_clock(uint64_t (*clock)(void));
+
+#endif

@@ -1,0 +1,112 @@
+/* RTLD_NEXT is not enough for NVIDIA's libraries. It misses one loaded with RTLD_LOCAL, and with
+ * two major versions loaded it may find the one that the caller was not built for. So each calling
+ * object gets its own answers. Failures are not remembered: the library may be loaded later. */
+#include "hooks/cuda_resolve.h"
+
+#include "loaded_objects.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#define CALLER_COUNT_MAX 64U
+
+struct caller {
+    struct loaded_object object;
+    _Atomic bool ready;
+    void *_Atomic functions[HOOK_COUNT_MAX];
+};
+
+static struct caller callers[CALLER_COUNT_MAX];
+static _Atomic uint32_t caller_count;
+
+static struct caller *find_caller(const void *address) {
+    uint32_t count = atomic_load_explicit(&caller_count, memory_order_relaxed);
+    for (uint32_t i = 0; i < count && i < CALLER_COUNT_MAX; i++)
+        if (atomic_load_explicit(&callers[i].ready, memory_order_acquire) &&
+            object_contains(&callers[i].object, address))
+            return &callers[i];
+    return NULL;
+}
+
+static struct caller *add_caller(const struct loaded_object *object) {
+    uint32_t index =
+        caller_count < CALLER_COUNT_MAX ? atomic_fetch_add(&caller_count, 1) : CALLER_COUNT_MAX;
+    if (index >= CALLER_COUNT_MAX)
+        return NULL;
+    callers[index].object = *object;
+    atomic_store(&callers[index].ready, true);
+    return &callers[index];
+}
+
+/* Searches an object and its dependencies. */
+static void *find_through(const char *path, const char *name) {
+    void *handle = path[0] ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!handle)
+        return NULL;
+    void *function = dlsym(handle, name);
+    dlclose(handle);
+    struct loaded_object provider;
+    bool is_ours = function && object_at(function, &provider) &&
+                   object_contains(&provider, (const void *)find_through);
+    return is_ours ? NULL : function;
+}
+
+static const char *library_prefix(const char *function) {
+    if (starts_with(function, "cupti"))
+        return "libcupti";
+    return strstr(function, "cuda") ? "libcudart" : "libcuda.";
+}
+
+/* The major version in the name of the library that defines `function`; -1 if it is not NVIDIA's.
+ */
+static long major_version(const void *function, const char *prefix) {
+    struct loaded_object provider;
+    if (!object_at(function, &provider) || !starts_with(base_name(provider.path), prefix))
+        return -1;
+    const char *suffix = strstr(base_name(provider.path), ".so.");
+    return suffix ? strtol(suffix + 4, NULL, 10) : -1;
+}
+
+static void *choose_function(const char *name, const char *caller_path) {
+    const char *prefix = library_prefix(name);
+    void *next = dlsym(RTLD_NEXT, name);
+    void *callers_own = find_through(caller_path, name);
+    if (next && callers_own) {
+        long global = major_version(next, prefix);
+        long wanted = major_version(callers_own, prefix);
+        return global >= 0 && wanted >= 0 && global != wanted ? callers_own : next;
+    }
+    if (next || callers_own)
+        return next ? next : callers_own;
+    /* After a tail call, the return address is in an object that never linked CUDA. */
+    struct loaded_object library;
+    return object_named(prefix, &library) ? find_through(library.path, name) : NULL;
+}
+
+/* A remembered function must outlive a dlclose of its library. */
+static void pin_provider(const void *function) {
+    struct loaded_object provider;
+    if (object_at(function, &provider) && provider.path[0])
+        dlopen(provider.path, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+void *cuda_resolve(const struct hook *hook, const void *address) {
+    size_t index = real_hook_index(hook);
+    struct caller *caller = find_caller(address);
+    void *function = caller && index < HOOK_COUNT_MAX ? caller->functions[index] : NULL;
+    if (function)
+        return function;
+    int saved_errno = errno;
+    struct loaded_object object = {.path = ""};
+    if (object_at(address, &object) && !caller)
+        caller = add_caller(&object);
+    function = choose_function(hook->name, object.path);
+    if (function && caller && index < HOOK_COUNT_MAX) {
+        pin_provider(function);
+        caller->functions[index] = function;
+    }
+    dlerror();
+    errno = saved_errno;
+    return function;
+}

@@ -1,0 +1,9 @@
+#ifndef GPUWHY_HOOKS_CUDA_RESOLVE_H
+#define GPUWHY_HOOKS_CUDA_RESOLVE_H
+
+#include "hooks/real.h"
+
+/* The function that `caller` would have reached without the hook, or NULL if there is none. */
+void *cuda_resolve(const struct hook *hook, const void *caller);
+
+#endif

@@ -1,0 +1,13 @@
+/* Forked workers end here, with no exit handlers or destructors. */
+#include "hooks/real.h"
+#include "process.h"
+
+#define EXIT_HOOK(function)                                                                        \
+    LIBC_HOOK(void, function, (int status), IN_HANDLERS) {                                         \
+        process_exit_now();                                                                        \
+        REAL(function)(status);                                                                    \
+        __builtin_unreachable();                                                                   \
+    }
+
+EXIT_HOOK(_exit)
+EXIT_HOOK(_Exit)

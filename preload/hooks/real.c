@@ -1,0 +1,50 @@
+#include "hooks/real.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+extern struct hook __start_gpuwhy_hooks[] __attribute__((visibility("hidden")));
+extern struct hook __stop_gpuwhy_hooks[] __attribute__((visibility("hidden")));
+
+/* Stands in for a function newer than this libc, which a program can only reach by probing. */
+static long not_implemented(void) {
+    errno = ENOSYS;
+    return -1;
+}
+
+void *real_resolve(struct hook *hook) {
+    int saved_errno = errno;
+    void *real = NULL;
+    /* On older glibc, plain dlsym finds the condition variables of before 2.3.2. */
+    if (starts_with(hook->name, "pthread_cond_"))
+        real = dlvsym(RTLD_NEXT, hook->name, "GLIBC_2.3.2");
+    if (!real)
+        real = dlsym(RTLD_NEXT, hook->name);
+    if (!real)
+        real = (void *)not_implemented;
+    atomic_store_explicit(&hook->real, real, memory_order_relaxed);
+    errno = saved_errno;
+    return real;
+}
+
+void real_resolve_all(void) {
+    for (struct hook *hook = __start_gpuwhy_hooks; hook < __stop_gpuwhy_hooks; hook++)
+        if (hook->in_libc)
+            real_function(hook);
+}
+
+void real_list_names(struct shared_header *header) {
+    size_t used = 1; /* offset 0 is the empty name */
+    for (struct hook *hook = __start_gpuwhy_hooks; hook < __stop_gpuwhy_hooks; hook++) {
+        size_t size = strlen(hook->name) + 1;
+        if (used + size > sizeof header->function_names)
+            return;
+        memcpy(header->function_names + used, hook->name, size);
+        hook->name_offset = (uint16_t)used;
+        used += size;
+    }
+}
+
+size_t real_hook_index(const struct hook *hook) {
+    return (size_t)(hook - __start_gpuwhy_hooks);
+}

@@ -1,0 +1,214 @@
+#include "process.h"
+
+#include "cupti/tracing.h"
+#include "environment.h"
+#include "hooks/real.h"
+#include "notice.h"
+#include "session.h"
+#include "shared_memory.h"
+#include "stacks/native.h"
+#include "stacks/python.h"
+#include "thread.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#define EXIT_WAIT_MS 2000
+/* The collector dies with PID 1, so it must have finished by then. */
+#define INIT_EXIT_WAIT_MS 30000
+
+static const char *const FRAMEWORKS[] = {"/torch/", "/jax/", "/tensorflow/", "/paddle/", "/cupy/"};
+
+static _Atomic int initial_state = PROCESS_DORMANT;
+_Atomic int *process_state = &initial_state;
+uint32_t process_generation;
+
+static bool preloaded;
+static pid_t owner_pid;
+static pid_t starter_pid; /* the process that started the collector or announced the recording */
+static uint32_t collector_pid;
+static _Atomic bool collector_admitted;
+static _Atomic bool announced;
+static const char *failure = "the collector cannot be reached";
+
+/* Returns 0 or an errno value. */
+static int attach(void) {
+    int memory = shared_memory_create();
+    if (memory < 0) {
+        failure = "cannot create shared memory (check ulimit -f, -v and -n)";
+        return ENOMEM;
+    }
+    owner_pid = getpid();
+    process_generation++;
+    shared->start_time = now_ns();
+    shared->parent_pid = (uint32_t)getppid();
+    environment_describe(shared);
+    real_list_names(shared);
+    python_describe(shared);
+    int error = session_request(REQUEST_ATTACH, memory, 0);
+    close_quietly(memory);
+    return error;
+}
+
+/* With its collector gone, a process is free to start another. */
+static enum process_state join_session(void) {
+    int error = attach();
+    return error == 0              ? PROCESS_RECORDING
+           : error == ECONNREFUSED ? PROCESS_DORMANT
+                                   : PROCESS_FAILED;
+}
+
+static enum process_state create_session(void) {
+    const char *reason = session_create();
+    if (reason) {
+        failure = reason;
+        return PROCESS_FAILED;
+    }
+    if (environment_get(ENV_OUTPUT) || getpid() == 1)
+        starter_pid = getpid();
+    return attach() == 0 ? PROCESS_RECORDING : PROCESS_FAILED;
+}
+
+static bool claim_attachment(int from_state) {
+    return atomic_compare_exchange_strong(process_state, &from_state, PROCESS_ATTACHING);
+}
+
+bool process_attach_after_fork(void) {
+    if (!claim_attachment(PROCESS_FORKED))
+        return false;
+    int saved_errno = errno;
+    int state = shared ? join_session() : PROCESS_DORMANT;
+    collector_admitted = false;
+    if (state == PROCESS_RECORDING)
+        process_admit_collector();
+    atomic_store(process_state, state);
+    errno = saved_errno;
+    return state == PROCESS_RECORDING;
+}
+
+/* The child attaches at its first hook: most children only exec. */
+static void after_fork_in_child(void) {
+    int saved_errno = errno;
+    shared_memory_abandon();
+    atomic_store(process_state, PROCESS_FORKED);
+    errno = saved_errno;
+}
+
+/* Wiped memory also catches children of clone and _Fork, which run no fork handlers. */
+static void watch_for_forks(void) {
+    size_t size = (size_t)getpagesize();
+    _Atomic int *page =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED) {
+        madvise((void *)page, size, MADV_WIPEONFORK);
+        *page = PROCESS_DORMANT;
+        process_state = page;
+    }
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+/* The driver also loads the library into descendants that dropped LD_PRELOAD to be left alone. */
+static bool is_preloaded(void) {
+    void *program = dlopen(NULL, RTLD_LAZY);
+    return program && dlsym(program, "InitializeInjection");
+}
+
+__attribute__((constructor)) static void start_process(int argc, char **argv) {
+    int saved_errno = errno;
+    preloaded = is_preloaded();
+    if (preloaded) {
+        real_resolve_all();
+        environment_prepare(argc, argv);
+        watch_for_forks();
+        thread_prepare();
+        bool is_python = python_detect();
+        int state = session_inherit() ? join_session() : PROCESS_DORMANT;
+        if (state == PROCESS_DORMANT && is_python)
+            state = create_session();
+        if (state == PROCESS_RECORDING && !is_python)
+            native_load();
+        atomic_store(process_state, state);
+    }
+    dlerror();
+    errno = saved_errno;
+}
+
+bool process_owns_rings(void) {
+    return getpid() == owner_pid;
+}
+
+void process_admit_collector(void) {
+    if (atomic_load_explicit(&collector_admitted, memory_order_relaxed))
+        return;
+    if (!collector_pid)
+        collector_pid = atomic_load(&shared->collector_pid);
+    if (collector_pid && process_owns_rings() && !atomic_exchange(&collector_admitted, true))
+        prctl(PR_SET_PTRACER, (unsigned long)collector_pid, 0, 0, 0);
+}
+
+/* The collector prints the line, since it alone knows the folder and whether it has been said. */
+static void announce(void) {
+    if (atomic_exchange(&announced, true))
+        return;
+    /* With stderr closed, the request's own socket would take its number. */
+    int output = fcntl(STDERR_FILENO, F_GETFD) < 0 ? -1 : STDERR_FILENO;
+    if (process_is_recording() && session_request(REQUEST_ANNOUNCE, output, 0) == 0)
+        starter_pid = getpid();
+    else
+        notice_failure(failure);
+}
+
+bool process_saw_cuda(void) {
+    if (!preloaded)
+        return false;
+    if (process_is_recording() && atomic_load_explicit(&shared->used_cuda, memory_order_relaxed))
+        return true;
+    int saved_errno = errno;
+    if (claim_attachment(PROCESS_DORMANT))
+        atomic_store(process_state, create_session());
+    int state = atomic_load(process_state);
+    if (state == PROCESS_RECORDING && !atomic_exchange(&shared->used_cuda, 1)) {
+        python_detect(); /* a program may have loaded an interpreter since it started */
+        python_describe(shared);
+        native_load();
+    }
+    if (state != PROCESS_ATTACHING)
+        announce();
+    errno = saved_errno;
+    return state == PROCESS_RECORDING;
+}
+
+void process_saw_path(const char *path) {
+    if (atomic_load_explicit(&announced, memory_order_relaxed) || !python_is_present())
+        return;
+    for (size_t i = 0; i < COUNT_OF(FRAMEWORKS); i++) {
+        const char *package = strstr(path, FRAMEWORKS[i]);
+        const char *inside = package ? package + strlen(FRAMEWORKS[i]) : "";
+        if (starts_with(inside, "__init__.py") || starts_with(inside, "__pycache__/__init__.")) {
+            int saved_errno = errno;
+            announce();
+            errno = saved_errno;
+            return;
+        }
+    }
+}
+
+void process_exit_now(void) {
+    if (atomic_load(process_state) != PROCESS_RECORDING || !process_owns_rings())
+        return;
+    tracing_finish_from_exit();
+    atomic_store(&shared->exited, 1);
+    /* Waiting here is what puts the whole recording on disk before the shell's next command. */
+    if (starter_pid == owner_pid || owner_pid == 1)
+        session_request(REQUEST_EXIT, -1, owner_pid == 1 ? INIT_EXIT_WAIT_MS : EXIT_WAIT_MS);
+}
+
+__attribute__((destructor)) static void finish_process(void) {
+    int saved_errno = errno;
+    process_exit_now();
+    errno = saved_errno;
+}

@@ -1,0 +1,76 @@
+#include "shared_memory.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#define THREAD_RING_BYTES (1U << 20)
+#define DEVICE_RING_BYTES (32U << 20)
+#define SMALL_SLOT_COUNT 16U
+#define SMALL_DEVICE_RING_BYTES (4U << 20)
+/* The share of a limited address space that the full set of rings may take. */
+#define ADDRESS_SPACE_DIVISOR 32
+
+struct shared_header *shared;
+
+static uint32_t slot_count = THREAD_SLOTS_MAX;
+static uint64_t device_ring_bytes = DEVICE_RING_BYTES;
+
+static uint64_t total_bytes(void) {
+    return shared_ring_offset(THREAD_RING_BYTES, slot_count) + device_ring_bytes;
+}
+
+static uint64_t soft_limit(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : 0;
+}
+
+int shared_memory_create(void) {
+    /* Growing a memfd past the file size limit would kill the job with SIGXFSZ. */
+    uint64_t file_limit = soft_limit(RLIMIT_FSIZE);
+    if (!shared && (total_bytes() > file_limit ||
+                    total_bytes() > soft_limit(RLIMIT_AS) / ADDRESS_SPACE_DIVISOR)) {
+        slot_count = SMALL_SLOT_COUNT;
+        device_ring_bytes = SMALL_DEVICE_RING_BYTES;
+    }
+    if (total_bytes() > file_limit)
+        return -1;
+    int fd = (int)syscall(SYS_memfd_create, "gpuwhy", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (fd < 0)
+        return -1;
+    void *memory = MAP_FAILED;
+    if (ftruncate(fd, (off_t)total_bytes()) == 0 &&
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+        memory = mmap(shared, total_bytes(), PROT_READ | PROT_WRITE,
+                      MAP_SHARED | (shared ? MAP_FIXED : 0), fd, 0);
+    if (memory == MAP_FAILED) {
+        close_quietly(fd);
+        return -1;
+    }
+    madvise(memory, total_bytes(), MADV_DONTDUMP);
+    shared = memory;
+    shared->magic = SHARED_MAGIC;
+    shared->version = SHARED_VERSION;
+    shared->slot_count = slot_count;
+    shared->thread_ring_bytes = THREAD_RING_BYTES;
+    shared->device_ring_bytes = device_ring_bytes;
+    return fd;
+}
+
+void shared_memory_abandon(void) {
+    if (shared)
+        (void)mmap(shared, total_bytes(), PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+}
+
+static char *ring_data(uint32_t ring) {
+    return (char *)shared + shared_ring_offset(THREAD_RING_BYTES, ring);
+}
+
+struct ring_writer shared_memory_thread_ring(uint32_t slot) {
+    return (struct ring_writer){&shared->slots[slot].ring, ring_data(slot), THREAD_RING_BYTES, 0};
+}
+
+struct ring_writer shared_memory_device_ring(void) {
+    return (struct ring_writer){&shared->device_ring, ring_data(slot_count), device_ring_bytes, 0};
+}

@@ -1,0 +1,20 @@
+/* This process's rings. The memory stays at one address for good, even across fork, so that a
+ * hook interrupted by a fork never holds a dangling pointer. */
+#ifndef GPUWHY_SHARED_MEMORY_H
+#define GPUWHY_SHARED_MEMORY_H
+
+#include "ring.h"
+
+/* NULL until the first shared_memory_create. */
+extern struct shared_header *shared;
+
+/* Maps fresh, empty rings and returns their sealed memfd, or -1. */
+int shared_memory_create(void);
+
+/* In a forked child: puts private memory in place of the parent's rings. */
+void shared_memory_abandon(void);
+
+struct ring_writer shared_memory_thread_ring(uint32_t slot);
+struct ring_writer shared_memory_device_ring(void);
+
+#endif

@@ -1,0 +1,114 @@
+#include "stacks/native.h"
+
+#include "loaded_objects.h"
+#include "stacks/define.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+
+#define NATIVE_DEPTH_MAX 64
+
+static int (*_Atomic unwind)(void **addresses, int count);
+static struct loaded_object unwinder;
+
+/* Only one thread unwinds at a time, since the pipe below is global. The others do without. */
+static atomic_flag unwinding = ATOMIC_FLAG_INIT;
+static THREAD_LOCAL bool is_unwinder;
+static THREAD_LOCAL bool has_unwound;
+
+/* libunwind tests addresses by writing them to a pipe that it keeps open. If the job closed those
+ * numbers and reused them, it would eat the job's input and corrupt its output. It opens a new pipe
+ * whenever it finds none, so the pipe is closed, and its numbers erased, after every unwind. */
+static int *lent_pipe;
+
+void native_saw_pipe(int *ends) {
+    if (is_unwinder && object_contains(&unwinder, ends))
+        lent_pipe = ends;
+}
+
+static int unwind_safely(void **addresses, int count) {
+    if (atomic_flag_test_and_set(&unwinding))
+        return 0;
+    is_unwinder = true;
+    errno = 0; /* libunwind loops for as long as it is EINTR */
+    int depth = unwind(addresses, count);
+    for (int end = 0; lent_pipe && end < 2; end++) {
+        close_quietly(lent_pipe[end]);
+        lent_pipe[end] = -1;
+    }
+    lent_pipe = NULL;
+    is_unwinder = false;
+    has_unwound = true;
+    atomic_flag_clear(&unwinding);
+    return depth;
+}
+
+void native_load(void) {
+    if (unwind)
+        return;
+    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+    void *function = library ? dlsym(library, "unw_backtrace") : NULL;
+    if (function && object_at(function, &unwinder))
+        unwind = (int (*)(void **, int))function;
+    dlerror();
+}
+
+/* A thread's first unwind allocates libunwind's thread-local storage, which a signal handler must
+ * not do. A handler runs with its signal blocked. */
+static bool is_surely_outside_handler(void) {
+    uint64_t blocked = 1;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
+    return blocked == 0;
+}
+
+static uint64_t define_module(struct recorder *recorder, const struct loaded_object *object) {
+    const char *path = object->path;
+    size_t length = strlen(path);
+    uint64_t key = hash_text(path, length);
+    if (key_cache_has(&recorder->defined, key))
+        return key;
+    if (!length) {
+        long result = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", recorder->path,
+                              sizeof recorder->path);
+        path = recorder->path;
+        length = result > 0 ? (size_t)result : 0;
+    }
+    if (!ring_write_text(&recorder->writer, RECORD_MODULE, key, path, length))
+        return 0;
+    key_cache_add(&recorder->defined, key);
+    return key;
+}
+
+static uint64_t define_stack(struct recorder *recorder, uint64_t key, int count) {
+    struct loaded_object object = {0};
+    size_t depth = 0;
+    for (int i = 0; i < count; i++) {
+        /* A return address may already belong to the next line. */
+        const char *inside_call = (const char *)recorder->frame_addresses[i] - 1;
+        if (!object_contains(&object, inside_call) && !object_at(inside_call, &object))
+            continue;
+        if (object_contains(&object, (const void *)define_stack))
+            continue;
+        uint64_t module = define_module(recorder, &object);
+        if (!module)
+            return 0;
+        recorder->frames[depth++] =
+            (struct stack_entry){module, (uintptr_t)inside_call - object.bias};
+    }
+    return stack_define(recorder, key, depth, true);
+}
+
+uint64_t native_stack(struct recorder *recorder, bool maybe_in_signal_handler) {
+    if (!unwind || (!has_unwound && maybe_in_signal_handler && !is_surely_outside_handler()))
+        return 0;
+    int count = unwind_safely((void **)recorder->frame_addresses, NATIVE_DEPTH_MAX);
+    if (count <= 0)
+        return 0;
+    uint64_t key = 0;
+    for (int i = 0; i < count; i++)
+        key = hash_mix(key, (uintptr_t)recorder->frame_addresses[i]);
+    key |= 1;
+    return key_cache_has(&recorder->defined, key) ? key : define_stack(recorder, key, count);
+}

@@ -1,0 +1,16 @@
+/* The calling thread's native stack, from libunwind, as offsets into files for naming later. */
+#ifndef GPUWHY_STACKS_NATIVE_H
+#define GPUWHY_STACKS_NATIVE_H
+
+#include "thread.h"
+
+/* Loads libunwind outside the job's global scope. Not for use in a signal handler. */
+void native_load(void);
+
+/* The key of the stack, defined in the ring if it is new, or 0. */
+uint64_t native_stack(struct recorder *recorder, bool maybe_in_signal_handler);
+
+/* pipe2 has just filled in `ends`. If that was for libunwind, the pipe is taken back after use. */
+void native_saw_pipe(int *ends);
+
+#endif

@@ -1,0 +1,23 @@
+/* The calling thread's Python stack, read straight from the interpreter's frames. */
+#ifndef GPUWHY_STACKS_PYTHON_H
+#define GPUWHY_STACKS_PYTHON_H
+
+#include "thread.h"
+
+/* Looks for an interpreter in the global scope. */
+bool python_detect(void);
+bool python_is_present(void);
+
+/* Gives the collector what it needs to sample this process. */
+void python_describe(struct shared_header *header);
+
+/* The key of the stack, defined in the ring if it is new, or 0. */
+uint64_t python_stack(struct recorder *recorder, bool maybe_in_signal_handler);
+
+/* Whether this thread of a Python program had no Python frames at its last python_stack. */
+bool python_thread_is_frameless(void);
+
+/* Whether a condition variable is part of the interpreter lock. */
+bool python_is_interpreter_lock(const void *address);
+
+#endif
