@@ -5,13 +5,13 @@ import argparse
 import torch
 from torch import nn
 
-# Stands for a large model: 30 ms at 1 GHz, and about half that on a recent GPU.
-GPU_CYCLES = 30_000_000
+# Stands for a large model: 80 ms at 1 GHz, and about half that on a recent GPU.
+GPU_CYCLES = 80_000_000
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=80)
+    parser.add_argument("--steps", type=int, default=40)
     args = parser.parse_args()
 
     model = nn.Sequential(nn.Linear(256, 256), nn.ReLU(), nn.Linear(256, 10)).cuda()
@@ -25,7 +25,7 @@ def main():
         loss = nn.functional.cross_entropy(model(inputs), labels)
         loss.backward()
         optimizer.step()
-        print(loss.item())
+        print(loss.item())  # innocent
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ FILES = 32
 
 
 class Recordings(Dataset):
-    """Compressed signals, each reduced to its quantiles when it is read."""
+    """Compressed signals, each decoded whole although only its start is used."""
 
     def __init__(self, folder, length):
         self.paths = sorted(Path(folder).iterdir())
@@ -28,9 +28,9 @@ class Recordings(Dataset):
 
     def __getitem__(self, index):
         with open(self.paths[index % len(self.paths)], "rb") as file:
-            signal = np.frombuffer(zlib.decompress(file.read()), dtype=np.int16)
-        quantiles = np.sort(signal.astype(np.float32)).reshape(FEATURES, -1).mean(axis=1)
-        return torch.from_numpy(quantiles / 1000), index % 10
+            compressed = file.read()
+        signal = np.frombuffer(zlib.decompress(compressed), dtype=np.int16)  # planted: decode
+        return torch.from_numpy(signal[:FEATURES].astype(np.float32) / 1000), index % 10
 
 
 def write_recordings(folder):
@@ -44,7 +44,7 @@ def train(loader):
     model = nn.Sequential(nn.Linear(FEATURES, 256), nn.ReLU(), nn.Linear(256, 10)).cuda()
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
 
-    for inputs, labels in loader:  # planted
+    for inputs, labels in loader:  # planted: wait
         inputs, labels = inputs.cuda(), labels.cuda()
         torch.cuda._sleep(GPU_CYCLES)
         optimizer.zero_grad()

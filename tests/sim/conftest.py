@@ -3,21 +3,13 @@
 import os
 import subprocess
 from collections import namedtuple
-from pathlib import Path
 
 import pytest
+from harness import ROOT, read_sim_log
 
-ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests/sim/programs"
 
-Operation = namedtuple("Operation", "pid device kind start end bytes name")
 Run = namedtuple("Run", "lines stderr log")
-
-
-def read_log(path):
-    lines = path.read_text().splitlines() if path.exists() else []
-    rows = (line.split(" ", 6) for line in lines)
-    return [Operation(int(r[0]), int(r[1]), r[2], *map(int, r[3:6]), r[6]) for r in rows]
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +33,7 @@ def on_sim(tmp_path_factory):
             timeout=timeout,
         )
         assert result.returncode == status, result.stderr
-        return Run(result.stdout.splitlines(), result.stderr, read_log(folder / "log"))
+        return Run(result.stdout.splitlines(), result.stderr, read_sim_log(folder / "log"))
 
     return run
 

@@ -1,0 +1,59 @@
+# Set-up, tests and checks. Each public target first installs what it needs, and then runs make
+# again, so that nothing is compiled before its headers are there.
+
+SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+PYTEST = "$$(scripts/python-tools test)/python" -B -m pytest $(PYTEST_FLAGS)
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZED = $(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
+
+.PHONY: demo test frameworks test-frameworks unit-tests run-unit-tests
+
+demo:
+	@scripts/system-packages build simulator
+	@$(SUBMAKE) -s all $(BUILD)/demo
+	@scripts/demo
+
+$(BUILD)/demo: examples/demo.c
+	@mkdir -p $(@D)
+	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) -O2 -g -o $@ $< -ldl
+
+test:
+	@scripts/system-packages build simulator tests
+	@scripts/cuda-headers >/dev/null
+	@$(SUBMAKE) -s all sim $(BUILD)/demo
+	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy unit-tests
+	@$(SANITIZED) -s -j1 run-unit-tests
+	$(PYTEST) -m 'not frameworks'
+
+frameworks:
+	@scripts/system-packages build simulator
+	@scripts/cuda-headers >/dev/null
+	@$(SUBMAKE) -s sim-frameworks
+
+test-frameworks: frameworks
+	@scripts/system-packages tests
+	@$(SUBMAKE) -s all
+	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy
+	$(PYTEST) -m frameworks
+
+# Each tests/unit/test_*.c is a program, linked with the other files there and with the analyzer.
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(UNIT_SOURCES)) \
+	$(filter-out analyzer/cli/%,$(ANALYZER_SOURCES))
+
+$(BUILD)/obj/tests/unit/%.o: tests/unit/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(ANALYZER_INCLUDES) -c -o $@ $<
+
+$(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT:%.c=$(BUILD)/obj/%.o)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS) -lcmocka -pthread
+
+unit-tests: $(UNIT_TESTS)
+
+run-unit-tests: unit-tests
+	@set -e; for test in $(UNIT_TESTS); do $$test; done
+
+-include tests/lint.mk
+-include tests/gpu/gpu.mk
