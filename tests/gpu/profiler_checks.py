@@ -14,10 +14,10 @@ def kineto_events(job):
     return json.loads((job.folder / "kineto.json").read_text())["traceEvents"]
 
 
-def typical_step(events):
+def typical_step(source, events):
     """Medians over the steps, each of which begins with a spin kernel and has only kernels."""
     starts = [kernel["ts"] for kernel in kernels_named(events, "spin_kernel")]
-    assert len(starts) > 1, f"a trace has {len(starts)} steps"
+    assert len(starts) > 1, f"{source} got the kernels of {len(starts)} steps"
     spans = [(kernel["ts"], kernel["ts"] + kernel["dur"]) for kernel in kernels_named(events, "")]
     steps = list(zip(starts, starts[1:]))
     busy = statistics.median(
@@ -35,7 +35,8 @@ def against_profiler(trial):
     bare = profiled.facts["bare_launch_ns"]
     added = {job.folder.name: job.facts["launch_ns"] - bare for job in (recorded, profiled)}
     trial.note(bare_operator_ns=bare, added_per_operator_ns=added)
-    ours, theirs = typical_step(trial.events(recorded)), typical_step(kineto_events(profiled))
+    ours = typical_step("gpuwhy", trial.events(recorded))
+    theirs = typical_step("torch.profiler", kineto_events(profiled))
     trial.note(gpuwhy=ours, profiler=theirs)
     check_capture(report)
     assert ours["steps"] == recorded.facts["steps"], f"only {ours['steps']} steps were recorded"
@@ -50,9 +51,9 @@ def profiler_midway(trial):
     report = trial.report(job)
     only_device(report)
     part = job.facts["steps_per_part"]
-    ours = typical_step(trial.events(job))
+    ours = typical_step("gpuwhy", trial.events(job))
     trial.note(steps_per_part=part, gpuwhy=ours)
-    theirs = typical_step(kineto_events(job))
+    theirs = typical_step("torch.profiler", kineto_events(job))
     trial.note(profiler=theirs)
     assert theirs["steps"] == part, f"torch.profiler got {theirs['steps']} of its {part} steps"
     # A mix-up of the two clients' clocks would scale the profiler's times.
