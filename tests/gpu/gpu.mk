@@ -14,17 +14,17 @@ GPU_TO_BUILD = $(if $(call gpu_missing,$(GPU_BUNDLE)),$(call gpu_missing,$(BUILD
 
 # With no GPU there is nothing to build for, and the runner says why.
 test-gpu:
-	@$(if $(GPU_TO_BUILD),! $(GPU_RUNNER) --has-gpu || $(SUBMAKE) -s $(GPU_TO_BUILD))
+	+@$(if $(GPU_TO_BUILD),! $(GPU_RUNNER) --has-gpu || $(SUBMAKE) -s $(GPU_TO_BUILD))
 	@$(GPU_RUNNER) --build $(BUILD) $(GPU_CHECK_FLAGS)
 
 rehearse-gpu: frameworks
-	@$(SUBMAKE) -s gpu-bundle
+	+@$(SUBMAKE) -s gpu-bundle
 	@scripts/with-sim $(GPU_RUNNER) --build $(BUILD) $(GPU_CHECK_FLAGS)
 
 # The old kind of search path, because it also applies to what the libraries in lib/ need.
 gpu-bundle:
 	@scripts/system-packages build
-	@$(SUBMAKE) -s BUILD=$(GPU_PORTABLE) $(addprefix $(GPU_PORTABLE)/,$(GPU_BINARIES)) \
+	+@$(SUBMAKE) -s BUILD=$(GPU_PORTABLE) $(addprefix $(GPU_PORTABLE)/,$(GPU_BINARIES)) \
 		LDFLAGS='-Wl,--disable-new-dtags,-rpath,\$$$$ORIGIN/lib'
 	@CC='$(CC)' tests/gpu/bundle $(GPU_BUNDLE) $(addprefix $(GPU_PORTABLE)/,$(GPU_BINARIES))
 
