@@ -36,5 +36,5 @@ clean:
 	rm -rf $(BUILD)
 
 include tests/sim/sim.mk
--include tests/tests.mk
+include tests/tests.mk
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -55,5 +55,5 @@ unit-tests: $(UNIT_TESTS)
 run-unit-tests: unit-tests
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
 
--include tests/lint.mk
--include tests/gpu/gpu.mk
+include tests/lint.mk
+include tests/gpu/gpu.mk

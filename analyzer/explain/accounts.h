@@ -34,6 +34,7 @@ enum account_flag {
     ACCOUNT_PAGEABLE = 16,
     ACCOUNT_NOT_AWAITED = 32,
     ACCOUNT_AFTER_OPEN = 64,
+    ACCOUNT_BEFORE_LOG = 128, /* followed by enough log output to have taken this long to format */
 };
 
 enum length_class { UNDER_100_US, UNDER_1_MS, UNDER_10_MS, UNDER_100_MS, LONGER };

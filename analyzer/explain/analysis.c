@@ -210,10 +210,11 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
     report->events += analysis->events;
     report->lost_events += analysis->lost_events;
     report->may_have_missed_work |= analysis->launches > 0;
-    capture_assess(report, &analysis->catalog, input_is_whole);
+    bool traced_throughout = capture_assess(report, &analysis->catalog, input_is_whole);
     report->may_have_missed_work |= report->lost_events > 0;
     uint64_t orphans = analysis->timeline.orphan_count;
-    bool left_holes = first_device == report->devices.count || orphans > QUEUE_DEPTH;
+    bool left_holes =
+        traced_throughout && (first_device == report->devices.count || orphans > QUEUE_DEPTH);
     for (size_t i = first_device; i < report->devices.count; i++)
         left_holes |= report->devices.items[i].whole.hole_ns > 0;
     if (orphans && left_holes)

@@ -1,6 +1,8 @@
 #include "explain/blame.h"
 
 #define CHAIN_LENGTH_MAX 6
+/* Formatting numbers in Python takes 30 to 150 ns for each byte of text. */
+#define FORMATTING_PER_BYTE 300
 #define BLOCKED_CALL (100 * MICROSECOND)
 
 /* One thread's part in a chain of waits. */
@@ -102,9 +104,10 @@ static void book_between(const struct link *link, size_t index, int64_t from, in
     const struct lane *lane = lane_of(link->blame, link->thread);
     const struct call *before = index ? &lane->calls.items[index - 1] : &lane->retired;
     const struct call *after = index < lane->calls.count ? &lane->calls.items[index] : NULL;
+    int64_t length = (after ? after->start : to) - (before->end ? before->end : from);
     struct account account = {
         .activity = ACTIVITY_BETWEEN_CALLS,
-        .length = length_class((after ? after->start : to) - (before->end ? before->end : from)),
+        .length = length_class(length),
         .stack = before->stack,
         .next_stack = after ? after->stack : 0,
     };
@@ -120,6 +123,10 @@ static void book_between(const struct link *link, size_t index, int64_t from, in
         if (before->kind == CALL_OPEN && before->target == after->target)
             account.flags = ACCOUNT_AFTER_OPEN;
     }
+    if (after && after->kind == CALL_WRITE &&
+        (uint64_t)length / FORMATTING_PER_BYTE < after->bytes &&
+        io_use_in_lane(link->blame->uses, lane, index) == USE_WRITE_LOG)
+        account.flags |= ACCOUNT_BEFORE_LOG;
     book(link, account, (struct amount){0}, from, to);
 }
 

@@ -1,10 +1,12 @@
 #include "explain/capture.h"
 
+static bool was_traced_throughout(const struct process *process) {
+    return process->tracing == TRACING_ON || process->tracing == TRACING_FINISHED;
+}
+
 static void assess_cuda_process(struct report *report, const struct process *process) {
-    bool traced = process->tracing == TRACING_ON || process->tracing == TRACING_FINISHED ||
-                  process->tracing == TRACING_GAVE_WAY;
-    report->traced |= traced;
-    if (!traced || process->tracing == TRACING_GAVE_WAY) {
+    report->traced |= was_traced_throughout(process) || process->tracing == TRACING_GAVE_WAY;
+    if (!was_traced_throughout(process)) {
         report->may_have_missed_work = true;
         report_note(report, (struct note){.kind = NOTE_TRACING,
                                           .number = process->tracing,
@@ -30,15 +32,17 @@ static void assess_ending(struct report *report, const struct process *process, 
     }
 }
 
-void capture_assess(struct report *report, const struct catalog *catalog, bool input_is_whole) {
+bool capture_assess(struct report *report, const struct catalog *catalog, bool input_is_whole) {
     const struct process *titled = NULL;
     bool used_cuda = false;
+    bool traced_throughout = true;
     for (size_t id = 1; id < catalog->processes.count; id++) {
         const struct process *process = &catalog->processes.items[id];
         report->lost_events += process->lost_events;
         if (!titled || (!used_cuda && (process->used_cuda || process->pid == titled->pid)))
             titled = process;
         used_cuda |= process->used_cuda != 0;
+        traced_throughout &= !process->used_cuda || was_traced_throughout(process);
         if (process->used_cuda)
             assess_cuda_process(report, process);
         assess_ending(report, process, process->pid == catalog->processes.items[1].pid,
@@ -48,4 +52,5 @@ void capture_assess(struct report *report, const struct catalog *catalog, bool i
         report->title = catalog_text(catalog, titled->title);
     if (!used_cuda && input_is_whole)
         report_note(report, (struct note){.kind = NOTE_NO_CUDA});
+    return traced_throughout;
 }

@@ -118,6 +118,9 @@ static struct share sampled_host_time(const struct subject *subject) {
     if (!purpose && !subject->traits->importing &&
         habits_same_function(subject->habits, subject->stack, account->next_stack))
         purpose = purpose_of_bounds(account);
+    if (!purpose && (account->flags & ACCOUNT_BEFORE_LOG) && !subject->traits->in_framework &&
+        habits_leads_up_to(subject->habits, subject->stack, account->next_stack))
+        purpose = CAUSE_LOGGING;
     if (purpose)
         return at_own_site(subject, purpose);
     /* Dispatching one operation does not take long: more than this is computing on the CPU. */

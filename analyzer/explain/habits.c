@@ -75,14 +75,14 @@ void habits_conclude(struct habits *habits, uint64_t steps) {
         if (!habit.reads && !habit.log_writes && !habit.state_writes && !habit.launches)
             continue;
         habits->launches += habit.launches;
-        if (traits->line)
-            add_habit(&habits->lines.items[traits->line], &habit);
+        if (traits->site)
+            add_habit(&habits->lines.items[traits->site], &habit);
         add_to_functions(habits, stack, &habit);
     }
 }
 
 static const struct habit *line_habit(const struct habits *habits, uint32_t stack) {
-    return &habits->lines.items[traits_of(habits->traits, stack)->line];
+    return &habits->lines.items[traits_of(habits->traits, stack)->site];
 }
 
 /* A warning printed once from some line does not make that line logging. A buffered print writes
@@ -142,9 +142,21 @@ enum cause habits_function_purpose(const struct habits *habits, uint32_t stack) 
 }
 
 bool habits_same_function(const struct habits *habits, uint32_t first, uint32_t second) {
-    uint32_t a = traits_of(habits->traits, first)->line;
-    uint32_t b = traits_of(habits->traits, second)->line;
+    uint32_t a = traits_of(habits->traits, first)->site;
+    uint32_t b = traits_of(habits->traits, second)->site;
     return a && b && function_key(habits, a) == function_key(habits, b);
+}
+
+bool habits_leads_up_to(const struct habits *habits, uint32_t stack, uint32_t later) {
+    const struct catalog *catalog = habits->traits->catalog;
+    uint32_t goal = traits_of(habits->traits, later)->site;
+    for (; goal && stack; stack = catalog->stacks.items[stack].caller) {
+        uint32_t frame = catalog->stacks.items[stack].frame;
+        if (function_key(habits, frame) == function_key(habits, goal))
+            return catalog->frames.items[goal].line - catalog->frames.items[frame].line <
+                   STATEMENT_LINES;
+    }
+    return false;
 }
 
 void habits_free(struct habits *habits) {

@@ -40,6 +40,9 @@ bool habits_line_launches(const struct habits *habits, uint32_t stack);
 /* Whether two stacks' lines are in one function. */
 bool habits_same_function(const struct habits *habits, uint32_t first, uint32_t second);
 
+/* Whether a stack is in, or called from, the few lines that end with another stack's line. */
+bool habits_leads_up_to(const struct habits *habits, uint32_t stack, uint32_t later);
+
 void habits_free(struct habits *habits);
 
 #endif

@@ -168,12 +168,22 @@ void ledger_add(struct ledger *ledger, const struct work *original, const struct
         ledger->last_thread = thread;
 }
 
+/* Past its last call and sample, a thread may be in a call that is recorded only when it returns.
+ */
+static int64_t last_heard_from(const struct lane *lane, int64_t limit) {
+    size_t samples = lane_first_sample(lane, limit);
+    int64_t call = lane->calls.count ? VEC_LAST(&lane->calls)->end : 0;
+    return MIN(limit, MAX(call, samples ? lane->samples.items[samples - 1].time + 1 : 0));
+}
+
 void ledger_hold(struct ledger *ledger, int64_t time) {
+    const struct timeline *timeline = ledger->blame->timeline;
+    if (ledger->last_thread)
+        time = last_heard_from(&timeline->lanes.items[ledger->last_thread], time);
     if (!ledger->started || time <= MAX(active_until(ledger), ledger->gap_booked_until))
         return;
     book_activity(ledger, time);
     int64_t from = MAX(ledger->booked_until, ledger->gap_booked_until);
-    const struct timeline *timeline = ledger->blame->timeline;
     uint32_t process = timeline->catalog->threads.items[ledger->last_thread].process;
     ledger->gap.set = &ledger->idle;
     if (timeline->holes.count ||

@@ -4,8 +4,6 @@
 static struct traits extend(struct traits traits, uint32_t frame, struct frame_facts facts) {
     if (facts.roles & FRAME_USER) {
         traits.site = frame;
-        if (!(facts.roles & FRAME_INLINE) || !traits.line)
-            traits.line = frame;
         traits.purpose = traits.wrapping_purpose;
         traits.in_framework = false;
     }
@@ -27,6 +25,15 @@ static struct traits extend(struct traits traits, uint32_t frame, struct frame_f
     return traits;
 }
 
+/* A comprehension or lambda counts as the line that it is written in. */
+static bool is_part_of_line(const struct catalog *catalog, uint32_t site, uint32_t frame,
+                            struct frame_facts facts) {
+    const struct frame *outer = &catalog->frames.items[site];
+    const struct frame *inner = &catalog->frames.items[frame];
+    return (facts.roles & FRAME_INLINE) && outer->file == inner->file &&
+           inner->line >= outer->line && inner->line - outer->line < STATEMENT_LINES;
+}
+
 void traits_update(struct trait_table *table) {
     const struct catalog *catalog = table->catalog;
     VEC_EXTEND(&table->frames, 1);
@@ -41,7 +48,9 @@ void traits_update(struct trait_table *table) {
         uint32_t caller = facts.roles & FRAME_LAUNCH_STUB
                               ? catalog->stacks.items[stack.caller].caller
                               : stack.caller;
-        struct traits traits = extend(table->stacks.items[caller], stack.frame, facts);
+        struct traits traits = table->stacks.items[caller];
+        if (!is_part_of_line(catalog, traits.site, stack.frame, facts))
+            traits = extend(traits, stack.frame, facts);
         traits.is_python = !catalog->frames.items[stack.frame].module;
         VEC_PUSH(&table->stacks, traits);
     }

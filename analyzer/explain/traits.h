@@ -4,9 +4,11 @@
 
 #include "explain/rules.h"
 
+/* About how many lines one statement, or one and those that prepare it, take up. */
+#define STATEMENT_LINES 6U
+
 struct traits {
     uint32_t site;     /* the innermost frame of the user's own code */
-    uint32_t line;     /* the same, but looking through comprehensions */
     uint32_t stand_in; /* for the site, when there is none */
     uint32_t entry;    /* the user's frame that called the library that gives the purpose */
     uint8_t purpose;   /* a cause; CAUSE_UNKNOWN for none */

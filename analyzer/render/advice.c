@@ -128,11 +128,11 @@ static void describe_host_time(struct writing *writing, const char *operation,
                                const char *preposition) {
     const struct evidence *evidence = writing->evidence;
     if (evidence->io.count && evidence->place)
-        SAY(writing, "%s a step (%s) %s %s take %s.",
+        SAY(writing, "Each step spends %s on %s (%s) %s %s.",
+            per_step(writing, evidence->io.ns).text,
             count_label((double)evidence->io.count / writing->steps, operation).text,
             bytes_label((double)evidence->io.bytes / writing->steps).text, preposition,
-            evidence->place[0] == '/' ? evidence->place : "a pipe or socket",
-            per_step(writing, evidence->io.ns).text);
+            evidence->place[0] == '/' ? evidence->place : "a pipe or socket");
     const struct {
         int64_t ns;
         const char *what;

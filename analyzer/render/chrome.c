@@ -7,7 +7,8 @@
 /* Linux's pids end at 4,194,304. GPUs come after them, and the next host's after those. */
 #define FIRST_GPU_PID 4500000
 #define PIDS_PER_HOST 5000000
-#define IDLE_TRACK 0
+/* Some viewers take thread 0 for the main thread, and a real thread's number for that thread. */
+#define IDLE_TRACK 4400000
 /* Work on one stream can overlap, and slices on one track must not. */
 #define ROWS_PER_STREAM 8
 /* Host time between calls is drawn when it is long enough for its samples to mean something. */
@@ -42,7 +43,7 @@ static struct track device_track(const struct chrome_trace *trace, uint32_t devi
 }
 
 static int64_t row_tid(uint32_t stream, int row) {
-    return (int64_t)stream * ROWS_PER_STREAM + row;
+    return IDLE_TRACK + (int64_t)stream * ROWS_PER_STREAM + row;
 }
 
 static void open_event(struct chrome_trace *trace, const char *phase, const char *category,
@@ -308,7 +309,7 @@ static void name_host_tracks(struct chrome_trace *trace) {
         if (!trace->threads_drawn.items[id])
             continue;
         const char *name = thread->name ? text_of(trace, thread->name) : "thread";
-        name_track(trace, "thread", track, format_text("%s %u", name, thread->tid), id);
+        name_track(trace, "thread", track, format_text("%s", name), id);
         name_track(trace, "process", track, format_text("%s", text_of(trace, process->title)),
                    trace->pid_base + thread->process);
     }

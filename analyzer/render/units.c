@@ -25,8 +25,8 @@ struct label bytes_label(double bytes) {
 
 struct label percent_label(double part, double whole) {
     double percent = whole > 0 ? 100 * part / whole : 0;
-    /* Rounding must not turn "almost" into "all" or "none", or cross the verdict's threshold. */
-    bool fine = (percent > 0 && percent < 10) || (percent > 99 && percent < 100);
+    /* A decimal where whole percents would hide the difference from all or none. */
+    bool fine = (percent > 0 && percent < 10) || (percent > 99 && percent < 99.95);
     struct label label;
     snprintf(label.text, sizeof label.text, "%.*f%%", fine, percent);
     return label;

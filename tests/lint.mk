@@ -1,0 +1,41 @@
+# `make lint`. clang-tidy leaves a stamp for each file, so a second run checks only what changed.
+
+in_tree = $(sort $(shell find preload analyzer examples tests scripts .ci -type f $(1)))
+C_SOURCES = $(call in_tree,-name '*.c')
+C_HEADERS = $(call in_tree,-name '*.h')
+FORMATTED = $(C_SOURCES) $(C_HEADERS) $(call in_tree,-name '*.cu' -o -type f -name '*.cpp')
+SHELL_SCRIPTS = $(shell grep -lE '^.!.*\b(ba)?sh$$' $(call in_tree,-perm -u+x))
+TYPED_PYTHON = $(filter-out tests/%,$(call in_tree,-name '*.py'))
+LINT_TOOLS = "$$(scripts/python-tools lint)"
+
+.PHONY: lint format tidy
+
+# The stand-ins for cuBLAS and cuDNN need the headers in PyTorch's environment.
+lint: frameworks
+	@scripts/system-packages tests lint
+	clang-format --dry-run --Werror $(FORMATTED)
+	$(LINT_TOOLS)/ruff check --no-cache .
+	$(LINT_TOOLS)/ruff format --no-cache --check .
+	$(if $(TYPED_PYTHON),$(LINT_TOOLS)/mypy --strict $(TYPED_PYTHON))
+	shellcheck $(SHELL_SCRIPTS)
+	@$(SUBMAKE) -s BUILD=$(BUILD)/strict WERROR=-Werror all unit-tests sim-frameworks \
+		$(BUILD)/strict/demo
+	@$(SUBMAKE) -s -k tidy
+
+format:
+	clang-format -i $(FORMATTED)
+	$(LINT_TOOLS)/ruff format --no-cache .
+
+PYTHON_INCLUDE = $(shell python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
+TIDY_FLAGS = $(PRELOAD_INCLUDES) $(SIM_CPPFLAGS) -isystem "$(PYTHON_INCLUDE)"
+$(BUILD)/tidy/preload/%: TIDY_FLAGS = $(PRELOAD_INCLUDES)
+$(BUILD)/tidy/analyzer/% $(BUILD)/tidy/tests/unit/%: TIDY_FLAGS = $(ANALYZER_INCLUDES)
+$(BUILD)/tidy/tests/sim/%: TIDY_FLAGS = $(SIM_FRAMEWORK_CPPFLAGS)
+
+tidy: $(patsubst %,$(BUILD)/tidy/%.checked,$(C_SOURCES))
+
+$(BUILD)/tidy/%.checked: % $(C_HEADERS) .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- -std=c11 -D_GNU_SOURCE $(TIDY_FLAGS) >$@.log 2>&1 || \
+		{ cat $@.log; exit 1; }
+	@touch $@
