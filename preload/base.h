@@ -3,6 +3,7 @@
 #ifndef GPUWHY_BASE_H
 #define GPUWHY_BASE_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -36,6 +37,13 @@ static inline void close_quietly(int fd) {
 
 static inline uint32_t current_tid(void) {
     return (uint32_t)syscall(SYS_gettid);
+}
+
+/* A handler runs with its signal blocked. */
+static inline bool is_surely_outside_handler(void) {
+    uint64_t blocked = 1;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
+    return blocked == 0;
 }
 
 static inline uint64_t load_u64(const void *base, size_t offset) {

@@ -15,11 +15,17 @@ static THREAD_LOCAL volatile bool busy;
 /* Where on the stack the call in progress began. An address rather than a flag, because longjmp or
  * cancellation can abandon a call: a later one that is no deeper shows that it did. */
 static THREAD_LOCAL uintptr_t active_frame;
+static THREAD_LOCAL bool active_is_system_call;
 
 static void set_busy(bool value) {
     atomic_signal_fence(memory_order_seq_cst);
     busy = value;
     atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* Only a signal handler can run inside a system call, so any other deeper call follows a jump. */
+static bool is_inside_call(uintptr_t frame) {
+    return frame < active_frame && !(active_is_system_call && is_surely_outside_handler());
 }
 
 static uint64_t take_stack(struct recorder *recorder, const struct hook *hook,
@@ -36,7 +42,7 @@ void call_begin(struct call *call, const struct hook *hook, enum call_kind kind,
                 const void *caller) {
     call->recorder = NULL;
     uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    if (busy || frame < active_frame || !process_is_recording())
+    if (busy || is_inside_call(frame) || !process_is_recording())
         return;
     set_busy(true);
     int saved_errno = errno;
@@ -56,6 +62,7 @@ void call_begin(struct call *call, const struct hook *hook, enum call_kind kind,
         call->generation = process_generation;
         call->signal_safe = hook->signal_safe;
         active_frame = frame;
+        active_is_system_call = hook->signal_safe;
     }
     errno = saved_errno;
     set_busy(false);

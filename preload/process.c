@@ -17,14 +17,22 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#define SESSION_ATTEMPTS 10
 #define EXIT_WAIT_MS 2000
 /* The collector dies with PID 1, so it must have finished by then. */
 #define INIT_EXIT_WAIT_MS 30000
 
 static const char *const FRAMEWORKS[] = {"/torch/", "/jax/", "/tensorflow/", "/paddle/", "/cupy/"};
 
-static _Atomic int initial_state = PROCESS_DORMANT;
-_Atomic int *process_state = &initial_state;
+/* What a child must not inherit. */
+struct wiped_on_fork {
+    _Atomic int state;
+    pid_t forked_pid; /* 0 if no fork handler ran */
+};
+
+static struct wiped_on_fork initial_page = {.state = PROCESS_DORMANT};
+static struct wiped_on_fork *wiped = &initial_page;
+_Atomic int *process_state = &initial_page.state;
 uint32_t process_generation;
 
 static bool preloaded;
@@ -63,14 +71,19 @@ static enum process_state join_session(void) {
 }
 
 static enum process_state create_session(void) {
-    const char *reason = session_create();
-    if (reason) {
-        failure = reason;
-        return PROCESS_FAILED;
-    }
     if (environment_get(ENV_OUTPUT) || getpid() == 1)
         starter_pid = getpid();
-    return attach() == 0 ? PROCESS_RECORDING : PROCESS_FAILED;
+    /* The collector of a sibling rank, or of the command before this one, may be just ending. */
+    int error = ECONNREFUSED;
+    for (int attempt = 0; error == ECONNREFUSED && attempt < SESSION_ATTEMPTS; attempt++) {
+        const char *reason = session_create();
+        if (reason) {
+            failure = reason;
+            return PROCESS_FAILED;
+        }
+        error = attach();
+    }
+    return error ? PROCESS_FAILED : PROCESS_RECORDING;
 }
 
 static bool claim_attachment(int from_state) {
@@ -78,11 +91,14 @@ static bool claim_attachment(int from_state) {
 }
 
 bool process_attach_after_fork(void) {
-    if (!claim_attachment(PROCESS_FORKED))
+    /* A vfork child of the child would take the rings with it. */
+    bool is_borrower = wiped->forked_pid && wiped->forked_pid != getpid();
+    if (is_borrower || !claim_attachment(PROCESS_FORKED))
         return false;
     int saved_errno = errno;
     int state = shared ? join_session() : PROCESS_DORMANT;
     collector_admitted = false;
+    native_after_fork();
     if (state == PROCESS_RECORDING)
         process_admit_collector();
     atomic_store(process_state, state);
@@ -94,6 +110,7 @@ bool process_attach_after_fork(void) {
 static void after_fork_in_child(void) {
     int saved_errno = errno;
     shared_memory_abandon();
+    wiped->forked_pid = getpid();
     atomic_store(process_state, PROCESS_FORKED);
     errno = saved_errno;
 }
@@ -101,12 +118,13 @@ static void after_fork_in_child(void) {
 /* Wiped memory also catches children of clone and _Fork, which run no fork handlers. */
 static void watch_for_forks(void) {
     size_t size = (size_t)getpagesize();
-    _Atomic int *page =
+    struct wiped_on_fork *page =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page != MAP_FAILED) {
-        madvise((void *)page, size, MADV_WIPEONFORK);
-        *page = PROCESS_DORMANT;
-        process_state = page;
+        madvise(page, size, MADV_WIPEONFORK);
+        page->state = PROCESS_DORMANT;
+        wiped = page;
+        process_state = &page->state;
     }
     pthread_atfork(NULL, NULL, after_fork_in_child);
 }
@@ -126,7 +144,9 @@ __attribute__((constructor)) static void start_process(int argc, char **argv) {
         watch_for_forks();
         thread_prepare();
         bool is_python = python_detect();
-        int state = session_inherit() ? join_session() : PROCESS_DORMANT;
+        bool inherited = session_inherit();
+        announced = session_was_given_up();
+        int state = announced ? PROCESS_FAILED : inherited ? join_session() : PROCESS_DORMANT;
         if (state == PROCESS_DORMANT && is_python)
             state = create_session();
         if (state == PROCESS_RECORDING && !is_python)
@@ -141,8 +161,10 @@ bool process_owns_rings(void) {
     return getpid() == owner_pid;
 }
 
+/* Only Python is sampled. Elsewhere this would needlessly replace the permission that MPI has by
+ * now given to its other ranks. */
 void process_admit_collector(void) {
-    if (atomic_load_explicit(&collector_admitted, memory_order_relaxed))
+    if (atomic_load_explicit(&collector_admitted, memory_order_relaxed) || !python_is_present())
         return;
     if (!collector_pid)
         collector_pid = atomic_load(&shared->collector_pid);
@@ -156,10 +178,13 @@ static void announce(void) {
         return;
     /* With stderr closed, the request's own socket would take its number. */
     int output = fcntl(STDERR_FILENO, F_GETFD) < 0 ? -1 : STDERR_FILENO;
-    if (process_is_recording() && session_request(REQUEST_ANNOUNCE, output, 0) == 0)
+    if (process_is_recording() && session_request(REQUEST_ANNOUNCE, output, 0) == 0) {
         starter_pid = getpid();
-    else
-        notice_failure(failure);
+        return;
+    }
+    notice_failure(failure);
+    if (atomic_load(process_state) == PROCESS_FAILED)
+        session_give_up();
 }
 
 bool process_saw_cuda(void) {

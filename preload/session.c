@@ -10,6 +10,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#define GIVEN_UP "off"
+
 static char name[SESSION_NAME_MAX];
 
 static socklen_t make_address(struct sockaddr_un *address) {
@@ -28,6 +30,14 @@ bool session_inherit(void) {
     if (inherited)
         snprintf(name, sizeof name, "%s", inherited);
     return inherited != NULL;
+}
+
+void session_give_up(void) {
+    environment_publish_session(GIVEN_UP);
+}
+
+bool session_was_given_up(void) {
+    return strcmp(name, GIVEN_UP) == 0;
 }
 
 /* Binding the name elects the starter. Requests queue in the backlog until the collector runs. */

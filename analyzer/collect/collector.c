@@ -212,11 +212,15 @@ bool collector_finish(struct collector *collector) {
     while (collector->clients.count)
         end_client(collector, 0, PROCESS_RUNNING);
     writer_finish(&collector->job.writer);
+    /* A launcher's next command gets the same name, and must not queue behind the report. */
+    close(collector->listener);
+    collector->listener = -1;
     return collector->folder.own_path && !collector->folder_error;
 }
 
 void collector_free(struct collector *collector) {
-    close(collector->listener);
+    if (collector->listener >= 0)
+        close(collector->listener);
     VEC_EACH (connection, &collector->connections)
         close(connection->fd);
     VEC_FREE(&collector->connections);

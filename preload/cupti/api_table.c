@@ -10,6 +10,7 @@ static const struct {
 } RULES[] = {
     {"GraphLaunch", CALL_LAUNCH},
     {"BeginCapture", CALL_CAPTURE_BEGIN},
+    {"BeginRecapture", CALL_CAPTURE_BEGIN},
     {"EndCapture", CALL_CAPTURE_END},
     {"Get", API_NOISE},
     {"PeekAt", API_NOISE},

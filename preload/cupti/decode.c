@@ -166,12 +166,15 @@ struct decode_losses decode_buffer(uint8_t *buffer, size_t filled, bool forced) 
     struct batch batch = {.now = now_ns(), .forced = forced};
     batch.realtime_offset = clock_ns(CLOCK_REALTIME) - batch.now;
     const void *record = NULL;
-    while (filled && cupti.ActivityGetNextRecord(buffer, filled, &record) == 0) {
+    int status = ABI_ERROR_END_OF_BUFFER;
+    while (filled && (status = cupti.ActivityGetNextRecord(buffer, filled, &record)) == 0) {
         pthread_mutex_lock(&ring_lock);
         if (!decode_record(&batch, record))
             batch.losses.dropped++;
         pthread_mutex_unlock(&ring_lock);
     }
+    /* Nothing can be read past a bad record. A forced flush may end in one that is unfinished. */
+    batch.losses.dropped += status != ABI_ERROR_END_OF_BUFFER && !forced;
     return batch.losses;
 }
 

@@ -18,6 +18,13 @@ static const char *const FROM_NEIGHBOUR[] = {"", "../../cuda_cupti/lib/", "../ex
 static const char *const PREFIX_VARIABLES[] = {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"};
 static const char *const FROM_PREFIX[] = {"/lib/", "/lib64/", "/extras/CUPTI/lib64/"};
 
+/* Asking the driver for its version would be a CUDA call inside cuInit, so its exports tell. */
+static const struct {
+    const char *library;
+    const char *function;
+} DRIVER_NEEDED[] = {{"libcupti.so.13", "cuCtxSynchronize_v2"},
+                     {"libcupti.so.12", "cuLibraryLoadData"}};
+
 struct cupti_functions cupti;
 
 static void *open_library(const char *path) {
@@ -84,4 +91,17 @@ bool cupti_load(void) {
     }
     dlerror();
     return complete;
+}
+
+bool cupti_has_driver(void) {
+    struct loaded_object library = {.path = ""};
+    object_at((const void *)cupti.Subscribe, &library);
+    const char *function = "cuInit";
+    for (size_t i = 0; i < COUNT_OF(DRIVER_NEEDED); i++)
+        if (starts_with(base_name(library.path), DRIVER_NEEDED[i].library))
+            function = DRIVER_NEEDED[i].function;
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    bool found = driver && dlsym(driver, function);
+    dlerror();
+    return found;
 }

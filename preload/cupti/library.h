@@ -39,4 +39,8 @@ extern struct cupti_functions cupti;
 /* Fills in `cupti` from the best copy to be found. */
 bool cupti_load(void);
 
+/* Whether a driver is loaded that is not of an older major version than `cupti`. Without one, some
+ * versions of CUPTI crash at the first call. */
+bool cupti_has_driver(void);
+
 #endif

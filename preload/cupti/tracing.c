@@ -178,6 +178,10 @@ static enum device_tracing try_start(bool late) {
         return TRACING_OTHER_TOOL;
     if (!cupti_load())
         return TRACING_NO_LIBRARY;
+    if (!cupti_has_driver()) {
+        shared->tracing_error = ABI_ERROR_NOT_INITIALIZED;
+        return TRACING_REFUSED;
+    }
     if (!buffers_prepare())
         return TRACING_REFUSED;
     int error = cupti.Subscribe(&subscriber, native_sites_callback, NULL);

@@ -1,14 +1,13 @@
 /* CUPTI serves one client. These calls show that the job's own profiler wants it. */
+#include "cupti/abi.h"
 #include "cupti/tracing.h"
 #include "hooks/cuda_resolve.h"
-
-#define CUPTI_NOT_INITIALIZED 15
 
 #define GIVE_WAY_HOOK(function, parameters, arguments, shortcut)                                   \
     DEFINE_HOOK(int, function, parameters, NOT_IN_HANDLERS, false) {                               \
         __typeof__(&hooked_##function) real = cuda_resolve(&function##_hook, CALLER);              \
         if (!real)                                                                                 \
-            return CUPTI_NOT_INITIALIZED;                                                          \
+            return ABI_ERROR_NOT_INITIALIZED;                                                      \
         tracing_give_way();                                                                        \
         return (shortcut) ? 0 : real arguments;                                                    \
     }

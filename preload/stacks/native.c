@@ -6,12 +6,13 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
+#include <pthread.h>
 
 #define NATIVE_DEPTH_MAX 64
 
 static int (*_Atomic unwind)(void **addresses, int count);
 static struct loaded_object unwinder;
+static const char *never_had_threads; /* glibc 2.32 and later say */
 
 /* Only one thread unwinds at a time, since the pipe below is global. The others do without. */
 static atomic_flag unwinding = ATOMIC_FLAG_INIT;
@@ -32,6 +33,9 @@ static int unwind_safely(void **addresses, int count) {
     if (atomic_flag_test_and_set(&unwinding))
         return 0;
     is_unwinder = true;
+    /* Using the pipe is a cancellation point, which the hooked call may not be. */
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     errno = 0; /* libunwind loops for as long as it is EINTR */
     int depth = unwind(addresses, count);
     for (int end = 0; lent_pipe && end < 2; end++) {
@@ -42,12 +46,14 @@ static int unwind_safely(void **addresses, int count) {
     is_unwinder = false;
     has_unwound = true;
     atomic_flag_clear(&unwinding);
+    pthread_setcancelstate(cancellation, NULL);
     return depth;
 }
 
 void native_load(void) {
     if (unwind)
         return;
+    never_had_threads = dlsym(RTLD_DEFAULT, "__libc_single_threaded");
     void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
     void *function = library ? dlsym(library, "unw_backtrace") : NULL;
     if (function && object_at(function, &unwinder))
@@ -55,12 +61,18 @@ void native_load(void) {
     dlerror();
 }
 
+void native_after_fork(void) {
+    if (!never_had_threads || !*never_had_threads)
+        unwind = NULL;
+}
+
 /* A thread's first unwind allocates libunwind's thread-local storage, which a signal handler must
- * not do. A handler runs with its signal blocked. */
-static bool is_surely_outside_handler(void) {
-    uint64_t blocked = 1;
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
-    return blocked == 0;
+ * not do, and any unwind needs more room than an alternate signal stack usually has. */
+static bool is_safe_if_in_handler(void) {
+    if (!has_unwound)
+        return is_surely_outside_handler();
+    stack_t alternate;
+    return sigaltstack(NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK);
 }
 
 static uint64_t define_module(struct recorder *recorder, const struct loaded_object *object) {
@@ -101,7 +113,7 @@ static uint64_t define_stack(struct recorder *recorder, uint64_t key, int count)
 }
 
 uint64_t native_stack(struct recorder *recorder, bool maybe_in_signal_handler) {
-    if (!unwind || (!has_unwound && maybe_in_signal_handler && !is_surely_outside_handler()))
+    if (!unwind || (maybe_in_signal_handler && !is_safe_if_in_handler()))
         return 0;
     int count = unwind_safely((void **)recorder->frame_addresses, NATIVE_DEPTH_MAX);
     if (count <= 0)

@@ -7,6 +7,10 @@
 /* Loads libunwind outside the job's global scope. Not for use in a signal handler. */
 void native_load(void);
 
+/* Stops taking stacks if the parent had threads: one may have held the loader's lock at the fork,
+ * and unwinding would wait for it for ever. */
+void native_after_fork(void);
+
 /* The key of the stack, defined in the ring if it is new, or 0. */
 uint64_t native_stack(struct recorder *recorder, bool maybe_in_signal_handler);
 
