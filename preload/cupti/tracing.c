@@ -33,8 +33,6 @@ static pid_t owner_pid;
 static void *subscriber;
 static enum device_tracing stop_reason;
 static _Atomic bool forcing;
-static bool clock_registered;
-static uint64_t (*_Atomic lent_clock)(void);
 
 static void set_phase(enum phase next) {
     atomic_store(&phase, next);
@@ -52,11 +50,6 @@ static void wait_while_phase(enum phase current, uint64_t timeout) {
                                 (long)((deadline - now) % SECOND)};
         syscall(SYS_futex, &phase, FUTEX_WAIT_PRIVATE, current, &left, NULL, 0);
     }
-}
-
-static uint64_t read_clock(void) {
-    uint64_t (*other)(void) = atomic_load_explicit(&lent_clock, memory_order_relaxed);
-    return other ? other() : now_ns();
 }
 
 static void complete_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size,
@@ -156,7 +149,7 @@ static void filter_noise(uint32_t domain, int (*enable)(uint32_t id, uint8_t ena
 
 static int enable_activities(bool late) {
     if (cupti.ActivityRegisterTimestampCallback)
-        clock_registered = cupti.ActivityRegisterTimestampCallback(read_clock) == 0;
+        cupti.ActivityRegisterTimestampCallback(now_ns);
     int error = cupti.SetThreadIdType(ABI_THREAD_ID_SYSTEM);
     if (!error)
         error = cupti.ActivityRegisterCallbacks(buffers_request, complete_buffer);
@@ -231,10 +224,4 @@ void tracing_give_way(void) {
         atomic_store(&shared->tracing, TRACING_OTHER_TOOL);
     ask_to_stop(TRACING_GAVE_WAY, ORDERLY_WAIT);
     errno = saved_errno;
-}
-
-bool tracing_lend_clock(uint64_t (*clock)(void)) {
-    if (clock_registered)
-        lent_clock = clock;
-    return clock_registered;
 }

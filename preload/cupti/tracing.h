@@ -14,7 +14,4 @@ void tracing_finish_from_exit(void);
 /* Another profiler in this process is starting: stops tracing, for good. */
 void tracing_give_way(void);
 
-/* CUPTI takes a clock only once. If ours is registered, makes it tell `clock`'s time instead. */
-bool tracing_lend_clock(uint64_t (*clock)(void));
-
 #endif
