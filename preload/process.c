@@ -36,6 +36,7 @@ _Atomic int *process_state = &initial_page.state;
 uint32_t process_generation;
 
 static bool preloaded;
+static bool started_with_stderr;
 static pid_t owner_pid;
 static pid_t starter_pid; /* the process that started the collector or announced the recording */
 static uint32_t collector_pid;
@@ -135,10 +136,15 @@ static bool is_preloaded(void) {
     return program && dlsym(program, "InitializeInjection");
 }
 
+static bool has_stderr(void) {
+    return fcntl(STDERR_FILENO, F_GETFD) >= 0;
+}
+
 __attribute__((constructor)) static void start_process(int argc, char **argv) {
     int saved_errno = errno;
     preloaded = is_preloaded();
     if (preloaded) {
+        started_with_stderr = has_stderr();
         real_resolve_all();
         environment_prepare(argc, argv);
         watch_for_forks();
@@ -176,13 +182,14 @@ void process_admit_collector(void) {
 static void announce(void) {
     if (atomic_exchange(&announced, true))
         return;
-    /* With stderr closed, the request's own socket would take its number. */
-    int output = fcntl(STDERR_FILENO, F_GETFD) < 0 ? -1 : STDERR_FILENO;
+    /* With stderr closed, its number goes to one of the job's files or to the request's socket. */
+    int output = started_with_stderr && has_stderr() ? STDERR_FILENO : -1;
     if (process_is_recording() && session_request(REQUEST_ANNOUNCE, output, 0) == 0) {
         starter_pid = getpid();
         return;
     }
-    notice_failure(failure);
+    if (output >= 0)
+        notice_failure(failure);
     if (atomic_load(process_state) == PROCESS_FAILED)
         session_give_up();
 }

@@ -44,7 +44,7 @@ static enum python_support examine_interpreter(const char *version) {
     is_finalizing = (int (*)(void))find_either("Py_IsFinalizing", "_Py_IsFinalizing");
     /* A build that traces references has a longer object header. */
     if (!known || !code_type || !own_thread_state || !running_thread_state || !is_finalizing ||
-        dlsym(RTLD_DEFAULT, "_Py_ForgetReference"))
+        load_pointer(code_type, PY_OBJECT_TYPE) != dlsym(RTLD_DEFAULT, "PyType_Type"))
         return PYTHON_UNKNOWN_VERSION;
     layout = *known;
     return PYTHON_SUPPORTED;
