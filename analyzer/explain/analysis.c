@@ -44,8 +44,8 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
     struct ledger *ledger = ledger_of(analysis, device);
     for (size_t i = 0; i < queue->ready; i++) {
         const struct work *work = &queue->work.items[i];
-        const struct work *next = i + 1 < queue->work.count ? work + 1 : NULL;
-        ledger_add(ledger, work, next && next->submission.thread ? next : NULL);
+        bool next_is_known = i + 1 < queue->work.count && work[1].submission.thread;
+        ledger_add(ledger, work, next_is_known ? work + 1 : NULL);
         if (analysis->observer.work)
             analysis->observer.work(analysis->observer.context, work);
     }

@@ -102,7 +102,7 @@ static uint32_t find_unseen_master(const struct link *link) {
 /* `index` is that of the call after the interval. */
 static void book_between(const struct link *link, size_t index, int64_t from, int64_t to) {
     const struct lane *lane = lane_of(link->blame, link->thread);
-    const struct call *before = index ? &lane->calls.items[index - 1] : &lane->retired;
+    const struct call *before = lane_call_before(lane, index);
     const struct call *after = index < lane->calls.count ? &lane->calls.items[index] : NULL;
     int64_t length = (after ? after->start : to) - (before->end ? before->end : from);
     struct account account = {

@@ -90,6 +90,10 @@ size_t lane_first_sample(const struct lane *lane, int64_t time) {
     return VEC_SEARCH(sample, &lane->samples, sample->time >= time);
 }
 
+const struct call *lane_call_before(const struct lane *lane, size_t index) {
+    return index ? &lane->calls.items[index - 1] : &lane->retired;
+}
+
 void lane_free(struct lane *lane) {
     VEC_FREE(&lane->calls);
     VEC_FREE(&lane->arrived);

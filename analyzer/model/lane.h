@@ -26,6 +26,9 @@ void lane_merge(struct lane *lane, int64_t until, lane_observer observe, void *c
 size_t lane_first_call(const struct lane *lane, int64_t time);
 size_t lane_first_sample(const struct lane *lane, int64_t time);
 
+/* The call before the one at `index`, even if it has been dropped; all zeroes if there was none. */
+const struct call *lane_call_before(const struct lane *lane, size_t index);
+
 void lane_free(struct lane *lane);
 
 #endif

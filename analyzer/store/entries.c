@@ -74,10 +74,11 @@ static void code_rank(struct coder *coder, int32_t *rank) {
 
 static void code_string(struct coder *coder, char **text) {
     if (coder->output) {
-        size_t length = strlen(*text);
+        size_t length = *text ? strlen(*text) : 0;
         put_number(coder->output, length);
         VEC_RESERVE(coder->output, coder->output->count + length);
-        memcpy(coder->output->items + coder->output->count, *text, length);
+        if (length)
+            memcpy(coder->output->items + coder->output->count, *text, length);
         coder->output->count += length;
         return;
     }
