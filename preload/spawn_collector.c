@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -35,9 +36,10 @@ static bool find_command(char *path) {
     return false;
 }
 
-/* Like fork, but with no fork handlers, and no signal to the parent when the child ends. */
+/* Like fork, but with no fork handlers, and no signal to the parent when the child ends. A
+ * debugger would take such a child for a thread, so it is not told. */
 static long clone_silently(void) {
-    return syscall(SYS_clone, 0, 0, 0, 0, 0);
+    return syscall(SYS_clone, CLONE_UNTRACED, 0, 0, 0, 0);
 }
 
 static void close_from(int first) {

@@ -10,6 +10,8 @@
 /* Layers repeat too, and have more distinct kernels than the loop around them. */
 #define IN_MODEL_WEIGHT 0.001
 #define UPLOAD_WEIGHT 2.0
+/* What repeats faster than this is more likely an inner loop, and counts for less in proportion. */
+#define SHORT_STEP_NS 1e6
 #define WARM_UP_STEPS_MAX 10U
 
 struct series {
@@ -94,7 +96,8 @@ static double votes_of(const struct series *series, size_t work_count) {
     double weight = series->first->is_upload ? UPLOAD_WEIGHT : 1.0;
     if (series->first->in_model)
         weight = IN_MODEL_WEIGHT * (double)series->period / (double)work_count;
-    return weight * (double)series->even_time;
+    double step = (double)series->even_time / (double)series->spacings.count;
+    return weight * (double)series->even_time * MIN(step / SHORT_STEP_NS, 1.0);
 }
 
 /* Keys with one period vote together, each with the time for which it kept to it. */

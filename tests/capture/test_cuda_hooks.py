@@ -210,7 +210,9 @@ def test_pytorch_with_a_real_cupti_mapped(tmp_path):
     # Not PyTorch's own copy, 13.2, which overflows its stack on a driver that is not NVIDIA's.
     cupti = nvidia_library("13.5", "cupti")
     code = f"import ctypes; ctypes.CDLL('{cupti}'); {TORCH_WORK}"
-    recording = record("python", "-c", code, cwd=tmp_path, sim=True, GPUSIM_NO_CUPTI=1)
+    recording = record(
+        "python", "-c", code, cwd=tmp_path, sim=True, GPUSIM_NO_CUPTI=1, GPUWHY_CUPTI=""
+    )
     assert recording.job.stdout == "torch.Size([])\n"
     assert recording.report()["capture"]["device_times"] != "measured"
     assert any("LaunchKernel" in piece["name"] for piece in recording.slices())

@@ -78,6 +78,18 @@ TEST(a_layer_is_not_taken_for_a_step) {
     expect(&run, BASIS_LOOP, 8, 8 * 14500);
 }
 
+TEST(nor_is_a_tight_inner_loop) {
+    struct run run = {scene_create(), 0, true};
+    for (int step = 0; step < 10; step++) {
+        for (int i = 0; i < 100; i++) {
+            launch(&run, WORK_KERNEL, 1, "train.py:3:main");
+            launch(&run, WORK_KERNEL, 1, "train.py:4:main");
+        }
+        launch(&run, WORK_KERNEL, 1, "train.py:5:main");
+    }
+    expect(&run, BASIS_LOOP, 8, 8 * 20100);
+}
+
 TEST(without_stacks_it_is_only_called_a_repeat) {
     struct run run = {scene_create(), 0, false};
     for (int step = 0; step < 10; step++) {
@@ -136,6 +148,7 @@ int main(void) {
         cmocka_unit_test(the_optimizer_marks_steps_and_start_up_is_set_apart),
         cmocka_unit_test(recurring_pauses_are_averaged_in),
         cmocka_unit_test(a_layer_is_not_taken_for_a_step),
+        cmocka_unit_test(nor_is_a_tight_inner_loop),
         cmocka_unit_test(without_stacks_it_is_only_called_a_repeat),
         cmocka_unit_test(training_is_found_after_a_long_evaluation),
         cmocka_unit_test(idle_time_with_no_steps_is_not_called_starvation),
