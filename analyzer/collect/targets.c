@@ -69,7 +69,7 @@ struct descriptor targets_describe(struct targets *targets, struct writer *write
     return (struct descriptor){add_file(targets, writer, link), 0};
 }
 
-void targets_add_socket_pair(struct targets *targets, const uint64_t inodes[2]) {
-    targets->pairs[inodes[1] % SOCKET_PAIRS_KEPT].second = inodes[1];
-    targets->pairs[inodes[1] % SOCKET_PAIRS_KEPT].first = inodes[0] & INT64_MAX;
+void targets_add_socket_pair(struct targets *targets, uint64_t first, uint64_t second) {
+    targets->pairs[second % SOCKET_PAIRS_KEPT].second = second;
+    targets->pairs[second % SOCKET_PAIRS_KEPT].first = first & INT64_MAX;
 }

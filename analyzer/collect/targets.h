@@ -22,6 +22,6 @@ struct targets {
 
 struct descriptor targets_describe(struct targets *targets, struct writer *writer,
                                    const char *link);
-void targets_add_socket_pair(struct targets *targets, const uint64_t inodes[2]);
+void targets_add_socket_pair(struct targets *targets, uint64_t first, uint64_t second);
 
 #endif

@@ -161,6 +161,7 @@ static void add_stack(const struct reading *reading, const struct record_stack *
 static void handle_record(void *context, const struct record_header *record, size_t bytes) {
     const struct reading *reading = context;
     const struct record_thread *thread = (const struct record_thread *)record;
+    const struct record_socket_pair *pair = (const struct record_socket_pair *)record;
     uint64_t text_key = ((const struct record_text *)record)->key;
     switch (record->type) {
     case RECORD_THREAD_START:
@@ -180,8 +181,7 @@ static void handle_record(void *context, const struct record_header *record, siz
         add_descriptor(reading, text_key, record_text_of(record, bytes));
         break;
     case RECORD_SOCKET_PAIR:
-        targets_add_socket_pair(&reading->client->job->targets,
-                                ((const struct record_socket_pair *)record)->inodes);
+        targets_add_socket_pair(&reading->client->job->targets, pair->inodes[0], pair->inodes[1]);
         break;
     case RECORD_CODE:
         add_code(reading, (const struct record_code *)record, bytes);

@@ -77,8 +77,8 @@ static const char *const FRAMEWORK_SOURCES[] = {"/torch/nn/modules/", "/torch/nn
 static const char *const NOTEBOOK_CELLS[] = {"<ipython-input", "<stdin>", NULL};
 static const char *const INLINE_FUNCTIONS[] = {"<genexpr>", "<listcomp>", "<dictcomp>",
                                                "<setcomp>", "<lambda>",   NULL};
-static const char *const SYSTEM_FOLDERS[] = {"/usr/lib",        "/lib",          "/usr/local/lib",
-                                             "/usr/local/cuda", "/usr/include/", NULL};
+static const char *const SYSTEM_FOLDERS[] = {
+    "/usr/lib", "/lib/", "/lib64/", "/usr/local/lib", "/usr/local/cuda", "/usr/include/", NULL};
 static const char *const SYSTEM_HEADERS[] = {"/include/c++/", "/include/bits/", "/cuda_runtime",
                                              "/tmpxft_", NULL};
 
