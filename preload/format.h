@@ -292,6 +292,7 @@ struct python_layout {
     uint16_t code_bytecode;
     uint16_t ascii_data;
     uint16_t wide_data;
+    uint16_t code_flags;
 };
 
 /* The same in every supported version. */
@@ -306,6 +307,7 @@ enum {
     PY_STRING_ASCII = 0x40,
     PY_FIRST_INTERPRETER_OWNER = 3,
     PY_POINTER_TAGS = 3,
+    PY_CODE_SUSPENDS = 0x2a0, /* a generator or coroutine */
 };
 
 /* The byte offset into the bytecode, from the raw contents of a frame's instruction field. */

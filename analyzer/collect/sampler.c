@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #define PAGE_BYTES 4096U
+#define READ_ATTEMPTS 3
 #define CACHED_PAGES 16U
 #define CODE_HEADER_BYTES 144U
 #define STRING_HEADER_BYTES 48U
@@ -142,6 +143,11 @@ static uint32_t read_stack(struct client *client, struct remote *remote,
         ranges[i] = remote_range(frames[depth - 1 - i].key, CODE_HEADER_BYTES);
     struct iovec local = {headers, depth * CODE_HEADER_BYTES};
     ssize_t bytes = depth ? process_vm_readv(remote->pid, &local, 1, ranges, depth, 0) : 0;
+    /* A generator that has just yielded has no caller, and the rest of the stack is out of reach.
+     */
+    if (bytes < (ssize_t)CODE_HEADER_BYTES ||
+        (word_at(headers[0], CODE_HEADER_BYTES, layout->code_flags) & PY_CODE_SUSPENDS))
+        return 0;
     struct job_record *job = client->job;
     uint32_t stack = 0;
     for (size_t i = 0; i < depth && (ssize_t)((i + 1) * CODE_HEADER_BYTES) <= bytes; i++) {
@@ -168,7 +174,9 @@ static void sample_thread(struct client *client, struct remote *remote,
     /* The state may have been freed, and reused for another thread, since the last hook. */
     if (read_word(remote, state + layout->thread_id) != shared->pthread)
         return;
-    uint32_t stack = read_stack(client, remote, layout, state);
+    uint32_t stack = 0;
+    for (int attempt = 0; !stack && attempt < READ_ATTEMPTS; attempt++, remote->page_count = 0)
+        stack = read_stack(client, remote, layout, state);
     if (stack)
         writer_event(&client->job->writer,
                      &(struct event){.type = EVENT_SAMPLE,

@@ -33,7 +33,7 @@ enum account_flag {
     ACCOUNT_SMALL_COPY = 8,
     ACCOUNT_PAGEABLE = 16,
     ACCOUNT_NOT_AWAITED = 32,
-    ACCOUNT_AFTER_OPEN = 64,
+    ACCOUNT_PREPARES = 64,    /* between a file's open and its use, or its reading and an upload */
     ACCOUNT_BEFORE_LOG = 128, /* followed by enough log output to have taken this long to format */
 };
 

@@ -87,8 +87,7 @@ static void observe_call(struct analysis *analysis, const struct call *call) {
     }
     analysis->events += call->count;
     note_stack(analysis, call->thread, call->stack);
-    habits_observe(&analysis->habits, call->stack, io_use_observe(&analysis->uses, call),
-                   call->count);
+    habits_observe(&analysis->habits, call, io_use_observe(&analysis->uses, call));
     if (call->kind == CALL_LAUNCH) {
         analysis->launches++;
         habits_observe_launches(&analysis->habits, call->stack, 1);
@@ -144,16 +143,16 @@ static void observe_sampled_launches(struct analysis *analysis, const totals *am
 
 /* Each period's samples explain only its own time, so that the whole is the sum of its parts. */
 static void add_period(const struct analysis *analysis, const totals *earlier, const totals *later,
-                       struct device_report *device, bool is_main) {
+                       struct device_report *device, struct period_summary *part) {
     totals amounts = {0};
     share_list shares = {0};
     totals_between(&amounts, earlier, later);
     classify_totals(&analysis->habits, &analysis->accounts, &amounts, &shares);
     struct classified classified = {&analysis->traits, &analysis->accounts, &shares};
     summary_add(&device->whole, &classified);
-    if (is_main && device->has_steps)
-        summary_add(&device->steady, &classified);
-    if (is_main)
+    if (part)
+        summary_add(part, &classified);
+    if (part == &device->steady || !device->has_steps)
         summary_gather_evidence(device, &classified);
     VEC_FREE(&amounts);
     VEC_FREE(&shares);
@@ -175,12 +174,11 @@ static void report_device(const struct analysis *analysis, const struct ledger *
         device.steps = steady->boundaries - 1;
         device.startup_ns = steady->start - (job_start ? MIN(job_start, ledger->window_start)
                                                        : ledger->window_start);
-        device.teardown_ns = ledger->booked_until - steady->end;
-        add_period(analysis, &nothing, &steady->at_start, &device, false);
-        add_period(analysis, &steady->at_start, &steady->at_end, &device, true);
-        add_period(analysis, &steady->at_end, &ledger->steps.totals, &device, false);
+        add_period(analysis, &nothing, &steady->at_start, &device, NULL);
+        add_period(analysis, &steady->at_start, &steady->at_end, &device, &device.steady);
+        add_period(analysis, &steady->at_end, &ledger->steps.totals, &device, &device.teardown);
     } else {
-        add_period(analysis, &nothing, &ledger->steps.totals, &device, true);
+        add_period(analysis, &nothing, &ledger->steps.totals, &device, NULL);
     }
     const struct period_summary *period = report_period(&device);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {

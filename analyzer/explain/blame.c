@@ -39,6 +39,10 @@ static const struct process *process_of(const struct blame *blame, uint32_t thre
     return &catalog->processes.items[catalog->threads.items[thread].process];
 }
 
+static uint32_t main_thread_of(const struct blame *blame, uint32_t thread) {
+    return blame->main_threads.items[blame->timeline->catalog->threads.items[thread].process];
+}
+
 bool blame_is_frameless(const struct blame *blame, uint32_t thread) {
     const struct thread_notes *notes = &blame->threads.items[thread];
     return process_of(blame, thread)->python_support == PYTHON_SUPPORTED &&
@@ -96,7 +100,7 @@ static uint32_t find_unseen_master(const struct link *link) {
     if (link->depth || !blame_is_frameless(blame, link->thread) ||
         blame->threads.items[link->thread].borrowed_stack)
         return 0;
-    return blame->main_threads.items[blame->timeline->catalog->threads.items[link->thread].process];
+    return main_thread_of(blame, link->thread);
 }
 
 /* `index` is that of the call after the interval. */
@@ -121,7 +125,12 @@ static void book_between(const struct link *link, size_t index, int64_t from, in
         if (use == io_use_in_lane(link->blame->uses, lane, index))
             account.use = (uint8_t)use;
         if (before->kind == CALL_OPEN && before->target == after->target)
-            account.flags = ACCOUNT_AFTER_OPEN;
+            account.flags = ACCOUNT_PREPARES;
+    }
+    if (after && after->work_kind == WORK_UPLOAD &&
+        io_use_follows_samples(link->blame->uses, lane, index)) {
+        account.use = USE_READ_DATA;
+        account.flags = ACCOUNT_PREPARES;
     }
     if (after && after->kind == CALL_WRITE &&
         (uint64_t)length / FORMATTING_PER_BYTE < after->bytes &&
@@ -134,28 +143,40 @@ static bool is_wait(const struct call *call) {
     return call->kind == CALL_WAIT || call->kind == CALL_POLL || call->kind == CALL_READ;
 }
 
+/* For evidence only, where no waker is recorded. A loader also waits on sockets that it opened to
+ * the worker that just woke it, and a worker's helper threads wait for the interpreter lock. */
+static uint32_t guess_supplier(const struct link *link, const struct call *call) {
+    if (link->role == ROLE_UPSTREAM)
+        return call->kind == CALL_INTERPRETER_LOCK ? main_thread_of(link->blame, link->thread) : 0;
+    bool loads = traits_of(link->blame->traits, call->stack)->purpose == CAUSE_DATA_LOADING;
+    bool on_socket =
+        link->blame->timeline->catalog->targets.items[call->target].kind == TARGET_SOCKET;
+    return loads && on_socket ? link->blame->threads.items[link->thread].supplier : 0;
+}
+
 /* Hands as much of a wait as it can to the waker, and returns where the rest begins. A waiter whose
  * own purpose is known keeps all of it: those beyond only supply evidence. */
 static int64_t follow_waker(const struct link *link, const struct call *call, int64_t from,
                             int64_t to) {
-    const struct wake *wake = is_wait(call) && link->depth < CHAIN_LENGTH_MAX
-                                  ? timeline_find_waker(link->blame->timeline, call)
-                                  : NULL;
-    if (!wake || wake->start <= from)
+    struct blame *blame = link->blame;
+    const struct wake *wake = is_wait(call) ? timeline_find_waker(blame->timeline, call) : NULL;
+    if (wake && process_of(blame, wake->thread) != process_of(blame, link->thread))
+        blame->threads.items[link->thread].supplier = main_thread_of(blame, wake->thread);
+    uint32_t waker = wake ? wake->thread : guess_supplier(link, call);
+    int64_t woken = wake ? MIN(wake->start, to) : to;
+    if (!waker || waker == link->thread || woken <= from || link->depth >= CHAIN_LENGTH_MAX)
         return from;
-    int64_t woken = MIN(wake->start, to);
-    const struct traits *waiter = traits_of(link->blame->traits, call->stack);
+    const struct traits *waiter = traits_of(blame->traits, call->stack);
     bool keeps_it = waiter->purpose && link->role == ROLE_IDLE;
     struct link next = *link;
     if (keeps_it)
         next.role = ROLE_UPSTREAM;
     if (waiter->site || waiter->is_python)
         next.via = call->stack;
-    if (waiter->is_python ||
-        process_of(link->blame, link->thread)->python_support != PYTHON_SUPPORTED)
+    if (waiter->is_python || process_of(blame, link->thread)->python_support != PYTHON_SUPPORTED)
         next.flags |= ACCOUNT_OTHER_THREAD;
     if (!keeps_it || waiter->purpose == CAUSE_DATA_LOADING)
-        follow(&next, wake->thread, from, woken);
+        follow(&next, waker, from, woken);
     return keeps_it ? from : woken;
 }
 
@@ -220,9 +241,8 @@ void blame_thread(struct blame *blame, struct gap_charges *gap, uint32_t thread,
 /* Autograd's thread runs Python now and then, for hooks, so each wait is judged by its own stack.
  */
 static void borrow_stack(struct blame *blame, const struct call *wait) {
-    uint32_t process = blame->timeline->catalog->threads.items[wait->thread].process;
     if (process_of(blame, wait->thread)->python_support != PYTHON_SUPPORTED ||
-        wait->thread == blame->main_threads.items[process] ||
+        wait->thread == main_thread_of(blame, wait->thread) ||
         traits_of(blame->traits, wait->stack)->is_python)
         return;
     const struct wake *wake = timeline_find_waker(blame->timeline, wait);

@@ -14,6 +14,7 @@
 struct thread_notes {
     int64_t reviewed_until;
     uint32_t borrowed_stack; /* of the thread that last set this frameless one to work */
+    uint32_t supplier;       /* the main thread of the process that last ended its wait for data */
     bool runs_python;
 };
 

@@ -58,6 +58,8 @@ static struct share purpose_or(const struct subject *subject, enum cause otherwi
 static struct share dispatch(const struct subject *subject) {
     if (subject->traits->purpose)
         return at_own_site(subject, subject->traits->purpose);
+    if (subject->traits->importing)
+        return at_own_site(subject, CAUSE_HOST_COMPUTE);
     if (!(subject->account->flags & ACCOUNT_AFTER_SYNC))
         return at_own_site(subject, CAUSE_LAUNCH);
     return (struct share){.cause = CAUSE_SYNC,
@@ -106,17 +108,22 @@ static struct share wait(const struct subject *subject) {
     return purpose_or(subject, CAUSE_HOST_WAIT);
 }
 
-/* Between two writes close together, or an open and its write, the host is preparing the output. */
+/* Between two writes close together the host is preparing the output, and likewise for reads. */
 static enum cause purpose_of_bounds(const struct account *account) {
-    bool close = account->length <= UNDER_1_MS || (account->flags & ACCOUNT_AFTER_OPEN);
+    bool close = account->length <= UNDER_1_MS || (account->flags & ACCOUNT_PREPARES);
     return close ? cause_of_use(account->use) : CAUSE_UNKNOWN;
+}
+
+static bool decodes(const struct account *account) {
+    return (account->flags & ACCOUNT_PREPARES) && account->use == USE_READ_DATA;
 }
 
 static struct share sampled_host_time(const struct subject *subject) {
     const struct account *account = subject->account;
     enum cause purpose = purpose_of(subject);
     if (!purpose && !subject->traits->importing &&
-        habits_same_function(subject->habits, subject->stack, account->next_stack))
+        (decodes(account) ||
+         habits_same_function(subject->habits, subject->stack, account->next_stack)))
         purpose = purpose_of_bounds(account);
     if (!purpose && (account->flags & ACCOUNT_BEFORE_LOG) && !subject->traits->in_framework &&
         habits_leads_up_to(subject->habits, subject->stack, account->next_stack))
@@ -125,7 +132,7 @@ static struct share sampled_host_time(const struct subject *subject) {
         return at_own_site(subject, purpose);
     /* Dispatching one operation does not take long: more than this is computing on the CPU. */
     enum length_class limit =
-        subject->traits->in_optimizer   ? UNDER_100_MS
+        subject->traits->optimizer      ? UNDER_100_MS
         : subject->traits->in_framework ? UNDER_10_MS
         : subject->traits->in_model || habits_line_launches(subject->habits, subject->stack)
             ? UNDER_1_MS
@@ -155,7 +162,7 @@ static struct share unsampled_host_time(const struct subject *subject) {
         purpose = lasting_purpose(&after);
     struct share share = {.cause = CAUSE_UNKNOWN};
     if (purpose)
-        share = at_own_site(&after, purpose);
+        share = at_own_site(decodes(account) ? &before : &after, purpose);
     else if (account->length <= (subject->via->in_framework ? UNDER_10_MS : UNDER_1_MS))
         share = dispatch(after.traits->purpose ? subject : &after);
     else if (!(account->flags & ACCOUNT_SAMPLED))

@@ -14,13 +14,16 @@ static struct habit *stack_habit(struct habits *habits, uint32_t stack) {
     return &habits->stacks.items[stack];
 }
 
-void habits_observe(struct habits *habits, uint32_t stack, enum io_use use, uint64_t count) {
-    if (use == USE_READ_DATA)
-        stack_habit(habits, stack)->reads += count;
-    else if (use == USE_WRITE_LOG)
-        stack_habit(habits, stack)->log_writes += count;
-    else if (use == USE_WRITE_STATE)
-        stack_habit(habits, stack)->state_writes += count;
+void habits_observe(struct habits *habits, const struct call *call, enum io_use use) {
+    if (use == USE_READ_DATA) {
+        stack_habit(habits, call->stack)->reads += call->count;
+        /* The scanf family does not say how much it read. */
+        stack_habit(habits, call->stack)->read_bytes += MAX(call->bytes, call->count);
+    } else if (use == USE_WRITE_LOG) {
+        stack_habit(habits, call->stack)->log_writes += call->count;
+    } else if (use == USE_WRITE_STATE) {
+        stack_habit(habits, call->stack)->state_writes += call->count;
+    }
 }
 
 void habits_observe_launches(struct habits *habits, uint32_t stack, uint64_t count) {
@@ -29,6 +32,7 @@ void habits_observe_launches(struct habits *habits, uint32_t stack, uint64_t cou
 
 static void add_habit(struct habit *total, const struct habit *habit) {
     total->reads += habit->reads;
+    total->read_bytes += habit->read_bytes;
     total->log_writes += habit->log_writes;
     total->state_writes += habit->state_writes;
     total->launches += habit->launches;
@@ -128,8 +132,9 @@ static enum cause function_purpose(const struct habits *habits, uint32_t frame) 
         return CAUSE_CHECKPOINT;
     if (habit->log_writes && matches_any(name, has_word, LOGGING_WORDS))
         return CAUSE_LOGGING;
-    return is_habitual(habit->reads) && habit->reads * 2 >= habits->steps ? CAUSE_DATA_LOADING
-                                                                          : CAUSE_UNKNOWN;
+    bool loads = is_habitual(habit->reads) && habit->reads * 2 >= habits->steps &&
+                 habit->read_bytes >= habits->steps * SAMPLE_BYTES_MIN;
+    return loads ? CAUSE_DATA_LOADING : CAUSE_UNKNOWN;
 }
 
 enum cause habits_function_purpose(const struct habits *habits, uint32_t stack) {

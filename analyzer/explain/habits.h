@@ -8,6 +8,7 @@
 
 struct habit {
     uint64_t reads;
+    uint64_t read_bytes;
     uint64_t log_writes;
     uint64_t state_writes;
     uint64_t launches;
@@ -24,7 +25,7 @@ struct habits {
     uint64_t steps;
 };
 
-void habits_observe(struct habits *habits, uint32_t stack, enum io_use use, uint64_t count);
+void habits_observe(struct habits *habits, const struct call *call, enum io_use use);
 void habits_observe_launches(struct habits *habits, uint32_t stack, uint64_t count);
 
 /* `steps` is how many the run had: a function must read about that often to count as a loader. */

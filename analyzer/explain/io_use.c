@@ -6,7 +6,7 @@
 #define STATE_WRITE_BYTES (1U << 20)
 #define NEIGHBOURS 8U
 
-enum contents { CONTENTS_UNKNOWN, CONTENTS_SYSTEM, CONTENTS_TEXT, CONTENTS_STATE };
+enum contents { CONTENTS_UNKNOWN, CONTENTS_SYSTEM, CONTENTS_TEXT, CONTENTS_STATE, CONTENTS_MEDIA };
 
 static const char *const SYSTEM_FOLDERS[] = {"/proc/", "/sys/", "/etc/", "/usr/lib/", NULL};
 static const char *const SYSTEM_PARTS[] = {"/__pycache__/", ".so.", NULL};
@@ -16,6 +16,9 @@ static const char *const TEXT_ENDINGS[] = {".log",   ".txt", ".csv", ".tsv",  ".
 static const char *const STATE_ENDINGS[] = {".pt",  ".pth",      ".ckpt",    ".safetensors",
                                             ".bin", ".npy",      ".npz",     ".pkl",
                                             ".h5",  ".pdparams", ".msgpack", NULL};
+static const char *const MEDIA_ENDINGS[] = {".png",  ".jpg",     ".jpeg", ".webp", ".tif",
+                                            ".tiff", ".gif",     ".wav",  ".flac", ".mp3",
+                                            ".mp4",  ".parquet", NULL};
 static const char *const STATE_PARTS[] = {"checkpoint", "ckpt", NULL};
 
 static enum contents guess_contents(const char *path) {
@@ -27,7 +30,7 @@ static enum contents guess_contents(const char *path) {
     if (matches_any(path, ends_with, STATE_ENDINGS) ||
         matches_any(base_name(path), contains, STATE_PARTS))
         return CONTENTS_STATE;
-    return CONTENTS_UNKNOWN;
+    return matches_any(path, ends_with, MEDIA_ENDINGS) ? CONTENTS_MEDIA : CONTENTS_UNKNOWN;
 }
 
 static uint8_t *contents_of(struct io_uses *uses, uint32_t target) {
@@ -50,7 +53,7 @@ static enum io_use use_of(struct io_uses *uses, const struct call *call, bool ou
         return kind == TARGET_OTHER && (call->target || call->kind == CALL_OPEN) ? USE_LOCAL
                                                                                  : USE_NONE;
     uint8_t contents = *contents_of(uses, call->target);
-    if (contents == CONTENTS_SYSTEM)
+    if (contents == CONTENTS_SYSTEM || (output && contents == CONTENTS_MEDIA))
         return USE_LOCAL;
     return !output ? USE_READ_DATA : contents == CONTENTS_STATE ? USE_WRITE_STATE : USE_WRITE_LOG;
 }
@@ -84,6 +87,15 @@ enum io_use io_use_in_lane(struct io_uses *uses, const struct lane *lane, size_t
     if (call->kind == CALL_READ || is_output(call->kind))
         return use_of(uses, call, is_output(call->kind));
     return USE_NONE;
+}
+
+bool io_use_follows_samples(struct io_uses *uses, const struct lane *lane, size_t index) {
+    uint64_t bytes = 0;
+    for (size_t back = 1; back <= MIN(index, NEIGHBOURS) &&
+                          io_use_in_lane(uses, lane, index - back) == USE_READ_DATA;
+         back++)
+        bytes += lane->calls.items[index - back].bytes;
+    return bytes >= SAMPLE_BYTES_MIN;
 }
 
 void io_uses_free(struct io_uses *uses) {

@@ -108,12 +108,12 @@ static bool is_awaited(const struct ledger *ledger, const struct work *copy,
 static struct marker make_marker(struct ledger *ledger, const struct work *work, bool after_sync) {
     uint32_t stack = blame_submission_stack(ledger->blame, &work->submission);
     const struct traits *traits = traits_of(ledger->blame->traits, stack);
-    bool enters_optimizer = traits->in_optimizer && !ledger->in_optimizer;
+    bool enters_optimizer = traits->optimizer && !ledger->in_optimizer;
     if (stack)
-        ledger->in_optimizer = traits->in_optimizer;
+        ledger->in_optimizer = traits->optimizer != 0;
     if (enters_optimizer)
         return (struct marker){
-            .time = work->start, .key = hash_words(0, traits->site), .basis = BASIS_OPTIMIZER};
+            .time = work->start, .key = hash_words(0, traits->optimizer), .basis = BASIS_OPTIMIZER};
     /* A stack tells kernels apart better than a grid, which changes with the input's shape. */
     uint64_t shape = !stack                      ? work->size
                      : work->kind == WORK_KERNEL ? 0

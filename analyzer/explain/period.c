@@ -61,13 +61,21 @@ static bool recurs(const struct series *series, size_t times) {
     return series->spacings.count + 1 >= times && span_of(series) > 0;
 }
 
+/* Moving a model's weights to the GPU repeats as well. */
+static bool only_uploads(const struct marker *marker, int64_t count) {
+    while (count && marker->is_upload)
+        marker++, count--;
+    return !count;
+}
+
 static void measure_evenness(struct series *series) {
     if (!recurs(series, OCCURRENCES_MIN))
         return;
     series->period = percentile(series->spacings.items, series->spacings.count, 50);
     const struct marker *marker = series->first;
     VEC_EACH (spacing, &series->spacings) {
-        if (llabs(*spacing - series->period) <= series->period / 8)
+        if (llabs(*spacing - series->period) <= series->period / 8 &&
+            !only_uploads(marker, *spacing))
             series->even_time += marker[*spacing].time - marker->time;
         marker += *spacing;
     }
@@ -76,10 +84,12 @@ static void measure_evenness(struct series *series) {
 }
 
 static const struct series *most_frequent(const series_list *all, enum step_basis basis,
-                                          size_t times, int64_t span) {
+                                          size_t times, int64_t work) {
     const struct series *best = NULL;
     VEC_EACH (series, all)
-        if (series->first->basis >= basis && recurs(series, times) && span_of(series) >= span &&
+        if (series->first->basis >= basis && recurs(series, times) &&
+            series->last - series->first >= work &&
+            !only_uploads(series->first, series->last - series->first) &&
             (!best || series->spacings.count > best->spacings.count))
             best = series;
     return best;
@@ -137,10 +147,9 @@ bool period_find(const struct marker *markers, size_t count, struct anchor *anch
     const struct series *chosen = most_frequent(&all, BASIS_OPTIMIZER, OCCURRENCES_MIN, 0);
     if (!chosen)
         chosen = elect(&all, count, &anchor->basis);
-    if (!chosen && count) {
+    if (!chosen) {
         anchor->basis = BASIS_REPEAT;
-        chosen = most_frequent(&all, BASIS_REPEAT, UNEVEN_OCCURRENCES_MIN,
-                               (markers[count - 1].time - markers[0].time) / 2);
+        chosen = most_frequent(&all, BASIS_REPEAT, UNEVEN_OCCURRENCES_MIN, (int64_t)count / 2);
     }
     if (chosen)
         anchor->key = chosen->first->key;

@@ -28,12 +28,23 @@ static int compare_findings(const void *left, const void *right) {
     return a->idle_ns != b->idle_ns ? COMPARE(b->idle_ns, a->idle_ns) : COMPARE(a->cause, b->cause);
 }
 
+/* One line is never both blamed and cleared. The brief gap after a read-back is no fault while the
+ * GPU is busy; once it is starved, the line is no longer innocent. */
 static void add_findings(struct report *report, size_t index) {
-    const struct device_report *device = &report->devices.items[index];
+    struct device_report *device = &report->devices.items[index];
+    double window = (double)device->steady.window_ns;
+    bool busy = (double)device->steady.idle_ns < STARVED_SHARE * window;
+    struct site cleared = device->innocent.site;
     for (enum cause cause = CAUSE_UNKNOWN + 1; device->has_steps && cause < CAUSE_COUNT; cause++) {
-        int64_t idle = device->evidence[cause].avoidable_ns;
-        if ((double)idle >= FINDING_SHARE * (double)device->steady.window_ns)
-            VEC_PUSH(&report->findings, (struct finding){index, cause, idle});
+        const struct evidence *evidence = &device->evidence[cause];
+        const struct site *site = &evidence->sites[0].site;
+        bool at_cleared = site->file && site->file == cleared.file && site->line == cleared.line;
+        if ((double)evidence->avoidable_ns < FINDING_SHARE * window ||
+            (at_cleared && busy && cause == CAUSE_SYNC))
+            continue;
+        VEC_PUSH(&report->findings, (struct finding){index, cause, evidence->avoidable_ns});
+        if (at_cleared)
+            device->innocent = (struct innocent){0};
     }
 }
 

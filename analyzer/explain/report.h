@@ -40,6 +40,7 @@ struct evidence {
     int64_t fsync_ns;
     struct amount io;  /* reads or writes */
     const char *place; /* where most of that time went, or NULL */
+    bool has_other_places;
     uint64_t syncs;
     /* Host time that only the calls around it describe, and the pair that bounds the most. */
     int64_t inferred_ns;
@@ -83,8 +84,8 @@ struct device_report {
     enum step_basis basis;
     uint64_t steps;
     int64_t startup_ns; /* from the start of the job */
-    int64_t teardown_ns;
     struct period_summary steady;
+    struct period_summary teardown;
     /* Of the steady state, or without steps of the whole window. */
     struct evidence evidence[CAUSE_COUNT];
     struct upstream upstream;

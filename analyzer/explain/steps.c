@@ -3,6 +3,8 @@
 #define BATCH_MARKERS (1U << 18)
 #define BATCH_CHARGES (1U << 20)
 #define NOMINEES_MAX 8U
+#define STEPS_MIN 2U
+#define FAR_LONGER 5
 #define NOWHERE SIZE_MAX
 
 static void free_nominee(struct steady_state *nominee) {
@@ -26,15 +28,26 @@ static void make_room(struct steps *steps) {
     *worst = steps->nominees.items[--steps->nominees.count];
 }
 
-static void nominate(struct steps *steps) {
-    struct anchor anchor;
-    if (!period_find(steps->markers.items, steps->markers.count, &anchor))
-        return;
+static void add_nominee(struct steps *steps, struct anchor anchor) {
     VEC_EACH (nominee, &steps->nominees)
         if (nominee->anchor.key == anchor.key)
             return;
     make_room(steps);
     VEC_PUSH(&steps->nominees, (struct steady_state){.anchor = anchor});
+}
+
+static void nominate(struct steps *steps) {
+    const struct marker *markers = steps->markers.items;
+    size_t count = steps->markers.count;
+    struct anchor anchor;
+    if (!count || !period_find(markers, count, &anchor))
+        return;
+    add_nominee(steps, anchor);
+    size_t rest = count;
+    while (rest && markers[rest - 1].basis != BASIS_OPTIMIZER)
+        rest--;
+    if (rest && period_find(markers + rest, count - rest, &anchor))
+        add_nominee(steps, anchor);
 }
 
 static void find_boundaries(const struct steps *steps, struct steady_state *nominee) {
@@ -104,13 +117,27 @@ void steps_mark(struct steps *steps, struct marker marker) {
     VEC_PUSH(&steps->markers, marker);
 }
 
-const struct steady_state *steps_finish(struct steps *steps) {
-    close_batch(steps);
+static const struct steady_state *best_nominee(const struct steps *steps, bool by_optimizer) {
     const struct steady_state *best = NULL;
     VEC_EACH (nominee, &steps->nominees)
-        if (nominee->end > nominee->start && (!best || merit(nominee) > merit(best)))
+        if ((nominee->anchor.basis == BASIS_OPTIMIZER) == by_optimizer &&
+            nominee->boundaries > STEPS_MIN && nominee->end > nominee->start &&
+            (!best || merit(nominee) > merit(best)))
             best = nominee;
     return best;
+}
+
+/* What repeats before an optimizer's steps is start-up. What repeats after them is the job itself
+ * only if it is far longer, as when a few eager steps warm up a CUDA graph. */
+const struct steady_state *steps_finish(struct steps *steps) {
+    close_batch(steps);
+    const struct steady_state *training = best_nominee(steps, true);
+    const struct steady_state *other = best_nominee(steps, false);
+    if (!training || !other)
+        return training ? training : other;
+    int64_t afterwards = other->end - MAX(other->start, training->end);
+    bool far_longer = afterwards / FAR_LONGER > training->end - training->start;
+    return far_longer ? other : training;
 }
 
 void steps_free(struct steps *steps) {

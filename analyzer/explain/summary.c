@@ -115,6 +115,7 @@ static void gather_cause(struct evidence *evidence, enum cause cause,
     struct tally places = {0};
     struct tally bounds = {0};
     int64_t loading[LOADING_COUNT] = {0};
+    int64_t unplaced = 0;
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
         int64_t ns = share->amount.ns;
@@ -126,6 +127,7 @@ static void gather_cause(struct evidence *evidence, enum cause cause,
         evidence->avoidable_ns += ns;
         add_activity(evidence, account, share->amount);
         loading[share->loading] += ns;
+        unplaced += share->site ? 0 : ns;
         tally_add(&sites, share->site, ns);
         tally_add(&entries, share->entry, ns);
         tally_add(&places, account->place, ns);
@@ -141,13 +143,14 @@ static void gather_cause(struct evidence *evidence, enum cause cause,
     struct tally_entry top[TOP_SITES];
     tally_finish(&sites, top, TOP_SITES);
     /* A line with a sliver of the time must not stand for a cause that mostly has none. */
-    bool mostly_unplaced = evidence->inferred_ns * 2 > evidence->ns && top[0].ns * 4 < evidence->ns;
+    bool mostly_unplaced = unplaced * 2 > evidence->ns && top[0].ns * 4 < evidence->ns;
     for (size_t i = 0; i < TOP_SITES && !mostly_unplaced; i++)
         evidence->sites[i] =
             (struct site_time){summary_site(catalog, (uint32_t)top[i].key), top[i].ns};
     struct tally_entry entry = tally_largest(&entries);
     if (entry.ns * 2 > evidence->ns)
         evidence->entry = summary_site(catalog, (uint32_t)entry.key);
+    evidence->has_other_places = places.entries.count > 1;
     uint64_t place = tally_largest(&places).key;
     evidence->place = place ? catalog_text(catalog, (uint32_t)place) : NULL;
     uint64_t pair = tally_largest(&bounds).key;

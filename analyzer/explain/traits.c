@@ -20,7 +20,6 @@ static struct traits extend(struct traits traits, uint32_t frame, struct frame_f
     }
     traits.in_framework |= (facts.roles & FRAME_FRAMEWORK) != 0;
     traits.in_model |= (facts.roles & FRAME_MODEL) != 0;
-    traits.in_optimizer |= (facts.roles & FRAME_OPTIMIZER) != 0;
     traits.importing |= (facts.roles & FRAME_IMPORT) != 0;
     return traits;
 }
@@ -51,6 +50,8 @@ void traits_update(struct trait_table *table) {
         struct traits traits = table->stacks.items[caller];
         if (!is_part_of_line(catalog, traits.site, stack.frame, facts))
             traits = extend(traits, stack.frame, facts);
+        if ((facts.roles & FRAME_OPTIMIZER) && !traits.optimizer)
+            traits.optimizer = (uint32_t)table->stacks.count;
         traits.is_python = !catalog->frames.items[stack.frame].module;
         VEC_PUSH(&table->stacks, traits);
     }

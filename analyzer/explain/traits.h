@@ -8,16 +8,17 @@
 #define STATEMENT_LINES 6U
 
 struct traits {
-    uint32_t site;     /* the innermost frame of the user's own code */
-    uint32_t stand_in; /* for the site, when there is none */
-    uint32_t entry;    /* the user's frame that called the library that gives the purpose */
-    uint8_t purpose;   /* a cause; CAUSE_UNKNOWN for none */
+    uint32_t site;      /* the innermost frame of the user's own code */
+    uint32_t stand_in;  /* for the site, when there is none */
+    uint32_t entry;     /* the user's frame that called the library that gives the purpose */
+    uint32_t optimizer; /* the part of the stack up to an optimizer's step, or 0 */
+    uint8_t purpose;    /* a cause; CAUSE_UNKNOWN for none */
     uint8_t wrapping_purpose;
     uint8_t loading;
     bool is_python;
     bool in_framework; /* since the last frame of the user's */
     bool in_model;
-    bool in_optimizer;
+
     bool importing;
 };
 

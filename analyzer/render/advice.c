@@ -72,7 +72,8 @@ const char *advice_fix(const struct device_report *device, enum cause cause) {
         return "load batches in worker processes, ahead of the loop (for a DataLoader, set "
                "num_workers). Risk: each worker needs a free core, and random streams change.";
     if (loads_in(device, cause, LOADING_IN_WORKERS))
-        return "make each sample cheaper to load, for example by decoding it once beforehand. "
+        return "do less in the workers, starting with their hottest line: for example, decode "
+               "samples once beforehand. "
                "More workers help only if cores and disk are free. Risk: prepared data takes "
                "space.";
     if (loads_in(device, cause, LOADING_WORKER_RESTART))
@@ -128,11 +129,12 @@ static void describe_host_time(struct writing *writing, const char *operation,
                                const char *preposition) {
     const struct evidence *evidence = writing->evidence;
     if (evidence->io.count && evidence->place)
-        SAY(writing, "Each step spends %s on %s (%s) %s %s.",
+        SAY(writing, "Each step spends %s on %s (%s) %s %s%s.",
             per_step(writing, evidence->io.ns).text,
             count_label((double)evidence->io.count / writing->steps, operation).text,
             bytes_label((double)evidence->io.bytes / writing->steps).text, preposition,
-            evidence->place[0] == '/' ? evidence->place : "a pipe or socket");
+            evidence->place[0] == '/' ? evidence->place : "a pipe or socket",
+            evidence->has_other_places ? " and others" : "");
     const struct {
         int64_t ns;
         const char *what;

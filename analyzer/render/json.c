@@ -71,7 +71,7 @@ static void write_device(json_writer json, const struct device_report *device) {
         json_integer(json, "step_ns", device->steady.window_ns / (int64_t)device->steps);
         json_string(json, "basis", BASES[device->basis]);
         json_integer(json, "startup_ns", device->startup_ns);
-        json_integer(json, "teardown_ns", device->teardown_ns);
+        json_integer(json, "teardown_ns", device->teardown.window_ns);
         write_period(json, &device->steady);
         json_close_object(json);
     } else {

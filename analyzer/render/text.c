@@ -13,6 +13,7 @@
 #define FINDINGS_SHOWN 3U
 /* Rows smaller than this share of a step are summed into one. */
 #define ROW_SHARE 0.002
+#define TEARDOWN_SHARE 0.1
 
 static size_t width_of(const char *text, size_t bytes) {
     size_t width = 0;
@@ -71,6 +72,28 @@ static void print_heading(const struct report *report, const struct device_repor
                   count_label((double)device->steps, step_word(device)).text,
                   duration_label((double)device->steady.window_ns).text,
                   duration_label((double)device->startup_ns).text);
+}
+
+static enum cause largest_cause(const struct period_summary *period) {
+    enum cause largest = CAUSE_UNKNOWN;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (period->causes[cause] > period->causes[largest])
+            largest = cause;
+    return largest;
+}
+
+/* The rest of the last step is always there, and is not worth a word. */
+static void print_teardown(const struct device_report *device, FILE *out) {
+    const struct period_summary *after = &device->teardown;
+    if (!device->has_steps ||
+        after->window_ns / 2 < device->steady.window_ns / (int64_t)device->steps ||
+        (double)after->idle_ns < TEARDOWN_SHARE * (double)device->steady.window_ns)
+        return;
+    paragraph(out, 0, 0,
+              "That leaves out the %s after the last %s, when it was idle %s (chiefly %s).",
+              duration_label((double)after->window_ns).text, step_word(device),
+              percent_label((double)after->idle_ns, (double)after->window_ns).text,
+              advice_cause_label(device, largest_cause(after)));
 }
 
 static void print_verdict(const struct report *report, const struct device_report *device,
@@ -181,14 +204,10 @@ static void print_all_devices(const struct report *report, FILE *out) {
     fputs("\nAll GPUs\n", out);
     VEC_EACH (device, &report->devices) {
         const struct period_summary *period = report_period(device);
-        enum cause largest = CAUSE_UNKNOWN;
-        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-            if (period->causes[cause] > period->causes[largest])
-                largest = cause;
         paragraph(out, 2, 4, "%s: idle %s%s%s%s", device_label(device).text,
                   percent_label((double)period->idle_ns, (double)period->window_ns).text,
                   period->idle_ns ? ", chiefly " : "",
-                  period->idle_ns ? advice_cause_label(device, largest) : "",
+                  period->idle_ns ? advice_cause_label(device, largest_cause(period)) : "",
                   device->has_steps ? "" : " (no steps)");
     }
 }
@@ -225,6 +244,7 @@ void render_text(const struct report *report, FILE *out) {
         const struct device_report *device = choose_device(report);
         print_heading(report, device, out);
         print_verdict(report, device, out);
+        print_teardown(device, out);
         print_ledger(device, out);
         print_findings(report, device, out);
         if (report->devices.count > 1)

@@ -234,6 +234,41 @@ TEST(nothing_past_the_watermark_of_a_cut_recording_is_idle) {
     scene_free(&scene);
 }
 
+static void expect_work_between_a_read_and_an_upload(uint64_t bytes, enum cause cause) {
+    struct scene scene = scene_create();
+    uint32_t file = scene_target(&scene, TARGET_FILE, "/data/1.z");
+    scene_submit(&scene, MAIN, 0, WORK_KERNEL, 10, 100, LAUNCH);
+    struct call *read = scene_call(&scene, MAIN, CALL_READ, 20, 100, "train.py:5:main");
+    read->target = file;
+    read->bytes = bytes;
+    scene_sample(&scene, MAIN, 5000, "train.py:6:main");
+    scene_submit(&scene, MAIN, 10000, WORK_UPLOAD, 10010, 10100, "train.py:7:main");
+    expect(&scene, cause, 9900, 6);
+}
+
+TEST(cpu_work_between_reading_samples_and_uploading_is_loading) {
+    expect_work_between_a_read_and_an_upload(100000, CAUSE_DATA_LOADING);
+    expect_work_between_a_read_and_an_upload(3, CAUSE_HOST_COMPUTE);
+}
+
+static void expect_work_in_a_function_that_reads(uint64_t bytes, enum cause cause) {
+    struct scene scene = scene_create();
+    uint32_t file = scene_target(&scene, TARGET_FILE, "/data/file");
+    for (int64_t at = 0; at < 100000; at += 10000) {
+        scene_submit(&scene, MAIN, at, WORK_KERNEL, at + 10, at + 100, LAUNCH);
+        struct call *read = scene_call(&scene, MAIN, CALL_READ, at + 20, at + 30, LOOP " a.py:1:f");
+        read->target = file;
+        read->bytes = bytes;
+        scene_sample(&scene, MAIN, at + 5000, LOOP " a.py:2:f");
+    }
+    expect(&scene, cause, 9 * 9900, 2);
+}
+
+TEST(a_function_that_reads_only_a_setting_is_not_a_loader) {
+    expect_work_in_a_function_that_reads(100000, CAUSE_DATA_LOADING);
+    expect_work_in_a_function_that_reads(3, CAUSE_HOST_COMPUTE);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(busy_is_a_union_and_a_lone_copy_is_idle),
@@ -257,6 +292,8 @@ int main(void) {
         cmocka_unit_test(launches_captured_into_a_graph_leave_no_hole),
         cmocka_unit_test(a_stretch_with_lost_events_is_unknown),
         cmocka_unit_test(nothing_past_the_watermark_of_a_cut_recording_is_idle),
+        cmocka_unit_test(cpu_work_between_reading_samples_and_uploading_is_loading),
+        cmocka_unit_test(a_function_that_reads_only_a_setting_is_not_a_loader),
     };
     return cmocka_run_group_tests_name("ledger", tests, NULL, NULL);
 }

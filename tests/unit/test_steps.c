@@ -143,6 +143,56 @@ TEST(findings_begin_at_three_percent_and_starvation_at_ten) {
     expect_verdict(1000, VERDICT_STARVED, 1);
 }
 
+TEST(a_graphs_replays_are_the_steps_rather_than_its_warm_up) {
+    struct run run = {scene_create(), 0, true};
+    for (int step = 0; step < 5; step++)
+        train_step(&run);
+    for (int step = 0; step < 50; step++) {
+        launch(&run, WORK_KERNEL, 1, "train.py:40:main");
+        pause_for(&run, 4900);
+    }
+    expect(&run, BASIS_LOOP, 48, 48 * 5000);
+}
+
+TEST(two_optimizers_stepped_by_one_helper_make_one_step) {
+    struct run run = {scene_create(), 0, true};
+    for (int step = 0; step <= 10; step++) {
+        forward(&run, 1);
+        launch(&run, WORK_KERNEL, 1, "gan.py:1:main " OPTIMIZER);
+        forward(&run, 1);
+        launch(&run, WORK_KERNEL, 1, "gan.py:2:main " OPTIMIZER);
+    }
+    expect(&run, BASIS_OPTIMIZER, 10, 10 * 800);
+}
+
+TEST(uploading_weights_is_not_a_loop_of_steps) {
+    struct run run = {scene_create(), 0, true};
+    for (int weight = 0; weight < 300; weight++)
+        launch(&run, WORK_UPLOAD, weight % 2 ? 64 : 1 << 20, "infer.py:3:main");
+    forward(&run, 1);
+    assert_false(scene_explain(&run.scene, true)->has_steps);
+    scene_free(&run.scene);
+}
+
+/* The host waits out each kernel in a sync, and launches the next 500 us later. */
+static void expect_read_back_blamed(int64_t kernel, bool blamed) {
+    struct scene scene = scene_create();
+    for (int64_t at = 0; at < 20 * (kernel + 500); at += kernel + 500) {
+        scene_submit(&scene, MAIN, at, WORK_KERNEL, at + 5, at + kernel, "a.py:1:f");
+        scene_call(&scene, MAIN, CALL_SYNC, at + 5, at + kernel + 10, "a.py:2:f");
+    }
+    const struct device_report *device = scene_explain(&scene, true);
+    assert_int_equal(scene.report.findings.count, blamed);
+    assert_int_equal(device->innocent.site.line, blamed ? 0 : 2);
+    assert_micros(device->teardown.window_ns, kernel - 5);
+    scene_free(&scene);
+}
+
+TEST(a_read_back_is_blamed_only_once_the_gpu_is_starved) {
+    expect_read_back_blamed(10000, false);
+    expect_read_back_blamed(3000, true);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_optimizer_marks_steps_and_start_up_is_set_apart),
@@ -153,6 +203,10 @@ int main(void) {
         cmocka_unit_test(training_is_found_after_a_long_evaluation),
         cmocka_unit_test(idle_time_with_no_steps_is_not_called_starvation),
         cmocka_unit_test(findings_begin_at_three_percent_and_starvation_at_ten),
+        cmocka_unit_test(a_graphs_replays_are_the_steps_rather_than_its_warm_up),
+        cmocka_unit_test(two_optimizers_stepped_by_one_helper_make_one_step),
+        cmocka_unit_test(uploading_weights_is_not_a_loop_of_steps),
+        cmocka_unit_test(a_read_back_is_blamed_only_once_the_gpu_is_starved),
     };
     return cmocka_run_group_tests_name("steps", tests, NULL, NULL);
 }

@@ -59,6 +59,8 @@ static void check_code(const struct python_layout *layout) {
     AT(layout->code_file, PyCodeObject, co_filename, 8);
     AT(layout->code_name, PyCodeObject, co_name, 8);
     AT(layout->code_first_line, PyCodeObject, co_firstlineno, 4);
+    AT(layout->code_flags, PyCodeObject, co_flags, 4);
+    CHECK((CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR) == PY_CODE_SUSPENDS);
 #if PY_MINOR_VERSION >= 10
     AT(layout->code_line_table, PyCodeObject, co_linetable, 8);
 #else
