@@ -106,9 +106,7 @@ static gzFile open_output(const char *path) {
 /* A collector that the library started is a moment younger than the job. */
 static int64_t job_start(const struct source *source, const struct analysis *analysis) {
     int64_t start = source->header.start_monotonic;
-    return analysis->catalog.processes.count > 1
-               ? MIN(start, analysis->catalog.processes.items[1].start)
-               : start;
+    return MIN(start, catalog_job_start(&analysis->catalog, start));
 }
 
 static int64_t job_start_realtime(const struct study *study, size_t index) {

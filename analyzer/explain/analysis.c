@@ -97,9 +97,7 @@ static void observe_call(struct analysis *analysis, const struct call *call) {
 /* If the watermark is stuck, the older half of what is held has to be taken as complete. */
 static void relieve_memory(struct analysis *analysis) {
     const struct timeline *timeline = &analysis->timeline;
-    int64_t oldest =
-        MAX(timeline->settled_until,
-            analysis->catalog.processes.count > 1 ? analysis->catalog.processes.items[1].start : 0);
+    int64_t oldest = MAX(timeline->settled_until, catalog_job_start(&analysis->catalog, 0));
     int64_t halfway = oldest + (timeline->latest - oldest) / 2;
     advance(analysis, MAX(analysis->watermark - WATERMARK_MARGIN, halfway), false);
 }
@@ -169,7 +167,7 @@ static void report_device(const struct analysis *analysis, const struct ledger *
                                    .has_steps = steady != NULL};
     const totals nothing = {0};
     if (steady) {
-        int64_t job_start = catalog->processes.count > 1 ? catalog->processes.items[1].start : 0;
+        int64_t job_start = catalog_job_start(catalog, 0);
         device.basis = steady->anchor.basis;
         device.steps = steady->boundaries - 1;
         device.startup_ns = steady->start - (job_start ? MIN(job_start, ledger->window_start)

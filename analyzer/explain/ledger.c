@@ -7,6 +7,10 @@ static int64_t active_until(const struct ledger *ledger) {
     return MAX(ledger->busy_until, ledger->copy.end);
 }
 
+static int64_t first_unbooked(const struct ledger *ledger) {
+    return MAX(ledger->booked_until, ledger->gap_booked_until);
+}
+
 static void book(struct ledger *ledger, struct charge_set *set, struct account account,
                  struct amount amount) {
     charge_set_add(set, accounts_find(ledger->blame->accounts, &account), amount);
@@ -61,20 +65,24 @@ static int64_t find_hole(const struct ledger *ledger, const struct work *work, i
     return MIN(MAX(start, from), work->start);
 }
 
-static struct account work_account(const struct ledger *ledger, const struct work *work,
-                                   enum account_role role, uint8_t activity) {
-    struct account account = {.role = (uint8_t)role,
-                              .activity = activity,
-                              .work_kind = work->kind,
-                              .stack = blame_submission_stack(ledger->blame, &work->submission)};
-    if (is_transfer(work->kind))
-        account.flags = (work->size <= SMALL_COPY_BYTES ? ACCOUNT_SMALL_COPY : 0) |
-                        (work->flags & WORK_PAGEABLE ? ACCOUNT_PAGEABLE : 0);
-    return account;
+static uint8_t transfer_flags(const struct work *work) {
+    if (!is_transfer(work->kind))
+        return 0;
+    return (work->size <= SMALL_COPY_BYTES ? ACCOUNT_SMALL_COPY : 0) |
+           (work->flags & WORK_PAGEABLE ? ACCOUNT_PAGEABLE : 0);
+}
+
+static struct account idle_account(const struct ledger *ledger, const struct work *work,
+                                   uint8_t activity) {
+    return (struct account){.role = ROLE_IDLE,
+                            .activity = activity,
+                            .flags = transfer_flags(work),
+                            .work_kind = work->kind,
+                            .stack = blame_submission_stack(ledger->blame, &work->submission)};
 }
 
 static void book_gap(struct ledger *ledger, const struct work *work) {
-    int64_t from = MAX(ledger->booked_until, ledger->gap_booked_until);
+    int64_t from = first_unbooked(ledger);
     int64_t known_until = find_hole(ledger, work, from);
     const struct submission *submission = &work->submission;
     int64_t submitted = submission->thread ? MIN(MAX(submission->end, from), known_until) : from;
@@ -83,7 +91,7 @@ static void book_gap(struct ledger *ledger, const struct work *work) {
         blame_thread(ledger->blame, &ledger->gap, submission->thread, from, submitted);
     struct account latency = {.activity = ACTIVITY_UNEXPLAINED};
     if (submission->thread && work->start - submitted <= LATENCY_MAX) {
-        latency = work_account(ledger, work, ROLE_IDLE, ACTIVITY_LATENCY);
+        latency = idle_account(ledger, work, ACTIVITY_LATENCY);
         latency.flags |= ledger->gap.after_sync ? ACCOUNT_AFTER_SYNC : 0;
         latency.sync_stack = ledger->gap.sync_stack;
     }
@@ -129,9 +137,8 @@ static struct marker make_marker(struct ledger *ledger, const struct work *work,
 }
 
 static void count_work(struct ledger *ledger, const struct work *work) {
-    struct account account = {.role = ROLE_WORK, .work_kind = work->kind};
-    if (is_transfer(work->kind))
-        account.flags = work_account(ledger, work, ROLE_WORK, 0).flags;
+    struct account account = {
+        .role = ROLE_WORK, .flags = transfer_flags(work), .work_kind = work->kind};
     book(ledger, &ledger->other, account,
          (struct amount){work->end - work->start, 1, work->kind == WORK_KERNEL ? 0 : work->size});
 }
@@ -144,7 +151,7 @@ void ledger_add(struct ledger *ledger, const struct work *original, const struct
         ledger->window_start = ledger->booked_until = work.start;
         ledger->last_submission = work.submission.start;
     }
-    work.start = MAX(work.start, MAX(ledger->booked_until, ledger->gap_booked_until));
+    work.start = MAX(work.start, first_unbooked(ledger));
     work.end = MAX(work.end, work.start);
 
     uint32_t thread = work.submission.thread;
@@ -160,7 +167,7 @@ void ledger_add(struct ledger *ledger, const struct work *original, const struct
         ledger->busy_until = MAX(ledger->busy_until, work.end);
     } else if (work.end > ledger->copy.end) {
         ledger->copy = work;
-        ledger->copy_account = work_account(ledger, &work, ROLE_IDLE, ACTIVITY_COPY_IN_FLIGHT);
+        ledger->copy_account = idle_account(ledger, &work, ACTIVITY_COPY_IN_FLIGHT);
         ledger->copy_account.flags |= is_awaited(ledger, &work, next) ? 0 : ACCOUNT_NOT_AWAITED;
     }
     ledger->last_submission = MAX(ledger->last_submission, work.submission.start);
@@ -183,7 +190,7 @@ void ledger_hold(struct ledger *ledger, int64_t time) {
     if (!ledger->started || time <= MAX(active_until(ledger), ledger->gap_booked_until))
         return;
     book_activity(ledger, time);
-    int64_t from = MAX(ledger->booked_until, ledger->gap_booked_until);
+    int64_t from = first_unbooked(ledger);
     uint32_t process = timeline->catalog->threads.items[ledger->last_thread].process;
     ledger->gap.set = &ledger->idle;
     if (timeline->holes.count ||

@@ -98,4 +98,9 @@ static inline const char *catalog_text(const struct catalog *catalog, uint32_t s
     return catalog->strings.items[string];
 }
 
+/* When the first process started, or `otherwise` if none was recorded. */
+static inline int64_t catalog_job_start(const struct catalog *catalog, int64_t otherwise) {
+    return catalog->processes.count > 1 ? catalog->processes.items[1].start : otherwise;
+}
+
 #endif

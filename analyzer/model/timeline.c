@@ -72,15 +72,10 @@ static int compare_orphans(const void *left, const void *right) {
 }
 
 /* Past its last watermark, a killed process's work may have unrecorded neighbours. */
-static void drop_untrusted(const struct catalog *catalog, struct device_queue *queue) {
-    size_t kept = 0;
-    VEC_EACH (work, &queue->work) {
-        uint32_t process = catalog->streams.items[work->stream].process;
-        int64_t limit = catalog->processes.items[process].traced_until;
-        if (!limit || work->start < limit)
-            queue->work.items[kept++] = *work;
-    }
-    queue->work.count = kept;
+static bool is_trusted(const struct catalog *catalog, const struct work *work) {
+    uint32_t process = catalog->streams.items[work->stream].process;
+    int64_t limit = catalog->processes.items[process].traced_until;
+    return !limit || work->start < limit;
 }
 
 static bool is_ready(const struct work *work, int64_t until, bool last) {
@@ -96,7 +91,7 @@ void timeline_settle(struct timeline *timeline, int64_t until, bool last) {
     VEC_SORT(&timeline->wakes, compare_wakes);
     VEC_SORT(&timeline->orphans, compare_orphans);
     VEC_EACH (queue, &timeline->queues) {
-        drop_untrusted(timeline->catalog, queue);
+        VEC_KEEP_IF(work, &queue->work, is_trusted(timeline->catalog, work));
         VEC_SORT(&queue->work, compare_work);
         queue->ready = 0;
         while (queue->ready < queue->work.count &&
@@ -104,15 +99,6 @@ void timeline_settle(struct timeline *timeline, int64_t until, bool last) {
             queue->ready++;
     }
 }
-
-#define KEEP_IF(item, vec, condition)                                                              \
-    do {                                                                                           \
-        size_t kept_ = 0;                                                                          \
-        VEC_EACH (item, vec)                                                                       \
-            if (condition)                                                                         \
-                (vec)->items[kept_++] = *item;                                                     \
-        (vec)->count = kept_;                                                                      \
-    } while (0)
 
 static void retire_lane(struct lane *lane, uint32_t thread, int64_t before, retire_observer observe,
                         void *context) {
@@ -143,9 +129,9 @@ void timeline_retire(struct timeline *timeline, int64_t before, retire_observer 
         queue->ready = 0;
         timeline->held += queue->work.count;
     }
-    KEEP_IF(wake, &timeline->wakes, wake->end >= before);
-    KEEP_IF(orphan, &timeline->orphans, orphan->time >= before);
-    KEEP_IF(hole, &timeline->holes, hole->end >= before);
+    VEC_KEEP_IF(wake, &timeline->wakes, wake->end >= before);
+    VEC_KEEP_IF(orphan, &timeline->orphans, orphan->time >= before);
+    VEC_KEEP_IF(hole, &timeline->holes, hole->end >= before);
 }
 
 const struct wake *timeline_find_waker(const struct timeline *timeline, const struct call *wait) {

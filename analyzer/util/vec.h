@@ -67,6 +67,15 @@ static inline void vec_sort(void *items, size_t count, size_t size,
     for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
          item && item < (vec)->items + (vec)->count; item++)
 
+#define VEC_KEEP_IF(item, vec, condition)                                                          \
+    do {                                                                                           \
+        size_t kept_ = 0;                                                                          \
+        VEC_EACH (item, vec)                                                                       \
+            if (condition)                                                                         \
+                (vec)->items[kept_++] = *item;                                                     \
+        (vec)->count = kept_;                                                                      \
+    } while (0)
+
 /* The index of the first item for which `condition` holds, given that it holds for all after. */
 #define VEC_SEARCH(item, vec, condition)                                                           \
     __extension__({                                                                                \
