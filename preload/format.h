@@ -5,6 +5,7 @@
 #define GPUWHY_FORMAT_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,6 +84,62 @@ static inline int call_is_cuda(unsigned kind) {
 
 static inline int call_uses_descriptor(unsigned kind) {
     return kind >= CALL_OPEN && kind < CALL_SLEEP;
+}
+
+#define API_NOISE 0 /* a frequent query, never worth a record */
+
+/* The kind of a CUDA or HIP function, or API_NOISE. */
+static inline uint8_t cuda_call_kind(const char *name) {
+    /* The first row whose text occurs in a name decides. */
+    static const struct {
+        const char *text;
+        uint8_t kind;
+    } RULES[] = {
+        {"GraphLaunch", CALL_LAUNCH},
+        {"BeginCapture", CALL_CAPTURE_BEGIN},
+        {"BeginRecapture", CALL_CAPTURE_BEGIN},
+        {"EndCapture", CALL_CAPTURE_END},
+        {"Get", API_NOISE},
+        {"PeekAt", API_NOISE},
+        {"Query", API_NOISE},
+        {"IsCapturing", API_NOISE},
+        {"Current", API_NOISE},
+        {"SetDevice", API_NOISE},
+        {"SetAttribute", API_NOISE},
+        {"Occupancy", API_NOISE},
+        {"CallConfiguration", API_NOISE},
+        {"CaptureMode", API_NOISE},
+        {"Graph", CALL_CUDA_OTHER},
+        {"LaunchHostFunc", CALL_CUDA_OTHER},
+        {"Launch", CALL_LAUNCH},
+        {"Memcpy", CALL_COPY},
+        {"Memset", CALL_MEMSET},
+        {"Synchronize", CALL_SYNC},
+        {"Malloc", CALL_ALLOCATE},
+        {"Alloc", CALL_ALLOCATE},
+        {"Free", CALL_ALLOCATE},
+        {"HostRegister", CALL_ALLOCATE},
+        {"HostUnregister", CALL_ALLOCATE},
+        {"MemCreate", CALL_ALLOCATE},
+        {"MemRelease", CALL_ALLOCATE},
+        {"MemMap", CALL_ALLOCATE},
+        {"MemUnmap", CALL_ALLOCATE},
+        {"ModuleLoad", CALL_LOAD_MODULE},
+        {"LibraryLoad", CALL_LOAD_MODULE},
+        {"cuLink", CALL_LOAD_MODULE},
+    };
+
+    for (size_t i = 0; i < sizeof RULES / sizeof RULES[0]; i++)
+        if (strstr(name, RULES[i].text))
+            return RULES[i].kind;
+    return CALL_CUDA_OTHER;
+}
+
+/* The length of a function's name without CUPTI's version suffix, such as _v3020. */
+static inline uint8_t cuda_name_length(const char *name) {
+    const char *suffix = strrchr(name, '_');
+    bool is_version = suffix && suffix[1] == 'v' && strspn(suffix + 2, "0123456789") >= 4;
+    return (uint8_t)strnlen(name, is_version ? (size_t)(suffix - name) : UINT8_MAX);
 }
 
 enum call_flag {

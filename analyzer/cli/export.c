@@ -11,7 +11,6 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_OUTPUT "gpuwhy-trace.json"
@@ -21,9 +20,7 @@
 static const char USAGE[] =
     "Usage: gpuwhy export [-o FILE] [--from TIME] [--to TIME] [PATH...]\n"
     "\n"
-    "Writes a recording's timeline as a Chrome trace, for chrome://tracing or\n"
-    "Perfetto. PATH is a recording; by default, the newest one in the current folder.\n"
-    "\n"
+    "Writes a job's timeline as a Chrome trace, for chrome://tracing or Perfetto.\n" PATH_USAGE "\n"
     "  -o, --output FILE   where to write; gzipped if FILE ends in .gz. '-' is\n"
     "                      standard output, which is also the default unless that is\n"
     "                      a terminal: then it is " DEFAULT_OUTPUT "\n"
@@ -87,11 +84,8 @@ static void write_to_gzip(void *file, const char *text, size_t length) {
 }
 
 static bool is_an_input(const struct study *study, const char *path) {
-    struct stat output;
-    struct stat input;
     VEC_EACH (source, &study->inputs.sources)
-        if (stat(path, &output) == 0 && stat(source->path, &input) == 0 &&
-            output.st_dev == input.st_dev && output.st_ino == input.st_ino)
+        if (is_same_file(path, source->path))
             return true;
     return false;
 }
@@ -115,32 +109,39 @@ static int64_t job_start_realtime(const struct study *study, size_t index) {
            job_start(source, study->analyses.items[index]);
 }
 
-/* Returns how many slices it wrote. Hosts are lined up by their wall clocks. */
-static uint64_t write_trace(struct study *study, const struct settings *settings, gzFile file) {
+/* Hosts are lined up by their wall clocks. */
+static bool write_trace(struct study *study, const struct settings *settings, gzFile file,
+                        uint64_t *slices) {
     int64_t earliest = INT64_MAX;
     for (size_t i = 0; i < study->analyses.count; i++)
         earliest = MIN(earliest, job_start_realtime(study, i));
     json_writer json = json_create(write_to_gzip, file, false);
     struct chrome_trace trace;
-    chrome_begin(&trace, json, settings->from, settings->to);
-    for (size_t i = 0; i < study->analyses.count; i++) {
-        struct source *source = &study->inputs.sources.items[i];
+    chrome_begin(&trace, json, &study->report, settings->from, settings->to);
+    struct progress progress = progress_start(stderr);
+    bool sound = true;
+    for (size_t i = 0; sound && i < study->analyses.count; i++) {
         const struct analysis *concluded = study->analyses.items[i];
-        int64_t origin = job_start(source, concluded) - (job_start_realtime(study, i) - earliest);
+        int64_t lateness = MIN(job_start_realtime(study, i) - earliest, END_OF_TIME / 2);
+        int64_t origin = job_start(&study->inputs.sources.items[i], concluded) - lateness;
         struct analysis_observer observer = chrome_begin_recording(&trace, concluded, origin);
-        struct ending ending;
-        analysis_free(study_analyse(source, &observer, &ending));
+        progress_set_part(&progress, i, study->analyses.count);
+        sound = study_replay(study, i, &observer, &progress);
         chrome_end_recording(&trace);
     }
+    progress_wipe(&progress);
     chrome_end(&trace);
     json_free(json);
     gzputc(file, '\n');
-    return trace.slices;
+    *slices = trace.slices;
+    return sound;
 }
 
 static void comment_on(const struct study *study, const struct settings *settings,
                        uint64_t slices) {
     VEC_EACH (note, &study->report.notes) {
+        if (note->kind >= FIRST_NOTE_ON_METHOD)
+            continue;
         char *text = note_text(note);
         log_message("%s", text);
         free(text);
@@ -160,13 +161,15 @@ static int export_study(struct study *study, const struct settings *settings) {
         return EXIT_USAGE;
     }
     gzFile file = open_output(settings->output);
-    uint64_t slices = file ? write_trace(study, settings, file) : 0;
+    uint64_t slices = 0;
+    bool sound = file && write_trace(study, settings, file, &slices);
     if (!file || gzclose(file) != Z_OK) {
         log_message("cannot write %s: %s", settings->output, strerror(errno));
         return EXIT_UNREADABLE;
     }
-    comment_on(study, settings, slices);
-    return 0;
+    if (sound)
+        comment_on(study, settings, slices);
+    return sound ? 0 : EXIT_UNREADABLE;
 }
 
 int command_export(int argc, char **argv) {

@@ -14,7 +14,7 @@ static const char USAGE[] =
     "\n"
     "Usage:\n"
     "  gpuwhy run [-o DIR] -- COMMAND...   record a job, then print its report\n"
-    "  gpuwhy report [--json] [PATH...]    print the report of a recording\n"
+    "  gpuwhy report [--json] [PATH...]    report on a recording or a trace\n"
     "  gpuwhy export [-o FILE] [PATH...]   write its timeline as a Chrome trace\n"
     "  gpuwhy --help | --version\n"
     "\n"

@@ -8,9 +8,7 @@
 static const char USAGE[] =
     "Usage: gpuwhy report [--json] [PATH...]\n"
     "\n"
-    "Says how much of each step the GPU was idle, why, and at which line. PATH is a\n"
-    "recording; by default, the newest one in the current folder.\n"
-    "\n"
+    "Says how much of each step the GPU was idle, why, and at which line.\n" PATH_USAGE "\n"
     "  --json   print the report as JSON\n";
 
 int command_report(int argc, char **argv) {

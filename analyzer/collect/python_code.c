@@ -59,7 +59,8 @@ uint32_t python_codes_frame(struct python_codes *codes, struct writer *writer, u
         const struct python_code *code = &codes->codes.items[id - 1];
         uint32_t line =
             python_line(code->minor, code->table, code->table_bytes, code->first_line, offset);
-        frame = writer_frame(writer, (struct frame){code->file, code->function, line, 0});
+        frame = writer_frame(writer,
+                             (struct frame){code->file, code->function, line, 0, FRAME_IS_CODE});
         map_put(&codes->frames, key, frame);
     }
     return frame;

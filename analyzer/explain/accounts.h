@@ -24,6 +24,8 @@ enum activity {
     ACTIVITY_LATENCY, /* from the end of a submission to the start of its work */
     ACTIVITY_HOLE,    /* device records are missing, so the GPU may not have been idle at all */
     ACTIVITY_UNEXPLAINED,
+    ACTIVITY_QUEUED,   /* submitted work that did not start, for no reason on record */
+    ACTIVITY_IN_SCOPE, /* between calls, in an imported trace, where `stack` is known exactly */
 };
 
 enum account_flag {
@@ -33,8 +35,12 @@ enum account_flag {
     ACCOUNT_SMALL_COPY = 8,
     ACCOUNT_PAGEABLE = 16,
     ACCOUNT_NOT_AWAITED = 32,
-    ACCOUNT_PREPARES = 64,    /* between a file's open and its use, or its reading and an upload */
-    ACCOUNT_BEFORE_LOG = 128, /* followed by enough log output to have taken this long to format */
+    ACCOUNT_PREPARES = 64,     /* between a file's open and its use, or its reading and an upload */
+    ACCOUNT_BEFORE_LOG = 128,  /* followed by enough log output to have taken this long to format */
+    ACCOUNT_IN_LONG_GAP = 256, /* in an imported trace: one too long to be put down to dispatch */
+    ACCOUNT_COLLECTIVE = 512,
+    ACCOUNT_MEMORY_UNKNOWN = 1024,
+    ACCOUNT_IMPORTED = 2048,
 };
 
 enum length_class { UNDER_100_US, UNDER_1_MS, UNDER_10_MS, UNDER_100_MS, LONGER };
@@ -48,16 +54,17 @@ static inline uint8_t length_class(int64_t duration) {
 
 /* Has no padding, since it is hashed as bytes. */
 struct account {
+    uint16_t flags;
     uint8_t role;
     uint8_t activity;
-    uint8_t flags;
     uint8_t length;
     uint8_t work_kind;
     uint8_t use; /* between calls: that of both, if they agree */
-    uint16_t reserved;
+    uint8_t reserved;
     uint32_t stack; /* between calls: that of the one before */
     uint32_t next_stack;
-    uint32_t via; /* the stack of the thread that is waiting for this one */
+    uint32_t prior_stack; /* in a scope: that of the operator or call before */
+    uint32_t via;         /* the stack of the thread that is waiting for this one */
     uint32_t sync_stack;
     uint32_t place; /* the folder read or the file written */
     uint32_t pool;

@@ -12,6 +12,7 @@ struct analysis_observer {
     retire_observer lane;
     void (*work)(void *context, const struct work *work);
     idle_observer idle;
+    void (*span)(void *context, const struct span *span);
 };
 
 struct analysis {
@@ -23,6 +24,7 @@ struct analysis {
     struct habits habits;
     struct accounts accounts;
     struct blame blame;
+    struct phases phases;
     VEC(struct ledger) ledgers; /* by device */
     int64_t watermark;
     size_t advance_at; /* how many events to hold before the next advance */

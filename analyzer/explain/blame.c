@@ -1,22 +1,17 @@
 #include "explain/blame.h"
 
+#include "explain/link.h"
+
 #define CHAIN_LENGTH_MAX 6
 /* Formatting numbers in Python takes 30 to 150 ns for each byte of text. */
 #define FORMATTING_PER_BYTE 300
 #define BLOCKED_CALL (100 * MICROSECOND)
 
-/* One thread's part in a chain of waits. */
-struct link {
-    struct blame *blame;
-    struct gap_charges *gap;
-    uint32_t thread;
-    uint32_t via;
-    uint8_t role;
-    uint8_t flags;
-    int depth;
-};
-
 static void walk(const struct link *link, int64_t from, int64_t to);
+
+static bool is_imported(const struct blame *blame) {
+    return catalog_is_imported(blame->timeline->catalog);
+}
 
 void blame_update(struct blame *blame) {
     const struct catalog *catalog = blame->timeline->catalog;
@@ -27,6 +22,8 @@ void blame_update(struct blame *blame) {
         if (thread->tid == catalog->processes.items[thread->process].pid)
             blame->main_threads.items[thread->process] = id;
     }
+    if (is_imported(blame))
+        scopes_survey(blame);
 }
 
 void blame_note_python(struct blame *blame, uint32_t thread) {
@@ -39,10 +36,6 @@ static const struct process *process_of(const struct blame *blame, uint32_t thre
     return &catalog->processes.items[catalog->threads.items[thread].process];
 }
 
-static uint32_t main_thread_of(const struct blame *blame, uint32_t thread) {
-    return blame->main_threads.items[blame->timeline->catalog->threads.items[thread].process];
-}
-
 bool blame_is_frameless(const struct blame *blame, uint32_t thread) {
     const struct thread_notes *notes = &blame->threads.items[thread];
     return process_of(blame, thread)->python_support == PYTHON_SUPPORTED &&
@@ -53,10 +46,6 @@ static bool is_sampled(const struct blame *blame, uint32_t thread) {
     const struct process *process = process_of(blame, thread);
     return process->python_support == PYTHON_SUPPORTED && !process->sampling_denied &&
            !blame_is_frameless(blame, thread);
-}
-
-static const struct lane *lane_of(const struct blame *blame, uint32_t thread) {
-    return &blame->timeline->lanes.items[thread];
 }
 
 void blame_book(struct blame *blame, struct charge_set *set, const struct account *account,
@@ -74,10 +63,12 @@ void blame_book(struct blame *blame, struct charge_set *set, const struct accoun
     }
 }
 
-static void book(const struct link *link, struct account account, struct amount amount,
-                 int64_t from, int64_t to) {
+void link_book(const struct link *link, struct account account, struct amount amount, int64_t from,
+               int64_t to) {
     account.role = link->role;
     account.flags |= link->flags | (is_sampled(link->blame, link->thread) ? ACCOUNT_SAMPLED : 0);
+    if (is_imported(link->blame))
+        account.flags |= ACCOUNT_IMPORTED | (link->gap->is_long ? ACCOUNT_IN_LONG_GAP : 0);
     account.via = link->via;
     if (link->gap->after_sync && link->role == ROLE_IDLE) {
         account.flags |= ACCOUNT_AFTER_SYNC;
@@ -87,7 +78,7 @@ static void book(const struct link *link, struct account account, struct amount 
     blame_book(link->blame, link->gap->set, &account, amount, link->thread, from, to);
 }
 
-static void follow(const struct link *link, uint32_t thread, int64_t from, int64_t to) {
+void link_follow(const struct link *link, uint32_t thread, int64_t from, int64_t to) {
     struct link next = *link;
     next.thread = thread;
     next.depth++;
@@ -117,7 +108,7 @@ static void book_between(const struct link *link, size_t index, int64_t from, in
     };
     uint32_t master = account.length > UNDER_1_MS ? find_unseen_master(link) : 0;
     if (master && master != link->thread) {
-        follow(link, master, from, to);
+        link_follow(link, master, from, to);
         return;
     }
     if (index && after && call_uses_descriptor(before->kind) && call_uses_descriptor(after->kind)) {
@@ -136,7 +127,10 @@ static void book_between(const struct link *link, size_t index, int64_t from, in
         (uint64_t)length / FORMATTING_PER_BYTE < after->bytes &&
         io_use_in_lane(link->blame->uses, lane, index) == USE_WRITE_LOG)
         account.flags |= ACCOUNT_BEFORE_LOG;
-    book(link, account, (struct amount){0}, from, to);
+    if (is_imported(link->blame))
+        scopes_book(link, account, index, from, to);
+    else
+        link_book(link, account, (struct amount){0}, from, to);
 }
 
 static bool is_wait(const struct call *call) {
@@ -176,7 +170,7 @@ static int64_t follow_waker(const struct link *link, const struct call *call, in
     if (waiter->is_python || process_of(blame, link->thread)->python_support != PYTHON_SUPPORTED)
         next.flags |= ACCOUNT_OTHER_THREAD;
     if (!keeps_it || waiter->purpose == CAUSE_DATA_LOADING)
-        follow(&next, waker, from, woken);
+        link_follow(&next, waker, from, woken);
     return keeps_it ? from : woken;
 }
 
@@ -189,7 +183,8 @@ static bool is_read_back(const struct call *call) {
 static void book_call(const struct link *link, size_t index, int64_t from, int64_t to) {
     const struct lane *lane = lane_of(link->blame, link->thread);
     const struct call *call = &lane->calls.items[index];
-    int64_t rest = follow_waker(link, call, from, to);
+    int64_t rest = is_imported(link->blame) ? scopes_book_hand_over(link, call, from, to)
+                                            : follow_waker(link, call, from, to);
     struct account account = {
         .activity = call->kind,
         .length = length_class(rest > from ? to - rest : call->end - call->start),
@@ -206,9 +201,9 @@ static void book_call(const struct link *link, size_t index, int64_t from, int64
         account.place = target->path;
     bool ends_here = to == call->end;
     if (rest < to)
-        book(link, account,
-             ends_here ? (struct amount){0, call->count, call->bytes} : (struct amount){0}, rest,
-             to);
+        link_book(link, account,
+                  ends_here ? (struct amount){0, call->count, call->bytes} : (struct amount){0},
+                  rest, to);
     if (ends_here && is_read_back(call) && link->role == ROLE_IDLE &&
         !(link->flags & ACCOUNT_OTHER_THREAD)) {
         link->gap->after_sync = true;
@@ -232,9 +227,15 @@ static void walk(const struct link *link, int64_t from, int64_t to) {
     }
 }
 
+uint32_t blame_lender(const struct blame *blame, uint32_t thread, int64_t time) {
+    return is_imported(blame) ? scopes_borrowed_stack(blame, thread, time) : 0;
+}
+
 void blame_thread(struct blame *blame, struct gap_charges *gap, uint32_t thread, int64_t from,
                   int64_t to) {
-    uint32_t via = blame->threads.items[thread].borrowed_stack;
+    uint32_t via = blame_lender(blame, thread, to);
+    via = via ? via : blame->threads.items[thread].borrowed_stack;
+    gap->submitted = to;
     walk(&(struct link){blame, gap, thread, via, ROLE_IDLE, 0, 0}, from, to);
 }
 
@@ -282,4 +283,5 @@ uint32_t blame_submission_stack(const struct blame *blame, const struct submissi
 void blame_free(struct blame *blame) {
     VEC_FREE(&blame->threads);
     VEC_FREE(&blame->main_threads);
+    VEC_FREE(&blame->assistants);
 }

@@ -16,6 +16,9 @@ struct thread_notes {
     uint32_t borrowed_stack; /* of the thread that last set this frameless one to work */
     uint32_t supplier;       /* the main thread of the process that last ended its wait for data */
     bool runs_python;
+    /* From the scopes of an imported trace. */
+    bool runs_backward;
+    bool loads;
 };
 
 struct blame {
@@ -25,11 +28,14 @@ struct blame {
     struct accounts *accounts;
     VEC(struct thread_notes) threads;
     VEC(uint32_t) main_threads; /* by process */
+    VEC(uint32_t) assistants;   /* the threads that run backward or load */
 };
 
 /* One gap's charges, and the sync that it follows, if any. */
 struct gap_charges {
     struct charge_set *set;
+    int64_t submitted; /* when the work that ends it was */
+    bool is_long;
     bool after_sync;
     uint32_t sync_stack;
 };
@@ -53,6 +59,9 @@ bool blame_review(struct blame *blame, struct charge_set *set, const struct subm
 
 /* The submission's own stack, or for a frameless thread the borrowed one. */
 uint32_t blame_submission_stack(const struct blame *blame, const struct submission *submission);
+
+/* In an imported trace, the stack of the thread that autograd's is working for; else 0. */
+uint32_t blame_lender(const struct blame *blame, uint32_t thread, int64_t time);
 
 /* Whether the thread is a Python program's helper with no frames of its own, such as autograd's. */
 bool blame_is_frameless(const struct blame *blame, uint32_t thread);

@@ -1,10 +1,16 @@
 #ifndef GPUWHY_EXPLAIN_CAPTURE_H
 #define GPUWHY_EXPLAIN_CAPTURE_H
 
-#include "explain/report.h"
+#include "explain/analysis.h"
 
 /* Adds to a report how well a recording's processes were captured. Returns whether CUPTI ran for
  * as long as each of them used CUDA. */
 bool capture_assess(struct report *report, const struct catalog *catalog, bool input_is_whole);
+
+/* For an imported trace: decides how far a device's figures can be trusted, and then adds what the
+ * trace as a whole cannot show. */
+void capture_assess_device(struct report *report, struct device_report *device,
+                           const struct analysis *analysis, const struct ledger *ledger);
+void capture_assess_trace(struct report *report, const struct analysis *analysis, bool has_work);
 
 #endif

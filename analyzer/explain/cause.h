@@ -13,7 +13,10 @@
     X(CAUSE_ALLOCATION, "allocation")                                                              \
     X(CAUSE_COMPILE, "compile")                                                                    \
     X(CAUSE_HOST_COMPUTE, "host_compute")                                                          \
-    X(CAUSE_HOST_WAIT, "host_wait")
+    X(CAUSE_HOST_WAIT, "host_wait")                                                                \
+    X(CAUSE_GC, "gc")                                                                              \
+    X(CAUSE_PEER_WAIT, "peer_wait")                                                                \
+    X(CAUSE_PROFILER, "profiler")
 
 #define CAUSE_ENUMERATOR(cause, name) cause,
 #define CAUSE_NAME(cause, name) name,

@@ -25,6 +25,9 @@ static struct share at_own_site(const struct subject *subject, enum cause cause)
                  : via->site                         ? via->site
                  : via->is_python && !own->is_python ? via->stand_in
                                                      : own->stand_in;
+    /* Dispatch is spread over all operators, so the range around them says more. */
+    uint32_t range = own->range ? own->range : via->range;
+    share.label = cause == CAUSE_LAUNCH && range ? range : own->label ? own->label : via->label;
     if (cause == CAUSE_DATA_LOADING) {
         share.loading = own->loading;
         if (subject->account->flags & ACCOUNT_OTHER_THREAD)
@@ -62,9 +65,10 @@ static struct share dispatch(const struct subject *subject) {
         return at_own_site(subject, CAUSE_HOST_COMPUTE);
     if (!(subject->account->flags & ACCOUNT_AFTER_SYNC))
         return at_own_site(subject, CAUSE_LAUNCH);
-    return (struct share){.cause = CAUSE_SYNC,
-                          .site =
-                              classify_site(subject->habits->traits, subject->account->sync_stack)};
+    return (struct share){
+        .cause = CAUSE_SYNC,
+        .site = classify_site(subject->habits->traits, subject->account->sync_stack),
+        .label = traits_of(subject->habits->traits, subject->account->sync_stack)->label};
 }
 
 static struct share copy(const struct subject *subject) {
@@ -171,6 +175,30 @@ static struct share unsampled_host_time(const struct subject *subject) {
     return share;
 }
 
+/* An imported trace shows which operator or function ran, but not what it did. */
+static struct share scoped_host_time(const struct subject *subject) {
+    const struct account *account = subject->account;
+    const struct traits *own = subject->traits;
+    enum cause purpose =
+        own->purpose || own->in_operator ? own->purpose : purpose_of_bounds(account);
+    if (purpose)
+        return at_own_site(subject, purpose);
+    bool dispatches = !(account->flags & ACCOUNT_IN_LONG_GAP) ||
+                      (own->in_operator && account->length <= UNDER_1_MS);
+    struct subject next = with_stack(*subject, account->next_stack);
+    bool next_says_more = !own->site && !own->range && !own->in_operator && !subject->via->site &&
+                          !next.traits->purpose;
+    struct share share = dispatches ? dispatch(next_says_more ? &next : subject)
+                                    : at_own_site(subject, CAUSE_HOST_COMPUTE);
+    share.inferred = !own->in_operator;
+    return share;
+}
+
+/* On an idle GPU, only starting CUDA or loading kernels keeps a call this long. */
+static bool loads_lazily(const struct account *account) {
+    return (account->flags & ACCOUNT_IMPORTED) && account->length == LONGER;
+}
+
 static struct share classify(const struct habits *habits, const struct account *account,
                              uint32_t sample) {
     bool between = account->activity == ACTIVITY_BETWEEN_CALLS;
@@ -179,6 +207,8 @@ static struct share classify(const struct habits *habits, const struct account *
     switch (account->activity) {
     case ACTIVITY_BETWEEN_CALLS:
         return sample ? sampled_host_time(&subject) : unsampled_host_time(&subject);
+    case ACTIVITY_IN_SCOPE:
+        return scoped_host_time(&subject);
     case ACTIVITY_COPY_IN_FLIGHT:
         return at_own_site(&subject, CAUSE_TRANSFER);
     case ACTIVITY_LATENCY:
@@ -200,7 +230,8 @@ static struct share classify(const struct habits *habits, const struct account *
         return wait(&subject);
     default:
         if (call_is_cuda(account->activity))
-            return dispatch(&subject);
+            return loads_lazily(account) ? at_own_site(&subject, CAUSE_COMPILE)
+                                         : dispatch(&subject);
         return call_uses_descriptor(account->activity) ? input_output(&subject)
                                                        : (struct share){.cause = CAUSE_UNKNOWN};
     }

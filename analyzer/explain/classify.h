@@ -12,6 +12,7 @@ struct share {
     enum cause cause;
     enum loading loading;
     uint32_t site;  /* a frame, or 0 */
+    uint32_t label; /* the frame of an operator, range or call, or 0 */
     uint32_t entry; /* the user's line that called the library, where the site lies beyond it */
     bool inferred;  /* from the calls on either side, for want of samples */
 };

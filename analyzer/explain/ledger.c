@@ -1,7 +1,13 @@
 #include "explain/ledger.h"
 
+#include "util/text.h"
+
 /* Submitted work that starts later than this was waiting for something that was not recorded. */
 #define LATENCY_MAX MILLISECOND
+/* With no samples to say otherwise, a shorter gap is put down to dispatch. */
+#define DISPATCH_GAP_MAX MILLISECOND
+
+static const char *const COLLECTIVE_KERNELS[] = {"nccl", "void nccl", "rccl", "void rccl", NULL};
 
 static int64_t active_until(const struct ledger *ledger) {
     return MAX(ledger->busy_until, ledger->copy.end);
@@ -65,20 +71,23 @@ static int64_t find_hole(const struct ledger *ledger, const struct work *work, i
     return MIN(MAX(start, from), work->start);
 }
 
-static uint8_t transfer_flags(const struct work *work) {
+static uint16_t transfer_flags(const struct work *work) {
     if (!is_transfer(work->kind))
         return 0;
     return (work->size <= SMALL_COPY_BYTES ? ACCOUNT_SMALL_COPY : 0) |
-           (work->flags & WORK_PAGEABLE ? ACCOUNT_PAGEABLE : 0);
+           (work->flags & WORK_PAGEABLE ? ACCOUNT_PAGEABLE : 0) |
+           (work->flags & WORK_MEMORY_UNKNOWN ? ACCOUNT_MEMORY_UNKNOWN : 0);
 }
 
 static struct account idle_account(const struct ledger *ledger, const struct work *work,
                                    uint8_t activity) {
-    return (struct account){.role = ROLE_IDLE,
-                            .activity = activity,
-                            .flags = transfer_flags(work),
-                            .work_kind = work->kind,
-                            .stack = blame_submission_stack(ledger->blame, &work->submission)};
+    return (struct account){
+        .role = ROLE_IDLE,
+        .activity = activity,
+        .flags = transfer_flags(work),
+        .work_kind = work->kind,
+        .stack = blame_submission_stack(ledger->blame, &work->submission),
+        .via = blame_lender(ledger->blame, work->submission.thread, work->submission.start)};
 }
 
 static void book_gap(struct ledger *ledger, const struct work *work) {
@@ -87,9 +96,11 @@ static void book_gap(struct ledger *ledger, const struct work *work) {
     const struct submission *submission = &work->submission;
     int64_t submitted = submission->thread ? MIN(MAX(submission->end, from), known_until) : from;
     ledger->gap.set = &ledger->idle;
+    ledger->gap.is_long = work->start - from >= DISPATCH_GAP_MAX;
     if (from < submitted)
         blame_thread(ledger->blame, &ledger->gap, submission->thread, from, submitted);
-    struct account latency = {.activity = ACTIVITY_UNEXPLAINED};
+    struct account latency = {.activity =
+                                  submission->thread ? ACTIVITY_QUEUED : ACTIVITY_UNEXPLAINED};
     if (submission->thread && work->start - submitted <= LATENCY_MAX) {
         latency = idle_account(ledger, work, ACTIVITY_LATENCY);
         latency.flags |= ledger->gap.after_sync ? ACCOUNT_AFTER_SYNC : 0;
@@ -113,32 +124,16 @@ static bool is_awaited(const struct ledger *ledger, const struct work *copy,
                                              (call->kind == CALL_SYNC || call->kind == CALL_COPY));
 }
 
-static struct marker make_marker(struct ledger *ledger, const struct work *work, bool after_sync) {
-    uint32_t stack = blame_submission_stack(ledger->blame, &work->submission);
-    const struct traits *traits = traits_of(ledger->blame->traits, stack);
-    bool enters_optimizer = traits->optimizer && !ledger->in_optimizer;
-    if (stack)
-        ledger->in_optimizer = traits->optimizer != 0;
-    if (enters_optimizer)
-        return (struct marker){
-            .time = work->start, .key = hash_words(0, traits->optimizer), .basis = BASIS_OPTIMIZER};
-    /* A stack tells kernels apart better than a grid, which changes with the input's shape. */
-    uint64_t shape = !stack                      ? work->size
-                     : work->kind == WORK_KERNEL ? 0
-                                                 : (uint64_t)__builtin_clzll(work->size | 1) / 4;
-    uint64_t what = pair_key(work->name, (uint32_t)work->kind << 1 | after_sync);
-    return (struct marker){
-        .time = work->start,
-        .key = hash_words(hash_words(what, stack), shape),
-        .basis = traits->site && !traits->in_model ? BASIS_LOOP : BASIS_REPEAT,
-        .in_model = traits->in_model,
-        .is_upload = work->kind == WORK_UPLOAD,
-    };
+static bool is_collective(const struct ledger *ledger, const struct work *work) {
+    const char *name = catalog_text(ledger->blame->timeline->catalog, work->name);
+    return work->kind == WORK_KERNEL && matches_any(name, starts_with, COLLECTIVE_KERNELS);
 }
 
 static void count_work(struct ledger *ledger, const struct work *work) {
-    struct account account = {
-        .role = ROLE_WORK, .flags = transfer_flags(work), .work_kind = work->kind};
+    struct account account = {.role = ROLE_WORK,
+                              .flags = is_collective(ledger, work) ? ACCOUNT_COLLECTIVE
+                                                                   : transfer_flags(work),
+                              .work_kind = work->kind};
     book(ledger, &ledger->other, account,
          (struct amount){work->end - work->start, 1, work->kind == WORK_KERNEL ? 0 : work->size});
 }
@@ -160,7 +155,7 @@ void ledger_add(struct ledger *ledger, const struct work *original, const struct
     if (work.start > ledger->booked_until)
         book_gap(ledger, &work);
     steps_charge(&ledger->steps, &ledger->other);
-    steps_mark(&ledger->steps, make_marker(ledger, &work, after_sync));
+    marking_add(&ledger->marking, &ledger->steps, ledger->blame, &work, after_sync);
     count_work(ledger, &work);
 
     if (!is_transfer(work.kind)) {
@@ -212,6 +207,7 @@ int64_t ledger_needs_from(const struct ledger *ledger) {
 void ledger_close(struct ledger *ledger) {
     book_activity(ledger, active_until(ledger));
     steps_charge(&ledger->steps, &ledger->other);
+    marking_close(&ledger->marking, &ledger->steps, active_until(ledger));
 }
 
 void ledger_free(struct ledger *ledger) {

@@ -2,8 +2,7 @@
 #ifndef GPUWHY_EXPLAIN_LEDGER_H
 #define GPUWHY_EXPLAIN_LEDGER_H
 
-#include "explain/blame.h"
-#include "explain/steps.h"
+#include "explain/marking.h"
 
 /* A stretch of idle time: a gap with no activity, or a copy with no kernel beside it. */
 struct idle_stretch {
@@ -30,7 +29,7 @@ struct ledger {
     struct account copy_account;
     int64_t last_submission;
     uint32_t last_thread; /* the last submitter with frames of its own */
-    bool in_optimizer;
+    struct marking marking;
 
     /* The gap in progress. It counts only if some work ends it. */
     struct charge_set idle;

@@ -37,6 +37,10 @@ static int64_t percentile(const int64_t *values, size_t count, size_t percent) {
     return value;
 }
 
+int64_t period_median(const int64_t *values, size_t count) {
+    return percentile(values, count, 50);
+}
+
 static void gather(series_list *all, const struct marker *markers, size_t count) {
     struct map index = {0};
     for (const struct marker *marker = markers; marker < markers + count; marker++) {
@@ -87,8 +91,8 @@ static const struct series *most_frequent(const series_list *all, enum step_basi
                                           size_t times, int64_t work) {
     const struct series *best = NULL;
     VEC_EACH (series, all)
-        if (series->first->basis >= basis && recurs(series, times) &&
-            series->last - series->first >= work &&
+        if (series->first->basis >= basis && series->first->basis != BASIS_ANNOTATION &&
+            recurs(series, times) && series->last - series->first >= work &&
             !only_uploads(series->first, series->last - series->first) &&
             (!best || series->spacings.count > best->spacings.count))
             best = series;
@@ -140,13 +144,34 @@ static const struct series *elect(series_list *all, size_t work_count, enum step
     return winner;
 }
 
+static bool could_be_layer(const series_list *all, const struct series *winner) {
+    VEC_EACH (series, all)
+        if (series->even_time && series->period <= winner->period &&
+            (series->first->meets_host || series->first->has_code))
+            return false;
+    return true;
+}
+
+/* With no code to go by, a period that never meets the host is taken for a layer if other kernels
+ * recur evenly around several of it. `all` is in order of period. */
+static const struct series *look_beyond_layers(const series_list *all,
+                                               const struct series *winner) {
+    if (!winner || !could_be_layer(all, winner))
+        return winner;
+    VEC_EACH (series, all)
+        if (series->period >= winner->period * 2 && series->even_time * 2 >= winner->even_time &&
+            series > all->items && series[-1].even_time && series[-1].period == series->period)
+            return series - 1;
+    return winner;
+}
+
 bool period_find(const struct marker *markers, size_t count, struct anchor *anchor) {
     series_list all = {0};
     gather(&all, markers, count);
     anchor->basis = BASIS_OPTIMIZER;
     const struct series *chosen = most_frequent(&all, BASIS_OPTIMIZER, OCCURRENCES_MIN, 0);
     if (!chosen)
-        chosen = elect(&all, count, &anchor->basis);
+        chosen = look_beyond_layers(&all, elect(&all, count, &anchor->basis));
     if (!chosen) {
         anchor->basis = BASIS_REPEAT;
         chosen = most_frequent(&all, BASIS_REPEAT, UNEVEN_OCCURRENCES_MIN, (int64_t)count / 2);
@@ -160,7 +185,8 @@ bool period_find(const struct marker *markers, size_t count, struct anchor *anch
 }
 
 /* A pause that comes again later, such as an epoch's end, is part of the steady state. */
-size_t period_count_warm_up(const int64_t *times, size_t count, enum step_basis basis) {
+size_t period_count_warm_up(const int64_t *times, size_t count, enum step_basis basis,
+                            bool is_warm) {
     if (count < OCCURRENCES_MIN)
         return 0;
     size_t steps = count - 1;
@@ -171,7 +197,8 @@ size_t period_count_warm_up(const int64_t *times, size_t count, enum step_basis 
     int64_t usual = percentile(durations + early, steps - early, 90);
     int64_t longest = percentile(durations + early, steps - early, 100);
     /* The optimizer's first step comes after the first pass through the model, others before. */
-    size_t warm_up = basis != BASIS_OPTIMIZER && steps > OCCURRENCES_MIN;
+    size_t warm_up = !is_warm && (basis == BASIS_ANNOTATION ||
+                                  (basis != BASIS_OPTIMIZER && steps > OCCURRENCES_MIN));
     for (size_t i = 0; i < early; i++)
         if (durations[i] > longest * 3 / 2 || (i <= warm_up && durations[i] > usual * 3 / 2))
             warm_up = MAX(warm_up, i + 1);

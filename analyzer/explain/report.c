@@ -2,12 +2,13 @@
 
 #include "util/text.h"
 
-#define STARVED_SHARE 0.10
 #define FINDING_SHARE 0.03
 
 void report_note(struct report *report, struct note note) {
     VEC_EACH (known, &report->notes)
-        if (known->kind == note.kind && known->number == note.number && known->text == note.text)
+        if (known->kind == note.kind && known->number == note.number &&
+            (known->text == note.text ||
+             (known->text && note.text && !strcmp(known->text, note.text))))
             return;
     VEC_PUSH(&report->notes, note);
 }
@@ -16,10 +17,17 @@ const struct period_summary *report_period(const struct device_report *device) {
     return device->has_steps ? &device->steady : &device->whole;
 }
 
+bool report_is_steady(const struct device_report *device) {
+    return device->has_steps || device->is_warm;
+}
+
 static int compare_devices(const void *left, const void *right) {
     const struct device_report *a = left;
     const struct device_report *b = right;
-    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->index, b->index);
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    return a->index != b->index || !a->trace || !b->trace ? COMPARE(a->index, b->index)
+                                                          : strverscmp(a->trace, b->trace);
 }
 
 static int compare_findings(const void *left, const void *right) {
@@ -28,17 +36,23 @@ static int compare_findings(const void *left, const void *right) {
     return a->idle_ns != b->idle_ns ? COMPARE(b->idle_ns, a->idle_ns) : COMPARE(a->cause, b->cause);
 }
 
+static bool is_same_place(struct site a, struct site b) {
+    return a.file ? a.file == b.file && a.line == b.line : a.function && a.function == b.function;
+}
+
 /* One line is never both blamed and cleared. The brief gap after a read-back is no fault while the
  * GPU is busy; once it is starved, the line is no longer innocent. */
 static void add_findings(struct report *report, size_t index) {
     struct device_report *device = &report->devices.items[index];
-    double window = (double)device->steady.window_ns;
-    bool busy = (double)device->steady.idle_ns < STARVED_SHARE * window;
+    if (!report_is_steady(device) || device->doubt)
+        return;
+    double window = (double)report_period(device)->window_ns;
+    bool busy = (double)report_period(device)->idle_ns < STARVED_SHARE * window;
     struct site cleared = device->innocent.site;
-    for (enum cause cause = CAUSE_UNKNOWN + 1; device->has_steps && cause < CAUSE_COUNT; cause++) {
+    for (enum cause cause = CAUSE_UNKNOWN + 1; window > 0 && cause < CAUSE_COUNT; cause++) {
         const struct evidence *evidence = &device->evidence[cause];
-        const struct site *site = &evidence->sites[0].site;
-        bool at_cleared = site->file && site->file == cleared.file && site->line == cleared.line;
+        bool at_cleared = is_same_place(cleared, evidence->sites[0].site) ||
+                          is_same_place(cleared, evidence->labels[0].site);
         if ((double)evidence->avoidable_ns < FINDING_SHARE * window ||
             (at_cleared && busy && cause == CAUSE_SYNC))
             continue;
@@ -54,26 +68,48 @@ static enum verdict judge(const struct report *report) {
         return report->traced && !report->incomplete && !report->may_have_missed_work
                    ? VERDICT_UNUSED
                    : VERDICT_INCONCLUSIVE;
-    bool any_steps = false;
-    VEC_EACH (device, &report->devices)
-        any_steps |= device->has_steps;
+    bool any_steady = false;
+    bool all_doubtful = true;
+    VEC_EACH (device, &report->devices) {
+        any_steady |= report_is_steady(device) && !device->doubt;
+        all_doubtful &= device->doubt != DOUBT_NONE;
+    }
     double window = 0;
     double idle = 0;
-    double holes = 0;
+    double unseen = 0;
     VEC_EACH (device, &report->devices) {
-        if (device->has_steps != any_steps)
+        const struct period_summary *period = report_period(device);
+        if (report_is_steady(device) != any_steady || device->doubt)
             continue;
-        window += (double)report_period(device)->window_ns;
-        idle += (double)report_period(device)->idle_ns;
-        holes += (double)report_period(device)->hole_ns;
+        window += (double)period->window_ns;
+        idle += (double)period->idle_ns;
+        /* Other profilers leave work out without saying so. */
+        unseen += (double)(period->hole_ns + (device->trace ? period->queued_ns : 0));
     }
+    if (all_doubtful || (window == 0 && report->imported))
+        return VERDICT_INCONCLUSIVE;
     if (idle < STARVED_SHARE * window)
         return VERDICT_BUSY;
-    return any_steps && idle - holes >= STARVED_SHARE * window ? VERDICT_STARVED
-                                                               : VERDICT_INCONCLUSIVE;
+    return any_steady && idle - unseen >= STARVED_SHARE * window ? VERDICT_STARVED
+                                                                 : VERDICT_INCONCLUSIVE;
+}
+
+/* Puts the notes on method last, in an order in which they read on from each other. */
+static void order_notes(struct report *report) {
+    size_t count = report->notes.count;
+    for (enum note_kind kind = FIRST_NOTE_ON_METHOD; kind <= LAST_NOTE; kind++) {
+        for (size_t i = 0; i < count; i++) {
+            struct note note = report->notes.items[i];
+            if (note.kind == kind)
+                VEC_PUSH(&report->notes, note);
+        }
+    }
+    VEC_KEEP_IF(note, &report->notes,
+                note->kind < FIRST_NOTE_ON_METHOD || note >= report->notes.items + count);
 }
 
 void report_conclude(struct report *report) {
+    order_notes(report);
     VEC_SORT(&report->devices, compare_devices);
     for (size_t i = 0; i < report->devices.count; i++) {
         report->simulated |= starts_with(report->devices.items[i].name, "Simulated");

@@ -9,12 +9,15 @@
 #include "model/ending.h"
 
 #define TOP_SITES 4U
+#define STARVED_SHARE 0.10
 
-/* `file` is NULL when the site is unknown, and names the program when it has no line numbers. */
+/* `file` is NULL when the site is unknown, and names the program when it has no line numbers.
+ * In an imported trace, a label stands in: it has only a `kind`, and its name as `function`. */
 struct site {
     const char *file;
     const char *function;
     uint32_t line;
+    enum frame_kind kind;
 };
 
 struct site_time {
@@ -25,6 +28,7 @@ struct site_time {
 struct traffic {
     struct amount all; /* the time is that of the copies themselves */
     uint64_t pageable_bytes;
+    bool memory_is_unknown;
 };
 
 /* What lies behind one cause's idle time. */
@@ -32,6 +36,7 @@ struct evidence {
     int64_t ns;
     int64_t avoidable_ns; /* less copies that nothing waited for */
     struct site_time sites[TOP_SITES];
+    struct site_time labels[TOP_SITES];
     struct site entry;
     enum loading loading;
     int64_t cpu_ns;
@@ -41,9 +46,11 @@ struct evidence {
     struct amount io;  /* reads or writes */
     const char *place; /* where most of that time went, or NULL */
     bool has_other_places;
+    bool has_unnamed_files;
     uint64_t syncs;
     /* Host time that only the calls around it describe, and the pair that bounds the most. */
     int64_t inferred_ns;
+    int64_t inferred_between_ns;
     struct site inferred_from;
     struct site inferred_to;
 };
@@ -52,9 +59,12 @@ struct period_summary {
     int64_t window_ns;
     int64_t busy_ns;
     int64_t idle_ns;
-    int64_t hole_ns; /* the part of the idle time that missing records may have filled */
+    int64_t hole_ns;   /* the part of the idle time that missing records may have filled */
+    int64_t queued_ns; /* and the part in which work was waiting to start */
+    int64_t collective_ns;
     int64_t causes[CAUSE_COUNT];
     struct amount kernels;
+    uint64_t graphs;
     struct traffic uploads;
     struct traffic downloads;
 };
@@ -74,15 +84,23 @@ struct innocent {
     bool is_launch;
 };
 
+/* Why a device's idle time cannot be judged. */
+enum doubt { DOUBT_NONE, DOUBT_MISSING_WORK, DOUBT_PART_OF_STEP };
+
 struct device_report {
     int32_t rank;
     uint32_t index;
     const char *name;
     const char *uuid;
+    const char *trace; /* the file, if it was imported */
     struct period_summary whole;
     bool has_steps;
     enum step_basis basis;
     uint64_t steps;
+    uint64_t steps_seen; /* with the warm-up, and the last, which has no end */
+    int64_t median_step_ns;
+    bool is_warm; /* start-up is not in the window, so even without steps that can be judged */
+    enum doubt doubt;
     int64_t startup_ns; /* from the start of the job */
     struct period_summary steady;
     struct period_summary teardown;
@@ -111,6 +129,24 @@ enum note_kind {
     NOTE_SAMPLING_DENIED,
     NOTE_NO_CUDA,
     NOTE_NO_LINES,
+    NOTE_RANKS_FROM_ORDER,
+    NOTE_RANKS_REPEATED,
+    NOTE_RANK_WITHOUT_WORK, /* `text` is its file */
+    NOTE_NO_DEVICE_RECORDS, /* `number` is an input_format */
+    NOTE_COMPLAINT,         /* `text` is the profiler's */
+    NOTE_QUEUED,
+    /* These bear on the findings rather than on the events. */
+    NOTE_ONE_STEP,
+    NOTE_COLLECTIVES,
+    NOTE_WHOLE_GRAPHS,
+    NOTE_KINETO_LIMITS,
+    NOTE_KINETO_NO_STACKS,
+    NOTE_KINETO_FUNCTIONS,
+    NOTE_NSYS_LIMITS,
+    NOTE_NSYS_NO_RANGES,
+    NOTE_NSYS_NO_OS_CALLS,
+    FIRST_NOTE_ON_METHOD = NOTE_ONE_STEP,
+    LAST_NOTE = NOTE_NSYS_NO_OS_CALLS,
 };
 
 struct note {
@@ -125,6 +161,7 @@ struct report {
     const char *title;
     enum verdict verdict;
     bool simulated;
+    bool imported; /* all of it */
     bool incomplete;
     bool traced; /* some process had its device times recorded */
     bool may_have_missed_work;
@@ -143,6 +180,9 @@ void report_conclude(struct report *report);
 
 /* The steady state, or without steps the whole window. */
 const struct period_summary *report_period(const struct device_report *device);
+
+/* Whether that period is free of start-up, and so can have findings. */
+bool report_is_steady(const struct device_report *device);
 
 void report_free(struct report *report);
 

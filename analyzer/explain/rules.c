@@ -124,9 +124,23 @@ static struct frame_facts examine_python(const char *file, const char *function,
     return (struct frame_facts){.roles = could_be_users && line ? FRAME_STAND_IN : 0};
 }
 
+static struct frame_facts examine_shortened_library(const char *file, const char *function,
+                                                    uint32_t line) {
+    char *whole = format_text("%s%s", PACKAGE_FOLDERS[0], file);
+    struct frame_facts facts = examine_python(whole, function, line);
+    free(whole);
+    /* Most of the standard library's files lie in no package, and are never the job's own code. */
+    facts.roles &= strchr(file, '/') ? UINT16_MAX : ~FRAME_STAND_IN;
+    return facts;
+}
+
 struct frame_facts rules_examine(const struct catalog *catalog, const struct frame *frame) {
     const char *file = catalog_text(catalog, frame->file);
     const char *function = catalog_text(catalog, frame->function);
+    if (frame_is_label(frame))
+        return rules_examine_label(function, frame->kind);
+    if (frame->kind != FRAME_IS_CODE && rules_is_shortened_library(file))
+        return examine_shortened_library(file, function, frame->line);
     return frame->module
                ? examine_native(catalog_text(catalog, frame->module), file, function, frame->line)
                : examine_python(file, function, frame->line);

@@ -15,6 +15,11 @@ enum frame_role {
     FRAME_IMPORT = 64,
     FRAME_WRAPS_USER = 128, /* its purpose extends to user code that it calls */
     FRAME_LAUNCH_STUB = 256,
+    FRAME_STEP = 512,
+    FRAME_STARTUP = 1024,
+    FRAME_BACKWARD = 2048, /* run by autograd's engine */
+    FRAME_GUESS = 4096,    /* all that is said of it rests on a name that the user chose */
+    FRAME_YIELDS = 8192,   /* its purpose holds only where no caller has one */
 };
 
 struct frame_facts {
@@ -24,5 +29,11 @@ struct frame_facts {
 };
 
 struct frame_facts rules_examine(const struct catalog *catalog, const struct frame *frame);
+
+/* The part of that which deals with operators, ranges and the like. */
+struct frame_facts rules_examine_label(const char *name, enum frame_kind kind);
+
+/* Whether a path from which PyTorch has cut a folder of sys.path is that of a library. */
+bool rules_is_shortened_library(const char *path);
 
 #endif

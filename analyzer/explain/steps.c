@@ -5,15 +5,18 @@
 #define NOMINEES_MAX 8U
 #define STEPS_MIN 2U
 #define FAR_LONGER 5
+#define DURATIONS_MAX (1U << 16)
 #define NOWHERE SIZE_MAX
 
 static void free_nominee(struct steady_state *nominee) {
     VEC_FREE(&nominee->at_start);
     VEC_FREE(&nominee->at_end);
+    VEC_FREE(&nominee->durations);
 }
 
 static double merit(const struct steady_state *nominee) {
-    static const double WEIGHTS[] = {[BASIS_REPEAT] = 1, [BASIS_LOOP] = 2, [BASIS_OPTIMIZER] = 20};
+    static const double WEIGHTS[] = {
+        [BASIS_REPEAT] = 1, [BASIS_LOOP] = 2, [BASIS_OPTIMIZER] = 20, [BASIS_ANNOTATION] = 1e9};
     return (double)(nominee->end - nominee->start) * WEIGHTS[nominee->anchor.basis];
 }
 
@@ -39,6 +42,9 @@ static void add_nominee(struct steps *steps, struct anchor anchor) {
 static void nominate(struct steps *steps) {
     const struct marker *markers = steps->markers.items;
     size_t count = steps->markers.count;
+    VEC_EACH (marker, &steps->markers)
+        if (marker->basis == BASIS_ANNOTATION)
+            add_nominee(steps, (struct anchor){marker->key, BASIS_ANNOTATION});
     struct anchor anchor;
     if (!count || !period_find(markers, count, &anchor))
         return;
@@ -60,11 +66,16 @@ static void find_boundaries(const struct steps *steps, struct steady_state *nomi
         }
     }
     nominee->first_in_batch = nominee->last_in_batch = NOWHERE;
-    size_t skipped = nominee->boundaries
-                         ? 0
-                         : period_count_warm_up(times.items, times.count, nominee->anchor.basis);
+    size_t skipped =
+        nominee->boundaries
+            ? 0
+            : period_count_warm_up(times.items, times.count, nominee->anchor.basis, steps->is_warm);
     if (skipped < times.count) {
+        for (size_t i = skipped + !nominee->boundaries;
+             i < times.count && nominee->durations.count < DURATIONS_MAX; i++)
+            VEC_PUSH(&nominee->durations, times.items[i] - (i ? times.items[i - 1] : nominee->end));
         if (!nominee->boundaries) {
+            nominee->warm_up = skipped;
             nominee->first_in_batch = indexes.items[skipped];
             nominee->start = times.items[skipped];
         }
@@ -120,7 +131,8 @@ void steps_mark(struct steps *steps, struct marker marker) {
 static const struct steady_state *best_nominee(const struct steps *steps, bool by_optimizer) {
     const struct steady_state *best = NULL;
     VEC_EACH (nominee, &steps->nominees)
-        if ((nominee->anchor.basis == BASIS_OPTIMIZER) == by_optimizer &&
+        if (nominee->anchor.basis != BASIS_ANNOTATION &&
+            (nominee->anchor.basis == BASIS_OPTIMIZER) == by_optimizer &&
             nominee->boundaries > STEPS_MIN && nominee->end > nominee->start &&
             (!best || merit(nominee) > merit(best)))
             best = nominee;
@@ -131,6 +143,9 @@ static const struct steady_state *best_nominee(const struct steps *steps, bool b
  * only if it is far longer, as when a few eager steps warm up a CUDA graph. */
 const struct steady_state *steps_finish(struct steps *steps) {
     close_batch(steps);
+    VEC_EACH (nominee, &steps->nominees)
+        if (nominee->anchor.basis == BASIS_ANNOTATION && nominee->end > nominee->start)
+            return nominee;
     const struct steady_state *training = best_nominee(steps, true);
     const struct steady_state *other = best_nominee(steps, false);
     if (!training || !other)

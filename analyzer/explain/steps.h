@@ -14,11 +14,14 @@ struct steady_state {
     int64_t end;
     totals at_start;
     totals at_end;
+    VEC(int64_t) durations; /* of the first steps, enough for a median */
+    size_t warm_up;
     size_t first_in_batch;
     size_t last_in_batch;
 };
 
 struct steps {
+    bool is_warm; /* the job had got going before its first recorded work */
     totals totals;
     VEC(struct marker) markers;
     VEC(struct charge) charges;

@@ -15,12 +15,15 @@ static void add_work(struct period_summary *summary, const struct account *accou
                      struct amount amount) {
     if (account->work_kind == WORK_KERNEL)
         amount_add(&summary->kernels, amount);
+    summary->graphs += account->work_kind == WORK_GRAPH ? amount.count : 0;
+    summary->collective_ns += account->flags & ACCOUNT_COLLECTIVE ? amount.ns : 0;
     if (!is_transfer(account->work_kind))
         return;
     struct traffic *traffic =
         account->work_kind == WORK_UPLOAD ? &summary->uploads : &summary->downloads;
     amount_add(&traffic->all, amount);
     traffic->pageable_bytes += account->flags & ACCOUNT_PAGEABLE ? amount.bytes : 0;
+    traffic->memory_is_unknown |= (account->flags & ACCOUNT_MEMORY_UNKNOWN) != 0;
 }
 
 void summary_add(struct period_summary *summary, const struct classified *classified) {
@@ -32,6 +35,7 @@ void summary_add(struct period_summary *summary, const struct classified *classi
             summary->idle_ns += share->amount.ns;
             summary->causes[share->cause] += share->amount.ns;
             summary->hole_ns += account->activity == ACTIVITY_HOLE ? share->amount.ns : 0;
+            summary->queued_ns += account->activity == ACTIVITY_QUEUED ? share->amount.ns : 0;
         } else if (account->role == ROLE_WORK) {
             add_work(summary, account, share->amount);
         }
@@ -43,8 +47,9 @@ struct site summary_site(const struct catalog *catalog, uint32_t id) {
     if (!id)
         return (struct site){0};
     const struct frame *frame = &catalog->frames.items[id];
-    return (struct site){catalog_text(catalog, frame->line ? frame->file : frame->module),
-                         catalog_text(catalog, frame->function), frame->line};
+    const char *file = catalog_text(catalog, frame->line ? frame->file : frame->module);
+    return (struct site){frame_is_label(frame) ? NULL : file,
+                         catalog_text(catalog, frame->function), frame->line, frame->kind};
 }
 
 struct tally_entry {
@@ -92,7 +97,9 @@ static struct tally_entry tally_largest(struct tally *tally) {
 
 static void add_activity(struct evidence *evidence, const struct account *account,
                          struct amount amount) {
-    if (account->activity == ACTIVITY_BETWEEN_CALLS) {
+    if (account->activity == ACTIVITY_IN_SCOPE && account->use == USE_NONE)
+        return;
+    if (account->activity == ACTIVITY_BETWEEN_CALLS || account->activity == ACTIVITY_IN_SCOPE) {
         evidence->cpu_ns += amount.ns;
     } else if (account->activity == CALL_SLEEP) {
         evidence->sleeping_ns += amount.ns;
@@ -108,14 +115,35 @@ static void add_activity(struct evidence *evidence, const struct account *accoun
     }
 }
 
+/* A line with a sliver of the time must not stand for a cause that mostly has none. */
+static void list_largest(struct site_time *list, struct tally *tally, int64_t avoidable,
+                         int64_t total, const struct catalog *catalog) {
+    int64_t unplaced = avoidable;
+    VEC_EACH (entry, &tally->entries)
+        unplaced -= entry->ns;
+    struct tally_entry top[TOP_SITES];
+    tally_finish(tally, top, TOP_SITES);
+    bool mostly_unplaced = unplaced * 2 > total && top[0].ns < total / 4;
+    for (size_t i = 0; i < TOP_SITES && !mostly_unplaced; i++)
+        list[i] = (struct site_time){summary_site(catalog, (uint32_t)top[i].key), top[i].ns};
+}
+
+/* A line where a stack has one, unless that is only the start of a function. */
+static uint32_t landmark(const struct trait_table *traits, uint32_t stack) {
+    uint32_t site = classify_site(traits, stack);
+    uint32_t label = traits_of(traits, stack)->label;
+    bool is_vague = !site || traits->catalog->frames.items[site].kind == FRAME_IS_TRACED_FUNCTION;
+    return is_vague && label ? label : site;
+}
+
 static void gather_cause(struct evidence *evidence, enum cause cause,
                          const struct classified *classified) {
     struct tally sites = {0};
+    struct tally labels = {0};
     struct tally entries = {0};
     struct tally places = {0};
     struct tally bounds = {0};
     int64_t loading[LOADING_COUNT] = {0};
-    int64_t unplaced = 0;
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
         int64_t ns = share->amount.ns;
@@ -127,33 +155,34 @@ static void gather_cause(struct evidence *evidence, enum cause cause,
         evidence->avoidable_ns += ns;
         add_activity(evidence, account, share->amount);
         loading[share->loading] += ns;
-        unplaced += share->site ? 0 : ns;
+        tally_add(&labels, share->label, ns);
         tally_add(&sites, share->site, ns);
         tally_add(&entries, share->entry, ns);
         tally_add(&places, account->place, ns);
-        if (share->inferred && account->length > UNDER_1_MS) {
+        bool in_scope = account->activity == ACTIVITY_IN_SCOPE;
+        if (share->inferred && (in_scope || account->length > UNDER_1_MS)) {
             evidence->inferred_ns += ns;
             tally_add(&bounds,
-                      pair_key(classify_site(classified->traits, account->stack),
-                               classify_site(classified->traits, account->next_stack)),
+                      pair_key(landmark(classified->traits,
+                                        in_scope ? account->prior_stack : account->stack),
+                               landmark(classified->traits, account->next_stack)),
                       ns);
         }
+        evidence->has_unnamed_files |=
+            (account->flags & ACCOUNT_IMPORTED) && account->use != USE_NONE;
     }
     const struct catalog *catalog = classified->traits->catalog;
-    struct tally_entry top[TOP_SITES];
-    tally_finish(&sites, top, TOP_SITES);
-    /* A line with a sliver of the time must not stand for a cause that mostly has none. */
-    bool mostly_unplaced = unplaced * 2 > evidence->ns && top[0].ns * 4 < evidence->ns;
-    for (size_t i = 0; i < TOP_SITES && !mostly_unplaced; i++)
-        evidence->sites[i] =
-            (struct site_time){summary_site(catalog, (uint32_t)top[i].key), top[i].ns};
+    list_largest(evidence->sites, &sites, evidence->avoidable_ns, evidence->ns, catalog);
+    list_largest(evidence->labels, &labels, evidence->avoidable_ns, evidence->ns, catalog);
     struct tally_entry entry = tally_largest(&entries);
     if (entry.ns * 2 > evidence->ns)
         evidence->entry = summary_site(catalog, (uint32_t)entry.key);
     evidence->has_other_places = places.entries.count > 1;
     uint64_t place = tally_largest(&places).key;
     evidence->place = place ? catalog_text(catalog, (uint32_t)place) : NULL;
-    uint64_t pair = tally_largest(&bounds).key;
+    struct tally_entry widest = tally_largest(&bounds);
+    uint64_t pair = widest.key;
+    evidence->inferred_between_ns = widest.ns;
     evidence->inferred_from = summary_site(catalog, (uint32_t)(pair >> 32));
     evidence->inferred_to = summary_site(catalog, (uint32_t)pair);
     for (enum loading where = 0; where < LOADING_COUNT; where++)
@@ -179,22 +208,27 @@ static void gather_upstream(struct upstream *upstream, const struct classified *
         summary_site(classified->traits->catalog, (uint32_t)hottest.key), hottest.ns};
 }
 
+static uint32_t place_of(const struct share *share) {
+    return share->site ? share->site : share->label;
+}
+
 static void gather_innocent(struct innocent *innocent, int64_t window,
                             const struct classified *classified) {
     struct tally blocked = {0};
     VEC_EACH (share, classified->shares)
         if (account_of(classified, share)->role == ROLE_BLOCKED)
-            tally_add(&blocked, share->site, share->amount.ns);
+            tally_add(&blocked, place_of(share), share->amount.ns);
     struct tally_entry longest = tally_largest(&blocked);
     int64_t idle = 0;
     int64_t launching = 0;
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
-        if (share->site != longest.key)
+        if (place_of(share) != longest.key)
             continue;
         if (account->role == ROLE_BLOCKED && account->activity == CALL_LAUNCH)
             launching += share->amount.ns;
-        if (account->role == ROLE_IDLE && account->activity != ACTIVITY_BETWEEN_CALLS)
+        if (account->role == ROLE_IDLE && account->activity != ACTIVITY_BETWEEN_CALLS &&
+            account->activity != ACTIVITY_IN_SCOPE)
             idle += share->amount.ns;
     }
     if (longest.key && (double)longest.ns >= INNOCENT_SHARE * (double)window &&

@@ -9,7 +9,7 @@ static struct traits extend(struct traits traits, uint32_t frame, struct frame_f
     }
     if (facts.roles & FRAME_STAND_IN)
         traits.stand_in = frame;
-    if (facts.purpose) {
+    if (facts.purpose && !(traits.purpose && (facts.roles & FRAME_YIELDS))) {
         if (facts.purpose != traits.purpose)
             traits.entry = traits.site;
         traits.purpose = facts.purpose;
@@ -20,8 +20,46 @@ static struct traits extend(struct traits traits, uint32_t frame, struct frame_f
     }
     traits.in_framework |= (facts.roles & FRAME_FRAMEWORK) != 0;
     traits.in_model |= (facts.roles & FRAME_MODEL) != 0;
+    traits.in_backward |= (facts.roles & FRAME_BACKWARD) != 0;
     traits.importing |= (facts.roles & FRAME_IMPORT) != 0;
     return traits;
+}
+
+/* The label is whatever gave the purpose, else the outermost operator, since that is the one that
+ * the user wrote, else the innermost range. */
+static struct traits relabel(struct traits traits, uint32_t id, const struct frame *frame,
+                             struct frame_facts facts) {
+    if (!frame_is_label(frame)) {
+        traits.has_code = true;
+        traits.is_python = !frame->module;
+        traits.in_operator &= !traits.is_python;
+        traits.label = traits.purpose || traits.in_operator ? traits.label : traits.range;
+        return traits;
+    }
+    bool gives_purpose = facts.purpose && !(traits.purpose && (facts.roles & FRAME_YIELDS));
+    bool says_more = !traits.purpose && !traits.in_operator && !(facts.roles & FRAME_STEP) &&
+                     (frame->kind != FRAME_IS_CALL || !traits.label);
+    if (gives_purpose || says_more) {
+        traits.label = id;
+        traits.range = frame->kind == FRAME_IS_RANGE ? id : traits.range;
+    }
+    traits.in_operator |= frame->kind == FRAME_IS_OPERATOR;
+    return traits;
+}
+
+/* Where PyTorch marks its loader's time itself, a user's range of a like name holds other things
+ * too.
+ */
+static void drop_needless_guesses(struct trait_table *table, size_t first) {
+    bool loading_is_marked = false;
+    for (size_t id = first; id < table->frames.count; id++)
+        loading_is_marked |= table->catalog->frames.items[id].kind == FRAME_IS_RANGE &&
+                             table->frames.items[id].purpose == CAUSE_DATA_LOADING &&
+                             !(table->frames.items[id].roles & FRAME_GUESS);
+    for (size_t id = first; loading_is_marked && id < table->frames.count; id++)
+        if (table->frames.items[id].purpose == CAUSE_DATA_LOADING &&
+            (table->frames.items[id].roles & FRAME_GUESS))
+            table->frames.items[id] = (struct frame_facts){0};
 }
 
 /* A comprehension or lambda counts as the line that it is written in. */
@@ -37,9 +75,11 @@ void traits_update(struct trait_table *table) {
     const struct catalog *catalog = table->catalog;
     VEC_EXTEND(&table->frames, 1);
     VEC_EXTEND(&table->stacks, 1);
+    size_t first_new = table->frames.count;
     while (table->frames.count < catalog->frames.count)
         VEC_PUSH(&table->frames,
                  rules_examine(catalog, &catalog->frames.items[table->frames.count]));
+    drop_needless_guesses(table, first_new);
     while (table->stacks.count < catalog->stacks.count) {
         struct stack stack = catalog->stacks.items[table->stacks.count];
         struct frame_facts facts = table->frames.items[stack.frame];
@@ -47,12 +87,12 @@ void traits_update(struct trait_table *table) {
         uint32_t caller = facts.roles & FRAME_LAUNCH_STUB
                               ? catalog->stacks.items[stack.caller].caller
                               : stack.caller;
-        struct traits traits = table->stacks.items[caller];
+        struct traits traits = relabel(table->stacks.items[caller], stack.frame,
+                                       &catalog->frames.items[stack.frame], facts);
         if (!is_part_of_line(catalog, traits.site, stack.frame, facts))
             traits = extend(traits, stack.frame, facts);
         if ((facts.roles & FRAME_OPTIMIZER) && !traits.optimizer)
             traits.optimizer = (uint32_t)table->stacks.count;
-        traits.is_python = !catalog->frames.items[stack.frame].module;
         VEC_PUSH(&table->stacks, traits);
     }
 }

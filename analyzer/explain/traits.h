@@ -12,14 +12,18 @@ struct traits {
     uint32_t stand_in;  /* for the site, when there is none */
     uint32_t entry;     /* the user's frame that called the library that gives the purpose */
     uint32_t optimizer; /* the part of the stack up to an optimizer's step, or 0 */
+    uint32_t label;     /* the operator, range or call that says most, in an imported trace */
+    uint32_t range;     /* the innermost one, other than a step's */
     uint8_t purpose;    /* a cause; CAUSE_UNKNOWN for none */
     uint8_t wrapping_purpose;
     uint8_t loading;
     bool is_python;
     bool in_framework; /* since the last frame of the user's */
     bool in_model;
-
     bool importing;
+    bool has_code; /* rather than labels alone */
+    bool in_operator;
+    bool in_backward;
 };
 
 struct trait_table {

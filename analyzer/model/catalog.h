@@ -7,12 +7,30 @@
 
 #include <stdbool.h>
 
+/* Only imported traces have the kinds after the first. */
+enum frame_kind {
+    FRAME_IS_CODE,
+    FRAME_IS_TRACED_LINE,     /* Python, perhaps with its folder in sys.path left out */
+    FRAME_IS_TRACED_FUNCTION, /* likewise, and the line is the function's, not the statement's */
+    /* These have a name, in `function`, and nothing else. */
+    FRAME_IS_RANGE,
+    FRAME_IS_OPERATOR,
+    FRAME_IS_BUILT_IN,
+    FRAME_IS_CALL,
+    FRAME_IS_OVERHEAD,
+};
+
 struct frame {
     uint32_t file;
     uint32_t function;
     uint32_t line;   /* 0 when unknown */
     uint32_t module; /* the ELF file of a native frame; 0 for Python */
+    uint32_t kind;
 };
+
+static inline bool frame_is_label(const struct frame *frame) {
+    return frame->kind >= FRAME_IS_RANGE;
+}
 
 /* Stacks form a tree: each is a frame called from a shorter stack. */
 struct stack {
@@ -80,7 +98,22 @@ struct stream {
     uint32_t number;
 };
 
+enum input_format { FORMAT_RECORDING, FORMAT_KINETO, FORMAT_NSYS };
+
+/* What an imported trace holds, and so what it can show. */
+struct provenance {
+    enum input_format format;
+    bool is_warm; /* nothing in it says that CUDA was still starting */
+    bool has_lines;
+    bool has_functions;
+    bool has_ranges;
+    bool has_os_calls;
+    uint64_t unusable_records;
+    uint32_t complaint; /* the profiler's own, about its capture of CUDA */
+};
+
 struct catalog {
+    struct provenance provenance;
     VEC(char *) strings;
     VEC(struct frame) frames;
     VEC(struct stack) stacks;
@@ -96,6 +129,10 @@ void catalog_free(struct catalog *catalog);
 
 static inline const char *catalog_text(const struct catalog *catalog, uint32_t string) {
     return catalog->strings.items[string];
+}
+
+static inline bool catalog_is_imported(const struct catalog *catalog) {
+    return catalog->provenance.format != FORMAT_RECORDING;
 }
 
 /* When the first process started, or `otherwise` if none was recorded. */

@@ -16,6 +16,14 @@ enum {
     CALL_UNFINISHED = 4,      /* the process ended inside it */
 };
 
+enum {
+    WORK_GRAPH = 16, /* a whole graph's run, in a trace that lacks the kernels inside it */
+};
+
+enum {
+    WORK_MEMORY_UNKNOWN = 128, /* the trace does not say whether a copy's memory is pageable */
+};
+
 struct call {
     int64_t start;
     int64_t end;
@@ -72,7 +80,40 @@ struct hole {
     uint32_t process;
 };
 
-enum event_type { EVENT_CALL, EVENT_WORK, EVENT_SAMPLE, EVENT_HOLE, EVENT_WATERMARK };
+/* How PyTorch names the ranges that it makes by itself. */
+#define PROFILER_STEP "ProfilerStep"
+#define LOADER_RANGE "enumerate(DataLoader)#"
+/* A top-level member of our own exports. */
+#define EXPORT_MARK "gpuwhyExport"
+
+/* An operator, range or Python function in an imported trace. */
+struct span {
+    int64_t start;
+    int64_t end;
+    uint32_t thread;
+    uint32_t frame;      /* the same for "step 1" and "step 2" */
+    uint32_t name;       /* as in the trace */
+    uint32_t call_stack; /* a text that lists the Python frames around it, or 0 */
+    bool is_python;
+};
+
+/* The spans that a thread is inside, from `time` until its next scope. */
+struct scope {
+    int64_t time;
+    uint32_t thread;
+    uint32_t stack;
+};
+
+/* Recordings store those up to EVENT_WATERMARK, by number. */
+enum event_type {
+    EVENT_CALL,
+    EVENT_WORK,
+    EVENT_SAMPLE,
+    EVENT_HOLE,
+    EVENT_WATERMARK,
+    EVENT_SPAN,
+    EVENT_SCOPE
+};
 
 struct event {
     enum event_type type;
@@ -81,6 +122,8 @@ struct event {
         struct work work;
         struct sample sample;
         struct hole hole;
+        struct span span; /* these two come in order for each thread */
+        struct scope scope;
         int64_t watermark; /* all work submitted before this has been seen, or is lost */
     };
 };

@@ -90,6 +90,14 @@ size_t lane_first_sample(const struct lane *lane, int64_t time) {
     return VEC_SEARCH(sample, &lane->samples, sample->time >= time);
 }
 
+size_t lane_scopes_begun(const struct lane *lane, int64_t time) {
+    return VEC_SEARCH(scope, &lane->scopes, scope->time > time);
+}
+
+uint32_t lane_scope_stack(const struct lane *lane, size_t begun) {
+    return begun && begun <= lane->scopes.count ? lane->scopes.items[begun - 1].stack : 0;
+}
+
 const struct call *lane_call_before(const struct lane *lane, size_t index) {
     return index ? &lane->calls.items[index - 1] : &lane->retired;
 }
@@ -98,4 +106,5 @@ void lane_free(struct lane *lane) {
     VEC_FREE(&lane->calls);
     VEC_FREE(&lane->arrived);
     VEC_FREE(&lane->samples);
+    VEC_FREE(&lane->scopes);
 }

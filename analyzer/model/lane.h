@@ -1,4 +1,4 @@
-/* One thread's recent past: its calls, in order and without overlap, and its samples. */
+/* One thread's recent past: its calls, in order and without overlap, and its samples or scopes. */
 #ifndef GPUWHY_MODEL_LANE_H
 #define GPUWHY_MODEL_LANE_H
 
@@ -11,6 +11,7 @@ struct lane {
     call_list calls;
     call_list arrived; /* not yet merged into `calls` */
     VEC(struct sample) samples;
+    VEC(struct scope) scopes;
     struct call retired; /* the last call to have been dropped */
 };
 
@@ -25,6 +26,10 @@ void lane_merge(struct lane *lane, int64_t until, lane_observer observe, void *c
 /* The index of the first call that ends after `time`, and of the first sample from it on. */
 size_t lane_first_call(const struct lane *lane, int64_t time);
 size_t lane_first_sample(const struct lane *lane, int64_t time);
+
+/* How many scopes have begun by `time`, and the stack after that many. */
+size_t lane_scopes_begun(const struct lane *lane, int64_t time);
+uint32_t lane_scope_stack(const struct lane *lane, size_t begun);
 
 /* The call before the one at `index`, even if it has been dropped; all zeroes if there was none. */
 const struct call *lane_call_before(const struct lane *lane, size_t index);

@@ -43,6 +43,11 @@ void timeline_add(struct timeline *timeline, const struct event *event) {
     case EVENT_HOLE:
         VEC_PUSH(&timeline->holes, event->hole);
         break;
+    case EVENT_SCOPE:
+        VEC_EXTEND(&timeline->lanes, catalog->threads.count);
+        VEC_PUSH(&timeline->lanes.items[event->scope.thread].scopes, event->scope);
+        return;
+    case EVENT_SPAN:
     case EVENT_WATERMARK:
         return;
     }

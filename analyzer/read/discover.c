@@ -1,5 +1,6 @@
 #include "read/discover.h"
 
+#include "read/trace_folder.h"
 #include "util/log.h"
 #include "util/text.h"
 
@@ -23,19 +24,13 @@ typedef VEC(struct found) found_list;
 
 static void add_file(found_list *list, char *path) {
     struct found found = {.path = path};
-    found.problem = source_open(&found.source, path);
+    found.problem = source_open(&found.source, path).problem;
     struct stat status;
     if (!found.problem)
         found.time = found.source.header.start_realtime;
     else if (stat(path, &status) == 0)
         found.time = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec;
     VEC_PUSH(list, found);
-}
-
-static char *join_path(const char *folder, const char *name) {
-    if (strcmp(folder, ".") == 0)
-        return format_text("%s", name);
-    return format_text("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", name);
 }
 
 /* Returns 0 or an errno value. */
@@ -88,14 +83,6 @@ static int compare_paths(const void *left, const void *right) {
     return strcmp(((const struct found *)left)->path, ((const struct found *)right)->path);
 }
 
-static void add_source(struct inputs *inputs, struct source *source) {
-    VEC_EACH (known, &inputs->sources)
-        if (memcmp(&known->header, &source->header, sizeof source->header) == 0)
-            return;
-    VEC_PUSH(&inputs->sources, *source);
-    source->path = NULL;
-}
-
 /* An unreadable newest recording is an error: falling back to an older one would mislead. */
 static bool take_newest_job(struct inputs *inputs, found_list *list, bool mention_others) {
     VEC_SORT(list, compare_paths);
@@ -114,7 +101,7 @@ static bool take_newest_job(struct inputs *inputs, found_list *list, bool mentio
             log_message("%s: %s", found->path, found->problem);
             inputs->some_unreadable = true;
         } else if (readable && !found->problem && in_same_job(found, readable)) {
-            add_source(inputs, &found->source);
+            inputs_add(inputs, &found->source);
         } else {
             others++;
         }
@@ -134,12 +121,12 @@ static bool discover_path(struct inputs *inputs, const char *path, bool was_name
         add_file(&list, copy_bytes(path, strlen(path)));
     if (error)
         log_message("%s: %s", path, strerror(error));
-    else if (!list.count && was_named)
-        log_message("%s: no recording in this folder (no %s)", path, EVENTS_FILE);
-    else if (!list.count)
-        log_message("no recording in the current folder; name one, or make one with "
-                    "'gpuwhy run -- COMMAND'");
-    bool taken = list.count && take_newest_job(inputs, &list, was_named);
+    else if (!list.count && !was_named)
+        log_message(
+            "no recording in the current folder; name a recording or a trace, or make one with "
+            "'gpuwhy run -- COMMAND'");
+    bool taken = list.count ? take_newest_job(inputs, &list, was_named)
+                            : !error && was_named && trace_folder_add(inputs, path);
     VEC_EACH (found, &list) {
         free(found->path);
         free(found->problem);
@@ -157,10 +144,4 @@ bool inputs_discover(struct inputs *inputs, char *const *paths, size_t count) {
     if (!found)
         inputs_free(inputs);
     return found;
-}
-
-void inputs_free(struct inputs *inputs) {
-    VEC_EACH (source, &inputs->sources)
-        free(source->path);
-    VEC_FREE(&inputs->sources);
 }

@@ -1,114 +1,164 @@
 #include "read/source.h"
 
-#include "collect/socket.h"
-#include "store/entries.h"
+#include "read/database.h"
+#include "read/json_reader.h"
+#include "read/kineto.h"
+#include "read/nsys.h"
+#include "read/playback.h"
+#include "read/recording.h"
+#include "util/text.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <zstd.h>
+#define START_BYTES 4096U
+#define NSYS_REPORT_MAGIC "NVIDIA Tegra Profiler Report"
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%="
 
-#define CATCH_UP_WAIT_MS 10000
+static const char *const NSYS_REPORT_ENDINGS[] = {".nsys-rep", ".qdrep", NULL};
 
-static char *check_header(struct file_header *header, size_t bytes) {
-    if (bytes == 0)
-        return format_text("the file is empty");
-    if (memcmp(header->magic, FILE_MAGIC, MIN(bytes, sizeof header->magic)) != 0)
-        return format_text("not a gpuwhy recording");
-    if (bytes >= offsetof(struct file_header, checksum) && header->version > FILE_VERSION)
-        return format_text("the recording has format version %u, and this gpuwhy reads up to "
-                           "version %u; use a newer gpuwhy",
-                           header->version, FILE_VERSION);
-    if (bytes < sizeof *header)
-        return format_text("the recording is cut off inside its header, after %zu bytes", bytes);
-    if (header->version == 0 || header->checksum != file_header_checksum(header) ||
-        header->start_realtime < 0 || header->start_realtime >= 2 * END_OF_TIME ||
-        header->start_monotonic < 0 || header->start_monotonic >= END_OF_TIME / 2)
-        return format_text("the recording's header is damaged");
-    header->job[sizeof header->job - 1] = '\0';
-    header->host[sizeof header->host - 1] = '\0';
-    return NULL;
-}
-
-char *source_open(struct source *source, const char *path) {
-    *source = (struct source){.length = -1};
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return format_text("not a regular file");
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return format_text("%s", strerror(errno));
-    size_t bytes = fread(&source->header, 1, sizeof source->header, file);
-    char *problem =
-        ferror(file) ? format_text("%s", strerror(errno)) : check_header(&source->header, bytes);
-    fclose(file);
-    if (!problem)
-        source->path = copy_bytes(path, strlen(path));
-    return problem;
-}
-
-void source_catch_up(struct source *source) {
-    source->collector_alive = socket_ask(source->header.job, REQUEST_SYNC, CATCH_UP_WAIT_MS);
-}
-
-struct block_reader {
-    FILE *file;
-    int64_t left;
-    byte_list stored;
-    byte_list raw;
+/* Forms in which a trace is often passed on. */
+static const struct {
+    const char *magic;
+    const char *advice;
+} WRAPPINGS[] = {
+    {"PK\x03\x04", "it is a zip archive; unpack it first"},
+    {"\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it first"},
+    {"\xfd\x37\x7a\x58\x5a", "it is compressed with xz; unpack it first"},
+    {"BZh", "it is compressed with bzip2; unpack it first"},
+    {"\x1f\x8b", "it is gzipped twice; unpack it once with gunzip"},
+    {"\xff\xfe", "it is in UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'"},
+    {"\xfe\xff", "it is in UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'"},
+    {"version https://git-lfs", "it is a Git LFS pointer; get the file with 'git lfs pull'"},
 };
 
-static bool read_exactly(struct block_reader *reader, void *to, size_t bytes) {
-    if ((int64_t)bytes > reader->left || fread(to, 1, bytes, reader->file) != bytes)
-        return false;
-    reader->left -= (int64_t)bytes;
-    return true;
+/* A file's first bytes, unpacked. */
+struct start {
+    char bytes[START_BYTES + 1];
+    size_t count;
+    bool is_compressed;
+};
+
+static char *read_start(const char *path, struct start *start) {
+    *start = (struct start){0};
+    struct input input;
+    char *problem = input_open(&input, path, NULL);
+    if (problem)
+        return problem;
+    start->count = input_read(&input, start->bytes, START_BYTES);
+    start->is_compressed = input_is_compressed(&input);
+    problem = input_close(&input);
+    if (problem || start->count)
+        return problem;
+    return format_text(input.ending.kind == ENDING_WHOLE ? "the file is empty"
+                       : input.ending.kind == ENDING_CUT ? "the gzip file is cut off at its start"
+                                                         : "the gzip file is damaged");
 }
 
-/* ENDING_WHOLE means that a block is now in `raw`. */
-static enum ending_kind read_block(struct block_reader *reader) {
-    struct block_header header;
-    if (!read_exactly(reader, &header, sizeof header))
-        return ENDING_CUT;
-    if (header.stored_bytes > BLOCK_BYTES_MAX || header.raw_bytes > BLOCK_BYTES_MAX)
-        return ENDING_DAMAGED;
-    VEC_RESERVE(&reader->stored, header.stored_bytes);
-    VEC_RESERVE(&reader->raw, header.raw_bytes);
-    if (!read_exactly(reader, reader->stored.items, header.stored_bytes))
-        return ENDING_CUT;
-    if (header.checksum != block_checksum(&header, reader->stored.items))
-        return ENDING_DAMAGED;
-    reader->raw.count = ZSTD_decompress(reader->raw.items, header.raw_bytes, reader->stored.items,
-                                        header.stored_bytes);
-    return reader->raw.count == header.raw_bytes ? ENDING_WHOLE : ENDING_DAMAGED;
+static char *shell_word(const char *text, size_t length, const char *ending) {
+    bool is_plain = strspn(text, PLAIN_CHARACTERS) >= length;
+    char *word = allocate(length * 4 + strlen(ending) + sizeof "./''");
+    char *to = stpcpy(stpcpy(word, is_plain ? "" : "'"), *text == '-' ? "./" : "");
+    for (size_t i = 0; i < length; i++)
+        to = text[i] == '\'' ? stpcpy(to, "'\\''") : mempcpy(to, text + i, 1);
+    stpcpy(stpcpy(to, ending), is_plain ? "" : "'");
+    return word;
 }
 
-struct ending source_read(struct source *source, struct catalog *catalog, event_sink sink,
-                          void *context) {
-    struct ending ending = {ENDING_CUT, sizeof source->header};
-    struct block_reader reader = {.file = fopen(source->path, "rbe")};
-    if (!reader.file)
-        return ending;
-    struct stat status;
-    if (source->length < 0 && fstat(fileno(reader.file), &status) == 0)
-        source->length = status.st_size;
-    reader.left = fseek(reader.file, ending.offset, SEEK_SET) ? 0 : source->length - ending.offset;
-    while ((ending.kind = read_block(&reader)) == ENDING_WHOLE) {
-        enum block_outcome outcome =
-            entries_read(catalog, reader.raw.items, reader.raw.count, sink, context);
-        if (outcome == BLOCK_MALFORMED) {
-            ending.kind = ENDING_DAMAGED;
-            break;
-        }
-        ending.offset = source->length - reader.left;
-        if (outcome == BLOCK_WAS_LAST)
-            break;
+static char *advise_export(const char *path) {
+    const char *dot = strrchr(base_name(path), '.');
+    char *report = shell_word(path, strlen(path), "");
+    char *export = shell_word(path, dot ? (size_t)(dot - path) : strlen(path), ".sqlite");
+    char *advice =
+        format_text("only Nsight Systems can read its own reports; convert this one, and "
+                    "name the result: nsys export --type sqlite --output %s %s",
+                    export, report);
+    free(report);
+    free(export);
+    return advice;
+}
+
+static bool is_nsys_report(const char *path, const struct start *start) {
+    return starts_with(start->bytes, NSYS_REPORT_MAGIC) ||
+           matches_any(path, ends_with, NSYS_REPORT_ENDINGS);
+}
+
+bool source_needs_export(const char *path) {
+    struct start start;
+    free(read_start(path, &start));
+    return is_nsys_report(path, &start);
+}
+
+static char *describe_foreign(const char *path, const struct start *start) {
+    if (is_nsys_report(path, start))
+        return advise_export(path);
+    for (size_t i = 0; i < COUNT_OF(WRAPPINGS); i++)
+        if (starts_with(start->bytes, WRAPPINGS[i].magic))
+            return format_text("%s", WRAPPINGS[i].advice);
+    return format_text("not a gpuwhy recording, a PyTorch profiler trace or an Nsight Systems "
+                       "SQLite export");
+}
+
+static bool could_be_json(const struct start *start) {
+    size_t at = json_start(start->bytes, start->count);
+    at += strspn(start->bytes + at, " \t\r\n");
+    return at == START_BYTES || start->bytes[at] == '{' || start->bytes[at] == '[';
+}
+
+struct outcome source_open(struct source *source, const char *path) {
+    *source = (struct source){.length = -1, .rank = NO_RANK};
+    struct start start;
+    struct outcome outcome = {.problem = read_start(path, &start)};
+    if (outcome.problem) {
+        outcome.is_foreign = true;
+        outcome.ending.kind = ENDING_CUT;
+    } else if (memcmp(start.bytes, FILE_MAGIC, MIN(start.count, strlen(FILE_MAGIC))) == 0) {
+        outcome.problem = start.is_compressed
+                              ? format_text("it is a gzipped recording; unpack it first")
+                              : recording_check(source, start.bytes, start.count);
+    } else if (starts_with(start.bytes, DATABASE_MAGIC)) {
+        source->format = FORMAT_NSYS;
+    } else if (could_be_json(&start)) {
+        source->format = FORMAT_KINETO;
+    } else {
+        outcome = (struct outcome){.problem = describe_foreign(path, &start), .is_foreign = true};
     }
-    if (ending.kind == ENDING_CUT && source->collector_alive)
-        ending.kind = ENDING_GROWING;
-    fclose(reader.file);
-    VEC_FREE(&reader.stored);
-    VEC_FREE(&reader.raw);
-    return ending;
+    if (!outcome.problem)
+        source->path = copy_bytes(path, strlen(path));
+    return outcome;
+}
+
+static struct outcome gather(struct source *source, struct import *import,
+                             struct progress *progress) {
+    struct input input;
+    struct outcome outcome = {.problem = input_open(&input, source->path, progress)};
+    if (outcome.problem)
+        return outcome;
+    if (source->length >= 0 && source->length != input.stored_bytes)
+        outcome.problem = format_text("it is still being written; try again when it is finished");
+    else if (source->format == FORMAT_KINETO)
+        outcome = kineto_read(import, &input, source->was_found);
+    else
+        outcome = nsys_read(import, &input, source->path);
+    source->length = input.stored_bytes;
+    char *refusal = input_close(&input);
+    if (refusal) {
+        free(outcome.problem);
+        outcome = (struct outcome){.problem = refusal};
+    }
+    return outcome;
+}
+
+struct outcome source_read(struct source *source, struct catalog *catalog, event_sink sink,
+                           void *context, struct progress *progress) {
+    if (source->format == FORMAT_RECORDING)
+        return (struct outcome){.ending = recording_read(source, catalog, sink, context, progress)};
+    struct import import;
+    import_init(&import, catalog, source->format);
+    struct outcome outcome = gather(source, &import, progress);
+    int64_t start = 0;
+    if (!outcome.problem)
+        outcome.problem = playback_run(&import, sink, context, &start);
+    source->header.start_monotonic = PLAYBACK_START;
+    source->header.start_realtime = MIN(MAX(start + import.clock_base, 0), 2 * END_OF_TIME);
+    source->rank = MAX(import.rank, NO_RANK);
+    import_free(&import);
+    return outcome;
 }

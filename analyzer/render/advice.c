@@ -1,10 +1,5 @@
 #include "render/advice.h"
 
-#include "render/units.h"
-
-/* A part of a cause smaller than this is not worth a sentence. */
-#define MENTION_SHARE 0.05
-
 static const struct {
     const char *label;
     const char *headline;
@@ -41,6 +36,17 @@ static const struct {
     [CAUSE_HOST_WAIT] = {"sleeps and other waits", "It waits while the host sleeps or is blocked.",
                          "remove the wait, or move it to a thread that the loop does not wait "
                          "for. Risk: whatever it waited for is no longer in step with the loop."},
+    [CAUSE_GC] = {"garbage collection", "It waits while Python collects garbage.",
+                  "call gc.freeze() after start-up, or gc.disable() with a gc.collect() every N "
+                  "steps. Risk: reference cycles hold memory for longer."},
+    [CAUSE_PEER_WAIT] = {"waiting for other ranks",
+                         "It waits while the host exchanges data with other ranks.",
+                         "overlap the exchange with kernels, through non-blocking calls; if it is "
+                         "slow because another rank is late, fix that one. Risk: buffers must stay "
+                         "untouched until each exchange ends."},
+    [CAUSE_PROFILER] = {"the profiler", "It waits for the profiler that made this trace.",
+                        "none is needed in the job, which does not pay this when it runs "
+                        "unprofiled. Trace fewer things for a truer picture."},
 };
 
 static bool loads_in(const struct device_report *device, enum cause cause, enum loading where) {
@@ -52,7 +58,18 @@ static bool is_mostly_pageable(const struct period_summary *period) {
            (period->uploads.all.bytes + period->downloads.all.bytes) / 2;
 }
 
+/* A trace without file names cannot tell a log from results or a checkpoint. */
+static bool writes_unnamed_files(const struct device_report *device, enum cause cause) {
+    return cause == CAUSE_LOGGING && device->evidence[cause].has_unnamed_files;
+}
+
+const char *advice_step_word(const struct device_report *device) {
+    return device->basis == BASIS_REPEAT ? "repeat" : "step";
+}
+
 const char *advice_cause_label(const struct device_report *device, enum cause cause) {
+    if (writes_unnamed_files(device, cause))
+        return "writing output";
     return loads_in(device, cause, LOADING_IN_WORKERS) ? "waiting for a batch" : WORDS[cause].label;
 }
 
@@ -63,6 +80,8 @@ const char *advice_headline(const struct device_report *device, enum cause cause
         return "It waits for batches from the loader's workers.";
     if (loads_in(device, cause, LOADING_WORKER_RESTART))
         return "It waits while the loader's workers are restarted.";
+    if (writes_unnamed_files(device, cause))
+        return "It waits while the job formats and writes output.";
     return WORDS[cause].headline;
 }
 
@@ -71,6 +90,13 @@ const char *advice_fix(const struct device_report *device, enum cause cause) {
     if (loads_in(device, cause, LOADING_IN_TRAINING_THREAD))
         return "load batches in worker processes, ahead of the loop (for a DataLoader, set "
                "num_workers). Risk: each worker needs a free core, and random streams change.";
+    if (loads_in(device, cause, LOADING_IN_WORKERS) && device->trace)
+        return "add workers if cores and disk are free, else do less in each: for example, decode "
+               "samples once beforehand. This trace does not show the workers; 'gpuwhy run' does. "
+               "Risk: each worker needs a core and memory.";
+    if (writes_unnamed_files(device, cause))
+        return "write less often or in a binary form, or queue the next kernels first, so that "
+               "they run meanwhile. Risk: output is coarser, or comes later.";
     if (loads_in(device, cause, LOADING_IN_WORKERS))
         return "do less in the workers, starting with their hottest line: for example, decode "
                "samples once beforehand. "
@@ -86,135 +112,4 @@ const char *advice_fix(const struct device_report *device, enum cause cause) {
         return "drop the fsync, or do it once every N steps. Risk: a power failure loses the "
                "last lines.";
     return WORDS[cause].fix;
-}
-
-struct writing {
-    sentences list;
-    const struct device_report *device;
-    const struct evidence *evidence;
-    double steps;
-};
-
-#define SAY(writing, ...) VEC_PUSH(&(writing)->list, format_text(__VA_ARGS__))
-
-static struct label per_step(const struct writing *writing, int64_t ns) {
-    return duration_label((double)ns / writing->steps);
-}
-
-static bool matters(const struct writing *writing, int64_t ns) {
-    return ns > 0 && (double)ns >= MENTION_SHARE * (double)writing->evidence->ns;
-}
-
-static void describe_sites(struct writing *writing) {
-    const struct evidence *evidence = writing->evidence;
-    for (size_t i = 0; i < TOP_SITES && evidence->sites[i].site.file; i++) {
-        const struct site_time *at = &evidence->sites[i];
-        if (i == 0 || matters(writing, at->ns))
-            SAY(writing, "%s of each step is at %s%s%s.", per_step(writing, at->ns).text,
-                site_label(at->site).text, at->site.line ? ", in " : "",
-                at->site.line ? at->site.function : "");
-    }
-    if (evidence->entry.file)
-        SAY(writing, "The loop gets there from %s.", site_label(evidence->entry).text);
-    if (matters(writing, evidence->inferred_ns) && evidence->inferred_from.file &&
-        evidence->inferred_to.file)
-        SAY(writing,
-            "%s of each step is unsampled CPU time, most of it after the call at %s and "
-            "before the one at %s.",
-            per_step(writing, evidence->inferred_ns).text, site_label(evidence->inferred_from).text,
-            site_label(evidence->inferred_to).text);
-}
-
-static void describe_host_time(struct writing *writing, const char *operation,
-                               const char *preposition) {
-    const struct evidence *evidence = writing->evidence;
-    if (evidence->io.count && evidence->place)
-        SAY(writing, "Each step spends %s on %s (%s) %s %s%s.",
-            per_step(writing, evidence->io.ns).text,
-            count_label((double)evidence->io.count / writing->steps, operation).text,
-            bytes_label((double)evidence->io.bytes / writing->steps).text, preposition,
-            evidence->place[0] == '/' ? evidence->place : "a pipe or socket",
-            evidence->has_other_places ? " and others" : "");
-    const struct {
-        int64_t ns;
-        const char *what;
-    } parts[] = {{evidence->cpu_ns, "CPU work"},
-                 {evidence->fsync_ns, "fsync"},
-                 {evidence->sleeping_ns, "sleeping"},
-                 {evidence->waiting_ns, "spent blocked on another thread, process or host"}};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (matters(writing, parts[i].ns))
-            SAY(writing, "%s of the time is %s.",
-                percent_label((double)parts[i].ns, (double)evidence->ns).text, parts[i].what);
-}
-
-static void describe_upstream(struct writing *writing) {
-    const struct upstream *upstream = &writing->device->upstream;
-    if (upstream->ns * 2 < writing->evidence->ns)
-        return;
-    if (matters(writing, upstream->hottest.ns))
-        SAY(writing, "Meanwhile the late worker spends %s of its time at %s, in %s.",
-            percent_label((double)upstream->hottest.ns, (double)upstream->ns).text,
-            site_label(upstream->hottest.site).text, upstream->hottest.site.function);
-    SAY(writing, "Read calls take %s of that worker's time.",
-        percent_label((double)upstream->reading_ns, (double)upstream->ns).text);
-}
-
-static void describe_traffic(struct writing *writing, const char *verb,
-                             const struct traffic *traffic) {
-    if (!matters(writing, traffic->all.ns))
-        return;
-    double bytes = (double)traffic->all.bytes;
-    SAY(writing, "Each step %s %s at %s/s; %s of it is pageable memory.", verb,
-        bytes_label(bytes / writing->steps).text,
-        bytes_label(bytes * SECOND / (double)traffic->all.ns).text,
-        percent_label((double)traffic->pageable_bytes, bytes).text);
-}
-
-sentences advice_evidence(const struct device_report *device, enum cause cause) {
-    struct writing writing = {.device = device,
-                              .evidence = &device->evidence[cause],
-                              .steps = (double)MAX(device->steps, 1)};
-    const struct period_summary *period = report_period(device);
-    describe_sites(&writing);
-    if (cause == CAUSE_DATA_LOADING) {
-        describe_host_time(&writing, "read", "from");
-        describe_upstream(&writing);
-    } else if (cause == CAUSE_LOGGING || cause == CAUSE_CHECKPOINT) {
-        describe_host_time(&writing, "write", cause == CAUSE_LOGGING ? "to" : "in");
-    } else if (cause == CAUSE_HOST_WAIT) {
-        describe_host_time(&writing, "call", "on");
-    } else if (cause == CAUSE_TRANSFER) {
-        describe_traffic(&writing, "uploads", &period->uploads);
-        describe_traffic(&writing, "downloads", &period->downloads);
-    } else if (cause == CAUSE_SYNC && writing.evidence->syncs) {
-        SAY(&writing, "The queue is empty after %s a step.",
-            count_label((double)writing.evidence->syncs / writing.steps, "sync").text);
-    } else if (cause == CAUSE_LAUNCH && period->kernels.count) {
-        SAY(&writing, "Each step runs %s, of %s on average.",
-            count_label((double)period->kernels.count / writing.steps, "kernel").text,
-            duration_label((double)period->kernels.ns / (double)period->kernels.count).text);
-    }
-    if (!writing.list.count)
-        SAY(&writing, "It takes %s of each step.", per_step(&writing, writing.evidence->ns).text);
-    return writing.list;
-}
-
-char *advice_innocent(const struct device_report *device) {
-    const struct innocent *innocent = &device->innocent;
-    if (!innocent->site.file || !device->has_steps)
-        return NULL;
-    return format_text("%s %s for %s of each step, but the GPU is working for %s of that.",
-                       site_label(innocent->site).text,
-                       innocent->is_launch ? "waits on a full queue" : "blocks",
-                       duration_label((double)innocent->blocked_ns / (double)device->steps).text,
-                       percent_label((double)(innocent->blocked_ns - innocent->idle_ns),
-                                     (double)innocent->blocked_ns)
-                           .text);
-}
-
-void sentences_free(sentences *list) {
-    VEC_EACH (sentence, list)
-        free(*sentence);
-    VEC_FREE(list);
 }

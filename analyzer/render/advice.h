@@ -6,6 +6,9 @@
 
 typedef VEC(char *) sentences;
 
+/* "step", or "repeat" where it could as well be a layer. */
+const char *advice_step_word(const struct device_report *device);
+
 /* A few words for a row of the ledger. */
 const char *advice_cause_label(const struct device_report *device, enum cause cause);
 

@@ -5,6 +5,12 @@
 #include "explain/gap_labels.h"
 #include "render/json_writer.h"
 
+/* The ends of the spans that are open on a track, outermost first. */
+struct span_row {
+    uint32_t thread;
+    VEC(int64_t) ends;
+};
+
 struct chrome_trace {
     json_writer json;
     int64_t from; /* the part to write, in nanoseconds from the start of the job */
@@ -19,9 +25,11 @@ struct chrome_trace {
     VEC(struct stream_rows) streams;
     VEC(char *) readable_names; /* by string */
     VEC(bool) threads_drawn;
+    struct span_row spans[2]; /* operators and ranges; Python functions */
 };
 
-void chrome_begin(struct chrome_trace *trace, json_writer json, int64_t from, int64_t to);
+void chrome_begin(struct chrome_trace *trace, json_writer json, const struct report *report,
+                  int64_t from, int64_t to);
 
 /* `concluded` has already been over the recording; the observer is for the second pass. `origin` is
  * the start of the job on this recording's clock. */

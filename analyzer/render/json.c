@@ -10,8 +10,10 @@ static const char *const VERDICTS[] = {[VERDICT_INCONCLUSIVE] = "inconclusive",
                                        [VERDICT_STARVED] = "gpu_starved",
                                        [VERDICT_BUSY] = "gpu_busy",
                                        [VERDICT_UNUSED] = "gpu_unused"};
-static const char *const BASES[] = {
-    [BASIS_REPEAT] = "repeat", [BASIS_LOOP] = "loop", [BASIS_OPTIMIZER] = "optimizer"};
+static const char *const BASES[] = {[BASIS_REPEAT] = "repeat",
+                                    [BASIS_LOOP] = "loop",
+                                    [BASIS_OPTIMIZER] = "optimizer",
+                                    [BASIS_ANNOTATION] = "annotation"};
 /* Waiting for workers has several possible reasons, and the recording does not say which. */
 static const char *const DETAILS[LOADING_COUNT] = {[LOADING_IN_TRAINING_THREAD] =
                                                        "in_training_thread",
@@ -43,6 +45,22 @@ static void write_site(json_writer json, struct site site) {
     json_close_object(json);
 }
 
+static void write_label(json_writer json, struct site label) {
+    static const char *const KINDS[] = {[FRAME_IS_RANGE] = "range",
+                                        [FRAME_IS_OPERATOR] = "operator",
+                                        [FRAME_IS_BUILT_IN] = "function",
+                                        [FRAME_IS_CALL] = "call",
+                                        [FRAME_IS_OVERHEAD] = "overhead"};
+    if (!label.function) {
+        json_null(json, "within");
+        return;
+    }
+    json_open_object(json, "within");
+    json_string(json, "kind", KINDS[label.kind]);
+    json_string(json, "name", label.function);
+    json_close_object(json);
+}
+
 static void write_period(json_writer json, const struct period_summary *period) {
     json_integer(json, "window_ns", period->window_ns);
     json_integer(json, "busy_ns", period->busy_ns);
@@ -64,11 +82,14 @@ static void write_device(json_writer json, const struct device_report *device) {
     json_integer(json, "index", device->index);
     json_string(json, "name", device->name[0] ? device->name : NULL);
     json_string(json, "uuid", device->uuid[0] ? device->uuid : NULL);
+    json_string(json, "trace", device->trace);
     write_period(json, &device->whole);
     if (device->has_steps) {
         json_open_object(json, "steady");
         json_integer(json, "steps", (int64_t)device->steps);
         json_integer(json, "step_ns", device->steady.window_ns / (int64_t)device->steps);
+        json_integer(json, "median_step_ns", device->median_step_ns);
+        json_integer(json, "steps_seen", (int64_t)device->steps_seen);
         json_string(json, "basis", BASES[device->basis]);
         json_integer(json, "startup_ns", device->startup_ns);
         json_integer(json, "teardown_ns", device->teardown.window_ns);
@@ -90,6 +111,8 @@ static void write_finding(json_writer json, const struct report *report,
     write_rank(json, device->rank);
     json_integer(json, "device", (int64_t)finding->device);
     write_site(json, evidence->sites[0].site);
+    write_label(json, evidence->labels[0].site);
+    json_bool(json, "inferred", evidence->inferred_ns > evidence->ns / 2);
     json_integer(json, "idle_ns", finding->idle_ns);
     json_null(json, "predicted_speedup");
     json_open_array(json, "evidence");

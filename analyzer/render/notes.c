@@ -5,6 +5,8 @@
 static char *input_text(const struct note *note) {
     if (note->ending.kind == ENDING_GROWING)
         return format_text("%s is still being written; this covers the job so far.", note->text);
+    if (note->ending.offset < 0)
+        return format_text("%s is damaged; this covers the parts that could be read.", note->text);
     return format_text("%s is %s after byte %" PRId64 "; this covers the part before that.",
                        note->text, note->ending.kind == ENDING_CUT ? "cut off" : "damaged",
                        note->ending.offset);
@@ -36,7 +38,7 @@ char *note_text(const struct note *note) {
     case NOTE_INPUT_ENDS:
         return input_text(note);
     case NOTE_INPUT_MISSING:
-        return format_text("A part of the recording could not be read, and is left out.");
+        return format_text("A part of the job could not be read, and is left out.");
     case NOTE_KILLED:
         return format_text(
             "The job was killed or crashed; its last moments on the GPU are missing.");
@@ -58,6 +60,56 @@ char *note_text(const struct note *note) {
         return format_text("No recorded process was seen to start CUDA.");
     case NOTE_NO_LINES:
         return format_text("The program has no debug information; build it with -g to get lines.");
+    case NOTE_RANKS_FROM_ORDER:
+        return format_text("Traces that state no rank are numbered in the order of their files.");
+    case NOTE_RANKS_REPEATED:
+        return format_text("Several traces state the same rank, and are listed apart. If they are "
+                           "of different jobs, report on each alone.");
+    case NOTE_RANK_WITHOUT_WORK:
+        return format_text("%s has no GPU activity, and is left out.", note->text);
+    case NOTE_NO_DEVICE_RECORDS:
+        return format_text("The trace has no CUDA launches or device records: either the job made "
+                           "none, or they were not captured. %s",
+                           note->number == FORMAT_KINETO
+                               ? "Give torch.profiler both ProfilerActivity.CPU and "
+                                 "ProfilerActivity.CUDA, or use 'gpuwhy run -- COMMAND'."
+                               : "Use 'nsys profile --trace=cuda,nvtx,osrt', with an Nsight "
+                                 "Systems as new as the driver, or 'gpuwhy run -- COMMAND'.");
+    case NOTE_COMPLAINT:
+        return format_text("The profiler reported: %.300s", note->text);
+    case NOTE_QUEUED:
+        return format_text(
+            "Work was submitted but did not start for over 1 ms, which counts as unexplained. The "
+            "GPU may have been running something that the trace lacks: a graph's kernels, work "
+            "queued before it began, or another process's.");
+    case NOTE_ONE_STEP:
+        return format_text("There is only one step, timed from its first work on the GPU; what "
+                           "came before that is not counted. Record three or more.");
+    case NOTE_COLLECTIVES:
+        return format_text(
+            "Collective kernels count as busy, even while they only wait for other ranks.");
+    case NOTE_WHOLE_GRAPHS:
+        return format_text("Each CUDA graph counts as busy from start to end; to see inside them, "
+                           "record with --cuda-graph-trace=node.");
+    case NOTE_KINETO_LIMITS:
+        return format_text(
+            "A PyTorch trace does not show file I/O, logging or a loader's workers, and profiling "
+            "slows each launch. 'gpuwhy run -- COMMAND' records those, with their lines.");
+    case NOTE_KINETO_NO_STACKS:
+        return format_text("This one has no Python stacks, so it names operators and ranges; "
+                           "with_stack=True adds functions.");
+    case NOTE_KINETO_FUNCTIONS:
+        return format_text("Its stacks are of functions: a line is where one begins, or where it "
+                           "was when profiling began.");
+    case NOTE_NSYS_LIMITS:
+        return format_text("An Nsight Systems export gives no Python lines or file names. 'gpuwhy "
+                           "run -- COMMAND' records those.");
+    case NOTE_NSYS_NO_RANGES:
+        return format_text("This one has no NVTX ranges to name the host's work; add some, and "
+                           "record with --trace=cuda,nvtx,osrt.");
+    case NOTE_NSYS_NO_OS_CALLS:
+        return format_text("It has no OS runtime calls, so I/O and waits look like CPU work; add "
+                           "osrt to --trace.");
     }
     return format_text("?");
 }

@@ -10,6 +10,7 @@
 
 #define LINE_WIDTH 80U
 #define BAR_WIDTH 20U
+#define ROW_LABEL_WIDTH 21U
 #define FINDINGS_SHOWN 3U
 /* Rows smaller than this share of a step are summed into one. */
 #define ROW_SHARE 0.002
@@ -56,22 +57,21 @@ static struct label device_label(const struct device_report *device) {
     return label;
 }
 
-static const char *step_word(const struct device_report *device) {
-    return device->basis == BASIS_REPEAT ? "repeat" : "step";
-}
-
 static void print_heading(const struct report *report, const struct device_report *device,
                           FILE *out) {
-    paragraph(out, 0, 2, TEXT_REPORT_START "%s on %s (%s)", report->title ? report->title : "a job",
+    const char *title = device->trace ? base_name(device->trace) : report->title;
+    paragraph(out, 0, 2, TEXT_REPORT_START "%s on %s (%s)", title ? title : "a job",
               device->name[0] ? device->name : "a GPU", device_label(device).text);
     if (!device->has_steps)
-        paragraph(out, 0, 2, "No repeating steps in %s of GPU activity; start-up is included",
-                  duration_label((double)device->whole.window_ns).text);
+        paragraph(out, 0, 2, "No repeating steps in %s of GPU activity; %s",
+                  duration_label((double)device->whole.window_ns).text,
+                  device->is_warm ? "no sign of start-up either" : "start-up is included");
     else
-        paragraph(out, 0, 2, "%s in %s; %s of start-up excluded",
-                  count_label((double)device->steps, step_word(device)).text,
+        paragraph(out, 0, 2, "%s in %s; %s %s excluded",
+                  count_label((double)device->steps, advice_step_word(device)).text,
                   duration_label((double)device->steady.window_ns).text,
-                  duration_label((double)device->startup_ns).text);
+                  duration_label((double)device->startup_ns).text,
+                  device->is_warm ? "before the first" : "of start-up");
 }
 
 static enum cause largest_cause(const struct period_summary *period) {
@@ -91,7 +91,7 @@ static void print_teardown(const struct device_report *device, FILE *out) {
         return;
     paragraph(out, 0, 0,
               "That leaves out the %s after the last %s, when it was idle %s (chiefly %s).",
-              duration_label((double)after->window_ns).text, step_word(device),
+              duration_label((double)after->window_ns).text, advice_step_word(device),
               percent_label((double)after->idle_ns, (double)after->window_ns).text,
               advice_cause_label(device, largest_cause(after)));
 }
@@ -105,16 +105,23 @@ static void print_verdict(const struct report *report, const struct device_repor
     if (report->verdict == VERDICT_BUSY)
         comment = report->devices.count > 1 ? "Taken together, the GPUs are kept busy."
                                             : "The job keeps it busy.";
-    else if (!device->has_steps)
+    else if (device->doubt == DOUBT_PART_OF_STEP)
+        comment = "That is a lower bound: it leaves out the start of the only step.";
+    else if (!report_is_steady(device) && !device->doubt)
         comment = "Without steps, that cannot be told apart from start-up.";
     else if (report->verdict == VERDICT_INCONCLUSIVE)
         comment = "That is an upper bound: too many device records are missing to tell.";
     else if (first && first->idle_ns >= period->causes[CAUSE_UNKNOWN])
         comment = advice_headline(device, first->cause);
     else if (period->causes[CAUSE_UNKNOWN] * 2 > period->idle_ns)
-        comment = "The recording does not show why.";
+        comment =
+            device->trace ? "The trace does not show why." : "The recording does not show why.";
     fputc('\n', out);
-    paragraph(out, 0, 0, "GPU idle %s. %s", idle.text, comment);
+    if (report->verdict == VERDICT_INCONCLUSIVE && device->trace)
+        paragraph(out, 0, 0, "Inconclusive: no work is on record for %s of the time. %s", idle.text,
+                  comment);
+    else
+        paragraph(out, 0, 0, "GPU idle %s. %s", idle.text, comment);
 }
 
 struct row {
@@ -136,7 +143,12 @@ static void print_row(const struct row *row, double window, double steps, FILE *
         fputs("█", out);
     fprintf(out, "%s%*s  ", EIGHTHS[eighths % 8], (int)(BAR_WIDTH - (eighths + 7) / 8), "");
     char *site = printable(site_label(row->site).text);
-    if (site[0])
+    size_t shown = 0;
+    while (site[shown] && (row->site.file || width_of(site, shown + 1) <= ROW_LABEL_WIDTH))
+        shown++;
+    if (site[shown])
+        fprintf(out, "%-23s %.*s…\n", row->label, (int)shown, site);
+    else if (site[0])
         fprintf(out, "%-23s %s\n", row->label, site);
     else
         fprintf(out, "%s\n", row->label);
@@ -153,7 +165,9 @@ static void print_ledger(const struct device_report *device, FILE *out) {
     struct row rest = {0, "everything else", {0}};
     size_t count = 1;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        const struct site_time *top = &device->evidence[cause].sites[0];
+        const struct evidence *evidence = &device->evidence[cause];
+        const struct site_time *top =
+            evidence->sites[0].site.file ? evidence->sites : evidence->labels;
         int64_t ns = period->causes[cause];
         if ((double)ns < ROW_SHARE * window)
             rest.ns += ns;
@@ -163,7 +177,8 @@ static void print_ledger(const struct device_report *device, FILE *out) {
     }
     qsort(rows, count, sizeof *rows, compare_rows);
     if (device->has_steps)
-        fprintf(out, "\nEach %s %s\n", duration_label(window / steps).text, step_word(device));
+        fprintf(out, "\nEach %s %s\n", duration_label(window / steps).text,
+                advice_step_word(device));
     else
         fprintf(out, "\nThe whole %s\n", duration_label(window).text);
     for (size_t i = 0; i < count; i++)
@@ -235,7 +250,7 @@ static void print_notes(const struct report *report, FILE *out) {
         paragraph(out, 0, 2,
                   "Events lost: %" PRIu64 ". The time around them counts as unexplained.",
                   report->lost_events);
-    else
+    else if (!report->imported)
         fputs("No events lost.\n", out);
 }
 
@@ -253,7 +268,9 @@ void render_text(const struct report *report, FILE *out) {
         paragraph(out, 0, 2, TEXT_REPORT_START "%s", report->title ? report->title : "a job");
         fputs(report->verdict == VERDICT_UNUSED
                   ? "\nThe job started CUDA, but gave the GPU no work.\n"
-                  : "\nInconclusive: the recording has no GPU activity.\n",
+              : report->imported ? "\nInconclusive: the trace has no device records, so it cannot "
+                                   "show whether the GPU\nworked.\n"
+                                 : "\nInconclusive: the recording has no GPU activity.\n",
               out);
     }
     print_notes(report, out);

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#define LABEL_BYTES_MAX 70
+
 /* About three significant digits. `units` grow by a factor of a thousand, and end with NULL. */
 static struct label scaled(double value, const char *const *units) {
     size_t unit = 0;
@@ -48,5 +50,18 @@ struct label site_label(struct site site) {
     else if (site.file)
         snprintf(label.text, sizeof label.text, "%.150s in %.150s", site.function,
                  base_name(site.file));
+    else if (site.function)
+        snprintf(label.text, sizeof label.text, "%.*s%s", LABEL_BYTES_MAX, site.function,
+                 strlen(site.function) > LABEL_BYTES_MAX ? "..." : "");
+    return label;
+}
+
+struct label place_label(struct site site) {
+    struct label label;
+    snprintf(label.text, sizeof label.text,
+             site.file                     ? "at %.300s"
+             : site.kind == FRAME_IS_RANGE ? "in the range '%.300s'"
+                                           : "in %.300s",
+             site_label(site).text);
     return label;
 }

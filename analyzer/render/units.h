@@ -15,7 +15,11 @@ struct label percent_label(double part, double whole);
 /* "1 write", "2.5 writes". */
 struct label count_label(double count, const char *noun);
 
-/* "train.py:88", or the function where there is no line; empty for an unknown site. */
+/* "train.py:88", or the function where there is no line, or a label's name; empty for an unknown
+ * site. */
 struct label site_label(struct site site);
+
+/* "at train.py:88", "in the range 'IO'", "in aten::item". */
+struct label place_label(struct site site);
 
 #endif

@@ -199,6 +199,9 @@ static void code_event(struct coder *coder, struct event *event) {
     case EVENT_WATERMARK:
         CODE_TIME(event->watermark);
         break;
+    case EVENT_SPAN:
+    case EVENT_SCOPE:
+        break;
     }
 }
 

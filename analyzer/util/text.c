@@ -42,6 +42,12 @@ static char *clean(const char *text, bool keep_controls) {
     return copy;
 }
 
+char *join_path(const char *folder, const char *name) {
+    if (strcmp(folder, ".") == 0)
+        return format_text("%s", name);
+    return format_text("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", name);
+}
+
 char *valid_utf8(const char *text) {
     return clean(text, true);
 }

@@ -32,6 +32,8 @@ static inline bool matches_any(const char *text, bool (*test)(const char *, cons
     return false;
 }
 
+char *join_path(const char *folder, const char *name);
+
 /* A copy in valid UTF-8, with U+FFFD for each stray byte. */
 char *valid_utf8(const char *text);
 

@@ -7,7 +7,6 @@
 #include "format.h"
 
 #define API_ID_LIMIT 1280U
-#define API_NOISE 0 /* a frequent query, never worth a record */
 
 struct api_function {
     const char *name; /* NULL where CUPTI knows no such id */

@@ -1,0 +1,125 @@
+/* From a finished analysis to the devices of a report. */
+#include "explain/analysis.h"
+
+#include "explain/capture.h"
+#include "explain/summary.h"
+
+/* Work still queued when a job exits has no record, and a queue holds about this much. */
+#define QUEUE_DEPTH 1024U
+/* In a trace with no start-up, a mere repeat must cover this much to stand for the whole. */
+#define REPEAT_COVERAGE_MIN 0.75
+
+/* Where launches bypass the hooks, samples taken inside CUDA calls show which code makes them. */
+static void observe_sampled_launches(struct analysis *analysis, const totals *amounts) {
+    const struct account *accounts = analysis->accounts.list.items;
+    for (size_t id = 0; id < amounts->count; id++) {
+        if (accounts[id].role != ROLE_SAMPLE)
+            continue;
+        uint8_t activity = accounts[accounts[id].pool].activity;
+        if (activity == CALL_LAUNCH || activity == CALL_SYNC)
+            habits_observe_launches(&analysis->habits, accounts[id].stack,
+                                    amounts->items[id].count);
+    }
+}
+
+/* Each period's samples explain only its own time, so that the whole is the sum of its parts. */
+static void add_period(const struct analysis *analysis, const totals *earlier, const totals *later,
+                       struct device_report *device, struct period_summary *part) {
+    totals amounts = {0};
+    share_list shares = {0};
+    totals_between(&amounts, earlier, later);
+    classify_totals(&analysis->habits, &analysis->accounts, &amounts, &shares);
+    struct classified classified = {&analysis->traits, &analysis->accounts, &shares};
+    summary_add(&device->whole, &classified);
+    if (part)
+        summary_add(part, &classified);
+    if (part == &device->steady || !device->has_steps)
+        summary_gather_evidence(device, &classified);
+    VEC_FREE(&amounts);
+    VEC_FREE(&shares);
+}
+
+static void report_device(const struct analysis *analysis, const struct ledger *ledger,
+                          const struct steady_state *steady, struct report *report) {
+    const struct catalog *catalog = &analysis->catalog;
+    const struct device *known = &catalog->devices.items[ledger->device];
+    struct device_report device = {.rank = known->rank,
+                                   .index = known->index,
+                                   .name = catalog_text(catalog, known->name),
+                                   .uuid = catalog_text(catalog, known->uuid),
+                                   .has_steps = steady != NULL};
+    const totals nothing = {0};
+    if (steady) {
+        int64_t job_start = catalog_job_start(catalog, 0);
+        device.basis = steady->anchor.basis;
+        device.steps = steady->boundaries - 1;
+        device.steps_seen = device.basis == BASIS_ANNOTATION ? ledger->marking.annotated_steps
+                                                             : steady->warm_up + steady->boundaries;
+        device.median_step_ns = period_median(steady->durations.items, steady->durations.count);
+        device.startup_ns = steady->start - (job_start ? MIN(job_start, ledger->window_start)
+                                                       : ledger->window_start);
+        add_period(analysis, &nothing, &steady->at_start, &device, NULL);
+        add_period(analysis, &steady->at_start, &steady->at_end, &device, &device.steady);
+        add_period(analysis, &steady->at_end, &ledger->steps.totals, &device, &device.teardown);
+    } else {
+        add_period(analysis, &nothing, &ledger->steps.totals, &device, NULL);
+    }
+    if (catalog_is_imported(catalog))
+        capture_assess_device(report, &device, analysis, ledger);
+    const struct period_summary *period = report_period(&device);
+    if (period->collective_ns > period->busy_ns / 10)
+        report_note(report, (struct note){.kind = NOTE_COLLECTIVES});
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        const struct site *site = &device.evidence[cause].sites[0].site;
+        if (site->file && !site->line && !catalog_is_imported(catalog) &&
+            period->causes[cause] * 2 > period->idle_ns)
+            report_note(report, (struct note){.kind = NOTE_NO_LINES});
+    }
+    VEC_PUSH(&report->devices, device);
+}
+
+static const struct steady_state *find_steady_state(struct ledger *ledger) {
+    const struct steady_state *state = steps_finish(&ledger->steps);
+    if (!state || state->anchor.basis > BASIS_LOOP || !ledger->steps.is_warm ||
+        ledger->marking.saw_startup)
+        return state;
+    double covered = (double)(state->end - state->start) * (double)state->boundaries /
+                     (double)(state->boundaries - 1);
+    return covered >= REPEAT_COVERAGE_MIN * (double)(ledger->booked_until - ledger->window_start)
+               ? state
+               : NULL;
+}
+
+void analysis_report(struct analysis *analysis, bool input_is_whole, struct report *report) {
+    VEC(const struct steady_state *) steady = {0};
+    uint64_t steps = 0;
+    VEC_EACH (ledger, &analysis->ledgers) {
+        const struct steady_state *state = find_steady_state(ledger);
+        VEC_PUSH(&steady, state);
+        steps = MAX(steps, state ? state->boundaries : 0);
+        observe_sampled_launches(analysis, &ledger->steps.totals);
+    }
+    habits_conclude(&analysis->habits, steps);
+    size_t first_device = report->devices.count;
+    for (size_t i = 0; i < steady.count; i++)
+        if (analysis->ledgers.items[i].started)
+            report_device(analysis, &analysis->ledgers.items[i], steady.items[i], report);
+    VEC_FREE(&steady);
+
+    report->events += analysis->events;
+    report->lost_events += analysis->lost_events;
+    report->may_have_missed_work |= analysis->launches > 0;
+    bool traced_throughout = true;
+    if (catalog_is_imported(&analysis->catalog))
+        capture_assess_trace(report, analysis, report->devices.count > first_device);
+    else
+        traced_throughout = capture_assess(report, &analysis->catalog, input_is_whole);
+    report->may_have_missed_work |= report->lost_events > 0;
+    uint64_t orphans = analysis->timeline.orphan_count;
+    bool left_holes =
+        traced_throughout && (first_device == report->devices.count || orphans > QUEUE_DEPTH);
+    for (size_t i = first_device; i < report->devices.count; i++)
+        left_holes |= report->devices.items[i].whole.hole_ns > 0;
+    if (orphans && left_holes)
+        report_note(report, (struct note){.kind = NOTE_ORPHANS, .number = orphans});
+}

@@ -1,0 +1,24 @@
+/* Says of each piece of a device's work what it could mean for finding steps. */
+#ifndef GPUWHY_EXPLAIN_MARKING_H
+#define GPUWHY_EXPLAIN_MARKING_H
+
+#include "explain/blame.h"
+#include "explain/phases.h"
+#include "explain/steps.h"
+
+struct marking {
+    const struct phases *phases;
+    bool in_optimizer;
+    bool saw_startup; /* work in a range that is named as such */
+    const struct phase *first_step;
+    const struct phase *last_step;
+    uint64_t annotated_steps;
+};
+
+void marking_add(struct marking *marking, struct steps *steps, const struct blame *blame,
+                 const struct work *work, bool after_sync);
+
+/* Steps run from one boundary to the next. A lone annotated one has to end with the window. */
+void marking_close(const struct marking *marking, struct steps *steps, int64_t window_end);
+
+#endif

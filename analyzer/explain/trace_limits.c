@@ -1,0 +1,74 @@
+/* What an imported trace leaves in doubt. */
+#include "explain/capture.h"
+
+/* With more of its idle time in allocating and loading than this, a trace is of a first pass. */
+#define ONE_OFF_SHARE_MAX 0.25
+#define QUEUED_SHARE_MIN 0.03
+#define UNSEEN_LEAD_SHARE_MAX 0.1
+
+static void note(struct report *report, enum note_kind kind, uint64_t number) {
+    report_note(report, (struct note){.kind = kind, .number = number});
+}
+
+static bool lacks_most_work(const struct analysis *analysis, const struct period_summary *whole) {
+    uint64_t orphans = analysis->timeline.orphan_count;
+    if (!whole->kernels.count && !whole->graphs)
+        return orphans > 0;
+    return orphans * 2 > analysis->launches && whole->hole_ns > 0;
+}
+
+/* The window begins with the GPU's first work. A lone step's time before that may have been idle,
+ * or filled by the step before. */
+static bool hides_start_of_step(struct report *report, const struct device_report *device,
+                                const struct ledger *ledger) {
+    if (!device->has_steps || device->basis != BASIS_ANNOTATION || device->steps_seen > 1)
+        return false;
+    note(report, NOTE_ONE_STEP, 0);
+    double window = (double)device->steady.window_ns;
+    double lead = (double)(ledger->window_start - ledger->marking.first_step->start);
+    return lead > UNSEEN_LEAD_SHARE_MAX * window &&
+           (double)device->steady.idle_ns < STARVED_SHARE * window;
+}
+
+void capture_assess_device(struct report *report, struct device_report *device,
+                           const struct analysis *analysis, const struct ledger *ledger) {
+    const struct period_summary *whole = &device->whole;
+    double one_off = (double)(whole->causes[CAUSE_ALLOCATION] + whole->causes[CAUSE_COMPILE]);
+    device->is_warm = ledger->steps.is_warm && !ledger->marking.saw_startup &&
+                      (device->has_steps || one_off <= ONE_OFF_SHARE_MAX * (double)whole->idle_ns);
+    device->doubt = lacks_most_work(analysis, whole)              ? DOUBT_MISSING_WORK
+                    : hides_start_of_step(report, device, ledger) ? DOUBT_PART_OF_STEP
+                                                                  : DOUBT_NONE;
+    const struct period_summary *period = report_period(device);
+    if ((double)period->queued_ns > QUEUED_SHARE_MIN * (double)period->window_ns)
+        note(report, NOTE_QUEUED, 0);
+    if (whole->graphs)
+        note(report, NOTE_WHOLE_GRAPHS, 0);
+}
+
+void capture_assess_trace(struct report *report, const struct analysis *analysis, bool has_work) {
+    const struct provenance *provenance = &analysis->catalog.provenance;
+    report->traced |= has_work;
+    report->may_have_missed_work = true;
+    report->lost_events += provenance->unusable_records;
+    if (!has_work && !analysis->launches)
+        note(report, NOTE_NO_DEVICE_RECORDS, provenance->format);
+    if (provenance->complaint)
+        report_note(report,
+                    (struct note){.kind = NOTE_COMPLAINT,
+                                  .text = catalog_text(&analysis->catalog, provenance->complaint)});
+    if (!has_work)
+        return;
+    if (provenance->format == FORMAT_KINETO) {
+        note(report, NOTE_KINETO_LIMITS, 0);
+        if (!provenance->has_lines)
+            note(report, provenance->has_functions ? NOTE_KINETO_FUNCTIONS : NOTE_KINETO_NO_STACKS,
+                 0);
+        return;
+    }
+    note(report, NOTE_NSYS_LIMITS, 0);
+    if (!provenance->has_ranges)
+        note(report, NOTE_NSYS_NO_RANGES, 0);
+    if (!provenance->has_os_calls)
+        note(report, NOTE_NSYS_NO_OS_CALLS, 0);
+}

@@ -1,0 +1,29 @@
+/* The files of one job. */
+#ifndef GPUWHY_READ_INPUTS_H
+#define GPUWHY_READ_INPUTS_H
+
+#include "read/source.h"
+
+struct inputs {
+    VEC(struct source) sources;
+    bool some_unreadable; /* a part of the job was left out, with a message */
+};
+
+/* Takes over the source's path, unless it has that file already. */
+void inputs_add(struct inputs *inputs, struct source *source);
+
+/* For a file that was found in a folder and cannot be used: says so, unless it is plainly not meant
+ * to be a trace. Takes over the outcome's text. */
+void inputs_leave_out(struct inputs *inputs, const char *path, struct outcome outcome);
+
+enum rank_source { RANKS_STATED, RANKS_FROM_NAMES, RANKS_FROM_ORDER, RANKS_REPEATED };
+
+/* Once several traces have been read, gives a rank to each that has none. Returns the least certain
+ * way in which any got one. */
+enum rank_source inputs_settle_ranks(struct inputs *inputs);
+
+bool is_same_file(const char *first, const char *second);
+
+void inputs_free(struct inputs *inputs);
+
+#endif

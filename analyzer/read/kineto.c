@@ -1,0 +1,230 @@
+#include "read/kineto.h"
+
+#include "read/decimal.h"
+#include "read/json_reader.h"
+#include "read/kineto_event.h"
+#include "read/limits.h"
+
+#include <inttypes.h>
+
+/* An array that begins with this many other things is not a list of events. */
+#define STRANGERS_MAX 100U
+#define MICROSECOND_DIGITS 3
+
+#define KEYS(X)                                                                                    \
+    X(EVENTS, "traceEvents")                                                                       \
+    X(DEVICES, "deviceProperties")                                                                 \
+    X(JOB, "distributedInfo")                                                                      \
+    X(BASE_TIME, "baseTimeNanoseconds")                                                            \
+    X(EXPORTED_BY, EXPORT_MARK)                                                                    \
+    X(RANK, "rank")                                                                                \
+    X(ID, "id")                                                                                    \
+    X(PHASE, "ph")                                                                                 \
+    X(CATEGORY, "cat")                                                                             \
+    X(NAME, "name")                                                                                \
+    X(PID, "pid")                                                                                  \
+    X(TID, "tid")                                                                                  \
+    X(START, "ts")                                                                                 \
+    X(DURATION, "dur")                                                                             \
+    X(ARGUMENTS, "args")                                                                           \
+    X(DEVICE, "device")                                                                            \
+    X(STREAM, "stream")                                                                            \
+    X(CORRELATION, "correlation")                                                                  \
+    X(BYTES, "bytes")                                                                              \
+    X(GRID, "grid")                                                                                \
+    X(BLOCK, "block")                                                                              \
+    X(CALL_STACK, "Call stack")
+
+#define KEY_ENUMERATOR(key, text) KEY_##key,
+#define KEY_TEXT(key, text) text,
+
+enum key { KEY_NONE, KEYS(KEY_ENUMERATOR) KEY_COUNT };
+
+/* Which of the document's containers the reader is in. */
+enum place {
+    IN_OTHER,
+    IN_DOCUMENT,
+    IN_EVENTS,
+    IN_EVENT,
+    IN_ARGUMENTS,
+    IN_GRID,
+    IN_BLOCK,
+    IN_DEVICES,
+    IN_DEVICE,
+    IN_JOB,
+};
+
+struct reader {
+    struct import *import;
+    struct kineto_events events;
+    enum place places[NESTING_MAX + 1]; /* by depth */
+    struct kineto_event event;          /* also holds a device's id and name */
+    bool exports_are_foreign;
+    bool is_foreign;
+    bool has_event_list;
+    uint64_t event_count;
+    uint64_t strangers;
+};
+
+static enum place place_within(enum place outer, int key, bool is_array) {
+    static const struct {
+        enum place outer;
+        int key;
+        bool is_array;
+        enum place inner;
+    } PLACES[] = {
+        {IN_EVENTS, KEY_NONE, false, IN_EVENT},     {IN_EVENT, KEY_ARGUMENTS, false, IN_ARGUMENTS},
+        {IN_ARGUMENTS, KEY_GRID, true, IN_GRID},    {IN_ARGUMENTS, KEY_BLOCK, true, IN_BLOCK},
+        {IN_DOCUMENT, KEY_EVENTS, true, IN_EVENTS}, {IN_DOCUMENT, KEY_DEVICES, true, IN_DEVICES},
+        {IN_DEVICES, KEY_NONE, false, IN_DEVICE},   {IN_DOCUMENT, KEY_JOB, false, IN_JOB},
+    };
+    for (size_t i = 0; i < COUNT_OF(PLACES); i++)
+        if (PLACES[i].outer == outer && PLACES[i].key == key && PLACES[i].is_array == is_array)
+            return PLACES[i].inner;
+    return IN_OTHER;
+}
+
+static bool on_open(void *context, int depth, int key, bool is_array) {
+    struct reader *reader = context;
+    enum place outer = reader->places[depth];
+    enum place place = depth      ? place_within(outer, key, is_array)
+                       : is_array ? IN_EVENTS
+                                  : IN_DOCUMENT;
+    reader->places[depth + 1] = place;
+    reader->has_event_list |= depth && place == IN_EVENTS;
+    reader->strangers += outer == IN_EVENTS && place != IN_EVENT;
+    if (place == IN_EVENT || place == IN_DEVICE)
+        reader->event = (struct kineto_event){.start = NO_NUMBER,
+                                              .device = NO_NUMBER,
+                                              .stream = NO_NUMBER,
+                                              .correlation = NO_NUMBER,
+                                              .blocks = 1,
+                                              .block_threads = 1};
+    reader->is_foreign |=
+        !reader->has_event_list && !reader->event_count && reader->strangers >= STRANGERS_MAX;
+    return !reader->is_foreign;
+}
+
+static void on_close(void *context, int depth) {
+    struct reader *reader = context;
+    const struct kineto_event *event = &reader->event;
+    if (reader->places[depth + 1] == IN_EVENT) {
+        reader->event_count += event->phase != 0;
+        reader->strangers += event->phase == 0;
+        kineto_events_add(&reader->events, event);
+    } else if (reader->places[depth + 1] == IN_DEVICE && event->device != NO_NUMBER) {
+        uint32_t device = import_device(reader->import, (uint32_t)event->device);
+        reader->import->catalog->devices.items[device].name = event->name;
+    }
+}
+
+static int64_t number(const char *text, size_t length, int shift) {
+    int64_t value = NO_NUMBER;
+    decimal_parse(text, length, shift, &value);
+    return value;
+}
+
+/* An id may be signed in one event and unsigned in the next, or be a text such as "stream 7". */
+static uint32_t identifier(const char *text, size_t length, bool *is_text) {
+    int64_t value = number(text, length, 0);
+    *is_text = value == NO_NUMBER;
+    return *is_text ? (uint32_t)hash_bytes(text, length) >> 1 : (uint32_t)value;
+}
+
+static void read_member(struct reader *reader, int key, const char *text, size_t length) {
+    struct kineto_event *event = &reader->event;
+    bool is_text = false;
+    if (key == KEY_PHASE)
+        event->phase = length == 1 ? text[0] : '?';
+    else if (event->phase && event->phase != 'X' && event->phase != 'M')
+        return;
+    else if (key == KEY_CATEGORY)
+        event->category = import_string(reader->import, text, length);
+    else if (key == KEY_NAME)
+        event->name = import_string(reader->import, text, length);
+    else if (key == KEY_PID)
+        event->pid = identifier(text, length, &event->pid_is_text);
+    else if (key == KEY_TID)
+        event->tid = identifier(text, length, &is_text);
+    else if (key == KEY_START)
+        event->start = number(text, length, MICROSECOND_DIGITS);
+    else if (key == KEY_DURATION)
+        event->duration = number(text, length, MICROSECOND_DIGITS);
+}
+
+static void read_argument(struct reader *reader, int key, const char *text, size_t length) {
+    struct kineto_event *event = &reader->event;
+    if (key == KEY_DEVICE)
+        event->device = number(text, length, 0);
+    else if (key == KEY_STREAM)
+        event->stream = number(text, length, 0);
+    else if (key == KEY_CORRELATION)
+        event->correlation = number(text, length, 0);
+    else if (key == KEY_BYTES)
+        event->bytes = number(text, length, 0);
+    else if (key == KEY_CALL_STACK)
+        event->call_stack = import_string(reader->import, text, length);
+    else if (key == KEY_NAME)
+        event->given_name = import_string(reader->import, text, length);
+}
+
+static void read_description(struct reader *reader, enum place place, int key, const char *text,
+                             size_t length) {
+    int64_t value = number(text, length, 0);
+    if (place == IN_DEVICE && key == KEY_ID)
+        reader->event.device = value;
+    else if (place == IN_DEVICE && key == KEY_NAME)
+        reader->event.name = import_string(reader->import, text, length);
+    else if (place == IN_GRID && value > 0)
+        reader->event.blocks *= (uint64_t)value;
+    else if (place == IN_BLOCK && value > 0)
+        reader->event.block_threads *= (uint64_t)value;
+    else if (place == IN_JOB && key == KEY_RANK && value >= 0 && value <= INT32_MAX)
+        reader->import->rank = (int32_t)value;
+    else if (place == IN_DOCUMENT && key == KEY_BASE_TIME && value != NO_NUMBER)
+        reader->import->clock_base = value;
+    else if (place == IN_DOCUMENT && key == KEY_EXPORTED_BY)
+        reader->is_foreign |= reader->exports_are_foreign;
+    else if (place == IN_EVENTS)
+        reader->strangers++;
+}
+
+static void on_value(void *context, int depth, int key, const char *text, size_t length) {
+    struct reader *reader = context;
+    enum place place = reader->places[depth];
+    if (place == IN_EVENT)
+        read_member(reader, key, text, length);
+    else if (place == IN_ARGUMENTS)
+        read_argument(reader, key, text, length);
+    else
+        read_description(reader, place, key, text, length);
+}
+
+static struct outcome conclude(const struct reader *reader, struct ending ending) {
+    struct outcome outcome = {.ending = ending};
+    bool is_trace = reader->event_count || (reader->has_event_list && !reader->strangers);
+    if (is_trace && !reader->is_foreign && (reader->event_count || ending.kind != ENDING_DAMAGED))
+        return outcome;
+    bool looks_like_one = reader->has_event_list || reader->import->catalog->devices.count > 1;
+    outcome.is_foreign = reader->is_foreign || !looks_like_one;
+    if (reader->is_foreign || reader->strangers || ending.kind == ENDING_WHOLE)
+        outcome.problem = format_text("it is JSON, but not a PyTorch profiler trace: it has no "
+                                      "traceEvents");
+    else if (ending.kind == ENDING_CUT)
+        outcome.problem = format_text("the JSON is cut off before any trace event");
+    else
+        outcome.problem = format_text("not valid JSON after byte %" PRId64
+                                      ", and there is no trace event before that",
+                                      ending.offset);
+    return outcome;
+}
+
+struct outcome kineto_read(struct import *import, struct input *input, bool exports_are_foreign) {
+    static const char *const TEXTS[] = {NULL, KEYS(KEY_TEXT)};
+    struct reader reader = {
+        .import = import, .events = {.import = import}, .exports_are_foreign = exports_are_foreign};
+    struct ending ending = json_read(
+        input, &(struct json_handler){TEXTS, KEY_COUNT, &reader, on_open, on_close, on_value});
+    kineto_events_finish(&reader.events);
+    return conclude(&reader, ending);
+}

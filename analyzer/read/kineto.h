@@ -1,0 +1,12 @@
+/* The Chrome traces that PyTorch's profiler writes, from version 1.8 on. */
+#ifndef GPUWHY_READ_KINETO_H
+#define GPUWHY_READ_KINETO_H
+
+#include "read/import.h"
+#include "read/input.h"
+#include "read/outcome.h"
+
+/* With `exports_are_foreign`, gpuwhy's own exports are not taken for traces. */
+struct outcome kineto_read(struct import *import, struct input *input, bool exports_are_foreign);
+
+#endif

@@ -1,0 +1,18 @@
+/* Reads what a collector wrote. */
+#ifndef GPUWHY_READ_RECORDING_H
+#define GPUWHY_READ_RECORDING_H
+
+#include "read/source.h"
+
+/* Takes the header from the file's first bytes. Returns NULL, or a new text that says what is
+ * wrong.
+ */
+char *recording_check(struct source *source, const void *start, size_t bytes);
+
+/* Asks the collector, if it still runs on this host, to write all that it has. */
+void recording_catch_up(struct source *source);
+
+struct ending recording_read(struct source *source, struct catalog *catalog, event_sink sink,
+                             void *context, struct progress *progress);
+
+#endif

@@ -1,0 +1,88 @@
+#include "read/trace_folder.h"
+
+#include "util/log.h"
+#include "util/text.h"
+
+#include <dirent.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef VEC(char *) path_list;
+
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.';
+}
+
+/* In the order that puts rank2 before rank10. */
+static void list_folder(const char *folder, path_list *files, path_list *folders) {
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_visible, versionsort);
+    for (int i = 0; i < count; i++) {
+        char *path = join_path(folder, entries[i]->d_name);
+        struct stat status;
+        bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+        if (is_folder && !folders)
+            free(path);
+        else
+            VEC_PUSH(is_folder ? folders : files, path);
+        free(entries[i]);
+    }
+    free((void *)entries);
+}
+
+static bool has_sibling(const char *path, size_t stem, const char *ending) {
+    char *sibling = format_text("%.*s%s", (int)stem, path, ending);
+    bool exists = access(sibling, F_OK) == 0;
+    free(sibling);
+    return exists;
+}
+
+static bool was_exported(const char *path) {
+    const char *dot = strrchr(base_name(path), '.');
+    size_t stem = dot ? (size_t)(dot - path) : strlen(path);
+    return has_sibling(path, stem, ".sqlite") || has_sibling(path, stem, ".sqlite.gz");
+}
+
+/* Returns whether it begins like a trace. One that was unpacked beside its original counts once. */
+static bool add_file(struct inputs *inputs, const char *path) {
+    if (has_sibling(path, strlen(path), ".gz"))
+        return false;
+    struct source source;
+    struct outcome outcome = source_open(&source, path);
+    if (outcome.problem) {
+        outcome.is_foreign &= !source_needs_export(path) || was_exported(path);
+        inputs_leave_out(inputs, path, outcome);
+        return false;
+    }
+    source.was_found = true;
+    inputs_add(inputs, &source);
+    free(source.path);
+    return true;
+}
+
+static bool add_files(struct inputs *inputs, path_list *files) {
+    bool found = false;
+    VEC_EACH (path, files) {
+        found |= add_file(inputs, *path);
+        free(*path);
+    }
+    VEC_FREE(files);
+    return found;
+}
+
+bool trace_folder_add(struct inputs *inputs, const char *folder) {
+    path_list files = {0};
+    path_list folders = {0};
+    list_folder(folder, &files, &folders);
+    bool found = add_files(inputs, &files);
+    VEC_EACH (path, &folders) {
+        if (!found)
+            list_folder(*path, &files, NULL);
+        free(*path);
+    }
+    VEC_FREE(&folders);
+    found |= add_files(inputs, &files);
+    if (!found)
+        log_message("%s: no recording or readable trace in this folder", folder);
+    return found;
+}

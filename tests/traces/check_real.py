@@ -1,0 +1,134 @@
+"""Checks gpuwhy on a folder of real traces, against the expected.json in it.
+
+That file gives, for each trace and device, the figures in EXACT, `copy_only_ns` (idle time with a
+host-device copy in flight) and `loader_idle_ns` (other idle time inside DataLoader ranges).
+"""
+
+import gzip
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from decimal import Decimal
+from pathlib import Path
+
+from readings import READINGS, UNEXPLAINED
+
+EXACT = ("window_ns", "busy_ns", "idle_ns", "kernels", "h2d_bytes", "d2h_bytes")
+TOLERANCE = 0.05
+STEP_PREFIX = "ProfilerStep#"
+
+
+def report_on(command, path):
+    result = subprocess.run([command, "report", "--json", path], capture_output=True, check=False)
+    if result.returncode:
+        raise SystemExit(f"{path}: exit status {result.returncode}: {result.stderr.decode()}")
+    return json.loads(result.stdout)
+
+
+def check_device(device, expected):
+    causes, idle = device["causes"], device["idle_ns"]
+    for figure in EXACT:
+        if device[figure] != expected[figure]:
+            yield f"{figure} is {device[figure]}, not {expected[figure]}"
+    for period in filter(None, (device, device["steady"])):
+        if sum(period["causes"].values()) != period["idle_ns"]:
+            yield "causes do not sum to idle_ns"
+    if causes.get("transfer", 0) < expected["copy_only_ns"]:
+        yield "transfer is less than copy_only_ns"
+    loading, loader = causes.get("data_loading", 0), expected["loader_idle_ns"]
+    if loader is not None and abs(loading - loader) > TOLERANCE * idle:
+        yield f"data_loading is {loading}, and loader_idle_ns {loader}"
+
+
+def check_report(name, report, expected):
+    devices = {str(device["index"]): device for device in report["devices"]}
+    if devices.keys() != expected["devices"].keys():
+        yield f"devices are {sorted(devices)}, not {sorted(expected['devices'])}"
+        return
+    if not devices and report["verdict"] != "inconclusive":
+        yield f"with no device records, the verdict is {report['verdict']}"
+    for index, device in devices.items():
+        yield from check_device(device, expected["devices"][index])
+        explained = expected["format"] == "kineto" and name not in UNEXPLAINED
+        if explained and device["causes"].get("unknown", 0) > TOLERANCE * device["idle_ns"]:
+            yield "unknown is over 5% of idle time"
+    for claim, holds in READINGS.get(name, {}).items():
+        if not holds(report):
+            yield f"not so: {claim}"
+
+
+def is_annotation(event):
+    in_old_schema = "#" in event.get("name", "")
+    return event.get("cat") in ("user_annotation", "gpu_user_annotation") or in_old_schema
+
+
+def steps_without_annotations(command, path):
+    """The annotated steps' durations, and the steady state found with every range taken out."""
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    if data.count(STEP_PREFIX.encode()) < 3:
+        return [], None
+    trace = json.loads(data.decode(errors="replace"), parse_float=Decimal, strict=False)
+    events = trace["traceEvents"] if isinstance(trace, dict) else trace
+    events = [event for event in events if event.get("ph") == "X"]
+    steps = [event for event in events if event["name"].startswith(STEP_PREFIX)]
+    durations = [float(step["dur"]) * 1000 for step in steps if "gpu" not in step["cat"]]
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as bare:
+        bare.write(json.dumps([event for event in events if not is_annotation(event)], default=str))
+        bare.flush()
+        return durations, report_on(command, bare.name)["devices"][0]["steady"]
+
+
+def check_steps(durations, found):
+    """Returns a summary, and the faults."""
+    if len(durations) < 3:
+        return "", []
+    if not found:
+        return "", ["no steps are found without annotations"]
+    error = found["median_step_ns"] / statistics.median(durations) - 1
+    summary = f"{found['steps_seen']} of {len(durations)}, {error:+.1%}"
+    agrees = found["steps_seen"] == len(durations) and abs(error) <= TOLERANCE
+    return summary, [] if agrees else ["the steps found without annotations differ"]
+
+
+def describe(report, expected):
+    """One row's figures, summed over the devices. Shares are of idle time."""
+    total = {figure: sum(device[figure] for device in report["devices"]) for figure in EXACT}
+    shares = []
+    loader = [device["loader_idle_ns"] for device in expected["devices"].values()]
+    for cause, reference in (("data_loading", sum(filter(None, loader))), ("unknown", 0)):
+        found = sum(device["causes"].get(cause, 0) for device in report["devices"])
+        shares.append(f"{(found - reference) / max(total['idle_ns'], 1):.1%}")
+    if not any(figure is not None for figure in loader):
+        shares[0] = "-"
+    return [*total.values(), *shares, report["verdict"]]
+
+
+def main(command, folder):
+    listing = Path(folder, "expected.json")
+    if not listing.is_file():
+        raise SystemExit(f"{listing} is missing")
+    row = "{:29}{:>12}{:>12}{:>12}{:>8}{:>11}{:>11}{:>9}{:>8}  {:13}{:18}{}"
+    print(row.format("trace", *EXACT, "loading", "unknown", "verdict", "steps, median", ""))
+    traces = json.loads(listing.read_text())
+    failed = 0
+    for file, expected in traces.items():
+        name, path = file.split(".")[0], Path(folder, file)
+        report = report_on(command, path)
+        faults = list(check_report(name, report, expected))
+        steps = ""
+        if expected["format"] == "kineto" and report["devices"]:
+            steps, step_faults = check_steps(*steps_without_annotations(command, path))
+            faults += step_faults
+        print(row.format(name, *describe(report, expected), steps, "FAILED" if faults else "ok"))
+        for fault in faults:
+            print(f"    {fault}")
+        failed += bool(faults)
+    print("loading: data_loading less loader_idle_ns. steps: found with annotations taken out.")
+    print(f"{len(traces) - failed} of {len(traces)} traces agree with {listing}")
+    return 1 if failed or not traces else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
