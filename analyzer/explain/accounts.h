@@ -41,6 +41,7 @@ enum account_flag {
     ACCOUNT_COLLECTIVE = 512,
     ACCOUNT_MEMORY_UNKNOWN = 1024,
     ACCOUNT_IMPORTED = 2048,
+    ACCOUNT_AFTER_UPLOAD = 4096, /* it is, or follows, a sync that ends a blocking upload */
 };
 
 enum length_class { UNDER_100_US, UNDER_1_MS, UNDER_10_MS, UNDER_100_MS, LONGER };

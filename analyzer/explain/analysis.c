@@ -30,6 +30,7 @@ static struct ledger *ledger_of(struct analysis *analysis, uint32_t device) {
                                  .device = (uint32_t)analysis->ledgers.count,
                                  .observe = analysis->observer.idle,
                                  .context = analysis->observer.context,
+                                 .launches_are_recorded = analysis->launches > 0,
                                  .marking = {.phases = &analysis->phases},
                                  .steps = {.is_warm = analysis->catalog.provenance.is_warm}});
     return &analysis->ledgers.items[device];

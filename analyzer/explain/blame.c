@@ -70,8 +70,8 @@ void link_book(const struct link *link, struct account account, struct amount am
     if (is_imported(link->blame))
         account.flags |= ACCOUNT_IMPORTED | (link->gap->is_long ? ACCOUNT_IN_LONG_GAP : 0);
     account.via = link->via;
-    if (link->gap->after_sync && link->role == ROLE_IDLE) {
-        account.flags |= ACCOUNT_AFTER_SYNC;
+    if (link->gap->sync_flags && link->role == ROLE_IDLE) {
+        account.flags |= account.activity == CALL_SYNC ? ACCOUNT_AFTER_SYNC : link->gap->sync_flags;
         account.sync_stack = link->gap->sync_stack;
     }
     amount.ns = to - from;
@@ -180,6 +180,12 @@ static bool is_read_back(const struct call *call) {
             call->bytes <= SMALL_COPY_BYTES);
 }
 
+/* A framework's blocking copy is an asynchronous one, with a sync straight after. */
+static bool ends_upload(const struct call *before, const struct call *call) {
+    return call->kind == CALL_SYNC && before->work_kind == WORK_UPLOAD &&
+           call->start - before->end < BLOCKED_CALL;
+}
+
 static void book_call(const struct link *link, size_t index, int64_t from, int64_t to) {
     const struct lane *lane = lane_of(link->blame, link->thread);
     const struct call *call = &lane->calls.items[index];
@@ -194,6 +200,8 @@ static void book_call(const struct link *link, size_t index, int64_t from, int64
     };
     if (call->kind == CALL_COPY && call->bytes <= SMALL_COPY_BYTES)
         account.flags = ACCOUNT_SMALL_COPY;
+    if (ends_upload(lane_call_before(lane, index), call))
+        account.flags = ACCOUNT_AFTER_UPLOAD;
     const struct target *target = &link->blame->timeline->catalog->targets.items[call->target];
     if (account.use == USE_READ_DATA || account.use == USE_WRITE_STATE)
         account.place = target->folder;
@@ -206,7 +214,7 @@ static void book_call(const struct link *link, size_t index, int64_t from, int64
                   rest, to);
     if (ends_here && is_read_back(call) && link->role == ROLE_IDLE &&
         !(link->flags & ACCOUNT_OTHER_THREAD)) {
-        link->gap->after_sync = true;
+        link->gap->sync_flags = ACCOUNT_AFTER_SYNC | (account.flags & ACCOUNT_AFTER_UPLOAD);
         link->gap->sync_stack = call->stack;
     }
 }

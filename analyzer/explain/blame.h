@@ -36,7 +36,7 @@ struct gap_charges {
     struct charge_set *set;
     int64_t submitted; /* when the work that ends it was */
     bool is_long;
-    bool after_sync;
+    uint16_t sync_flags; /* ACCOUNT_AFTER_SYNC and ACCOUNT_AFTER_UPLOAD */
     uint32_t sync_stack;
 };
 

@@ -120,6 +120,6 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
         traced_throughout && (first_device == report->devices.count || orphans > QUEUE_DEPTH);
     for (size_t i = first_device; i < report->devices.count; i++)
         left_holes |= report->devices.items[i].whole.hole_ns > 0;
-    if (orphans && left_holes)
+    if (orphans && left_holes && (report->traced || !catalog_is_imported(&analysis->catalog)))
         report_note(report, (struct note){.kind = NOTE_ORPHANS, .number = orphans});
 }

@@ -68,22 +68,29 @@ enum io_use io_use_observe(struct io_uses *uses, const struct call *call) {
     return use_of(uses, call, is_output(call->kind));
 }
 
-static bool neighbours_write(const struct lane *lane, size_t index) {
+/* The kind of the nearest call on the same file, or 0. */
+static unsigned neighbour_kind(const struct lane *lane, size_t index) {
     const struct call *call = &lane->calls.items[index];
     for (size_t distance = 1; distance <= NEIGHBOURS; distance++) {
         size_t other = call->kind == CALL_OPEN ? index + distance : index - distance;
         if (other >= lane->calls.count)
             break;
         if (lane->calls.items[other].target == call->target)
-            return is_output(lane->calls.items[other].kind);
+            return lane->calls.items[other].kind;
     }
-    return false;
+    return 0;
 }
 
 enum io_use io_use_in_lane(struct io_uses *uses, const struct lane *lane, size_t index) {
     const struct call *call = &lane->calls.items[index];
-    if (call->kind == CALL_OPEN || call->kind == CALL_CLOSE)
-        return use_of(uses, call, neighbours_write(lane, index));
+    if (call->kind == CALL_OPEN || call->kind == CALL_CLOSE) {
+        unsigned neighbour = neighbour_kind(lane, index);
+        /* With no name to go by, a file that is neither read nor written is not taken for data. */
+        bool is_unnamed = call->target && catalog_is_imported(uses->catalog);
+        return is_unnamed && neighbour != CALL_READ && !is_output(neighbour)
+                   ? USE_LOCAL
+                   : use_of(uses, call, is_output(neighbour));
+    }
     if (call->kind == CALL_READ || is_output(call->kind))
         return use_of(uses, call, is_output(call->kind));
     return USE_NONE;

@@ -99,11 +99,12 @@ static void book_gap(struct ledger *ledger, const struct work *work) {
     ledger->gap.is_long = work->start - from >= DISPATCH_GAP_MAX;
     if (from < submitted)
         blame_thread(ledger->blame, &ledger->gap, submission->thread, from, submitted);
-    struct account latency = {.activity =
-                                  submission->thread ? ACTIVITY_QUEUED : ACTIVITY_UNEXPLAINED};
+    /* Where launches are on record, work without one was submitted before the record began. */
+    bool was_queued = submission->thread || ledger->launches_are_recorded;
+    struct account latency = {.activity = was_queued ? ACTIVITY_QUEUED : ACTIVITY_UNEXPLAINED};
     if (submission->thread && work->start - submitted <= LATENCY_MAX) {
         latency = idle_account(ledger, work, ACTIVITY_LATENCY);
-        latency.flags |= ledger->gap.after_sync ? ACCOUNT_AFTER_SYNC : 0;
+        latency.flags |= ledger->gap.sync_flags;
         latency.sync_stack = ledger->gap.sync_stack;
     }
     book_idle(ledger, latency, submitted, known_until);

@@ -20,6 +20,7 @@ struct ledger {
     uint32_t device;
     idle_observer observe;
     void *context;
+    bool launches_are_recorded;
 
     bool started;
     int64_t window_start;

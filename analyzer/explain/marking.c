@@ -7,8 +7,13 @@ static struct marker step_marker(int64_t time) {
 }
 
 /* Several processes may share the device; the first to take a step sets the pace. */
-static bool begins_step(struct marking *marking, const struct submission *submission) {
-    const struct phase *step = phases_find(marking->phases, &marking->phases->steps, submission);
+static bool begins_step(struct marking *marking, const struct work *work) {
+    const phase_list *steps = &marking->phases->steps;
+    /* A lone step has no next one to take in the gap before its first launch. */
+    const struct phase *step =
+        steps->count == 1 && work->start >= steps->items->start && work->start < steps->items->end
+            ? steps->items
+            : phases_find(marking->phases, steps, &work->submission);
     const struct phase *last = marking->last_step;
     if (!step || (last && (step <= last || step->process != last->process)))
         return false;
@@ -41,7 +46,7 @@ void marking_add(struct marking *marking, struct steps *steps, const struct blam
     bool enters_optimizer = traits->optimizer && !marking->in_optimizer;
     if (stack)
         marking->in_optimizer = traits->optimizer != 0;
-    if (begins_step(marking, &work->submission))
+    if (begins_step(marking, work))
         steps_mark(steps, step_marker(work->start));
     else if (enters_optimizer)
         steps_mark(steps, (struct marker){.time = work->start,

@@ -12,6 +12,7 @@
 #define UPLOAD_WEIGHT 2.0
 /* What repeats faster than this is more likely an inner loop, and counts for less in proportion. */
 #define SHORT_STEP_NS 1e6
+#define ENCLOSING_KEYS_MIN 2U
 #define WARM_UP_STEPS_MAX 10U
 
 struct series {
@@ -102,7 +103,10 @@ static const struct series *most_frequent(const series_list *all, enum step_basi
 static int compare_periods(const void *left, const void *right) {
     const struct series *a = left;
     const struct series *b = right;
-    return a->period != b->period ? COMPARE(a->period, b->period) : COMPARE(a->first, b->first);
+    if (a->period != b->period)
+        return COMPARE(a->period, b->period);
+    return a->spacings.count != b->spacings.count ? COMPARE(a->spacings.count, b->spacings.count)
+                                                  : COMPARE(a->first, b->first);
 }
 
 /* Among a model's own kernels the longer period is the step, so theirs count by its length. */
@@ -114,55 +118,72 @@ static double votes_of(const struct series *series, size_t work_count) {
     return weight * (double)series->even_time * MIN(step / SHORT_STEP_NS, 1.0);
 }
 
+/* The keys that have one period. */
+struct ballot {
+    const struct series *leader; /* the earliest of those that agree most on how often it came */
+    size_t voters;
+    double votes;
+    enum step_basis basis;
+    bool could_be_layer;
+};
+
+static struct ballot count_votes(const struct series *first, const struct series *end,
+                                 size_t work_count) {
+    struct ballot ballot = {.could_be_layer = true};
+    const struct series *run = NULL;
+    double run_votes = 0;
+    double leading_votes = 0;
+    for (const struct series *series = first; series < end; series++) {
+        if (!series->even_time)
+            continue;
+        if (!run || run->spacings.count != series->spacings.count) {
+            run = series;
+            run_votes = 0;
+        }
+        run_votes += votes_of(series, work_count);
+        if (run_votes >= leading_votes) {
+            ballot.leader = run;
+            leading_votes = run_votes;
+        }
+        ballot.voters++;
+        ballot.votes += votes_of(series, work_count);
+        ballot.could_be_layer &= !series->first->meets_host && !series->first->has_code;
+        if (series->first->basis > BASIS_REPEAT)
+            ballot.basis = BASIS_LOOP;
+    }
+    return ballot;
+}
+
+/* With no code to go by, a period that never meets the host is taken for a layer if other kernels
+ * recur evenly around several of it. */
+static bool encloses(const struct ballot *outer, const struct ballot *inner) {
+    return inner->could_be_layer && outer->voters >= ENCLOSING_KEYS_MIN &&
+           outer->leader->period >= inner->leader->period * 2 &&
+           outer->leader->even_time >= inner->leader->even_time / 2;
+}
+
 /* Keys with one period vote together, each with the time for which it kept to it. */
 static const struct series *elect(series_list *all, size_t work_count, enum step_basis *basis) {
     VEC_EACH (series, all)
         measure_evenness(series);
     VEC_SORT(all, compare_periods);
-    const struct series *winner = NULL;
-    double winning_votes = 0;
+    struct ballot winner = {0};
+    bool has_been_enclosed = false;
     for (size_t first = 0, next = 0; first < all->count; first = next) {
-        const struct series *leader = NULL;
-        double votes = 0;
-        enum step_basis best_basis = BASIS_REPEAT;
-        for (; next < all->count && all->items[next].period == all->items[first].period; next++) {
-            const struct series *series = &all->items[next];
-            if (!series->even_time)
-                continue;
-            votes += votes_of(series, work_count);
-            if (series->first->basis > BASIS_REPEAT)
-                best_basis = BASIS_LOOP;
-            if (!leader || series->spacings.count > leader->spacings.count)
-                leader = series;
-        }
-        if (leader && votes >= winning_votes) {
-            winner = leader;
-            winning_votes = votes;
-            *basis = best_basis;
+        while (next < all->count && all->items[next].period == all->items[first].period)
+            next++;
+        struct ballot ballot = count_votes(all->items + first, all->items + next, work_count);
+        if (ballot.leader && ballot.votes >= winner.votes) {
+            winner = ballot;
+            has_been_enclosed = false;
+        } else if (ballot.leader && !has_been_enclosed && encloses(&ballot, &winner)) {
+            ballot.votes = winner.votes;
+            winner = ballot;
+            has_been_enclosed = true;
         }
     }
-    return winner;
-}
-
-static bool could_be_layer(const series_list *all, const struct series *winner) {
-    VEC_EACH (series, all)
-        if (series->even_time && series->period <= winner->period &&
-            (series->first->meets_host || series->first->has_code))
-            return false;
-    return true;
-}
-
-/* With no code to go by, a period that never meets the host is taken for a layer if other kernels
- * recur evenly around several of it. `all` is in order of period. */
-static const struct series *look_beyond_layers(const series_list *all,
-                                               const struct series *winner) {
-    if (!winner || !could_be_layer(all, winner))
-        return winner;
-    VEC_EACH (series, all)
-        if (series->period >= winner->period * 2 && series->even_time * 2 >= winner->even_time &&
-            series > all->items && series[-1].even_time && series[-1].period == series->period)
-            return series - 1;
-    return winner;
+    *basis = winner.basis;
+    return winner.leader;
 }
 
 bool period_find(const struct marker *markers, size_t count, struct anchor *anchor) {
@@ -171,7 +192,7 @@ bool period_find(const struct marker *markers, size_t count, struct anchor *anch
     anchor->basis = BASIS_OPTIMIZER;
     const struct series *chosen = most_frequent(&all, BASIS_OPTIMIZER, OCCURRENCES_MIN, 0);
     if (!chosen)
-        chosen = look_beyond_layers(&all, elect(&all, count, &anchor->basis));
+        chosen = elect(&all, count, &anchor->basis);
     if (!chosen) {
         anchor->basis = BASIS_REPEAT;
         chosen = most_frequent(&all, BASIS_REPEAT, UNEVEN_OCCURRENCES_MIN, (int64_t)count / 2);

@@ -28,6 +28,7 @@ struct site_time {
 struct traffic {
     struct amount all; /* the time is that of the copies themselves */
     uint64_t pageable_bytes;
+    uint64_t small_copies;
     bool memory_is_unknown;
 };
 
@@ -48,6 +49,7 @@ struct evidence {
     bool has_other_places;
     bool has_unnamed_files;
     uint64_t syncs;
+    int64_t after_upload_ns; /* in or after a sync that ends an upload */
     /* Host time that only the calls around it describe, and the pair that bounds the most. */
     int64_t inferred_ns;
     int64_t inferred_between_ns;
@@ -85,7 +87,7 @@ struct innocent {
 };
 
 /* Why a device's idle time cannot be judged. */
-enum doubt { DOUBT_NONE, DOUBT_MISSING_WORK, DOUBT_PART_OF_STEP };
+enum doubt { DOUBT_NONE, DOUBT_MISSING_WORK, DOUBT_SHORT_WINDOW };
 
 struct device_report {
     int32_t rank;
@@ -133,6 +135,7 @@ enum note_kind {
     NOTE_RANKS_REPEATED,
     NOTE_RANK_WITHOUT_WORK, /* `text` is its file */
     NOTE_NO_DEVICE_RECORDS, /* `number` is an input_format */
+    NOTE_ONLY_LAUNCHES,     /* `number` is how many */
     NOTE_COMPLAINT,         /* `text` is the profiler's */
     NOTE_QUEUED,
     /* These bear on the findings rather than on the events. */

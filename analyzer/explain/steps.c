@@ -4,6 +4,7 @@
 #define BATCH_CHARGES (1U << 20)
 #define NOMINEES_MAX 8U
 #define STEPS_MIN 2U
+#define OPTIMIZERS_PER_STEP_MAX 4U
 #define FAR_LONGER 5
 #define DURATIONS_MAX (1U << 16)
 #define NOWHERE SIZE_MAX
@@ -139,14 +140,21 @@ static const struct steady_state *best_nominee(const struct steps *steps, bool b
     return best;
 }
 
+/* A job that never calls the profiler's step() has one annotated step, around all of its own. */
+static bool holds_whole_loop(const struct steady_state *annotated,
+                             const struct steady_state *training) {
+    return training && annotated->boundaries == 2 && training->boundaries > OPTIMIZERS_PER_STEP_MAX;
+}
+
 /* What repeats before an optimizer's steps is start-up. What repeats after them is the job itself
  * only if it is far longer, as when a few eager steps warm up a CUDA graph. */
 const struct steady_state *steps_finish(struct steps *steps) {
     close_batch(steps);
-    VEC_EACH (nominee, &steps->nominees)
-        if (nominee->anchor.basis == BASIS_ANNOTATION && nominee->end > nominee->start)
-            return nominee;
     const struct steady_state *training = best_nominee(steps, true);
+    VEC_EACH (nominee, &steps->nominees)
+        if (nominee->anchor.basis == BASIS_ANNOTATION && nominee->end > nominee->start &&
+            !holds_whole_loop(nominee, training))
+            return nominee;
     const struct steady_state *other = best_nominee(steps, false);
     if (!training || !other)
         return training ? training : other;

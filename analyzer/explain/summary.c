@@ -23,6 +23,7 @@ static void add_work(struct period_summary *summary, const struct account *accou
         account->work_kind == WORK_UPLOAD ? &summary->uploads : &summary->downloads;
     amount_add(&traffic->all, amount);
     traffic->pageable_bytes += account->flags & ACCOUNT_PAGEABLE ? amount.bytes : 0;
+    traffic->small_copies += account->flags & ACCOUNT_SMALL_COPY ? amount.count : 0;
     traffic->memory_is_unknown |= (account->flags & ACCOUNT_MEMORY_UNKNOWN) != 0;
 }
 
@@ -154,6 +155,7 @@ static void gather_cause(struct evidence *evidence, enum cause cause,
             continue;
         evidence->avoidable_ns += ns;
         add_activity(evidence, account, share->amount);
+        evidence->after_upload_ns += account->flags & ACCOUNT_AFTER_UPLOAD ? ns : 0;
         loading[share->loading] += ns;
         tally_add(&labels, share->label, ns);
         tally_add(&sites, share->site, ns);

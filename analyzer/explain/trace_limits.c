@@ -5,6 +5,7 @@
 #define ONE_OFF_SHARE_MAX 0.25
 #define QUEUED_SHARE_MIN 0.03
 #define UNSEEN_LEAD_SHARE_MAX 0.1
+#define WINDOW_SHARE_MIN 0.1
 
 static void note(struct report *report, enum note_kind kind, uint64_t number) {
     report_note(report, (struct note){.kind = kind, .number = number});
@@ -17,17 +18,20 @@ static bool lacks_most_work(const struct analysis *analysis, const struct period
     return orphans * 2 > analysis->launches && whole->hole_ns > 0;
 }
 
-/* The window begins with the GPU's first work. A lone step's time before that may have been idle,
- * or filled by the step before. */
-static bool hides_start_of_step(struct report *report, const struct device_report *device,
-                                const struct ledger *ledger) {
-    if (!device->has_steps || device->basis != BASIS_ANNOTATION || device->steps_seen > 1)
+/* The window begins with the GPU's first work, and ends with its last. Without several steps, it
+ * can be busy and yet leave out the time for which the GPU waited. */
+static bool window_is_short(const struct device_report *device, const struct analysis *analysis,
+                            const struct ledger *ledger) {
+    const struct period_summary *period = report_period(device);
+    double window = (double)period->window_ns;
+    if ((double)period->idle_ns >= STARVED_SHARE * window || device->steps_seen > 1)
         return false;
-    note(report, NOTE_ONE_STEP, 0);
-    double window = (double)device->steady.window_ns;
-    double lead = (double)(ledger->window_start - ledger->marking.first_step->start);
-    return lead > UNSEEN_LEAD_SHARE_MAX * window &&
-           (double)device->steady.idle_ns < STARVED_SHARE * window;
+    if (device->has_steps)
+        return (double)(ledger->window_start - ledger->marking.first_step->start) >
+               UNSEEN_LEAD_SHARE_MAX * window;
+    return window <
+           WINDOW_SHARE_MIN * (double)(analysis->timeline.latest -
+                                       catalog_job_start(&analysis->catalog, ledger->window_start));
 }
 
 void capture_assess_device(struct report *report, struct device_report *device,
@@ -36,12 +40,14 @@ void capture_assess_device(struct report *report, struct device_report *device,
     double one_off = (double)(whole->causes[CAUSE_ALLOCATION] + whole->causes[CAUSE_COMPILE]);
     device->is_warm = ledger->steps.is_warm && !ledger->marking.saw_startup &&
                       (device->has_steps || one_off <= ONE_OFF_SHARE_MAX * (double)whole->idle_ns);
-    device->doubt = lacks_most_work(analysis, whole)              ? DOUBT_MISSING_WORK
-                    : hides_start_of_step(report, device, ledger) ? DOUBT_PART_OF_STEP
-                                                                  : DOUBT_NONE;
+    device->doubt = lacks_most_work(analysis, whole)            ? DOUBT_MISSING_WORK
+                    : window_is_short(device, analysis, ledger) ? DOUBT_SHORT_WINDOW
+                                                                : DOUBT_NONE;
     const struct period_summary *period = report_period(device);
     if ((double)period->queued_ns > QUEUED_SHARE_MIN * (double)period->window_ns)
         note(report, NOTE_QUEUED, 0);
+    if (device->steps_seen == 1)
+        note(report, NOTE_ONE_STEP, 0);
     if (whole->graphs)
         note(report, NOTE_WHOLE_GRAPHS, 0);
 }
@@ -51,7 +57,9 @@ void capture_assess_trace(struct report *report, const struct analysis *analysis
     report->traced |= has_work;
     report->may_have_missed_work = true;
     report->lost_events += provenance->unusable_records;
-    if (!has_work && !analysis->launches)
+    if (!has_work && analysis->launches)
+        note(report, NOTE_ONLY_LAUNCHES, analysis->launches);
+    else if (!has_work)
         note(report, NOTE_NO_DEVICE_RECORDS, provenance->format);
     if (provenance->complaint)
         report_note(report,

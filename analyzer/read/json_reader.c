@@ -1,12 +1,9 @@
 #include "read/json_reader.h"
 
-#include "read/json_sieve.h"
+#include "read/json_feed.h"
 
 #include <inttypes.h>
 #include <yajl/yajl_parse.h>
-
-/* Small enough to stay in the cache between the sieve and the parser. */
-#define CHUNK_BYTES (128U << 10)
 
 struct reader {
     const struct json_handler *handler;
@@ -69,11 +66,6 @@ static int on_close(void *context) {
     return 1;
 }
 
-size_t json_start(const char *text, size_t length) {
-    static const char MARK[] = "\xef\xbb\xbf";
-    return length >= strlen(MARK) && memcmp(text, MARK, strlen(MARK)) == 0 ? strlen(MARK) : 0;
-}
-
 static char *describe_excess(enum sieve_excess excess, int64_t offset) {
     if (excess == SIEVE_TOO_DEEP)
         return format_text("at byte %" PRId64 ", its nesting is deeper than the limit of %u levels",
@@ -110,35 +102,26 @@ struct ending json_read(struct input *input, const struct json_handler *handler)
     json_keys_init(&reader.keys, handler->keys, handler->key_count);
     yajl_handle parser = yajl_alloc(&CALLBACKS, NULL, &reader);
     yajl_config(parser, yajl_dont_validate_strings, 1);
-    struct json_sieve sieve = {.keys = &reader.keys};
-    struct sieved sieved = {0};
-    VEC(char) raw = {0};
+    struct json_feed feed;
+    json_feed_start(&feed, input, &reader.keys);
     struct ending ending = {ENDING_WHOLE, 0};
-    for (int64_t offset = 0; ending.kind == ENDING_WHOLE && !input->refusal;) {
-        /* Doubling keeps a long string from being scanned many times. */
-        size_t wanted = MAX(CHUNK_BYTES, raw.count);
-        VEC_RESERVE(&raw, raw.count + wanted + SIEVE_SLACK);
-        size_t fresh = input_read(input, raw.items + raw.count, wanted);
-        if (!fresh)
-            break;
-        raw.count += fresh;
-        if (!offset)
-            memset(raw.items, ' ', json_start(raw.items, raw.count));
-        size_t used = json_sieve_run(&sieve, raw.items, raw.count, &sieved);
-        parse(parser, &sieved, offset, &ending);
-        offset += (int64_t)used;
-        VEC_DROP_FIRST(&raw, used);
-        if (sieve.excess && ending.kind == ENDING_WHOLE)
-            input->refusal = describe_excess(sieve.excess, offset);
+    for (bool was_last = false; !was_last && ending.kind == ENDING_WHOLE;) {
+        const struct json_chunk *chunk = json_feed_next(&feed);
+        parse(parser, &chunk->sieved, chunk->offset, &ending);
+        was_last = chunk->is_last;
     }
-    if (ending.kind == ENDING_WHOLE)
-        ending.kind = input->ending.kind != ENDING_WHOLE ? input->ending.kind
-                      : !reader.is_finished              ? ENDING_CUT
-                      : raw.count                        ? ENDING_DAMAGED
-                                                         : ENDING_WHOLE;
+    bool has_leftover = json_feed_stop(&feed);
     yajl_free(parser);
-    VEC_FREE(&raw);
-    VEC_FREE(&sieved.text);
-    VEC_FREE(&sieved.marks);
+    if (ending.kind != ENDING_WHOLE) {
+        /* How far past the damage the feed had got is a matter of chance. */
+        free(input->refusal);
+        input->refusal = NULL;
+    } else if (feed.sieve.excess && !input->refusal) {
+        input->refusal = describe_excess(feed.sieve.excess, feed.offset);
+    } else if (input->ending.kind != ENDING_WHOLE) {
+        ending.kind = input->ending.kind;
+    } else if (!reader.is_finished || has_leftover) {
+        ending.kind = reader.is_finished ? ENDING_DAMAGED : ENDING_CUT;
+    }
     return ending;
 }

@@ -19,7 +19,4 @@ struct json_handler {
 /* Reads as far as the document is sound. Past a limit, it sets the input's refusal. */
 struct ending json_read(struct input *input, const struct json_handler *handler);
 
-/* Where the document begins: after any byte-order mark. */
-size_t json_start(const char *text, size_t length);
-
 #endif

@@ -21,7 +21,7 @@ static uint64_t bytes_below(uint64_t word, uint8_t limit) {
 }
 
 /* The next quote, backslash or control character, looked for eight bytes at a time. */
-static const char *find_special(const char *at) {
+static inline const char *find_special(const char *at) {
     for (;; at += sizeof(uint64_t)) {
         uint64_t word = 0;
         memcpy(&word, at, sizeof word);
@@ -33,7 +33,7 @@ static const char *find_special(const char *at) {
 }
 
 /* Returns the closing quote, or if the string is unfinished something from `end` on. */
-static const char *find_string_end(const char *at, const char *end, bool *is_plain) {
+static inline const char *find_string_end(const char *at, const char *end, bool *is_plain) {
     for (at = find_special(at); *at != '"' && at < end; at = find_special(at)) {
         *is_plain = false;
         at += *at == '\\' ? 2 : 1;

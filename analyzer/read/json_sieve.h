@@ -36,7 +36,11 @@ static inline size_t json_key_slot(const char *text, size_t length) {
 static inline int json_keys_find(const struct json_keys *keys, const char *text, size_t length) {
     for (size_t slot = json_key_slot(text, length);; slot = (slot + 1) % KEY_SLOTS) {
         const struct json_key *key = &keys->slots[slot];
-        if (!key->name || (key->length == length && memcmp(key->name, text, length) == 0))
+        /* Keys are too short to be worth a call of memcmp. */
+        size_t same = 0;
+        while (key->length == length && same < length && key->name[same] == text[same])
+            same++;
+        if (!key->name || (key->length == length && same == length))
             return key->number;
     }
 }

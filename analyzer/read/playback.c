@@ -51,6 +51,18 @@ static void name_frames(struct import *import) {
     map_free(&known);
 }
 
+/* A trace's device numbers need not be those of its list of GPUs, but most hosts have one model. */
+static void name_devices(struct catalog *catalog) {
+    uint32_t name = 0;
+    VEC_EACH (device, &catalog->devices) {
+        if (name && device->name && device->name != name)
+            return;
+        name = name ? name : device->name;
+    }
+    VEC_EACH (device, &catalog->devices)
+        device->name = name;
+}
+
 /* The stack of a step's range is that of the profiler's own bookkeeping. */
 static uint32_t python_stack_of(struct import *import, struct map *known, const struct span *span) {
     if (!span->call_stack || import->catalog->provenance.has_functions ||
@@ -125,6 +137,7 @@ char *playback_run(struct import *import, event_sink sink, void *context, int64_
     VEC_EACH (process, &import->catalog->processes)
         process->start = PLAYBACK_START;
     import->catalog->provenance.is_warm = !import->saw_startup;
+    name_devices(import->catalog);
     name_frames(import);
     play_threads(import, sink, context);
     VEC_EACH (work, &import->work) {

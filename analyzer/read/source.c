@@ -1,7 +1,7 @@
 #include "read/source.h"
 
 #include "read/database.h"
-#include "read/json_reader.h"
+#include "read/json_feed.h"
 #include "read/kineto.h"
 #include "read/nsys.h"
 #include "read/playback.h"

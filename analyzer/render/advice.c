@@ -108,6 +108,10 @@ const char *advice_fix(const struct device_report *device, enum cause cause) {
     if (cause == CAUSE_TRANSFER && is_mostly_pageable(report_period(device)))
         return "copy less, by keeping unchanged data on the GPU; send the rest from pinned memory "
                "with non_blocking=True on a second stream. Risk: pinned memory cannot be swapped.";
+    if (cause == CAUSE_SYNC && evidence->after_upload_ns * 3 > evidence->ns * 2)
+        return "make these tensors on the GPU or once before the loop, or send them from pinned "
+               "memory with non_blocking=True. Risk: pinned memory must stay untouched until its "
+               "copy ends.";
     if (cause == CAUSE_LOGGING && evidence->fsync_ns * 2 > evidence->ns)
         return "drop the fsync, or do it once every N steps. Risk: a power failure loses the "
                "last lines.";

@@ -130,8 +130,24 @@ static void describe_traffic(struct writing *writing, const char *verb,
             size.text, rate.text, percent_label((double)traffic->pageable_bytes, bytes).text);
 }
 
+static void describe_syncs(struct writing *writing) {
+    const struct evidence *evidence = writing->evidence;
+    const struct traffic *downloads = &report_period(writing->device)->downloads;
+    if (evidence->syncs)
+        SAY(writing, "The queue is empty after %s in %s.",
+            count_label((double)evidence->syncs / writing->steps, "sync").text, writing->period);
+    if (downloads->small_copies)
+        SAY(writing, "%s makes %s of a few values.", writing->period_first,
+            count_label((double)downloads->small_copies / writing->steps, "read-back").text);
+    if (matters(writing, evidence->after_upload_ns))
+        SAY(writing, "%s of the time comes from syncs that end a blocking upload.",
+            percent_label((double)evidence->after_upload_ns, (double)evidence->ns).text);
+}
+
 static const char *period_name(const struct device_report *device) {
-    return device->has_steps ? "each step" : "the trace";
+    return !device->has_steps              ? "the trace"
+           : device->basis == BASIS_REPEAT ? "each repeat"
+                                           : "each step";
 }
 
 sentences advice_evidence(const struct device_report *device, enum cause cause) {
@@ -139,7 +155,9 @@ sentences advice_evidence(const struct device_report *device, enum cause cause) 
                               .evidence = &device->evidence[cause],
                               .steps = (double)MAX(device->steps, 1),
                               .period = period_name(device),
-                              .period_first = device->has_steps ? "Each step" : "The traced part"};
+                              .period_first = !device->has_steps              ? "The trace"
+                                              : device->basis == BASIS_REPEAT ? "Each repeat"
+                                                                              : "Each step"};
     const struct period_summary *period = report_period(device);
     describe_sites(&writing, cause);
     if (cause == CAUSE_DATA_LOADING) {
@@ -152,10 +170,8 @@ sentences advice_evidence(const struct device_report *device, enum cause cause) 
     } else if (cause == CAUSE_TRANSFER) {
         describe_traffic(&writing, "uploads", &period->uploads);
         describe_traffic(&writing, "downloads", &period->downloads);
-    } else if (cause == CAUSE_SYNC && writing.evidence->syncs) {
-        SAY(&writing, "The queue is empty after %s %s.",
-            count_label((double)writing.evidence->syncs / writing.steps, "sync").text,
-            device->has_steps ? "a step" : "in all");
+    } else if (cause == CAUSE_SYNC) {
+        describe_syncs(&writing);
     } else if (cause == CAUSE_LAUNCH && period->kernels.count) {
         SAY(&writing, "%s runs %s, of %s on average.", writing.period_first,
             count_label((double)period->kernels.count / writing.steps, "kernel").text,

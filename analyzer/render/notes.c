@@ -75,11 +75,17 @@ char *note_text(const struct note *note) {
                                  "ProfilerActivity.CUDA, or use 'gpuwhy run -- COMMAND'."
                                : "Use 'nsys profile --trace=cuda,nvtx,osrt', with an Nsight "
                                  "Systems as new as the driver, or 'gpuwhy run -- COMMAND'.");
+    case NOTE_ONLY_LAUNCHES:
+        return format_text("The trace has launches (%" PRIu64
+                           ") but no kernel times. That happens when it is cut short, when "
+                           "hardware counters were collected instead, or when CUPTI could not "
+                           "trace the GPU. Record again, or use 'gpuwhy run -- COMMAND'.",
+                           note->number);
     case NOTE_COMPLAINT:
         return format_text("The profiler reported: %.300s", note->text);
     case NOTE_QUEUED:
         return format_text(
-            "Work was submitted but did not start for over 1 ms, which counts as unexplained. The "
+            "For part of the time, submitted work did not start; that counts as unexplained. The "
             "GPU may have been running something that the trace lacks: a graph's kernels, work "
             "queued before it began, or another process's.");
     case NOTE_ONE_STEP:

@@ -50,10 +50,12 @@ __attribute__((format(printf, 4, 5))) static void paragraph(FILE *out, int inden
 
 static struct label device_label(const struct device_report *device) {
     struct label label;
+    /* A trace's device numbers need not be CUDA's. */
+    const char *kind = device->trace ? "device " : "cuda:";
     if (device->rank >= 0)
-        snprintf(label.text, sizeof label.text, "rank %d, cuda:%u", device->rank, device->index);
+        snprintf(label.text, sizeof label.text, "rank %d, %s%u", device->rank, kind, device->index);
     else
-        snprintf(label.text, sizeof label.text, "cuda:%u", device->index);
+        snprintf(label.text, sizeof label.text, "%s%u", kind, device->index);
     return label;
 }
 
@@ -105,19 +107,25 @@ static void print_verdict(const struct report *report, const struct device_repor
     if (report->verdict == VERDICT_BUSY)
         comment = report->devices.count > 1 ? "Taken together, the GPUs are kept busy."
                                             : "The job keeps it busy.";
-    else if (device->doubt == DOUBT_PART_OF_STEP)
-        comment = "That is a lower bound: it leaves out the start of the only step.";
+
     else if (!report_is_steady(device) && !device->doubt)
         comment = "Without steps, that cannot be told apart from start-up.";
     else if (report->verdict == VERDICT_INCONCLUSIVE)
-        comment = "That is an upper bound: too many device records are missing to tell.";
+        comment = device->trace
+                      ? "The GPU may have been running work that the trace lacks."
+                      : "That is an upper bound: too many device records are missing to tell.";
     else if (first && first->idle_ns >= period->causes[CAUSE_UNKNOWN])
         comment = advice_headline(device, first->cause);
     else if (period->causes[CAUSE_UNKNOWN] * 2 > period->idle_ns)
         comment =
             device->trace ? "The trace does not show why." : "The recording does not show why.";
     fputc('\n', out);
-    if (report->verdict == VERDICT_INCONCLUSIVE && device->trace)
+    if (report->verdict == VERDICT_INCONCLUSIVE && device->doubt == DOUBT_SHORT_WINDOW)
+        paragraph(out, 0, 0,
+                  "Inconclusive: the GPU is idle for %s of the %s from its first work to its last, "
+                  "but that leaves out much of the trace. Record several steps.",
+                  idle.text, duration_label((double)period->window_ns).text);
+    else if (report->verdict == VERDICT_INCONCLUSIVE && device->trace)
         paragraph(out, 0, 0, "Inconclusive: no work is on record for %s of the time. %s", idle.text,
                   comment);
     else
@@ -196,8 +204,11 @@ static void print_findings(const struct report *report, const struct device_repo
             continue;
         if (shown++)
             fprintf(out, "\nAlso: %s\n", advice_cause_label(device, finding->cause));
-        else
+        else if (report->verdict == VERDICT_STARVED &&
+                 finding->idle_ns >= report_period(device)->causes[CAUSE_UNKNOWN])
             fputs("\nEvidence\n", out);
+        else
+            fprintf(out, "\nEvidence on %s\n", advice_cause_label(device, finding->cause));
         sentences evidence = advice_evidence(device, finding->cause);
         VEC_EACH (sentence, &evidence)
             paragraph(out, 2, 4, "%s", *sentence);

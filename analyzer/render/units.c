@@ -43,6 +43,15 @@ struct label count_label(double count, const char *noun) {
     return label;
 }
 
+static struct label name_label(const char *name) {
+    static const char ENGINE[] = "autograd::engine::evaluate_function: ";
+    name += starts_with(name, ENGINE) ? strlen(ENGINE) : 0;
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%.*s%s", LABEL_BYTES_MAX, name,
+             strlen(name) > LABEL_BYTES_MAX ? "..." : "");
+    return label;
+}
+
 struct label site_label(struct site site) {
     struct label label = {""};
     if (site.file && site.line)
@@ -51,8 +60,7 @@ struct label site_label(struct site site) {
         snprintf(label.text, sizeof label.text, "%.150s in %.150s", site.function,
                  base_name(site.file));
     else if (site.function)
-        snprintf(label.text, sizeof label.text, "%.*s%s", LABEL_BYTES_MAX, site.function,
-                 strlen(site.function) > LABEL_BYTES_MAX ? "..." : "");
+        label = name_label(site.function);
     return label;
 }
 

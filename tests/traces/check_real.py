@@ -80,7 +80,7 @@ def steps_without_annotations(command, path):
         return durations, report_on(command, bare.name)["devices"][0]["steady"]
 
 
-def check_steps(durations, found):
+def check_steps(annotated, durations, found):
     """Returns a summary, and the faults."""
     if len(durations) < 3:
         return "", []
@@ -88,7 +88,8 @@ def check_steps(durations, found):
         return "", ["no steps are found without annotations"]
     error = found["median_step_ns"] / statistics.median(durations) - 1
     summary = f"{found['steps_seen']} of {len(durations)}, {error:+.1%}"
-    agrees = found["steps_seen"] == len(durations) and abs(error) <= TOLERANCE
+    same_count = found["steps_seen"] == len(durations) and found["steps"] == annotated["steps"]
+    agrees = same_count and abs(error) <= TOLERANCE
     return summary, [] if agrees else ["the steps found without annotations differ"]
 
 
@@ -119,7 +120,7 @@ def main(command, folder):
         faults = list(check_report(name, report, expected))
         steps = ""
         if expected["format"] == "kineto" and report["devices"]:
-            steps, step_faults = check_steps(*steps_without_annotations(command, path))
+            steps, step_faults = check_steps(report["devices"][0]["steady"], *steps_without_annotations(command, path))
             faults += step_faults
         print(row.format(name, *describe(report, expected), steps, "FAILED" if faults else "ok"))
         for fault in faults:
