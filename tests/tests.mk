@@ -6,7 +6,7 @@ PYTEST = "$$(scripts/python-tools test)/python" -B -m pytest $(PYTEST_FLAGS)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZED = $(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
 
-.PHONY: demo test frameworks test-frameworks unit-tests run-unit-tests
+.PHONY: demo test frameworks test-frameworks test-traces bench unit-tests run-unit-tests
 
 demo:
 	@scripts/system-packages build simulator
@@ -35,6 +35,20 @@ test-frameworks: frameworks
 	@$(SUBMAKE) -s all
 	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy
 	$(PYTEST) -m frameworks
+
+# TRACES is a folder of real traces, which are too large and not ours to keep here.
+TRACES ?= $(wildcard ../shared/traces)
+
+test-traces:
+	$(if $(TRACES),,$(error Name a folder of traces with an expected.json: make test-traces TRACES=DIR))
+	@scripts/system-packages build simulator
+	@$(SUBMAKE) -s all
+	python3 -B tests/traces/check_real.py $(BUILD)/gpuwhy "$(TRACES)"
+
+bench:
+	@scripts/system-packages build simulator
+	@$(SUBMAKE) -s all
+	python3 -B tests/bench/import_speed.py $(BUILD)/gpuwhy "$$(scripts/python-tools peer)/python" "$(TRACES)"
 
 # Each tests/unit/test_*.c is a program, linked with the other files there and with the analyzer.
 UNIT_SOURCES := $(wildcard tests/unit/*.c)

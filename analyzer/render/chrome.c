@@ -81,6 +81,20 @@ static void write_lane(void *context, uint32_t thread, const struct lane *lane, 
     trace->threads_drawn.items[thread] |= trace->slices > slices;
 }
 
+/* HolisticTraceAnalysis drops the last step's work from a trace that has PyTorch's name for steps.
+ */
+static void open_span(struct chrome_trace *trace, const char *category, const char *name,
+                      struct track track, int64_t start, int64_t end) {
+    if (!starts_with(name, PROFILER_STEP "#")) {
+        trace_open_slice(trace, category, name, track, start, end);
+        return;
+    }
+    char *step = format_text("step %s", name + strlen(PROFILER_STEP "#"));
+    trace_open_slice(trace, category, step, track, start, end);
+    json_string(trace->json, "annotation", name);
+    free(step);
+}
+
 /* Python functions do not nest with the ranges that they open, so they have a track of their own.
  */
 static void write_span(void *context, const struct span *span) {
@@ -105,7 +119,7 @@ static void write_span(void *context, const struct span *span) {
                            : frame->kind == FRAME_IS_OPERATOR ? "cpu_op"
                            : frame->kind == FRAME_IS_OVERHEAD ? "overhead"
                                                               : "user_annotation";
-    trace_open_slice(trace, category, trace_text(trace, span->name), track, span->start, end);
+    open_span(trace, category, trace_text(trace, span->name), track, span->start, end);
     trace_close_event(trace);
     trace->threads_drawn.items[span->thread] = true;
 }
