@@ -16,8 +16,7 @@ static struct analysis *analyse(struct source *source, const struct analysis_obs
     return analysis;
 }
 
-/* Keeps the sources that can be used. Fails if that leaves none, or leaves out one that was named.
- */
+/* Keeps the sources that can be used. Fails if none can, or if one that was named cannot. */
 static bool analyse_all(struct study *study, enum study_timing timing) {
     struct inputs *inputs = &study->inputs;
     struct progress progress = progress_start(timing == STUDY_CATCH_UP ? stderr : NULL);

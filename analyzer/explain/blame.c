@@ -247,8 +247,7 @@ void blame_thread(struct blame *blame, struct gap_charges *gap, uint32_t thread,
     walk(&(struct link){blame, gap, thread, via, ROLE_IDLE, 0, 0}, from, to);
 }
 
-/* Autograd's thread runs Python now and then, for hooks, so each wait is judged by its own stack.
- */
+/* Autograd's thread runs Python now and then, for hooks, so each wait is judged by its stack. */
 static void borrow_stack(struct blame *blame, const struct call *wait) {
     if (process_of(blame, wait->thread)->python_support != PYTHON_SUPPORTED ||
         wait->thread == main_thread_of(blame, wait->thread) ||

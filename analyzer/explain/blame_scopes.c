@@ -1,7 +1,6 @@
 /* Imported traces record no wake-ups, so who waited for whom is inferred: a helper with nothing in
  * hand waits for the main thread, and that waits for autograd, or for a loader that has just
- * finished.
- */
+ * finished. */
 #include "explain/link.h"
 
 #define ASSISTANTS_MAX 64U

@@ -56,8 +56,7 @@ static struct share purpose_or(const struct subject *subject, enum cause otherwi
     return at_own_site(subject, purpose ? purpose : otherwise);
 }
 
-/* Dispatch is the fault of a sync just before it, which emptied the queue that would have hid it.
- */
+/* Dispatch is the fault of a sync just before it, which emptied the queue that would hide it. */
 static struct share dispatch(const struct subject *subject) {
     if (subject->traits->purpose)
         return at_own_site(subject, subject->traits->purpose);

@@ -171,8 +171,7 @@ void ledger_add(struct ledger *ledger, const struct work *original, const struct
         ledger->last_thread = thread;
 }
 
-/* Past its last call and sample, a thread may be in a call that is recorded only when it returns.
- */
+/* Past its last call and sample, a thread may be in a call that is recorded only on return. */
 static int64_t last_heard_from(const struct lane *lane, int64_t limit) {
     size_t samples = lane_first_sample(lane, limit);
     int64_t call = lane->calls.count ? VEC_LAST(&lane->calls)->end : 0;

@@ -40,8 +40,7 @@ uint32_t scopes_borrowed_stack(const struct blame *blame, uint32_t thread, int64
 void scopes_book(const struct link *link, struct account bounds, size_t next_call, int64_t from,
                  int64_t to);
 
-/* Books as much of a call as was only a hand-over between threads. Returns where the rest begins.
- */
+/* Books as much of a call as was a hand-over between threads. Returns where the rest begins. */
 int64_t scopes_book_hand_over(const struct link *link, const struct call *call, int64_t from,
                               int64_t to);
 

@@ -47,9 +47,7 @@ static struct traits relabel(struct traits traits, uint32_t id, const struct fra
     return traits;
 }
 
-/* Where PyTorch marks its loader's time itself, a user's range of a like name holds other things
- * too.
- */
+/* Where PyTorch marks its loader's time itself, a user's range of a like name holds more. */
 static void drop_needless_guesses(struct trait_table *table, size_t first) {
     bool loading_is_marked = false;
     for (size_t id = first; id < table->frames.count; id++)

@@ -40,8 +40,7 @@ struct call {
     uint8_t work_kind; /* of what it submitted; filled in by the timeline */
 };
 
-/* The call behind a piece of work; filled in by the timeline. `thread` is 0 if none was recorded.
- */
+/* The call behind a piece of work; filled in by the timeline. `thread` is 0 if there is none. */
 struct submission {
     int64_t start;
     int64_t end;

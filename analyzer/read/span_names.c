@@ -23,9 +23,7 @@ static bool is_separator(char character) {
     return strchr(" #=:_-/[(", character) != NULL;
 }
 
-/* Numbers that stand alone tell instances apart. "IO 30" becomes "IO", "Step 0 to 10" "Step # to
- * #".
- */
+/* Numbers that stand alone tell instances apart: "IO 30" becomes "IO", and "0 to 9" "# to #". */
 static char *without_numbers(const char *name) {
     char *copy = allocate(strlen(name) + 1);
     size_t length = 0;

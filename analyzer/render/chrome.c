@@ -15,13 +15,43 @@ static const char *call_category(const struct call *call, const char *name) {
     return call_uses_descriptor(call->kind) && call->kind != CALL_POLL ? "io" : "wait";
 }
 
-static void write_call(struct chrome_trace *trace, const struct call *call) {
+static bool lies_within(const struct catalog *catalog, uint32_t stack, uint32_t outer) {
+    while (stack && stack != outer)
+        stack = catalog->stacks.items[stack].caller;
+    return stack == outer;
+}
+
+/* Whether an imported span has just one of its ends inside a call, so that the two cannot nest. */
+static bool crosses_span(const struct catalog *catalog, const struct lane *lane,
+                         const struct call *call) {
+    size_t begun = lane_scopes_begun(lane, call->start);
+    uint32_t outer = lane_scope_stack(lane, begun);
+    uint32_t stack = outer;
+    for (; begun < lane->scopes.count && lane->scopes.items[begun].time < call->end; begun++) {
+        uint32_t next = lane->scopes.items[begun].stack;
+        if (!lies_within(catalog, next, outer) || (next == outer && stack == outer))
+            return true;
+        stack = next;
+    }
+    return stack != outer;
+}
+
+static struct track call_track(struct chrome_trace *trace, const struct lane *lane,
+                               const struct call *call) {
+    struct track track = thread_track(trace, call->thread);
+    if (crosses_span(trace_catalog(trace), lane, call)) {
+        track.tid += CROSSING_TRACK_OFFSET;
+        name_track(trace, "thread", track, format_text("overlapping calls"), call->thread);
+    }
+    return track;
+}
+
+static void write_call(struct chrome_trace *trace, const struct call *call, struct track track) {
     const char *name = call->kind == CALL_LOST               ? "events lost"
                        : call->kind == CALL_INTERPRETER_LOCK ? "interpreter lock"
                        : call->name                          ? trace_text(trace, call->name)
                                                              : "CUDA call";
-    trace_open_slice(trace, call_category(call, name), name, thread_track(trace, call->thread),
-                     call->start, call->end);
+    trace_open_slice(trace, call_category(call, name), name, track, call->start, call->end);
     if (call->correlation)
         json_integer(trace->json, "correlation", call->correlation);
     if (trace_catalog(trace)->targets.items[call->target].path)
@@ -75,14 +105,13 @@ static void write_lane(void *context, uint32_t thread, const struct lane *lane, 
                 write_samples(trace, lane->samples.items + first, count, previous_end, call.start);
         }
         if (trace_shows(trace, call.start, call.end))
-            write_call(trace, &call);
+            write_call(trace, &call, call_track(trace, lane, &call));
         previous_end = call.end;
     }
     trace->threads_drawn.items[thread] |= trace->slices > slices;
 }
 
-/* HolisticTraceAnalysis drops the last step's work from a trace that has PyTorch's name for steps.
- */
+/* HolisticTraceAnalysis drops the last step's work if steps have PyTorch's name for them. */
 static void open_span(struct chrome_trace *trace, const char *category, const char *name,
                       struct track track, int64_t start, int64_t end) {
     if (!starts_with(name, PROFILER_STEP "#")) {
@@ -95,8 +124,7 @@ static void open_span(struct chrome_trace *trace, const char *category, const ch
     free(step);
 }
 
-/* Python functions do not nest with the ranges that they open, so they have a track of their own.
- */
+/* Python functions do not nest with the ranges that they open, so they get their own track. */
 static void write_span(void *context, const struct span *span) {
     struct chrome_trace *trace = context;
     const struct frame *frame = &trace_catalog(trace)->frames.items[span->frame];

@@ -10,6 +10,7 @@
 /* Some viewers take thread 0 for the main thread, and a real thread's number for that thread. */
 #define IDLE_TRACK 4400000
 #define PYTHON_TRACK_OFFSET 5000000
+#define CROSSING_TRACK_OFFSET 10000000
 /* Work on one stream can overlap, and slices on one track must not. */
 #define ROWS_PER_STREAM 8
 

@@ -120,7 +120,9 @@ def main(command, folder):
         faults = list(check_report(name, report, expected))
         steps = ""
         if expected["format"] == "kineto" and report["devices"]:
-            steps, step_faults = check_steps(report["devices"][0]["steady"], *steps_without_annotations(command, path))
+            steps, step_faults = check_steps(
+                report["devices"][0]["steady"], *steps_without_annotations(command, path)
+            )
             faults += step_faults
         print(row.format(name, *describe(report, expected), steps, "FAILED" if faults else "ok"))
         for fault in faults:

@@ -47,10 +47,14 @@ READINGS = {
         )
     },
     "nsys-cupy-t4-osrt-nvtx": {
-        "in its IO ranges": lambda r: first_finding(r).get("within") == {"kind": "range", "name": "IO"}
+        "in its IO ranges": lambda r: (
+            first_finding(r).get("within") == {"kind": "range", "name": "IO"}
+        )
     },
     "nsys-lm-3070ti-nvtx": {
-        "start-up is no fault": lambda r: r["verdict"] == "gpu_busy" and set(causes(r)) <= {"launch"}
+        "start-up is no fault": lambda r: (
+            r["verdict"] == "gpu_busy" and set(causes(r)) <= {"launch"}
+        )
     },
     "alexnet-a100-sync-records": {"start-up is no fault": is_blameless},
     "graphs-triton-a100-rank0of16": {"chiefly unknown": is_chiefly_unknown},

@@ -56,7 +56,7 @@ uint32_t scene_stack(struct scene *scene, const char *frames) {
         uint32_t line = (uint32_t)strtoul(frames + file_length + 1, &function, 10);
         size_t function_length = strcspn(++function, " ");
         struct frame frame = {add_string(scene, frames, file_length),
-                              add_string(scene, function, function_length), line, 0};
+                              add_string(scene, function, function_length), line, 0, 0};
         uint32_t id = INTERN(scene, frames, hash_bytes(&frame, sizeof frame), frame);
         stack = INTERN(scene, stacks, pair_key(stack, id), (struct stack){stack, id});
         frames = function + function_length + (function[function_length] == ' ');

@@ -86,7 +86,7 @@ static enum block_outcome report_and_export(const byte_list *block, FILE *out) {
     render_text(&report, out);
     render_json(&report, out);
     struct chrome_trace trace;
-    chrome_begin(&trace, json_create(discard, NULL, false), 0, END_OF_TIME);
+    chrome_begin(&trace, json_create(discard, NULL, false), &(struct report){0}, 0, END_OF_TIME);
     struct analysis_observer observer = chrome_begin_recording(&trace, analysis, 0);
     analysis_free(analyse(block, &observer, &outcome));
     chrome_end_recording(&trace);

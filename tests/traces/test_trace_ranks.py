@@ -1,0 +1,88 @@
+"""Several traces, or a folder of them, as the ranks of one job."""
+
+import gzip
+import json
+
+from harness import gpuwhy
+from timeline import busy, training
+from trace_files import Export, kineto, notes
+
+
+def of_rank(job, rank):
+    return kineto(job, distributedInfo={"backend": "nccl", "rank": rank})
+
+
+def report_on(*paths):
+    return json.loads(gpuwhy("report", "--json", *paths).stdout)
+
+
+def ranks(report):
+    return {device["trace"].rsplit("/")[-1]: device["rank"] for device in report["devices"]}
+
+
+def test_files_and_their_folder_give_one_report_that_names_the_starved_rank(bench):
+    paths = [bench.write(of_rank(busy(), 1), "a.json"), bench.write(of_rank(training(), 0), "b")]
+    report = report_on(*paths)
+    assert report == report_on(bench.folder) == report_on(*paths, paths[0])
+    assert ranks(report) == {"a.json": 1, "b": 0}
+    assert report["verdict"] == "gpu_starved"
+    assert [(f["cause"], f["rank"]) for f in report["findings"]] == [("data_loading", 0)]
+
+
+def test_ranks_come_from_the_trace_then_its_name_then_its_place(bench):
+    marked = training()
+    marked.range("MPI Rank 5", 0, None)
+    bench.write(Export(marked), "mpi-rank9.sqlite")
+    bench.write(kineto(training()), "host_rank-0.json")
+    assert "order" not in notes(report_on(bench.folder))
+    bench.write(Export(training()), "other.sqlite")
+    report = report_on(bench.folder)
+    assert ranks(report) == {"mpi-rank9.sqlite": 5, "host_rank-0.json": 0, "other.sqlite": 1}
+    assert "order of their files" in notes(report)
+
+
+def test_traces_of_one_rank_are_kept_apart(bench):
+    report = report_on(bench.write(of_rank(busy(), 3)), bench.write(of_rank(training(), 3)))
+    assert [device["rank"] for device in report["devices"]] == [3, 3]
+    assert "same rank" in notes(report)
+
+
+def test_a_folder_s_other_files_are_passed_over(bench):
+    trace = kineto(training())
+    bench.write(gzip.compress(trace), "trace.json.gz")
+    bench.write(trace, "trace.json")
+    bench.write(b'{"learning_rate": 0.1}', "config.json")
+    bench.write(json.dumps([{"label": 1}] * 500).encode(), "labels.json")
+    bench.write(b"loss 0.3\n", "train.log")
+    gpuwhy("export", "-o", bench.folder / "export.json", bench.folder)
+    result = gpuwhy("report", "--json", bench.folder)
+    report = json.loads(result.stdout)
+    assert (list(ranks(report)), result.stderr) == (["trace.json.gz"], "")
+    assert report["capture"]["complete"] is True
+
+
+def test_ranks_may_each_have_a_subfolder(bench):
+    for rank in (0, 1):
+        bench.write(kineto(training()), f"rank{rank}/trace.json")
+    assert [device["rank"] for device in report_on(bench.folder)["devices"]] == [0, 1]
+
+
+def test_an_unreadable_rank_is_named(bench):
+    good, bad = bench.write(kineto(training()), "rank0.json"), bench.write(b"", "rank1.json")
+    result = gpuwhy("report", "--json", bench.folder)
+    assert "rank1.json: the file is empty" in result.stderr
+    assert json.loads(result.stdout)["capture"]["complete"] is False
+    assert "rank1.json" in gpuwhy("report", good, bad, status=1).stderr
+
+
+def test_a_rank_without_device_records_is_named(bench):
+    bench.write(kineto(training()), "rank0.json")
+    bench.write(kineto(training().drop("kernel", "gpu_memcpy")), "rank1.json")
+    assert "rank1.json has no GPU activity" in notes(report_on(bench.folder))
+
+
+def test_a_folder_of_nsys_reports_gets_the_command(bench):
+    bench.write(b"NVIDIA Tegra Profiler Report", "run.nsys-rep")
+    assert "nsys export" in gpuwhy("report", bench.folder, status=1).stderr
+    bench.write(Export(training()), "run.sqlite")
+    assert gpuwhy("report", bench.folder).stderr == ""
