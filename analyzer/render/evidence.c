@@ -30,8 +30,8 @@ static void describe_places(struct writing *writing, const struct site_time *pla
         const struct site *site = &places[i].site;
         if (i == 0 || matters(writing, places[i].ns))
             SAY(writing, "%s of %s is %s%s%s.", per_step(writing, places[i].ns).text,
-                writing->period, place_label(*site).text, site->line ? ", in " : "",
-                site->line ? site->function : "");
+                writing->period, place_label(*site).text, site_has_exact_line(*site) ? ", in " : "",
+                site_has_exact_line(*site) ? site->function : "");
     }
 }
 
@@ -71,7 +71,7 @@ static void describe_sites(struct writing *writing, enum cause cause) {
     const struct evidence *evidence = writing->evidence;
     describe_places(writing, evidence->sites);
     if (evidence->entry.file)
-        SAY(writing, "The loop gets there from %s.", site_label(evidence->entry).text);
+        SAY(writing, "The loop gets there from %s.", subject_label(evidence->entry).text);
     if (evidence->sites[0].site.kind != FRAME_IS_TRACED_LINE || !evidence->sites[0].site.file)
         describe_places(writing, evidence->labels);
     describe_inference(writing, cause);
@@ -189,7 +189,8 @@ char *advice_innocent(const struct device_report *device) {
         return NULL;
     return format_text(
         "%s %s for %s of %s, but the GPU is working for %s of that.",
-        site_label(innocent->site).text, innocent->is_launch ? "waits on a full queue" : "blocks",
+        subject_label(innocent->site).text,
+        innocent->is_launch ? "waits on a full queue" : "blocks",
         duration_label((double)innocent->blocked_ns / (double)MAX(device->steps, 1)).text,
         period_name(device),
         percent_label((double)(innocent->blocked_ns - innocent->idle_ns),

@@ -107,7 +107,6 @@ static void print_verdict(const struct report *report, const struct device_repor
     if (report->verdict == VERDICT_BUSY)
         comment = report->devices.count > 1 ? "Taken together, the GPUs are kept busy."
                                             : "The job keeps it busy.";
-
     else if (!report_is_steady(device) && !device->doubt)
         comment = "Without steps, that cannot be told apart from start-up.";
     else if (report->verdict == VERDICT_INCONCLUSIVE)

@@ -64,12 +64,24 @@ struct label site_label(struct site site) {
     return label;
 }
 
+bool site_has_exact_line(struct site site) {
+    return site.file && site.line && site.kind != FRAME_IS_TRACED_FUNCTION;
+}
+
+struct label subject_label(struct site site) {
+    struct label label = site_label(site);
+    if (site.file && site.line && !site_has_exact_line(site))
+        snprintf(label.text, sizeof label.text, "%.100s (%.180s:%u)", site.function,
+                 base_name(site.file), site.line);
+    return label;
+}
+
 struct label place_label(struct site site) {
     struct label label;
     snprintf(label.text, sizeof label.text,
-             site.file                     ? "at %.300s"
-             : site.kind == FRAME_IS_RANGE ? "in the range '%.300s'"
-                                           : "in %.300s",
-             site_label(site).text);
+             site.file && site.kind != FRAME_IS_TRACED_FUNCTION ? "at %.300s"
+             : site.kind == FRAME_IS_RANGE                      ? "in the range '%.300s'"
+                                                                : "in %.300s",
+             subject_label(site).text);
     return label;
 }

@@ -19,6 +19,10 @@ struct label count_label(double count, const char *noun);
  * site. */
 struct label site_label(struct site site);
 
+/* A trace of Python calls knows functions but not their lines, so a sentence names the function. */
+bool site_has_exact_line(struct site site);
+struct label subject_label(struct site site);
+
 /* "at train.py:88", "in the range 'IO'", "in aten::item". */
 struct label place_label(struct site site);
 

@@ -118,6 +118,7 @@ def test_python_functions_give_the_user_s_innermost_frame(bench):
     finding = first_finding(bench.report(kineto(job)))
     assert finding["cause"] == "logging"
     assert finding["site"] == {"file": "train.py", "line": 40, "function": "report"}
+    assert "is in report (train.py:40)." in finding["evidence"][0]
 
 
 def test_an_operator_s_call_stack_gives_the_line(bench):
