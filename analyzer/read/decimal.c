@@ -3,6 +3,7 @@
 #include "util/memory.h"
 
 #define EXPONENT_MAX 100000000
+#define UINT64_DIGITS 19
 
 struct cursor {
     const char *at;
@@ -64,7 +65,32 @@ static bool round_digits(struct cursor digits, int64_t whole, int64_t *value) {
     return *value <= DECIMAL_MAX;
 }
 
+/* Nearly every number in a trace is a few digits that need no rounding. */
+static bool parse_plain(const char *text, size_t length, int shift, int64_t *value) {
+    uint64_t sum = 0;
+    size_t point = length;
+    for (size_t i = 0; i < length; i++) {
+        unsigned digit = (unsigned)(text[i] - '0');
+        if (digit <= 9)
+            sum = sum * 10 + digit;
+        else if (text[i] == '.' && i && point == length)
+            point = i;
+        else
+            return false;
+    }
+    int64_t zeroes = shift - (point < length ? (int64_t)(length - point - 1) : 0);
+    if (!length || zeroes < 0 || (int64_t)point + shift > UINT64_DIGITS)
+        return false;
+    for (; zeroes; zeroes--)
+        sum *= 10;
+    if (sum <= DECIMAL_MAX)
+        *value = (int64_t)sum;
+    return sum <= DECIMAL_MAX;
+}
+
 bool decimal_parse(const char *text, size_t length, int shift, int64_t *value) {
+    if (parse_plain(text, length, shift, value))
+        return true;
     struct cursor cursor = {text, text + length};
     while (take(&cursor, ' '))
         continue;

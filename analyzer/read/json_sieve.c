@@ -1,6 +1,7 @@
 #include "read/json_sieve.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 #define EACH_BYTE(byte) (0x0101010101010101ULL * (byte))
 
@@ -142,6 +143,14 @@ static bool pass_string(struct json_sieve *sieve, struct pass *pass) {
     return true;
 }
 
+static bool is_not_finite(const char *word, size_t length) {
+    size_t sign = *word == '-';
+    return (uint8_t)word[sign] > '9' &&
+           ((length == sign + 3 &&
+             (!strncasecmp(word + sign, "nan", 3) || !strncasecmp(word + sign, "inf", 3))) ||
+            (length == sign + 8 && !strncmp(word + sign, "Infinity", 8)));
+}
+
 /* A number, a literal, or rubbish. The space keeps two of them apart. */
 static bool pass_word(struct json_sieve *sieve, struct pass *pass) {
     static const bool ENDS_WORD[256] = {
@@ -152,7 +161,10 @@ static bool pass_word(struct json_sieve *sieve, struct pass *pass) {
         after++;
     if (!is_within_length(sieve, pass->at, after) || after >= pass->end)
         return false;
-    pass->to = copy_token(begin_token(sieve, pass->to), pass->at, (size_t)(after - pass->at));
+    size_t length = (size_t)(after - pass->at);
+    pass->to = begin_token(sieve, pass->to);
+    pass->to = is_not_finite(pass->at, length) ? stpcpy(pass->to, "\"\"")
+                                               : copy_token(pass->to, pass->at, length);
     *pass->to = ' ';
     pass->to += (uint8_t)*after <= ' ';
     pass->at = after;

@@ -1,7 +1,8 @@
 /* Goes over JSON text ahead of the parser. yajl cannot skip, and most of a trace is members that we
  * have no use for, so this takes those out, along with blank space. It also mends what profilers
- * get wrong and yajl would reject: control characters and stray backslashes in strings, and
- * trailing commas. Everything else is passed on for the parser to judge. */
+ * get wrong and yajl would reject: control characters and stray backslashes in strings,
+ * trailing commas, and NaN, which becomes an empty string. Everything else is passed on for the
+ * parser to judge. */
 #ifndef GPUWHY_READ_JSON_SIEVE_H
 #define GPUWHY_READ_JSON_SIEVE_H
 

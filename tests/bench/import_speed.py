@@ -15,7 +15,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 SAMPLE = "sam-a100-before.json.gz"
-ROUNDS = 5
+ROUNDS = 7
 SCALE = 10
 
 Run = namedtuple("Run", "seconds cpu_seconds mebibytes result")
@@ -46,6 +46,13 @@ def describe(name, runs):
         f"{name:28}{middle(runs, 'seconds'):7.3f} s ({min(seconds):.3f} to {max(seconds):.3f}),"
         f" {middle(runs, 'cpu_seconds'):.2f} s of CPU, {middle(runs, 'mebibytes'):.0f} MiB"
     )
+
+
+def growth_by_round(small_runs, large_runs):
+    """A long run averages over the machine's slow spells, so it is set against a mean."""
+    for index, large in enumerate(large_runs):
+        around = small_runs[index * SCALE : (index + 1) * SCALE]
+        yield large.seconds / statistics.mean(run.seconds for run in around)
 
 
 def check_same_answer(ours, large, theirs):
@@ -83,7 +90,7 @@ def main(gpuwhy, peer_python, traces=""):
     peer_seconds = statistics.median(run.result["seconds"] for run in theirs)
     speed = peer_seconds / middle(ours, "seconds")
     memory = middle(ours, "mebibytes") / middle(theirs, "mebibytes")
-    growth = middle(ours_large, "seconds") / middle(ours, "seconds")
+    growth = statistics.median(growth_by_round(ours, ours_large))
     verdicts = (
         (f"{speed:.1f} times as fast as HTA, its imports aside", "20 or more", speed >= 20),
         (f"{memory:.3f} of its memory", "0.2 or less", memory <= 0.2),

@@ -55,6 +55,13 @@ def test_spelling_changes_nothing(bench, spelling):
     assert len(bench.open(respelled).slices()) == len(bench.open(plain).slices())
 
 
+@pytest.mark.parametrize("value", [b"NaN", b"-Infinity", b"inf", b'"n/a"'])
+def test_a_duration_that_is_no_number_loses_only_its_own_event(bench, value):
+    report = bench.report(kineto(training()).replace(b'"dur": 15', b'"dur": ' + value, 1))
+    assert figures(report["devices"][0]) == TRAINING_FIGURES
+    assert (report["capture"]["complete"], report["capture"]["lost_events"]) == (True, 1)
+
+
 def test_the_order_of_events_changes_nothing(bench, either):
     backwards = training()
     backwards.events.reverse()
