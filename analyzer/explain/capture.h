@@ -11,6 +11,7 @@ bool capture_assess(struct report *report, const struct catalog *catalog, bool i
  * trace as a whole cannot show. */
 void capture_assess_device(struct report *report, struct device_report *device,
                            const struct analysis *analysis, const struct ledger *ledger);
-void capture_assess_trace(struct report *report, const struct analysis *analysis, bool has_work);
+void capture_assess_trace(struct report *report, const struct analysis *analysis,
+                          bool input_is_whole, bool has_work);
 
 #endif

@@ -111,7 +111,8 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
     report->may_have_missed_work |= analysis->launches > 0;
     bool traced_throughout = true;
     if (catalog_is_imported(&analysis->catalog))
-        capture_assess_trace(report, analysis, report->devices.count > first_device);
+        capture_assess_trace(report, analysis, input_is_whole,
+                             report->devices.count > first_device);
     else
         traced_throughout = capture_assess(report, &analysis->catalog, input_is_whole);
     report->may_have_missed_work |= report->lost_events > 0;

@@ -247,6 +247,7 @@ void summary_gather_evidence(struct device_report *device, const struct classifi
     const struct period_summary *period = report_period(device);
     gather_innocent(&device->innocent, period->window_ns, classified);
     /* With idle time spread over many lines, a blocking one is cleared only by a busy GPU. */
-    if (device->innocent.blocked_ns - device->innocent.idle_ns > period->busy_ns * 5 / 4)
+    if (device->innocent.blocked_ns - device->innocent.idle_ns >
+        period->busy_ns + period->busy_ns / 4)
         device->innocent = (struct innocent){0};
 }

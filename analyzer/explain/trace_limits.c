@@ -52,14 +52,15 @@ void capture_assess_device(struct report *report, struct device_report *device,
         note(report, NOTE_WHOLE_GRAPHS, 0);
 }
 
-void capture_assess_trace(struct report *report, const struct analysis *analysis, bool has_work) {
+void capture_assess_trace(struct report *report, const struct analysis *analysis,
+                          bool input_is_whole, bool has_work) {
     const struct provenance *provenance = &analysis->catalog.provenance;
     report->traced |= has_work;
     report->may_have_missed_work = true;
     report->lost_events += provenance->unusable_records;
     if (!has_work && analysis->launches)
         note(report, NOTE_ONLY_LAUNCHES, analysis->launches);
-    else if (!has_work)
+    else if (!has_work && input_is_whole)
         note(report, NOTE_NO_DEVICE_RECORDS, provenance->format);
     if (provenance->complaint)
         report_note(report,

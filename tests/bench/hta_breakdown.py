@@ -1,4 +1,4 @@
-"""Prints HolisticTraceAnalysis's temporal and idle-time breakdown of a folder of traces, as JSON."""
+"""Prints HolisticTraceAnalysis's temporal and idle-time breakdown of a folder, as JSON."""
 
 import json
 import sys

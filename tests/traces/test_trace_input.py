@@ -115,6 +115,16 @@ def test_a_cut_that_takes_the_kernels_does_not_read_as_idle(bench):
         assert report["capture"]["complete"] is False
 
 
+def test_a_cut_before_any_cuda_is_not_blamed_on_the_profiler_s_settings(bench):
+    job = training()
+    job.events.sort(key=lambda event: event["cat"] != "user_annotation")
+    text = kineto(job)
+    report = bench.report(text[: text.index(b"ProfilerStep#2")])
+    assert report["verdict"] == "inconclusive"
+    assert "cut off" in notes(report)
+    assert "ProfilerActivity" not in notes(report)
+
+
 def test_damaged_json_is_read_up_to_the_damage(bench):
     text = kineto(training()).replace(b'"ProfilerStep#5"', b'"ProfilerStep#5"]]')
     report = bench.report(text)
@@ -182,6 +192,12 @@ def test_times_too_far_apart_are_refused(bench):
     job = training()
     job.kernel(2_800_000_000_000_000, 1)
     assert "70 years" in bench.refusal(kineto(job))
+
+
+def test_a_duration_of_decades_overflows_nothing(bench):
+    job = Timeline()
+    job.kernel(1, 2_000_000_000_000_000)
+    assert bench.device(kineto(job))["busy_ns"] == 2 * 10**18
 
 
 @pytest.mark.parametrize("name", ["run.nsys-rep", "my run's.nsys-rep", "renamed.bin"])
