@@ -64,6 +64,8 @@ static void report_source(struct study *study, size_t index) {
     bool is_trace = source->format != FORMAT_RECORDING;
     VEC_EACH (device, &analysis->catalog.devices)
         device->rank = is_trace ? source->rank : device->rank;
+    if (is_trace && !analysis_has_work(analysis) && study->analyses.count > 1)
+        report_note(report, (struct note){.kind = NOTE_RANK_WITHOUT_WORK, .text = source->path});
     size_t first = report->devices.count;
     analysis_report(analysis, ending.kind == ENDING_WHOLE, report);
     for (size_t i = first; is_trace && i < report->devices.count; i++)
@@ -71,8 +73,6 @@ static void report_source(struct study *study, size_t index) {
     report->imported = is_trace && (!index || report->imported);
     if (is_trace && !report->title)
         report->title = base_name(source->path);
-    if (is_trace && first == report->devices.count && study->analyses.count > 1)
-        report_note(report, (struct note){.kind = NOTE_RANK_WITHOUT_WORK, .text = source->path});
 }
 
 bool study_open(struct study *study, char *const *paths, size_t count, enum study_timing timing) {

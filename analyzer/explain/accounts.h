@@ -42,6 +42,7 @@ enum account_flag {
     ACCOUNT_MEMORY_UNKNOWN = 1024,
     ACCOUNT_IMPORTED = 2048,
     ACCOUNT_AFTER_UPLOAD = 4096, /* it is, or follows, a sync that ends a blocking upload */
+    ACCOUNT_OTHER_GPU = 8192,    /* a call that blocks while the process works on another device */
 };
 
 enum length_class { UNDER_100_US, UNDER_1_MS, UNDER_10_MS, UNDER_100_MS, LONGER };

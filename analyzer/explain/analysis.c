@@ -139,6 +139,13 @@ void analysis_finish(struct analysis *analysis, bool input_is_whole) {
     timeline_free(&analysis->timeline);
 }
 
+bool analysis_has_work(const struct analysis *analysis) {
+    VEC_EACH (ledger, &analysis->ledgers)
+        if (ledger->started)
+            return true;
+    return false;
+}
+
 void analysis_shares(const struct analysis *analysis, uint32_t device, share_list *shares) {
     if (device < analysis->ledgers.count)
         classify_totals(&analysis->habits, &analysis->accounts,

@@ -44,6 +44,8 @@ void analysis_add(void *analysis, const struct event *event);
 /* Takes in what is left. Unless the input is whole, nothing past its last watermark counts. */
 void analysis_finish(struct analysis *analysis, bool input_is_whole);
 
+bool analysis_has_work(const struct analysis *analysis);
+
 /* After that, once: adds the devices and the notes on capture to a report. */
 void analysis_report(struct analysis *analysis, bool input_is_whole, struct report *report);
 

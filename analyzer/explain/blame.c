@@ -52,7 +52,9 @@ void blame_book(struct blame *blame, struct charge_set *set, const struct accoun
                 struct amount amount, uint32_t thread, int64_t from, int64_t to) {
     uint32_t pool = accounts_find(blame->accounts, account);
     charge_set_add(set, pool, amount);
-    if (!thread || (account->stack && account->activity != ACTIVITY_BETWEEN_CALLS))
+    bool in_call =
+        account->activity != ACTIVITY_BETWEEN_CALLS && account->activity != ACTIVITY_IN_SCOPE;
+    if (!thread || (account->stack && in_call))
         return;
     const struct lane *lane = lane_of(blame, thread);
     for (size_t i = lane_first_sample(lane, from);
@@ -186,6 +188,15 @@ static bool ends_upload(const struct call *before, const struct call *call) {
            call->start - before->end < BLOCKED_CALL;
 }
 
+/* The device whose gap this is has no work in it, so any work there is another's. */
+static bool waits_for_other_gpu(const struct link *link, const struct call *call, int64_t from,
+                                int64_t to) {
+    const struct timeline *timeline = link->blame->timeline;
+    return is_read_back(call) && to - from >= BLOCKED_CALL &&
+           timeline_was_working(timeline, timeline->catalog->threads.items[call->thread].process,
+                                from + (to - from) / 2, to);
+}
+
 static void book_call(const struct link *link, size_t index, int64_t from, int64_t to) {
     const struct lane *lane = lane_of(link->blame, link->thread);
     const struct call *call = &lane->calls.items[index];
@@ -202,6 +213,8 @@ static void book_call(const struct link *link, size_t index, int64_t from, int64
         account.flags = ACCOUNT_SMALL_COPY;
     if (ends_upload(lane_call_before(lane, index), call))
         account.flags = ACCOUNT_AFTER_UPLOAD;
+    if (waits_for_other_gpu(link, call, from, to))
+        account.flags |= ACCOUNT_OTHER_GPU;
     const struct target *target = &link->blame->timeline->catalog->targets.items[call->target];
     if (account.use == USE_READ_DATA || account.use == USE_WRITE_STATE)
         account.place = target->folder;

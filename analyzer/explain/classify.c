@@ -189,7 +189,7 @@ static struct share scoped_host_time(const struct subject *subject) {
                           !next.traits->purpose;
     struct share share = dispatches ? dispatch(next_says_more ? &next : subject)
                                     : at_own_site(subject, CAUSE_HOST_COMPUTE);
-    share.inferred = !own->in_operator;
+    share.inferred = !own->in_operator && subject->stack == account->stack;
     return share;
 }
 
@@ -203,6 +203,8 @@ static struct share classify(const struct habits *habits, const struct account *
     bool between = account->activity == ACTIVITY_BETWEEN_CALLS;
     struct subject subject = {habits, account, 0, NULL, traits_of(habits->traits, account->via)};
     subject = with_stack(subject, sample || between ? sample : account->stack);
+    if (account->flags & ACCOUNT_OTHER_GPU)
+        return at_own_site(&subject, CAUSE_PEER_WAIT);
     switch (account->activity) {
     case ACTIVITY_BETWEEN_CALLS:
         return sample ? sampled_host_time(&subject) : unsampled_host_time(&subject);

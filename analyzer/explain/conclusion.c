@@ -39,8 +39,35 @@ static void add_period(const struct analysis *analysis, const totals *earlier, c
     VEC_FREE(&shares);
 }
 
+static struct period_summary summarise(const struct analysis *analysis, const totals *earlier,
+                                       const totals *later) {
+    totals amounts = {0};
+    share_list shares = {0};
+    struct period_summary summary = {0};
+    totals_between(&amounts, earlier, later);
+    classify_totals(&analysis->habits, &analysis->accounts, &amounts, &shares);
+    summary_add(&summary, &(struct classified){&analysis->traits, &analysis->accounts, &shares});
+    VEC_FREE(&amounts);
+    VEC_FREE(&shares);
+    return summary;
+}
+
+/* In a trace from the middle of a run, an early step may be slow for a reason that will recur. */
+static struct period_summary settle_lead(const struct analysis *analysis,
+                                         const struct ledger *ledger, struct steady_state *steady) {
+    if (!steady->warm_up_durations.count)
+        return summarise(analysis, &(totals){0}, &ledger->lead);
+    struct period_summary lead = summarise(analysis, &steady->at_first, &steady->at_start);
+    int64_t recurring = lead.causes[CAUSE_DATA_LOADING] + lead.causes[CAUSE_LOGGING] +
+                        lead.causes[CAUSE_CHECKPOINT] + lead.causes[CAUSE_GC];
+    if (recurring <= lead.idle_ns / 2)
+        return lead;
+    steps_count_warm_up_as_steady(steady);
+    return (struct period_summary){0};
+}
+
 static void report_device(const struct analysis *analysis, const struct ledger *ledger,
-                          const struct steady_state *steady, struct report *report) {
+                          struct steady_state *steady, struct report *report) {
     const struct catalog *catalog = &analysis->catalog;
     const struct device *known = &catalog->devices.items[ledger->device];
     struct device_report device = {.rank = known->rank,
@@ -50,11 +77,14 @@ static void report_device(const struct analysis *analysis, const struct ledger *
                                    .has_steps = steady != NULL};
     const totals nothing = {0};
     if (steady) {
+        if (ledger->steps.is_warm && !ledger->marking.saw_startup)
+            device.lead = settle_lead(analysis, ledger, steady);
         int64_t job_start = catalog_job_start(catalog, 0);
         device.basis = steady->anchor.basis;
         device.steps = steady->boundaries - 1;
-        device.steps_seen = device.basis == BASIS_ANNOTATION ? ledger->marking.annotated_steps
-                                                             : steady->warm_up + steady->boundaries;
+        device.steps_seen = device.basis == BASIS_ANNOTATION
+                                ? ledger->marking.annotated_steps
+                                : steady->warm_up_durations.count + steady->boundaries;
         device.median_step_ns = period_median(steady->durations.items, steady->durations.count);
         device.startup_ns = steady->start - (job_start ? MIN(job_start, ledger->window_start)
                                                        : ledger->window_start);
@@ -78,8 +108,8 @@ static void report_device(const struct analysis *analysis, const struct ledger *
     VEC_PUSH(&report->devices, device);
 }
 
-static const struct steady_state *find_steady_state(struct ledger *ledger) {
-    const struct steady_state *state = steps_finish(&ledger->steps);
+static struct steady_state *find_steady_state(struct ledger *ledger) {
+    struct steady_state *state = steps_finish(&ledger->steps);
     if (!state || state->anchor.basis > BASIS_LOOP || !ledger->steps.is_warm ||
         ledger->marking.saw_startup)
         return state;
@@ -91,10 +121,10 @@ static const struct steady_state *find_steady_state(struct ledger *ledger) {
 }
 
 void analysis_report(struct analysis *analysis, bool input_is_whole, struct report *report) {
-    VEC(const struct steady_state *) steady = {0};
+    VEC(struct steady_state *) steady = {0};
     uint64_t steps = 0;
     VEC_EACH (ledger, &analysis->ledgers) {
-        const struct steady_state *state = find_steady_state(ledger);
+        struct steady_state *state = find_steady_state(ledger);
         VEC_PUSH(&steady, state);
         steps = MAX(steps, state ? state->boundaries : 0);
         observe_sampled_launches(analysis, &ledger->steps.totals);

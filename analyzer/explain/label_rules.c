@@ -74,6 +74,11 @@ static const struct rule USERS_NAMES[] = {
      {FRAME_STARTUP, 0, 0}},
 };
 
+/* Benchmarks bury the word in long names, so it counts anywhere but in these. */
+static const char *const NOT_WARM_UPS[] = {"afterwarmup", "postwarmup",    "nowarmup", "nonwarmup",
+                                           "withwarmup",  "withoutwarmup", "lrwarmup", "warmuplr",
+                                           "warmupsched", "warmupdone",    NULL};
+
 /* CUPTI reports these as overhead of its own, though the job would have them anyway. */
 static const char *const LOADING_OVERHEADS[] = {"Function Loading", "Module Loading", "dlopen",
                                                 NULL};
@@ -86,6 +91,10 @@ static const struct rule *find_by_prefix(const char *name, const struct rule *ru
     return NULL;
 }
 
+static bool is_warm_up(const char *letters) {
+    return contains(letters, "warmup") && !matches_any(letters, contains, NOT_WARM_UPS);
+}
+
 static struct frame_facts guess_range(const char *name) {
     char letters[WORDS_MAX + sizeof "  "] = " ";
     size_t length = 1;
@@ -93,7 +102,7 @@ static struct frame_facts guess_range(const char *name) {
         if (isalpha((unsigned char)*name) || (*name & 0x80))
             letters[length++] = (char)tolower((unsigned char)*name);
     letters[length] = ' ';
-    struct frame_facts facts = {.roles = contains(letters, "warmup") ? FRAME_STARTUP : 0};
+    struct frame_facts facts = {.roles = is_warm_up(letters) ? FRAME_STARTUP : 0};
     for (size_t i = 0; !facts.roles && i < COUNT_OF(USERS_NAMES); i++)
         if (contains(USERS_NAMES[i].text, letters))
             facts = USERS_NAMES[i].facts;

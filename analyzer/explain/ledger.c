@@ -139,6 +139,21 @@ static void count_work(struct ledger *ledger, const struct work *work) {
          (struct amount){work->end - work->start, 1, work->kind == WORK_KERNEL ? 0 : work->size});
 }
 
+static void book_lead(struct ledger *ledger, const struct submission *first) {
+    const struct phases *phases = ledger->marking.phases;
+    const struct phase *step = phases_find(phases, &phases->steps, first);
+    if (!step || phases->steps.count > 1)
+        return;
+    struct charge_set lead = {0};
+    blame_thread(ledger->blame, &(struct gap_charges){.set = &lead, .is_long = true}, first->thread,
+                 step->start, first->start);
+    VEC_EACH (charge, &lead.charges) {
+        VEC_EXTEND(&ledger->lead, (size_t)charge->account + 1);
+        ledger->lead.items[charge->account] = charge->amount;
+    }
+    charge_set_free(&lead);
+}
+
 void ledger_add(struct ledger *ledger, const struct work *original, const struct work *next) {
     /* Work that arrives after its time has been booked counts from where the books stand. */
     struct work work = *original;
@@ -146,6 +161,7 @@ void ledger_add(struct ledger *ledger, const struct work *original, const struct
         ledger->started = true;
         ledger->window_start = ledger->booked_until = work.start;
         ledger->last_submission = work.submission.start;
+        book_lead(ledger, &work.submission);
     }
     work.start = MAX(work.start, first_unbooked(ledger));
     work.end = MAX(work.end, work.start);
@@ -213,5 +229,6 @@ void ledger_close(struct ledger *ledger) {
 void ledger_free(struct ledger *ledger) {
     charge_set_free(&ledger->idle);
     charge_set_free(&ledger->other);
+    VEC_FREE(&ledger->lead);
     steps_free(&ledger->steps);
 }

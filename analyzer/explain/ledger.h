@@ -37,6 +37,7 @@ struct ledger {
     struct gap_charges gap;
     int64_t gap_booked_until;
 
+    totals lead; /* of a lone annotated step, before its first work and so outside the window */
     struct charge_set other;
     struct steps steps;
 };

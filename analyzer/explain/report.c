@@ -62,6 +62,35 @@ static void add_findings(struct report *report, size_t index) {
     }
 }
 
+static double share_of(const struct device_report *device, int64_t ns) {
+    return (double)ns / (double)MAX(report_period(device)->window_ns, 1);
+}
+
+/* A GPU that is idle for longer than the others, while they are in collectives for longer than it,
+ * is keeping them waiting. Returns about how long, over all of them. */
+static double time_waiting_for_straggler(const struct report *report) {
+    const struct device_report *late = NULL;
+    VEC_EACH (device, &report->devices)
+        if (report_is_steady(device) && !device->doubt && report_period(device)->collective_ns &&
+            (!late || share_of(device, report_period(device)->idle_ns) >
+                          share_of(late, report_period(late)->idle_ns)))
+            late = device;
+    if (!late)
+        return 0;
+    const struct period_summary *its = report_period(late);
+    double waiting = 0;
+    VEC_EACH (device, &report->devices) {
+        const struct period_summary *own = report_period(device);
+        double share =
+            MIN(share_of(device, own->collective_ns) - share_of(late, its->collective_ns),
+                share_of(late, its->idle_ns - its->hole_ns - its->queued_ns) -
+                    share_of(device, own->idle_ns));
+        if (share > 0 && report_is_steady(device) && !device->doubt)
+            waiting += share * (double)own->window_ns;
+    }
+    return waiting;
+}
+
 /* Without steps, idle time cannot be told from start-up, so it never makes a job starved. */
 static enum verdict judge(const struct report *report) {
     if (!report->devices.count)
@@ -88,6 +117,7 @@ static enum verdict judge(const struct report *report) {
     }
     if (all_doubtful || (window == 0 && report->imported))
         return VERDICT_INCONCLUSIVE;
+    idle += time_waiting_for_straggler(report);
     if (idle < STARVED_SHARE * window)
         return VERDICT_BUSY;
     return any_steady && idle - unseen >= STARVED_SHARE * window ? VERDICT_STARVED

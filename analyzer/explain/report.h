@@ -49,6 +49,7 @@ struct evidence {
     bool has_other_places;
     bool has_unnamed_files;
     uint64_t syncs;
+    int64_t other_gpu_ns;    /* in a sync with another of the process's GPUs */
     int64_t after_upload_ns; /* in or after a sync that ends an upload */
     /* Host time that only the calls around it describe, and the pair that bounds the most. */
     int64_t inferred_ns;
@@ -103,7 +104,8 @@ struct device_report {
     int64_t median_step_ns;
     bool is_warm; /* start-up is not in the window, so even without steps that can be judged */
     enum doubt doubt;
-    int64_t startup_ns; /* from the start of the job */
+    int64_t startup_ns;         /* from the start of the job */
+    struct period_summary lead; /* in a warm trace: the part of the steps before the steady state */
     struct period_summary steady;
     struct period_summary teardown;
     /* Of the steady state, or without steps of the whole window. */
@@ -138,6 +140,7 @@ enum note_kind {
     NOTE_ONLY_LAUNCHES,     /* `number` is how many */
     NOTE_COMPLAINT,         /* `text` is the profiler's */
     NOTE_QUEUED,
+    NOTE_CUT_AMONG_WORK,
     /* These bear on the findings rather than on the events. */
     NOTE_ONE_STEP,
     NOTE_COLLECTIVES,

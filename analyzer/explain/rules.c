@@ -66,6 +66,20 @@ static const struct rule RULES[] = {
     {"<frozen importlib", NULL, IS(FRAME_IMPORT)},
 };
 
+#define WAITS_FOR(purpose)                                                                         \
+    { FRAME_YIELDS, purpose, 0 }
+
+/* A recording sees these waits as calls. A trace has only the functions' names to go by. */
+static const struct rule TRACED_WAITS[] = {
+    {"/http/client.py", NULL, WAITS_FOR(CAUSE_HOST_WAIT)},
+    {"/subprocess.py", NULL, WAITS_FOR(CAUSE_HOST_WAIT)},
+    {"/socket.py", NULL, WAITS_FOR(CAUSE_HOST_WAIT)},
+    {"/requests/", NULL, WAITS_FOR(CAUSE_HOST_WAIT)},
+    {"/urllib3/", NULL, WAITS_FOR(CAUSE_HOST_WAIT)},
+    {"/torch/distributed/distributed_c10d.py", "barrier", WAITS_FOR(CAUSE_PEER_WAIT)},
+    {"/torch/distributed/distributed_c10d.py", "monitored_barrier", WAITS_FOR(CAUSE_PEER_WAIT)},
+};
+
 static const char *const PACKAGE_FOLDERS[] = {"/site-packages/", "/dist-packages/", NULL};
 static const char *const GENERATED_CODE[] = {"/torchinductor_", NULL};
 static const char *const STANDARD_LIBRARY[] = {"/lib/python3", "/lib64/python3", NULL};
@@ -99,6 +113,10 @@ static struct frame_facts examine_native(const char *module, const char *file, c
                                                                       : 0};
 }
 
+static bool matches(const struct rule *rule, const char *file, const char *function) {
+    return contains(file, rule->file) && (!rule->function || strcmp(function, rule->function) == 0);
+}
+
 static struct frame_facts examine_python(const char *file, const char *function, uint32_t line) {
     bool in_package = matches_any(file, contains, PACKAGE_FOLDERS);
     bool is_pseudo_file = file[0] == '<' && !matches_any(file, starts_with, NOTEBOOK_CELLS);
@@ -117,8 +135,7 @@ static struct frame_facts examine_python(const char *file, const char *function,
     if (!in_package && contains(file, STANDARD_LIBRARY[0]))
         file = strstr(file, STANDARD_LIBRARY[0]);
     for (size_t i = 0; i < COUNT_OF(RULES); i++)
-        if (contains(file, RULES[i].file) &&
-            (!RULES[i].function || strcmp(function, RULES[i].function) == 0))
+        if (matches(&RULES[i], file, function))
             return RULES[i].facts;
     bool could_be_users = in_package || strcmp(file, "<string>") == 0;
     return (struct frame_facts){.roles = could_be_users && line ? FRAME_STAND_IN : 0};
@@ -128,6 +145,9 @@ static struct frame_facts examine_shortened_library(const char *file, const char
                                                     uint32_t line) {
     char *whole = format_text("%s%s", PACKAGE_FOLDERS[0], file);
     struct frame_facts facts = examine_python(whole, function, line);
+    for (size_t i = 0; i < COUNT_OF(TRACED_WAITS); i++)
+        if (matches(&TRACED_WAITS[i], whole, function))
+            facts = TRACED_WAITS[i].facts;
     free(whole);
     /* Most of the standard library's files lie in no package, and are never the job's own code. */
     facts.roles &= strchr(file, '/') ? UINT16_MAX : ~FRAME_STAND_IN;

@@ -13,6 +13,8 @@ static void free_nominee(struct steady_state *nominee) {
     VEC_FREE(&nominee->at_start);
     VEC_FREE(&nominee->at_end);
     VEC_FREE(&nominee->durations);
+    VEC_FREE(&nominee->at_first);
+    VEC_FREE(&nominee->warm_up_durations);
 }
 
 static double merit(const struct steady_state *nominee) {
@@ -66,7 +68,7 @@ static void find_boundaries(const struct steps *steps, struct steady_state *nomi
             VEC_PUSH(&indexes, i);
         }
     }
-    nominee->first_in_batch = nominee->last_in_batch = NOWHERE;
+    nominee->first_of_all_in_batch = nominee->first_in_batch = nominee->last_in_batch = NOWHERE;
     size_t skipped =
         nominee->boundaries
             ? 0
@@ -76,7 +78,9 @@ static void find_boundaries(const struct steps *steps, struct steady_state *nomi
              i < times.count && nominee->durations.count < DURATIONS_MAX; i++)
             VEC_PUSH(&nominee->durations, times.items[i] - (i ? times.items[i - 1] : nominee->end));
         if (!nominee->boundaries) {
-            nominee->warm_up = skipped;
+            for (size_t i = 0; i < skipped; i++)
+                VEC_PUSH(&nominee->warm_up_durations, times.items[i + 1] - times.items[i]);
+            nominee->first_of_all_in_batch = indexes.items[0];
             nominee->first_in_batch = indexes.items[skipped];
             nominee->start = times.items[skipped];
         }
@@ -105,6 +109,8 @@ static void close_batch(struct steps *steps) {
         apply_charges(steps, applied, steps->markers.items[i].charges_before);
         applied = steps->markers.items[i].charges_before;
         VEC_EACH (nominee, &steps->nominees) {
+            if (i == nominee->first_of_all_in_batch)
+                totals_copy(&nominee->at_first, &steps->totals);
             if (i == nominee->first_in_batch)
                 totals_copy(&nominee->at_start, &steps->totals);
             if (i == nominee->last_in_batch)
@@ -129,8 +135,8 @@ void steps_mark(struct steps *steps, struct marker marker) {
     VEC_PUSH(&steps->markers, marker);
 }
 
-static const struct steady_state *best_nominee(const struct steps *steps, bool by_optimizer) {
-    const struct steady_state *best = NULL;
+static struct steady_state *best_nominee(const struct steps *steps, bool by_optimizer) {
+    struct steady_state *best = NULL;
     VEC_EACH (nominee, &steps->nominees)
         if (nominee->anchor.basis != BASIS_ANNOTATION &&
             (nominee->anchor.basis == BASIS_OPTIMIZER) == by_optimizer &&
@@ -148,19 +154,29 @@ static bool holds_whole_loop(const struct steady_state *annotated,
 
 /* What repeats before an optimizer's steps is start-up. What repeats after them is the job itself
  * only if it is far longer, as when a few eager steps warm up a CUDA graph. */
-const struct steady_state *steps_finish(struct steps *steps) {
+struct steady_state *steps_finish(struct steps *steps) {
     close_batch(steps);
-    const struct steady_state *training = best_nominee(steps, true);
+    struct steady_state *training = best_nominee(steps, true);
     VEC_EACH (nominee, &steps->nominees)
         if (nominee->anchor.basis == BASIS_ANNOTATION && nominee->end > nominee->start &&
             !holds_whole_loop(nominee, training))
             return nominee;
-    const struct steady_state *other = best_nominee(steps, false);
+    struct steady_state *other = best_nominee(steps, false);
     if (!training || !other)
         return training ? training : other;
     int64_t afterwards = other->end - MAX(other->start, training->end);
     bool far_longer = afterwards / FAR_LONGER > training->end - training->start;
     return far_longer ? other : training;
+}
+
+void steps_count_warm_up_as_steady(struct steady_state *state) {
+    VEC_EACH (duration, &state->warm_up_durations) {
+        VEC_PUSH(&state->durations, *duration);
+        state->start -= *duration;
+        state->boundaries++;
+    }
+    state->warm_up_durations.count = 0;
+    totals_copy(&state->at_start, &state->at_first);
 }
 
 void steps_free(struct steps *steps) {

@@ -15,7 +15,10 @@ struct steady_state {
     totals at_start;
     totals at_end;
     VEC(int64_t) durations; /* of the first steps, enough for a median */
-    size_t warm_up;
+    /* The first boundary, and the steps from there that were taken for a warm-up. */
+    totals at_first;
+    VEC(int64_t) warm_up_durations;
+    size_t first_of_all_in_batch;
     size_t first_in_batch;
     size_t last_in_batch;
 };
@@ -33,7 +36,10 @@ void steps_charge(struct steps *steps, struct charge_set *set);
 void steps_mark(struct steps *steps, struct marker marker);
 
 /* Brings `totals` up to date. Returns NULL if nothing recurred. */
-const struct steady_state *steps_finish(struct steps *steps);
+struct steady_state *steps_finish(struct steps *steps);
+
+/* For slow early steps that turn out to be no warm-up. */
+void steps_count_warm_up_as_steady(struct steady_state *state);
 
 void steps_free(struct steps *steps);
 

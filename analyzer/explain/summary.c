@@ -156,6 +156,7 @@ static void gather_cause(struct evidence *evidence, enum cause cause,
         evidence->avoidable_ns += ns;
         add_activity(evidence, account, share->amount);
         evidence->after_upload_ns += account->flags & ACCOUNT_AFTER_UPLOAD ? ns : 0;
+        evidence->other_gpu_ns += account->flags & ACCOUNT_OTHER_GPU ? ns : 0;
         loading[share->loading] += ns;
         tally_add(&labels, share->label, ns);
         tally_add(&sites, share->site, ns);
@@ -246,8 +247,9 @@ void summary_gather_evidence(struct device_report *device, const struct classifi
     gather_upstream(&device->upstream, classified);
     const struct period_summary *period = report_period(device);
     gather_innocent(&device->innocent, period->window_ns, classified);
-    /* With idle time spread over many lines, a blocking one is cleared only by a busy GPU. */
-    if (device->innocent.blocked_ns - device->innocent.idle_ns >
-        period->busy_ns + period->busy_ns / 4)
+    /* With idle time spread over many lines, a blocking one is cleared only by a busy GPU, and not
+     * by one that may be waiting in a collective. */
+    int64_t working = device->innocent.blocked_ns - device->innocent.idle_ns;
+    if (working > period->busy_ns + period->busy_ns / 4 || period->collective_ns > working / 2)
         device->innocent = (struct innocent){0};
 }

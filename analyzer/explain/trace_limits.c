@@ -11,27 +11,33 @@ static void note(struct report *report, enum note_kind kind, uint64_t number) {
     report_note(report, (struct note){.kind = kind, .number = number});
 }
 
-static bool lacks_most_work(const struct analysis *analysis, const struct period_summary *whole) {
+static bool lacks_much_work(const struct analysis *analysis, const struct device_report *device) {
+    const struct period_summary *whole = &device->whole;
+    const struct period_summary *period = report_period(device);
     uint64_t orphans = analysis->timeline.orphan_count;
     if (!whole->kernels.count && !whole->graphs)
-        return orphans > 0;
+        return orphans > 0 || whole->causes[CAUSE_UNKNOWN] > whole->idle_ns / 2;
+    if (analysis->catalog.provenance.may_lack_work &&
+        (double)period->hole_ns >= STARVED_SHARE * (double)period->window_ns)
+        return true;
     return orphans * 2 > analysis->launches && whole->hole_ns > 0;
 }
 
 /* The window begins with the GPU's first work, and ends with its last. Without several steps, it
- * can be busy and yet leave out the time for which the GPU waited. */
+ * can leave out most of the time for which the GPU waited. */
 static bool window_is_short(const struct device_report *device, const struct analysis *analysis,
                             const struct ledger *ledger) {
     const struct period_summary *period = report_period(device);
     double window = (double)period->window_ns;
-    if ((double)period->idle_ns >= STARVED_SHARE * window || device->steps_seen > 1)
+    if (device->steps_seen > 1)
         return false;
     if (device->has_steps)
         return (double)(ledger->window_start - ledger->marking.first_step->start) >
-               UNSEEN_LEAD_SHARE_MAX * window;
-    return window <
-           WINDOW_SHARE_MIN * (double)(analysis->timeline.latest -
-                                       catalog_job_start(&analysis->catalog, ledger->window_start));
+               MAX(UNSEEN_LEAD_SHARE_MAX * window, (double)period->idle_ns);
+    return (double)period->idle_ns < STARVED_SHARE * window &&
+           window < WINDOW_SHARE_MIN *
+                        (double)(analysis->timeline.latest -
+                                 catalog_job_start(&analysis->catalog, ledger->window_start));
 }
 
 void capture_assess_device(struct report *report, struct device_report *device,
@@ -40,12 +46,14 @@ void capture_assess_device(struct report *report, struct device_report *device,
     double one_off = (double)(whole->causes[CAUSE_ALLOCATION] + whole->causes[CAUSE_COMPILE]);
     device->is_warm = ledger->steps.is_warm && !ledger->marking.saw_startup &&
                       (device->has_steps || one_off <= ONE_OFF_SHARE_MAX * (double)whole->idle_ns);
-    device->doubt = lacks_most_work(analysis, whole)            ? DOUBT_MISSING_WORK
+    device->doubt = lacks_much_work(analysis, device)           ? DOUBT_MISSING_WORK
                     : window_is_short(device, analysis, ledger) ? DOUBT_SHORT_WINDOW
                                                                 : DOUBT_NONE;
     const struct period_summary *period = report_period(device);
     if ((double)period->queued_ns > QUEUED_SHARE_MIN * (double)period->window_ns)
         note(report, NOTE_QUEUED, 0);
+    if (analysis->catalog.provenance.may_lack_work && whole->hole_ns)
+        note(report, NOTE_CUT_AMONG_WORK, 0);
     if (device->steps_seen == 1)
         note(report, NOTE_ONE_STEP, 0);
     if (whole->graphs)
@@ -76,8 +84,8 @@ void capture_assess_trace(struct report *report, const struct analysis *analysis
         return;
     }
     note(report, NOTE_NSYS_LIMITS, 0);
-    if (!provenance->has_ranges)
+    if (input_is_whole && !provenance->has_ranges)
         note(report, NOTE_NSYS_NO_RANGES, 0);
-    if (!provenance->has_os_calls)
+    if (input_is_whole && !provenance->has_os_calls)
         note(report, NOTE_NSYS_NO_OS_CALLS, 0);
 }

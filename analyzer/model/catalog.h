@@ -103,7 +103,8 @@ enum input_format { FORMAT_RECORDING, FORMAT_KINETO, FORMAT_NSYS };
 /* What an imported trace holds, and so what it can show. */
 struct provenance {
     enum input_format format;
-    bool is_warm; /* nothing in it says that CUDA was still starting */
+    bool is_warm;       /* nothing in it says that CUDA was still starting */
+    bool may_lack_work; /* the file ends, or is damaged, among its device records */
     bool has_lines;
     bool has_functions;
     bool has_ranges;

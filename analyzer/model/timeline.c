@@ -175,6 +175,18 @@ int64_t timeline_first_orphan(const struct timeline *timeline, uint32_t process,
     return orphan->process == process && orphan->time < to ? orphan->time : END_OF_TIME;
 }
 
+bool timeline_was_working(const struct timeline *timeline, uint32_t process, int64_t at,
+                          int64_t to) {
+    VEC_EACH (queue, &timeline->queues) {
+        size_t begun = VEC_SEARCH(work, &queue->work, work->start >= to);
+        const struct work *last = begun ? &queue->work.items[begun - 1] : NULL;
+        if (last && last->end > at &&
+            timeline->catalog->streams.items[last->stream].process == process)
+            return true;
+    }
+    return false;
+}
+
 void timeline_free(struct timeline *timeline) {
     VEC_EACH (lane, &timeline->lanes)
         lane_free(lane);

@@ -59,6 +59,11 @@ const struct wake *timeline_find_waker(const struct timeline *timeline, const st
 int64_t timeline_first_orphan(const struct timeline *timeline, uint32_t process, int64_t from,
                               int64_t to);
 
+/* Whether the last work that a process began on some device before `to` was still running at `at`.
+ */
+bool timeline_was_working(const struct timeline *timeline, uint32_t process, int64_t at,
+                          int64_t to);
+
 void timeline_free(struct timeline *timeline);
 
 #endif

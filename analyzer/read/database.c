@@ -118,6 +118,7 @@ bool database_has(struct database *database, const char *table) {
 }
 
 static void note_failure(struct database *database, int status) {
+    database->failures++;
     if (status == SQLITE_TOOBIG && !database->input->refusal)
         database->input->refusal = format_text("a string in it is longer than the limit of %u MiB",
                                                STRING_BYTES_MAX / MEBIBYTE);

@@ -13,6 +13,7 @@ struct database {
     uint8_t *bytes;
     size_t size;
     struct ending ending;
+    uint64_t failures;
     struct input *input; /* takes the refusal of a text that is too long */
 };
 

@@ -25,6 +25,7 @@ void import_init(struct import *import, struct catalog *catalog, enum input_form
 void import_free(struct import *import) {
     VEC_FREE(&import->spans);
     VEC_FREE(&import->calls);
+    VEC_FREE(&import->samples);
     VEC_FREE(&import->work);
     VEC_FREE(&import->functions);
     struct map *maps[] = {&import->strings, &import->frames,  &import->stacks, &import->processes,

@@ -10,8 +10,9 @@ enum { NO_RANK = -1, SEVERAL_RANKS = -2 };
 
 struct import {
     struct catalog *catalog;
-    VEC(struct span) spans; /* `frame` holds a frame_kind until they are played */
-    VEC(struct call) calls; /* `stack` holds only native frames until then */
+    VEC(struct span) spans;     /* `frame` holds a frame_kind until they are played */
+    VEC(struct call) calls;     /* `stack` holds only native frames until then */
+    VEC(struct sample) samples; /* likewise */
     VEC(struct work) work;
     bool saw_startup;
     bool ranges_are_marked; /* otherwise what is given as an operator may be a range */

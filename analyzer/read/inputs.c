@@ -57,13 +57,22 @@ static int32_t rank_in_name(const char *path) {
     return rank;
 }
 
+/* A number that all the paths share, as in "lora_rank8/", is something else. */
+static bool names_tell_ranks_apart(const struct inputs *inputs) {
+    VEC_EACH (source, &inputs->sources)
+        if (rank_in_name(source->path) != rank_in_name(inputs->sources.items->path))
+            return true;
+    return false;
+}
+
 enum rank_source inputs_settle_ranks(struct inputs *inputs) {
+    bool use_names = names_tell_ranks_apart(inputs);
     enum rank_source weakest = RANKS_STATED;
     struct map taken = {0};
     VEC_EACH (source, &inputs->sources) {
         if (source->format == FORMAT_RECORDING || inputs->sources.count == 1)
             continue;
-        if (source->rank < 0 && (source->rank = rank_in_name(source->path)) >= 0)
+        if (source->rank < 0 && use_names && (source->rank = rank_in_name(source->path)) >= 0)
             weakest = MAX(weakest, RANKS_FROM_NAMES);
         if (source->rank >= 0 && map_get(&taken, (uint64_t)source->rank))
             weakest = RANKS_REPEATED;

@@ -62,6 +62,7 @@ struct reader {
     bool exports_are_foreign;
     bool is_foreign;
     bool has_event_list;
+    bool has_all_events;
     uint64_t event_count;
     uint64_t strangers;
 };
@@ -108,6 +109,7 @@ static bool on_open(void *context, int depth, int key, bool is_array) {
 static void on_close(void *context, int depth) {
     struct reader *reader = context;
     const struct kineto_event *event = &reader->event;
+    reader->has_all_events |= reader->places[depth + 1] == IN_EVENTS;
     if (reader->places[depth + 1] == IN_EVENT) {
         reader->event_count += event->phase != 0;
         reader->strangers += event->phase == 0;
@@ -228,5 +230,7 @@ struct outcome kineto_read(struct import *import, struct input *input, bool expo
     struct ending ending = json_read(
         input, &(struct json_handler){TEXTS, KEY_COUNT, &reader, on_open, on_close, on_value});
     kineto_events_finish(&reader.events);
+    import->catalog->provenance.may_lack_work =
+        ending.kind != ENDING_WHOLE && !reader.has_all_events;
     return conclude(&reader, ending);
 }

@@ -51,6 +51,7 @@ static const struct nsys_table DESCRIPTIONS[] = {
     {"PROCESSES", "globalPid name", read_name, false, NULL},
     {"ThreadNames", "globalTid nameId", read_name, true, NULL},
     {"TARGET_INFO_GPU", "id name", read_gpu, 0, NULL},
+    {"TARGET_INFO_CUDA_DEVICE", "pid cudaId gpuId", nsys_read_ordinal, 0, NULL},
     {"TARGET_INFO_SESSION_START_TIME", "utcEpochNs", read_start_time, 0, NULL},
     {"DIAGNOSTIC_EVENT", "severity text", read_diagnostic, 0, NULL},
     {0},
@@ -83,12 +84,17 @@ static void read_rows(struct nsys_reader *reader, const struct nsys_table *table
     sqlite3_finalize(rows);
 }
 
-static void visit_tables(struct nsys_reader *reader,
-                         void (*visit)(struct nsys_reader *, const struct nsys_table *)) {
+static void read_tables(struct nsys_reader *reader) {
     const struct nsys_table *const lists[] = {NSYS_DEVICE_TABLES, NSYS_HOST_TABLES, DESCRIPTIONS};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct nsys_table *table = lists[i]; table->name; table++)
-            visit(reader, table);
+            expect_rows(reader, table);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (const struct nsys_table *table = lists[i]; table->name; table++)
+            read_rows(reader, table);
+        if (lists[i] == NSYS_DEVICE_TABLES)
+            reader->import->catalog->provenance.may_lack_work = reader->database.failures > 0;
+    }
 }
 
 /* nvprof's files have tables of the same names, with other columns and a StringTable. */
@@ -106,8 +112,8 @@ struct outcome nsys_read(struct import *import, struct input *input, const char 
     struct outcome outcome = {.problem = database_open(database, input, path)};
     if (database->handle && !outcome.problem && is_export(database)) {
         reader.string_by_id = database_select(database, "StringIds", "value id", "WHERE id = ?");
-        visit_tables(&reader, expect_rows);
-        visit_tables(&reader, read_rows);
+        read_tables(&reader);
+        nsys_identify_gpus(&reader);
         sqlite3_finalize(reader.string_by_id);
     } else if (database->handle && !outcome.problem) {
         outcome.is_foreign = database->ending.kind == ENDING_WHOLE;
@@ -119,6 +125,7 @@ struct outcome nsys_read(struct import *import, struct input *input, const char 
     database_close(database);
     map_free(&reader.strings);
     map_free(&reader.chains);
+    map_free(&reader.gpus);
     map_free(&reader.open_files);
     return outcome;
 }

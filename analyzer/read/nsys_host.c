@@ -8,7 +8,7 @@
 #define OUTERMOST_FIRST "ORDER BY 1, 4 DESC"
 enum { THREAD = 2, NAME, CHAIN, RESULT, CORRELATION };
 
-enum chain_table { CUDA_CHAINS, OS_CHAINS };
+enum chain_table { CUDA_CHAINS, OS_CHAINS, SAMPLE_CHAINS };
 
 #define RANK_PREFIX "MPI Rank "
 
@@ -79,7 +79,7 @@ static const char *text_of(const struct nsys_reader *reader, uint32_t string) {
 }
 
 static uint64_t chain_key(sqlite3_stmt *row, int column, int table) {
-    return (uint64_t)sqlite3_column_int64(row, column) << 1 | (uint64_t)table;
+    return (uint64_t)sqlite3_column_int64(row, column) << 2 | (uint64_t)table;
 }
 
 static size_t depth_of(const struct catalog *catalog, uint32_t stack) {
@@ -97,10 +97,23 @@ static void read_chain_frame(struct nsys_reader *reader, sqlite3_stmt *row, int 
         return;
     frame.function = nsys_string(reader, row, 1);
     uint32_t stack = map_get(&reader->chains, chain_key(row, 0, table));
-    if (!starts_with(text_of(reader, frame.function), "0x") &&
-        depth_of(reader->import->catalog, stack) < STACK_DEPTH_MAX)
-        map_put(&reader->chains, chain_key(row, 0, table),
-                import_stack(reader->import, stack, import_frame(reader->import, frame)));
+    if (starts_with(text_of(reader, frame.function), "0x") ||
+        depth_of(reader->import->catalog, stack) >= STACK_DEPTH_MAX)
+        return;
+    map_put(&reader->chains, chain_key(row, 0, table),
+            import_stack(reader->import, stack, import_frame(reader->import, frame)));
+    reader->has_program_samples |= table == SAMPLE_CHAINS;
+}
+
+/* Samples outside the program's functions count too, so that the rest claim only their share. */
+static void read_sample(struct nsys_reader *reader, sqlite3_stmt *row, int table) {
+    enum { ID, TIME, CYCLES = THREAD + 1 };
+    int64_t time = sqlite3_column_int64(row, TIME);
+    /* Those without cycles are taken when a thread is switched in or out. */
+    if (reader->has_program_samples && sqlite3_column_int64(row, CYCLES))
+        VEC_PUSH(&reader->import->samples,
+                 (struct sample){time, thread_of(reader, row),
+                                 map_get(&reader->chains, chain_key(row, ID, table))});
 }
 
 static bool read_call(struct nsys_reader *reader, sqlite3_stmt *row, int table, struct call *call) {
@@ -184,6 +197,8 @@ static void read_rank(struct nsys_reader *reader, sqlite3_stmt *row, int column)
 const struct nsys_table NSYS_HOST_TABLES[] = {
     {"CUDA_CALLCHAINS", CHAIN_COLUMNS, read_chain_frame, CUDA_CHAINS, OUTERMOST_FIRST},
     {"OSRT_CALLCHAINS", CHAIN_COLUMNS, read_chain_frame, OS_CHAINS, OUTERMOST_FIRST},
+    {"SAMPLING_CALLCHAINS", CHAIN_COLUMNS, read_chain_frame, SAMPLE_CHAINS, OUTERMOST_FIRST},
+    {"COMPOSITE_EVENTS", "id start globalTid cpuCycles", read_sample, SAMPLE_CHAINS, NULL},
     {"CUPTI_ACTIVITY_KIND_RUNTIME", CALL_COLUMNS, read_cuda_call, CUDA_CHAINS, NULL},
     {"OSRT_API", CALL_COLUMNS, read_os_call, OS_CHAINS, NULL},
     {"NVTX_EVENTS", "start end globalTid textId text", read_nvtx, FRAME_IS_RANGE, NULL},

@@ -12,6 +12,8 @@ struct nsys_reader {
     struct map strings;    /* from the export's ids to the catalog's, plus one */
     struct map chains;     /* from the ids of one table's call chains to stacks */
     struct map open_files; /* by thread: 2 if its last open has had no close yet */
+    struct map gpus;       /* from a pid and its ordinal to a device */
+    bool has_program_samples;
     uint32_t file_target;
     uint64_t rows_read;
     uint64_t rows_expected;
@@ -51,6 +53,12 @@ bool nsys_times(struct nsys_reader *reader, sqlite3_stmt *row, int64_t *start, i
 static inline uint32_t nsys_correlation(sqlite3_stmt *row, int column) {
     return nsys_is_null(row, column) ? 0 : import_correlation(sqlite3_column_int64(row, column));
 }
+
+void nsys_read_ordinal(struct nsys_reader *reader, sqlite3_stmt *row, int unused);
+
+/* Once all is read: names each stream's GPU, and numbers them as the export's list of GPUs does if
+ * the processes' ordinals disagree. */
+void nsys_identify_gpus(struct nsys_reader *reader);
 
 /* Each ends with a table that has no name. */
 extern const struct nsys_table NSYS_HOST_TABLES[];

@@ -1,5 +1,6 @@
 #include "read/playback.h"
 
+#include "read/lost_work.h"
 #include "read/nesting.h"
 #include "read/span_names.h"
 #include "util/text.h"
@@ -94,30 +95,46 @@ static int compare_calls(const void *left, const void *right) {
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->start, b->start);
 }
 
+static int compare_samples(const void *left, const void *right) {
+    const struct sample *a = left;
+    const struct sample *b = right;
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->time, b->time);
+}
+
+/* The time of a list's next entry, if it belongs to the thread. */
+#define NEXT_TIME(list, index, of_thread, member)                                                  \
+    ((index) < (list).count && (list).items[index].thread == (of_thread)                           \
+         ? (list).items[index].member                                                              \
+         : INT64_MAX)
+
 static void play_threads(struct import *import, event_sink sink, void *context) {
     VEC_SORT(&import->spans, compare_spans);
     VEC_SORT(&import->calls, compare_calls);
+    VEC_SORT(&import->samples, compare_samples);
     struct nesting nesting = {.import = import, .sink = sink, .context = context};
     struct map python_stacks = {0};
     size_t spans = 0;
     size_t calls = 0;
+    size_t samples = 0;
     for (uint32_t thread = 1; thread < import->catalog->threads.count; thread++) {
         for (;;) {
-            bool has_span =
-                spans < import->spans.count && import->spans.items[spans].thread == thread;
-            bool has_call =
-                calls < import->calls.count && import->calls.items[calls].thread == thread;
-            if (!has_span && !has_call)
-                break;
-            if (has_span && (!has_call || import->spans.items[spans].start <=
-                                              import->calls.items[calls].start)) {
+            int64_t next_span = NEXT_TIME(import->spans, spans, thread, start);
+            int64_t next_call = NEXT_TIME(import->calls, calls, thread, start);
+            int64_t next_sample = NEXT_TIME(import->samples, samples, thread, time);
+            if (next_sample < MIN(next_span, next_call)) {
+                struct sample sample = import->samples.items[samples++];
+                sample.stack = nesting_stack_at(&nesting, sample.time, sample.stack);
+                sink(context, &(struct event){.type = EVENT_SAMPLE, .sample = sample});
+            } else if (next_call < next_span) {
+                struct call call = import->calls.items[calls++];
+                call.stack = nesting_stack_at(&nesting, call.start, call.stack);
+                sink(context, &(struct event){.type = EVENT_CALL, .call = call});
+            } else if (next_span < INT64_MAX) {
                 const struct span *span = &import->spans.items[spans++];
                 nesting_open(&nesting, span, python_stack_of(import, &python_stacks, span));
                 sink(context, &(struct event){.type = EVENT_SPAN, .span = *span});
             } else {
-                struct call call = import->calls.items[calls++];
-                call.stack = nesting_stack_at(&nesting, call.start, call.stack);
-                sink(context, &(struct event){.type = EVENT_CALL, .call = call});
+                break;
             }
         }
         nesting_finish(&nesting);
@@ -134,12 +151,18 @@ char *playback_run(struct import *import, event_sink sink, void *context, int64_
         move(&span->start, &span->end, extent.start);
     VEC_EACH (call, &import->calls)
         move(&call->start, &call->end, extent.start);
+    VEC_KEEP_IF(sample, &import->samples,
+                sample->time >= extent.start && sample->time <= extent.end);
+    VEC_EACH (sample, &import->samples)
+        sample->time = sample->time - extent.start + PLAYBACK_START;
     VEC_EACH (process, &import->catalog->processes)
         process->start = PLAYBACK_START;
     import->catalog->provenance.is_warm = !import->saw_startup;
     name_devices(import->catalog);
     name_frames(import);
     play_threads(import, sink, context);
+    if (import->catalog->provenance.may_lack_work)
+        lost_work_play(import, sink, context);
     VEC_EACH (work, &import->work) {
         move(&work->start, &work->end, extent.start);
         sink(context, &(struct event){.type = EVENT_WORK, .work = *work});

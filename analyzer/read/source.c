@@ -14,6 +14,9 @@
 
 static const char *const NSYS_REPORT_ENDINGS[] = {".nsys-rep", ".qdrep", NULL};
 
+static const char *const KINETO_KEYS[] = {"\"traceEvents\"", "\"deviceProperties\"",
+                                          "\"distributedInfo\"", "\"ph\"", NULL};
+
 /* Forms in which a trace is often passed on. */
 static const struct {
     const char *magic;
@@ -84,6 +87,13 @@ bool source_needs_export(const char *path) {
     struct start start;
     free(read_start(path, &start));
     return is_nsys_report(path, &start);
+}
+
+bool source_begins_as_trace(const struct source *source) {
+    struct start start;
+    free(read_start(source->path, &start));
+    return source->format != FORMAT_KINETO ||
+           (matches_any(start.bytes, contains, KINETO_KEYS) && !contains(start.bytes, EXPORT_MARK));
 }
 
 static char *describe_foreign(const char *path, const struct start *start) {

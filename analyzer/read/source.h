@@ -26,6 +26,9 @@ struct outcome source_open(struct source *source, const char *path);
 struct outcome source_read(struct source *source, struct catalog *catalog, event_sink sink,
                            void *context, struct progress *progress);
 
+/* Whether a file's first bytes are those of a profiler's trace, rather than just of some JSON. */
+bool source_begins_as_trace(const struct source *source);
+
 /* Whether a file is one of Nsight Systems' own reports, which only it can read. */
 bool source_needs_export(const char *path);
 

@@ -43,27 +43,31 @@ static bool was_exported(const char *path) {
     return has_sibling(path, stem, ".sqlite") || has_sibling(path, stem, ".sqlite.gz");
 }
 
-/* Returns whether it begins like a trace. One that was unpacked beside its original counts once. */
-static bool add_file(struct inputs *inputs, const char *path) {
+enum find { FOUND_NOTHING, FOUND_JSON, FOUND_TRACE };
+
+/* A trace that was unpacked beside its original counts once. */
+static enum find add_file(struct inputs *inputs, const char *path) {
     if (has_sibling(path, strlen(path), ".gz"))
-        return false;
+        return FOUND_NOTHING;
     struct source source;
     struct outcome outcome = source_open(&source, path);
     if (outcome.problem) {
         outcome.is_foreign &= !source_needs_export(path) || was_exported(path);
         inputs_leave_out(inputs, path, outcome);
-        return false;
+        return FOUND_NOTHING;
     }
     source.was_found = true;
+    enum find find = source_begins_as_trace(&source) ? FOUND_TRACE : FOUND_JSON;
     inputs_add(inputs, &source);
     free(source.path);
-    return true;
+    return find;
 }
 
-static bool add_files(struct inputs *inputs, path_list *files) {
-    bool found = false;
+static enum find add_files(struct inputs *inputs, path_list *files) {
+    enum find found = FOUND_NOTHING;
     VEC_EACH (path, files) {
-        found |= add_file(inputs, *path);
+        enum find find = add_file(inputs, *path);
+        found = MAX(found, find);
         free(*path);
     }
     VEC_FREE(files);
@@ -74,14 +78,14 @@ bool trace_folder_add(struct inputs *inputs, const char *folder) {
     path_list files = {0};
     path_list folders = {0};
     list_folder(folder, &files, &folders);
-    bool found = add_files(inputs, &files);
+    enum find at_top = add_files(inputs, &files);
     VEC_EACH (path, &folders) {
-        if (!found)
+        if (at_top != FOUND_TRACE)
             list_folder(*path, &files, NULL);
         free(*path);
     }
     VEC_FREE(&folders);
-    found |= add_files(inputs, &files);
+    bool found = add_files(inputs, &files) != FOUND_NOTHING || at_top != FOUND_NOTHING;
     if (!found)
         log_message("%s: no recording or readable trace in this folder", folder);
     return found;

@@ -9,9 +9,10 @@ static const struct {
     [CAUSE_DATA_LOADING] = {"loading data", "It waits for the next batch.",
                             "prepare batches ahead of the loop, in other processes. Risk: each "
                             "needs a core and memory of its own."},
-    [CAUSE_TRANSFER] = {"host-device copies", "It waits for copies between host and device.",
-                        "copy less, by keeping data on the GPU or sending a smaller type, or "
-                        "copy on a second stream while kernels run. Risk: more GPU memory."},
+    [CAUSE_TRANSFER] =
+        {"host-device copies", "It waits for copies between host and device.",
+         "copy less, by keeping data on the GPU or sending a smaller type, or "
+         "send the next data early, on another stream, while kernels run. Risk: more GPU memory."},
     [CAUSE_LOGGING] = {"logging", "It waits while the job writes logs.",
                        "log less: once every N steps, with the lines joined into one write. "
                        "Risk: less detail in the log."},
@@ -63,6 +64,10 @@ static bool writes_unnamed_files(const struct device_report *device, enum cause 
     return cause == CAUSE_LOGGING && device->evidence[cause].has_unnamed_files;
 }
 
+static bool waits_for_other_gpu(const struct device_report *device, enum cause cause) {
+    return device->evidence[cause].other_gpu_ns > device->evidence[cause].ns / 2;
+}
+
 const char *advice_step_word(const struct device_report *device) {
     return device->basis == BASIS_REPEAT ? "repeat" : "step";
 }
@@ -70,6 +75,8 @@ const char *advice_step_word(const struct device_report *device) {
 const char *advice_cause_label(const struct device_report *device, enum cause cause) {
     if (writes_unnamed_files(device, cause))
         return "writing output";
+    if (waits_for_other_gpu(device, cause))
+        return "waiting for another GPU";
     return loads_in(device, cause, LOADING_IN_WORKERS) ? "waiting for a batch" : WORDS[cause].label;
 }
 
@@ -82,6 +89,8 @@ const char *advice_headline(const struct device_report *device, enum cause cause
         return "It waits while the loader's workers are restarted.";
     if (writes_unnamed_files(device, cause))
         return "It waits while the job formats and writes output.";
+    if (waits_for_other_gpu(device, cause))
+        return "It waits while another of the process's GPUs works.";
     return WORDS[cause].headline;
 }
 
@@ -107,7 +116,8 @@ const char *advice_fix(const struct device_report *device, enum cause cause) {
                "workers miss changes made to the dataset between epochs.";
     if (cause == CAUSE_TRANSFER && is_mostly_pageable(report_period(device)))
         return "copy less, by keeping unchanged data on the GPU; send the rest from pinned memory "
-               "with non_blocking=True on a second stream. Risk: pinned memory cannot be swapped.";
+               "on a second stream, without blocking (in PyTorch, non_blocking=True). Risk: pinned "
+               "memory cannot be swapped.";
     if (cause == CAUSE_SYNC && evidence->after_upload_ns * 3 > evidence->ns * 2)
         return "make these tensors on the GPU or once before the loop, or send them from pinned "
                "memory with non_blocking=True. Risk: pinned memory must stay untouched until its "
@@ -115,5 +125,8 @@ const char *advice_fix(const struct device_report *device, enum cause cause) {
     if (cause == CAUSE_LOGGING && evidence->fsync_ns * 2 > evidence->ns)
         return "drop the fsync, or do it once every N steps. Risk: a power failure loses the "
                "last lines.";
+    if (waits_for_other_gpu(device, cause))
+        return "share the work more evenly, or split each batch so that the GPUs work at the same "
+               "time; else do without this one. Risk: smaller pieces run less efficiently.";
     return WORDS[cause].fix;
 }

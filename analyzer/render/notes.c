@@ -88,6 +88,10 @@ char *note_text(const struct note *note) {
             "For part of the time, submitted work did not start; that counts as unexplained. The "
             "GPU may have been running something that the trace lacks: a graph's kernels, work "
             "queued before it began, or another process's.");
+    case NOTE_CUT_AMONG_WORK:
+        return format_text(
+            "Device records are not stored in order of time, so some may be missing from the "
+            "middle of the run. The gaps that they may have filled count as unexplained.");
     case NOTE_ONE_STEP:
         return format_text("There is only one step, timed from its first work on the GPU; what "
                            "came before that is not counted. Record three or more.");

@@ -14,7 +14,7 @@
 #define FINDINGS_SHOWN 3U
 /* Rows smaller than this share of a step are summed into one. */
 #define ROW_SHARE 0.002
-#define TEARDOWN_SHARE 0.1
+#define LEFT_OUT_SHARE 0.1
 
 static size_t width_of(const char *text, size_t bytes) {
     size_t width = 0;
@@ -84,12 +84,23 @@ static enum cause largest_cause(const struct period_summary *period) {
     return largest;
 }
 
+static void print_lead(const struct device_report *device, FILE *out) {
+    const struct period_summary *before = &device->lead;
+    if (!before->idle_ns ||
+        (double)before->idle_ns < LEFT_OUT_SHARE * (double)device->steady.window_ns)
+        return;
+    paragraph(out, 0, 0, "That leaves out the first %s, when it was idle %s (chiefly %s).",
+              duration_label((double)before->window_ns).text,
+              percent_label((double)before->idle_ns, (double)before->window_ns).text,
+              advice_cause_label(device, largest_cause(before)));
+}
+
 /* The rest of the last step is always there, and is not worth a word. */
 static void print_teardown(const struct device_report *device, FILE *out) {
     const struct period_summary *after = &device->teardown;
     if (!device->has_steps ||
         after->window_ns / 2 < device->steady.window_ns / (int64_t)device->steps ||
-        (double)after->idle_ns < TEARDOWN_SHARE * (double)device->steady.window_ns)
+        (double)after->idle_ns < LEFT_OUT_SHARE * (double)device->steady.window_ns)
         return;
     paragraph(out, 0, 0,
               "That leaves out the %s after the last %s, when it was idle %s (chiefly %s).",
@@ -269,6 +280,7 @@ void render_text(const struct report *report, FILE *out) {
         const struct device_report *device = choose_device(report);
         print_heading(report, device, out);
         print_verdict(report, device, out);
+        print_lead(device, out);
         print_teardown(device, out);
         print_ledger(device, out);
         print_findings(report, device, out);

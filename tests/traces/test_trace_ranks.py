@@ -3,8 +3,9 @@
 import gzip
 import json
 
+import pytest
 from harness import gpuwhy
-from timeline import busy, training
+from timeline import STEP, STEPS, Timeline, busy, in_loader, training
 from trace_files import Export, kineto, notes
 
 
@@ -86,3 +87,43 @@ def test_a_folder_of_nsys_reports_gets_the_command(bench):
     assert "nsys export" in gpuwhy("report", bench.folder, status=1).stderr
     bench.write(Export(training()), "run.sqlite")
     assert gpuwhy("report", bench.folder).stderr == ""
+
+
+def test_other_json_does_not_hide_the_ranks_folders(bench):
+    bench.write(b'{"lr": 0.1}', "config.json")
+    paths = [bench.write(kineto(busy()), f"rank{rank}/{rank}.json") for rank in (1, 3)]
+    gpuwhy("export", "-o", bench.folder / "gaps.json", *paths)
+    assert ranks(report_on(bench.folder)) == {"1.json": 1, "3.json": 3}
+
+
+def test_a_number_that_all_the_paths_share_is_no_rank(bench):
+    paths = [bench.write(kineto(busy()), f"lora_rank8/{name}") for name in "ab"]
+    assert ranks(report_on(*paths)) == {"a": 0, "b": 1}
+
+
+def data_parallel(pause):
+    """Steps of 10 ms, in which what is not a pause or a 3 ms kernel is an all-reduce."""
+    job = Timeline()
+    for step in range(STEPS):
+        start = 100 + step * STEP
+        job.range(f"ProfilerStep#{step}", start, STEP - 1)
+        in_loader(job, start + 1, pause)
+        job.launch(start + pause + 15, 3000)
+        job.call("cudaLaunchKernel", start + pause + 20)
+        job.kernel(start + pause + 3015, 6980 - pause, "ncclKernel_AllReduce")
+        job.call("cudaStreamSynchronize", start + pause + 30, STEP - pause - 33)
+    return job
+
+
+@pytest.mark.parametrize(("pause", "verdict"), [(6000, "gpu_starved"), (1, "gpu_busy")])
+def test_ranks_that_wait_in_a_collective_for_a_starved_one_are_not_busy(bench, pause, verdict):
+    for rank in range(8):
+        bench.write(of_rank(data_parallel(pause if rank == 3 else 1), rank))
+    assert report_on(bench.folder)["verdict"] == verdict
+
+
+def test_a_sync_is_not_cleared_by_time_in_a_collective(bench):
+    trace = kineto(data_parallel(1))
+    assert "Not the problem" not in gpuwhy("report", bench.write(trace)).stdout
+    trace = trace.replace(b"ncclKernel", b"gemm")
+    assert "Not the problem" in gpuwhy("report", bench.write(trace)).stdout

@@ -47,6 +47,9 @@ TABLES = {
     "NVTX_EVENTS": "start, end, globalTid, text, textId",
     "CUDA_CALLCHAINS": "id, symbol, module, stackDepth",
     "DIAGNOSTIC_EVENT": "severity, text",
+    "TARGET_INFO_CUDA_DEVICE": "gpuId, cudaId, pid",
+    "COMPOSITE_EVENTS": "id, start, globalTid, cpuCycles",
+    "SAMPLING_CALLCHAINS": "id, symbol, module, stackDepth",
 }
 # copyKind, srcKind and dstKind
 COPY_KINDS = {"HtoD": (1, 0, 2), "DtoH": (2, 2, 0), "DtoD": (8, 2, 2)}
