@@ -8,6 +8,8 @@
 #include "util/time.h"
 #include "util/vec.h"
 
+#include <stdbool.h>
+
 enum account_role {
     ROLE_BUSY,
     ROLE_IDLE,
@@ -27,6 +29,10 @@ enum activity {
     ACTIVITY_QUEUED,   /* submitted work that did not start, for no reason on record */
     ACTIVITY_IN_SCOPE, /* between calls, in an imported trace, where `stack` is known exactly */
 };
+
+static inline bool is_between_calls(unsigned activity) {
+    return activity == ACTIVITY_BETWEEN_CALLS || activity == ACTIVITY_IN_SCOPE;
+}
 
 enum account_flag {
     ACCOUNT_AFTER_SYNC = 1,

@@ -52,9 +52,7 @@ void blame_book(struct blame *blame, struct charge_set *set, const struct accoun
                 struct amount amount, uint32_t thread, int64_t from, int64_t to) {
     uint32_t pool = accounts_find(blame->accounts, account);
     charge_set_add(set, pool, amount);
-    bool in_call =
-        account->activity != ACTIVITY_BETWEEN_CALLS && account->activity != ACTIVITY_IN_SCOPE;
-    if (!thread || (account->stack && in_call))
+    if (!thread || (account->stack && !is_between_calls(account->activity)))
         return;
     const struct lane *lane = lane_of(blame, thread);
     for (size_t i = lane_first_sample(lane, from);

@@ -14,6 +14,11 @@ static const struct traits *scope_traits(const struct blame *blame, const struct
     return traits_of(blame->traits, lane_scope_stack(lane, begun));
 }
 
+static uint32_t stack_at(const struct blame *blame, uint32_t thread, int64_t time) {
+    const struct lane *lane = lane_of(blame, thread);
+    return lane_scope_stack(lane, lane_scopes_begun(lane, time));
+}
+
 static uint32_t process_id(const struct blame *blame, uint32_t thread) {
     return blame->timeline->catalog->threads.items[thread].process;
 }
@@ -58,7 +63,7 @@ uint32_t scopes_borrowed_stack(const struct blame *blame, uint32_t thread, int64
     uint32_t main = main_thread_of(blame, thread);
     if (!blame->threads.items[thread].runs_backward || !main || main == thread)
         return 0;
-    return lane_scope_stack(lane_of(blame, main), lane_scopes_begun(lane_of(blame, main), time));
+    return stack_at(blame, main, time);
 }
 
 /* When in (from, to] an assistant last did what the main thread would wait for; else `from`. */
@@ -92,8 +97,7 @@ static int64_t wait_for_assistant(const struct link *link, int64_t from, int64_t
     }
     if (last) {
         struct link next = *link;
-        next.via = lane_scope_stack(lane_of(blame, link->thread),
-                                    lane_scopes_begun(lane_of(blame, link->thread), from));
+        next.via = stack_at(blame, link->thread, from);
         next.flags |= blame->threads.items[last].loads ? ACCOUNT_OTHER_THREAD : 0;
         link_follow(&next, last, from, delivered);
     }
@@ -147,8 +151,7 @@ void scopes_book(const struct link *link, struct account bounds, size_t next_cal
 
 int64_t scopes_book_hand_over(const struct link *link, const struct call *call, int64_t from,
                               int64_t to) {
-    const struct lane *lane = lane_of(link->blame, link->thread);
-    uint32_t stack = lane_scope_stack(lane, lane_scopes_begun(lane, from));
+    uint32_t stack = stack_at(link->blame, link->thread, from);
     if (call->kind == CALL_WAIT)
         from = hand_over(link, stack, true, from, to);
     /* A thread still in its call when the work was submitted cannot have been what held that up. */

@@ -12,6 +12,6 @@ bool capture_assess(struct report *report, const struct catalog *catalog, bool i
 void capture_assess_device(struct report *report, struct device_report *device,
                            const struct analysis *analysis, const struct ledger *ledger);
 void capture_assess_trace(struct report *report, const struct analysis *analysis,
-                          bool input_is_whole, bool has_work);
+                          bool input_is_whole);
 
 #endif

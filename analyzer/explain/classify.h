@@ -17,6 +17,10 @@ struct share {
     bool inferred;  /* from the calls on either side, for want of samples */
 };
 
+static inline uint32_t share_place(const struct share *share) {
+    return share->site ? share->site : share->label;
+}
+
 typedef VEC(struct share) share_list;
 
 /* Appends the shares of each account with time in it, in account order. An account with samples is

@@ -22,32 +22,34 @@ static void observe_sampled_launches(struct analysis *analysis, const totals *am
     }
 }
 
-/* Each period's samples explain only its own time, so that the whole is the sum of its parts. */
-static void add_period(const struct analysis *analysis, const totals *earlier, const totals *later,
-                       struct device_report *device, struct period_summary *part) {
+static share_list shares_between(const struct analysis *analysis, const totals *earlier,
+                                 const totals *later) {
     totals amounts = {0};
     share_list shares = {0};
     totals_between(&amounts, earlier, later);
     classify_totals(&analysis->habits, &analysis->accounts, &amounts, &shares);
+    VEC_FREE(&amounts);
+    return shares;
+}
+
+/* Each period's samples explain only its own time, so that the whole is the sum of its parts. */
+static void add_period(const struct analysis *analysis, const totals *earlier, const totals *later,
+                       struct device_report *device, struct period_summary *part) {
+    share_list shares = shares_between(analysis, earlier, later);
     struct classified classified = {&analysis->traits, &analysis->accounts, &shares};
     summary_add(&device->whole, &classified);
     if (part)
         summary_add(part, &classified);
     if (part == &device->steady || !device->has_steps)
         summary_gather_evidence(device, &classified);
-    VEC_FREE(&amounts);
     VEC_FREE(&shares);
 }
 
 static struct period_summary summarise(const struct analysis *analysis, const totals *earlier,
                                        const totals *later) {
-    totals amounts = {0};
-    share_list shares = {0};
+    share_list shares = shares_between(analysis, earlier, later);
     struct period_summary summary = {0};
-    totals_between(&amounts, earlier, later);
-    classify_totals(&analysis->habits, &analysis->accounts, &amounts, &shares);
     summary_add(&summary, &(struct classified){&analysis->traits, &analysis->accounts, &shares});
-    VEC_FREE(&amounts);
     VEC_FREE(&shares);
     return summary;
 }
@@ -77,7 +79,7 @@ static void report_device(const struct analysis *analysis, const struct ledger *
                                    .has_steps = steady != NULL};
     const totals nothing = {0};
     if (steady) {
-        if (ledger->steps.is_warm && !ledger->marking.saw_startup)
+        if (ledger_is_warm(ledger))
             device.lead = settle_lead(analysis, ledger, steady);
         int64_t job_start = catalog_job_start(catalog, 0);
         device.basis = steady->anchor.basis;
@@ -110,8 +112,7 @@ static void report_device(const struct analysis *analysis, const struct ledger *
 
 static struct steady_state *find_steady_state(struct ledger *ledger) {
     struct steady_state *state = steps_finish(&ledger->steps);
-    if (!state || state->anchor.basis > BASIS_LOOP || !ledger->steps.is_warm ||
-        ledger->marking.saw_startup)
+    if (!state || state->anchor.basis > BASIS_LOOP || !ledger_is_warm(ledger))
         return state;
     double covered = (double)(state->end - state->start) * (double)state->boundaries /
                      (double)(state->boundaries - 1);
@@ -141,8 +142,7 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
     report->may_have_missed_work |= analysis->launches > 0;
     bool traced_throughout = true;
     if (catalog_is_imported(&analysis->catalog))
-        capture_assess_trace(report, analysis, input_is_whole,
-                             report->devices.count > first_device);
+        capture_assess_trace(report, analysis, input_is_whole);
     else
         traced_throughout = capture_assess(report, &analysis->catalog, input_is_whole);
     report->may_have_missed_work |= report->lost_events > 0;

@@ -33,7 +33,7 @@ struct gap_label gap_labels_describe(struct gap_labels *labels,
             label.causes[share->cause] += ns;
             if (ns > largest[share->cause].ns) {
                 largest[share->cause].ns = ns;
-                largest[share->cause].site = share->site ? share->site : share->label;
+                largest[share->cause].site = share_place(share);
             }
         }
     }

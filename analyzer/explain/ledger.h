@@ -42,6 +42,11 @@ struct ledger {
     struct steps steps;
 };
 
+/* Whether nothing in the input, nor any range around the device's work, shows a start-up. */
+static inline bool ledger_is_warm(const struct ledger *ledger) {
+    return ledger->steps.is_warm && !ledger->marking.saw_startup;
+}
+
 /* `next` is the work that starts after it, or NULL if that is not known. */
 void ledger_add(struct ledger *ledger, const struct work *work, const struct work *next);
 

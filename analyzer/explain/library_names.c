@@ -21,9 +21,8 @@ static const char PACKAGES[] =
     " loguru matplotlib mlflow numba numpy omegaconf optree pandas peft pluggy psutil pyarrow"
     " pydantic pytorch_lightning ray requests rich safetensors scipy sglang sklearn sympy"
     " tensorboard tensorboardX timm tokenizers torch torch_geometric torchaudio torchdata"
-    " torchmetrics torchrec torchvision tornado tqdm traitlets transformer_engine transformers "
-    "triton"
-    " trl typer urllib3 vllm wandb webdataset xformers zmq ";
+    " torchmetrics torchrec torchvision tornado tqdm traitlets transformer_engine transformers"
+    " triton trl typer urllib3 vllm wandb webdataset xformers zmq ";
 
 bool rules_is_shortened_library(const char *path) {
     int length = (int)strcspn(path, "/.");

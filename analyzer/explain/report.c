@@ -21,6 +21,10 @@ bool report_is_steady(const struct device_report *device) {
     return device->has_steps || device->is_warm;
 }
 
+bool report_can_judge(const struct device_report *device) {
+    return report_is_steady(device) && !device->doubt;
+}
+
 static int compare_devices(const void *left, const void *right) {
     const struct device_report *a = left;
     const struct device_report *b = right;
@@ -44,7 +48,7 @@ static bool is_same_place(struct site a, struct site b) {
  * GPU is busy; once it is starved, the line is no longer innocent. */
 static void add_findings(struct report *report, size_t index) {
     struct device_report *device = &report->devices.items[index];
-    if (!report_is_steady(device) || device->doubt)
+    if (!report_can_judge(device))
         return;
     double window = (double)report_period(device)->window_ns;
     bool busy = (double)report_period(device)->idle_ns < STARVED_SHARE * window;
@@ -71,7 +75,7 @@ static double share_of(const struct device_report *device, int64_t ns) {
 static double time_waiting_for_straggler(const struct report *report) {
     const struct device_report *late = NULL;
     VEC_EACH (device, &report->devices)
-        if (report_is_steady(device) && !device->doubt && report_period(device)->collective_ns &&
+        if (report_can_judge(device) && report_period(device)->collective_ns &&
             (!late || share_of(device, report_period(device)->idle_ns) >
                           share_of(late, report_period(late)->idle_ns)))
             late = device;
@@ -85,7 +89,7 @@ static double time_waiting_for_straggler(const struct report *report) {
             MIN(share_of(device, own->collective_ns) - share_of(late, its->collective_ns),
                 share_of(late, its->idle_ns - its->hole_ns - its->queued_ns) -
                     share_of(device, own->idle_ns));
-        if (share > 0 && report_is_steady(device) && !device->doubt)
+        if (share > 0 && report_can_judge(device))
             waiting += share * (double)own->window_ns;
     }
     return waiting;
@@ -100,7 +104,7 @@ static enum verdict judge(const struct report *report) {
     bool any_steady = false;
     bool all_doubtful = true;
     VEC_EACH (device, &report->devices) {
-        any_steady |= report_is_steady(device) && !device->doubt;
+        any_steady |= report_can_judge(device);
         all_doubtful &= device->doubt != DOUBT_NONE;
     }
     double window = 0;

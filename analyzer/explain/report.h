@@ -187,8 +187,11 @@ void report_conclude(struct report *report);
 /* The steady state, or without steps the whole window. */
 const struct period_summary *report_period(const struct device_report *device);
 
-/* Whether that period is free of start-up, and so can have findings. */
+/* Whether that period is free of start-up. */
 bool report_is_steady(const struct device_report *device);
+
+/* Whether it is also free of doubt, and so can have findings. */
+bool report_can_judge(const struct device_report *device);
 
 void report_free(struct report *report);
 

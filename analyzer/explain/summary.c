@@ -100,7 +100,7 @@ static void add_activity(struct evidence *evidence, const struct account *accoun
                          struct amount amount) {
     if (account->activity == ACTIVITY_IN_SCOPE && account->use == USE_NONE)
         return;
-    if (account->activity == ACTIVITY_BETWEEN_CALLS || account->activity == ACTIVITY_IN_SCOPE) {
+    if (is_between_calls(account->activity)) {
         evidence->cpu_ns += amount.ns;
     } else if (account->activity == CALL_SLEEP) {
         evidence->sleeping_ns += amount.ns;
@@ -211,27 +211,22 @@ static void gather_upstream(struct upstream *upstream, const struct classified *
         summary_site(classified->traits->catalog, (uint32_t)hottest.key), hottest.ns};
 }
 
-static uint32_t place_of(const struct share *share) {
-    return share->site ? share->site : share->label;
-}
-
 static void gather_innocent(struct innocent *innocent, int64_t window,
                             const struct classified *classified) {
     struct tally blocked = {0};
     VEC_EACH (share, classified->shares)
         if (account_of(classified, share)->role == ROLE_BLOCKED)
-            tally_add(&blocked, place_of(share), share->amount.ns);
+            tally_add(&blocked, share_place(share), share->amount.ns);
     struct tally_entry longest = tally_largest(&blocked);
     int64_t idle = 0;
     int64_t launching = 0;
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
-        if (place_of(share) != longest.key)
+        if (share_place(share) != longest.key)
             continue;
         if (account->role == ROLE_BLOCKED && account->activity == CALL_LAUNCH)
             launching += share->amount.ns;
-        if (account->role == ROLE_IDLE && account->activity != ACTIVITY_BETWEEN_CALLS &&
-            account->activity != ACTIVITY_IN_SCOPE)
+        if (account->role == ROLE_IDLE && !is_between_calls(account->activity))
             idle += share->amount.ns;
     }
     if (longest.key && (double)longest.ns >= INNOCENT_SHARE * (double)window &&

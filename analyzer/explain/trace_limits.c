@@ -44,7 +44,7 @@ void capture_assess_device(struct report *report, struct device_report *device,
                            const struct analysis *analysis, const struct ledger *ledger) {
     const struct period_summary *whole = &device->whole;
     double one_off = (double)(whole->causes[CAUSE_ALLOCATION] + whole->causes[CAUSE_COMPILE]);
-    device->is_warm = ledger->steps.is_warm && !ledger->marking.saw_startup &&
+    device->is_warm = ledger_is_warm(ledger) &&
                       (device->has_steps || one_off <= ONE_OFF_SHARE_MAX * (double)whole->idle_ns);
     device->doubt = lacks_much_work(analysis, device)           ? DOUBT_MISSING_WORK
                     : window_is_short(device, analysis, ledger) ? DOUBT_SHORT_WINDOW
@@ -61,7 +61,8 @@ void capture_assess_device(struct report *report, struct device_report *device,
 }
 
 void capture_assess_trace(struct report *report, const struct analysis *analysis,
-                          bool input_is_whole, bool has_work) {
+                          bool input_is_whole) {
+    bool has_work = analysis_has_work(analysis);
     const struct provenance *provenance = &analysis->catalog.provenance;
     report->traced |= has_work;
     report->may_have_missed_work = true;

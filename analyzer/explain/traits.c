@@ -1,5 +1,9 @@
 #include "explain/traits.h"
 
+static bool gives_purpose(const struct traits *callers, struct frame_facts facts) {
+    return facts.purpose && !(callers->purpose && (facts.roles & FRAME_YIELDS));
+}
+
 /* The innermost purpose wins. User code called by a library has it only if the library wraps it. */
 static struct traits extend(struct traits traits, uint32_t frame, struct frame_facts facts) {
     if (facts.roles & FRAME_USER) {
@@ -9,7 +13,7 @@ static struct traits extend(struct traits traits, uint32_t frame, struct frame_f
     }
     if (facts.roles & FRAME_STAND_IN)
         traits.stand_in = frame;
-    if (facts.purpose && !(traits.purpose && (facts.roles & FRAME_YIELDS))) {
+    if (gives_purpose(&traits, facts)) {
         if (facts.purpose != traits.purpose)
             traits.entry = traits.site;
         traits.purpose = facts.purpose;
@@ -36,10 +40,9 @@ static struct traits relabel(struct traits traits, uint32_t id, const struct fra
         traits.label = traits.purpose || traits.in_operator ? traits.label : traits.range;
         return traits;
     }
-    bool gives_purpose = facts.purpose && !(traits.purpose && (facts.roles & FRAME_YIELDS));
     bool says_more = !traits.purpose && !traits.in_operator && !(facts.roles & FRAME_STEP) &&
                      (frame->kind != FRAME_IS_CALL || !traits.label);
-    if (gives_purpose || says_more) {
+    if (gives_purpose(&traits, facts) || says_more) {
         traits.label = id;
         traits.range = frame->kind == FRAME_IS_RANGE ? id : traits.range;
     }

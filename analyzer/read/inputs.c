@@ -67,13 +67,13 @@ static bool names_tell_ranks_apart(const struct inputs *inputs) {
 
 enum rank_source inputs_settle_ranks(struct inputs *inputs) {
     bool use_names = names_tell_ranks_apart(inputs);
-    enum rank_source weakest = RANKS_STATED;
+    enum rank_source weakest = RANKS_GIVEN;
     struct map taken = {0};
     VEC_EACH (source, &inputs->sources) {
         if (source->format == FORMAT_RECORDING || inputs->sources.count == 1)
             continue;
-        if (source->rank < 0 && use_names && (source->rank = rank_in_name(source->path)) >= 0)
-            weakest = MAX(weakest, RANKS_FROM_NAMES);
+        if (source->rank < 0 && use_names)
+            source->rank = rank_in_name(source->path);
         if (source->rank >= 0 && map_get(&taken, (uint64_t)source->rank))
             weakest = RANKS_REPEATED;
         map_put(&taken, (uint64_t)source->rank, 1);

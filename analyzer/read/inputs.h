@@ -16,7 +16,7 @@ void inputs_add(struct inputs *inputs, struct source *source);
  * to be a trace. Takes over the outcome's text. */
 void inputs_leave_out(struct inputs *inputs, const char *path, struct outcome outcome);
 
-enum rank_source { RANKS_STATED, RANKS_FROM_NAMES, RANKS_FROM_ORDER, RANKS_REPEATED };
+enum rank_source { RANKS_GIVEN, RANKS_FROM_ORDER, RANKS_REPEATED };
 
 /* Once several traces have been read, gives a rank to each that has none. Returns the least certain
  * way in which any got one. */

@@ -66,9 +66,8 @@ static char *shell_word(const char *text, size_t length, const char *ending) {
 }
 
 static char *advise_export(const char *path) {
-    const char *dot = strrchr(base_name(path), '.');
     char *report = shell_word(path, strlen(path), "");
-    char *export = shell_word(path, dot ? (size_t)(dot - path) : strlen(path), ".sqlite");
+    char *export = shell_word(path, stem_length(path), ".sqlite");
     char *advice =
         format_text("only Nsight Systems can read its own reports; convert this one, and "
                     "name the result: nsys export --type sqlite --output %s %s",
@@ -81,19 +80,6 @@ static char *advise_export(const char *path) {
 static bool is_nsys_report(const char *path, const struct start *start) {
     return starts_with(start->bytes, NSYS_REPORT_MAGIC) ||
            matches_any(path, ends_with, NSYS_REPORT_ENDINGS);
-}
-
-bool source_needs_export(const char *path) {
-    struct start start;
-    free(read_start(path, &start));
-    return is_nsys_report(path, &start);
-}
-
-bool source_begins_as_trace(const struct source *source) {
-    struct start start;
-    free(read_start(source->path, &start));
-    return source->format != FORMAT_KINETO ||
-           (matches_any(start.bytes, contains, KINETO_KEYS) && !contains(start.bytes, EXPORT_MARK));
 }
 
 static char *describe_foreign(const char *path, const struct start *start) {
@@ -116,6 +102,7 @@ struct outcome source_open(struct source *source, const char *path) {
     *source = (struct source){.length = -1, .rank = NO_RANK};
     struct start start;
     struct outcome outcome = {.problem = read_start(path, &start)};
+    source->needs_export = is_nsys_report(path, &start);
     if (outcome.problem) {
         outcome.is_foreign = true;
         outcome.ending.kind = ENDING_CUT;
@@ -127,6 +114,8 @@ struct outcome source_open(struct source *source, const char *path) {
         source->format = FORMAT_NSYS;
     } else if (could_be_json(&start)) {
         source->format = FORMAT_KINETO;
+        source->may_be_other_json =
+            !matches_any(start.bytes, contains, KINETO_KEYS) || contains(start.bytes, EXPORT_MARK);
     } else {
         outcome = (struct outcome){.problem = describe_foreign(path, &start), .is_foreign = true};
     }

@@ -15,8 +15,10 @@ struct source {
     struct file_header header;
     int64_t length; /* fixed at the first read, so that a second sees the same events */
     bool collector_alive;
-    bool was_found; /* in a folder, rather than named */
-    int32_t rank;   /* the one that a trace gives itself, or -1 */
+    bool may_be_other_json; /* its first bytes are not those of a profiler's trace */
+    bool needs_export; /* it is one of Nsight Systems' own reports; set even if opening fails */
+    bool was_found;    /* in a folder, rather than named */
+    int32_t rank;      /* the one that a trace gives itself, or -1 */
 };
 
 /* Tells the format from the first bytes. */
@@ -25,11 +27,5 @@ struct outcome source_open(struct source *source, const char *path);
 /* Reads as far as the file is sound. `progress` may be NULL. */
 struct outcome source_read(struct source *source, struct catalog *catalog, event_sink sink,
                            void *context, struct progress *progress);
-
-/* Whether a file's first bytes are those of a profiler's trace, rather than just of some JSON. */
-bool source_begins_as_trace(const struct source *source);
-
-/* Whether a file is one of Nsight Systems' own reports, which only it can read. */
-bool source_needs_export(const char *path);
 
 #endif

@@ -38,8 +38,7 @@ static bool has_sibling(const char *path, size_t stem, const char *ending) {
 }
 
 static bool was_exported(const char *path) {
-    const char *dot = strrchr(base_name(path), '.');
-    size_t stem = dot ? (size_t)(dot - path) : strlen(path);
+    size_t stem = stem_length(path);
     return has_sibling(path, stem, ".sqlite") || has_sibling(path, stem, ".sqlite.gz");
 }
 
@@ -52,15 +51,14 @@ static enum find add_file(struct inputs *inputs, const char *path) {
     struct source source;
     struct outcome outcome = source_open(&source, path);
     if (outcome.problem) {
-        outcome.is_foreign &= !source_needs_export(path) || was_exported(path);
+        outcome.is_foreign &= !source.needs_export || was_exported(path);
         inputs_leave_out(inputs, path, outcome);
         return FOUND_NOTHING;
     }
     source.was_found = true;
-    enum find find = source_begins_as_trace(&source) ? FOUND_TRACE : FOUND_JSON;
     inputs_add(inputs, &source);
     free(source.path);
-    return find;
+    return source.may_be_other_json ? FOUND_JSON : FOUND_TRACE;
 }
 
 static enum find add_files(struct inputs *inputs, path_list *files) {

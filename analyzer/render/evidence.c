@@ -185,7 +185,7 @@ sentences advice_evidence(const struct device_report *device, enum cause cause) 
 
 char *advice_innocent(const struct device_report *device) {
     const struct innocent *innocent = &device->innocent;
-    if (!innocent->site.function || !report_is_steady(device) || device->doubt)
+    if (!innocent->site.function || !report_can_judge(device))
         return NULL;
     return format_text(
         "%s %s for %s of %s, but the GPU is working for %s of that.",

@@ -48,6 +48,11 @@ char *join_path(const char *folder, const char *name) {
     return format_text("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", name);
 }
 
+size_t stem_length(const char *path) {
+    const char *dot = strrchr(base_name(path), '.');
+    return dot ? (size_t)(dot - path) : strlen(path);
+}
+
 char *valid_utf8(const char *text) {
     return clean(text, true);
 }

@@ -34,6 +34,9 @@ static inline bool matches_any(const char *text, bool (*test)(const char *, cons
 
 char *join_path(const char *folder, const char *name);
 
+/* The length of a path without its last extension. */
+size_t stem_length(const char *path);
+
 /* A copy in valid UTF-8, with U+FFFD for each stray byte. */
 char *valid_utf8(const char *text);
 

@@ -1,13 +1,12 @@
 """Traces whose plain reading would name the wrong cause, or none."""
 
 import pytest
-from harness import gpuwhy
 from timeline import LOADER, PID, STEP, STEPS, US, Timeline, training
 from trace_files import HARDWARE_BITS, Export, findings, kineto, notes
 
 
 def text_of(bench, content):
-    return " ".join(gpuwhy("report", bench.write(content)).stdout.split())
+    return " ".join(bench.open(content).text().split())
 
 
 def back_to_back(steps=6, stalls=(), stall_range=LOADER):
