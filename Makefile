@@ -10,7 +10,7 @@ ANALYZER_SOURCES := $(wildcard analyzer/*/*.c)
 PRELOAD_INCLUDES := -Ipreload
 # Searched last, and for format.h alone.
 ANALYZER_INCLUDES := -Ianalyzer -idirafter preload
-ANALYZER_LIBS := -lzstd -lz -lyajl -lsqlite3 -ldw -lelf -lsupc++ -pthread
+ANALYZER_LIBS := -lzstd -lz -lyajl -lsqlite3 -ldw -lelf -lsupc++ -lm -pthread
 
 .PHONY: all clean
 all: $(BUILD)/libgpuwhy.so $(BUILD)/gpuwhy

@@ -72,11 +72,14 @@ static void report_device(const struct analysis *analysis, const struct ledger *
                           struct steady_state *steady, struct report *report) {
     const struct catalog *catalog = &analysis->catalog;
     const struct device *known = &catalog->devices.items[ledger->device];
-    struct device_report device = {.rank = known->rank,
-                                   .index = known->index,
-                                   .name = catalog_text(catalog, known->name),
-                                   .uuid = catalog_text(catalog, known->uuid),
-                                   .has_steps = steady != NULL};
+    struct device_report device = {
+        .rank = known->rank,
+        .index = known->index,
+        .name = catalog_text(catalog, known->name),
+        .uuid = catalog_text(catalog, known->uuid),
+        .environment = catalog_text(catalog, catalog->processes.items[ledger->process].environment),
+        .versions = catalog_versions(catalog, ledger->process),
+        .has_steps = steady != NULL};
     const totals nothing = {0};
     if (steady) {
         if (ledger_is_warm(ledger))
@@ -88,6 +91,8 @@ static void report_device(const struct analysis *analysis, const struct ledger *
                                 ? ledger->marking.annotated_steps
                                 : steady->warm_up_durations.count + steady->boundaries;
         device.median_step_ns = period_median(steady->durations.items, steady->durations.count);
+        device.step_durations = steady->durations.items;
+        device.step_duration_count = steady->durations.count;
         device.startup_ns = steady->start - (job_start ? MIN(job_start, ledger->window_start)
                                                        : ledger->window_start);
         add_period(analysis, &nothing, &steady->at_start, &device, NULL);

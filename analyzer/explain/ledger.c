@@ -166,6 +166,7 @@ void ledger_add(struct ledger *ledger, const struct work *original, const struct
     work.start = MAX(work.start, first_unbooked(ledger));
     work.end = MAX(work.end, work.start);
 
+    ledger->process = ledger->blame->timeline->catalog->streams.items[work.stream].process;
     uint32_t thread = work.submission.thread;
     bool after_sync = thread && blame_review(ledger->blame, &ledger->other, &work.submission);
     book_activity(ledger, work.start);

@@ -29,6 +29,7 @@ struct ledger {
     struct work copy; /* the one that ends last */
     struct account copy_account;
     int64_t last_submission;
+    uint32_t process;     /* of the latest work */
     uint32_t last_thread; /* the last submitter with frames of its own */
     struct marking marking;
 

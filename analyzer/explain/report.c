@@ -60,7 +60,7 @@ static void add_findings(struct report *report, size_t index) {
         if ((double)evidence->avoidable_ns < FINDING_SHARE * window ||
             (at_cleared && busy && cause == CAUSE_SYNC))
             continue;
-        VEC_PUSH(&report->findings, (struct finding){index, cause, evidence->avoidable_ns});
+        VEC_PUSH(&report->findings, (struct finding){index, cause, evidence->avoidable_ns, 0});
         if (at_cleared)
             device->innocent = (struct innocent){0};
     }

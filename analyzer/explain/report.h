@@ -96,12 +96,19 @@ struct device_report {
     const char *name;
     const char *uuid;
     const char *trace; /* the file, if it was imported */
+    /* Of the process that gave it work, as NAME=value lines; empty where not recorded. */
+    const char *environment;
+    const char *versions;
     struct period_summary whole;
     bool has_steps;
     enum step_basis basis;
     uint64_t steps;
     uint64_t steps_seen; /* with the warm-up, and the last, which has no end */
     int64_t median_step_ns;
+    const int64_t *step_durations; /* of the first steady steps, in order */
+    size_t step_duration_count;
+    uint32_t workers;         /* that load its data; 0 for none, or if that is not known */
+    double all_fixes_speedup; /* 0 if there is no prediction */
     bool is_warm; /* start-up is not in the window, so even without steps that can be judged */
     enum doubt doubt;
     int64_t startup_ns;         /* from the start of the job */
@@ -118,6 +125,7 @@ struct finding {
     size_t device;
     enum cause cause;
     int64_t idle_ns;
+    double predicted_speedup; /* 0 if there is no prediction */
 };
 
 enum verdict { VERDICT_INCONCLUSIVE, VERDICT_STARVED, VERDICT_BUSY, VERDICT_UNUSED };

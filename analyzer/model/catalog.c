@@ -1,5 +1,7 @@
 #include "model/catalog.h"
 
+#include "util/text.h"
+
 void catalog_init(struct catalog *catalog) {
     *catalog = (struct catalog){0};
     VEC_PUSH(&catalog->strings, copy_bytes("", 0));
@@ -10,6 +12,8 @@ void catalog_init(struct catalog *catalog) {
     VEC_EXTEND(&catalog->threads, 1);
     VEC_EXTEND(&catalog->devices, 1);
     VEC_EXTEND(&catalog->streams, 1);
+    VEC_EXTEND(&catalog->mounts, 1);
+    VEC_EXTEND(&catalog->software, 1);
 }
 
 void catalog_free(struct catalog *catalog) {
@@ -23,4 +27,26 @@ void catalog_free(struct catalog *catalog) {
     VEC_FREE(&catalog->threads);
     VEC_FREE(&catalog->devices);
     VEC_FREE(&catalog->streams);
+    VEC_FREE(&catalog->mounts);
+    VEC_FREE(&catalog->software);
+}
+
+const char *catalog_filesystem(const struct catalog *catalog, const char *folder) {
+    const char *type = NULL;
+    size_t longest = 0;
+    VEC_EACH (mount, &catalog->mounts) {
+        const char *path = catalog_text(catalog, mount->path);
+        if (strlen(path) > longest && is_within(folder, path)) {
+            longest = strlen(path);
+            type = catalog_text(catalog, mount->type);
+        }
+    }
+    return type;
+}
+
+const char *catalog_versions(const struct catalog *catalog, uint32_t process) {
+    uint32_t versions = 0;
+    VEC_EACH (software, &catalog->software)
+        versions = software->process == process ? software->versions : versions;
+    return catalog_text(catalog, versions);
 }

@@ -53,6 +53,18 @@ struct target {
     uint32_t folder;
 };
 
+/* A filesystem that holds some target. */
+struct mount {
+    uint32_t path;
+    uint32_t type;
+};
+
+/* What a process has loaded, as NAME=version lines. A later entry outdates an earlier one. */
+struct software {
+    uint32_t process;
+    uint32_t versions;
+};
+
 enum process_end {
     PROCESS_RUNNING = 0,
     PROCESS_EXITED = 1,
@@ -123,10 +135,18 @@ struct catalog {
     VEC(struct thread) threads;
     VEC(struct device) devices;
     VEC(struct stream) streams;
+    VEC(struct mount) mounts;
+    VEC(struct software) software;
 };
 
 void catalog_init(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
+
+/* The type of the filesystem that a folder is on, or NULL. */
+const char *catalog_filesystem(const struct catalog *catalog, const char *folder);
+
+/* Empty if none were recorded. */
+const char *catalog_versions(const struct catalog *catalog, uint32_t process);
 
 static inline const char *catalog_text(const struct catalog *catalog, uint32_t string) {
     return catalog->strings.items[string];

@@ -14,6 +14,8 @@ enum {
 enum {
     CALL_STANDARD_STREAM = 2, /* on stdout or stderr, wherever that leads */
     CALL_UNFINISHED = 4,      /* the process ended inside it */
+    CALL_DECIDES = 8,         /* a sync on a line that branches */
+    CALL_SHAPES = 16, /* a sync on a line that makes a tensor whose shape depends on values */
 };
 
 enum {
@@ -79,6 +81,29 @@ struct hole {
     uint32_t process;
 };
 
+/* What the scheduler counted for a thread. Time in which its counts stood still is included. */
+struct usage {
+    int64_t start;
+    int64_t end;
+    int64_t running;
+    int64_t queued;    /* ready to run, but without a core */
+    uint64_t affinity; /* a bit for each core that it may use, by the core's number modulo 64 */
+    uint32_t cores;    /* how many those are */
+    uint32_t thread;
+    uint32_t major_faults;
+    uint32_t mapped_target; /* with faults: the largest data file that its process has mapped */
+};
+
+/* The cores that the job could have had. */
+struct capacity {
+    int64_t start;
+    int64_t end;
+    int64_t spare;       /* summed over `cores`: idle, or taken by the recording itself */
+    int64_t throttled;   /* the length of the quota's periods in which it ran out */
+    uint32_t cores;      /* that a thread is allowed to ask for */
+    uint32_t millicores; /* the quota, or 0 */
+};
+
 /* How PyTorch names the ranges that it makes by itself. */
 #define PROFILER_STEP "ProfilerStep"
 #define LOADER_RANGE "enumerate(DataLoader)#"
@@ -103,13 +128,15 @@ struct scope {
     uint32_t stack;
 };
 
-/* Recordings store those up to EVENT_WATERMARK, by number. */
+/* Recordings store those up to EVENT_CAPACITY, by number. */
 enum event_type {
     EVENT_CALL,
     EVENT_WORK,
     EVENT_SAMPLE,
     EVENT_HOLE,
     EVENT_WATERMARK,
+    EVENT_USAGE,
+    EVENT_CAPACITY,
     EVENT_SPAN,
     EVENT_SCOPE
 };
@@ -121,6 +148,8 @@ struct event {
         struct work work;
         struct sample sample;
         struct hole hole;
+        struct usage usage;
+        struct capacity capacity;
         struct span span; /* these two come in order for each thread */
         struct scope scope;
         int64_t watermark; /* all work submitted before this has been seen, or is lost */

@@ -47,6 +47,8 @@ void timeline_add(struct timeline *timeline, const struct event *event) {
         VEC_EXTEND(&timeline->lanes, catalog->threads.count);
         VEC_PUSH(&timeline->lanes.items[event->scope.thread].scopes, event->scope);
         return;
+    case EVENT_USAGE:
+    case EVENT_CAPACITY:
     case EVENT_SPAN:
     case EVENT_WATERMARK:
         return;

@@ -4,6 +4,7 @@
 #include "util/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <yajl/yajl_gen.h>
@@ -78,6 +79,17 @@ void json_microseconds(json_writer json, const char *key, int64_t ns) {
     uint64_t size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
     int length = snprintf(digits, sizeof digits, "%s%" PRIu64 ".%03" PRIu64, ns < 0 ? "-" : "",
                           size / 1000, size % 1000);
+    put_text(json, key);
+    yajl_gen_number(json, digits, (size_t)length);
+}
+
+void json_real(json_writer json, const char *key, double value) {
+    if (!isfinite(value)) {
+        json_null(json, key);
+        return;
+    }
+    char digits[32];
+    int length = snprintf(digits, sizeof digits, "%.5g", value);
     put_text(json, key);
     yajl_gen_number(json, digits, (size_t)length);
 }

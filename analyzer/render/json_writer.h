@@ -21,6 +21,9 @@ void json_null(json_writer json, const char *key);
 void json_bool(json_writer json, const char *key, bool value);
 void json_integer(json_writer json, const char *key, int64_t value);
 
+/* To five significant digits; null if it is not finite. */
+void json_real(json_writer json, const char *key, double value);
+
 /* NULL gives null. */
 void json_string(json_writer json, const char *key, const char *value);
 

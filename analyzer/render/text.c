@@ -2,62 +2,18 @@
 
 #include "render/advice.h"
 #include "render/notes.h"
+#include "render/paragraph.h"
 #include "render/units.h"
 #include "util/text.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 
-#define LINE_WIDTH 80U
 #define BAR_WIDTH 20U
 #define ROW_LABEL_WIDTH 21U
 #define FINDINGS_SHOWN 3U
 /* Rows smaller than this share of a step are summed into one. */
 #define ROW_SHARE 0.002
 #define LEFT_OUT_SHARE 0.1
-
-static size_t width_of(const char *text, size_t bytes) {
-    size_t width = 0;
-    for (size_t i = 0; i < bytes; i++)
-        width += (text[i] & 0xc0) != 0x80;
-    return width;
-}
-
-/* Prints a paragraph, wrapped at spaces, with its later lines indented by `hang`. */
-__attribute__((format(printf, 4, 5))) static void paragraph(FILE *out, int indent, int hang,
-                                                            const char *format, ...) {
-    char raw[16384];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(raw, sizeof raw, format, arguments);
-    va_end(arguments);
-    char *text = printable(raw);
-    size_t column = (size_t)fprintf(out, "%*s", indent, "");
-    for (const char *word = text; *word;) {
-        size_t bytes = strcspn(word, " ");
-        size_t width = width_of(word, bytes);
-        if (word != text && column + 1 + width > LINE_WIDTH)
-            column = (size_t)fprintf(out, "\n%*s", hang, "") - 1;
-        else if (word != text)
-            column += (size_t)fprintf(out, " ");
-        fwrite(word, 1, bytes, out);
-        column += width;
-        word += bytes + strspn(word + bytes, " ");
-    }
-    fputc('\n', out);
-    free(text);
-}
-
-static struct label device_label(const struct device_report *device) {
-    struct label label;
-    /* A trace's device numbers need not be CUDA's. */
-    const char *kind = device->trace ? "device " : "cuda:";
-    if (device->rank >= 0)
-        snprintf(label.text, sizeof label.text, "rank %d, %s%u", device->rank, kind, device->index);
-    else
-        snprintf(label.text, sizeof label.text, "%s%u", kind, device->index);
-    return label;
-}
 
 static void print_heading(const struct report *report, const struct device_report *device,
                           FILE *out) {

@@ -85,3 +85,14 @@ struct label place_label(struct site site) {
              subject_label(site).text);
     return label;
 }
+
+struct label device_label(const struct device_report *device) {
+    struct label label;
+    /* A trace's device numbers need not be CUDA's. */
+    const char *kind = device->trace ? "device " : "cuda:";
+    if (device->rank >= 0)
+        snprintf(label.text, sizeof label.text, "rank %d, %s%u", device->rank, kind, device->index);
+    else
+        snprintf(label.text, sizeof label.text, "%s%u", kind, device->index);
+    return label;
+}

@@ -12,6 +12,9 @@ struct label duration_label(double ns);
 struct label bytes_label(double bytes);
 struct label percent_label(double part, double whole);
 
+/* "cuda:0", "rank 1, cuda:1". */
+struct label device_label(const struct device_report *device);
+
 /* "1 write", "2.5 writes". */
 struct label count_label(double count, const char *noun);
 

@@ -147,6 +147,16 @@ static void code_stream(struct coder *coder, struct stream *stream) {
     CODE_U32(stream->number);
 }
 
+static void code_mount(struct coder *coder, struct mount *mount) {
+    CODE_ID(mount->path, strings);
+    CODE_ID(mount->type, strings);
+}
+
+static void code_software(struct coder *coder, struct software *software) {
+    CODE_ID(software->process, processes);
+    CODE_ID(software->versions, strings);
+}
+
 static void code_call(struct coder *coder, struct call *call) {
     CODE_U8(call->kind);
     CODE_U8(call->flags);
@@ -179,6 +189,30 @@ static void code_work(struct coder *coder, struct work *work) {
     code_span(coder, &work->start, &work->end);
 }
 
+static void code_usage(struct coder *coder, struct usage *usage) {
+    CODE_ID(usage->thread, threads);
+    CODE(usage->running, TIME_LIMIT);
+    CODE(usage->queued, TIME_LIMIT);
+    CODE_U32(usage->cores);
+    /* In halves, since a number cannot have all its bits set. */
+    uint32_t low = (uint32_t)usage->affinity;
+    uint32_t high = (uint32_t)(usage->affinity >> 32);
+    CODE_U32(low);
+    CODE_U32(high);
+    usage->affinity = (uint64_t)high << 32 | low;
+    CODE_U32(usage->major_faults);
+    CODE_ID(usage->mapped_target, targets);
+    code_span(coder, &usage->start, &usage->end);
+}
+
+static void code_capacity(struct coder *coder, struct capacity *capacity) {
+    CODE_U32(capacity->cores);
+    CODE_U32(capacity->millicores);
+    CODE(capacity->spare, TIME_LIMIT);
+    CODE(capacity->throttled, TIME_LIMIT);
+    code_span(coder, &capacity->start, &capacity->end);
+}
+
 static void code_event(struct coder *coder, struct event *event) {
     switch (event->type) {
     case EVENT_CALL:
@@ -199,6 +233,12 @@ static void code_event(struct coder *coder, struct event *event) {
     case EVENT_WATERMARK:
         CODE_TIME(event->watermark);
         break;
+    case EVENT_USAGE:
+        code_usage(coder, &event->usage);
+        break;
+    case EVENT_CAPACITY:
+        code_capacity(coder, &event->capacity);
+        break;
     case EVENT_SPAN:
     case EVENT_SCOPE:
         break;
@@ -215,7 +255,9 @@ enum { FIXED, REPLACEABLE };
     X(ENTRY_PROCESS, processes, code_process, REPLACEABLE)                                         \
     X(ENTRY_THREAD, threads, code_thread, REPLACEABLE)                                             \
     X(ENTRY_DEVICE, devices, code_device, REPLACEABLE)                                             \
-    X(ENTRY_STREAM, streams, code_stream, FIXED)
+    X(ENTRY_STREAM, streams, code_stream, FIXED)                                                   \
+    X(ENTRY_MOUNT, mounts, code_mount, FIXED)                                                      \
+    X(ENTRY_SOFTWARE, software, code_software, FIXED)
 
 void entries_write_definition(struct coder *coder, enum entry_tag tag, uint32_t id) {
     put_number(coder->output, tag);
@@ -263,7 +305,7 @@ enum block_outcome entries_read(struct catalog *catalog, const uint8_t *block, s
         uint64_t tag = get_number(&coder);
         if (tag == ENTRY_END)
             return BLOCK_WAS_LAST;
-        if (tag < ENTRY_CALL || tag > ENTRY_WATERMARK) {
+        if (tag < ENTRY_CALL || tag > ENTRY_CAPACITY) {
             read_definition(&coder, tag);
             continue;
         }

@@ -14,11 +14,15 @@ enum entry_tag {
     ENTRY_THREAD = 6,
     ENTRY_DEVICE = 7,
     ENTRY_STREAM = 8,
+    ENTRY_MOUNT = 9,
+    ENTRY_SOFTWARE = 10,
     ENTRY_CALL = 16,
     ENTRY_WORK = 17,
     ENTRY_SAMPLE = 18,
     ENTRY_HOLE = 19,
     ENTRY_WATERMARK = 20,
+    ENTRY_USAGE = 21,
+    ENTRY_CAPACITY = 22,
     ENTRY_END = 31,
 };
 

@@ -12,7 +12,7 @@
 #define EVENTS_FILE "events.gpuwhy"
 #define REPORT_FILE "report.txt"
 #define FILE_MAGIC "GPUWHY\r\n"
-#define FILE_VERSION 1U
+#define FILE_VERSION 2U
 #define BLOCK_BYTES_MAX (16U << 20)
 
 struct file_header {

@@ -23,6 +23,11 @@ static inline const char *base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+static inline bool is_within(const char *path, const char *folder) {
+    return starts_with(path, folder) &&
+           (ends_with(folder, "/") || !path[strlen(folder)] || path[strlen(folder)] == '/');
+}
+
 /* Whether `test` holds for any of a NULL-terminated list. */
 static inline bool matches_any(const char *text, bool (*test)(const char *, const char *),
                                const char *const *list) {

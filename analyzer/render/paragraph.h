@@ -1,0 +1,13 @@
+#ifndef GPUWHY_RENDER_PARAGRAPH_H
+#define GPUWHY_RENDER_PARAGRAPH_H
+
+#include <stdio.h>
+
+/* In characters. */
+size_t width_of(const char *text, size_t bytes);
+
+/* Prints a paragraph, wrapped at spaces, with its later lines indented by `hang`. */
+__attribute__((format(printf, 4, 5))) void paragraph(FILE *out, int indent, int hang,
+                                                     const char *format, ...);
+
+#endif
