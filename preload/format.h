@@ -12,7 +12,7 @@
 #include <string.h>
 
 #define SHARED_MAGIC 0x7968777570672e31ULL
-#define SHARED_VERSION 1U
+#define SHARED_VERSION 2U
 
 #define ENV_SESSION "GPUWHY_SESSION"
 #define ENV_OUTPUT "GPUWHY_OUTPUT"
@@ -350,6 +350,9 @@ struct python_layout {
     uint16_t ascii_data;
     uint16_t wide_data;
     uint16_t code_flags;
+    /* From 3.14, _PyRuntime holds the offsets of the garbage collector's state and of its flag. */
+    uint16_t debug_gc;
+    uint16_t debug_collecting;
 };
 
 /* The same in every supported version. */
@@ -364,6 +367,9 @@ enum {
     PY_STRING_ASCII = 0x40,
     PY_FIRST_INTERPRETER_OWNER = 3,
     PY_POINTER_TAGS = 3,
+    PY_THREAD_INTERPRETER = 16,
+    PY_GC_GENERATIONS_BYTES = 72,
+    PY_GC_FLAG_AFTER_POINTER = 104,
     PY_CODE_SUSPENDS = 0x2a0, /* a generator or coroutine */
 };
 
@@ -394,6 +400,7 @@ struct shared_header {
     _Atomic uint32_t python_support;
     struct python_layout python;
     uint64_t python_code_type;
+    uint64_t python_runtime;
 
     _Atomic uint32_t collector_pid; /* written by the collector */
     _Atomic uint32_t exited;

@@ -145,9 +145,10 @@ static void free_client(struct client *client) {
     VEC_EACH (slot, &client->slots)
         VEC_FREE(&slot->descriptors);
     VEC_FREE(&client->slots);
-    struct map *maps[] = {&client->codes,   &client->modules,      &client->stacks,
-                          &client->names,   &client->threads,      &client->devices,
-                          &client->streams, &client->sampled_codes};
+    VEC_FREE(&client->counts);
+    struct map *maps[] = {&client->codes,   &client->modules,       &client->stacks,
+                          &client->names,   &client->threads,       &client->devices,
+                          &client->streams, &client->sampled_codes, &client->counts_index};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     free(client);

@@ -15,7 +15,8 @@ struct job_record {
     struct python_codes codes;
     struct native_names native_names;
     struct targets targets;
-    struct map devices; /* by rank and UUID */
+    struct map devices;    /* by rank and UUID */
+    struct map line_flags; /* by frame */
 };
 
 struct client_slot {
@@ -23,6 +24,14 @@ struct client_slot {
     int64_t name_check_at;
     int64_t name_check_interval;
     VEC(struct descriptor) descriptors;
+};
+
+/* The scheduler's running totals for a thread, as of `time`. */
+struct thread_counts {
+    int64_t time;
+    int64_t running;
+    int64_t queued;
+    uint64_t major_faults;
 };
 
 struct client {
@@ -48,6 +57,14 @@ struct client {
     uint64_t dropped_seen;
     struct map sampled_codes;
     int64_t sampled_codes_expiry;
+    uint64_t collecting_flag;
+    bool searched_for_flag;
+
+    VEC(struct thread_counts) counts;
+    struct map counts_index; /* by tid */
+    int64_t usage_polled_at;
+    int64_t next_mapping_check;
+    uint32_t mapped_target;
 };
 
 /* Maps a process's memfd, which it closes. NULL if that is not from a matching library. */

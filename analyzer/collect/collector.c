@@ -2,6 +2,7 @@
 
 #include "collect/sampler.h"
 #include "collect/socket.h"
+#include "collect/usage.h"
 #include "util/text.h"
 
 #include <errno.h>
@@ -14,6 +15,9 @@
 #define TICK_MEAN (5 * MILLISECOND)
 /* Processes without CUDA only supply evidence, and there may be dozens. */
 #define HELPER_SAMPLING_DIVISOR 4
+/* With many threads the polls grow rarer, so as to take no more than this part of a core. */
+#define USAGE_PERIOD_MIN (50 * MILLISECOND)
+#define USAGE_COST_DIVISOR 100
 #define FLUSH_PERIOD (500 * MILLISECOND)
 /* A job's helpers outlive it by moments. A reader waits this long for them, to see it whole. */
 #define STRAGGLER_PATIENCE (2 * SECOND)
@@ -62,6 +66,8 @@ static void end_client(struct collector *collector, size_t index, enum process_e
     struct client *client = collector->clients.items[index];
     if (ending != PROCESS_REPLACED && client->pid == collector->root_pid)
         collector->root_ended = true;
+    if (collector->announced && ending == PROCESS_EXITED)
+        usage_poll(client);
     client_finish(client, ending);
     collector->clients.items[index] = *VEC_LAST(&collector->clients);
     collector->clients.count--;
@@ -182,6 +188,19 @@ static void sample_clients(struct collector *collector) {
     collector->next_tick = now_ns() + TICK_MEAN / 2 + rand_r(&collector->jitter) % TICK_MEAN;
 }
 
+/* Until the job loads CUDA or a framework, there is no idle time to explain. */
+static void poll_usage(struct collector *collector) {
+    if (!collector->announced || now_ns() < collector->next_usage_poll)
+        return;
+    int64_t cost = -clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    VEC_EACH (client, &collector->clients)
+        usage_poll(*client);
+    capacity_poll(&collector->capacity, &collector->job, collector->clients.items,
+                  collector->clients.count);
+    cost += clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    collector->next_usage_poll = now_ns() + MAX(USAGE_PERIOD_MIN, cost * USAGE_COST_DIVISOR);
+}
+
 static void wait_for_work(const struct collector *collector, int wake_fd) {
     struct pollfd watched[] = {{collector->listener, POLLIN, 0}, {wake_fd, POLLIN, 0}};
     int64_t left = MAX(collector->next_tick - now_ns(), 0);
@@ -192,6 +211,7 @@ void collector_step(struct collector *collector, int wake_fd) {
     wait_for_work(collector, wake_fd);
     if (now_ns() >= collector->next_tick)
         sample_clients(collector);
+    poll_usage(collector);
     bool awaited = serve_connections(collector);
     drain_clients(collector, awaited);
     /* A child may have attached just before its parent ended. */
@@ -229,7 +249,9 @@ void collector_free(struct collector *collector) {
     writer_free(&job->writer);
     python_codes_free(&job->codes);
     native_names_free(&job->native_names);
-    map_free(&job->targets.by_path);
+    targets_free(&job->targets);
+    map_free(&job->line_flags);
+    capacity_free(&collector->capacity);
     map_free(&job->devices);
     folder_free(&collector->folder);
     free(collector);

@@ -2,6 +2,7 @@
 #ifndef GPUWHY_COLLECT_COLLECTOR_H
 #define GPUWHY_COLLECT_COLLECTOR_H
 
+#include "collect/capacity.h"
 #include "collect/client.h"
 #include "collect/folder.h"
 
@@ -26,6 +27,8 @@ struct collector {
     int folder_error;
     int64_t next_tick;
     int64_t next_flush;
+    int64_t next_usage_poll;
+    struct capacity_watch capacity;
     uint64_t ticks;
     unsigned jitter;
 };

@@ -1,58 +1,12 @@
 #include "collect/sampler.h"
 
-#include <errno.h>
-#include <sys/uio.h>
+#include "collect/garbage.h"
 
-#define PAGE_BYTES 4096U
 #define READ_ATTEMPTS 3
-#define CACHED_PAGES 16U
 #define CODE_HEADER_BYTES 144U
 #define STRING_HEADER_BYTES 48U
 /* A freed code object's address may be reused with the same pointers in it, so names are reread. */
 #define CODE_CACHE_LIFETIME (2 * SECOND)
-
-/* Frames lie close together, and reading whole pages takes few calls and shows one moment. */
-struct remote {
-    pid_t pid;
-    bool denied;
-    bool succeeded;
-    size_t page_count;
-    uint64_t addresses[CACHED_PAGES];
-    uint8_t pages[CACHED_PAGES][PAGE_BYTES];
-};
-
-static struct iovec remote_range(uint64_t address, size_t bytes) {
-    return (struct iovec){(void *)(uintptr_t)address, bytes};
-}
-
-static bool read_direct(struct remote *remote, uint64_t address, void *to, size_t bytes) {
-    struct iovec local = {to, bytes};
-    struct iovec range = remote_range(address, bytes);
-    ssize_t result = process_vm_readv(remote->pid, &local, 1, &range, 1, 0);
-    remote->denied |= result < 0 && (errno == EPERM || errno == ENOSYS);
-    remote->succeeded |= result > 0;
-    return result == (ssize_t)bytes;
-}
-
-/* 0 if the word cannot be read. */
-static uint64_t read_word(struct remote *remote, uint64_t address) {
-    uint64_t page = address & ~(uint64_t)(PAGE_BYTES - 1);
-    if (!page || address % 8)
-        return 0;
-    size_t index = 0;
-    while (index < remote->page_count && remote->addresses[index] != page)
-        index++;
-    if (index == remote->page_count) {
-        if (index == CACHED_PAGES)
-            index = remote->page_count = 0;
-        if (!read_direct(remote, page, remote->pages[index], PAGE_BYTES))
-            return 0;
-        remote->addresses[remote->page_count++] = page;
-    }
-    uint64_t word;
-    memcpy(&word, remote->pages[index] + (address - page), sizeof word);
-    return word;
-}
 
 static uint64_t word_at(const uint8_t *bytes, size_t size, size_t offset) {
     uint64_t word = 0;
@@ -64,14 +18,14 @@ static uint64_t word_at(const uint8_t *bytes, size_t size, size_t offset) {
 static bool read_string(struct remote *remote, const struct python_layout *layout, uint64_t address,
                         uint8_t *to, uint32_t *bytes, uint8_t *width) {
     uint8_t header[STRING_HEADER_BYTES];
-    if (!read_direct(remote, address, header, sizeof header))
+    if (!remote_read(remote, address, header, sizeof header))
         return false;
     uint8_t state = header[PY_STRING_STATE];
     *width = (state >> PY_STRING_WIDTH_SHIFT) & PY_STRING_WIDTH_MASK;
     *bytes =
         (uint32_t)MIN(word_at(header, sizeof header, PY_OBJECT_LENGTH) * *width, CODE_TEXT_MAX);
     uint64_t data = address + (state & PY_STRING_ASCII ? layout->ascii_data : layout->wide_data);
-    return (state & PY_STRING_COMPACT) && read_direct(remote, data, to, *bytes);
+    return (state & PY_STRING_COMPACT) && remote_read(remote, data, to, *bytes);
 }
 
 /* Returns the code's number, or 0 if `header` is not that of a readable code object. */
@@ -98,10 +52,10 @@ static uint32_t identify_code(struct client *client, struct remote *remote,
     if (!read_string(remote, layout, fields[0], text, &record.file_bytes, &record.file_width) ||
         !read_string(remote, layout, fields[1], text + record.file_bytes, &record.name_bytes,
                      &record.name_width) ||
-        !read_direct(remote, fields[2] + PY_OBJECT_LENGTH, &table_bytes, sizeof table_bytes))
+        !remote_read(remote, fields[2] + PY_OBJECT_LENGTH, &table_bytes, sizeof table_bytes))
         return 0;
     record.table_bytes = (uint32_t)MIN(table_bytes, CODE_LINE_TABLE_MAX);
-    if (!read_direct(remote, fields[2] + PY_BYTES_DATA,
+    if (!remote_read(remote, fields[2] + PY_BYTES_DATA,
                      text + record.file_bytes + record.name_bytes, record.table_bytes))
         return 0;
     code =
@@ -113,20 +67,21 @@ static uint32_t identify_code(struct client *client, struct remote *remote,
 /* Fills `frames` innermost first with code addresses and offsets, and returns how many. */
 static size_t walk_frames(struct remote *remote, const struct python_layout *layout, uint64_t state,
                           struct stack_entry *frames) {
-    uint64_t frame = read_word(remote, state + layout->thread_frame);
+    uint64_t frame = remote_word(remote, state + layout->thread_frame);
     if (layout->cframe_frame >= 0)
-        frame = read_word(remote, frame + (uint64_t)layout->cframe_frame);
+        frame = remote_word(remote, frame + (uint64_t)layout->cframe_frame);
     size_t depth = 0;
     for (size_t steps = 0; frame && steps < STACK_DEPTH_MAX; steps++) {
-        uint64_t code = read_word(remote, frame + layout->frame_code) & ~(uint64_t)PY_POINTER_TAGS;
+        uint64_t code =
+            remote_word(remote, frame + layout->frame_code) & ~(uint64_t)PY_POINTER_TAGS;
         uint64_t owner =
-            layout->frame_owner ? read_word(remote, frame + (layout->frame_owner & ~7U)) : 0;
+            layout->frame_owner ? remote_word(remote, frame + (layout->frame_owner & ~7U)) : 0;
         if ((uint8_t)(owner >> (layout->frame_owner % 8 * 8)) < PY_FIRST_INTERPRETER_OWNER) {
-            uint64_t instruction = read_word(remote, frame + layout->frame_instruction);
+            uint64_t instruction = remote_word(remote, frame + layout->frame_instruction);
             frames[depth++] =
                 (struct stack_entry){code, python_bytecode_offset(layout, instruction, code)};
         }
-        frame = read_word(remote, frame + layout->frame_previous);
+        frame = remote_word(remote, frame + layout->frame_previous);
     }
     return depth;
 }
@@ -162,6 +117,23 @@ static uint32_t read_stack(struct client *client, struct remote *remote,
     return stack;
 }
 
+static bool is_collecting(struct client *client, struct remote *remote,
+                          const struct python_layout *layout, uint64_t state) {
+    if (!client->searched_for_flag)
+        client->collecting_flag =
+            garbage_find_flag(remote, layout, client->shared->python_runtime, state);
+    client->searched_for_flag = true;
+    int32_t flag = 0;
+    return client->collecting_flag &&
+           remote_read(remote, client->collecting_flag, &flag, sizeof flag) && flag == 1;
+}
+
+static uint32_t add_collection(struct writer *writer, uint32_t stack) {
+    uint32_t name = writer_string(writer, GC_FRAME);
+    return writer_stack(writer, stack,
+                        writer_frame(writer, (struct frame){name, name, 0, 0, FRAME_IS_CODE}));
+}
+
 static void sample_thread(struct client *client, struct remote *remote,
                           const struct python_layout *layout, uint32_t slot) {
     struct thread_slot *shared = &client->shared->slots[slot];
@@ -172,11 +144,14 @@ static void sample_thread(struct client *client, struct remote *remote,
     remote->page_count = 0;
     int64_t time = now_ns();
     /* The state may have been freed, and reused for another thread, since the last hook. */
-    if (read_word(remote, state + layout->thread_id) != shared->pthread)
+    if (remote_word(remote, state + layout->thread_id) != shared->pthread)
         return;
     uint32_t stack = 0;
     for (int attempt = 0; !stack && attempt < READ_ATTEMPTS; attempt++, remote->page_count = 0)
         stack = read_stack(client, remote, layout, state);
+    /* A thread in a hooked call is not the one that is collecting. */
+    if (stack && !shared->call_start && is_collecting(client, remote, layout, state))
+        stack = add_collection(&client->job->writer, stack);
     if (stack)
         writer_event(&client->job->writer,
                      &(struct event){.type = EVENT_SAMPLE,

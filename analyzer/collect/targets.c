@@ -7,11 +7,29 @@
 #define PATHS_MAX 65536U
 #define PATTERNS_MAX (2 * PATHS_MAX)
 #define EXTENSION_LENGTH_MAX 12
+/* Network filesystems are often mounted on first use. */
+#define MOUNTS_LIFETIME (2 * SECOND)
 
 static const char *const TERMINALS[] = {"/dev/pts/", "/dev/tty", "/dev/console", NULL};
 
 static uint32_t find(const struct targets *targets, const char *path) {
     return map_get(&targets->by_path, hash_bytes(path, strlen(path)));
+}
+
+static void add_mount(struct targets *targets, struct writer *writer, const char *folder) {
+    if (now_ns() >= targets->mounts_expiry) {
+        mounts_free(&targets->mounts);
+        targets->mounts = mounts_read(OWN_MOUNT_TABLE);
+        targets->mounts_expiry = now_ns() + MOUNTS_LIFETIME;
+    }
+    const struct mount_point *point = mounts_find(&targets->mounts, folder);
+    if (!point)
+        return;
+    struct mount mount = {writer_string(writer, point->path), writer_string(writer, point->type)};
+    VEC_EACH (known, &writer->catalog.mounts)
+        if (known->path == mount.path)
+            return;
+    WRITER_ADD(writer, ENTRY_MOUNT, mounts, mount);
 }
 
 static uint32_t find_or_add(struct targets *targets, struct writer *writer, enum target_kind kind,
@@ -22,6 +40,8 @@ static uint32_t find_or_add(struct targets *targets, struct writer *writer, enum
     size_t folder_length = (size_t)(base_name(path) - path);
     char *folder = copy_bytes(path, folder_length - (folder_length > 1));
     struct target target = {kind, writer_string(writer, path), writer_string(writer, folder)};
+    if (kind == TARGET_FILE && !starts_with(path, "/**/"))
+        add_mount(targets, writer, folder);
     free(folder);
     id = WRITER_ADD(writer, ENTRY_TARGET, targets, target);
     map_put(&targets->by_path, hash_bytes(path, strlen(path)), id);
@@ -72,4 +92,9 @@ struct descriptor targets_describe(struct targets *targets, struct writer *write
 void targets_add_socket_pair(struct targets *targets, uint64_t first, uint64_t second) {
     targets->pairs[second % SOCKET_PAIRS_KEPT].second = second;
     targets->pairs[second % SOCKET_PAIRS_KEPT].first = first & INT64_MAX;
+}
+
+void targets_free(struct targets *targets) {
+    map_free(&targets->by_path);
+    mounts_free(&targets->mounts);
 }

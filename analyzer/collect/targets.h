@@ -2,6 +2,7 @@
 #ifndef GPUWHY_COLLECT_TARGETS_H
 #define GPUWHY_COLLECT_TARGETS_H
 
+#include "collect/mounts.h"
 #include "store/writer.h"
 
 struct descriptor {
@@ -13,6 +14,8 @@ struct descriptor {
 
 struct targets {
     struct map by_path;
+    mount_table mounts;
+    int64_t mounts_expiry;
     /* Sockets come and go without limit, so a newer pair may take an older one's place. */
     struct {
         uint64_t second;
@@ -23,5 +26,7 @@ struct targets {
 struct descriptor targets_describe(struct targets *targets, struct writer *writer,
                                    const char *link);
 void targets_add_socket_pair(struct targets *targets, uint64_t first, uint64_t second);
+
+void targets_free(struct targets *targets);
 
 #endif

@@ -1,6 +1,7 @@
 #include "collect/thread_records.h"
 
 #include "collect/ring_reader.h"
+#include "collect/source_lines.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -85,6 +86,8 @@ static void add_call(const struct reading *reading, const struct record_call *re
                  .kind = record->kind,
                  .flags = record->flags | extra_flags},
     };
+    if (record->kind == CALL_SYNC)
+        event.call.flags |= source_stack_flags(reading->client, event.call.stack);
     if (call_uses_descriptor(record->kind)) {
         struct descriptor descriptor = {0, 0};
         if (record->object < reading->slot->descriptors.count)

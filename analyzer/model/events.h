@@ -74,6 +74,9 @@ struct sample {
     uint32_t stack;
 };
 
+/* The file and function of a frame that tops a sample taken while Python collects garbage. */
+#define GC_FRAME "<gc>"
+
 /* A stretch in which some of a process's device records were dropped. */
 struct hole {
     int64_t start;

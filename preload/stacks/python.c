@@ -67,6 +67,7 @@ bool python_is_present(void) {
 
 void python_describe(struct shared_header *header) {
     header->python = layout;
+    header->python_runtime = runtime_start;
     header->python_code_type = (uint64_t)code_type;
     atomic_store(&header->python_support, (uint32_t)support);
 }

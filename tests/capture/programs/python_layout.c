@@ -15,6 +15,14 @@
 #include <frameobject.h>
 #endif
 
+#if PY_MINOR_VERSION >= 9
+#include <internal/pycore_runtime.h>
+
+#include <internal/pycore_gc.h>
+#else
+#include <internal/pycore_pymem.h>
+#endif
+
 #define AT(offset, type, field, bytes)                                                             \
     CHECK((offset) == offsetof(type, field) && sizeof(__typeof__(((type *)0)->field)) == (bytes))
 
@@ -91,6 +99,19 @@ static void check_objects(const struct python_layout *layout) {
     CHECK(state_bits(COMPACT) == PY_STRING_COMPACT && state_bits(ASCII) == PY_STRING_ASCII);
 }
 
+static void check_collector(const struct python_layout *layout) {
+    AT(PY_THREAD_INTERPRETER, PyThreadState, interp, 8);
+#if PY_MINOR_VERSION >= 14
+    AT(layout->debug_gc, _PyRuntimeState, debug_offsets.interpreter_state.gc, 8);
+    AT(layout->debug_collecting, _PyRuntimeState, debug_offsets.gc.collecting, 8);
+#else
+    size_t pointer = offsetof(struct _gc_runtime_state, generation0);
+    AT(pointer - PY_GC_GENERATIONS_BYTES, struct _gc_runtime_state, generations, 72);
+    AT(pointer + PY_GC_FLAG_AFTER_POINTER, struct _gc_runtime_state, collecting, 4);
+    CHECK(!layout->debug_gc);
+#endif
+}
+
 int main(void) {
     const struct python_layout *layout = python_layout_for(PY_VERSION);
     CHECK(layout && layout->minor == PY_MINOR_VERSION);
@@ -98,6 +119,7 @@ int main(void) {
     check_frame(layout);
     check_code(layout);
     check_objects(layout);
+    check_collector(layout);
     CHECK(!python_layout_for("3.7.17") && !python_layout_for("3.99.0"));
     CHECK(!python_layout_for("3.14.0b1") && !python_layout_for("2.7.18"));
     return puts(PY_VERSION) < 0;

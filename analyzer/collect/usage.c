@@ -1,0 +1,119 @@
+#include "collect/usage.h"
+
+#include "util/small_file.h"
+#include "util/text.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+
+#define MAPPING_CHECK_PERIOD (2 * SECOND)
+
+static const char *const NOT_DATA[] = {".so",      "/dev/", "/memfd:", "(deleted)",
+                                       "/locale/", "/bin/", NULL};
+
+static uint64_t read_major_faults(pid_t pid, uint32_t tid) {
+    enum { FIELDS_AFTER_NAME = 10 };
+    char text[512];
+    read_small_file(text, sizeof text, "/proc/%d/task/%u/stat", pid, tid);
+    const char *field = strrchr(text, ')');
+    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
+        field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
+static void read_affinity(struct usage *usage, uint32_t tid) {
+    cpu_set_t set;
+    if (sched_getaffinity((pid_t)tid, sizeof set, &set) != 0)
+        return;
+    usage->cores = (uint32_t)CPU_COUNT(&set);
+    for (size_t core = 0, seen = 0; seen < usage->cores; core++) {
+        uint64_t allowed = CPU_ISSET(core, &set) != 0;
+        usage->affinity |= allowed << core % 64;
+        seen += allowed;
+    }
+}
+
+/* The kernel does not say which file a fault was in, so the largest that could be data stands in.
+ */
+static uint32_t find_mapped_data(struct client *client, int64_t now) {
+    if (now < client->next_mapping_check)
+        return client->mapped_target;
+    client->next_mapping_check = now + MAPPING_CHECK_PERIOD;
+    char line[PATH_MAX + 128];
+    char largest[sizeof line] = "";
+    uint64_t largest_bytes = 0;
+    snprintf(line, sizeof line, "/proc/%d/maps", client->pid);
+    FILE *maps = fopen(line, "re");
+    while (maps && fgets(line, sizeof line, maps)) {
+        char *rest = NULL;
+        uint64_t start = strtoull(line, &rest, 16);
+        uint64_t bytes = strtoull(rest + 1, NULL, 16) - start;
+        const char *path = strchr(line, '/');
+        if (path && bytes > largest_bytes && !matches_any(path, contains, NOT_DATA)) {
+            largest_bytes = bytes;
+            snprintf(largest, sizeof largest, "%.*s", (int)strcspn(path, "\n"), path);
+        }
+    }
+    if (maps)
+        fclose(maps);
+    if (largest_bytes)
+        client->mapped_target =
+            targets_describe(&client->job->targets, &client->job->writer, largest).target;
+    return client->mapped_target;
+}
+
+static struct thread_counts *counts_of(struct client *client, uint32_t tid, int64_t since) {
+    uint32_t index = map_get(&client->counts_index, tid);
+    if (!index) {
+        index = (uint32_t)VEC_PUSH(&client->counts, (struct thread_counts){.time = since}) + 1;
+        map_put(&client->counts_index, tid, index);
+    }
+    return &client->counts.items[index - 1];
+}
+
+static void poll_thread(struct client *client, uint32_t tid, int64_t since) {
+    char text[96];
+    if (!read_small_file(text, sizeof text, "/proc/%d/task/%u/schedstat", client->pid, tid))
+        return;
+    char *rest = NULL;
+    struct thread_counts now = {.time = now_ns(), .running = strtoll(text, &rest, 10)};
+    now.queued = strtoll(rest, NULL, 10);
+    struct thread_counts *last = counts_of(client, tid, since);
+    if (now.running == last->running)
+        return;
+    /* The id has gone to a new thread. */
+    if (now.running < last->running || now.queued < last->queued)
+        *last = (struct thread_counts){.time = since};
+    now.major_faults = read_major_faults(client->pid, tid);
+
+    struct usage usage = {
+        .start = last->time,
+        .end = now.time,
+        .running = now.running - last->running,
+        .queued = now.queued - last->queued,
+        .thread = client_thread(client, tid),
+        .major_faults = (uint32_t)(MAX(now.major_faults, last->major_faults) - last->major_faults)};
+    *last = now;
+    read_affinity(&usage, tid);
+    if (usage.major_faults)
+        usage.mapped_target = find_mapped_data(client, now.time);
+    writer_event(&client->job->writer, &(struct event){.type = EVENT_USAGE, .usage = usage});
+}
+
+void usage_poll(struct client *client) {
+    int64_t since =
+        client->usage_polled_at ? client->usage_polled_at : client_process(client)->start;
+    client->usage_polled_at = now_ns();
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task", client->pid);
+    DIR *tasks = opendir(path);
+    if (!tasks)
+        return;
+    for (const struct dirent *task; (task = readdir(tasks));)
+        if (task->d_name[0] != '.')
+            poll_thread(client, (uint32_t)strtoul(task->d_name, NULL, 10),
+                        MIN(since, client->usage_polled_at));
+    closedir(tasks);
+}
