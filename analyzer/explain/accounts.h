@@ -49,6 +49,10 @@ enum account_flag {
     ACCOUNT_IMPORTED = 2048,
     ACCOUNT_AFTER_UPLOAD = 4096, /* it is, or follows, a sync that ends a blocking upload */
     ACCOUNT_OTHER_GPU = 8192,    /* a call that blocks while the process works on another device */
+    ACCOUNT_BEFORE_UPLOAD = 16384,  /* the work that it leads up to is one */
+    ACCOUNT_HOLDS_LOCK = 32768,     /* another thread's time, while it held the interpreter lock */
+    ACCOUNT_STARTING = 65536,       /* a worker's time before its first output */
+    ACCOUNT_IN_BACKGROUND = 131072, /* the thread that submits is not the training thread */
 };
 
 enum length_class { UNDER_100_US, UNDER_1_MS, UNDER_10_MS, UNDER_100_MS, LONGER };
@@ -62,7 +66,8 @@ static inline uint8_t length_class(int64_t duration) {
 
 /* Has no padding, since it is hashed as bytes. */
 struct account {
-    uint16_t flags;
+    uint32_t flags;
+    uint16_t crew; /* of any thread but the training thread */
     uint8_t role;
     uint8_t activity;
     uint8_t length;

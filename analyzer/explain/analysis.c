@@ -17,7 +17,11 @@ struct analysis *analysis_create(const struct analysis_observer *observer) {
     analysis->blame = (struct blame){.timeline = &analysis->timeline,
                                      .traits = &analysis->traits,
                                      .uses = &analysis->uses,
-                                     .accounts = &analysis->accounts};
+                                     .accounts = &analysis->accounts,
+                                     .crews = &analysis->crews};
+    analysis->crews = (struct crews){
+        .timeline = &analysis->timeline, .traits = &analysis->traits, .uses = &analysis->uses};
+    analysis->habits.crews = &analysis->crews;
     analysis->advance_at = analysis->batch_events = BATCH_EVENTS;
     analysis->held_events_max = HELD_EVENTS_MAX;
     return analysis;
@@ -48,12 +52,20 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
         if (analysis->observer.work)
             analysis->observer.work(analysis->observer.context, work);
     }
+    script_add(&ledger->script, &analysis->blame, queue->work.items, queue->ready);
     if (queue->ready < queue->work.count)
         until = MIN(until, queue->work.items[queue->ready].start);
     if (!short_of_memory)
         return MIN(until, ledger_needs_from(ledger));
     ledger_hold(ledger, until);
     return until;
+}
+
+static void retire_calls(void *context, uint32_t thread, const struct lane *lane, size_t calls) {
+    struct analysis *analysis = context;
+    crews_retire(&analysis->crews, thread, lane, calls);
+    if (analysis->observer.lane)
+        analysis->observer.lane(analysis->observer.context, thread, lane, calls);
 }
 
 static void advance(struct analysis *analysis, int64_t until, bool last) {
@@ -68,8 +80,7 @@ static void advance(struct analysis *analysis, int64_t until, bool last) {
         int64_t needs = book_ready_work(analysis, device, until, short_of_memory);
         needed_from = MIN(needed_from, needs);
     }
-    timeline_retire(timeline, last ? END_OF_TIME : needed_from, analysis->observer.lane,
-                    analysis->observer.context);
+    timeline_retire(timeline, last ? END_OF_TIME : needed_from, retire_calls, analysis);
     /* Each advance passes over all that is held, so they grow rarer as that grows. */
     analysis->advance_at = timeline->held + MAX(analysis->batch_events, timeline->held / 2);
 }
@@ -121,10 +132,12 @@ void analysis_add(void *context, const struct event *event) {
         note_stack(analysis, event->sample.thread, event->sample.stack);
     analysis->events += event->type == EVENT_WORK || event->type == EVENT_SAMPLE;
     timeline_add(&analysis->timeline, event);
+    crews_add(&analysis->crews, event);
     if (event->type == EVENT_WATERMARK)
         analysis->watermark = event->watermark;
     /* An imported trace comes thread by thread, so none of it is final before the end. */
-    if (analysis->timeline.held < analysis->advance_at || catalog_is_imported(&analysis->catalog))
+    if (analysis->timeline.held + analysis->crews.arrived.count < analysis->advance_at ||
+        catalog_is_imported(&analysis->catalog))
         return;
     if (event->type == EVENT_WATERMARK)
         advance(analysis, analysis->watermark - WATERMARK_MARGIN, false);
@@ -157,6 +170,7 @@ void analysis_free(struct analysis *analysis) {
         ledger_free(ledger);
     VEC_FREE(&analysis->ledgers);
     blame_free(&analysis->blame);
+    crews_free(&analysis->crews);
     phases_free(&analysis->phases);
     accounts_free(&analysis->accounts);
     habits_free(&analysis->habits);

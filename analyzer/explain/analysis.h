@@ -23,6 +23,7 @@ struct analysis {
     struct io_uses uses;
     struct habits habits;
     struct accounts accounts;
+    struct crews crews;
     struct blame blame;
     struct phases phases;
     VEC(struct ledger) ledgers; /* by device */

@@ -1,6 +1,7 @@
 #include "explain/blame.h"
 
 #include "explain/link.h"
+#include "util/text.h"
 
 #define CHAIN_LENGTH_MAX 6
 /* Formatting numbers in Python takes 30 to 150 ns for each byte of text. */
@@ -11,6 +12,11 @@ static void walk(const struct link *link, int64_t from, int64_t to);
 
 static bool is_imported(const struct blame *blame) {
     return catalog_is_imported(blame->timeline->catalog);
+}
+
+static bool is_background(const struct blame *blame, uint32_t thread) {
+    return crews_of(blame->crews, thread) && blame->crews->members.items[thread].duty &&
+           thread != main_thread_of(blame, thread);
 }
 
 void blame_update(struct blame *blame) {
@@ -24,6 +30,11 @@ void blame_update(struct blame *blame) {
     }
     if (is_imported(blame))
         scopes_survey(blame);
+    crews_update(blame->crews, blame->main_threads.items);
+    blame->background.count = 0;
+    for (uint32_t id = 1; id < blame->crews->members.count; id++)
+        if (is_background(blame, id) && lane_of(blame, id)->samples.count)
+            VEC_PUSH(&blame->background, id);
 }
 
 void blame_note_python(struct blame *blame, uint32_t thread) {
@@ -48,12 +59,12 @@ static bool is_sampled(const struct blame *blame, uint32_t thread) {
            !blame_is_frameless(blame, thread);
 }
 
-void blame_book(struct blame *blame, struct charge_set *set, const struct account *account,
-                struct amount amount, uint32_t thread, int64_t from, int64_t to) {
+uint32_t blame_book(struct blame *blame, struct charge_set *set, const struct account *account,
+                    struct amount amount, uint32_t thread, int64_t from, int64_t to) {
     uint32_t pool = accounts_find(blame->accounts, account);
     charge_set_add(set, pool, amount);
     if (!thread || (account->stack && !is_between_calls(account->activity)))
-        return;
+        return pool;
     const struct lane *lane = lane_of(blame, thread);
     for (size_t i = lane_first_sample(lane, from);
          i < lane->samples.count && lane->samples.items[i].time < to; i++) {
@@ -61,6 +72,7 @@ void blame_book(struct blame *blame, struct charge_set *set, const struct accoun
             .role = ROLE_SAMPLE, .stack = lane->samples.items[i].stack, .pool = pool};
         charge_set_add(set, accounts_find(blame->accounts, &sample), (struct amount){.count = 1});
     }
+    return pool;
 }
 
 void link_book(const struct link *link, struct account account, struct amount amount, int64_t from,
@@ -70,12 +82,19 @@ void link_book(const struct link *link, struct account account, struct amount am
     if (is_imported(link->blame))
         account.flags |= ACCOUNT_IMPORTED | (link->gap->is_long ? ACCOUNT_IN_LONG_GAP : 0);
     account.via = link->via;
+    account.flags |= link->gap->ends_with_upload ? ACCOUNT_BEFORE_UPLOAD : 0;
+    if (link->flags & (ACCOUNT_OTHER_THREAD | ACCOUNT_IN_BACKGROUND))
+        account.crew = crews_of(link->blame->crews, link->thread);
+    if (link->role == ROLE_UPSTREAM && crews_is_starting(link->blame->crews, link->thread, from))
+        account.flags |= ACCOUNT_STARTING;
     if (link->gap->sync_flags && link->role == ROLE_IDLE) {
         account.flags |= account.activity == CALL_SYNC ? ACCOUNT_AFTER_SYNC : link->gap->sync_flags;
         account.sync_stack = link->gap->sync_stack;
     }
     amount.ns = to - from;
-    blame_book(link->blame, link->gap->set, &account, amount, link->thread, from, to);
+    uint32_t id = blame_book(link->blame, link->gap->set, &account, amount, link->thread, from, to);
+    if (link->gap->pieces)
+        VEC_PUSH(link->gap->pieces, (struct piece){from, to, id, 0});
 }
 
 void link_follow(const struct link *link, uint32_t thread, int64_t from, int64_t to) {
@@ -169,7 +188,10 @@ static int64_t follow_waker(const struct link *link, const struct call *call, in
         next.via = call->stack;
     if (waiter->is_python || process_of(blame, link->thread)->python_support != PYTHON_SUPPORTED)
         next.flags |= ACCOUNT_OTHER_THREAD;
-    if (!keeps_it || waiter->purpose == CAUSE_DATA_LOADING)
+    uint16_t crew = crews_of(blame->crews, waker);
+    if (crew && waiter->in_queue && link->gap->ends_with_upload)
+        blame->crews->list.items[crew].deliveries++;
+    if (!keeps_it || (waiter->purpose == CAUSE_DATA_LOADING && !link->gap->pieces))
         link_follow(&next, waker, from, woken);
     return keeps_it ? from : woken;
 }
@@ -195,9 +217,29 @@ static bool waits_for_other_gpu(const struct link *link, const struct call *call
                                 from + (to - from) / 2, to);
 }
 
+static uint8_t piece_flags(const struct blame *blame, const struct call *before,
+                           const struct call *call) {
+    if (call->kind == CALL_LAUNCH)
+        return PIECE_LAUNCHES;
+    const char *name = catalog_text(blame->timeline->catalog, call->name);
+    if (call->kind == CALL_ALLOCATE && contains(name, "Free") && !contains(name, "Async"))
+        return PIECE_WAITS;
+    if (call->kind != CALL_SYNC)
+        return call_is_cuda(call->kind) && call->end - call->start >= BLOCKED_CALL ? PIECE_MAY_WAIT
+                                                                                   : 0;
+    const struct traits *traits = traits_of(blame->traits, call->stack);
+    bool ends_download = before->work_kind == WORK_DOWNLOAD && before->bytes > SMALL_COPY_BYTES;
+    if (ends_download || traits->shapes || (call->flags & CALL_SHAPES))
+        return PIECE_WAITS | PIECE_NEEDED;
+    bool decides = !ends_upload(before, call) && (traits->decides || (call->flags & CALL_DECIDES));
+    return PIECE_WAITS | (decides ? PIECE_DECIDES : 0);
+}
+
 static void book_call(const struct link *link, size_t index, int64_t from, int64_t to) {
     const struct lane *lane = lane_of(link->blame, link->thread);
     const struct call *call = &lane->calls.items[index];
+    if (lock_follow_holder(link, call, from, to))
+        return;
     int64_t rest = is_imported(link->blame) ? scopes_book_hand_over(link, call, from, to)
                                             : follow_waker(link, call, from, to);
     struct account account = {
@@ -223,7 +265,10 @@ static void book_call(const struct link *link, size_t index, int64_t from, int64
         link_book(link, account,
                   ends_here ? (struct amount){0, call->count, call->bytes} : (struct amount){0},
                   rest, to);
-    if (ends_here && is_read_back(call) && link->role == ROLE_IDLE &&
+    if (link->gap->pieces && rest < to && (ends_here || call->kind == CALL_LAUNCH))
+        VEC_LAST(link->gap->pieces)->flags =
+            piece_flags(link->blame, lane_call_before(lane, index), call);
+    if (!link->gap->pieces && ends_here && is_read_back(call) && link->role == ROLE_IDLE &&
         !(link->flags & ACCOUNT_OTHER_THREAD)) {
         link->gap->sync_flags = ACCOUNT_AFTER_SYNC | (account.flags & ACCOUNT_AFTER_UPLOAD);
         link->gap->sync_stack = call->stack;
@@ -255,7 +300,8 @@ void blame_thread(struct blame *blame, struct gap_charges *gap, uint32_t thread,
     uint32_t via = blame_lender(blame, thread, to);
     via = via ? via : blame->threads.items[thread].borrowed_stack;
     gap->submitted = to;
-    walk(&(struct link){blame, gap, thread, via, ROLE_IDLE, 0, 0}, from, to);
+    uint32_t flags = is_background(blame, thread) ? ACCOUNT_IN_BACKGROUND : 0;
+    walk(&(struct link){blame, gap, thread, via, ROLE_IDLE, flags, 0}, from, to);
 }
 
 /* Autograd's thread runs Python now and then, for hooks, so each wait is judged by its stack. */
@@ -302,4 +348,5 @@ void blame_free(struct blame *blame) {
     VEC_FREE(&blame->threads);
     VEC_FREE(&blame->main_threads);
     VEC_FREE(&blame->assistants);
+    VEC_FREE(&blame->background);
 }

@@ -4,6 +4,7 @@
 #define GPUWHY_EXPLAIN_BLAME_H
 
 #include "explain/accounts.h"
+#include "explain/crews.h"
 #include "explain/io_use.h"
 #include "explain/traits.h"
 #include "model/timeline.h"
@@ -26,17 +27,39 @@ struct blame {
     const struct trait_table *traits;
     struct io_uses *uses;
     struct accounts *accounts;
+    struct crews *crews;
+    VEC(uint32_t) background; /* the threads with a duty, and with samples still held */
     VEC(struct thread_notes) threads;
     VEC(uint32_t) main_threads; /* by process */
     VEC(uint32_t) assistants;   /* the threads that run backward or load */
 };
 
+enum piece_flag {
+    PIECE_LAUNCHES = 1,
+    PIECE_WAITS = 2, /* for all the work that had ended by its end */
+    PIECE_MAY_WAIT = 4,
+    PIECE_DECIDES = 8, /* the host branches on what it waited for */
+    PIECE_NEEDED = 16, /* or cannot go on without it for another reason */
+};
+
+/* A stretch of the host's time, as it was booked. */
+struct piece {
+    int64_t start;
+    int64_t end;
+    uint32_t account;
+    uint8_t flags;
+};
+
+typedef VEC(struct piece) piece_list;
+
 /* One gap's charges, and the sync that it follows, if any. */
 struct gap_charges {
     struct charge_set *set;
-    int64_t submitted; /* when the work that ends it was */
+    int64_t submitted;  /* when the work that ends it was */
+    piece_list *pieces; /* for the replay, which works out the effects of a sync by itself */
     bool is_long;
-    uint16_t sync_flags; /* ACCOUNT_AFTER_SYNC and ACCOUNT_AFTER_UPLOAD */
+    bool ends_with_upload;
+    uint32_t sync_flags; /* ACCOUNT_AFTER_SYNC and ACCOUNT_AFTER_UPLOAD */
     uint32_t sync_stack;
 };
 
@@ -49,9 +72,10 @@ void blame_note_python(struct blame *blame, uint32_t thread);
 void blame_thread(struct blame *blame, struct gap_charges *gap, uint32_t thread, int64_t from,
                   int64_t to);
 
-/* Books an amount, and the samples of `thread` in [from, to) unless the account has a stack. */
-void blame_book(struct blame *blame, struct charge_set *set, const struct account *account,
-                struct amount amount, uint32_t thread, int64_t from, int64_t to);
+/* Books an amount, and the samples of `thread` in [from, to) unless the account has a stack.
+ * Returns the account's number. */
+uint32_t blame_book(struct blame *blame, struct charge_set *set, const struct account *account,
+                    struct amount amount, uint32_t thread, int64_t from, int64_t to);
 
 /* Looks over a thread's calls since its last submission, and books those that blocked. Returns
  * whether one of them was a sync. */

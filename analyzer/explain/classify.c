@@ -18,7 +18,7 @@ uint32_t classify_site(const struct trait_table *table, uint32_t stack) {
 static struct share at_own_site(const struct subject *subject, enum cause cause) {
     const struct traits *own = subject->traits;
     const struct traits *via = subject->via;
-    struct share share = {.cause = cause};
+    struct share share = {.cause = cause, .library = own->library};
     /* A native frame inside a Python program's runtime says less than the line that waits for it.
      */
     share.site = own->site                           ? own->site
@@ -30,7 +30,8 @@ static struct share at_own_site(const struct subject *subject, enum cause cause)
     share.label = cause == CAUSE_LAUNCH && range ? range : own->label ? own->label : via->label;
     if (cause == CAUSE_DATA_LOADING) {
         share.loading = own->loading;
-        if (subject->account->flags & ACCOUNT_OTHER_THREAD)
+        if ((subject->account->flags & (ACCOUNT_OTHER_THREAD | ACCOUNT_IN_BACKGROUND)) ||
+            (own->in_queue && !own->purpose))
             share.loading = LOADING_IN_WORKERS;
         else if (!own->purpose)
             share.loading = LOADING_IN_TRAINING_THREAD;
@@ -40,7 +41,8 @@ static struct share at_own_site(const struct subject *subject, enum cause cause)
     return share;
 }
 
-/* Frames of known libraries first, then what the line does, then what its functions do. */
+/* Frames of known libraries first, then what the line does, then what its functions and its
+ * thread do, then what its result is used for. */
 static enum cause purpose_of(const struct subject *subject) {
     if (subject->traits->purpose || subject->traits->importing)
         return subject->traits->purpose;
@@ -48,7 +50,13 @@ static enum cause purpose_of(const struct subject *subject) {
         subject->traits->in_framework && habits_line_launches(subject->habits, subject->stack);
     enum cause purpose =
         dispatching ? CAUSE_UNKNOWN : habits_line_purpose(subject->habits, subject->stack);
-    return purpose ? purpose : habits_function_purpose(subject->habits, subject->stack);
+    purpose = purpose ? purpose : habits_function_purpose(subject->habits, subject->stack);
+    purpose = purpose ? purpose : crews_purpose(subject->habits->crews, subject->account->crew);
+    bool supplies_upload = !purpose && (subject->account->flags & ACCOUNT_BEFORE_UPLOAD) &&
+                           (subject->traits->in_queue || subject->via->in_queue ||
+                            habits_is_named_loader(subject->habits, subject->stack));
+    return supplies_upload && !(subject->account->flags & ACCOUNT_HOLDS_LOCK) ? CAUSE_DATA_LOADING
+                                                                              : purpose;
 }
 
 static struct share purpose_or(const struct subject *subject, enum cause otherwise) {
@@ -70,12 +78,20 @@ static struct share dispatch(const struct subject *subject) {
         .label = traits_of(subject->habits->traits, subject->account->sync_stack)->label};
 }
 
+static struct share serving(const struct subject *subject, enum cause cause) {
+    struct share share = at_own_site(subject, cause);
+    struct subject line = *subject;
+    line.traits = &(struct traits){.purpose = subject->traits->purpose};
+    share.purpose = purpose_of(&line);
+    return share;
+}
+
 static struct share copy(const struct subject *subject) {
     const struct account *account = subject->account;
     if (account->work_kind == WORK_DOWNLOAD && (account->flags & ACCOUNT_SMALL_COPY))
-        return at_own_site(subject, CAUSE_SYNC);
+        return serving(subject, CAUSE_SYNC);
     if (is_transfer(account->work_kind) || (account->activity == CALL_COPY && !account->work_kind))
-        return at_own_site(subject, CAUSE_TRANSFER);
+        return serving(subject, CAUSE_TRANSFER);
     return dispatch(subject);
 }
 
@@ -94,6 +110,10 @@ static struct share input_output(const struct subject *subject) {
     enum cause purpose = use == USE_READ_DATA && !subject->traits->purpose
                              ? habits_function_purpose(subject->habits, subject->stack)
                              : subject->traits->purpose;
+    /* And a loader's worker that fills a cache is still loading. */
+    if (!purpose &&
+        crews_purpose(subject->habits->crews, subject->account->crew) == CAUSE_DATA_LOADING)
+        purpose = CAUSE_DATA_LOADING;
     if (!purpose)
         purpose = cause_of_use(use);
     return purpose ? at_own_site(subject, purpose) : purpose_or(subject, CAUSE_HOST_WAIT);
@@ -163,6 +183,7 @@ static struct share unsampled_host_time(const struct subject *subject) {
         (account->length <= UNDER_1_MS || account->stack != account->next_stack ||
          !(account->flags & ACCOUNT_SAMPLED)))
         purpose = lasting_purpose(&after);
+    purpose = purpose ? purpose : crews_purpose(subject->habits->crews, account->crew);
     struct share share = {.cause = CAUSE_UNKNOWN};
     if (purpose)
         share = at_own_site(decodes(account) ? &before : &after, purpose);
@@ -205,18 +226,20 @@ static struct share classify(const struct habits *habits, const struct account *
     subject = with_stack(subject, sample || between ? sample : account->stack);
     if (account->flags & ACCOUNT_OTHER_GPU)
         return at_own_site(&subject, CAUSE_PEER_WAIT);
+    if (account->flags & ACCOUNT_HOLDS_LOCK)
+        return purpose_or(&subject, CAUSE_HOST_WAIT);
     switch (account->activity) {
     case ACTIVITY_BETWEEN_CALLS:
         return sample ? sampled_host_time(&subject) : unsampled_host_time(&subject);
     case ACTIVITY_IN_SCOPE:
         return scoped_host_time(&subject);
     case ACTIVITY_COPY_IN_FLIGHT:
-        return at_own_site(&subject, CAUSE_TRANSFER);
+        return serving(&subject, CAUSE_TRANSFER);
     case ACTIVITY_LATENCY:
     case CALL_COPY:
         return copy(&subject);
     case CALL_SYNC:
-        return at_own_site(&subject, CAUSE_SYNC);
+        return serving(&subject, CAUSE_SYNC);
     case CALL_ALLOCATE:
         return at_own_site(&subject,
                            subject.traits->purpose ? subject.traits->purpose : CAUSE_ALLOCATION);

@@ -10,7 +10,9 @@ struct share {
     uint32_t account;
     struct amount amount;
     enum cause cause;
+    enum cause purpose; /* of a copy's or sync's line, which does not decide its cause */
     enum loading loading;
+    enum library library;
     uint32_t site;  /* a frame, or 0 */
     uint32_t label; /* the frame of an operator, range or call, or 0 */
     uint32_t entry; /* the user's line that called the library, where the site lies beyond it */

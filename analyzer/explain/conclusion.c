@@ -4,8 +4,6 @@
 #include "explain/capture.h"
 #include "explain/summary.h"
 
-/* Work still queued when a job exits has no record, and a queue holds about this much. */
-#define QUEUE_DEPTH 1024U
 /* In a trace with no start-up, a mere repeat must cover this much to stand for the whole. */
 #define REPEAT_COVERAGE_MIN 0.75
 
@@ -151,6 +149,7 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
     else
         traced_throughout = capture_assess(report, &analysis->catalog, input_is_whole);
     report->may_have_missed_work |= report->lost_events > 0;
+    /* Work still queued when a job exits has no record. */
     uint64_t orphans = analysis->timeline.orphan_count;
     bool left_holes =
         traced_throughout && (first_device == report->devices.count || orphans > QUEUE_DEPTH);

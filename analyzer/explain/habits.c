@@ -9,6 +9,10 @@ static const char *const LOGGING_WORDS[] = {"log",  "logs",  "logger", "logging"
                                             "dump", "write", "report", NULL};
 static const char *const SAVING_WORDS[] = {"save", "checkpoint", "ckpt", "snapshot", NULL};
 
+static const char *const LOADING_WORDS[] = {
+    "load",    "loader", "batch", "batches",    "sample",   "getitem", "collate",
+    "augment", "decode", "fetch", "preprocess", "tokenize", NULL};
+
 static struct habit *stack_habit(struct habits *habits, uint32_t stack) {
     VEC_EXTEND(&habits->stacks, (size_t)stack + 1);
     return &habits->stacks.items[stack];
@@ -45,7 +49,7 @@ static uint64_t function_key(const struct habits *habits, uint32_t id) {
 
 /* A program built without debug information has functions, but no lines. */
 static bool is_users(const struct habits *habits, uint32_t frame) {
-    uint16_t roles = habits->traits->frames.items[frame].roles;
+    uint32_t roles = habits->traits->frames.items[frame].roles;
     bool is_native = habits->traits->catalog->frames.items[frame].module;
     return (roles & FRAME_USER) ? !(roles & FRAME_INLINE) : is_native && (roles & FRAME_STAND_IN);
 }
@@ -119,10 +123,13 @@ static bool has_word(const char *name, const char *word) {
     return false;
 }
 
+static const struct habit *function_habit(const struct habits *habits, uint32_t frame) {
+    return &habits->functions.items[map_get(&habits->function_index, function_key(habits, frame))];
+}
+
 static enum cause function_purpose(const struct habits *habits, uint32_t frame) {
     const struct catalog *catalog = habits->traits->catalog;
-    const struct habit *habit =
-        &habits->functions.items[map_get(&habits->function_index, function_key(habits, frame))];
+    const struct habit *habit = function_habit(habits, frame);
     const char *name = catalog_text(catalog, catalog->frames.items[frame].function);
     /* The training loop does a bit of everything. It is known by the launches made under it, so
      * where no launch has a stack, no function can be cleared of being it. */
@@ -144,6 +151,21 @@ enum cause habits_function_purpose(const struct habits *habits, uint32_t stack) 
         if (is_users(habits, stacks[stack].frame))
             purpose = function_purpose(habits, stacks[stack].frame);
     return purpose;
+}
+
+bool habits_is_named_loader(const struct habits *habits, uint32_t stack) {
+    const struct catalog *catalog = habits->traits->catalog;
+    for (; stack; stack = catalog->stacks.items[stack].caller) {
+        uint32_t frame = catalog->stacks.items[stack].frame;
+        if (!is_users(habits, frame))
+            continue;
+        if (function_habit(habits, frame)->launches * 2 >= habits->launches)
+            return false;
+        if (matches_any(catalog_text(catalog, catalog->frames.items[frame].function), has_word,
+                        LOADING_WORDS))
+            return true;
+    }
+    return false;
 }
 
 bool habits_same_function(const struct habits *habits, uint32_t first, uint32_t second) {

@@ -2,6 +2,7 @@
 #ifndef GPUWHY_EXPLAIN_HABITS_H
 #define GPUWHY_EXPLAIN_HABITS_H
 
+#include "explain/crews.h"
 #include "explain/io_use.h"
 #include "explain/traits.h"
 #include "util/map.h"
@@ -16,6 +17,7 @@ struct habit {
 
 struct habits {
     const struct trait_table *traits;
+    const struct crews *crews;
     VEC(struct habit) stacks;
     /* Filled in by habits_conclude. */
     VEC(struct habit) lines; /* by frame */
@@ -35,6 +37,9 @@ void habits_conclude(struct habits *habits, uint64_t steps);
  */
 enum cause habits_line_purpose(const struct habits *habits, uint32_t stack);
 enum cause habits_function_purpose(const struct habits *habits, uint32_t stack);
+
+/* Whether a stack is in a function of the user's that is named for loading, and is not the loop. */
+bool habits_is_named_loader(const struct habits *habits, uint32_t stack);
 
 bool habits_line_launches(const struct habits *habits, uint32_t stack);
 

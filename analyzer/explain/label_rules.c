@@ -14,29 +14,37 @@ struct rule {
 };
 
 #define RANGE_FOR(purpose)                                                                         \
-    { FRAME_WRAPS_USER, purpose, 0 }
+    { FRAME_WRAPS_USER, purpose, 0, 0 }
 #define BUILT_IN_FOR(purpose)                                                                      \
-    { FRAME_YIELDS, purpose, 0 }
+    { FRAME_YIELDS, purpose, 0, 0 }
 
 /* Names that libraries give. The first row whose text begins a name decides. */
 static const struct rule KNOWN_NAMES[] = {
     {LOADER_RANGE "_SingleProcess",
-     {FRAME_WRAPS_USER, CAUSE_DATA_LOADING, LOADING_IN_TRAINING_THREAD}},
-    {LOADER_RANGE "_MultiProcessing", {FRAME_WRAPS_USER, CAUSE_DATA_LOADING, LOADING_IN_WORKERS}},
+     {FRAME_WRAPS_USER, CAUSE_DATA_LOADING, LOADING_IN_TRAINING_THREAD, 0}},
+    {LOADER_RANGE "_MultiProcessing",
+     {FRAME_WRAPS_USER, CAUSE_DATA_LOADING, LOADING_IN_WORKERS, 0}},
     {LOADER_RANGE, RANGE_FOR(CAUSE_DATA_LOADING)},
     {"enumerate(DataPipe)#", RANGE_FOR(CAUSE_DATA_LOADING)},
-    {PROFILER_STEP, {FRAME_STEP, 0, 0}},
-    {"Optimizer.step#", {FRAME_FRAMEWORK | FRAME_OPTIMIZER, 0, 0}},
-    {"autograd::engine::", {FRAME_MODEL | FRAME_BACKWARD, 0, 0}},
-    {"torch::autograd::", {FRAME_MODEL | FRAME_BACKWARD, 0, 0}},
-    {"nn.Module: ", {FRAME_FRAMEWORK | FRAME_MODEL, 0, 0}},
+    {PROFILER_STEP, {FRAME_STEP, 0, 0, 0}},
+    {"Optimizer.step#", {FRAME_FRAMEWORK | FRAME_OPTIMIZER, 0, 0, 0}},
+    {"autograd::engine::", {FRAME_MODEL | FRAME_BACKWARD, 0, 0, 0}},
+    {"torch::autograd::", {FRAME_MODEL | FRAME_BACKWARD, 0, 0, 0}},
+    {"nn.Module: ", {FRAME_FRAMEWORK | FRAME_MODEL, 0, 0, 0}},
+    {"aten::is_nonzero", {FRAME_DECIDES, 0, 0, 0}},
+    {"aten::equal", {FRAME_DECIDES, 0, 0, 0}},
+    {"aten::nonzero", {FRAME_SHAPES, 0, 0, 0}},
+    {"aten::masked_select", {FRAME_SHAPES, 0, 0, 0}},
+    {"aten::_unique", {FRAME_SHAPES, 0, 0, 0}},
+    {"aten::unique", {FRAME_SHAPES, 0, 0, 0}},
+    {"aten::repeat_interleave", {FRAME_SHAPES, 0, 0, 0}},
     {"Python GC", RANGE_FOR(CAUSE_GC)},
     {"entire_frame_compile", RANGE_FOR(CAUSE_COMPILE)},
     {"backend_compile", RANGE_FOR(CAUSE_COMPILE)},
     {"_compile.", RANGE_FOR(CAUSE_COMPILE)},
     {"compile_fx", RANGE_FOR(CAUSE_COMPILE)},
     {"CachingAutotuner.", RANGE_FOR(CAUSE_COMPILE)},
-    {"MPI_Init", {FRAME_STARTUP, 0, 0}},
+    {"MPI_Init", {FRAME_STARTUP, 0, 0, 0}},
     {"MPI_", RANGE_FOR(CAUSE_PEER_WAIT)},
 };
 
@@ -61,7 +69,7 @@ static const struct rule BUILT_INS[] = {
 static const struct rule USERS_NAMES[] = {
     {" step stepto trainstep trainingstep globalstep iteration iter trainiteration trainiter"
      " trainingiteration batch trainbatch benchmarkstep epochstep epochbatch ",
-     {FRAME_STEP, 0, 0}},
+     {FRAME_STEP, 0, 0, 0}},
     {" dataloading dataload dataloader loaddata loadingdata loadbatch getbatch nextbatch fetchbatch"
      " fetchdata readdata databatch ",
      RANGE_FOR(CAUSE_DATA_LOADING)},
@@ -71,7 +79,7 @@ static const struct rule USERS_NAMES[] = {
     {" savecheckpoint checkpointsave saveckpt savemodel savestate ", RANGE_FOR(CAUSE_CHECKPOINT)},
     {" init initialize initialization initialise initmodel initializemodel modelinit setup "
      "startup ",
-     {FRAME_STARTUP, 0, 0}},
+     {FRAME_STARTUP, 0, 0, 0}},
 };
 
 /* Benchmarks bury the word in long names, so it counts anywhere but in these. */

@@ -2,11 +2,6 @@
 
 #include "util/text.h"
 
-/* Submitted work that starts later than this was waiting for something that was not recorded. */
-#define LATENCY_MAX MILLISECOND
-/* With no samples to say otherwise, a shorter gap is put down to dispatch. */
-#define DISPATCH_GAP_MAX MILLISECOND
-
 static const char *const COLLECTIVE_KERNELS[] = {"nccl", "void nccl", "rccl", "void rccl", NULL};
 
 static int64_t active_until(const struct ledger *ledger) {
@@ -71,7 +66,7 @@ static int64_t find_hole(const struct ledger *ledger, const struct work *work, i
     return MIN(MAX(start, from), work->start);
 }
 
-static uint16_t transfer_flags(const struct work *work) {
+static uint32_t transfer_flags(const struct work *work) {
     if (!is_transfer(work->kind))
         return 0;
     return (work->size <= SMALL_COPY_BYTES ? ACCOUNT_SMALL_COPY : 0) |
@@ -79,15 +74,15 @@ static uint16_t transfer_flags(const struct work *work) {
            (work->flags & WORK_MEMORY_UNKNOWN ? ACCOUNT_MEMORY_UNKNOWN : 0);
 }
 
-static struct account idle_account(const struct ledger *ledger, const struct work *work,
+struct account ledger_work_account(const struct blame *blame, const struct work *work,
                                    uint8_t activity) {
     return (struct account){
         .role = ROLE_IDLE,
         .activity = activity,
         .flags = transfer_flags(work),
         .work_kind = work->kind,
-        .stack = blame_submission_stack(ledger->blame, &work->submission),
-        .via = blame_lender(ledger->blame, work->submission.thread, work->submission.start)};
+        .stack = blame_submission_stack(blame, &work->submission),
+        .via = blame_lender(blame, work->submission.thread, work->submission.start)};
 }
 
 static void book_gap(struct ledger *ledger, const struct work *work) {
@@ -97,13 +92,14 @@ static void book_gap(struct ledger *ledger, const struct work *work) {
     int64_t submitted = submission->thread ? MIN(MAX(submission->end, from), known_until) : from;
     ledger->gap.set = &ledger->idle;
     ledger->gap.is_long = work->start - from >= DISPATCH_GAP_MAX;
+    ledger->gap.ends_with_upload = work->kind == WORK_UPLOAD;
     if (from < submitted)
         blame_thread(ledger->blame, &ledger->gap, submission->thread, from, submitted);
     /* Where launches are on record, work without one was submitted before the record began. */
     bool was_queued = submission->thread || ledger->launches_are_recorded;
     struct account latency = {.activity = was_queued ? ACTIVITY_QUEUED : ACTIVITY_UNEXPLAINED};
     if (submission->thread && work->start - submitted <= LATENCY_MAX) {
-        latency = idle_account(ledger, work, ACTIVITY_LATENCY);
+        latency = ledger_work_account(ledger->blame, work, ACTIVITY_LATENCY);
         latency.flags |= ledger->gap.sync_flags;
         latency.sync_stack = ledger->gap.sync_stack;
     }
@@ -180,7 +176,7 @@ void ledger_add(struct ledger *ledger, const struct work *original, const struct
         ledger->busy_until = MAX(ledger->busy_until, work.end);
     } else if (work.end > ledger->copy.end) {
         ledger->copy = work;
-        ledger->copy_account = idle_account(ledger, &work, ACTIVITY_COPY_IN_FLIGHT);
+        ledger->copy_account = ledger_work_account(ledger->blame, &work, ACTIVITY_COPY_IN_FLIGHT);
         ledger->copy_account.flags |= is_awaited(ledger, &work, next) ? 0 : ACCOUNT_NOT_AWAITED;
     }
     ledger->last_submission = MAX(ledger->last_submission, work.submission.start);
@@ -232,4 +228,5 @@ void ledger_free(struct ledger *ledger) {
     charge_set_free(&ledger->other);
     VEC_FREE(&ledger->lead);
     steps_free(&ledger->steps);
+    script_free(&ledger->script);
 }

@@ -3,6 +3,14 @@
 #define GPUWHY_EXPLAIN_LEDGER_H
 
 #include "explain/marking.h"
+#include "explain/script.h"
+
+/* Submitted work that starts later than this was waiting for something that was not recorded. */
+#define LATENCY_MAX MILLISECOND
+/* With no samples to say otherwise, a shorter gap is put down to dispatch. */
+#define DISPATCH_GAP_MAX MILLISECOND
+/* About how much work a queue holds. */
+#define QUEUE_DEPTH 1024U
 
 /* A stretch of idle time: a gap with no activity, or a copy with no kernel beside it. */
 struct idle_stretch {
@@ -41,12 +49,17 @@ struct ledger {
     totals lead; /* of a lone annotated step, before its first work and so outside the window */
     struct charge_set other;
     struct steps steps;
+    struct script script;
 };
 
 /* Whether nothing in the input, nor any range around the device's work, shows a start-up. */
 static inline bool ledger_is_warm(const struct ledger *ledger) {
     return ledger->steps.is_warm && !ledger->marking.saw_startup;
 }
+
+/* For idle time that is put down to a piece of work itself. */
+struct account ledger_work_account(const struct blame *blame, const struct work *work,
+                                   uint8_t activity);
 
 /* `next` is the work that starts after it, or NULL if that is not known. */
 void ledger_add(struct ledger *ledger, const struct work *work, const struct work *next);

@@ -1,5 +1,5 @@
-/* What blame.c, which follows a thread's calls, shares with blame_scopes.c, which fills in between
- * them from an imported trace's operators and ranges. */
+/* What blame.c, which follows a thread's calls, shares with the files that fill in for it: from an
+ * imported trace's operators and ranges, and for the interpreter lock. */
 #ifndef GPUWHY_EXPLAIN_LINK_H
 #define GPUWHY_EXPLAIN_LINK_H
 
@@ -12,7 +12,7 @@ struct link {
     uint32_t thread;
     uint32_t via;
     uint8_t role;
-    uint16_t flags;
+    uint32_t flags;
     int depth;
 };
 
@@ -29,6 +29,9 @@ void link_book(const struct link *link, struct account account, struct amount am
 
 /* Passes the time on to what another thread was doing. */
 void link_follow(const struct link *link, uint32_t thread, int64_t from, int64_t to);
+
+/* Books a wait for the interpreter lock to the thread that held it, if there is one to be found. */
+bool lock_follow_holder(const struct link *link, const struct call *wait, int64_t from, int64_t to);
 
 /* Finds each process's main thread, and those that work for it. */
 void scopes_survey(struct blame *blame);

@@ -4,7 +4,7 @@
 #define GUESSED_STEPS_MIN 3U
 
 void phases_observe(struct phases *phases, const struct span *span) {
-    uint16_t roles = phases->traits->frames.items[span->frame].roles;
+    uint32_t roles = phases->traits->frames.items[span->frame].roles;
     struct phase phase = {span->start, span->end,
                           phases->traits->catalog->threads.items[span->thread].process,
                           span->frame};

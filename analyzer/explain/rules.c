@@ -1,5 +1,6 @@
 #include "explain/rules.h"
 
+#include "model/events.h"
 #include "util/text.h"
 
 struct rule {
@@ -9,13 +10,13 @@ struct rule {
 };
 
 #define LOADS(where)                                                                               \
-    { FRAME_WRAPS_USER, CAUSE_DATA_LOADING, where }
+    { FRAME_WRAPS_USER, CAUSE_DATA_LOADING, where, 0 }
 #define SERVES(purpose)                                                                            \
-    { 0, purpose, 0 }
+    { 0, purpose, 0, 0 }
 #define WRAPS(purpose)                                                                             \
-    { FRAME_WRAPS_USER, purpose, 0 }
+    { FRAME_WRAPS_USER, purpose, 0, 0 }
 #define IS(roles)                                                                                  \
-    { roles, CAUSE_UNKNOWN, 0 }
+    { roles, CAUSE_UNKNOWN, 0, 0 }
 
 /* The first rule that matches a library's frame decides. */
 static const struct rule RULES[] = {
@@ -42,9 +43,23 @@ static const struct rule RULES[] = {
     {"/tensorboardX/", NULL, SERVES(CAUSE_LOGGING)},
     {"/wandb/", NULL, SERVES(CAUSE_LOGGING)},
     {"/mlflow/tracking/", NULL, SERVES(CAUSE_LOGGING)},
+    {"/mlflow/store/", NULL, SERVES(CAUSE_LOGGING)},
+    {"/logger_connector/logger_connector.py", "log_metrics", WRAPS(CAUSE_LOGGING)},
+    {"/logger_connector/result.py", NULL, SERVES(CAUSE_LOGGING)},
+    {"/lightning/pytorch/loggers/", NULL, SERVES(CAUSE_LOGGING)},
+    {"/lightning/fabric/loggers/", NULL, SERVES(CAUSE_LOGGING)},
+    {"/pytorch_lightning/loggers/", NULL, SERVES(CAUSE_LOGGING)},
+    {"/lightning_fabric/loggers/", NULL, SERVES(CAUSE_LOGGING)},
+    {"/callbacks/progress/", NULL, SERVES(CAUSE_LOGGING)},
+    {"/core/module.py", "log", SERVES(CAUSE_LOGGING)},
+    {"/transformers/trainer.py", "log", WRAPS(CAUSE_LOGGING)},
+    {"/transformers/trainer_callback.py", "on_log", WRAPS(CAUSE_LOGGING)},
     {"/torch/_tensor_str.py", NULL, SERVES(CAUSE_LOGGING)},
 
     {"/torch/serialization.py", "save", SERVES(CAUSE_CHECKPOINT)},
+    {"/trainer/trainer.py", "save_checkpoint", WRAPS(CAUSE_CHECKPOINT)},
+    {"/transformers/trainer.py", "_save_checkpoint", WRAPS(CAUSE_CHECKPOINT)},
+    {"/transformers/", "save_pretrained", SERVES(CAUSE_CHECKPOINT)},
     {"/safetensors/", "save_file", SERVES(CAUSE_CHECKPOINT)},
     {"/torch/distributed/checkpoint/state_dict_saver.py", NULL, SERVES(CAUSE_CHECKPOINT)},
 
@@ -54,6 +69,24 @@ static const struct rule RULES[] = {
     {"/jax/_src/compiler.py", NULL, SERVES(CAUSE_COMPILE)},
     {"/cupy/cuda/compiler.py", NULL, SERVES(CAUSE_COMPILE)},
 
+    {"/torch/cuda/memory.py", "empty_cache", SERVES(CAUSE_ALLOCATION)},
+    {GC_FRAME, NULL, SERVES(CAUSE_GC)},
+
+    {"/threading.py", "_bootstrap_inner", IS(FRAME_SPAWNS)},
+    {"/threading.py", "run", IS(FRAME_SPAWNS)},
+    {"/multiprocessing/process.py", "_bootstrap", IS(FRAME_SPAWNS)},
+    {"/multiprocessing/process.py", "run", IS(FRAME_SPAWNS)},
+    {"/queue.py", "get", IS(FRAME_QUEUE)},
+    {"/multiprocessing/queues.py", "get", IS(FRAME_QUEUE)},
+    {"/multiprocessing/connection.py", "recv", IS(FRAME_QUEUE)},
+    {"/multiprocessing/connection.py", "recv_bytes", IS(FRAME_QUEUE)},
+    {"/multiprocessing/connection.py", "wait", IS(FRAME_QUEUE)},
+    {"/multiprocessing/pool.py", "next", IS(FRAME_QUEUE)},
+    {"/multiprocessing/pool.py", "get", IS(FRAME_QUEUE)},
+    {"/concurrent/futures/_base.py", "result", IS(FRAME_QUEUE)},
+    {"/concurrent/futures/_base.py", "as_completed", IS(FRAME_QUEUE)},
+
+    {"/amp/grad_scaler.py", NULL, IS(FRAME_FRAMEWORK | FRAME_DECIDES)},
     {"/torch/optim/optimizer.py", "wrapper", IS(FRAME_FRAMEWORK | FRAME_OPTIMIZER)},
     {"/torch/nn/modules/module.py", "_call_impl", IS(FRAME_FRAMEWORK | FRAME_MODEL)},
     {"/torch/autograd/", NULL, IS(FRAME_FRAMEWORK | FRAME_MODEL)},
@@ -67,7 +100,7 @@ static const struct rule RULES[] = {
 };
 
 #define WAITS_FOR(purpose)                                                                         \
-    { FRAME_YIELDS, purpose, 0 }
+    { FRAME_YIELDS, purpose, 0, 0 }
 
 /* A recording sees these waits as calls. A trace has only the functions' names to go by. */
 static const struct rule TRACED_WAITS[] = {
@@ -134,11 +167,16 @@ static struct frame_facts examine_python(const char *file, const char *function,
             file = strstr(file, *folder);
     if (!in_package && contains(file, STANDARD_LIBRARY[0]))
         file = strstr(file, STANDARD_LIBRARY[0]);
-    for (size_t i = 0; i < COUNT_OF(RULES); i++)
-        if (matches(&RULES[i], file, function))
-            return RULES[i].facts;
     bool could_be_users = in_package || strcmp(file, "<string>") == 0;
-    return (struct frame_facts){.roles = could_be_users && line ? FRAME_STAND_IN : 0};
+    struct frame_facts facts = {.roles = could_be_users && line ? FRAME_STAND_IN : 0};
+    for (size_t i = COUNT_OF(RULES); i--;)
+        facts = matches(&RULES[i], file, function) ? RULES[i].facts : facts;
+    /* A trainer is on every stack, and is worth naming only where it logs. */
+    enum library library = library_of(file, function);
+    facts.library = (uint8_t)(library >= LIBRARY_IMAGE_DECODING || facts.purpose == CAUSE_LOGGING
+                                  ? library
+                                  : LIBRARY_NONE);
+    return facts;
 }
 
 static struct frame_facts examine_shortened_library(const char *file, const char *function,
@@ -150,7 +188,7 @@ static struct frame_facts examine_shortened_library(const char *file, const char
             facts = TRACED_WAITS[i].facts;
     free(whole);
     /* Most of the standard library's files lie in no package, and are never the job's own code. */
-    facts.roles &= strchr(file, '/') ? UINT16_MAX : ~FRAME_STAND_IN;
+    facts.roles &= strchr(file, '/') ? UINT32_MAX : ~(uint32_t)FRAME_STAND_IN;
     return facts;
 }
 

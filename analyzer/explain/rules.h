@@ -3,6 +3,7 @@
 #define GPUWHY_EXPLAIN_RULES_H
 
 #include "explain/cause.h"
+#include "explain/libraries.h"
 #include "model/catalog.h"
 
 enum frame_role {
@@ -20,12 +21,17 @@ enum frame_role {
     FRAME_BACKWARD = 2048, /* run by autograd's engine */
     FRAME_GUESS = 4096,    /* all that is said of it rests on a name that the user chose */
     FRAME_YIELDS = 8192,   /* its purpose holds only where no caller has one */
+    FRAME_SPAWNS = 16384,  /* what it calls is the duty of a new thread or process */
+    FRAME_QUEUE = 32768,   /* waits for another thread's or process's result */
+    FRAME_DECIDES = 65536, /* branches on the values that it reads back */
+    FRAME_SHAPES = 131072, /* needs them for the shape of its result */
 };
 
 struct frame_facts {
-    uint16_t roles;
+    uint32_t roles;
     uint8_t purpose; /* a cause; CAUSE_UNKNOWN for none */
     uint8_t loading;
+    uint8_t library;
 };
 
 struct frame_facts rules_examine(const struct catalog *catalog, const struct frame *frame);

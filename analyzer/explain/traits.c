@@ -9,8 +9,10 @@ static struct traits extend(struct traits traits, uint32_t frame, struct frame_f
     if (facts.roles & FRAME_USER) {
         traits.site = frame;
         traits.purpose = traits.wrapping_purpose;
-        traits.in_framework = false;
+        traits.in_framework = traits.in_queue = traits.decides = false;
+        traits.library = traits.purpose == CAUSE_LOGGING ? traits.library : LIBRARY_NONE;
     }
+    traits.library = traits.library ? traits.library : facts.library;
     if (facts.roles & FRAME_STAND_IN)
         traits.stand_in = frame;
     if (gives_purpose(&traits, facts)) {
@@ -25,6 +27,9 @@ static struct traits extend(struct traits traits, uint32_t frame, struct frame_f
     traits.in_framework |= (facts.roles & FRAME_FRAMEWORK) != 0;
     traits.in_model |= (facts.roles & FRAME_MODEL) != 0;
     traits.in_backward |= (facts.roles & FRAME_BACKWARD) != 0;
+    traits.in_queue |= (facts.roles & FRAME_QUEUE) != 0;
+    traits.decides |= (facts.roles & FRAME_DECIDES) != 0;
+    traits.shapes |= (facts.roles & FRAME_SHAPES) != 0;
     traits.importing |= (facts.roles & FRAME_IMPORT) != 0;
     return traits;
 }
@@ -72,6 +77,16 @@ static bool is_part_of_line(const struct catalog *catalog, uint32_t site, uint32
            inner->line >= outer->line && inner->line - outer->line < STATEMENT_LINES;
 }
 
+/* A forked worker's stack begins with the frames of the loop that started it, which say nothing. */
+static struct traits note_duty(struct traits traits, const struct frame *frame,
+                               struct frame_facts facts) {
+    if (facts.roles & FRAME_SPAWNS)
+        return (struct traits){.is_python = true, .has_code = true, .just_spawned = true};
+    traits.duty = traits.just_spawned ? frame->function : traits.duty;
+    traits.just_spawned = false;
+    return traits;
+}
+
 void traits_update(struct trait_table *table) {
     const struct catalog *catalog = table->catalog;
     VEC_EXTEND(&table->frames, 1);
@@ -92,6 +107,7 @@ void traits_update(struct trait_table *table) {
                                        &catalog->frames.items[stack.frame], facts);
         if (!is_part_of_line(catalog, traits.site, stack.frame, facts))
             traits = extend(traits, stack.frame, facts);
+        traits = note_duty(traits, &catalog->frames.items[stack.frame], facts);
         if ((facts.roles & FRAME_OPTIMIZER) && !traits.optimizer)
             traits.optimizer = (uint32_t)table->stacks.count;
         VEC_PUSH(&table->stacks, traits);

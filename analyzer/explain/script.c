@@ -1,0 +1,137 @@
+#include "explain/script.h"
+
+#include "explain/ledger.h"
+#include "util/text.h"
+
+#define PART_ORDERS (1U << 14)
+#define PARTS_MAX 8U
+/* Past this, the host's time in a part is not worth its memory, and the part ends early. */
+#define PART_PIECES_MAX (1U << 19)
+/* CUDA stages a pageable upload of up to this size without waiting for the stream. */
+#define STAGED_BYTES (64U << 10)
+
+struct entry {
+    int64_t key;
+    const struct work *work;
+};
+
+static int compare_entries(const void *left, const void *right) {
+    const struct entry *a = left;
+    const struct entry *b = right;
+    return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->work, b->work);
+}
+
+static void free_excerpt(struct excerpt *excerpt) {
+    VEC_FREE(&excerpt->orders);
+    VEC_FREE(&excerpt->pieces);
+}
+
+static void thin_out(struct script *script) {
+    script->stride = MAX(script->stride, 1) * 2;
+    size_t kept = 0;
+    VEC_EACH (excerpt, &script->excerpts) {
+        if (excerpt->first_order / PART_ORDERS % script->stride)
+            free_excerpt(excerpt);
+        else
+            script->excerpts.items[kept++] = *excerpt;
+    }
+    script->excerpts.count = kept;
+}
+
+/* NULL if the next order is not kept. */
+static struct excerpt *next_excerpt(struct script *script) {
+    uint64_t part = script->orders_seen / PART_ORDERS;
+    bool begins_part = script->orders_seen++ % PART_ORDERS == 0;
+    if (begins_part && part % MAX(script->stride, 1) == 0 && script->excerpts.count == PARTS_MAX)
+        thin_out(script);
+    if (part % MAX(script->stride, 1))
+        return NULL;
+    if (begins_part)
+        VEC_PUSH(&script->excerpts, (struct excerpt){.first_order = part * PART_ORDERS});
+    struct excerpt *excerpt = VEC_LAST(&script->excerpts);
+    return excerpt->pieces.count < PART_PIECES_MAX ? excerpt : NULL;
+}
+
+static bool call_waits_for_copy(const struct blame *blame, const struct work *work) {
+    const struct submission *submission = &work->submission;
+    if (!is_transfer(work->kind) || work->start >= submission->end)
+        return false;
+    if (work->flags & (WORK_PAGEABLE | WORK_MEMORY_UNKNOWN))
+        return work->kind == WORK_DOWNLOAD || work->size > STAGED_BYTES;
+    const struct lane *lane = &blame->timeline->lanes.items[submission->thread];
+    size_t index = lane_first_call(lane, submission->start);
+    return index < lane->calls.count &&
+           !contains(catalog_text(blame->timeline->catalog, lane->calls.items[index].name),
+                     "Async");
+}
+
+static void tell_host(struct script *script, struct blame *blame, struct excerpt *excerpt,
+                      const struct work *work, struct order *order) {
+    const struct submission *submission = &work->submission;
+    int64_t *told = &script->told_until.items[order->process];
+    bool waits = call_waits_for_copy(blame, work) && submission->start >= *told;
+    order->issued = MAX(*told, waits ? submission->start
+                                     : MAX(submission->start, MIN(submission->end, work->start)));
+    order->returned = waits ? submission->end : 0;
+    if (excerpt && *told && *told < order->issued) {
+        struct gap_charges gap = {.set = &script->charges,
+                                  .pieces = &excerpt->pieces,
+                                  .is_long = order->issued - *told >= DISPATCH_GAP_MAX,
+                                  .ends_with_upload = work->kind == WORK_UPLOAD};
+        blame_thread(blame, &gap, submission->thread, *told, order->issued);
+    }
+    *told = MAX(order->issued, order->returned);
+}
+
+static void add_order(struct script *script, struct blame *blame, const struct work *work) {
+    uint32_t thread = work->submission.thread;
+    struct excerpt *excerpt = next_excerpt(script);
+    struct order order = {.start = work->start,
+                          .end = work->end,
+                          .stream = work->stream,
+                          .process = blame->timeline->catalog->streams.items[work->stream].process};
+    order.is_aside = thread && !script->launches.items[thread] &&
+                     thread != blame->main_threads.items[order.process];
+    if (thread && !order.is_aside)
+        tell_host(script, blame, excerpt, work, &order);
+    else if (thread)
+        order.issued = MIN(work->submission.end, work->start);
+    if (!excerpt)
+        return;
+    if (is_transfer(work->kind)) {
+        struct account account = ledger_work_account(blame, work, ACTIVITY_COPY_IN_FLIGHT);
+        const struct submission *call = &work->submission;
+        blame_book(blame, &script->charges, &account,
+                   (struct amount){work->end - work->start, 1, 0}, thread, call->start, call->end);
+        order.account = accounts_find(blame->accounts, &account) + 1;
+    }
+    order.pieces_end = (uint32_t)excerpt->pieces.count;
+    VEC_PUSH(&excerpt->orders, order);
+}
+
+void script_add(struct script *script, struct blame *blame, const struct work *work, size_t count) {
+    const struct catalog *catalog = blame->timeline->catalog;
+    VEC_EXTEND(&script->told_until, catalog->processes.count);
+    VEC_EXTEND(&script->launches, catalog->threads.count);
+    VEC(struct entry) entries = {0};
+    int64_t key = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* Work with no launch on record keeps its place behind the work that started before it. */
+        key = work[i].submission.thread ? work[i].submission.start : key;
+        VEC_PUSH(&entries, (struct entry){key, &work[i]});
+        script->launches.items[work[i].submission.thread] |= !is_transfer(work[i].kind);
+    }
+    VEC_SORT(&entries, compare_entries);
+    VEC_EACH (entry, &entries)
+        add_order(script, blame, entry->work);
+    VEC_FREE(&entries);
+}
+
+void script_free(struct script *script) {
+    VEC_EACH (excerpt, &script->excerpts)
+        free_excerpt(excerpt);
+    VEC_FREE(&script->excerpts);
+    charge_set_free(&script->charges);
+    VEC_FREE(&script->told_until);
+    VEC_FREE(&script->launches);
+}

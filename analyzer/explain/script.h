@@ -1,0 +1,41 @@
+/* What the replay acts out: a device's work in the order of its submission, and what the host did
+ * between one submission and the next. Of a long run only evenly spread excerpts are kept. */
+#ifndef GPUWHY_EXPLAIN_SCRIPT_H
+#define GPUWHY_EXPLAIN_SCRIPT_H
+
+#include "explain/blame.h"
+
+/* A piece of work, with its measured times. */
+struct order {
+    int64_t start;
+    int64_t end;
+    int64_t issued;      /* when the host handed it over; 0 if it is not known to have */
+    int64_t returned;    /* if the call waited for it, when that came back; else 0 */
+    uint32_t pieces_end; /* those before this lead up to it */
+    uint32_t stream;
+    uint32_t process;
+    uint32_t account; /* of a transfer, plus one */
+    bool is_aside;    /* copied by a thread that the loop runs beside */
+};
+
+struct excerpt {
+    VEC(struct order) orders;
+    piece_list pieces;
+    uint64_t first_order; /* of the whole run */
+};
+
+struct script {
+    VEC(struct excerpt) excerpts;
+    struct charge_set charges; /* the time of all pieces, and their samples */
+    VEC(int64_t) told_until;   /* by process */
+    VEC(bool) launches;        /* by thread: whether it has launched a kernel */
+    uint64_t orders_seen;
+    uint64_t stride; /* one part in so many is kept; 0 stands for 1 */
+};
+
+/* Takes work that the ledger has booked, while the host's events around it are still held. */
+void script_add(struct script *script, struct blame *blame, const struct work *work, size_t count);
+
+void script_free(struct script *script);
+
+#endif
