@@ -160,9 +160,11 @@ bool analysis_has_work(const struct analysis *analysis) {
 }
 
 void analysis_shares(const struct analysis *analysis, uint32_t device, share_list *shares) {
-    if (device < analysis->ledgers.count)
-        classify_totals(&analysis->habits, &analysis->accounts,
-                        &analysis->ledgers.items[device].steps.totals, shares);
+    if (device >= analysis->ledgers.count)
+        return;
+    const struct ledger *ledger = &analysis->ledgers.items[device];
+    classify_totals(&analysis->habits, &analysis->accounts, &ledger->steps.totals, shares);
+    classify_crowding(&analysis->accounts, shares, ledger->crowding);
 }
 
 void analysis_free(struct analysis *analysis) {

@@ -2,6 +2,8 @@
 #ifndef GPUWHY_EXPLAIN_CAUSE_H
 #define GPUWHY_EXPLAIN_CAUSE_H
 
+#include <stddef.h>
+
 #define CAUSES(X)                                                                                  \
     X(CAUSE_UNKNOWN, "unknown")                                                                    \
     X(CAUSE_DATA_LOADING, "data_loading")                                                          \
@@ -35,6 +37,46 @@ enum loading {
     LOADING_IN_WORKERS,
     LOADING_WORKER_RESTART,
     LOADING_COUNT,
+};
+
+#define DETAILS(X)                                                                                 \
+    X(DETAIL_NONE, NULL)                                                                           \
+    X(DETAIL_IN_TRAINING_THREAD, "in_training_thread")                                             \
+    X(DETAIL_TOO_FEW_WORKERS, "too_few_workers")                                                   \
+    X(DETAIL_SLOW_STORAGE, "slow_storage")                                                         \
+    X(DETAIL_WORKER_RESTART, "worker_restart")                                                     \
+    X(DETAIL_CPU_AFFINITY, "cpu_affinity")                                                         \
+    X(DETAIL_CPU_QUOTA, "cpu_quota")                                                               \
+    X(DETAIL_OVERSUBSCRIPTION, "oversubscription")
+
+enum detail { DETAILS(CAUSE_ENUMERATOR) DETAIL_COUNT };
+
+static inline const char *detail_name(enum detail detail) {
+    static const char *const NAMES[] = {DETAILS(CAUSE_NAME)};
+    return NAMES[detail];
+}
+
+/* The change that a finding advises, where its cause has several. */
+enum remedy {
+    REMEDY_USUAL,
+    REMEDY_USE_WORKERS,
+    REMEDY_MORE_WORKERS,
+    REMEDY_UNSEEN_WORKERS,
+    REMEDY_CHEAPER_SAMPLES,
+    REMEDY_STEADIER_SUPPLY,
+    REMEDY_FASTER_STORAGE,
+    REMEDY_PERSISTENT_WORKERS,
+    REMEDY_WIDEN_AFFINITY,
+    REMEDY_RAISE_QUOTA,
+    REMEDY_FEWER_THREADS,
+    REMEDY_OVERLAP_COPIES,
+    REMEDY_KEEP_ON_DEVICE,
+    REMEDY_MERGE_CHECKS,
+    REMEDY_DECIDE_ON_DEVICE,
+    REMEDY_FIXED_SHAPES,
+    REMEDY_ASYNCHRONOUS_LAUNCHES,
+    REMEDY_LARGER_BATCH,
+    REMEDY_COUNT,
 };
 
 #endif

@@ -30,7 +30,8 @@ static struct share at_own_site(const struct subject *subject, enum cause cause)
     share.label = cause == CAUSE_LAUNCH && range ? range : own->label ? own->label : via->label;
     if (cause == CAUSE_DATA_LOADING) {
         share.loading = own->loading;
-        if ((subject->account->flags & (ACCOUNT_OTHER_THREAD | ACCOUNT_IN_BACKGROUND)) ||
+        if ((subject->account->flags & ACCOUNT_OTHER_THREAD) ||
+            crews_purpose(subject->habits->crews, subject->account->crew) ||
             (own->in_queue && !own->purpose))
             share.loading = LOADING_IN_WORKERS;
         else if (!own->purpose)
@@ -324,4 +325,36 @@ void classify_totals(const struct habits *habits, const struct accounts *account
             split(habits, account, charge, &(struct pooled_sample){id, 0, 1}, 1, shares);
     }
     VEC_FREE(&samples);
+}
+
+share_list classify_between(const struct habits *habits, const struct accounts *accounts,
+                            const totals *earlier, const totals *later) {
+    totals amounts = {0};
+    share_list shares = {0};
+    totals_between(&amounts, earlier, later);
+    classify_totals(habits, accounts, &amounts, &shares);
+    VEC_FREE(&amounts);
+    return shares;
+}
+
+void classify_crowding(const struct accounts *accounts, share_list *shares, double part) {
+    if (part <= 0)
+        return;
+    share_list split = {0};
+    VEC_EACH (share, shares) {
+        const struct account *account = &accounts->list.items[share->account];
+        bool computes = (share->cause == CAUSE_LAUNCH || share->cause == CAUSE_HOST_COMPUTE) &&
+                        account->role == ROLE_IDLE && account->activity != ACTIVITY_LATENCY &&
+                        !account->crew;
+        int64_t queued = computes ? (int64_t)((double)share->amount.ns * part) : 0;
+        share->amount.ns -= queued;
+        VEC_PUSH(&split, *share);
+        if (queued)
+            VEC_PUSH(&split, (struct share){.account = share->account,
+                                            .amount = {.ns = queued},
+                                            .cause = CAUSE_HOST_WAIT,
+                                            .lacks_core = true});
+    }
+    VEC_FREE(shares);
+    *shares = split;
 }

@@ -16,7 +16,8 @@ struct share {
     uint32_t site;  /* a frame, or 0 */
     uint32_t label; /* the frame of an operator, range or call, or 0 */
     uint32_t entry; /* the user's line that called the library, where the site lies beyond it */
-    bool inferred;  /* from the calls on either side, for want of samples */
+    bool lacks_core;
+    bool inferred; /* from the calls on either side, for want of samples */
 };
 
 static inline uint32_t share_place(const struct share *share) {
@@ -29,6 +30,12 @@ typedef VEC(struct share) share_list;
  * split in their proportions. Its shares sum to it exactly. */
 void classify_totals(const struct habits *habits, const struct accounts *accounts,
                      const totals *amounts, share_list *shares);
+
+share_list classify_between(const struct habits *habits, const struct accounts *accounts,
+                            const totals *earlier, const totals *later);
+
+/* Moves a part of the training thread's CPU time to `host_wait`, for want of a core. */
+void classify_crowding(const struct accounts *accounts, share_list *shares, double part);
 
 /* The frame that stands for a stack in a report, or 0. */
 uint32_t classify_site(const struct trait_table *traits, uint32_t stack);

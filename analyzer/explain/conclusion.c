@@ -2,6 +2,9 @@
 #include "explain/analysis.h"
 
 #include "explain/capture.h"
+#include "explain/drift.h"
+#include "explain/loader.h"
+#include "explain/predict.h"
 #include "explain/summary.h"
 
 /* In a trace with no start-up, a mere repeat must cover this much to stand for the whole. */
@@ -20,20 +23,11 @@ static void observe_sampled_launches(struct analysis *analysis, const totals *am
     }
 }
 
-static share_list shares_between(const struct analysis *analysis, const totals *earlier,
-                                 const totals *later) {
-    totals amounts = {0};
-    share_list shares = {0};
-    totals_between(&amounts, earlier, later);
-    classify_totals(&analysis->habits, &analysis->accounts, &amounts, &shares);
-    VEC_FREE(&amounts);
-    return shares;
-}
-
 /* Each period's samples explain only its own time, so that the whole is the sum of its parts. */
 static void add_period(const struct analysis *analysis, const totals *earlier, const totals *later,
                        struct device_report *device, struct period_summary *part) {
-    share_list shares = shares_between(analysis, earlier, later);
+    share_list shares = classify_between(&analysis->habits, &analysis->accounts, earlier, later);
+    classify_crowding(&analysis->accounts, &shares, device->crowding);
     struct classified classified = {&analysis->traits, &analysis->accounts, &shares};
     summary_add(&device->whole, &classified);
     if (part)
@@ -43,21 +37,13 @@ static void add_period(const struct analysis *analysis, const totals *earlier, c
     VEC_FREE(&shares);
 }
 
-static struct period_summary summarise(const struct analysis *analysis, const totals *earlier,
-                                       const totals *later) {
-    share_list shares = shares_between(analysis, earlier, later);
-    struct period_summary summary = {0};
-    summary_add(&summary, &(struct classified){&analysis->traits, &analysis->accounts, &shares});
-    VEC_FREE(&shares);
-    return summary;
-}
-
 /* In a trace from the middle of a run, an early step may be slow for a reason that will recur. */
 static struct period_summary settle_lead(const struct analysis *analysis,
                                          const struct ledger *ledger, struct steady_state *steady) {
     if (!steady->warm_up_durations.count)
-        return summarise(analysis, &(totals){0}, &ledger->lead);
-    struct period_summary lead = summarise(analysis, &steady->at_first, &steady->at_start);
+        return summary_between(&analysis->habits, &analysis->accounts, &(totals){0}, &ledger->lead);
+    struct period_summary lead = summary_between(&analysis->habits, &analysis->accounts,
+                                                 &steady->at_first, &steady->at_start);
     int64_t recurring = lead.causes[CAUSE_DATA_LOADING] + lead.causes[CAUSE_LOGGING] +
                         lead.causes[CAUSE_CHECKPOINT] + lead.causes[CAUSE_GC];
     if (recurring <= lead.idle_ns / 2)
@@ -66,7 +52,7 @@ static struct period_summary settle_lead(const struct analysis *analysis,
     return (struct period_summary){0};
 }
 
-static void report_device(const struct analysis *analysis, const struct ledger *ledger,
+static void report_device(const struct analysis *analysis, struct ledger *ledger,
                           struct steady_state *steady, struct report *report) {
     const struct catalog *catalog = &analysis->catalog;
     const struct device *known = &catalog->devices.items[ledger->device];
@@ -79,9 +65,13 @@ static void report_device(const struct analysis *analysis, const struct ledger *
         .versions = catalog_versions(catalog, ledger->process),
         .has_steps = steady != NULL};
     const totals nothing = {0};
+    if (steady && ledger_is_warm(ledger))
+        device.lead = settle_lead(analysis, ledger, steady);
+    int64_t from = steady ? steady->start : ledger->window_start;
+    int64_t to = steady ? steady->end : ledger->booked_until;
+    device.crowding = ledger->crowding = loader_crowding(
+        &analysis->crews, crews_of(&analysis->crews, ledger->last_launcher), from, to);
     if (steady) {
-        if (ledger_is_warm(ledger))
-            device.lead = settle_lead(analysis, ledger, steady);
         int64_t job_start = catalog_job_start(catalog, 0);
         device.basis = steady->anchor.basis;
         device.steps = steady->boundaries - 1;
@@ -96,11 +86,13 @@ static void report_device(const struct analysis *analysis, const struct ledger *
         add_period(analysis, &nothing, &steady->at_start, &device, NULL);
         add_period(analysis, &steady->at_start, &steady->at_end, &device, &device.steady);
         add_period(analysis, &steady->at_end, &ledger->steps.totals, &device, &device.teardown);
+        drift_find(&device, analysis, steady);
     } else {
         add_period(analysis, &nothing, &ledger->steps.totals, &device, NULL);
     }
     if (catalog_is_imported(catalog))
         capture_assess_device(report, &device, analysis, ledger);
+    predict_device(&device, analysis, ledger, from, steady ? to : END_OF_TIME);
     const struct period_summary *period = report_period(&device);
     if (period->collective_ns > period->busy_ns / 10)
         report_note(report, (struct note){.kind = NOTE_COLLECTIVES});

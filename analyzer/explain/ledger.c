@@ -182,6 +182,8 @@ void ledger_add(struct ledger *ledger, const struct work *original, const struct
     ledger->last_submission = MAX(ledger->last_submission, work.submission.start);
     if (thread && !blame_is_frameless(ledger->blame, thread))
         ledger->last_thread = thread;
+    if (thread == ledger->last_thread && work.kind == WORK_KERNEL)
+        ledger->last_launcher = thread;
 }
 
 /* Past its last call and sample, a thread may be in a call that is recorded only on return. */

@@ -37,8 +37,10 @@ struct ledger {
     struct work copy; /* the one that ends last */
     struct account copy_account;
     int64_t last_submission;
-    uint32_t process;     /* of the latest work */
-    uint32_t last_thread; /* the last submitter with frames of its own */
+    uint32_t process;       /* of the latest work */
+    uint32_t last_thread;   /* the last submitter with frames of its own */
+    uint32_t last_launcher; /* likewise, of a kernel */
+    double crowding;        /* filled in at the end: see loader_crowding */
     struct marking marking;
 
     /* The gap in progress. It counts only if some work ends it. */

@@ -2,8 +2,6 @@
 
 #include "util/text.h"
 
-#define FINDING_SHARE 0.03
-
 void report_note(struct report *report, struct note note) {
     VEC_EACH (known, &report->notes)
         if (known->kind == note.kind && known->number == note.number &&
@@ -44,26 +42,35 @@ static bool is_same_place(struct site a, struct site b) {
     return a.file ? a.file == b.file && a.line == b.line : a.function && a.function == b.function;
 }
 
-/* One line is never both blamed and cleared. The brief gap after a read-back is no fault while the
- * GPU is busy; once it is starved, the line is no longer innocent. */
-static void add_findings(struct report *report, size_t index) {
-    struct device_report *device = &report->devices.items[index];
-    if (!report_can_judge(device))
-        return;
+static bool is_at_cleared_line(const struct device_report *device, enum cause cause) {
+    const struct evidence *evidence = &device->evidence[cause];
+    return is_same_place(device->innocent.site, evidence->sites[0].site) ||
+           is_same_place(device->innocent.site, evidence->labels[0].site);
+}
+
+/* The brief gap after a read-back is no fault while the GPU is busy. */
+bool report_is_finding(const struct device_report *device, enum cause cause) {
     double window = (double)report_period(device)->window_ns;
     bool busy = (double)report_period(device)->idle_ns < STARVED_SHARE * window;
-    struct site cleared = device->innocent.site;
-    for (enum cause cause = CAUSE_UNKNOWN + 1; window > 0 && cause < CAUSE_COUNT; cause++) {
+    return report_can_judge(device) && window > 0 && cause != CAUSE_UNKNOWN &&
+           (double)device->evidence[cause].avoidable_ns >= FINDING_SHARE * window &&
+           !(busy && cause == CAUSE_SYNC && is_at_cleared_line(device, cause));
+}
+
+/* One line is never both blamed and cleared. */
+static void add_findings(struct report *report, size_t index) {
+    struct device_report *device = &report->devices.items[index];
+    bool is_blamed = false;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         const struct evidence *evidence = &device->evidence[cause];
-        bool at_cleared = is_same_place(cleared, evidence->sites[0].site) ||
-                          is_same_place(cleared, evidence->labels[0].site);
-        if ((double)evidence->avoidable_ns < FINDING_SHARE * window ||
-            (at_cleared && busy && cause == CAUSE_SYNC))
+        if (!report_is_finding(device, cause))
             continue;
-        VEC_PUSH(&report->findings, (struct finding){index, cause, evidence->avoidable_ns, 0});
-        if (at_cleared)
-            device->innocent = (struct innocent){0};
+        VEC_PUSH(&report->findings, (struct finding){index, cause, evidence->avoidable_ns,
+                                                     evidence->predicted_speedup});
+        is_blamed |= is_at_cleared_line(device, cause);
     }
+    if (is_blamed)
+        device->innocent = (struct innocent){0};
 }
 
 static double share_of(const struct device_report *device, int64_t ns) {

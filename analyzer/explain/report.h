@@ -4,12 +4,16 @@
 
 #include "explain/accounts.h"
 #include "explain/cause.h"
+#include "explain/libraries.h"
 #include "explain/period.h"
 #include "model/catalog.h"
 #include "model/ending.h"
 
 #define TOP_SITES 4U
 #define STARVED_SHARE 0.10
+#define FINDING_SHARE 0.03
+/* A part of a cause smaller than this is not worth a sentence. */
+#define MENTION_SHARE 0.05
 
 /* `file` is NULL when the site is unknown, and names the program when it has no line numbers.
  * In an imported trace, a label stands in: it has only a `kind`, and its name as `function`. */
@@ -23,13 +27,21 @@ struct site {
 struct site_time {
     struct site site;
     int64_t ns;
+    uint32_t frame;
 };
 
 struct traffic {
     struct amount all; /* the time is that of the copies themselves */
+    int64_t alone_ns;  /* with no kernel beside them */
     uint64_t pageable_bytes;
     uint64_t small_copies;
     bool memory_is_unknown;
+};
+
+/* A cause's idle time for each step, in the first and last quarter. All zeroes unless it grows. */
+struct drift {
+    int64_t first_ns;
+    int64_t last_ns;
 };
 
 /* What lies behind one cause's idle time. */
@@ -40,12 +52,24 @@ struct evidence {
     struct site_time labels[TOP_SITES];
     struct site entry;
     enum loading loading;
+    enum cause purpose; /* of most copies: logging, saving or unknown */
+    enum library library;
+    int64_t library_ns;
+    struct drift drift;
+    int64_t host_ns; /* that the host spent on it, whether or not the GPU was idle */
+    struct site host_site;
+
+    int64_t restart_ns;
+    int64_t lock_ns;    /* in other threads that held the interpreter lock */
+    int64_t core_ns;    /* waiting for a core */
+    int64_t stalled_ns; /* in single reads or writes of over 1 ms */
     int64_t cpu_ns;
     int64_t waiting_ns;
     int64_t sleeping_ns;
     int64_t fsync_ns;
-    struct amount io;  /* reads or writes */
-    const char *place; /* where most of that time went, or NULL */
+    struct amount io;       /* reads or writes */
+    const char *place;      /* where most of that time went, or NULL */
+    const char *filesystem; /* of that, or NULL */
     bool has_other_places;
     bool has_unnamed_files;
     uint64_t syncs;
@@ -56,6 +80,13 @@ struct evidence {
     int64_t inferred_between_ns;
     struct site inferred_from;
     struct site inferred_to;
+
+    /* For a finding. A speed-up is 0 if there is no prediction. */
+    enum detail detail;
+    enum remedy remedy;
+    double predicted_speedup;
+    struct site exposing_sync; /* which could be dropped instead */
+    double speedup_without_sync;
 };
 
 struct period_summary {
@@ -75,8 +106,65 @@ struct period_summary {
 /* What the loaders were doing while the GPU waited for them. */
 struct upstream {
     int64_t ns;
-    int64_t reading_ns;
-    struct site_time hottest;
+    int64_t starting_ns;
+    struct amount reading;
+    const char *place; /* the folder in which most of that time went, or NULL */
+    const char *filesystem;
+    struct site_time hottest[TOP_SITES];
+    enum library library;
+    int64_t library_ns;
+    uint16_t crew;
+};
+
+/* Numbers of cores, averaged over the period. All zeroes if the scheduler's counts are missing. */
+struct cores {
+    double permitted; /* by the job's cpuset */
+    double free;      /* of those, what other programs left */
+    double allowed;   /* by its threads' affinity */
+    double quota;     /* 0 for none */
+    double usable;    /* the least of those */
+    double used;
+    double runnable;
+    double throttled_share;
+    double step_cpu_ns; /* of one rank, with its workers */
+    uint32_t ranks;     /* that share them */
+};
+
+/* Those who load, be they workers or the training thread. Times and counts are for each step. */
+struct loader {
+    bool is_measured;
+    bool is_library;
+    bool are_threads;
+    double busy_ns; /* the sum of the next four */
+    double cpu_ns;
+    double queued_ns;
+    double locked_ns;
+    double blocked_ns;
+    double storage_ns;  /* a part of the last */
+    double busy_share;  /* of the workers' time */
+    double pool_cpu_ns; /* their other threads' */
+    double pool_queued_ns;
+    double starts;
+    double starting_ns;
+    double restart_ns; /* the idle time that persistent workers would not have */
+    double faults;
+    const char *mapped_file;
+    const char *mapped_filesystem;
+    uint32_t allowed_cores;
+    uint32_t first_core;
+    uint32_t advised_workers; /* 0 if more would not help */
+    struct cores cores;
+};
+
+struct replay_summary {
+    /* Of the whole window, or in a long run of the excerpts. */
+    int64_t measured_ns;
+    int64_t unchanged_ns;
+    int64_t device_halved_ns;
+    /* Of the period that findings are about. */
+    double error;
+    bool lacks_work;
+    bool is_sound;
 };
 
 /* A line that blocks for long, but mostly while the GPU is working. */
@@ -119,6 +207,9 @@ struct device_report {
     struct evidence evidence[CAUSE_COUNT];
     struct upstream upstream;
     struct innocent innocent;
+    struct loader loader;
+    struct replay_summary replay;
+    double crowding; /* the part of the training thread's CPU time spent waiting for a core */
 };
 
 struct finding {
@@ -173,6 +264,7 @@ struct note {
 
 struct report {
     const char *title;
+    const char *path; /* as the user gave it, if one names all of the input */
     enum verdict verdict;
     bool simulated;
     bool imported; /* all of it */
@@ -200,6 +292,9 @@ bool report_is_steady(const struct device_report *device);
 
 /* Whether it is also free of doubt, and so can have findings. */
 bool report_can_judge(const struct device_report *device);
+
+/* Whether a cause is large enough, and sure enough, to be a finding. */
+bool report_is_finding(const struct device_report *device, enum cause cause);
 
 void report_free(struct report *report);
 

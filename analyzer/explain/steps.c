@@ -7,6 +7,7 @@
 #define OPTIMIZERS_PER_STEP_MAX 4U
 #define FAR_LONGER 5
 #define DURATIONS_MAX (1U << 16)
+#define MILESTONES_MAX 12U
 #define NOWHERE SIZE_MAX
 
 static void free_nominee(struct steady_state *nominee) {
@@ -14,6 +15,9 @@ static void free_nominee(struct steady_state *nominee) {
     VEC_FREE(&nominee->at_end);
     VEC_FREE(&nominee->durations);
     VEC_FREE(&nominee->at_first);
+    VEC_EACH (milestone, &nominee->milestones)
+        VEC_FREE(&milestone->totals);
+    VEC_FREE(&nominee->milestones);
     VEC_FREE(&nominee->warm_up_durations);
 }
 
@@ -100,6 +104,22 @@ static void apply_charges(struct steps *steps, size_t from, size_t to) {
     }
 }
 
+/* The spacing suits the steps known so far. It only doubles, so earlier milestones stay on it. */
+static void pass_boundary(struct steady_state *nominee, const totals *now) {
+    uint64_t spacing = 1;
+    while (spacing * MILESTONES_MAX < nominee->boundaries)
+        spacing *= 2;
+    uint64_t step = nominee->boundaries_passed++;
+    if (step % spacing)
+        return;
+    VEC_EACH (milestone, &nominee->milestones)
+        if (milestone->step % spacing)
+            VEC_FREE(&milestone->totals);
+    VEC_KEEP_IF(milestone, &nominee->milestones, milestone->step % spacing == 0);
+    VEC_PUSH(&nominee->milestones, (struct milestone){.step = step});
+    totals_copy(&VEC_LAST(&nominee->milestones)->totals, now);
+}
+
 static void close_batch(struct steps *steps) {
     nominate(steps);
     VEC_EACH (nominee, &steps->nominees)
@@ -113,6 +133,9 @@ static void close_batch(struct steps *steps) {
                 totals_copy(&nominee->at_first, &steps->totals);
             if (i == nominee->first_in_batch)
                 totals_copy(&nominee->at_start, &steps->totals);
+            bool is_steady = nominee->boundaries_passed || i == nominee->first_in_batch;
+            if (is_steady && steps->markers.items[i].key == nominee->anchor.key)
+                pass_boundary(nominee, &steps->totals);
             if (i == nominee->last_in_batch)
                 totals_copy(&nominee->at_end, &steps->totals);
         }

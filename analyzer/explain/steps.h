@@ -7,6 +7,12 @@
 #include "explain/accounts.h"
 #include "explain/period.h"
 
+/* The totals at the start of a steady step. */
+struct milestone {
+    uint64_t step;
+    totals totals;
+};
+
 struct steady_state {
     struct anchor anchor;
     uint64_t boundaries; /* one more than the steps between them */
@@ -14,7 +20,10 @@ struct steady_state {
     int64_t end;
     totals at_start;
     totals at_end;
-    VEC(int64_t) durations; /* of the first steps, enough for a median */
+    VEC(int64_t) durations;           /* of the first steps, enough for a median */
+    VEC(struct milestone) milestones; /* a few, evenly spaced */
+    uint64_t boundaries_passed;
+
     /* The first boundary, and the steps from there that were taken for a warm-up. */
     totals at_first;
     VEC(int64_t) warm_up_durations;

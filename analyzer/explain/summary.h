@@ -11,7 +11,14 @@ struct classified {
     const share_list *shares;
 };
 
+static inline const struct account *account_of(const struct classified *classified,
+                                               const struct share *share) {
+    return &classified->accounts->list.items[share->account];
+}
+
 void summary_add(struct period_summary *summary, const struct classified *classified);
+struct period_summary summary_between(const struct habits *habits, const struct accounts *accounts,
+                                      const totals *earlier, const totals *later);
 
 /* Fills in the device's evidence, upstream and innocent. */
 void summary_gather_evidence(struct device_report *device, const struct classified *classified);

@@ -15,11 +15,33 @@ const char *advice_cause_label(const struct device_report *device, enum cause ca
 const char *advice_headline(const struct device_report *device, enum cause cause);
 sentences advice_evidence(const struct device_report *device, enum cause cause);
 
-/* One change, and its risk. */
-const char *advice_fix(const struct device_report *device, enum cause cause);
+/* A new text: one change, and its risk. */
+char *advice_fix(const struct device_report *device, enum cause cause);
 
-/* A new text on the line that only looks slow, or NULL. */
-char *advice_innocent(const struct device_report *device);
+/* New texts, or NULL: the sync that could be dropped instead, and what the fix would buy or why
+ * that is not known. */
+char *advice_other_fix(const struct device_report *device, enum cause cause);
+char *advice_prediction(const struct device_report *device, enum cause cause);
+
+/* What looks slow but costs nothing, and which settings cannot matter. */
+sentences advice_innocent(const struct device_report *device);
+
+/* A larger batch is nearly free if it could grow by this much before the GPU holds the step up. */
+#define FREE_BATCH_FACTOR 1.5
+double advice_batch_room(const struct device_report *device);
+
+bool advice_output_is_blocked(const struct evidence *evidence);
+
+/* A trace without file names cannot tell a log from results or a checkpoint. */
+static inline bool advice_writes_unnamed_files(const struct device_report *device,
+                                               enum cause cause) {
+    return cause == CAUSE_LOGGING && device->evidence[cause].has_unnamed_files;
+}
+
+static inline bool advice_waits_for_other_gpu(const struct device_report *device,
+                                              enum cause cause) {
+    return device->evidence[cause].other_gpu_ns > device->evidence[cause].ns / 2;
+}
 
 void sentences_free(sentences *list);
 

@@ -3,28 +3,6 @@
 
 #include "render/units.h"
 
-/* A part of a cause smaller than this is not worth a sentence. */
-#define MENTION_SHARE 0.05
-
-struct writing {
-    sentences list;
-    const struct device_report *device;
-    const struct evidence *evidence;
-    double steps;
-    const char *period; /* what the figures are per, within a sentence and at its start */
-    const char *period_first;
-};
-
-#define SAY(writing, ...) VEC_PUSH(&(writing)->list, format_text(__VA_ARGS__))
-
-static struct label per_step(const struct writing *writing, int64_t ns) {
-    return duration_label((double)ns / writing->steps);
-}
-
-static bool matters(const struct writing *writing, int64_t ns) {
-    return ns > 0 && (double)ns >= MENTION_SHARE * (double)writing->evidence->ns;
-}
-
 static void describe_places(struct writing *writing, const struct site_time *places) {
     for (size_t i = 0; i < TOP_SITES && places[i].site.function; i++) {
         const struct site *site = &places[i].site;
@@ -89,7 +67,7 @@ static void describe_host_time(struct writing *writing, const char *operation,
             per_step(writing, evidence->io.ns).text,
             count_label((double)evidence->io.count / writing->steps, operation).text,
             bytes_label((double)evidence->io.bytes / writing->steps).text, preposition,
-            evidence->place[0] == '/' ? evidence->place : "a pipe or socket",
+            file_label(evidence->place, evidence->filesystem).text,
             evidence->has_other_places ? " and others" : "");
     const struct {
         int64_t ns;
@@ -104,18 +82,6 @@ static void describe_host_time(struct writing *writing, const char *operation,
                 percent_label((double)parts[i].ns, (double)evidence->ns).text, parts[i].what);
 }
 
-static void describe_upstream(struct writing *writing) {
-    const struct upstream *upstream = &writing->device->upstream;
-    if (upstream->ns * 2 < writing->evidence->ns)
-        return;
-    if (matters(writing, upstream->hottest.ns))
-        SAY(writing, "Meanwhile the late worker spends %s of its time at %s, in %s.",
-            percent_label((double)upstream->hottest.ns, (double)upstream->ns).text,
-            site_label(upstream->hottest.site).text, upstream->hottest.site.function);
-    SAY(writing, "Read calls take %s of that worker's time.",
-        percent_label((double)upstream->reading_ns, (double)upstream->ns).text);
-}
-
 static void describe_traffic(struct writing *writing, const char *verb,
                              const struct traffic *traffic) {
     if (!matters(writing, traffic->all.ns))
@@ -128,6 +94,12 @@ static void describe_traffic(struct writing *writing, const char *verb,
     else
         SAY(writing, "%s %s %s at %s/s; %s of it is pageable memory.", writing->period_first, verb,
             size.text, rate.text, percent_label((double)traffic->pageable_bytes, bytes).text);
+    SAY(writing,
+        "Those copies take %s, apart from any wait for earlier kernels; %s of that overlaps a "
+        "kernel.",
+        per_step(writing, traffic->all.ns).text,
+        percent_label((double)MAX(traffic->all.ns - traffic->alone_ns, 0), (double)traffic->all.ns)
+            .text);
 }
 
 static void describe_syncs(struct writing *writing) {
@@ -144,58 +116,87 @@ static void describe_syncs(struct writing *writing) {
             percent_label((double)evidence->after_upload_ns, (double)evidence->ns).text);
 }
 
-static const char *period_name(const struct device_report *device) {
-    return !device->has_steps              ? "the trace"
-           : device->basis == BASIS_REPEAT ? "each repeat"
-                                           : "each step";
+static void describe_output(struct writing *writing) {
+    const struct evidence *evidence = writing->evidence;
+    if (matters(writing, evidence->library_ns))
+        SAY(writing, "%s of the time is inside %s.",
+            percent_label((double)evidence->library_ns, (double)evidence->ns).text,
+            library_label(evidence->library));
+    if (advice_output_is_blocked(evidence))
+        SAY(writing, "Writes block for %s of %s: %s is read more slowly than it is written.",
+            per_step(writing, evidence->stalled_ns).text, writing->period,
+            file_label(evidence->place, NULL).text);
+}
+
+static void describe_crowding(struct writing *writing) {
+    const struct cores *cores = &writing->device->loader.cores;
+    if (!matters(writing, writing->evidence->core_ns))
+        return;
+    SAY(writing, "The training thread spends %s of its CPU time queued for a core.",
+        percent_label(writing->device->crowding, 1).text);
+    if (cores->ranks)
+        describe_cores(writing);
+}
+
+static void describe_launches(struct writing *writing) {
+    const struct period_summary *period = report_period(writing->device);
+    double kernels = (double)period->kernels.count;
+    SAY(writing, "%s runs %s, of %s on average.", writing->period_first,
+        count_label(kernels / writing->steps, "kernel").text,
+        duration_label((double)period->kernels.ns / kernels).text);
+    double host = (double)MAX(writing->evidence->host_ns, writing->evidence->ns);
+    double room = advice_batch_room(writing->device);
+    if (room >= FREE_BATCH_FACTOR)
+        SAY(writing,
+            "Launching one takes the host %s, so a batch up to about %s as large would come nearly "
+            "free, if memory and the training recipe allow it.",
+            duration_label(host / kernels).text, factor_label(room).text);
+    else
+        SAY(writing,
+            "Launching one takes the host %s, so a larger batch would not come free: fewer "
+            "launches are the better fix.",
+            duration_label(host / kernels).text);
+}
+
+static void describe_any_cause(struct writing *writing) {
+    const struct evidence *evidence = writing->evidence;
+    if (matters(writing, evidence->lock_ns))
+        SAY(writing,
+            "For %s of %s, a background thread holds the interpreter lock while the training "
+            "thread waits for it.",
+            per_step(writing, evidence->lock_ns).text, writing->period);
+    if (evidence->drift.last_ns)
+        SAY(writing, "It grows over the run: from %s of %s in the first quarter to %s in the last.",
+            duration_label((double)evidence->drift.first_ns).text, writing->period,
+            duration_label((double)evidence->drift.last_ns).text);
 }
 
 sentences advice_evidence(const struct device_report *device, enum cause cause) {
-    struct writing writing = {.device = device,
-                              .evidence = &device->evidence[cause],
-                              .steps = (double)MAX(device->steps, 1),
-                              .period = period_name(device),
-                              .period_first = !device->has_steps              ? "The trace"
-                                              : device->basis == BASIS_REPEAT ? "Each repeat"
-                                                                              : "Each step"};
+    struct writing writing = writing_start(device, cause);
     const struct period_summary *period = report_period(device);
     describe_sites(&writing, cause);
     if (cause == CAUSE_DATA_LOADING) {
         describe_host_time(&writing, "read", "from");
-        describe_upstream(&writing);
+        describe_loader(&writing);
     } else if (cause == CAUSE_LOGGING || cause == CAUSE_CHECKPOINT) {
         describe_host_time(&writing, "write", cause == CAUSE_LOGGING ? "to" : "in");
+        describe_output(&writing);
     } else if (cause == CAUSE_HOST_WAIT) {
         describe_host_time(&writing, "call", "on");
+        describe_crowding(&writing);
     } else if (cause == CAUSE_TRANSFER) {
         describe_traffic(&writing, "uploads", &period->uploads);
         describe_traffic(&writing, "downloads", &period->downloads);
     } else if (cause == CAUSE_SYNC) {
         describe_syncs(&writing);
     } else if (cause == CAUSE_LAUNCH && period->kernels.count) {
-        SAY(&writing, "%s runs %s, of %s on average.", writing.period_first,
-            count_label((double)period->kernels.count / writing.steps, "kernel").text,
-            duration_label((double)period->kernels.ns / (double)period->kernels.count).text);
+        describe_launches(&writing);
     }
+    describe_any_cause(&writing);
     if (!writing.list.count)
         SAY(&writing, "It takes %s of %s.", per_step(&writing, writing.evidence->ns).text,
             writing.period);
     return writing.list;
-}
-
-char *advice_innocent(const struct device_report *device) {
-    const struct innocent *innocent = &device->innocent;
-    if (!innocent->site.function || !report_can_judge(device))
-        return NULL;
-    return format_text(
-        "%s %s for %s of %s, but the GPU is working for %s of that.",
-        subject_label(innocent->site).text,
-        innocent->is_launch ? "waits on a full queue" : "blocks",
-        duration_label((double)innocent->blocked_ns / (double)MAX(device->steps, 1)).text,
-        period_name(device),
-        percent_label((double)(innocent->blocked_ns - innocent->idle_ns),
-                      (double)innocent->blocked_ns)
-            .text);
 }
 
 void sentences_free(sentences *list) {

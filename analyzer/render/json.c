@@ -14,11 +14,6 @@ static const char *const BASES[] = {[BASIS_REPEAT] = "repeat",
                                     [BASIS_LOOP] = "loop",
                                     [BASIS_OPTIMIZER] = "optimizer",
                                     [BASIS_ANNOTATION] = "annotation"};
-/* Waiting for workers has several possible reasons, and the recording does not say which. */
-static const char *const DETAILS[LOADING_COUNT] = {[LOADING_IN_TRAINING_THREAD] =
-                                                       "in_training_thread",
-                                                   [LOADING_WORKER_RESTART] = "worker_restart"};
-
 static void write_to_file(void *file, const char *text, size_t length) {
     fwrite(text, 1, length, file);
 }
@@ -28,6 +23,33 @@ static void write_rank(json_writer json, int32_t rank) {
         json_null(json, "rank");
     else
         json_integer(json, "rank", rank);
+}
+
+static void write_speedup(json_writer json, const char *key, double speedup) {
+    if (speedup > 0)
+        json_real(json, key, speedup);
+    else
+        json_null(json, key);
+}
+
+static void write_count(json_writer json, const char *key, uint32_t count) {
+    if (count)
+        json_integer(json, key, count);
+    else
+        json_null(json, key);
+}
+
+static void write_new_text(json_writer json, const char *key, char *text) {
+    json_string(json, key, text);
+    free(text);
+}
+
+static void write_sentences(json_writer json, const char *key, sentences list) {
+    json_open_array(json, key);
+    VEC_EACH (sentence, &list)
+        json_string(json, NULL, *sentence);
+    sentences_free(&list);
+    json_close_array(json);
 }
 
 static void write_site(json_writer json, struct site site) {
@@ -76,6 +98,46 @@ static void write_period(json_writer json, const struct period_summary *period) 
     json_close_object(json);
 }
 
+static void write_drift(json_writer json, const struct device_report *device) {
+    json_open_object(json, "drift");
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        struct drift drift = device->evidence[cause].drift;
+        if (!drift.last_ns)
+            continue;
+        json_open_object(json, cause_name(cause));
+        json_integer(json, "first_ns", drift.first_ns);
+        json_integer(json, "last_ns", drift.last_ns);
+        json_close_object(json);
+    }
+    json_close_object(json);
+}
+
+static void write_replay(json_writer json, const struct replay_summary *replay) {
+    json_open_object(json, "replay");
+    json_bool(json, "sound", replay->is_sound);
+    json_integer(json, "measured_ns", replay->measured_ns);
+    json_integer(json, "unchanged_ns", replay->unchanged_ns);
+    if (replay->is_sound)
+        json_integer(json, "device_halved_ns", replay->device_halved_ns);
+    else
+        json_null(json, "device_halved_ns");
+    json_close_object(json);
+}
+
+static void write_other_fix(json_writer json, const struct device_report *device,
+                            enum cause cause) {
+    char *text = advice_other_fix(device, cause);
+    if (!text) {
+        json_null(json, "other_fix");
+        return;
+    }
+    json_open_object(json, "other_fix");
+    write_site(json, device->evidence[cause].exposing_sync);
+    write_speedup(json, "predicted_speedup", device->evidence[cause].speedup_without_sync);
+    write_new_text(json, "fix", text);
+    json_close_object(json);
+}
+
 static void write_device(json_writer json, const struct device_report *device) {
     json_open_object(json, NULL);
     write_rank(json, device->rank);
@@ -94,10 +156,15 @@ static void write_device(json_writer json, const struct device_report *device) {
         json_integer(json, "startup_ns", device->startup_ns);
         json_integer(json, "teardown_ns", device->teardown.window_ns);
         write_period(json, &device->steady);
+        write_drift(json, device);
         json_close_object(json);
     } else {
         json_null(json, "steady");
     }
+    write_count(json, "workers", device->workers);
+    write_speedup(json, "all_fixes_speedup", device->all_fixes_speedup);
+    write_replay(json, &device->replay);
+    write_sentences(json, "not_the_problem", advice_innocent(device));
     json_close_object(json);
 }
 
@@ -107,21 +174,19 @@ static void write_finding(json_writer json, const struct report *report,
     const struct evidence *evidence = &device->evidence[finding->cause];
     json_open_object(json, NULL);
     json_string(json, "cause", cause_name(finding->cause));
-    json_string(json, "detail", DETAILS[evidence->loading]);
+    json_string(json, "detail", detail_name(evidence->detail));
     write_rank(json, device->rank);
     json_integer(json, "device", (int64_t)finding->device);
     write_site(json, evidence->sites[0].site);
     write_label(json, evidence->labels[0].site);
     json_bool(json, "inferred", evidence->inferred_ns > evidence->ns / 2);
     json_integer(json, "idle_ns", finding->idle_ns);
-    json_null(json, "predicted_speedup");
-    json_open_array(json, "evidence");
-    sentences list = advice_evidence(device, finding->cause);
-    VEC_EACH (sentence, &list)
-        json_string(json, NULL, *sentence);
-    sentences_free(&list);
-    json_close_array(json);
-    json_string(json, "fix", advice_fix(device, finding->cause));
+    write_speedup(json, "predicted_speedup", finding->predicted_speedup);
+    write_count(json, "workers",
+                finding->cause == CAUSE_DATA_LOADING ? device->loader.advised_workers : 0);
+    write_sentences(json, "evidence", advice_evidence(device, finding->cause));
+    write_new_text(json, "fix", advice_fix(device, finding->cause));
+    write_other_fix(json, device, finding->cause);
     json_close_object(json);
 }
 
@@ -133,11 +198,8 @@ static void write_capture(json_writer json, const struct report *report) {
     json_integer(json, "events", (int64_t)report->events);
     json_integer(json, "lost_events", (int64_t)report->lost_events);
     json_open_array(json, "notes");
-    VEC_EACH (note, &report->notes) {
-        char *text = note_text(note);
-        json_string(json, NULL, text);
-        free(text);
-    }
+    VEC_EACH (note, &report->notes)
+        write_new_text(json, NULL, note_text(note));
     json_close_array(json);
     json_close_object(json);
 }

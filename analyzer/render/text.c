@@ -162,10 +162,27 @@ static void print_ledger(const struct device_report *device, FILE *out) {
         print_row(&rest, window, steps, out);
 }
 
+static void print_fix(const struct device_report *device, enum cause cause, int indent, FILE *out) {
+    char *fix = advice_fix(device, cause);
+    char *prediction = advice_prediction(device, cause);
+    char *other = advice_other_fix(device, cause);
+    paragraph(out, indent, indent + 2, "Fix: %s", fix);
+    if (prediction)
+        paragraph(out, indent + 2, indent + 4, "%s", prediction);
+    if (other)
+        paragraph(out, indent, indent + 2, "Or: %s", other);
+    free(fix);
+    free(prediction);
+    free(other);
+}
+
 static void print_findings(const struct report *report, const struct device_report *device,
                            FILE *out) {
     size_t shown = 0;
+    size_t predicted = 0;
     VEC_EACH (finding, &report->findings) {
+        predicted +=
+            &report->devices.items[finding->device] == device && finding->predicted_speedup > 0;
         if (&report->devices.items[finding->device] != device || shown == FINDINGS_SHOWN)
             continue;
         if (shown++)
@@ -181,15 +198,37 @@ static void print_findings(const struct report *report, const struct device_repo
         sentences_free(&evidence);
         if (shown == 1)
             fputc('\n', out);
-        paragraph(out, shown == 1 ? 0 : 2, shown == 1 ? 2 : 4, "Fix: %s",
-                  advice_fix(device, finding->cause));
+        print_fix(device, finding->cause, shown == 1 ? 0 : 2, out);
     }
-    char *innocent = advice_innocent(device);
-    if (innocent) {
+    if (predicted > 1 && device->all_fixes_speedup > 0) {
+        double step = (double)report_period(device)->window_ns / (double)MAX(device->steps, 1);
+        fputc('\n', out);
+        paragraph(out, 0, 2, "All %zu fixes together: %s -> %s (%s). Gains do not add.", predicted,
+                  duration_label(step).text, duration_label(step / device->all_fixes_speedup).text,
+                  factor_label(device->all_fixes_speedup).text);
+    }
+}
+
+/* For causes that are no finding yet. A finding has it in its evidence. */
+static void print_drift(const struct device_report *device, FILE *out) {
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        struct drift drift = device->evidence[cause].drift;
+        if (!drift.last_ns || report_is_finding(device, cause))
+            continue;
+        fputc('\n', out);
+        paragraph(out, 0, 2, "Getting worse: %s grew from %s to %s of each %s over the run.",
+                  advice_cause_label(device, cause), duration_label((double)drift.first_ns).text,
+                  duration_label((double)drift.last_ns).text, advice_step_word(device));
+    }
+}
+
+static void print_innocent(const struct device_report *device, FILE *out) {
+    sentences innocent = advice_innocent(device);
+    if (innocent.count)
         fputs("\nNot the problem\n", out);
-        paragraph(out, 2, 4, "%s", innocent);
-    }
-    free(innocent);
+    VEC_EACH (sentence, &innocent)
+        paragraph(out, 2, 4, "%s", *sentence);
+    sentences_free(&innocent);
 }
 
 static void print_all_devices(const struct report *report, FILE *out) {
@@ -229,6 +268,9 @@ static void print_notes(const struct report *report, FILE *out) {
                   report->lost_events);
     else if (!report->imported)
         fputs("No events lost.\n", out);
+    if (report->findings.count && report->path)
+        paragraph(out, 0, 2, "After the fix, record again and compare: gpuwhy diff %s NEW",
+                  report->path);
 }
 
 void render_text(const struct report *report, FILE *out) {
@@ -240,6 +282,8 @@ void render_text(const struct report *report, FILE *out) {
         print_teardown(device, out);
         print_ledger(device, out);
         print_findings(report, device, out);
+        print_drift(device, out);
+        print_innocent(device, out);
         if (report->devices.count > 1)
             print_all_devices(report, out);
     } else {

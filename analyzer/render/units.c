@@ -96,3 +96,27 @@ struct label device_label(const struct device_report *device) {
         snprintf(label.text, sizeof label.text, "%s%u", kind, device->index);
     return label;
 }
+
+struct label factor_label(double factor) {
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%.*fx",
+             factor < 1.995  ? 2
+             : factor < 9.95 ? 1
+                             : 0,
+             factor);
+    return label;
+}
+
+struct label file_label(const char *path, const char *filesystem) {
+    struct label label;
+    if (path[0] != '/')
+        snprintf(label.text, sizeof label.text, "a %s",
+                 strcmp(path, "pipe") && strcmp(path, "socket") ? "pipe or socket" : path);
+    else if (starts_with(path, "/dev/pts/") || starts_with(path, "/dev/tty"))
+        snprintf(label.text, sizeof label.text, "the terminal");
+    else if (filesystem)
+        snprintf(label.text, sizeof label.text, "%.280s (%.30s)", path, filesystem);
+    else
+        snprintf(label.text, sizeof label.text, "%.300s", path);
+    return label;
+}

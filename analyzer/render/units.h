@@ -12,6 +12,12 @@ struct label duration_label(double ns);
 struct label bytes_label(double bytes);
 struct label percent_label(double part, double whole);
 
+/* "3.9x", "1.04x". */
+struct label factor_label(double factor);
+
+/* "/data (nfs4)", "a pipe", "the terminal". `filesystem` may be NULL. */
+struct label file_label(const char *path, const char *filesystem);
+
 /* "cuda:0", "rank 1, cuda:1". */
 struct label device_label(const struct device_report *device);
 

@@ -1,0 +1,11 @@
+/* Chooses a remedy for each of a device's findings, and replays the run with it. */
+#ifndef GPUWHY_EXPLAIN_PREDICT_H
+#define GPUWHY_EXPLAIN_PREDICT_H
+
+#include "explain/analysis.h"
+
+/* For the period [from, to) that the device's evidence is of. */
+void predict_device(struct device_report *device, const struct analysis *analysis,
+                    const struct ledger *ledger, int64_t from, int64_t to);
+
+#endif
