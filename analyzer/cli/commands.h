@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-enum { EXIT_UNREADABLE = 1, EXIT_USAGE = 2 };
+enum { EXIT_UNREADABLE = 1, EXIT_USAGE = 2, EXIT_OVER_LIMIT = 3 };
 
 #define PATH_USAGE                                                                                 \
     "\n"                                                                                           \
@@ -14,11 +14,15 @@ enum { EXIT_UNREADABLE = 1, EXIT_USAGE = 2 };
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int command_run(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_diff(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_collect(int argc, char **argv);
 
 /* Says what is wrong with an option for which getopt_long returned `option`. */
 int usage_error(const char *command, int option, char **argv);
+
+/* Reads an option's "5" or "2.5%", from 0 to `most`. On failure, says why. */
+bool parse_percent(const char *option, const char *text, double most, double *percent);
 
 /* Flushes stdout, and says so if that fails. Returns the exit status. */
 int finish_output(void);

@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define VERSION "0.1.0"
@@ -15,6 +17,7 @@ static const char USAGE[] =
     "Usage:\n"
     "  gpuwhy run [-o DIR] -- COMMAND...   record a job, then print its report\n"
     "  gpuwhy report [--json] [PATH...]    report on a recording or a trace\n"
+    "  gpuwhy diff [--json] BEFORE AFTER   say whether a change made steps faster\n"
     "  gpuwhy export [-o FILE] [PATH...]   write its timeline as a Chrome trace\n"
     "  gpuwhy --help | --version\n"
     "\n"
@@ -29,6 +32,7 @@ static const struct {
 } COMMANDS[] = {
     {"run", command_run},
     {"report", command_report},
+    {"diff", command_diff},
     {"export", command_export},
     {"collect", command_collect},
 };
@@ -40,6 +44,19 @@ int usage_error(const char *command, int option, char **argv) {
                               : "unknown option %s; see 'gpuwhy %s --help'",
                 optopt && strncmp(given, "--", 2) != 0 ? short_name : given, command);
     return EXIT_USAGE;
+}
+
+bool parse_percent(const char *option, const char *text, double most, double *percent) {
+    char *end = NULL;
+    *percent = strtod(text, &end);
+    if (end != text && (!*end || !strcmp(end, "%")) && isfinite(*percent) && *percent >= 0 &&
+        *percent <= most)
+        return true;
+    if (isfinite(most))
+        log_message("%s needs a percentage from 0 to %g, not '%s'", option, most, text);
+    else
+        log_message("%s needs a percentage of 0 or more, not '%s'", option, text);
+    return false;
 }
 
 int finish_output(void) {

@@ -2,32 +2,87 @@
 #include "cli/study.h"
 #include "render/json.h"
 #include "render/text.h"
+#include "util/log.h"
 
 #include <getopt.h>
 
 static const char USAGE[] =
-    "Usage: gpuwhy report [--json] [PATH...]\n"
+    "Usage: gpuwhy report [--json] [--fail-if-idle PERCENT] [PATH...]\n"
     "\n"
     "Says how much of each step the GPU was idle, why, and at which line.\n" PATH_USAGE "\n"
-    "  --json   print the report as JSON\n";
+    "  --json                  print the report as JSON\n"
+    "  --fail-if-idle PERCENT  exit with 3 if the GPU was idle for over PERCENT of\n"
+    "                          the steady state, and with 1 if that cannot be told\n";
+
+static int cannot_judge(const char *reason) {
+    log_message("--fail-if-idle: idle time cannot be judged: %s", reason);
+    return EXIT_UNREADABLE;
+}
+
+/* Missing records leave a least and a most that the idle time can be; a limit between them is
+ * neither met nor missed. */
+static int check_idle(const struct report *report, double limit) {
+    if (report->verdict == VERDICT_UNUSED) {
+        log_message("the job gave the GPU no work");
+        return EXIT_OVER_LIMIT;
+    }
+    if (!report->devices.count)
+        return cannot_judge("no GPU work is on record");
+    double window = 0;
+    double idle = 0;
+    double unseen = 0;
+    bool has_doubt = false;
+    VEC_EACH (device, &report->devices) {
+        const struct period_summary *period = report_period(device);
+        has_doubt |= device->doubt != DOUBT_NONE;
+        if (!report_can_judge(device))
+            continue;
+        window += (double)period->window_ns;
+        idle += (double)period->idle_ns;
+        unseen += (double)(period->hole_ns + (device->trace ? period->queued_ns : 0));
+    }
+    if (window <= 0)
+        return cannot_judge(has_doubt ? "the trace leaves out too much"
+                                      : "there are no steps to tell it from start-up");
+    if (100 * idle <= limit * window)
+        return 0;
+    if (100 * (idle - unseen) <= limit * window)
+        return cannot_judge("the GPU may have been running work that is not on record");
+    log_message("the GPU is idle for %.2f%% of the steady state, over the limit of %g%%",
+                100 * idle / window, limit);
+    return EXIT_OVER_LIMIT;
+}
 
 int command_report(int argc, char **argv) {
-    static const struct option OPTIONS[] = {
-        {"json", no_argument, NULL, 'j'}, {"help", no_argument, NULL, 'h'}, {0}};
+    static const struct option OPTIONS[] = {{"json", no_argument, NULL, 'j'},
+                                            {"fail-if-idle", required_argument, NULL, 'f'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     bool json = false;
+    double limit = -1;
     for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
-        if (option == 'h') {
+        switch (option) {
+        case 'h':
             fputs(USAGE, stdout);
             return finish_output();
-        }
-        if (option != 'j')
+        case 'j':
+            json = true;
+            break;
+        case 'f':
+            if (!parse_percent("--fail-if-idle", optarg, 100, &limit))
+                return EXIT_USAGE;
+            break;
+        default:
             return usage_error("report", option, argv);
-        json = true;
+        }
     }
     struct study study;
     if (!study_open(&study, argv + optind, (size_t)(argc - optind), STUDY_CATCH_UP))
         return EXIT_UNREADABLE;
     (json ? render_json : render_text)(&study.report, stdout);
+    int status = finish_output();
+    if (!status && limit >= 0)
+        status = check_idle(&study.report, limit);
     study_free(&study);
-    return finish_output();
+    return status;
 }

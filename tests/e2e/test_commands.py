@@ -12,7 +12,7 @@ from harness import COMMAND, LIBRARY, WITH_SIM, Recording, environment, gpuwhy, 
 
 def test_help_and_version():
     assert re.fullmatch(r"gpuwhy \d+\.\d+\.\d+\n", gpuwhy("--version").stdout)
-    for command in ("run", "report", "export"):
+    for command in ("run", "report", "diff", "export"):
         assert f"gpuwhy {command}" in gpuwhy("--help").stdout
         assert gpuwhy(command, "--help").stdout.startswith(f"Usage: gpuwhy {command}")
 
@@ -24,6 +24,17 @@ def test_help_and_version():
         (["frobnicate"], "frobnicate"),
         (["report", "--jsonn"], "--jsonn"),
         (["report", "-x"], "-x"),
+        (["report", "--fail-if-idle"], "--fail-if-idle needs a value"),
+        (["report", "--fail-if-idle", "101"], "from 0 to 100, not '101'"),
+        (["report", "--fail-if-idle", "recording"], "not 'recording'"),
+        (["diff"], "two paths"),
+        (["diff", "a"], "but got 1"),
+        (["diff", "a", "b", "c"], "but got 3"),
+        (["diff", "--fail-if-idle", "5", "a", "b"], "unknown option --fail-if-idle"),
+        *(
+            (["diff", "--fail-if-slower", bad, "a", "b"], f"0 or more, not '{bad}'")
+            for bad in ("", "%", "-1", "5x", "5%%", "nan", "inf", "1e999")
+        ),
         (["run"], "no command"),
         (["run", "-o"], "-o needs a value"),
         (["export", "--from", "soon"], "soon"),

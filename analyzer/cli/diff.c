@@ -1,0 +1,90 @@
+#include "cli/commands.h"
+#include "cli/study.h"
+#include "render/diff_json.h"
+#include "render/diff_text.h"
+#include "render/diff_words.h"
+#include "util/log.h"
+
+#include <getopt.h>
+#include <math.h>
+
+static const char USAGE[] =
+    "Usage: gpuwhy diff [--json] [--fail-if-slower PERCENT] BEFORE AFTER\n"
+    "\n"
+    "Says whether a change made each step faster, beyond noise, and which causes of\n"
+    "idle time moved. BEFORE and AFTER are each a recording, a trace, or a folder with\n"
+    "the traces of one job.\n"
+    "\n"
+    "  --json                    print the comparison as JSON\n"
+    "  --fail-if-slower PERCENT  exit with 3 if a step takes over PERCENT longer,\n"
+    "                            unless that is within noise, and with 1 if step\n"
+    "                            times cannot be compared\n";
+
+static int check_slowdown(const struct comparison *comparison, double limit) {
+    if (comparison->lead.obstacle) {
+        log_message("--fail-if-slower: step times cannot be compared: %s",
+                    diff_obstacle(&comparison->lead).text);
+        return EXIT_UNREADABLE;
+    }
+    const struct pair *pair = comparison_find_slower(comparison, limit);
+    if (!pair)
+        return 0;
+    log_message("a %s takes %.2f%% longer on %s, over the limit of %g%%%s", diff_step_word(pair),
+                comparison_slowdown(pair), device_label(pair->devices[AFTER]).text, limit,
+                pair->pace == PACE_WITHIN_NOISE    ? ", but within noise; record more steps"
+                : pair->pace == PACE_TOO_FEW_STEPS ? "; there are too few steps to rule out noise"
+                                                   : "");
+    return pair->pace == PACE_WITHIN_NOISE ? 0 : EXIT_OVER_LIMIT;
+}
+
+/* `limit` is negative for none. */
+static int compare(char *const *paths, bool json, double limit) {
+    struct study before;
+    struct study after;
+    if (!study_open(&before, &paths[BEFORE], 1, STUDY_CATCH_UP))
+        return EXIT_UNREADABLE;
+    if (!study_open(&after, &paths[AFTER], 1, STUDY_CATCH_UP)) {
+        study_free(&before);
+        return EXIT_UNREADABLE;
+    }
+    struct comparison comparison = comparison_make(&before.report, &after.report);
+    (json ? render_diff_json : render_diff_text)(&comparison, paths, stdout);
+    int status = finish_output();
+    if (!status && limit >= 0)
+        status = check_slowdown(&comparison, limit);
+    comparison_free(&comparison);
+    study_free(&before);
+    study_free(&after);
+    return status;
+}
+
+int command_diff(int argc, char **argv) {
+    static const struct option OPTIONS[] = {{"json", no_argument, NULL, 'j'},
+                                            {"fail-if-slower", required_argument, NULL, 'f'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    bool json = false;
+    double limit = -1;
+    for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
+        switch (option) {
+        case 'h':
+            fputs(USAGE, stdout);
+            return finish_output();
+        case 'j':
+            json = true;
+            break;
+        case 'f':
+            if (!parse_percent("--fail-if-slower", optarg, INFINITY, &limit))
+                return EXIT_USAGE;
+            break;
+        default:
+            return usage_error("diff", option, argv);
+        }
+    }
+    if (argc - optind != SIDES) {
+        log_message("diff needs two paths, BEFORE and AFTER, but got %d; see 'gpuwhy diff --help'",
+                    argc - optind);
+        return EXIT_USAGE;
+    }
+    return compare(argv + optind, json, limit);
+}

@@ -1,0 +1,90 @@
+/* What differs between the reports on two runs. It points into both. */
+#ifndef GPUWHY_EXPLAIN_COMPARISON_H
+#define GPUWHY_EXPLAIN_COMPARISON_H
+
+#include "explain/report.h"
+#include "explain/statistics.h"
+
+enum side { BEFORE, AFTER, SIDES };
+
+enum pace { PACE_NOT_COMPARABLE, PACE_TOO_FEW_STEPS, PACE_WITHIN_NOISE, PACE_FASTER, PACE_SLOWER };
+
+/* Why step times cannot be compared. */
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_NO_WORK,
+    OBSTACLE_NO_PAIR,
+    OBSTACLE_NO_STEPS,
+    OBSTACLE_MISSING_WORK,   /* a step whose start is missing would merge with the one before */
+    OBSTACLE_UNLIKE_REPEATS, /* one could be a layer, and the other a step */
+};
+
+/* Means over the steady state; zero without steps. */
+struct per_step {
+    double ns;
+    double busy_ns;
+    double causes[CAUSE_COUNT];
+    double kernels;
+    double graphs;
+    double uploaded_bytes;
+};
+
+/* What BEFORE's report promised for the findings whose causes then shrank. */
+struct promise {
+    double speedup; /* 0 if there is none */
+    size_t findings;
+    size_t shrunk;    /* with more than one, `speedup` is for all the fixes together */
+    enum cause cause; /* the one that shrank most */
+};
+
+/* One GPU in both runs. */
+struct pair {
+    const struct device_report *devices[SIDES];
+    struct per_step steps[SIDES];
+    bool is_inconclusive[SIDES];
+    enum obstacle obstacle;
+    bool is_obstructed[SIDES];
+    enum pace pace;
+    double speedup; /* 0 if not comparable */
+    bool has_interval;
+    struct interval interval;
+    bool causes_are_known;
+    bool launches_differ;
+    bool uploads_differ;
+    struct promise promise;
+};
+
+enum change_kind { CHANGE_GPU, CHANGE_VERSION, CHANGE_SETTING };
+
+/* Owns its texts. A value is NULL on the side that lacks it. */
+struct change {
+    enum change_kind kind;
+    char *name;
+    char *values[SIDES];
+};
+
+struct comparison {
+    const struct report *reports[SIDES];
+    VEC(struct pair) pairs;
+    /* The pair that stands for the job. With no pairs it has no devices, only an obstacle. */
+    struct pair lead;
+    size_t unpaired[SIDES];
+    /* These are about the lead. */
+    VEC(struct change) changes;
+    bool knows_versions;
+    bool knows_settings;
+    bool workers_differ;
+};
+
+struct comparison comparison_make(const struct report *before, const struct report *after);
+
+/* How much longer a comparable pair's steps have become, in percent; negative if shorter. */
+double comparison_slowdown(const struct pair *pair);
+
+/* Of the pairs that slowed by more than `percent`, the worst, or NULL. One whose slowdown may be
+ * noise is returned only if there is no other. */
+const struct pair *comparison_find_slower(const struct comparison *comparison, double percent);
+
+void comparison_free(struct comparison *comparison);
+
+#endif

@@ -1,0 +1,187 @@
+#include "render/diff_json.h"
+
+#include "render/diff_words.h"
+#include "render/json_writer.h"
+
+#include <math.h>
+
+#define SCHEMA 1
+
+static const char *const SIDE_KEYS[] = {[BEFORE] = "before", [AFTER] = "after"};
+static const char *const PACES[] = {[PACE_NOT_COMPARABLE] = "not_comparable",
+                                    [PACE_TOO_FEW_STEPS] = "too_few_steps",
+                                    [PACE_WITHIN_NOISE] = "within_noise",
+                                    [PACE_FASTER] = "faster",
+                                    [PACE_SLOWER] = "slower"};
+static const char *const CHANGE_KINDS[] = {
+    [CHANGE_GPU] = "gpu", [CHANGE_VERSION] = "version", [CHANGE_SETTING] = "setting"};
+
+static void write_to_file(void *file, const char *text, size_t length) {
+    fwrite(text, 1, length, file);
+}
+
+static void write_if_known(json_writer json, const char *key, bool is_known, int64_t value) {
+    if (is_known)
+        json_integer(json, key, value);
+    else
+        json_null(json, key);
+}
+
+static void write_line(json_writer json, const char *key, struct site site) {
+    if (!site.file) {
+        json_null(json, key);
+        return;
+    }
+    json_open_object(json, key);
+    json_string(json, "file", site.file);
+    write_if_known(json, "line", site.line, site.line);
+    json_string(json, "function", site.function);
+    json_close_object(json);
+}
+
+static void write_causes(json_writer json, const struct pair *pair) {
+    if (!pair->causes_are_known) {
+        json_null(json, "causes");
+        return;
+    }
+    json_open_object(json, "causes");
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        int64_t before = llround(pair->steps[BEFORE].causes[cause]);
+        int64_t after = llround(pair->steps[AFTER].causes[cause]);
+        if (!before && !after)
+            continue;
+        json_open_object(json, cause_name(cause));
+        json_integer(json, "before_ns", before);
+        json_integer(json, "after_ns", after);
+        json_integer(json, "change_ns", after - before);
+        write_line(json, "before_site", diff_site(pair->devices[BEFORE], cause));
+        write_line(json, "after_site", diff_site(pair->devices[AFTER], cause));
+        json_close_object(json);
+    }
+    json_close_object(json);
+}
+
+static void write_promise(json_writer json, const struct pair *pair) {
+    const struct promise *promise = &pair->promise;
+    if (promise->speedup <= 0) {
+        json_null(json, "prediction");
+        return;
+    }
+    json_open_object(json, "prediction");
+    json_string(json, "cause", promise->shrunk == 1 ? cause_name(promise->cause) : NULL);
+    json_real(json, "predicted_speedup", promise->speedup);
+    json_real(json, "achieved_speedup", pair->speedup);
+    json_close_object(json);
+}
+
+static void write_outcome(json_writer json, const struct pair *pair) {
+    json_string(json, "verdict", PACES[pair->pace]);
+    json_string(json, "reason", pair->obstacle ? diff_obstacle(pair).text : NULL);
+    json_real(json, "speedup", pair->obstacle ? NAN : pair->speedup);
+    if (pair->has_interval) {
+        json_open_object(json, "interval");
+        json_real(json, "low", pair->interval.low);
+        json_real(json, "high", pair->interval.high);
+        json_close_object(json);
+    } else {
+        json_null(json, "interval");
+    }
+    json_bool(json, "work_differs", pair->launches_differ || pair->uploads_differ);
+    write_causes(json, pair);
+    write_promise(json, pair);
+}
+
+static void write_step(json_writer json, const struct pair *pair, enum side side) {
+    const struct per_step *step = &pair->steps[side];
+    bool is_known = step->ns > 0;
+    json_integer(json, "steps", is_known ? (int64_t)pair->devices[side]->steps : 0);
+    write_if_known(json, "step_ns", is_known, llround(step->ns));
+    write_if_known(json, "busy_ns", is_known, llround(step->busy_ns));
+    json_real(json, "kernels", is_known ? step->kernels : NAN);
+    json_real(json, "graphs", is_known ? step->graphs : NAN);
+    write_if_known(json, "h2d_bytes", is_known, llround(step->uploaded_bytes));
+}
+
+static void write_run(json_writer json, const struct comparison *comparison, enum side side,
+                      const char *path) {
+    const struct report *report = comparison->reports[side];
+    json_open_object(json, SIDE_KEYS[side]);
+    json_string(json, "path", path);
+    json_bool(json, "imported", report->imported);
+    json_bool(json, "simulated", report->simulated);
+    json_bool(json, "complete", !report->incomplete);
+    json_integer(json, "gpus", (int64_t)report->devices.count);
+    write_step(json, &comparison->lead, side);
+    json_close_object(json);
+}
+
+static void write_pair(json_writer json, const struct comparison *comparison,
+                       const struct pair *pair) {
+    json_open_object(json, NULL);
+    json_bool(json, "leads", pair->devices[BEFORE] == comparison->lead.devices[BEFORE]);
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        const struct device_report *device = pair->devices[side];
+        json_open_object(json, SIDE_KEYS[side]);
+        write_if_known(json, "rank", device->rank >= 0, device->rank);
+        json_integer(json, "index", device->index);
+        json_string(json, "name", device->name[0] ? device->name : NULL);
+        write_step(json, pair, side);
+        json_close_object(json);
+    }
+    write_outcome(json, pair);
+    json_close_object(json);
+}
+
+static void write_count(json_writer json, enum change_kind kind, const char *name, size_t before,
+                        size_t after) {
+    json_open_object(json, NULL);
+    json_string(json, "kind", CHANGE_KINDS[kind]);
+    json_string(json, "name", name);
+    json_integer(json, SIDE_KEYS[BEFORE], (int64_t)before);
+    json_integer(json, SIDE_KEYS[AFTER], (int64_t)after);
+    json_close_object(json);
+}
+
+static void write_changes(json_writer json, const struct comparison *comparison) {
+    size_t gpus_before = comparison->reports[BEFORE]->devices.count;
+    size_t gpus_after = comparison->reports[AFTER]->devices.count;
+    json_open_array(json, "changes");
+    if (gpus_before != gpus_after)
+        write_count(json, CHANGE_GPU, "count", gpus_before, gpus_after);
+    VEC_EACH (change, &comparison->changes) {
+        json_open_object(json, NULL);
+        json_string(json, "kind", CHANGE_KINDS[change->kind]);
+        json_string(json, "name", change->name);
+        for (enum side side = BEFORE; side < SIDES; side++)
+            json_string(json, SIDE_KEYS[side], change->values[side]);
+        json_close_object(json);
+    }
+    if (comparison->workers_differ)
+        write_count(json, CHANGE_SETTING, "workers", comparison->lead.devices[BEFORE]->workers,
+                    comparison->lead.devices[AFTER]->workers);
+    json_close_array(json);
+    json_bool(json, "versions_compared", comparison->knows_versions);
+    json_bool(json, "settings_compared", comparison->knows_settings);
+}
+
+void render_diff_json(const struct comparison *comparison, char *const *paths, FILE *out) {
+    json_writer json = json_create(write_to_file, out, true);
+    json_open_object(json, NULL);
+    json_integer(json, "schema", SCHEMA);
+    for (enum side side = BEFORE; side < SIDES; side++)
+        write_run(json, comparison, side, paths[side]);
+    write_outcome(json, &comparison->lead);
+    write_changes(json, comparison);
+    json_open_array(json, "notes");
+    caveat_list caveats = diff_caveats(comparison);
+    VEC_EACH (caveat, &caveats)
+        json_string(json, NULL, *caveat);
+    caveats_free(&caveats);
+    json_close_array(json);
+    json_open_array(json, "devices");
+    VEC_EACH (pair, &comparison->pairs)
+        write_pair(json, comparison, pair);
+    json_close_array(json);
+    json_close_object(json);
+    json_free(json);
+}

@@ -1,0 +1,104 @@
+#include "render/diff_words.h"
+
+#include "render/advice.h"
+
+#include <stdio.h>
+
+const char *diff_step_word(const struct pair *pair) {
+    return advice_step_word(pair->devices[pair->devices[BEFORE]->basis == BASIS_REPEAT ? BEFORE
+                                                                                      : AFTER]);
+}
+
+/* Each goes with a verb in the singular. NULL for neither. */
+static const char *sides_name(bool before, bool after) {
+    return before && after ? "each run" : before ? "BEFORE" : after ? "AFTER" : NULL;
+}
+
+struct label diff_obstacle(const struct pair *pair) {
+    static const char *const FORMATS[] = {
+        [OBSTACLE_NONE] = "",
+        [OBSTACLE_NO_WORK] = "%s is without GPU work on record",
+        [OBSTACLE_NO_PAIR] = "the runs have no rank and GPU in common",
+        [OBSTACLE_NO_STEPS] = "%s is without repeating steps",
+        [OBSTACLE_MISSING_WORK] = "%s lacks too many device records for its steps to be counted",
+        [OBSTACLE_UNLIKE_REPEATS] = "%s has only repeats, which could be layers, and the two runs "
+                                    "launch different amounts in each"};
+    struct label label;
+    snprintf(label.text, sizeof label.text, FORMATS[pair->obstacle],
+             sides_name(pair->is_obstructed[BEFORE], pair->is_obstructed[AFTER]));
+    return label;
+}
+
+static void add_on_sides(caveat_list *list, bool before, bool after, const char *rest) {
+    if (before || after)
+        VEC_PUSH(list, format_text("%s %s", before && after ? "Each run" : sides_name(before, after),
+                                   rest));
+}
+
+static void add_on_steps(caveat_list *list, const struct pair *pair) {
+    const struct device_report *before = pair->devices[BEFORE];
+    const struct device_report *after = pair->devices[AFTER];
+    if (pair->launches_differ || pair->uploads_differ)
+        VEC_PUSH(list,
+                 format_text("The work in a %s differs, so it may not be the same thing in both "
+                             "runs. If the batch size changed, compare samples per second instead.",
+                             diff_step_word(pair)));
+    if (!before->trace != !after->trace)
+        VEC_PUSH(list, format_text("A trace against a recording is not like for like: each "
+                                   "profiler slows the job, and tells causes apart, in its own "
+                                   "way."));
+    add_on_sides(list, pair->is_inconclusive[BEFORE], pair->is_inconclusive[AFTER],
+                 "is inconclusive about its idle time, so causes are not compared; 'gpuwhy report' "
+                 "says why.");
+    add_on_sides(list, before->basis == BASIS_REPEAT, after->basis == BASIS_REPEAT,
+                 "has only a repeating pattern of work, which could be a layer rather than a step.");
+}
+
+static void add_on_gpus(caveat_list *list, const struct comparison *comparison) {
+    size_t uncompared = 0;
+    bool faster = false;
+    bool slower = false;
+    VEC_EACH (pair, &comparison->pairs) {
+        uncompared += pair->obstacle != OBSTACLE_NONE;
+        faster |= pair->pace == PACE_FASTER;
+        slower |= pair->pace == PACE_SLOWER;
+    }
+    if (faster && slower)
+        VEC_PUSH(list, format_text("The GPUs disagree: some are faster, and some slower."));
+    if (comparison->reports[BEFORE]->devices.count != comparison->reports[AFTER]->devices.count)
+        VEC_PUSH(list, format_text("The number of GPUs differs, so a step may cover a different "
+                                   "number of samples."));
+    add_on_sides(list, comparison->unpaired[BEFORE], comparison->unpaired[AFTER],
+                 "has GPUs with no counterpart, which are left out.");
+    if (uncompared)
+        VEC_PUSH(list, format_text("Step times cannot be compared on %zu of the %zu GPUs.",
+                                   uncompared, comparison->pairs.count));
+}
+
+caveat_list diff_caveats(const struct comparison *comparison) {
+    const struct report *before = comparison->reports[BEFORE];
+    const struct report *after = comparison->reports[AFTER];
+    caveat_list list = {0};
+    if (!comparison->lead.obstacle) {
+        add_on_steps(&list, &comparison->lead);
+        add_on_gpus(&list, comparison);
+    }
+    add_on_sides(&list, before->incomplete, after->incomplete,
+                 "is cut short, killed or still growing, so only a part of it counts.");
+    add_on_sides(&list, before->lost_events, after->lost_events,
+                 "lost events, which can hide steps and causes.");
+    add_on_sides(&list, before->simulated, after->simulated, "is from a simulated GPU.");
+    return list;
+}
+
+void caveats_free(caveat_list *list) {
+    VEC_EACH (caveat, list)
+        free(*caveat);
+    VEC_FREE(list);
+}
+
+struct site diff_site(const struct device_report *device, enum cause cause) {
+    const struct evidence *evidence = &device->evidence[cause];
+    const struct site_time *top = evidence->sites[0].site.file ? evidence->sites : evidence->labels;
+    return top->ns * 3 >= device->steady.causes[cause] ? top->site : (struct site){0};
+}
