@@ -30,11 +30,8 @@ static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
 } COMMANDS[] = {
-    {"run", command_run},
-    {"report", command_report},
-    {"diff", command_diff},
-    {"export", command_export},
-    {"collect", command_collect},
+    {"run", command_run},       {"report", command_report},   {"diff", command_diff},
+    {"export", command_export}, {"collect", command_collect},
 };
 
 int usage_error(const char *command, int option, char **argv) {

@@ -6,6 +6,8 @@
 #define SAME_WORK_SHARE 0.05
 #define SAME_LAUNCHES 0.5
 #define SAME_BYTES 4096
+/* A layer holds at most half of a step's GPU time, so repeats nearer than this are of one kind. */
+#define LIKE_REPEATS_FACTOR 1.5
 /* A finding's cause must lose this much of its time for a fix to be assumed. */
 #define SHRUNK_SHARE 0.25
 
@@ -38,13 +40,20 @@ static void compare_work(struct pair *pair) {
     pair->uploads_differ = differs(before->uploaded_bytes, after->uploaded_bytes, SAME_BYTES);
 }
 
+/* Fusing kernels, or capturing them in a graph, changes their number far more than their time. */
+static bool work_is_unlike(const struct pair *pair) {
+    double before = pair->steps[BEFORE].busy_ns;
+    double after = pair->steps[AFTER].busy_ns;
+    return pair->launches_differ && MAX(before, after) > LIKE_REPEATS_FACTOR * MIN(before, after);
+}
+
 static enum obstacle obstacle_on(const struct pair *pair, enum side side) {
     enum step_basis basis = pair->devices[side]->basis;
     if (pair->steps[side].ns <= 0)
         return OBSTACLE_NO_STEPS;
     if (pair->is_inconclusive[side] && basis != BASIS_ANNOTATION)
         return OBSTACLE_MISSING_WORK;
-    return basis == BASIS_REPEAT && pair->launches_differ ? OBSTACLE_UNLIKE_REPEATS : OBSTACLE_NONE;
+    return basis == BASIS_REPEAT && work_is_unlike(pair) ? OBSTACLE_UNLIKE_REPEATS : OBSTACLE_NONE;
 }
 
 static void find_obstacle(struct pair *pair) {

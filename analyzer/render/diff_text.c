@@ -40,10 +40,11 @@ static void print_side(const struct comparison *comparison, enum side side, cons
     const struct period_summary *period = report_period(device);
     struct label idle = percent_label((double)period->idle_ns, (double)period->window_ns);
     bool is_known = report_is_steady(device) && !comparison->lead.is_inconclusive[side];
-    paragraph(out, 2, 4, "%s in %s on %s (%s); %s%s",
+    paragraph(out, 2, 4, "%s %s %s on %s (%s); %s%s",
               device->has_steps ? count_label((double)device->steps, advice_step_word(device)).text
                                 : "No steps",
-              duration_label((double)period->window_ns).text,
+              device->has_steps ? "of" : "in",
+              duration_label((double)period->window_ns / (double)MAX(device->steps, 1)).text,
               device->name[0] ? device->name : "a GPU", device_label(device).text,
               is_known ? "idle " : "idle time inconclusive", is_known ? idle.text : "");
 }

@@ -5,34 +5,32 @@
 #include <stdio.h>
 
 const char *diff_step_word(const struct pair *pair) {
-    return advice_step_word(pair->devices[pair->devices[BEFORE]->basis == BASIS_REPEAT ? BEFORE
-                                                                                      : AFTER]);
+    return advice_step_word(
+        pair->devices[pair->devices[BEFORE]->basis == BASIS_REPEAT ? BEFORE : AFTER]);
 }
 
-/* Each goes with a verb in the singular. NULL for neither. */
-static const char *sides_name(bool before, bool after) {
-    return before && after ? "each run" : before ? "BEFORE" : after ? "AFTER" : NULL;
+static const char *sides_name(bool before, bool after, const char *both) {
+    return before && after ? both : before ? "BEFORE" : "AFTER";
 }
 
 struct label diff_obstacle(const struct pair *pair) {
     static const char *const FORMATS[] = {
         [OBSTACLE_NONE] = "",
-        [OBSTACLE_NO_WORK] = "%s is without GPU work on record",
+        [OBSTACLE_NO_WORK] = "no GPU work is on record for %s",
         [OBSTACLE_NO_PAIR] = "the runs have no rank and GPU in common",
-        [OBSTACLE_NO_STEPS] = "%s is without repeating steps",
-        [OBSTACLE_MISSING_WORK] = "%s lacks too many device records for its steps to be counted",
-        [OBSTACLE_UNLIKE_REPEATS] = "%s has only repeats, which could be layers, and the two runs "
-                                    "launch different amounts in each"};
+        [OBSTACLE_NO_STEPS] = "no repeating steps were found in %s",
+        [OBSTACLE_MISSING_WORK] = "too many device records are missing to count the steps of %s",
+        [OBSTACLE_UNLIKE_REPEATS] =
+            "the repeats in %s could be layers, and the two runs do very different work in one"};
     struct label label;
     snprintf(label.text, sizeof label.text, FORMATS[pair->obstacle],
-             sides_name(pair->is_obstructed[BEFORE], pair->is_obstructed[AFTER]));
+             sides_name(pair->is_obstructed[BEFORE], pair->is_obstructed[AFTER], "either run"));
     return label;
 }
 
 static void add_on_sides(caveat_list *list, bool before, bool after, const char *rest) {
     if (before || after)
-        VEC_PUSH(list, format_text("%s %s", before && after ? "Each run" : sides_name(before, after),
-                                   rest));
+        VEC_PUSH(list, format_text("%s %s", sides_name(before, after, "Each run"), rest));
 }
 
 static void add_on_steps(caveat_list *list, const struct pair *pair) {
@@ -50,8 +48,9 @@ static void add_on_steps(caveat_list *list, const struct pair *pair) {
     add_on_sides(list, pair->is_inconclusive[BEFORE], pair->is_inconclusive[AFTER],
                  "is inconclusive about its idle time, so causes are not compared; 'gpuwhy report' "
                  "says why.");
-    add_on_sides(list, before->basis == BASIS_REPEAT, after->basis == BASIS_REPEAT,
-                 "has only a repeating pattern of work, which could be a layer rather than a step.");
+    add_on_sides(
+        list, before->basis == BASIS_REPEAT, after->basis == BASIS_REPEAT,
+        "has only a repeating pattern of work, which could be a layer rather than a step.");
 }
 
 static void add_on_gpus(caveat_list *list, const struct comparison *comparison) {

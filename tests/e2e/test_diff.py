@@ -1,0 +1,230 @@
+"""`gpuwhy diff`, and the limits that make a command fail in CI."""
+
+import json
+import sys
+
+import pytest
+from harness import PROGRAMS, ROOT, gpuwhy, marked_line, record
+
+sys.path.append(str(ROOT / "tests/traces"))
+
+from timeline import US, Timeline, in_loader  # noqa: E402
+from trace_files import Bench, Export, kineto  # noqa: E402
+
+WORK = 4000
+
+
+def job(pauses, kernels=3, upload=1_000_000, annotated=True):
+    """Steps of 4 ms, each followed by that many microseconds of loading."""
+    timeline = Timeline()
+    start = 100
+    for step, pause in enumerate([*pauses, pauses[-1]]):
+        if annotated:
+            timeline.range(f"ProfilerStep#{step}", start, WORK + pause - 1)
+        timeline.call("cudaMemcpyAsync", start + 10, 20)
+        timeline.copy("HtoD", start + 40, 200, upload)
+        length = 3600 // kernels
+        for layer in range(kernels):
+            timeline.call("cudaLaunchKernel", start + 55 + 10 * layer)
+            timeline.kernel(start + 240 + length * layer, length, f"layer{layer}")
+        if pause:
+            in_loader(timeline, start + WORK, pause - 1)
+        start += WORK + pause
+    return timeline
+
+
+def uneven(pause, steps=20):
+    return [pause + (-60, 90, -30, 0)[step % 4] for step in range(steps)]
+
+
+def without_steps():
+    timeline = Timeline()
+    timeline.call("cudaMalloc", 0, 500)
+    timeline.launch(1000, 100, "first")
+    timeline.launch(9000, 100, "second")
+    return timeline
+
+
+def with_missing_work():
+    timeline = job(uneven(6000))
+    timeline.events = [event for event in timeline.events if event["name"] != "layer1"]
+    return timeline
+
+
+@pytest.fixture
+def write(tmp_path):
+    return Bench(tmp_path).write
+
+
+def diff(before, after):
+    return json.loads(gpuwhy("diff", "--json", before, after).stdout)
+
+
+def words(before, after):
+    return " ".join(gpuwhy("diff", before, after).stdout.split())
+
+
+def gate(before, after, percent, status):
+    result = gpuwhy("diff", "--fail-if-slower", percent, before, after, status=status)
+    assert result.stdout == gpuwhy("diff", before, after).stdout
+    return result.stderr
+
+
+@pytest.mark.parametrize("second", [kineto, Export])
+def test_a_gain_has_an_interval_and_the_cause_that_moved(write, second):
+    before, after = write(kineto(job(uneven(6000)))), write(second(job(uneven(1000))))
+    result = diff(before, after)
+    assert (result["schema"], result["verdict"], result["speedup"]) == (1, "faster", 2)
+    assert (result["before"]["step_ns"], result["after"]["step_ns"]) == (10_000 * US, 5000 * US)
+    assert result["interval"]["low"] <= 2 <= result["interval"]["high"]
+    assert result["causes"]["data_loading"]["change_ns"] == -5000 * US
+    assert (result["changes"], result["notes"], result["work_differs"]) == ([], [], False)
+    for side in ("before", "after"):
+        idle = sum(cause[f"{side}_ns"] for cause in result["causes"].values())
+        assert result[side]["busy_ns"] + idle == pytest.approx(result[side]["step_ns"], abs=10)
+    assert diff(after, before)["verdict"] == "slower"
+
+
+def test_the_text_has_its_parts_in_order(write, tmp_path):
+    write(kineto(job(uneven(6000, 22))), "a.json")
+    write(kineto(job(uneven(1000, 22))), "b.json")
+    text = gpuwhy("diff", "a.json", "b.json", cwd=tmp_path).stdout
+    parts = ["BEFORE: a.json", "AFTER: b.json", "Faster: 10.0 ms -> 5.0 ms per step (-50.0%)"]
+    parts += ["Speed-up 2.00x; 95% confidence interval 1.9", "Each step", "loading data"]
+    parts += ["-5.0 ms", "GPU working", "What changed", "within these two runs only"]
+    positions = [text.index(part) for part in parts]
+    assert positions == sorted(positions)
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_a_slowdown_fails_only_beyond_the_limit(write):
+    before, after = write(kineto(job(uneven(6000)))), write(kineto(job(uneven(7000))))
+    assert "10.00% longer on device 0, over the limit of 9.5%" in gate(before, after, "9.5%", 3)
+    assert gate(before, after, "10", 0) == ""
+    assert gate(after, before, "0", 0) == ""
+    assert gate(before, before, "0", 0) == ""
+
+
+def test_one_long_step_is_within_noise(write):
+    before = write(kineto(job(uneven(6000))))
+    after = write(kineto(job([*uneven(6000, 15), 40_000, *uneven(6000, 4)])))
+    assert diff(before, after)["verdict"] == "within_noise"
+    assert "Within noise" in words(before, after)
+    assert "but within noise" in gate(before, after, "5", 0)
+
+
+def test_with_too_few_steps_the_means_decide(write):
+    before, after = write(kineto(job(uneven(6000)))), write(kineto(job(uneven(8000, 4))))
+    result = diff(before, after)
+    assert (result["verdict"], result["interval"]) == ("too_few_steps", None)
+    assert "Too few steps to tell" in words(before, after)
+    assert "too few steps" in gate(before, after, "5", 3)
+    gate(before, after, "25", 0)
+
+
+@pytest.mark.parametrize(
+    ("timeline", "reason"),
+    [
+        (without_steps(), "no repeating steps were found in AFTER"),
+        (job(uneven(6000)).drop("kernel", "gpu_memcpy"), "no GPU work is on record for AFTER"),
+    ],
+)
+def test_a_limit_that_cannot_be_checked_does_not_pass(write, timeline, reason):
+    before, after = write(kineto(job(uneven(6000)))), write(kineto(timeline))
+    result = diff(before, after)
+    assert (result["verdict"], result["reason"]) == ("not_comparable", reason)
+    assert (result["speedup"], result["causes"], result["after"]["step_ns"]) == (None, None, None)
+    assert reason in words(before, after)
+    assert reason in gate(before, after, "1000", 1)
+    assert diff(after, after)["reason"] == reason.replace("AFTER", "either run")
+
+
+def test_different_work_is_named_and_warned_of(write):
+    before = write(kineto(job(uneven(6000))))
+    after = write(Export(job(uneven(6000), kernels=6, upload=2_000_000), gpu="H100"))
+    result = diff(before, after)
+    assert result["work_differs"]
+    assert [(change["kind"], change["after"]) for change in result["changes"]] == [("gpu", "H100")]
+    text = words(before, after)
+    for part in ("The work in a step differs", "3 kernels -> 6 kernels", "1.0 MB -> 2.0 MB"):
+        assert part in text
+
+
+def test_repeats_are_not_called_steps(write):
+    before = write(kineto(job(uneven(6000))))
+    after = write(kineto(job(uneven(1000), annotated=False)))
+    text = words(before, after)
+    assert "per repeat" in text
+    assert "AFTER has only a repeating pattern" in text
+
+
+def test_an_inconclusive_side_has_no_causes(write):
+    before, after = write(kineto(with_missing_work())), write(kineto(job(uneven(1000))))
+    assert diff(before, after)["causes"] is None
+    assert "BEFORE is inconclusive" in words(before, after)
+
+
+def test_ranks_are_paired_and_any_one_can_fail(write, tmp_path):
+    for folder, pauses in (("before", (6000, 6000, 6000)), ("after", (6000, 9000))):
+        for rank, pause in enumerate(pauses):
+            trace = kineto(job(uneven(pause)), distributedInfo={"rank": rank})
+            write(trace, f"{folder}/{9 - rank}.json")
+    before, after = tmp_path / "before", tmp_path / "after"
+    result = diff(before, after)
+    pairs = [(pair["after"]["rank"], pair["verdict"]) for pair in result["devices"]]
+    assert pairs == [(0, "within_noise"), (1, "slower")]
+    assert result["changes"] == [{"kind": "gpu", "name": "count", "before": 3, "after": 2}]
+    assert "BEFORE has GPUs with no counterpart" in words(before, after)
+    assert "rank 1" in gate(before, after, "5", 3)
+
+
+def test_recordings_give_lines_and_settings(faults, sleepy, tmp_path):
+    after = record(faults["hooked"], "healthy", cwd=tmp_path, sim=True, MKL_NUM_THREADS=17)
+    result = diff(sleepy.path, after.path)
+    line = marked_line(PROGRAMS / "faults.c", "sleep")
+    assert result["causes"]["host_wait"]["before_site"]["line"] == line
+    assert ("MKL_NUM_THREADS", "17") in [(c["name"], c["after"]) for c in result["changes"]]
+    text = words(sleepy.path, after.path)
+    assert f"faults.c:{line}" in text
+    assert "Each run is from a simulated GPU" in text
+
+
+def test_a_trace_against_a_recording_is_not_like_for_like(write, sleepy):
+    trace = write(kineto(job(uneven(6000))))
+    result = diff(trace, sleepy.path)
+    assert (result["settings_compared"], result["versions_compared"]) == (False, False)
+    assert "not like for like" in " ".join(result["notes"])
+    assert "AFTER is from a simulated GPU." in result["notes"]
+
+
+def test_an_unreadable_side_is_named(write, tmp_path):
+    good, missing = write(kineto(job(uneven(6000)))), tmp_path / "missing"
+    for paths in ((good, missing), (missing, good)):
+        result = gpuwhy("diff", *paths, status=1)
+        assert (result.stdout, str(missing) in result.stderr) == ("", True)
+
+
+def idle_gate(path, percent, status):
+    result = gpuwhy("report", "--fail-if-idle", percent, path, status=status)
+    assert result.stdout == gpuwhy("report", path).stdout
+    return result.stderr
+
+
+def test_a_report_fails_only_beyond_the_idle_limit(write):
+    trace = write(kineto(job(uneven(6000))))
+    assert "idle for 64.00% of the steady state" in idle_gate(trace, "63.9", 3)
+    assert idle_gate(trace, "64", 0) == ""
+
+
+@pytest.mark.parametrize(
+    "timeline",
+    [without_steps(), with_missing_work(), job(uneven(6000)).drop("kernel", "gpu_memcpy")],
+)
+def test_idle_time_that_cannot_be_judged_does_not_pass(write, timeline):
+    assert "cannot be judged" in idle_gate(write(kineto(timeline)), "50", 1)
+
+
+def test_an_unused_gpu_fails_any_idle_limit(faults, sleepy, tmp_path):
+    unused = record(faults["hooked"], "unused", cwd=tmp_path, sim=True)
+    assert "no work" in idle_gate(unused.path, "100", 3)
+    assert "no GPU work" in gate(sleepy.path, unused.path, "5", 1)
