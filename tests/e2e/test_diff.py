@@ -39,16 +39,14 @@ def uneven(pause, steps=20):
 
 def without_steps():
     timeline = Timeline()
-    timeline.call("cudaMalloc", 0, 500)
+    timeline.call("cudaMalloc", 1200, 7000)
     timeline.launch(1000, 100, "first")
     timeline.launch(9000, 100, "second")
     return timeline
 
 
 def with_missing_work():
-    timeline = job(uneven(6000))
-    timeline.events = [event for event in timeline.events if event["name"] != "layer1"]
-    return timeline
+    return job(uneven(6000)).drop("kernel")
 
 
 @pytest.fixture
@@ -222,6 +220,14 @@ def test_a_report_fails_only_beyond_the_idle_limit(write):
 )
 def test_idle_time_that_cannot_be_judged_does_not_pass(write, timeline):
     assert "cannot be judged" in idle_gate(write(kineto(timeline)), "50", 1)
+
+
+def test_missing_records_leave_a_range_of_limits_open(write):
+    timeline = job(uneven(6000))
+    timeline.events = [event for event in timeline.events if event["name"] != "layer1"]
+    trace = write(kineto(timeline))
+    for percent, status in (("60", 3), ("70", 1), ("80", 0)):
+        idle_gate(trace, percent, status)
 
 
 def test_an_unused_gpu_fails_any_idle_limit(faults, sleepy, tmp_path):

@@ -52,8 +52,7 @@ static unsigned coverage(struct job_shape shape, double true_ratio, double ratio
         covered += interval.low <= ratio && ratio <= interval.high;
     }
     print_message("%zu steps, correlation %g, pause every %zu: %g is covered in %.1f%%\n",
-                  shape.steps, shape.memory, shape.pause_period, ratio,
-                  100.0 * covered / TRIALS);
+                  shape.steps, shape.memory, shape.pause_period, ratio, 100.0 * covered / TRIALS);
     return covered * 1000 / TRIALS;
 }
 
