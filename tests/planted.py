@@ -1,30 +1,123 @@
-"""The jobs with one planted fault each, and what a report on them must say."""
+"""The jobs with one planted fault each or none, and what a report on them must say."""
 
-from collections import namedtuple
+import os
 from pathlib import Path
+from typing import Mapping, NamedTuple, Optional, Sequence
 
 from harness import JOBS, largest_cause, marked_line, union_length
 
-Planted = namedtuple("Planted", "script arguments cause detail marker")
+CORES = len(os.sched_getaffinity(0))
+# The exit status of a job whose fault this machine cannot have.
+SKIPPED = 77
+NOT_ABOUT_IDLE_TIME = ("stalled", "placement", "underfilled", "throttled", "shared_gpu")
 
+
+class Planted(NamedTuple):
+    script: str
+    cause: str
+    detail: Optional[str] = None
+    marker: str = "planted"
+    arguments: Sequence[str] = ()
+    # Where the fix is a worker count: the one to use if the finding names none.
+    workers: Optional[int] = None
+    # With fewer cores than this, the fix has no gain to measure.
+    cores: int = 1
+    simulator: Mapping[str, str] = {}
+
+    @property
+    def line(self) -> int:
+        return marked_line(JOBS / self.script, self.marker)
+
+
+def loading(script, detail, **rest):
+    return Planted(script, "data_loading", detail, **rest)
+
+
+def heavy_logging(destination):
+    marker = f"planted: {destination}"
+    return Planted("heavy_logging.py", "logging", marker=marker, arguments=["--to", destination])
+
+
+# The hardware checks have time for these only.
 FAULTS = {
-    "loading-0-workers": Planted(
+    "loading-0-workers": loading(
         "slow_loading.py",
-        ["--workers", "0"],
-        "data_loading",
         "in_training_thread",
-        "planted: decode",
+        marker="planted: decode",
+        arguments=["--workers", "0"],
+        workers=CORES,
+        cores=2,
     ),
-    "loading-2-workers": Planted(
-        "slow_loading.py", ["--workers", "2"], "data_loading", None, "planted: wait"
+    "loading-2-workers": loading(
+        "slow_loading.py",
+        "too_few_workers" if CORES > 2 else None,
+        marker="planted: wait",
+        arguments=["--workers", "2"],
+        workers=CORES,
+        cores=4,
     ),
-    "upload": Planted("big_upload.py", [], "transfer", None, "planted"),
-    "print": Planted("heavy_logging.py", ["--to", "print"], "logging", None, "planted: print"),
-    "logging": Planted(
-        "heavy_logging.py", ["--to", "logging"], "logging", None, "planted: logging"
-    ),
-    "log-file": Planted("heavy_logging.py", ["--to", "file"], "logging", None, "planted: file"),
+    "upload": Planted("big_upload.py", "transfer"),
+    "print": heavy_logging("print"),
+    "logging": heavy_logging("logging"),
+    "log-file": heavy_logging("file"),
 }
+
+TWO_WORKERS = {"workers": 2, "cores": 2}
+
+ALL_FAULTS = {
+    **FAULTS,
+    "loading-resnet": loading("resnet_image_folder.py", "in_training_thread", **TWO_WORKERS),
+    "loading-generator": loading("csv_generator.py", "in_training_thread", **TWO_WORKERS),
+    "loading-transformers": loading(
+        "transformers_tokenizing.py", "in_training_thread", **TWO_WORKERS
+    ),
+    "loading-1-worker": loading("one_worker.py", "too_few_workers", **TWO_WORKERS),
+    "loading-process": loading("process_loader.py", "too_few_workers", **TWO_WORKERS),
+    "loading-thread": loading("prefetch_thread.py", "too_few_workers", **TWO_WORKERS),
+    "loading-server": loading("remote_storage.py", "slow_storage"),
+    "loading-disk": loading("uncached_reads.py", "slow_storage"),
+    "loading-restart": loading("short_epochs.py", "worker_restart"),
+    "loading-affinity": loading("pinned_workers.py", "cpu_affinity", cores=2),
+    "loading-quota": loading("cpu_quota.py", "cpu_quota"),
+    "loading-openmp": loading("too_many_threads.py", "oversubscription"),
+    "loading-all-cores": loading("large_photos.py", None),
+    "upload-serial": Planted("serial_upload.py", "transfer"),
+    "log-terminal": Planted("slow_terminal.py", "logging"),
+    "log-fsync": Planted("synced_metrics.py", "logging"),
+    "log-tqdm": Planted("progress_bar.py", "logging"),
+    "log-tensorboard": Planted("tensorboard_histograms.py", "logging"),
+    "log-thread": Planted("logger_thread.py", "logging"),
+    "log-growing": Planted("growing_log.py", "logging"),
+    "checkpoint": Planted("frequent_checkpoints.py", "checkpoint"),
+    "checkpoint-lightning": Planted("lightning_checkpoints.py", "checkpoint"),
+    "sync-samples": Planted("item_per_sample.py", "sync"),
+    "sync-gradients": Planted("gradient_norms.py", "sync"),
+    # All simulated kernels are equally long, and by default longer than a real GPU's tiny ones.
+    "launch": Planted("tiny_kernels.py", "launch", simulator={"GPUSIM_KERNEL_US": "3"}),
+    "allocation": Planted("empty_cache.py", "allocation"),
+    "compile": Planted("recompiling.py", "compile"),
+    "gc-explicit": Planted("collect_each_step.py", "gc"),
+    "gc-automatic": Planted("garbage_pauses.py", "gc"),
+    "host-compute": Planted("cpu_metric.py", "host_compute"),
+    "host-wait": Planted("polling_sleep.py", "host_wait"),
+}
+
+# Each has a line marked "innocent", which looks slow and costs nothing.
+HEALTHY = {
+    "healthy": "healthy.py",
+    "healthy-progress-bar": "healthy_progress_bar.py",
+    "healthy-small-copies": "healthy_small_copies.py",
+    "healthy-full-queue": "healthy_full_queue.py",
+    "healthy-busy-workers": "healthy_busy_workers.py",
+    "healthy-spinning": "healthy_spinning.py",
+    "healthy-hidden-work": "healthy_hidden_work.py",
+    "healthy-graph-replay": "healthy_graph_replay.py",
+    "healthy-notebook": "healthy_notebook.py",
+}
+
+
+def idle_findings(report):
+    return [found for found in report["findings"] if found["cause"] not in NOT_ABOUT_IDLE_TIME]
 
 
 def check_fault(report, planted):
@@ -33,15 +126,12 @@ def check_fault(report, planted):
     first = report["findings"][0]
     assert (first["cause"], first["detail"]) == (planted.cause, planted.detail)
     assert Path(first["site"]["file"]).name == planted.script
-    assert first["site"]["line"] == marked_line(JOBS / planted.script, planted.marker)
+    assert first["site"]["line"] == planted.line
 
 
 def check_healthy(report):
     assert report["verdict"] == "gpu_busy"
-    print_line = marked_line(JOBS / "healthy.py", "innocent")
-    for finding in report["findings"]:
-        assert finding["cause"] != "logging"
-        assert (finding["site"] or {}).get("line") != print_line
+    assert idle_findings(report) == []
 
 
 def check_against_simulator(report, log):

@@ -6,7 +6,7 @@ PYTEST = "$$(scripts/python-tools test)/python" -B -m pytest $(PYTEST_FLAGS)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZED = $(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
 
-.PHONY: demo test frameworks test-frameworks test-traces bench unit-tests run-unit-tests
+.PHONY: demo test frameworks test-frameworks test-traces bench accuracy unit-tests run-unit-tests
 
 demo:
 	@scripts/system-packages build simulator
@@ -49,6 +49,11 @@ bench:
 	@scripts/system-packages build simulator
 	@$(SUBMAKE) -s all
 	python3 -B tests/bench/import_speed.py $(BUILD)/gpuwhy "$$(scripts/python-tools peer)/python" "$(TRACES)"
+
+# ACCURACY_FLAGS takes the script's options and job names, as in ACCURACY_FLAGS="--repeats 1 'log*'".
+accuracy: frameworks
+	@$(SUBMAKE) -s all
+	python3 -B tests/bench/accuracy.py --build $(BUILD) $(ACCURACY_FLAGS)
 
 # Each tests/unit/test_*.c is a program, linked with the other files there and with the analyzer.
 UNIT_SOURCES := $(wildcard tests/unit/*.c)

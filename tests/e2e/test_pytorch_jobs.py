@@ -2,15 +2,26 @@
 
 import pytest
 from harness import JOBS, marked_line, read_sim_log, record
-from planted import FAULTS, check_against_simulator, check_fault, check_healthy
+from planted import (
+    ALL_FAULTS,
+    FAULTS,
+    HEALTHY,
+    SKIPPED,
+    check_against_simulator,
+    check_fault,
+    check_healthy,
+)
 
 pytestmark = pytest.mark.frameworks
 
 
-def record_job(folder, script, *arguments, how="preload"):
-    recording = record(
-        "python", JOBS / script, *arguments, cwd=folder, how=how, sim=True, GPUSIM_LOG="truth"
-    )
+def record_job(folder, script, *arguments, how="preload", **variables):
+    command = ("python", JOBS / script, *arguments)
+    variables.update(GPUSIM_LOG="truth")
+    recording = record(*command, cwd=folder, how=how, sim=True, status=None, **variables)
+    if recording.job.returncode == SKIPPED:
+        pytest.skip(recording.job.stderr.partition("skipped: ")[2].splitlines()[0])
+    assert recording.job.returncode == 0, recording.job.stderr[-4000:]
     report = recording.report()
     assert report["capture"]["complete"]
     assert report["capture"]["simulated"]
@@ -18,14 +29,29 @@ def record_job(folder, script, *arguments, how="preload"):
     return recording, report
 
 
-@pytest.mark.parametrize("how", ["preload", "run"])
-@pytest.mark.parametrize("fault", FAULTS)
-def test_planted_fault_is_named_at_its_line(tmp_path, fault, how):
-    planted = FAULTS[fault]
-    _, report = record_job(tmp_path, planted.script, *planted.arguments, "--steps", 25, how=how)
-    check_fault(report, planted)
-    assert report["devices"][0]["steady"]["basis"] == "optimizer"
-    assert 16 <= report["devices"][0]["steady"]["steps"] <= 24
+def alternating_ways(names):
+    """Starting PyTorch takes most of the time, so each job is recorded in one way only."""
+    return [(name, ("run", "preload")[index % 2]) for index, name in enumerate(names)]
+
+
+@pytest.mark.parametrize("name, how", alternating_ways(ALL_FAULTS))
+def test_planted_fault_is_named_at_its_line(tmp_path, name, how):
+    fault = ALL_FAULTS[name]
+    arguments = [*fault.arguments, *(["--steps", 25] if name in FAULTS else [])]
+    _, report = record_job(tmp_path, fault.script, *arguments, how=how, **fault.simulator)
+    check_fault(report, fault)
+    if name in FAULTS:
+        assert report["devices"][0]["steady"]["basis"] == "optimizer"
+        assert 16 <= report["devices"][0]["steady"]["steps"] <= 24
+
+
+@pytest.mark.parametrize(
+    "name, how", alternating_ways(name for name in HEALTHY if name != "healthy")
+)
+def test_healthy_job_gets_no_idle_finding(tmp_path, name, how):
+    _, report = record_job(tmp_path, HEALTHY[name], how=how)
+    assert report["devices"][0]["steady"]
+    check_healthy(report)
 
 
 def test_printing_the_loss_of_a_busy_gpu_is_not_blamed(tmp_path):

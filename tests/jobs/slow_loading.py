@@ -1,6 +1,6 @@
 """A job whose samples take far longer to read and decode than the GPU takes to train on them."""
 
-import argparse
+import sys
 import tempfile
 import zlib
 from pathlib import Path
@@ -9,6 +9,11 @@ import numpy as np
 import torch
 from torch import nn
 from torch.utils.data import DataLoader, Dataset
+
+# Unlike `python`, runpy leaves a script's folder off the path.
+sys.path.insert(0, str(Path(__file__).parent))
+
+import rig
 
 GPU_CYCLES = 3_000_000
 BATCH_SIZE = 16
@@ -44,6 +49,7 @@ def train(loader):
     model = nn.Sequential(nn.Linear(FEATURES, 256), nn.ReLU(), nn.Linear(256, 10)).cuda()
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
 
+    watch = rig.Stopwatch()
     for inputs, labels in loader:  # planted: wait
         inputs, labels = inputs.cuda(), labels.cuda()
         torch.cuda._sleep(GPU_CYCLES)
@@ -51,14 +57,13 @@ def train(loader):
         loss = nn.functional.cross_entropy(model(inputs), labels)
         loss.backward()
         optimizer.step()
+        watch.lap()
     print(f"final loss {loss.item():.4f}")
+    watch.report()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=50)
-    parser.add_argument("--workers", type=int, default=0)
-    args = parser.parse_args()
+    args = rig.options_with_workers(__doc__, steps=50, planted=0, fixed=rig.CORES)
 
     with tempfile.TemporaryDirectory() as folder:
         write_recordings(folder)

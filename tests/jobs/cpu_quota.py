@@ -1,0 +1,81 @@
+"""A job in a container that sees every core, but may use under half of one."""
+
+import bz2
+import contextlib
+import os
+from pathlib import Path
+
+import numpy as np
+import rig
+import torch
+
+PERIOD_US, QUOTA_US = 100_000, 35_000
+BATCH_SIZE = 8
+
+
+def own_cgroup():
+    """The folder of this process's CPU controller, and the file and text that set a quota."""
+    lines = Path("/proc/self/cgroup").read_text().splitlines()
+    for _, controllers, path in (line.split(":", 2) for line in lines):
+        if "cpu" in controllers.split(","):
+            return Path(f"/sys/fs/cgroup/{controllers}{path}"), "cpu.cfs_quota_us", f"{QUOTA_US}"
+    path = lines[-1].split(":", 2)[2]
+    return Path(f"/sys/fs/cgroup{path}"), "cpu.max", f"{QUOTA_US} {PERIOD_US}"
+
+
+def set_control(path, value):
+    # Without creating it, so that a plain folder cannot pass for a cgroup.
+    with open(path, "r+") as control:
+        control.write(str(value))
+
+
+@contextlib.contextmanager
+def container():
+    """Moves this process into a new cgroup below its own, and back."""
+    with contextlib.ExitStack() as undo:
+        try:
+            parent, control, quota = own_cgroup()
+            group = parent / f"gpuwhy-job-{os.getpid()}"
+            group.mkdir()
+            undo.callback(group.rmdir)
+            set_control(group / control, quota)
+            set_control(group / "cgroup.procs", os.getpid())
+            undo.callback(set_control, parent / "cgroup.procs", os.getpid())
+        except OSError as error:
+            rig.skip(f"cannot make a cgroup with a CPU quota: {error}")
+        yield
+
+
+class Volumes(torch.utils.data.Dataset):
+    def __init__(self, length):
+        self.length = length
+        self.packed = bz2.compress(np.random.randint(16, size=32_768, dtype=np.uint8).tobytes())
+
+    def __len__(self):
+        return self.length
+
+    def __getitem__(self, _index):
+        return np.frombuffer(bz2.decompress(self.packed), np.uint8)[:256].astype(np.float32)
+
+
+def main():
+    args = rig.options(__doc__, steps=75)
+    loader = torch.utils.data.DataLoader(
+        Volumes(args.steps * BATCH_SIZE), BATCH_SIZE, num_workers=2
+    )
+    model = torch.nn.Linear(256, 256).cuda()
+    optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)
+    watch = rig.Stopwatch()
+    with contextlib.nullcontext() if args.fix else container():
+        for scans in loader:  # planted
+            scans = scans.cuda()
+            torch.cuda._sleep(15_000_000)
+            optimizer.zero_grad()
+            torch.nn.functional.l1_loss(model(scans), scans).backward()
+            optimizer.step()
+            watch.lap()
+    watch.report()
+
+
+if __name__ == "__main__":
+    main()
