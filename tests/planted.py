@@ -85,6 +85,7 @@ ALL_FAULTS = {
     "log-terminal": Planted("slow_terminal.py", "logging"),
     "log-fsync": Planted("synced_metrics.py", "logging"),
     "log-tqdm": Planted("progress_bar.py", "logging"),
+    "log-rich": Planted("rich_table.py", "logging"),
     "log-tensorboard": Planted("tensorboard_histograms.py", "logging"),
     "log-thread": Planted("logger_thread.py", "logging"),
     "log-growing": Planted("growing_log.py", "logging"),

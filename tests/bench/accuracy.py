@@ -2,6 +2,8 @@
 
 Each job runs once under `gpuwhy run`. A faulty one then runs without the profiler, in turn as it
 is and with its fix, and times its own steps. The measured speed-up is the ratio of the medians.
+Two columns say how far to trust its error: `spread` is the range of the rounds' own speed-ups,
+and `slowed` is how much longer the recorded run's steps were, through the profiler or noise.
 The exit status is 1 if a target is missed or a job fails.
 """
 
@@ -34,8 +36,8 @@ from planted import ALL_FAULTS, CORES, HEALTHY, SKIPPED, Planted, idle_findings
 
 RUN_SECONDS, GRACE_SECONDS = 240, 5
 RIGHT_SHARE, UNKNOWN_SHARE, MEDIAN_ERROR, WORST_ERROR = 0.95, 0.05, 0.05, 0.15
-ROW = "{:21} {:36} {:36} {:>7} {:>9} {:>8} {:>6} {:>6}  {}"
-HEADINGS = ("job", "expected", "found", "unknown", "predicted", "measured", "spread", "error", "")
+ROW = "{:21} {:36} {:36} {:>7} {:>9} {:>8} {:>6} {:>6} {:>6}  {}"
+HEADINGS = "job expected found unknown predicted measured error spread slowed".split()
 
 
 class Skipped(Exception):
@@ -91,13 +93,18 @@ class Result:
 
     @property
     def spread(self) -> float | None:
-        """How far the rounds' own speed-ups lie apart, which says how well `measured` is known."""
         rounds = [before / after for before, after in zip(self.before_ms, self.after_ms)]
         return (max(rounds) - min(rounds)) / statistics.median(rounds) if len(rounds) > 1 else None
 
     @property
     def error(self) -> float | None:
         return self.predicted / self.measured - 1 if self.predicted and self.measured else None
+
+    @property
+    def slowed(self) -> float | None:
+        if not (self.profiled_ms and self.before_ms):
+            return None
+        return self.profiled_ms / statistics.median(self.before_ms) - 1
 
     def row(self) -> str:
         mark = "WRONG" if self.verdict and not self.is_right else ""
@@ -109,8 +116,9 @@ class Result:
             shown("{:.1%}", self.unknown_ns / self.idle_ns if self.idle_ns else None),
             shown("{:.2f}x", self.predicted),
             shown("{:.2f}x", self.measured),
-            shown("{:.0%}", self.spread),
             shown("{:+.0%}", self.error),
+            shown("{:.0%}", self.spread),
+            shown("{:+.0%}", self.slowed),
             f"{mark} {ending}".strip(),
         ).rstrip()
 
@@ -354,7 +362,7 @@ def main() -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     bench = Bench(options)
     results = []
-    print(ROW.format(*HEADINGS).rstrip(), flush=True)
+    print(ROW.format(*HEADINGS, "").rstrip(), flush=True)
     with ThreadPoolExecutor(options.parallel) as pool:
         try:
             for result in pool.map(bench.examine, options.names):

@@ -1,4 +1,4 @@
-"""A job in a container that sees every core, but may use under half of one."""
+"""A job in a container that sees every core, but may use only half of one."""
 
 import bz2
 import contextlib
@@ -9,8 +9,8 @@ import numpy as np
 import rig
 import torch
 
-PERIOD_US, QUOTA_US = 100_000, 35_000
-BATCH_SIZE = 8
+PERIOD_US, QUOTA_US = 100_000, 50_000
+BATCH_SIZE = 32
 
 
 def own_cgroup():
@@ -29,6 +29,13 @@ def set_control(path, value):
         control.write(str(value))
 
 
+def move_out(group):
+    """After an error the workers may still be inside, and only an empty cgroup can be removed."""
+    for pid in (group / "cgroup.procs").read_text().split():
+        with contextlib.suppress(ProcessLookupError):
+            set_control(group.parent / "cgroup.procs", pid)
+
+
 @contextlib.contextmanager
 def container():
     """Moves this process into a new cgroup below its own, and back."""
@@ -40,7 +47,7 @@ def container():
             undo.callback(group.rmdir)
             set_control(group / control, quota)
             set_control(group / "cgroup.procs", os.getpid())
-            undo.callback(set_control, parent / "cgroup.procs", os.getpid())
+            undo.callback(move_out, group)
         except OSError as error:
             rig.skip(f"cannot make a cgroup with a CPU quota: {error}")
         yield
@@ -59,17 +66,17 @@ class Volumes(torch.utils.data.Dataset):
 
 
 def main():
-    args = rig.options(__doc__, steps=75)
+    args = rig.options(__doc__, steps=45)
     loader = torch.utils.data.DataLoader(
-        Volumes(args.steps * BATCH_SIZE), BATCH_SIZE, num_workers=2
+        Volumes(args.steps * BATCH_SIZE), BATCH_SIZE, num_workers=2, multiprocessing_context="fork"
     )
     model = torch.nn.Linear(256, 256).cuda()
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)
     watch = rig.Stopwatch()
     with contextlib.nullcontext() if args.fix else container():
         for scans in loader:  # planted
-            scans = scans.cuda()
-            torch.cuda._sleep(15_000_000)
+            scans = scans.cuda(non_blocking=True)
+            torch.cuda._sleep(30_000_000)
             optimizer.zero_grad()
             torch.nn.functional.l1_loss(model(scans), scans).backward()
             optimizer.step()

@@ -7,7 +7,7 @@ import rig
 import torch
 
 args = rig.options_with_workers(__doc__, steps=55, planted=0, fixed=2)
-ROWS, COLUMNS = 512, 257
+ROWS, COLUMNS = 256, 257
 
 
 def batches(path, count):
@@ -34,7 +34,9 @@ watch = rig.Stopwatch()
 with tempfile.NamedTemporaryFile(suffix=".csv") as data:
     np.savetxt(data.name, np.random.rand(ROWS, COLUMNS), delimiter=",")
     if args.workers:
-        source = torch.utils.data.DataLoader(Shards(data.name), None, num_workers=args.workers)
+        source = torch.utils.data.DataLoader(
+            Shards(data.name), None, num_workers=args.workers, multiprocessing_context="fork"
+        )
     else:
         source = batches(data.name, args.steps)
     for batch in source:

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch.utils.data import DataLoader, Dataset
 
-BATCH_SIZE = 32
+BATCH_SIZE = 20
 
 
 class Utterances(Dataset):

@@ -50,6 +50,6 @@ if __name__ == "__main__":
     args = rig.options_with_workers(__doc__, steps=75, planted=1, fixed=2)
     with tempfile.TemporaryDirectory() as folder:
         video = Path(folder, "clip.z")
-        pixels = np.random.randint(24, size=4_000_000, dtype=np.uint8)
+        pixels = np.random.randint(24, size=7_000_000, dtype=np.uint8)
         video.write_bytes(zlib.compress(pixels.tobytes(), 1))
         train(prefetched(video, args.steps, args.workers))

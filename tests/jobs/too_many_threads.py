@@ -21,7 +21,7 @@ class NoisyImages(Dataset):
 
 
 def set_up_worker(_worker):
-    torch.set_num_threads(1 if args.fix else 16 * rig.CORES)
+    torch.set_num_threads(1 if args.fix else max(32, 4 * rig.CORES))
 
 
 def main():

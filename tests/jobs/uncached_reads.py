@@ -43,7 +43,7 @@ class Neighbourhoods(torch.utils.data.IterableDataset):
 
 def rows_per_batch(path):
     """Disks differ a hundredfold, so the batch is sized to this one."""
-    trials = 500
+    trials = 4000
     try:
         table = Table(path, cached=False)
         waits, started = resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw, time.perf_counter()
@@ -53,8 +53,7 @@ def rows_per_batch(path):
     seconds = time.perf_counter() - started
     if resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw - waits < trials / 2:
         rig.skip("reads from the temporary folder do not wait for a disk")
-    # A power of two, so that runs agree on it.
-    return 1 << int(SECONDS_PER_BATCH * trials / seconds).bit_length()
+    return max(2, round(SECONDS_PER_BATCH * trials / seconds))
 
 
 def main(args, path):
@@ -62,7 +61,10 @@ def main(args, path):
     encoder = torch.nn.Linear(16, 16).cuda()
     optimizer = torch.optim.Adagrad(encoder.parameters())
     watch = rig.Stopwatch()
-    for nodes in torch.utils.data.DataLoader(dataset, None, num_workers=1):  # planted
+    loader = torch.utils.data.DataLoader(
+        dataset, None, num_workers=1, multiprocessing_context="fork"
+    )
+    for nodes in loader:  # planted
         nodes = nodes.cuda()
         torch.cuda._sleep(15_000_000)
         optimizer.zero_grad()
