@@ -84,7 +84,7 @@ bool study_open(struct study *study, char *const *paths, size_t count, enum stud
         return false;
     }
     struct report *report = &study->report;
-    report->path = count == 1 ? paths[0] : NULL;
+
     enum rank_source ranks = inputs_settle_ranks(&study->inputs);
     if (ranks >= RANKS_FROM_ORDER)
         report_note(report, (struct note){.kind = ranks == RANKS_REPEATED ? NOTE_RANKS_REPEATED

@@ -3,6 +3,7 @@
 #include "collect/device_records.h"
 #include "collect/ring_reader.h"
 #include "collect/thread_records.h"
+#include "collect/versions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +14,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Libraries are loaded as they are needed, so the checks begin often and grow rare. */
+#define FIRST_VERSIONS_CHECK (250 * MILLISECOND)
+#define VERSIONS_CHECK_GROWTH 4
 #define RING_BYTES_MAX (1ULL << 32)
 
 static bool is_ring_size(uint64_t bytes) {
@@ -103,6 +107,22 @@ static void update_process(struct client *client) {
     process->tracing_error = shared->tracing_error;
     process->lost_events = lost;
     writer_define(&client->job->writer, ENTRY_PROCESS, client->process);
+}
+
+void client_record_versions(struct client *client) {
+    if (!client_process(client)->used_cuda)
+        return;
+    struct writer *writer = &client->job->writer;
+    bool has_python = client_process(client)->python_support == PYTHON_SUPPORTED;
+    char *versions = versions_describe(client->pid, has_python ? client->shared->python.minor : 0);
+    /* A process that is on its way out has less and less mapped. */
+    if (strlen(versions) > strlen(catalog_versions(&writer->catalog, client->process)))
+        WRITER_ADD(writer, ENTRY_SOFTWARE, software,
+                   (struct software){client->process, writer_string(writer, versions)});
+    free(versions);
+    client->versions_interval =
+        MAX(client->versions_interval * VERSIONS_CHECK_GROWTH, FIRST_VERSIONS_CHECK);
+    client->next_versions_check = now_ns() + client->versions_interval;
 }
 
 /* The state is read first: once it says that tracing has finished, the ring holds the rest. */

@@ -65,6 +65,8 @@ struct client {
     int64_t usage_polled_at;
     int64_t next_mapping_check;
     uint32_t mapped_target;
+    int64_t next_versions_check;
+    int64_t versions_interval;
 };
 
 /* Maps a process's memfd, which it closes. NULL if that is not from a matching library. */
@@ -72,6 +74,9 @@ struct client *client_attach(struct job_record *job, pid_t pid, int memory);
 
 /* Moves all that the process has published into the recording. */
 void client_drain(struct client *client);
+
+/* Records what a process that uses CUDA has loaded, and sets the time of the next check. */
+void client_record_versions(struct client *client);
 
 /* The time before which this process's events are all in the recording, given a drain at `now`. */
 int64_t client_watermark(const struct client *client, int64_t now);

@@ -66,8 +66,10 @@ static void end_client(struct collector *collector, size_t index, enum process_e
     struct client *client = collector->clients.items[index];
     if (ending != PROCESS_REPLACED && client->pid == collector->root_pid)
         collector->root_ended = true;
-    if (collector->announced && ending == PROCESS_EXITED)
+    if (collector->announced && ending == PROCESS_EXITED) {
         usage_poll(client);
+        client_record_versions(client);
+    }
     client_finish(client, ending);
     collector->clients.items[index] = *VEC_LAST(&collector->clients);
     collector->clients.count--;
@@ -169,6 +171,8 @@ static void drain_clients(struct collector *collector, bool flush) {
             continue;
         }
         client_drain(client);
+        if (now >= client->next_versions_check)
+            client_record_versions(client);
         watermark = MIN(watermark, client_watermark(client, now));
     }
     if (flush || now >= collector->next_flush) {

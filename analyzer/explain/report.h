@@ -264,7 +264,7 @@ struct note {
 
 struct report {
     const char *title;
-    const char *path; /* as the user gave it, if one names all of the input */
+
     enum verdict verdict;
     bool simulated;
     bool imported; /* all of it */

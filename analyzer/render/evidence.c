@@ -1,7 +1,6 @@
 /* The measured facts behind a finding, as sentences. */
-#include "render/advice.h"
 
-#include "render/units.h"
+#include "render/writing.h"
 
 static void describe_places(struct writing *writing, const struct site_time *places) {
     for (size_t i = 0; i < TOP_SITES && places[i].site.function; i++) {

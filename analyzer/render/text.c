@@ -268,9 +268,8 @@ static void print_notes(const struct report *report, FILE *out) {
                   report->lost_events);
     else if (!report->imported)
         fputs("No events lost.\n", out);
-    if (report->findings.count && report->path)
-        paragraph(out, 0, 2, "After the fix, record again and compare: gpuwhy diff %s NEW",
-                  report->path);
+    if (report->findings.count)
+        fputs("After the fix, record again and run: gpuwhy diff BEFORE AFTER\n", out);
 }
 
 void render_text(const struct report *report, FILE *out) {
