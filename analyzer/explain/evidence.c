@@ -51,6 +51,26 @@ static uint32_t landmark(const struct trait_table *traits, uint32_t stack) {
     return is_vague && label ? label : site;
 }
 
+/* Emptying the allocator's cache is what makes the other lines allocate, so it comes first. */
+static void put_release_first(struct evidence *evidence, const struct classified *classified) {
+    struct tally releases = {0};
+    VEC_EACH (share, classified->shares) {
+        const struct account *account = account_of(classified, share);
+        if (account->role == ROLE_IDLE && share->cause == CAUSE_ALLOCATION &&
+            traits_of(classified->traits, account->stack)->purpose == CAUSE_ALLOCATION)
+            tally_add(&releases, share->site, share->amount.ns);
+    }
+    struct tally_entry release = tally_largest(&releases);
+    for (size_t i = TOP_SITES - 1; i && (double)release.ns >= MENTION_SHARE * (double)evidence->ns;
+         i--) {
+        struct site_time site = evidence->sites[i];
+        if (site.frame == release.key) {
+            evidence->sites[i] = evidence->sites[i - 1];
+            evidence->sites[i - 1] = site;
+        }
+    }
+}
+
 static void gather_cause(struct evidence *evidence, enum cause cause,
                          const struct classified *classified) {
     struct tally sites = {0};
@@ -190,6 +210,7 @@ static void gather_innocent(struct innocent *innocent, int64_t window,
 void summary_gather_evidence(struct device_report *device, const struct classified *classified) {
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         gather_cause(&device->evidence[cause], cause, classified);
+    put_release_first(&device->evidence[CAUSE_ALLOCATION], classified);
     gather_upstream(&device->upstream, classified);
     const struct period_summary *period = report_period(device);
     gather_innocent(&device->innocent, period->window_ns, classified);

@@ -197,8 +197,18 @@ static double step_with(const struct loader *loader, double unloaded, double wor
                              loader->cores.step_cpu_ns * loader->cores.ranks / cores));
 }
 
-static uint32_t enough_workers(const struct loader *loader, double unloaded) {
-    double usable = loader->cores.usable;
+static double own_cores(const struct cores *cores) {
+    return cores->quota > 0 ? MIN(cores->allowed, cores->quota) : cores->allowed;
+}
+
+/* The scheduler shares cores out by thread, so more workers also win some from other programs. */
+static double cores_won(const struct cores *cores, double workers) {
+    double threads = workers * cores->ranks;
+    double fair = cores->permitted * threads / (threads + cores->permitted - cores->free);
+    return MAX(cores->usable, MIN(fair, own_cores(cores)));
+}
+
+static uint32_t enough_workers(const struct loader *loader, double unloaded, double usable) {
     double best = step_with(loader, unloaded, WORKERS_MAX, usable);
     double batch = loader->cpu_ns + loader->blocked_ns;
     double fit =
@@ -223,11 +233,12 @@ double loader_step_after(const struct device_report *device, double unloaded) {
     switch (device->evidence[CAUSE_DATA_LOADING].remedy) {
     case REMEDY_USE_WORKERS:
     case REMEDY_MORE_WORKERS:
-        return loader->is_measured ? MIN(step_with(loader, unloaded, loader->advised_workers,
-                                                   loader->cores.usable) +
-                                             loader->restart_ns,
-                                         step)
-                                   : unloaded;
+        return loader->is_measured
+                   ? MIN(step_with(loader, unloaded, loader->advised_workers,
+                                   cores_won(&loader->cores, loader->advised_workers)) +
+                             loader->restart_ns,
+                         step)
+                   : unloaded;
     case REMEDY_UNSEEN_WORKERS:
         return unloaded;
     case REMEDY_PERSISTENT_WORKERS:
@@ -286,10 +297,13 @@ static void diagnose_measured(struct device_report *device, double unloaded) {
     struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     struct loader *loader = &device->loader;
     double step = step_of(device);
-    uint32_t enough = enough_workers(loader, unloaded);
-    bool would_help = enough > device->workers &&
-                      step - step_with(loader, unloaded, enough, loader->cores.usable) >=
-                          WORTHWHILE_SHARE * (step - unloaded);
+    /* Other programs count against the job only once they keep its loaders waiting. */
+    double cores = loader->queued_ns >= CROWDED_SHARE * loader->busy_ns ? loader->cores.usable
+                                                                        : own_cores(&loader->cores);
+    uint32_t enough = enough_workers(loader, unloaded, cores);
+    bool would_help =
+        enough > device->workers &&
+        step - step_with(loader, unloaded, enough, cores) >= WORTHWHILE_SHARE * (step - unloaded);
     if (loader->cores.throttled_share >= THROTTLED_SHARE &&
         loader->cores.quota < MIN(loader->cores.free, loader->cores.allowed)) {
         decide(evidence, DETAIL_CPU_QUOTA, REMEDY_RAISE_QUOTA);

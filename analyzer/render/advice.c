@@ -73,7 +73,7 @@ const char *advice_headline(const struct device_report *device, enum cause cause
     if (evidence->detail)
         return DETAIL_HEADLINES[evidence->detail];
     if (evidence->remedy == REMEDY_CHEAPER_SAMPLES)
-        return "It waits for batches, and loading has used up the cores.";
+        return "It waits for batches, and no core is free for more workers.";
     if (waits_for_workers(device, cause))
         return "It waits for batches from the loader's workers.";
     if (advice_writes_unnamed_files(device, cause))

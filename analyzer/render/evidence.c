@@ -175,7 +175,9 @@ sentences advice_evidence(const struct device_report *device, enum cause cause) 
     const struct period_summary *period = report_period(device);
     describe_sites(&writing, cause);
     if (cause == CAUSE_DATA_LOADING) {
-        describe_host_time(&writing, "read", "from");
+        /* What the training thread does while it waits for workers says nothing. */
+        if (!device->workers)
+            describe_host_time(&writing, "read", "from");
         describe_loader(&writing);
     } else if (cause == CAUSE_LOGGING || cause == CAUSE_CHECKPOINT) {
         describe_host_time(&writing, "write", cause == CAUSE_LOGGING ? "to" : "in");

@@ -50,7 +50,9 @@ static void clear_loading(struct writing *writing) {
     const struct period_summary *period = report_period(device);
     double trifle = TRIFLING_SHARE * (double)period->window_ns;
     if (report_is_finding(device, CAUSE_DATA_LOADING)) {
-        if (loader->is_measured && loader->storage_ns < NOTICEABLE_SHARE * loader->busy_ns)
+        if (loader->is_measured &&
+            device->evidence[CAUSE_DATA_LOADING].detail != DETAIL_WORKER_RESTART &&
+            loader->storage_ns < NOTICEABLE_SHARE * loader->busy_ns)
             SAY(writing, "Storage: waiting for it is %s of the time spent loading.",
                 percent_label(loader->storage_ns, loader->busy_ns).text);
         if (device->evidence[CAUSE_DATA_LOADING].detail != DETAIL_WORKER_RESTART &&

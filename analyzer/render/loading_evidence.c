@@ -75,7 +75,7 @@ static void describe_work(struct writing *writing) {
         free(split);
         split = longer;
     }
-    SAY(writing, "That time is spent: %s.", split);
+    SAY(writing, "That time divides into %s.", split);
     free(split);
     if (loader->faults >= 1 && loader->storage_ns >= MENTION_SHARE * loader->busy_ns)
         SAY(writing, "%s takes %s from mapped files%s%s.", writing->period_first,
