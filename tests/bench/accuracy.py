@@ -37,7 +37,6 @@ from planted import ALL_FAULTS, CORES, HEALTHY, SKIPPED, Planted, idle_findings
 RUN_SECONDS, GRACE_SECONDS = 240, 5
 RIGHT_SHARE, UNKNOWN_SHARE, MEDIAN_ERROR, WORST_ERROR = 0.95, 0.05, 0.05, 0.15
 ROW = "{:21} {:36} {:36} {:>7} {:>9} {:>8} {:>6} {:>6} {:>6}  {}"
-HEADINGS = "job expected found unknown predicted measured error spread slowed".split()
 
 
 class Skipped(Exception):
@@ -156,6 +155,10 @@ class Bench:
         self.interrupted = threading.Event()
         self.gpus: set[str] = set()
         self.launcher: list[str | Path] = [] if options.real_gpu else [WITH_SIM]
+        self.variables = {"PYTHONDONTWRITEBYTECODE": "1"}
+        if options.real_gpu and "LD_PRELOAD" in os.environ:
+            # So that `with-sim accuracy.py --real-gpu` is a rehearsal.
+            self.variables["LD_PRELOAD"] = os.environ["LD_PRELOAD"]
         self.python = sys.executable if options.real_gpu else "python"
 
     def check_time(self) -> None:
@@ -172,7 +175,7 @@ class Bench:
                 child = subprocess.Popen(
                     command,
                     cwd=folder,
-                    env=environment(PYTHONDONTWRITEBYTECODE="1", **variables),
+                    env=environment(**self.variables, **variables),
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=errors,
@@ -362,7 +365,8 @@ def main() -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     bench = Bench(options)
     results = []
-    print(ROW.format(*HEADINGS, "").rstrip(), flush=True)
+    figures = ("unknown", "predicted", "measured", "error", "spread", "slowed")
+    print(ROW.format("job", "expected", "found", *figures, "").rstrip(), flush=True)
     with ThreadPoolExecutor(options.parallel) as pool:
         try:
             for result in pool.map(bench.examine, options.names):
