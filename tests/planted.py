@@ -122,17 +122,18 @@ def idle_findings(report):
 
 
 def check_fault(report, planted):
-    assert report["verdict"] == "gpu_starved"
-    assert largest_cause(report) == planted.cause
+    assert report["verdict"] == "gpu_starved", f"the verdict is {report['verdict']}"
     first = report["findings"][0]
-    assert (first["cause"], first["detail"]) == (planted.cause, planted.detail)
-    assert Path(first["site"]["file"]).name == planted.script
-    assert first["site"]["line"] == planted.line
+    site = first["site"] or {}
+    found = (first["cause"], first["detail"], Path(site.get("file") or "").name, site.get("line"))
+    expected = (planted.cause, planted.detail, planted.script, planted.line)
+    assert found == expected, f"found {found}, and not {expected}"
+    assert largest_cause(report) == planted.cause, f"the largest cause is {largest_cause(report)}"
 
 
 def check_healthy(report):
-    assert report["verdict"] == "gpu_busy"
-    assert idle_findings(report) == []
+    assert report["verdict"] == "gpu_busy", f"the verdict is {report['verdict']}"
+    assert not idle_findings(report), f"found {idle_findings(report)}"
 
 
 def check_against_simulator(report, log):
