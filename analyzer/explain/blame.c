@@ -208,11 +208,12 @@ static bool ends_upload(const struct call *before, const struct call *call) {
            call->start - before->end < BLOCKED_CALL;
 }
 
-/* The device whose gap this is has no work in it, so any work there is another's. */
+/* The device whose gap this is has no work in it, so any work there is another's. The replay's
+ * pieces are not of gaps. */
 static bool waits_for_other_gpu(const struct link *link, const struct call *call, int64_t from,
                                 int64_t to) {
     const struct timeline *timeline = link->blame->timeline;
-    return is_read_back(call) && to - from >= BLOCKED_CALL &&
+    return !link->gap->pieces && is_read_back(call) && to - from >= BLOCKED_CALL &&
            timeline_was_working(timeline, timeline->catalog->threads.items[call->thread].process,
                                 from + (to - from) / 2, to);
 }

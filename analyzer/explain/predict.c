@@ -51,8 +51,7 @@ static double step_in(const struct predictor *predictor, const struct replayed *
     if (unchanged->measured_ns < WHOLE_SHARE * predictor->window) {
         double excess = unchanged->measured_ns * predictor->scale - predictor->window;
         double missed = idle - changed->removed_ns * predictor->scale;
-        saved += excess < 0 ? MAX(MIN(missed, -excess), 0)
-                            : -excess * MIN(saved / (excess + (double)period->idle_ns), 1);
+        saved += excess < 0 ? MAX(MIN(missed, -excess), 0) : -MAX(MIN(saved - idle, excess), 0);
     }
     return MAX(predictor->window - MAX(saved, 0), MAX((double)period->busy_ns, 1)) /
            predictor->steps;

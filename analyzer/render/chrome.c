@@ -74,12 +74,15 @@ static void write_samples(struct chrome_trace *trace, const struct sample *sampl
     for (size_t i = 0; i < count; i++) {
         bool is_last = i + 1 == count;
         uint32_t frame = classify_site(traits, samples[i].stack);
-        if (!is_last && frame == classify_site(traits, samples[i + 1].stack))
+        bool collects = traits_of(traits, samples[i].stack)->purpose == CAUSE_GC;
+        if (!is_last && frame == classify_site(traits, samples[i + 1].stack) &&
+            collects == (traits_of(traits, samples[i + 1].stack)->purpose == CAUSE_GC))
             continue;
         int64_t until = is_last ? end : (samples[i].time + samples[i + 1].time) / 2;
         if (frame && trace_shows(trace, start, until)) {
             struct site site = trace_site(trace, samples[i].stack);
-            char *name = format_text("%s %s", site.function, site_label(site).text);
+            char *name =
+                format_text("%s %s", collects ? GC_FRAME : site.function, site_label(site).text);
             trace_open_slice(trace, "sampled", name, thread_track(trace, samples[i].thread), start,
                              until);
             trace_write_site(trace, site);

@@ -61,6 +61,14 @@ def test_samples_name_the_line_that_ran(recorded):
     assert (longest["file"], longest["line"]) == (str(SITES), marked_line(SITES, "spin"))
 
 
+def test_samples_show_when_garbage_is_being_collected(python, tmp_path):
+    program = PROGRAMS / "python_garbage.py"
+    sampled = in_category(record(python, program, cwd=tmp_path).slices(), "sampled")
+    lines = {(piece["args"].get("line"), piece["name"].split()[0]) for piece in sampled}
+    assert (marked_line(program, "collect"), "<gc>") in lines
+    assert (marked_line(program, "count"), "<gc>") not in lines
+
+
 def test_signal_handlers_and_shutdown_are_survived(python, tmp_path):
     # This allocator poisons what it frees.
     recording = record(python, PROGRAMS / "python_hazards.py", cwd=tmp_path, PYTHONMALLOC="debug")

@@ -1,15 +1,11 @@
 """`gpuwhy diff`, and the limits that make a command fail in CI."""
 
 import json
-import sys
 
 import pytest
-from harness import PROGRAMS, ROOT, gpuwhy, marked_line, record
-
-sys.path.append(str(ROOT / "tests/traces"))
-
-from timeline import US, Timeline, in_loader  # noqa: E402
-from trace_files import Bench, Export, kineto  # noqa: E402
+from harness import PROGRAMS, gpuwhy, marked_line, record
+from timeline import US, Timeline, in_loader
+from trace_files import Bench, Export, kineto
 
 WORK = 4000
 
@@ -88,7 +84,7 @@ def test_the_text_has_its_parts_in_order(write, tmp_path):
     write(kineto(job(uneven(1000, 22))), "b.json")
     text = gpuwhy("diff", "a.json", "b.json", cwd=tmp_path).stdout
     parts = ["BEFORE: a.json", "AFTER: b.json", "Faster: 10.0 ms -> 5.0 ms per step (-50.0%)"]
-    parts += ["Speed-up 2.00x; 95% confidence interval 1.9", "Each step", "loading data"]
+    parts += ["Speed-up 2.00x; 95% confidence interval 1.9", "Predicted", "Each step"]
     parts += ["-5.0 ms", "GPU working", "What changed", "within these two runs only"]
     positions = [text.index(part) for part in parts]
     assert positions == sorted(positions)

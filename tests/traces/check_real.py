@@ -13,10 +13,11 @@ import tempfile
 from decimal import Decimal
 from pathlib import Path
 
-from readings import READINGS, UNEXPLAINED
+from readings import NOT_REPLAYED, READINGS, UNEXPLAINED
 
 EXACT = ("window_ns", "busy_ns", "idle_ns", "kernels", "h2d_bytes", "d2h_bytes")
 TOLERANCE = 0.05
+REPLAY_TOLERANCE = 0.03
 STEP_PREFIX = "ProfilerStep#"
 
 
@@ -42,6 +43,19 @@ def check_device(device, expected):
         yield f"data_loading is {loading}, and loader_idle_ns {loader}"
 
 
+def replay_error(device):
+    return device["replay"]["unchanged_ns"] / device["window_ns"] - 1
+
+
+def check_replay(name, report):
+    for device in report["devices"]:
+        if name in NOT_REPLAYED:
+            if device["replay"]["sound"] or any(f["predicted_speedup"] for f in report["findings"]):
+                yield "it has a prediction"
+        elif not device["replay"]["sound"] or abs(replay_error(device)) > REPLAY_TOLERANCE:
+            yield f"the unchanged replay misses the window by {replay_error(device):+.1%}"
+
+
 def check_report(name, report, expected):
     devices = {str(device["index"]): device for device in report["devices"]}
     if devices.keys() != expected["devices"].keys():
@@ -54,6 +68,7 @@ def check_report(name, report, expected):
         explained = expected["format"] == "kineto" and name not in UNEXPLAINED
         if explained and device["causes"].get("unknown", 0) > TOLERANCE * device["idle_ns"]:
             yield "unknown is over 5% of idle time"
+    yield from check_replay(name, report)
     for claim, holds in READINGS.get(name, {}).items():
         if not holds(report):
             yield f"not so: {claim}"
@@ -103,15 +118,18 @@ def describe(report, expected):
         shares.append(f"{(found - reference) / max(total['idle_ns'], 1):.1%}")
     if not any(figure is not None for figure in loader):
         shares[0] = "-"
-    return [*total.values(), *shares, report["verdict"]]
+    worst = max(map(replay_error, report["devices"]), key=abs, default=0)
+    return [*total.values(), *shares, f"{worst:+.1%}", report["verdict"]]
 
 
 def main(command, folder):
     listing = Path(folder, "expected.json")
     if not listing.is_file():
         raise SystemExit(f"{listing} is missing")
-    row = "{:29}{:>12}{:>12}{:>12}{:>8}{:>11}{:>11}{:>9}{:>8}  {:13}{:18}{}"
-    print(row.format("trace", *EXACT, "loading", "unknown", "verdict", "steps, median", ""))
+    row = "{:29}{:>12}{:>12}{:>12}{:>8}{:>11}{:>11}{:>9}{:>8}{:>8}  {:13}{:18}{}"
+    print(
+        row.format("trace", *EXACT, "loading", "unknown", "replay", "verdict", "steps, median", "")
+    )
     traces = json.loads(listing.read_text())
     failed = 0
     for file, expected in traces.items():

@@ -2,7 +2,7 @@
 
 #define EPOCH (1000 * SECOND)
 
-static int64_t at_micros(int64_t micros) {
+int64_t scene_time(int64_t micros) {
     return EPOCH + micros * MICROSECOND;
 }
 
@@ -76,8 +76,8 @@ static struct event *add_event(struct scene *scene, struct event event) {
 
 struct call *scene_call(struct scene *scene, uint32_t thread, enum call_kind kind, int64_t start,
                         int64_t end, const char *frames) {
-    struct call call = {.start = at_micros(start),
-                        .end = at_micros(end),
+    struct call call = {.start = scene_time(start),
+                        .end = scene_time(end),
                         .thread = thread,
                         .stack = scene_stack(scene, frames),
                         .count = 1,
@@ -92,8 +92,8 @@ struct work *scene_submit(struct scene *scene, uint32_t thread, int64_t at, enum
         scene_call(scene, thread, call, at, at + 5, frames);
     scene_call(scene, thread, call, at + (frames != NULL), at + 5, NULL)->correlation =
         ++scene->correlation;
-    struct work work = {.start = at_micros(start),
-                        .end = at_micros(end),
+    struct work work = {.start = scene_time(start),
+                        .end = scene_time(end),
                         .size = 1,
                         .stream = 1,
                         .correlation = scene->correlation,
@@ -102,12 +102,12 @@ struct work *scene_submit(struct scene *scene, uint32_t thread, int64_t at, enum
 }
 
 void scene_sample(struct scene *scene, uint32_t thread, int64_t time, const char *frames) {
-    struct sample sample = {at_micros(time), thread, scene_stack(scene, frames)};
+    struct sample sample = {scene_time(time), thread, scene_stack(scene, frames)};
     add_event(scene, (struct event){.type = EVENT_SAMPLE, .sample = sample});
 }
 
 void scene_watermark(struct scene *scene, int64_t time) {
-    add_event(scene, (struct event){.type = EVENT_WATERMARK, .watermark = at_micros(time)});
+    add_event(scene, (struct event){.type = EVENT_WATERMARK, .watermark = scene_time(time)});
 }
 
 void scene_play(struct scene *scene) {

@@ -17,6 +17,8 @@ struct scene {
     struct report report;
 };
 
+int64_t scene_time(int64_t micros);
+
 struct scene scene_create(void);
 void scene_free(struct scene *scene);
 

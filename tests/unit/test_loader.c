@@ -1,0 +1,191 @@
+/* From the scheduler's counts to what holds loading back. Each step has 10 ms of kernels. */
+#include "model_job.h"
+
+#define WAITING LOOP_LINE(10) " " TORCH "utils/data/dataloader.py:1:_get_data"
+#define SPAWNED LOOP_LINE(10) " /usr/lib/python3.12/multiprocessing/process.py:1:run "
+#define IN_WORKER                                                                                  \
+    SPAWNED TORCH "utils/data/_utils/worker.py:1:_worker_loop " TORCH                              \
+                  "utils/data/_utils/fetch.py:1:fetch data.py:7:__getitem__"
+
+enum { STEPS = 100, STEP = 40000 };
+
+/* Shares are of each worker's time. */
+struct machine {
+    uint32_t workers;
+    uint32_t cores;
+    uint32_t worker_cores;
+    uint32_t millicores;
+    double running;
+    double queued;
+    double reading;
+    double waiting;
+    double pool_threads;
+    uint32_t faults;
+};
+
+static int64_t part(double share) {
+    return (int64_t)(share * STEP * MICROSECOND);
+}
+
+static void add_usage(struct scene *scene, int64_t at, struct usage usage) {
+    usage.start = scene_time(at);
+    usage.end = scene_time(at + STEP);
+    usage.affinity = (1ULL << usage.cores) - 1;
+    VEC_PUSH(&scene->events, (struct event){.type = EVENT_USAGE, .usage = usage});
+}
+
+static void run_worker(struct scene *scene, const struct machine *machine, uint32_t thread,
+                       int64_t at) {
+    int64_t reading = (int64_t)(machine->reading * STEP);
+    uint32_t file = scene_target(scene, TARGET_FILE, "/data");
+    if (reading)
+        scene_call(scene, thread, CALL_READ, at, at + reading, IN_WORKER)->target = file;
+    if (machine->waiting > 0)
+        scene_call(scene, thread, CALL_WAIT, at, at + (int64_t)(machine->waiting * STEP),
+                   IN_WORKER);
+    for (int64_t time = reading + 100; time < STEP; time += 5000)
+        scene_sample(scene, thread, at + time, IN_WORKER);
+    scene_call(scene, thread, CALL_WAKE, at + STEP - 50, at + STEP - 49, IN_WORKER)->object = 64;
+    add_usage(
+        scene, at,
+        (struct usage){.thread = thread,
+                       .running = part(machine->running),
+                       .queued = part(machine->queued),
+                       .cores = machine->worker_cores ? machine->worker_cores : machine->cores,
+                       .major_faults = machine->faults,
+                       .mapped_target = machine->faults ? file : 0});
+    if (machine->pool_threads > 0)
+        add_usage(scene, at,
+                  (struct usage){.thread = thread + 1,
+                                 .running = part(machine->running * machine->pool_threads),
+                                 .queued = part(machine->queued * machine->pool_threads)});
+}
+
+static const struct device_report *run(struct model_job *job, struct machine machine) {
+    *job = job_create();
+    struct scene *scene = &job->scene;
+    struct catalog *catalog = &scene->analysis->catalog;
+    uint32_t first = (uint32_t)catalog->threads.count;
+    for (uint32_t i = 0; i < machine.workers; i++) {
+        struct process process = {.pid = 300 + 2 * i,
+                                  .parent_pid = 100,
+                                  .python_support = PYTHON_SUPPORTED,
+                                  .start = scene_time(0)};
+        uint32_t id = (uint32_t)VEC_PUSH(&catalog->processes, process);
+        VEC_PUSH(&catalog->threads, (struct thread){id, process.pid, 0});
+        VEC_PUSH(&catalog->threads, (struct thread){id, process.pid + 1, 0});
+    }
+    double used = machine.workers * machine.running * (1 + machine.pool_threads) + 0.02;
+    for (int64_t at = 0; at < (int64_t)STEPS * STEP; at += STEP) {
+        for (uint32_t i = 0; i < machine.workers; i++)
+            run_worker(scene, &machine, first + 2 * i, at);
+        job->clock = at;
+        job_launch(job, 5000, LOOP_LINE(20));
+        job_launch(job, 5000, OPTIMIZER);
+        job_call(job, CALL_WAIT, at + STEP - 10 - job->clock, WAITING)->object = 64;
+        add_usage(scene, at,
+                  (struct usage){.thread = MAIN, .running = part(0.02), .cores = machine.cores});
+        struct capacity capacity = {scene_time(at),
+                                    scene_time(at + STEP),
+                                    part(MAX(machine.cores - used, 0)),
+                                    machine.millicores ? part(1) : 0,
+                                    machine.cores,
+                                    machine.millicores};
+        VEC_PUSH(&scene->events, (struct event){.type = EVENT_CAPACITY, .capacity = capacity});
+    }
+    return job_explain(job);
+}
+
+static void assert_finds(struct machine machine, enum detail detail, uint32_t advised,
+                         double step_ms) {
+    struct model_job job;
+    const struct device_report *device = run(&job, machine);
+    const struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
+    assert_int_equal(device->workers, machine.workers);
+    assert_int_equal(evidence->detail, detail);
+    assert_int_equal(device->loader.advised_workers, advised);
+    assert_int_equal(device->upstream.hottest[0].site.line, 7);
+    if (step_ms > 0)
+        assert_near(evidence->predicted_speedup, STEP / 1000.0 / step_ms, 0.03);
+    else
+        assert_true(evidence->predicted_speedup == 0);
+    scene_free(&job.scene);
+}
+
+TEST(free_cores_call_for_as_many_workers_as_keep_up) {
+    assert_finds((struct machine){.workers = 2, .cores = 32, .running = 1}, DETAIL_TOO_FEW_WORKERS,
+                 10, 10);
+}
+
+TEST(no_more_workers_are_advised_than_there_are_cores) {
+    assert_finds((struct machine){.workers = 2, .cores = 4, .running = 1}, DETAIL_TOO_FEW_WORKERS,
+                 4, 20.2);
+}
+
+TEST(with_the_cores_used_up_the_hottest_line_must_get_cheaper) {
+    assert_finds((struct machine){.workers = 4, .cores = 4, .running = 0.99, .queued = 0.01},
+                 DETAIL_NONE, 0, 10);
+}
+
+TEST(workers_on_one_core_are_confined) {
+    assert_finds(
+        (struct machine){
+            .workers = 2, .cores = 8, .worker_cores = 1, .running = 0.5, .queued = 0.5},
+        DETAIL_CPU_AFFINITY, 0, 20);
+}
+
+TEST(one_worker_on_a_core_of_its_own_is_not) {
+    assert_finds((struct machine){.workers = 1, .cores = 8, .worker_cores = 1, .running = 1},
+                 DETAIL_TOO_FEW_WORKERS, 5, 10);
+}
+
+TEST(a_quota_that_runs_out_is_named) {
+    assert_finds(
+        (struct machine){
+            .workers = 2, .cores = 8, .millicores = 1000, .running = 0.49, .queued = 0.51},
+        DETAIL_CPU_QUOTA, 0, 19.6);
+}
+
+TEST(pools_of_threads_oversubscribe_and_get_no_prediction) {
+    assert_finds(
+        (struct machine){
+            .workers = 4, .cores = 4, .running = 0.12, .queued = 0.88, .pool_threads = 7},
+        DETAIL_OVERSUBSCRIPTION, 0, 0);
+}
+
+TEST(reads_off_a_core_are_slow_storage) {
+    assert_finds((struct machine){.workers = 2, .cores = 8, .running = 0.4, .reading = 0.6},
+                 DETAIL_SLOW_STORAGE, 0, 16);
+}
+
+TEST(so_are_major_faults) {
+    assert_finds((struct machine){.workers = 2, .cores = 8, .running = 0.4, .faults = 100},
+                 DETAIL_SLOW_STORAGE, 0, 16);
+}
+
+TEST(reads_from_the_page_cache_are_not) {
+    assert_finds((struct machine){.workers = 2, .cores = 32, .running = 1, .reading = 0.6},
+                 DETAIL_TOO_FEW_WORKERS, 10, 10);
+}
+
+TEST(idle_workers_are_not_too_few) {
+    assert_finds((struct machine){.workers = 2, .cores = 8, .running = 0.3, .waiting = 0.7},
+                 DETAIL_NONE, 0, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(free_cores_call_for_as_many_workers_as_keep_up),
+        cmocka_unit_test(no_more_workers_are_advised_than_there_are_cores),
+        cmocka_unit_test(with_the_cores_used_up_the_hottest_line_must_get_cheaper),
+        cmocka_unit_test(workers_on_one_core_are_confined),
+        cmocka_unit_test(one_worker_on_a_core_of_its_own_is_not),
+        cmocka_unit_test(a_quota_that_runs_out_is_named),
+        cmocka_unit_test(pools_of_threads_oversubscribe_and_get_no_prediction),
+        cmocka_unit_test(reads_off_a_core_are_slow_storage),
+        cmocka_unit_test(so_are_major_faults),
+        cmocka_unit_test(reads_from_the_page_cache_are_not),
+        cmocka_unit_test(idle_workers_are_not_too_few),
+    };
+    return cmocka_run_group_tests_name("loader", tests, NULL, NULL);
+}
