@@ -3,6 +3,7 @@
 import bz2
 import contextlib
 import os
+import time
 from pathlib import Path
 
 import numpy as np
@@ -29,11 +30,16 @@ def set_control(path, value):
         control.write(str(value))
 
 
-def move_out(group):
-    """After an error the workers may still be inside, and only an empty cgroup can be removed."""
-    for pid in (group / "cgroup.procs").read_text().split():
-        with contextlib.suppress(ProcessLookupError):
-            set_control(group.parent / "cgroup.procs", pid)
+def remove(group):
+    """After an error workers may be left inside, and one that is exiting cannot be moved out."""
+    for _ in range(200):
+        for pid in (group / "cgroup.procs").read_text().split():
+            with contextlib.suppress(ProcessLookupError):
+                set_control(group.parent / "cgroup.procs", pid)
+        with contextlib.suppress(OSError):
+            return group.rmdir()
+        time.sleep(0.02)
+    group.rmdir()
 
 
 @contextlib.contextmanager
@@ -44,10 +50,9 @@ def container():
             parent, control, quota = own_cgroup()
             group = parent / f"gpuwhy-job-{os.getpid()}"
             group.mkdir()
-            undo.callback(group.rmdir)
+            undo.callback(remove, group)
             set_control(group / control, quota)
             set_control(group / "cgroup.procs", os.getpid())
-            undo.callback(move_out, group)
         except OSError as error:
             rig.skip(f"cannot make a cgroup with a CPU quota: {error}")
         yield
