@@ -270,6 +270,12 @@ double loader_step_after(const struct device_report *device, double unloaded) {
     }
 }
 
+bool loader_is_throttled(const struct device_report *device) {
+    const struct cores *cores = &device->loader.cores;
+    return cores->throttled_share >= THROTTLED_SHARE &&
+           cores->quota < MIN(cores->free, cores->allowed);
+}
+
 static bool is_confined(const struct device_report *device) {
     const struct loader *loader = &device->loader;
     return device->workers && loader->allowed_cores &&
@@ -304,8 +310,7 @@ static void diagnose_measured(struct device_report *device, double unloaded) {
     bool would_help =
         enough > device->workers &&
         step - step_with(loader, unloaded, enough, cores) >= WORTHWHILE_SHARE * (step - unloaded);
-    if (loader->cores.throttled_share >= THROTTLED_SHARE &&
-        loader->cores.quota < MIN(loader->cores.free, loader->cores.allowed)) {
+    if (loader_is_throttled(device)) {
         decide(evidence, DETAIL_CPU_QUOTA, REMEDY_RAISE_QUOTA);
     } else if (is_confined(device)) {
         decide(evidence, DETAIL_CPU_AFFINITY, REMEDY_WIDEN_AFFINITY);

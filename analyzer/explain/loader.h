@@ -25,6 +25,9 @@ double loader_diagnose(struct device_report *device, const struct loading_case *
 /* The same prediction, for a loop that has become faster in other ways too. */
 double loader_step_after(const struct device_report *device, double unloaded_ns);
 
+/* Whether the job often runs out of its CPU quota while cores are free. */
+bool loader_is_throttled(const struct device_report *device);
+
 /* The shortest step that the workers could feed as they are. */
 double loader_floor(const struct device_report *device);
 

@@ -147,7 +147,7 @@ static bool has_prediction(enum cause cause, const struct evidence *evidence) {
     return cause != CAUSE_PEER_WAIT && evidence->remedy != REMEDY_FIXED_SHAPES &&
            evidence->remedy != REMEDY_DECIDE_ON_DEVICE &&
            evidence->remedy != REMEDY_ASYNCHRONOUS_LAUNCHES &&
-           evidence->remedy != REMEDY_LARGER_BATCH;
+           evidence->remedy != REMEDY_LARGER_BATCH && evidence->remedy != REMEDY_RAISE_QUOTA;
 }
 
 static enum remedy choose_remedy(const struct device_report *device, enum cause cause,
@@ -158,6 +158,9 @@ static enum remedy choose_remedy(const struct device_report *device, enum cause 
         return (double)MAX(period->uploads.all.ns, period->downloads.all.ns) < window_after
                    ? REMEDY_OVERLAP_COPIES
                    : REMEDY_KEEP_ON_DEVICE;
+    if (cause == CAUSE_HOST_WAIT && loader_is_throttled(device) &&
+        (evidence->sleeping_ns + evidence->lock_ns) * 2 < evidence->ns)
+        return REMEDY_RAISE_QUOTA;
     if (cause == CAUSE_LAUNCH && contains(device->environment, "CUDA_LAUNCH_BLOCKING=1"))
         return REMEDY_ASYNCHRONOUS_LAUNCHES;
     if (cause == CAUSE_LAUNCH && period->graphs > period->kernels.count)

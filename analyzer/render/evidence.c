@@ -129,11 +129,11 @@ static void describe_output(struct writing *writing) {
 
 static void describe_crowding(struct writing *writing) {
     const struct cores *cores = &writing->device->loader.cores;
-    if (!matters(writing, writing->evidence->core_ns))
-        return;
-    SAY(writing, "The training thread spends %s of its CPU time queued for a core.",
-        percent_label(writing->device->crowding, 1).text);
-    if (cores->ranks)
+    bool lacks_core = matters(writing, writing->evidence->core_ns);
+    if (lacks_core)
+        SAY(writing, "The training thread spends %s of its CPU time queued for a core.",
+            percent_label(writing->device->crowding, 1).text);
+    if (cores->ranks && (lacks_core || writing->evidence->remedy == REMEDY_RAISE_QUOTA))
         describe_cores(writing);
 }
 
