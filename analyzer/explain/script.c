@@ -5,8 +5,7 @@
 
 #define PART_ORDERS (1U << 14)
 #define PARTS_MAX 8U
-/* Past this, the host's time in a part is not worth its memory, and the part ends early. */
-#define PART_PIECES_MAX (1U << 19)
+#define PART_PIECES (1U << 17)
 /* CUDA stages a pageable upload of up to this size without waiting for the stream. */
 #define STAGED_BYTES (64U << 10)
 
@@ -30,7 +29,7 @@ static void thin_out(struct script *script) {
     script->stride = MAX(script->stride, 1) * 2;
     size_t kept = 0;
     VEC_EACH (excerpt, &script->excerpts) {
-        if (excerpt->first_order / PART_ORDERS % script->stride)
+        if (excerpt->part % script->stride)
             free_excerpt(excerpt);
         else
             script->excerpts.items[kept++] = *excerpt;
@@ -38,18 +37,42 @@ static void thin_out(struct script *script) {
     script->excerpts.count = kept;
 }
 
+static struct excerpt *current_excerpt(const struct script *script) {
+    bool is_kept = script->excerpts.count && VEC_LAST(&script->excerpts)->part + 1 == script->parts;
+    return is_kept ? VEC_LAST(&script->excerpts) : NULL;
+}
+
 /* NULL if the next order is not kept. */
 static struct excerpt *next_excerpt(struct script *script) {
-    uint64_t part = script->orders_seen / PART_ORDERS;
-    bool begins_part = script->orders_seen++ % PART_ORDERS == 0;
-    if (begins_part && part % MAX(script->stride, 1) == 0 && script->excerpts.count == PARTS_MAX)
-        thin_out(script);
-    if (part % MAX(script->stride, 1))
-        return NULL;
-    if (begins_part)
-        VEC_PUSH(&script->excerpts, (struct excerpt){.first_order = part * PART_ORDERS});
-    struct excerpt *excerpt = VEC_LAST(&script->excerpts);
-    return excerpt->pieces.count < PART_PIECES_MAX ? excerpt : NULL;
+    const struct excerpt *current = current_excerpt(script);
+    if (!script->parts || script->orders_in_part == PART_ORDERS || (current && current->pieces.count >= PART_PIECES)) {
+        uint64_t part = script->parts++;
+        script->orders_in_part = 0;
+        if (part % MAX(script->stride, 1) == 0 && script->excerpts.count == PARTS_MAX)
+            thin_out(script);
+        if (part % MAX(script->stride, 1) == 0)
+            VEC_PUSH(&script->excerpts, (struct excerpt){.part = part});
+    }
+    script->orders_in_part++;
+    return current_excerpt(script);
+}
+
+/* Between one wait or launch and the next, the order of the host's pieces makes no difference. */
+static void merge_pieces(struct script *script, piece_list *pieces, size_t first) {
+    size_t kept = first;
+    for (size_t i = first; i < pieces->count; i++) {
+        struct piece piece = pieces->items[i];
+        VEC_EXTEND(&script->positions, (size_t)piece.account + 1);
+        size_t earlier = script->positions.items[piece.account];
+        if (!piece.flags && earlier >= first && earlier < kept && pieces->items[earlier].account == piece.account) {
+            pieces->items[earlier].end += piece.end - piece.start;
+            continue;
+        }
+        script->positions.items[piece.account] = (uint32_t)kept;
+        pieces->items[kept++] = piece;
+        first = piece.flags ? kept : first;
+    }
+    pieces->count = kept;
 }
 
 static bool call_waits_for_copy(const struct blame *blame, const struct work *work) {
@@ -78,7 +101,7 @@ static void tell_host(struct script *script, struct blame *blame, struct excerpt
                                   .pieces = &excerpt->pieces,
                                   .is_long = order->issued - *told >= DISPATCH_GAP_MAX,
                                   .ends_with_upload = work->kind == WORK_UPLOAD};
-        blame_thread(blame, &gap, submission->thread, *told, order->issued);
+        size_t first = excerpt->pieces.count; blame_thread(blame, &gap, submission->thread, *told, order->issued); merge_pieces(script, &excerpt->pieces, first);
     }
     *told = MAX(order->issued, order->returned);
 }
@@ -133,5 +156,5 @@ void script_free(struct script *script) {
     VEC_FREE(&script->excerpts);
     charge_set_free(&script->charges);
     VEC_FREE(&script->told_until);
-    VEC_FREE(&script->launches);
+    VEC_FREE(&script->launches); VEC_FREE(&script->positions);
 }

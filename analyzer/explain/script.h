@@ -21,7 +21,7 @@ struct order {
 struct excerpt {
     VEC(struct order) orders;
     piece_list pieces;
-    uint64_t first_order; /* of the whole run */
+    uint64_t part; /* its place among the parts that the run is cut into */
 };
 
 struct script {
@@ -29,7 +29,8 @@ struct script {
     struct charge_set charges; /* the time of all pieces, and their samples */
     VEC(int64_t) told_until;   /* by process */
     VEC(bool) launches;        /* by thread: whether it has launched a kernel */
-    uint64_t orders_seen;
+    VEC(uint32_t) positions; /* by account: scratch space for merging pieces */
+ uint64_t parts; uint32_t orders_in_part;
     uint64_t stride; /* one part in so many is kept; 0 stands for 1 */
 };
 

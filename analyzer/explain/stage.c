@@ -194,7 +194,7 @@ stage_list stages_build(const struct script *script) {
     stage_list stages = {0};
     VEC_EACH (excerpt, &script->excerpts) {
         if (excerpt == script->excerpts.items ||
-            excerpt->first_order != excerpt[-1].first_order + excerpt[-1].orders.count)
+            excerpt->part != excerpt[-1].part + 1)
             VEC_PUSH(&stages, (struct stage){0});
         append(VEC_LAST(&stages), excerpt);
     }

@@ -1,0 +1,123 @@
+/* Whose time it is: libraries known by their frames, and other threads by what they do. */
+#include "model_job.h"
+
+#define PACKAGES "/env/lib/python3.12/site-packages/"
+#define IN_THREAD "/usr/lib/python3.12/threading.py:1:_bootstrap_inner "
+#define ON_QUEUE LOOP_LINE(10) " /usr/lib/python3.12/queue.py:1:get"
+
+enum { STEPS = 20, PAUSE = 10000 };
+
+static void train(struct model_job *job) {
+    job_launch(job, 1000, LOOP_LINE(20));
+    job_launch(job, 1000, OPTIMIZER);
+    job_sync(job, LOOP_LINE(35));
+}
+
+static const struct evidence *assert_first_finding(struct model_job *job, enum cause cause, uint32_t line) {
+    const struct device_report *device = job_explain(job);
+    assert_int_equal(job->scene.report.findings.items[0].cause, cause);
+    assert_int_equal(device->evidence[cause].sites[0].site.line, line);
+    return &device->evidence[cause];
+}
+
+TEST(loggers_are_known_by_their_frames) {
+#define CALLING(frames) LOOP_LINE(40) " " PACKAGES frames
+    static const struct {
+        const char *frames;
+        enum library library;
+    } LOGGERS[] = {
+        {IN_LOGGER, LIBRARY_LOGGING},
+        {CALLING("tqdm/std.py:1:set_postfix"), LIBRARY_TQDM},
+        {CALLING("rich/console.py:1:print"), LIBRARY_RICH},
+        {CALLING("torch/utils/tensorboard/writer.py:1:add_scalar"), LIBRARY_TENSORBOARD},
+        {CALLING("wandb/sdk/wandb_run.py:1:log"), LIBRARY_WANDB},
+        {CALLING("mlflow/tracking/fluent.py:1:log_metric"), LIBRARY_MLFLOW},
+        {CALLING("lightning/fabric/loggers/csv_logs.py:1:save"), LIBRARY_LIGHTNING},
+        {CALLING("pytorch_lightning/loggers/wandb.py:1:log_metrics " PACKAGES "wandb/a.py:1:log"), LIBRARY_LIGHTNING},
+        {CALLING("transformers/trainer.py:1:train " PACKAGES "transformers/trainer.py:2:log"), LIBRARY_TRANSFORMERS},
+    };
+    for (size_t i = 0; i < COUNT_OF(LOGGERS); i++) {
+        struct model_job job = job_create();
+        for (int step = 0; step < STEPS; step++) {
+            train(&job);
+            job_compute(&job, PAUSE, LOGGERS[i].frames);
+        }
+        assert_int_equal(assert_first_finding(&job, CAUSE_LOGGING, 40)->library, LOGGERS[i].library);
+        scene_free(&job.scene);
+    }
+}
+
+/* The loop waits while another thread runs line 5. */
+static struct call *wait_for_helper(struct model_job *job, enum call_kind kind, const char *frames) {
+    for (int64_t at = 500; at < PAUSE; at += 1000)
+        scene_sample(&job->scene, HELPER, job->clock + at, IN_THREAD "side.py:5:run");
+    return job_call(job, kind, PAUSE, frames);
+}
+
+static void assert_lock_holder_is(enum cause cause, bool writes) {
+    struct model_job job = job_create();
+    uint32_t log = scene_target(&job.scene, TARGET_FILE, "/out/metrics.jsonl");
+    for (int step = 0; step < STEPS; step++) {
+        if (writes)
+            scene_call(&job.scene, HELPER, CALL_WRITE, job.clock, job.clock + 10, IN_THREAD "side.py:9:run")->target = log;
+        train(&job);
+        wait_for_helper(&job, CALL_INTERPRETER_LOCK, LOOP_LINE(35));
+    }
+    const struct evidence *evidence = assert_first_finding(&job, cause, 5);
+    assert_int_equal(evidence->lock_ns, evidence->ns);
+    scene_free(&job.scene);
+}
+
+TEST(a_thread_that_holds_the_lock_is_blamed_at_its_own_line) {
+    assert_lock_holder_is(CAUSE_HOST_WAIT, false);
+}
+
+TEST(if_it_writes_a_log_that_is_logging) {
+    assert_lock_holder_is(CAUSE_LOGGING, true);
+}
+
+static void assert_queue_is(enum cause cause, bool uploads) {
+    struct model_job job = job_create();
+    for (int step = 0; step < STEPS; step++) {
+        wait_for_helper(&job, CALL_WAIT, ON_QUEUE)->object = 64;
+        scene_call(&job.scene, HELPER, CALL_WAKE, job.clock - 20, job.clock - 19, IN_THREAD "side.py:6:run")->object = 64;
+        if (uploads)
+            job_upload(&job, 10, LOOP_LINE(11));
+        train(&job);
+    }
+    assert_first_finding(&job, cause, 5);
+    scene_free(&job.scene);
+}
+
+TEST(a_queue_before_an_upload_is_a_loaders) {
+    assert_queue_is(CAUSE_DATA_LOADING, true);
+}
+
+TEST(with_no_upload_it_is_not) {
+    assert_queue_is(CAUSE_HOST_COMPUTE, false);
+}
+
+TEST(a_training_thread_with_no_core_is_waiting) {
+    struct model_job job = job_create();
+    for (int step = 0; step < STEPS; step++) {
+        train(&job);
+        job_compute(&job, PAUSE, LOOP_LINE(50));
+    }
+    struct usage usage = {scene_time(0), scene_time(job.clock), job.clock * 250, job.clock * 750, .thread = MAIN};
+    VEC_PUSH(&job.scene.events, (struct event){.type = EVENT_USAGE, .usage = usage});
+    const struct evidence *evidence = assert_first_finding(&job, CAUSE_HOST_WAIT, 0);
+    assert_near((double)evidence->core_ns, 3.0 * (double)job.scene.report.findings.items[1].idle_ns, 0.02);
+    scene_free(&job.scene);
+}
+
+int main(void) {
+ const struct CMUnitTest tests[] = {
+cmocka_unit_test(loggers_are_known_by_their_frames),
+cmocka_unit_test(a_thread_that_holds_the_lock_is_blamed_at_its_own_line),
+cmocka_unit_test(if_it_writes_a_log_that_is_logging),
+cmocka_unit_test(a_queue_before_an_upload_is_a_loaders),
+cmocka_unit_test(with_no_upload_it_is_not),
+cmocka_unit_test(a_training_thread_with_no_core_is_waiting),
+};
+ return cmocka_run_group_tests_name("purposes", tests, NULL, NULL);
+}
