@@ -6,6 +6,7 @@
 #define CHAIN_LENGTH_MAX 6
 /* Formatting numbers in Python takes 30 to 150 ns for each byte of text. */
 #define FORMATTING_PER_BYTE 300
+#define READ_BACK_CALLS 2U
 #define BLOCKED_CALL (100 * MICROSECOND)
 
 static void walk(const struct link *link, int64_t from, int64_t to);
@@ -113,6 +114,18 @@ static uint32_t find_unseen_master(const struct link *link) {
     return main_thread_of(blame, link->thread);
 }
 
+/* The line that writes may first read a value back. */
+static bool could_format_log(const struct link *link, size_t index, int64_t length) {
+    const struct lane *lane = lane_of(link->blame, link->thread);
+    size_t limit = MIN(index + READ_BACK_CALLS + 1, lane->calls.count);
+    while (index < limit && (lane->calls.items[index].kind == CALL_COPY ||
+                             lane->calls.items[index].kind == CALL_SYNC))
+        index++;
+    return index < limit && lane->calls.items[index].kind == CALL_WRITE &&
+           (uint64_t)length / FORMATTING_PER_BYTE < lane->calls.items[index].bytes &&
+           io_use_in_lane(link->blame->uses, lane, index) == USE_WRITE_LOG;
+}
+
 /* `index` is that of the call after the interval. */
 static void book_between(const struct link *link, size_t index, int64_t from, int64_t to) {
     const struct lane *lane = lane_of(link->blame, link->thread);
@@ -142,9 +155,7 @@ static void book_between(const struct link *link, size_t index, int64_t from, in
         account.use = USE_READ_DATA;
         account.flags = ACCOUNT_PREPARES;
     }
-    if (after && after->kind == CALL_WRITE &&
-        (uint64_t)length / FORMATTING_PER_BYTE < after->bytes &&
-        io_use_in_lane(link->blame->uses, lane, index) == USE_WRITE_LOG)
+    if (could_format_log(link, index, length))
         account.flags |= ACCOUNT_BEFORE_LOG;
     if (is_imported(link->blame))
         scopes_book(link, account, index, from, to);

@@ -18,7 +18,11 @@ uint32_t classify_site(const struct trait_table *table, uint32_t stack) {
 static struct share at_own_site(const struct subject *subject, enum cause cause) {
     const struct traits *own = subject->traits;
     const struct traits *via = subject->via;
-    struct share share = {.cause = cause, .library = own->library};
+    struct share share = {.cause = cause,
+                          .library = own->library,
+                          .launches = habits_line_launches(
+                              subject->habits, own->site ? subject->stack : subject->account->via),
+                          .fetches = own->loading == LOADING_IN_TRAINING_THREAD};
     /* A native frame inside a Python program's runtime says less than the line that waits for it.
      */
     share.site = own->site                           ? own->site
@@ -142,9 +146,25 @@ static bool decodes(const struct account *account) {
     return (account->flags & ACCOUNT_PREPARES) && account->use == USE_READ_DATA;
 }
 
+static struct subject with_stack(struct subject subject, uint32_t stack) {
+    subject.stack = stack;
+    subject.traits = traits_of(subject.habits->traits, stack);
+    return subject;
+}
+
+static struct share collection(const struct subject *subject) {
+    struct subject caller =
+        with_stack(*subject, subject->habits->traits->catalog->stacks.items[subject->stack].caller);
+    struct share share = at_own_site(subject, CAUSE_GC);
+    share.purpose = purpose_of(&caller);
+    return share;
+}
+
 static struct share sampled_host_time(const struct subject *subject) {
     const struct account *account = subject->account;
     enum cause purpose = purpose_of(subject);
+    if (purpose == CAUSE_GC)
+        return collection(subject);
     if (!purpose && !subject->traits->importing &&
         (decodes(account) ||
          habits_same_function(subject->habits, subject->stack, account->next_stack)))
@@ -162,12 +182,6 @@ static struct share sampled_host_time(const struct subject *subject) {
             ? UNDER_1_MS
             : UNDER_100_US;
     return account->length <= limit ? dispatch(subject) : at_own_site(subject, CAUSE_HOST_COMPUTE);
-}
-
-static struct subject with_stack(struct subject subject, uint32_t stack) {
-    subject.stack = stack;
-    subject.traits = traits_of(subject.habits->traits, stack);
-    return subject;
 }
 
 static enum cause lasting_purpose(const struct subject *subject) {

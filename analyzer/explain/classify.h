@@ -10,13 +10,15 @@ struct share {
     uint32_t account;
     struct amount amount;
     enum cause cause;
-    enum cause purpose; /* of a copy's or sync's line, which does not decide its cause */
+    enum cause purpose; /* of the line of a copy, sync or collection, which it is a by-product of */
     enum loading loading;
     enum library library;
     uint32_t site;  /* a frame, or 0 */
     uint32_t label; /* the frame of an operator, range or call, or 0 */
     uint32_t entry; /* the user's line that called the library, where the site lies beyond it */
     bool lacks_core;
+    bool launches; /* its line does */
+    bool fetches;  /* inside a library loader's call for a batch */
     bool inferred; /* from the calls on either side, for want of samples */
 };
 

@@ -130,7 +130,8 @@ static void gather_cause(struct evidence *evidence, enum cause cause,
     evidence->library = (enum library)library.key;
     evidence->library_ns = library.ns;
     struct tally_entry purpose = tally_largest(&purposes);
-    if (purpose.ns * 2 > evidence->ns && purpose.key != CAUSE_DATA_LOADING)
+    if (purpose.ns * 2 > evidence->ns &&
+        (purpose.key == CAUSE_LOGGING || purpose.key == CAUSE_CHECKPOINT))
         evidence->purpose = (enum cause)purpose.key;
     evidence->restart_ns = loading[LOADING_WORKER_RESTART];
     struct tally_entry widest = tally_largest(&bounds);
@@ -161,6 +162,7 @@ static void gather_upstream(struct upstream *upstream, const struct classified *
             continue;
         upstream->ns += ns;
         upstream->starting_ns += account->flags & ACCOUNT_STARTING ? ns : 0;
+        upstream->first_fetch_ns += (account->flags & ACCOUNT_STARTING) && share->fetches ? ns : 0;
         if (account->use == USE_READ_DATA && account->activity != ACTIVITY_BETWEEN_CALLS)
             amount_add(&upstream->reading,
                        account->activity == CALL_READ ? share->amount : (struct amount){.ns = ns});

@@ -6,7 +6,7 @@
 
 /* Writing a line does not make a whole function a logger, unless its name says so too. */
 static const char *const LOGGING_WORDS[] = {"log",  "logs",  "logger", "logging", "print",
-                                            "dump", "write", "report", NULL};
+                                            "dump", "write", "report", "show",    NULL};
 static const char *const SAVING_WORDS[] = {"save", "checkpoint", "ckpt", "snapshot", NULL};
 
 static const char *const LOADING_WORDS[] = {
@@ -77,6 +77,8 @@ void habits_conclude(struct habits *habits, uint64_t steps) {
     for (uint32_t stack = 1; stack < habits->stacks.count; stack++) {
         struct habit habit = habits->stacks.items[stack];
         const struct traits *traits = traits_of(habits->traits, stack);
+        if (traits->purpose == CAUSE_LOGGING && habit.log_writes)
+            add_to_functions(habits, stack, &(struct habit){.log_writes = habit.log_writes});
         /* A line that calls a library with a purpose of its own is judged by that library. */
         if (traits->purpose || traits->importing)
             habit = (struct habit){.launches = habit.launches};

@@ -100,6 +100,15 @@ static double storage_time(const struct effort *effort, double working) {
     return MAX(MIN(MIN(off_core, could_be), working), 0);
 }
 
+/* Reads that often block are not served from memory, and their CPU time is storage's too. */
+static double reading_cpu_time(const struct loader *loader, const struct effort *effort,
+                               double steps) {
+    double reading = effort->of[MEASURE_READING] / steps;
+    return loader->storage_ns * 3 >= reading
+               ? MAX(MIN(reading - loader->storage_ns - loader->queued_ns, loader->cpu_ns), 0)
+               : 0;
+}
+
 static void measure_crew(struct loader *loader, const struct effort *effort, double steps) {
     const double *of = effort->of;
     loader->cpu_ns = of[MEASURE_RUNNING] / steps;
@@ -110,6 +119,7 @@ static void measure_crew(struct loader *loader, const struct effort *effort, dou
     loader->blocked_ns =
         MAX(loader->busy_ns - loader->cpu_ns - loader->queued_ns - loader->locked_ns, 0);
     loader->storage_ns = storage_time(effort, loader->blocked_ns * steps) / steps;
+    loader->reading_cpu_ns = reading_cpu_time(loader, effort, steps);
     loader->starting_ns = of[MEASURE_STARTING] / steps;
     loader->starts = of[MEASURE_STARTS] / steps;
 }
@@ -127,6 +137,7 @@ static void measure_training_thread(struct loader *loader, const struct effort *
     loader->blocked_ns = MIN(MAX(loader->storage_ns, host_ns * waits), host_ns);
     loader->queued_ns = (host_ns - loader->blocked_ns) * queued;
     loader->cpu_ns = host_ns - loader->blocked_ns - loader->queued_ns;
+    loader->reading_cpu_ns = reading_cpu_time(loader, effort, steps);
 }
 
 void loader_measure(struct device_report *device, const struct loading_case *loading) {
@@ -187,6 +198,9 @@ static double restart_time(const struct device_report *device) {
                        ? MAX(loader->busy_ns - loader->starting_ns, 0) / (1 - loader->starts)
                        : 0;
     double first_batches = batch * loader->starts / device->workers;
+    if (loader->is_library)
+        first_batches =
+            MIN(first_batches, (double)device->upstream.first_fetch_ns / steps_of(device));
     return direct + MAX((double)device->upstream.starting_ns / steps_of(device) - first_batches, 0);
 }
 
@@ -254,8 +268,10 @@ double loader_step_after(const struct device_report *device, double unloaded) {
     case REMEDY_FASTER_STORAGE: {
         struct loader local = *loader;
         local.blocked_ns -= local.storage_ns;
+        local.cpu_ns -= local.reading_cpu_ns;
+        local.cores.step_cpu_ns -= local.reading_cpu_ns;
         return device->workers ? step_with(&local, unloaded, workers, loader->cores.usable)
-                               : MAX(unloaded, step - loader->storage_ns);
+                               : MAX(unloaded, step - loader->storage_ns - loader->reading_cpu_ns);
     }
     case REMEDY_CHEAPER_SAMPLES: {
         struct loader cheaper = *loader;
@@ -321,7 +337,8 @@ static void diagnose_measured(struct device_report *device, double unloaded) {
                has_pools ? REMEDY_FEWER_THREADS : REMEDY_CHEAPER_SAMPLES);
     } else if (device->workers && loader->busy_share < SATURATED_SHARE) {
         decide(evidence, DETAIL_NONE, REMEDY_STEADIER_SUPPLY);
-    } else if (loader->storage_ns * 2 >= loader->busy_ns) {
+    } else if ((loader->storage_ns + loader->reading_cpu_ns) * 2 >=
+               loader->busy_ns - loader->queued_ns) {
         decide(evidence, DETAIL_SLOW_STORAGE, REMEDY_FASTER_STORAGE);
     } else if (!device->workers) {
         decide(evidence, DETAIL_IN_TRAINING_THREAD,

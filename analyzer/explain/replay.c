@@ -66,8 +66,9 @@ static int64_t play_order(struct run *run, size_t index, int64_t *clock) {
     else if (!start)
         start = order->start;
     /* Made-up durations must not add up to an overflow. */
- start = MIN(start, END_OF_TIME);
- if (!dropped && order->returned) { start += cue->staging;
+    start = MIN(start, END_OF_TIME);
+    if (!dropped && order->returned) {
+        start += cue->staging;
         *clock = start + (order->returned - order->start);
     }
     double kept = dropped ? 0 : order->account ? 1 : 1 - run->scenario->device_saving;

@@ -107,6 +107,7 @@ struct period_summary {
 struct upstream {
     int64_t ns;
     int64_t starting_ns;
+    int64_t first_fetch_ns; /* a part of that */
     struct amount reading;
     const char *place; /* the folder in which most of that time went, or NULL */
     const char *filesystem;
@@ -140,9 +141,10 @@ struct loader {
     double queued_ns;
     double locked_ns;
     double blocked_ns;
-    double storage_ns;  /* a part of the last */
-    double busy_share;  /* of the workers' time */
-    double pool_cpu_ns; /* their other threads' */
+    double storage_ns;     /* a part of the last */
+    double reading_cpu_ns; /* and of the first: in reads that go to storage */
+    double busy_share;     /* of the workers' time */
+    double pool_cpu_ns;    /* their other threads' */
     double pool_queued_ns;
     double starts;
     double starting_ns;

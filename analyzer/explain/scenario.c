@@ -31,6 +31,11 @@ static bool receives_batch(const struct account *account, const struct evidence 
            account->activity == ACTIVITY_BETWEEN_CALLS && !account->crew;
 }
 
+static bool is_incidental(const struct share *share, const struct account *account) {
+    return (share->cause == CAUSE_HOST_COMPUTE || share->cause == CAUSE_HOST_WAIT) &&
+           !account->crew && account->length <= UNDER_10_MS && !(account->flags & ACCOUNT_IMPORTED);
+}
+
 void scenario_remove(struct scenario *scenario, const struct cast *cast, enum cause cause,
                      const struct evidence *evidence) {
     bool by_line = cause == CAUSE_HOST_COMPUTE || cause == CAUSE_HOST_WAIT || cause == CAUSE_SYNC ||
@@ -53,6 +58,10 @@ void scenario_remove(struct scenario *scenario, const struct cast *cast, enum ca
         bool serves_it =
             (takes_its_copies && share->purpose == cause) ||
             (cause == CAUSE_TRANSFER && evidence->purpose && share->cause == evidence->purpose);
+        /* Garbage goes with the code that makes it, and a graph runs none of the Python it stands
+         * for. */
+        serves_it |= share->cause == CAUSE_GC && share->purpose == cause;
+        serves_it |= cause == CAUSE_LAUNCH && share->launches && is_incidental(share, account);
         if (is_own || serves_it)
             change(scenario, cast, share,
                    cause == CAUSE_SYNC ? DROP_UNLESS_NEEDED

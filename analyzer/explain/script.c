@@ -45,7 +45,8 @@ static struct excerpt *current_excerpt(const struct script *script) {
 /* NULL if the next order is not kept. */
 static struct excerpt *next_excerpt(struct script *script) {
     const struct excerpt *current = current_excerpt(script);
-    if (!script->parts || script->orders_in_part == PART_ORDERS || (current && current->pieces.count >= PART_PIECES)) {
+    if (!script->parts || script->orders_in_part == PART_ORDERS ||
+        (current && current->pieces.count >= PART_PIECES)) {
         uint64_t part = script->parts++;
         script->orders_in_part = 0;
         if (part % MAX(script->stride, 1) == 0 && script->excerpts.count == PARTS_MAX)
@@ -64,7 +65,8 @@ static void merge_pieces(struct script *script, piece_list *pieces, size_t first
         struct piece piece = pieces->items[i];
         VEC_EXTEND(&script->positions, (size_t)piece.account + 1);
         size_t earlier = script->positions.items[piece.account];
-        if (!piece.flags && earlier >= first && earlier < kept && pieces->items[earlier].account == piece.account) {
+        if (!piece.flags && earlier >= first && earlier < kept &&
+            pieces->items[earlier].account == piece.account) {
             pieces->items[earlier].end += piece.end - piece.start;
             continue;
         }
@@ -101,7 +103,9 @@ static void tell_host(struct script *script, struct blame *blame, struct excerpt
                                   .pieces = &excerpt->pieces,
                                   .is_long = order->issued - *told >= DISPATCH_GAP_MAX,
                                   .ends_with_upload = work->kind == WORK_UPLOAD};
-        size_t first = excerpt->pieces.count; blame_thread(blame, &gap, submission->thread, *told, order->issued); merge_pieces(script, &excerpt->pieces, first);
+        size_t first = excerpt->pieces.count;
+        blame_thread(blame, &gap, submission->thread, *told, order->issued);
+        merge_pieces(script, &excerpt->pieces, first);
     }
     *told = MAX(order->issued, order->returned);
 }
@@ -156,5 +160,6 @@ void script_free(struct script *script) {
     VEC_FREE(&script->excerpts);
     charge_set_free(&script->charges);
     VEC_FREE(&script->told_until);
-    VEC_FREE(&script->launches); VEC_FREE(&script->positions);
+    VEC_FREE(&script->launches);
+    VEC_FREE(&script->positions);
 }

@@ -29,8 +29,9 @@ struct script {
     struct charge_set charges; /* the time of all pieces, and their samples */
     VEC(int64_t) told_until;   /* by process */
     VEC(bool) launches;        /* by thread: whether it has launched a kernel */
-    VEC(uint32_t) positions; /* by account: scratch space for merging pieces */
- uint64_t parts; uint32_t orders_in_part;
+    VEC(uint32_t) positions;   /* by account: scratch space for merging pieces */
+    uint64_t parts;
+    uint32_t orders_in_part;
     uint64_t stride; /* one part in so many is kept; 0 stands for 1 */
 };
 

@@ -254,7 +254,9 @@ char *advice_prediction(const struct device_report *device, enum cause cause) {
     if (device->replay.lacks_work)
         return format_text(
             "No prediction: too much of the GPU's work, or of its launches, is not on record.");
-    if (!device->replay.is_sound && device->replay.error == 0) return format_text("No prediction: there are no kernels to replay."); if (!device->replay.is_sound)
+    if (!device->replay.is_sound && device->replay.error == 0)
+        return format_text("No prediction: there are no kernels to replay.");
+    if (!device->replay.is_sound)
         return format_text("No prediction: a replay of the run as it is misses its time by %s.",
                            percent_label(MAX(device->replay.error, -device->replay.error), 1).text);
     if (evidence->remedy == REMEDY_FEWER_THREADS)

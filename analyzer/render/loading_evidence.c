@@ -32,7 +32,8 @@ static void describe_late_worker(struct writing *writing) {
     for (size_t i = 0;
          i < TOP_SITES && upstream->hottest[0].frame != writing->evidence->sites[0].frame; i++)
         if (matters(writing, upstream->hottest[i].ns))
-            SAY(writing, "Meanwhile the late worker spends %s of its time at %s, in %s.",
+            SAY(writing, "%s spends %s of its time at %s, in %s.",
+                i ? "It" : "Meanwhile the late worker",
                 percent_label((double)upstream->hottest[i].ns, total).text,
                 site_label(upstream->hottest[i].site).text, upstream->hottest[i].site.function);
     if (matters(writing, upstream->library_ns))

@@ -1,7 +1,8 @@
 """Checks gpuwhy's diagnoses and predicted gains on the jobs in tests/jobs/.
 
-Each job runs once under `gpuwhy run`. A faulty one then runs without the profiler, in turn as it
-is and with its fix, and times its own steps. The measured speed-up is the ratio of the medians.
+Each job runs under `gpuwhy run`, and that first report is the diagnosis. In each round a faulty one
+also runs without the profiler, as it is and with its fix, and times its own steps. The measured
+speed-up is the ratio of those medians, and the predicted one the median of each round's report.
 Two columns say how far to trust its error: `spread` is the range of the rounds' own speed-ups,
 and `slowed` is how much longer the recorded run's steps were, through the profiler or noise.
 The exit status is 1 if a target is missed or a job fails.
@@ -73,9 +74,9 @@ class Result:
     found: Diagnosis | None = None
     idle_ns: int = 0
     unknown_ns: int = 0
-    predicted: float | None = None
+    predictions: list[float] = field(default_factory=list)
     workers: int | None = None
-    profiled_ms: float | None = None
+    profiled_ms: list[float] = field(default_factory=list)
     before_ms: list[float] = field(default_factory=list)
     after_ms: list[float] = field(default_factory=list)
 
@@ -83,6 +84,10 @@ class Result:
     def is_right(self) -> bool:
         verdict = "gpu_starved" if self.expected else "gpu_busy"
         return (self.verdict, self.found) == (verdict, self.expected)
+
+    @property
+    def predicted(self) -> float | None:
+        return statistics.median(self.predictions) if self.predictions else None
 
     @property
     def measured(self) -> float | None:
@@ -103,7 +108,7 @@ class Result:
     def slowed(self) -> float | None:
         if not (self.profiled_ms and self.before_ms):
             return None
-        return self.profiled_ms / statistics.median(self.before_ms) - 1
+        return statistics.median(self.profiled_ms) / statistics.median(self.before_ms) - 1
 
     def row(self) -> str:
         mark = "WRONG" if self.verdict and not self.is_right else ""
@@ -123,6 +128,7 @@ class Result:
 
     def as_json(self) -> dict[str, Any]:
         derived = {"right": self.is_right, "measured": self.measured, "error": self.error}
+        derived["predicted"] = self.predicted
         diagnoses = {"expected": self.expected, "found": self.found}
         named = {key: value and value._asdict() for key, value in diagnoses.items()}
         return {**asdict(self), **named, **derived}
@@ -216,19 +222,24 @@ class Bench:
             raise Failed("the job gave no step time")
         return float(time_taken[1])
 
-    def diagnose(self, result: Result, job: Sequence[str | Path], fault: Planted | None) -> None:
+    def record(self, result: Result, job: Sequence[str | Path], fault: Planted | None) -> Any:
         gpuwhy = self.options.gpuwhy
         with tempfile.TemporaryDirectory() as folder:
             recording = Path(folder, "recording")
             try:
-                result.profiled_ms = self.step_ms(
-                    job, fault, [gpuwhy, "run", "-o", recording, "--"]
-                )
+                under = [gpuwhy, "run", "-o", recording, "--"]
+                result.profiled_ms.append(self.step_ms(job, fault, under))
                 report = json.loads(self.run([gpuwhy, "report", "--json", recording], {})[0])
             finally:
                 if self.options.keep and recording.exists():
                     shutil.rmtree(self.options.keep / result.name, ignore_errors=True)
                     shutil.copytree(recording, self.options.keep / result.name)
+        predictions = [first["predicted_speedup"] for first in idle_findings(report)[:1]]
+        result.predictions += filter(None, predictions)
+        return report
+
+    def diagnose(self, result: Result, job: Sequence[str | Path], fault: Planted | None) -> None:
+        report = self.record(result, job, fault)
         result.verdict = report["verdict"]
         for device in report["devices"]:
             self.gpus.add(device["name"])
@@ -239,7 +250,6 @@ class Bench:
             site = first["site"] or {}
             file = Path(site["file"]).name if site.get("file") else None
             result.found = Diagnosis(first["cause"], first["detail"], file, site.get("line"))
-            result.predicted = first.get("predicted_speedup")
             result.workers = first.get("workers")
 
     def time_fix(self, result: Result, job: Sequence[str | Path], fault: Planted) -> None:
@@ -250,7 +260,9 @@ class Bench:
         if fault.workers:
             fix += ["--workers", str(result.workers or fault.workers)]
             result.note = f"workers: {fix[-1]}"
-        for _ in range(self.options.repeats):
+        for repeat in range(self.options.repeats):
+            if repeat:
+                self.record(result, job, fault)
             # Side by side, so that both meet the same spell of the machine.
             before, after = self.step_ms(job, fault), self.step_ms([*job, *fix], fault)
             result.before_ms.append(before)

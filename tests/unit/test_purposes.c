@@ -13,7 +13,8 @@ static void train(struct model_job *job) {
     job_sync(job, LOOP_LINE(35));
 }
 
-static const struct evidence *assert_first_finding(struct model_job *job, enum cause cause, uint32_t line) {
+static const struct evidence *assert_first_finding(struct model_job *job, enum cause cause,
+                                                   uint32_t line) {
     const struct device_report *device = job_explain(job);
     assert_int_equal(job->scene.report.findings.items[0].cause, cause);
     assert_int_equal(device->evidence[cause].sites[0].site.line, line);
@@ -33,8 +34,10 @@ TEST(loggers_are_known_by_their_frames) {
         {CALLING("wandb/sdk/wandb_run.py:1:log"), LIBRARY_WANDB},
         {CALLING("mlflow/tracking/fluent.py:1:log_metric"), LIBRARY_MLFLOW},
         {CALLING("lightning/fabric/loggers/csv_logs.py:1:save"), LIBRARY_LIGHTNING},
-        {CALLING("pytorch_lightning/loggers/wandb.py:1:log_metrics " PACKAGES "wandb/a.py:1:log"), LIBRARY_LIGHTNING},
-        {CALLING("transformers/trainer.py:1:train " PACKAGES "transformers/trainer.py:2:log"), LIBRARY_TRANSFORMERS},
+        {CALLING("pytorch_lightning/loggers/wandb.py:1:log_metrics " PACKAGES "wandb/a.py:1:log"),
+         LIBRARY_LIGHTNING},
+        {CALLING("transformers/trainer.py:1:train " PACKAGES "transformers/trainer.py:2:log"),
+         LIBRARY_TRANSFORMERS},
     };
     for (size_t i = 0; i < COUNT_OF(LOGGERS); i++) {
         struct model_job job = job_create();
@@ -42,13 +45,15 @@ TEST(loggers_are_known_by_their_frames) {
             train(&job);
             job_compute(&job, PAUSE, LOGGERS[i].frames);
         }
-        assert_int_equal(assert_first_finding(&job, CAUSE_LOGGING, 40)->library, LOGGERS[i].library);
+        assert_int_equal(assert_first_finding(&job, CAUSE_LOGGING, 40)->library,
+                         LOGGERS[i].library);
         scene_free(&job.scene);
     }
 }
 
 /* The loop waits while another thread runs line 5. */
-static struct call *wait_for_helper(struct model_job *job, enum call_kind kind, const char *frames) {
+static struct call *wait_for_helper(struct model_job *job, enum call_kind kind,
+                                    const char *frames) {
     for (int64_t at = 500; at < PAUSE; at += 1000)
         scene_sample(&job->scene, HELPER, job->clock + at, IN_THREAD "side.py:5:run");
     return job_call(job, kind, PAUSE, frames);
@@ -59,7 +64,9 @@ static void assert_lock_holder_is(enum cause cause, bool writes) {
     uint32_t log = scene_target(&job.scene, TARGET_FILE, "/out/metrics.jsonl");
     for (int step = 0; step < STEPS; step++) {
         if (writes)
-            scene_call(&job.scene, HELPER, CALL_WRITE, job.clock, job.clock + 10, IN_THREAD "side.py:9:run")->target = log;
+            scene_call(&job.scene, HELPER, CALL_WRITE, job.clock, job.clock + 10,
+                       IN_THREAD "side.py:9:run")
+                ->target = log;
         train(&job);
         wait_for_helper(&job, CALL_INTERPRETER_LOCK, LOOP_LINE(35));
     }
@@ -80,7 +87,9 @@ static void assert_queue_is(enum cause cause, bool uploads) {
     struct model_job job = job_create();
     for (int step = 0; step < STEPS; step++) {
         wait_for_helper(&job, CALL_WAIT, ON_QUEUE)->object = 64;
-        scene_call(&job.scene, HELPER, CALL_WAKE, job.clock - 20, job.clock - 19, IN_THREAD "side.py:6:run")->object = 64;
+        scene_call(&job.scene, HELPER, CALL_WAKE, job.clock - 20, job.clock - 19,
+                   IN_THREAD "side.py:6:run")
+            ->object = 64;
         if (uploads)
             job_upload(&job, 10, LOOP_LINE(11));
         train(&job);
@@ -103,21 +112,23 @@ TEST(a_training_thread_with_no_core_is_waiting) {
         train(&job);
         job_compute(&job, PAUSE, LOOP_LINE(50));
     }
-    struct usage usage = {scene_time(0), scene_time(job.clock), job.clock * 250, job.clock * 750, .thread = MAIN};
+    struct usage usage = {scene_time(0), scene_time(job.clock), job.clock * 250, job.clock * 750,
+                          .thread = MAIN};
     VEC_PUSH(&job.scene.events, (struct event){.type = EVENT_USAGE, .usage = usage});
     const struct evidence *evidence = assert_first_finding(&job, CAUSE_HOST_WAIT, 0);
-    assert_near((double)evidence->core_ns, 3.0 * (double)job.scene.report.findings.items[1].idle_ns, 0.02);
+    assert_near((double)evidence->core_ns, 3.0 * (double)job.scene.report.findings.items[1].idle_ns,
+                0.02);
     scene_free(&job.scene);
 }
 
 int main(void) {
- const struct CMUnitTest tests[] = {
-cmocka_unit_test(loggers_are_known_by_their_frames),
-cmocka_unit_test(a_thread_that_holds_the_lock_is_blamed_at_its_own_line),
-cmocka_unit_test(if_it_writes_a_log_that_is_logging),
-cmocka_unit_test(a_queue_before_an_upload_is_a_loaders),
-cmocka_unit_test(with_no_upload_it_is_not),
-cmocka_unit_test(a_training_thread_with_no_core_is_waiting),
-};
- return cmocka_run_group_tests_name("purposes", tests, NULL, NULL);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(loggers_are_known_by_their_frames),
+        cmocka_unit_test(a_thread_that_holds_the_lock_is_blamed_at_its_own_line),
+        cmocka_unit_test(if_it_writes_a_log_that_is_logging),
+        cmocka_unit_test(a_queue_before_an_upload_is_a_loaders),
+        cmocka_unit_test(with_no_upload_it_is_not),
+        cmocka_unit_test(a_training_thread_with_no_core_is_waiting),
+    };
+    return cmocka_run_group_tests_name("purposes", tests, NULL, NULL);
 }
