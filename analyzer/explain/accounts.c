@@ -41,6 +41,13 @@ void charge_set_add(struct charge_set *set, uint32_t account, struct amount amou
             (uint32_t)VEC_PUSH(&set->charges, (struct charge){account, amount});
 }
 
+void totals_from_charges(totals *to, const struct charge_set *set) {
+    VEC_EACH (charge, &set->charges) {
+        VEC_EXTEND(to, (size_t)charge->account + 1);
+        to->items[charge->account] = charge->amount;
+    }
+}
+
 void charge_set_free(struct charge_set *set) {
     VEC_FREE(&set->charges);
     VEC_FREE(&set->positions);

@@ -123,6 +123,7 @@ struct charge_set {
 };
 
 void charge_set_add(struct charge_set *set, uint32_t account, struct amount amount);
+void totals_from_charges(totals *to, const struct charge_set *set);
 void charge_set_free(struct charge_set *set);
 
 #endif

@@ -143,10 +143,7 @@ static void book_lead(struct ledger *ledger, const struct submission *first) {
     struct charge_set lead = {0};
     blame_thread(ledger->blame, &(struct gap_charges){.set = &lead, .is_long = true}, first->thread,
                  step->start, first->start);
-    VEC_EACH (charge, &lead.charges) {
-        VEC_EXTEND(&ledger->lead, (size_t)charge->account + 1);
-        ledger->lead.items[charge->account] = charge->amount;
-    }
+    totals_from_charges(&ledger->lead, &lead);
     charge_set_free(&lead);
 }
 

@@ -29,9 +29,7 @@ struct predictor {
 static void cast_script(struct cast *cast, const struct analysis *analysis,
                         const struct script *script, double crowding) {
     cast->accounts = &analysis->accounts;
-    VEC_EXTEND(&cast->amounts, analysis->accounts.list.count);
-    VEC_EACH (charge, &script->charges.charges)
-        cast->amounts.items[charge->account] = charge->amount;
+    totals_from_charges(&cast->amounts, &script->charges);
     classify_totals(&analysis->habits, &analysis->accounts, &cast->amounts, &cast->shares);
     classify_crowding(&analysis->accounts, &cast->shares, crowding);
 }
@@ -105,16 +103,15 @@ static uint32_t longest_sync(const struct cast *cast) {
 
 /* The host's time for each cause, whether or not the GPU waited for it. */
 static void measure_host_time(const struct predictor *predictor, const struct catalog *catalog) {
-    VEC(double) by_account = {0};
-    VEC_EXTEND(&by_account, predictor->cast.amounts.count + 1);
+    double *by_account = allocate((predictor->cast.amounts.count + 1) * sizeof *by_account);
     VEC_EACH (stage, &predictor->stages)
         VEC_EACH (piece, &stage->pieces)
             if (piece->end > predictor->from && piece->end <= predictor->to)
-                by_account.items[piece->account] +=
+                by_account[piece->account] +=
                     (double)(piece->end - piece->start) * predictor->scale;
     struct tally places[CAUSE_COUNT] = {0};
     VEC_EACH (share, &predictor->cast.shares) {
-        double ns = by_account.items[share->account] * (double)share->amount.ns /
+        double ns = by_account[share->account] * (double)share->amount.ns /
                     (double)MAX(predictor->cast.amounts.items[share->account].ns, 1);
         predictor->device->evidence[share->cause].host_ns += (int64_t)ns;
         tally_add(&places[share->cause], share_place(share), (int64_t)ns);
@@ -122,7 +119,7 @@ static void measure_host_time(const struct predictor *predictor, const struct ca
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         predictor->device->evidence[cause].host_site =
             summary_site(catalog, (uint32_t)tally_largest(&places[cause]).key);
-    VEC_FREE(&by_account);
+    free(by_account);
 }
 
 /* A branch that is taken many times a step can be taken once. No other need can be got round. */

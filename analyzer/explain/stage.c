@@ -11,8 +11,8 @@
 /* A launch call that takes longer than this, with so much work queued, has found the queue full. */
 #define LAUNCH_CALL_MAX (100 * MICROSECOND)
 #define DEEP_QUEUE 256U
-/* For a stage in which no work ever queued. */
-#define USUAL_FOLLOW_DELAY (3 * MICROSECOND / 2)
+/* For a stage in which no work ever queued. Real traces have 0.6 to 1.6 us. */
+#define USUAL_FOLLOW_DELAY MICROSECOND
 
 static uint32_t number_of(struct map *numbers, uint32_t id) {
     if (!map_get(numbers, id + 1ULL))
@@ -23,24 +23,22 @@ static uint32_t number_of(struct map *numbers, uint32_t id) {
 static void link_streams(struct stage *stage) {
     struct map lanes = {0};
     struct map hosts = {0};
-    VEC(uint32_t) last = {0};
+    uint32_t *last = allocate((stage->orders.count + 1) * sizeof *last); /* by lane, plus one */
     VEC_EACH (order, &stage->orders) {
         uint32_t lane = number_of(&lanes, order->stream);
-        if (lane == last.count)
-            VEC_PUSH(&last, NO_ORDER);
-        uint32_t previous = last.items[lane];
+        uint32_t previous = last[lane] ? last[lane] - 1 : NO_ORDER;
         uint32_t index =
             (uint32_t)VEC_PUSH(&stage->cues, (struct cue){lane, number_of(&hosts, order->process),
                                                           previous, NO_ORDER, NO_ORDER, 0});
         if (previous != NO_ORDER)
             stage->cues.items[previous].next = index;
-        last.items[lane] = index;
+        last[lane] = index + 1;
     }
     stage->lanes = (uint32_t)lanes.count;
     stage->hosts = (uint32_t)hosts.count;
     map_free(&lanes);
     map_free(&hosts);
-    VEC_FREE(&last);
+    free(last);
 }
 
 static int64_t end_of(const struct stage *stage, uint32_t index) {

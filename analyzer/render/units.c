@@ -111,7 +111,7 @@ struct label file_label(const char *path, const char *filesystem) {
     struct label label;
     if (path[0] != '/')
         snprintf(label.text, sizeof label.text, "a %s",
-                 strcmp(path, "pipe") && strcmp(path, "socket") ? "pipe or socket" : path);
+                 !strcmp(path, "pipe") || !strcmp(path, "socket") ? path : "pipe or socket");
     else if (starts_with(path, "/dev/pts/") || starts_with(path, "/dev/tty"))
         snprintf(label.text, sizeof label.text, "the terminal");
     else if (filesystem)
