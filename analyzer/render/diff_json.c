@@ -1,7 +1,7 @@
 #include "render/diff_json.h"
 
 #include "render/diff_words.h"
-#include "render/json_writer.h"
+#include "render/json.h"
 
 #include <math.h>
 
@@ -16,27 +16,11 @@ static const char *const PACES[] = {[PACE_NOT_COMPARABLE] = "not_comparable",
 static const char *const CHANGE_KINDS[] = {
     [CHANGE_GPU] = "gpu", [CHANGE_VERSION] = "version", [CHANGE_SETTING] = "setting"};
 
-static void write_to_file(void *file, const char *text, size_t length) {
-    fwrite(text, 1, length, file);
-}
-
 static void write_if_known(json_writer json, const char *key, bool is_known, int64_t value) {
     if (is_known)
         json_integer(json, key, value);
     else
         json_null(json, key);
-}
-
-static void write_line(json_writer json, const char *key, struct site site) {
-    if (!site.file) {
-        json_null(json, key);
-        return;
-    }
-    json_open_object(json, key);
-    json_string(json, "file", site.file);
-    write_if_known(json, "line", site.line, site.line);
-    json_string(json, "function", site.function);
-    json_close_object(json);
 }
 
 static void write_causes(json_writer json, const struct pair *pair) {
@@ -54,8 +38,8 @@ static void write_causes(json_writer json, const struct pair *pair) {
         json_integer(json, "before_ns", before);
         json_integer(json, "after_ns", after);
         json_integer(json, "change_ns", after - before);
-        write_line(json, "before_site", diff_site(pair->devices[BEFORE], cause));
-        write_line(json, "after_site", diff_site(pair->devices[AFTER], cause));
+        json_site(json, "before_site", diff_site(pair->devices[BEFORE], cause));
+        json_site(json, "after_site", diff_site(pair->devices[AFTER], cause));
         json_close_object(json);
     }
     json_close_object(json);
@@ -165,7 +149,7 @@ static void write_changes(json_writer json, const struct comparison *comparison)
 }
 
 void render_diff_json(const struct comparison *comparison, char *const *paths, FILE *out) {
-    json_writer json = json_create(write_to_file, out, true);
+    json_writer json = json_create_on_file(out);
     json_open_object(json, NULL);
     json_integer(json, "schema", SCHEMA);
     for (enum side side = BEFORE; side < SIDES; side++)

@@ -1,7 +1,6 @@
 #include "render/json.h"
 
 #include "render/advice.h"
-#include "render/json_writer.h"
 #include "render/notes.h"
 
 #define SCHEMA 1
@@ -14,9 +13,6 @@ static const char *const BASES[] = {[BASIS_REPEAT] = "repeat",
                                     [BASIS_LOOP] = "loop",
                                     [BASIS_OPTIMIZER] = "optimizer",
                                     [BASIS_ANNOTATION] = "annotation"};
-static void write_to_file(void *file, const char *text, size_t length) {
-    fwrite(text, 1, length, file);
-}
 
 static void write_rank(json_writer json, int32_t rank) {
     if (rank < 0)
@@ -52,12 +48,12 @@ static void write_sentences(json_writer json, const char *key, sentences list) {
     json_close_array(json);
 }
 
-static void write_site(json_writer json, struct site site) {
+void json_site(json_writer json, const char *key, struct site site) {
     if (!site.file) {
-        json_null(json, "site");
+        json_null(json, key);
         return;
     }
-    json_open_object(json, "site");
+    json_open_object(json, key);
     json_string(json, "file", site.file);
     if (site.line)
         json_integer(json, "line", site.line);
@@ -132,7 +128,7 @@ static void write_other_fix(json_writer json, const struct device_report *device
         return;
     }
     json_open_object(json, "other_fix");
-    write_site(json, device->evidence[cause].exposing_sync);
+    json_site(json, "site", device->evidence[cause].exposing_sync);
     write_speedup(json, "predicted_speedup", device->evidence[cause].speedup_without_sync);
     write_new_text(json, "fix", text);
     json_close_object(json);
@@ -177,7 +173,7 @@ static void write_finding(json_writer json, const struct report *report,
     json_string(json, "detail", detail_name(evidence->detail));
     write_rank(json, device->rank);
     json_integer(json, "device", (int64_t)finding->device);
-    write_site(json, evidence->sites[0].site);
+    json_site(json, "site", evidence->sites[0].site);
     write_label(json, evidence->labels[0].site);
     json_bool(json, "inferred", evidence->inferred_ns > evidence->ns / 2);
     json_integer(json, "idle_ns", finding->idle_ns);
@@ -205,7 +201,7 @@ static void write_capture(json_writer json, const struct report *report) {
 }
 
 void render_json(const struct report *report, FILE *out) {
-    json_writer json = json_create(write_to_file, out, true);
+    json_writer json = json_create_on_file(out);
     json_open_object(json, NULL);
     json_integer(json, "schema", SCHEMA);
     json_string(json, "verdict", VERDICTS[report->verdict]);

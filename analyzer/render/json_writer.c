@@ -21,6 +21,14 @@ json_writer json_create(json_output output, void *context, bool indented) {
     return json;
 }
 
+static void write_to_file(void *file, const char *text, size_t length) {
+    fwrite(text, 1, length, file);
+}
+
+json_writer json_create_on_file(FILE *file) {
+    return json_create(write_to_file, file, true);
+}
+
 void json_free(json_writer json) {
     yajl_gen_free(json);
 }

@@ -5,11 +5,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 typedef struct yajl_gen_t *json_writer;
 typedef void (*json_output)(void *context, const char *text, size_t length);
 
 json_writer json_create(json_output output, void *context, bool indented);
+json_writer json_create_on_file(FILE *file); /* indented */
 void json_free(json_writer json);
 
 /* In all of these, `key` is NULL for an element of an array or the top-level value. */
