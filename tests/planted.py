@@ -76,6 +76,8 @@ ALL_FAULTS = {
     "loading-thread": loading("prefetch_thread.py", "too_few_workers", **TWO_WORKERS),
     "loading-server": loading("remote_storage.py", "slow_storage"),
     "loading-disk": loading("uncached_reads.py", "slow_storage"),
+    "loading-mapped": loading("mapped_tokens.py", "slow_storage"),
+    "loading-validation": loading("slow_validation.py", "too_few_workers", **TWO_WORKERS),
     "loading-restart": loading("short_epochs.py", "worker_restart"),
     "loading-affinity": loading("pinned_workers.py", "cpu_affinity", cores=2),
     "loading-quota": loading("cpu_quota.py", "cpu_quota"),

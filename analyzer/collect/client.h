@@ -31,6 +31,7 @@ struct thread_counts {
     int64_t time;
     int64_t running;
     int64_t queued;
+    int64_t in_kernel;
     uint64_t major_faults;
 };
 

@@ -7,20 +7,30 @@
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define MAPPING_CHECK_PERIOD (2 * SECOND)
+#define MAPPED_BYTES_MIN (1U << 20)
 
-static const char *const NOT_DATA[] = {".so",      "/dev/", "/memfd:", "(deleted)",
-                                       "/locale/", "/bin/", NULL};
+static const char *const SYSTEM_PLACES[] = {"/dev/", "/usr/lib", "/usr/bin/", "/memfd:", NULL};
 
-static uint64_t read_major_faults(pid_t pid, uint32_t tid) {
-    enum { FIELDS_AFTER_NAME = 10 };
+static bool could_be_data(const char *path) {
+    const char *name = base_name(path);
+    return !matches_any(path, starts_with, SYSTEM_PLACES) && !ends_with(name, ".so") &&
+           !contains(name, ".so.") && !starts_with(name, "python") && !ends_with(name, "(deleted)");
+}
+
+static void read_kernel_work(struct thread_counts *counts, pid_t pid, uint32_t tid) {
+    enum { FAULTS_FIELD = 10, KERNEL_TIME_FIELD = 13 }; /* after the name */
     char text[512];
     read_small_file(text, sizeof text, "/proc/%d/task/%u/stat", pid, tid);
     const char *field = strrchr(text, ')');
-    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
-        field = strchr(field + 1, ' ');
-    return field ? strtoull(field, NULL, 10) : 0;
+    for (int i = 1; field && i <= KERNEL_TIME_FIELD && (field = strchr(field + 1, ' ')); i++) {
+        if (i == FAULTS_FIELD)
+            counts->major_faults = strtoull(field, NULL, 10);
+        if (i == KERNEL_TIME_FIELD)
+            counts->in_kernel = strtoll(field, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK));
+    }
 }
 
 static void read_affinity(struct usage *usage, uint32_t tid) {
@@ -43,22 +53,23 @@ static uint32_t find_mapped_data(struct client *client, int64_t now) {
     client->next_mapping_check = now + MAPPING_CHECK_PERIOD;
     char line[PATH_MAX + 128];
     char largest[sizeof line] = "";
-    uint64_t largest_bytes = 0;
+    uint64_t largest_bytes = MAPPED_BYTES_MIN;
     snprintf(line, sizeof line, "/proc/%d/maps", client->pid);
     FILE *maps = fopen(line, "re");
     while (maps && fgets(line, sizeof line, maps)) {
+        line[strcspn(line, "\n")] = '\0';
         char *rest = NULL;
         uint64_t start = strtoull(line, &rest, 16);
         uint64_t bytes = strtoull(rest + 1, NULL, 16) - start;
         const char *path = strchr(line, '/');
-        if (path && bytes > largest_bytes && !matches_any(path, contains, NOT_DATA)) {
+        if (path && bytes > largest_bytes && could_be_data(path)) {
             largest_bytes = bytes;
-            snprintf(largest, sizeof largest, "%.*s", (int)strcspn(path, "\n"), path);
+            snprintf(largest, sizeof largest, "%s", path);
         }
     }
     if (maps)
         fclose(maps);
-    if (largest_bytes)
+    if (largest[0])
         client->mapped_target =
             targets_describe(&client->job->targets, &client->job->writer, largest).target;
     return client->mapped_target;
@@ -86,13 +97,14 @@ static void poll_thread(struct client *client, uint32_t tid, int64_t since) {
     /* The id has gone to a new thread. */
     if (now.running < last->running || now.queued < last->queued)
         *last = (struct thread_counts){.time = since};
-    now.major_faults = read_major_faults(client->pid, tid);
+    read_kernel_work(&now, client->pid, tid);
 
     struct usage usage = {
         .start = last->time,
         .end = now.time,
         .running = now.running - last->running,
         .queued = now.queued - last->queued,
+        .in_kernel = MAX(now.in_kernel - last->in_kernel, 0),
         .thread = client_thread(client, tid),
         .major_faults = (uint32_t)(MAX(now.major_faults, last->major_faults) - last->major_faults)};
     *last = now;

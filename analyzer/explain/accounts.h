@@ -53,6 +53,7 @@ enum account_flag {
     ACCOUNT_HOLDS_LOCK = 32768,     /* another thread's time, while it held the interpreter lock */
     ACCOUNT_STARTING = 65536,       /* a worker's time before its first output */
     ACCOUNT_IN_BACKGROUND = 131072, /* the thread that submits is not the training thread */
+    ACCOUNT_ON_SOCKET = 262144,
 };
 
 enum length_class { UNDER_100_US, UNDER_1_MS, UNDER_10_MS, UNDER_100_MS, LONGER };

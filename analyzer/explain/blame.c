@@ -268,6 +268,7 @@ static void book_call(const struct link *link, size_t index, int64_t from, int64
     if (waits_for_other_gpu(link, call, from, to))
         account.flags |= ACCOUNT_OTHER_GPU;
     const struct target *target = &link->blame->timeline->catalog->targets.items[call->target];
+    account.flags |= target->kind == TARGET_SOCKET ? ACCOUNT_ON_SOCKET : 0;
     if (account.use == USE_READ_DATA || account.use == USE_WRITE_STATE)
         account.place = target->folder;
     else if (account.use == USE_WRITE_LOG)

@@ -28,7 +28,8 @@ static void add_period(const struct analysis *analysis, const totals *earlier, c
                        struct device_report *device, struct period_summary *part) {
     share_list shares = classify_between(&analysis->habits, &analysis->accounts, earlier, later);
     classify_crowding(&analysis->accounts, &shares, device->crowding);
-    struct classified classified = {&analysis->traits, &analysis->accounts, &shares};
+    struct classified classified = {&analysis->traits, &analysis->accounts, &shares,
+                                    &analysis->crews};
     summary_add(&device->whole, &classified);
     if (part)
         summary_add(part, &classified);

@@ -133,6 +133,7 @@ static void book_usage(struct crews *crews, const struct usage *usage) {
     if (!member->is_helper) {
         effort.of[MEASURE_ALIVE] = (double)(usage->end - usage->start);
         effort.of[MEASURE_FAULTS] = usage->major_faults;
+        effort.of[MEASURE_IN_KERNEL] = (double)usage->in_kernel;
         effort.affinity = usage->affinity;
         effort.cores = usage->cores;
     }
@@ -186,6 +187,7 @@ static void count_deeds(struct crews *crews, struct crew *crew, const struct cal
     crew->launches += call->kind == CALL_LAUNCH;
     crews->launches += call->kind == CALL_LAUNCH;
     crew->deliveries += call->work_kind == WORK_UPLOAD;
+    crew->relays |= traits->relays && !crew->are_processes;
     crew->in_library |= traits->wrapping_purpose == CAUSE_DATA_LOADING;
     if (traits->importing || (call->kind != CALL_READ && call->kind != CALL_WRITE))
         return;
@@ -242,6 +244,10 @@ enum cause crews_purpose(const struct crews *crews, uint16_t id) {
     return crew->state_writes             ? CAUSE_CHECKPOINT
            : crew->log_writes >= HABITUAL ? CAUSE_LOGGING
                                           : CAUSE_UNKNOWN;
+}
+
+bool crews_are_workers(const struct crews *crews, uint16_t id) {
+    return crews_purpose(crews, id) == CAUSE_DATA_LOADING && !crews->list.items[id].relays;
 }
 
 void crews_free(struct crews *crews) {

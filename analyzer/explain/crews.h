@@ -23,6 +23,7 @@ enum measure {
     MEASURE_STARTING, /* from a process's start to its first output */
     MEASURE_STARTS,
     MEASURE_FAULTS,
+    MEASURE_IN_KERNEL, /* a part of the running time */
     MEASURE_COUNT,
 
     /* The machine's, in crew 0. The last two are multiplied by time. */
@@ -42,6 +43,7 @@ struct crew {
     uint32_t pid; /* of the process that it works for */
     bool are_processes;
     bool in_library; /* a library's loader, rather than a hand-written one */
+    bool relays;
     uint32_t mapped_target;
     uint64_t launches;
     uint64_t deliveries; /* of data, to the training thread or the GPU */
@@ -89,6 +91,9 @@ bool crews_is_starting(const struct crews *crews, uint32_t thread, int64_t time)
 
 /* What a crew is for, judged by what it does; CAUSE_UNKNOWN if that says nothing. */
 enum cause crews_purpose(const struct crews *crews, uint16_t crew);
+
+/* Whether it loads for itself, unlike a library loader's threads that only pass batches on. */
+bool crews_are_workers(const struct crews *crews, uint16_t crew);
 
 struct effort crews_effort(const struct crews *crews, uint16_t crew, int64_t from, int64_t to);
 

@@ -7,13 +7,16 @@
 /* From the first part to the last, and at least from each to the next: one jump is no drift. */
 #define GROWTH 1.5
 #define RISE_SHARE 0.05
+/* In a short run, a busy spell of the machine looks like a small drift. */
+#define SHORT_RUN (60 * SECOND)
+#define SHORT_RUN_SHARE 0.15
 
-static bool grows(const double *parts, double step) {
+static bool grows(const double *parts, double least) {
     double growth = parts[PARTS - 1] - parts[0];
     for (size_t i = 1; i < PARTS; i++)
         if (parts[i] - parts[i - 1] < RISE_SHARE * growth)
             return false;
-    return parts[PARTS - 1] >= GROWTH * parts[0] && growth >= FINDING_SHARE * step;
+    return parts[PARTS - 1] >= GROWTH * parts[0] && growth >= least;
 }
 
 void drift_find(struct device_report *device, const struct analysis *analysis,
@@ -37,7 +40,8 @@ void drift_find(struct device_report *device, const struct analysis *analysis,
     }
     double step = (double)device->steady.window_ns / (double)device->steps;
     for (enum cause cause = CAUSE_UNKNOWN + 1; cause < CAUSE_COUNT; cause++)
-        if (grows(per_step[cause], step))
+        if (grows(per_step[cause],
+                  step * (device->steady.window_ns < SHORT_RUN ? SHORT_RUN_SHARE : FINDING_SHARE)))
             device->evidence[cause].drift =
                 (struct drift){(int64_t)per_step[cause][0], (int64_t)per_step[cause][PARTS - 1]};
 }

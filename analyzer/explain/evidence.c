@@ -26,6 +26,7 @@ static void add_activity(struct evidence *evidence, const struct account *accoun
         amount_add(&evidence->io, moves_data ? amount : (struct amount){.ns = amount.ns});
     } else if (!call_is_cuda(account->activity) && account->activity < CALL_LOST) {
         evidence->waiting_ns += amount.ns;
+        evidence->socket_ns += account->flags & ACCOUNT_ON_SOCKET ? amount.ns : 0;
     }
 }
 
@@ -166,12 +167,16 @@ static void gather_upstream(struct upstream *upstream, const struct classified *
         if (account->use == USE_READ_DATA && account->activity != ACTIVITY_BETWEEN_CALLS)
             amount_add(&upstream->reading,
                        account->activity == CALL_READ ? share->amount : (struct amount){.ns = ns});
-        /* With no line of its own, a worker's time stands at the line that waits for it. */
-        if (share->site != traits_of(classified->traits, account->via)->site)
+        /* With no line of its own, a worker's time stands at the line that waits for it. A chain of
+         * waits can also lead back to the training thread. */
+        bool is_workers = !account->crew || crews_purpose(classified->crews, account->crew) ||
+                          classified->crews->list.items[account->crew].are_processes;
+        if (is_workers && share->site != traits_of(classified->traits, account->via)->site)
             tally_add(&sites, share->site, ns);
         tally_add(&places, account->place, ns);
         tally_add(&libraries, share->library, ns);
-        tally_add(&crews, account->crew, ns);
+        if (is_workers && account->crew && !classified->crews->list.items[account->crew].relays)
+            tally_add(&crews, account->crew, ns);
     }
     const struct catalog *catalog = classified->traits->catalog;
     list_largest(upstream->hottest, &sites, 0, 0, catalog);
@@ -181,7 +186,9 @@ static void gather_upstream(struct upstream *upstream, const struct classified *
     struct tally_entry library = tally_largest(&libraries);
     upstream->library = (enum library)library.key;
     upstream->library_ns = library.ns;
-    upstream->crew = (uint16_t)tally_largest(&crews).key;
+    struct tally_entry crew = tally_largest(&crews);
+    upstream->crew = (uint16_t)crew.key;
+    upstream->crew_ns = crew.ns;
 }
 
 static void gather_innocent(struct innocent *innocent, int64_t window,

@@ -7,6 +7,8 @@
 /* Writing a line does not make a whole function a logger, unless its name says so too. */
 static const char *const LOGGING_WORDS[] = {"log",  "logs",  "logger", "logging", "print",
                                             "dump", "write", "report", "show",    NULL};
+static const char *const SENDING_WORDS[] = {"log",     "logs",  "logger",    "report", "metric",
+                                            "metrics", "track", "telemetry", NULL};
 static const char *const SAVING_WORDS[] = {"save", "checkpoint", "ckpt", "snapshot", NULL};
 
 static const char *const LOADING_WORDS[] = {
@@ -27,6 +29,9 @@ void habits_observe(struct habits *habits, const struct call *call, enum io_use 
         stack_habit(habits, call->stack)->log_writes += call->count;
     } else if (use == USE_WRITE_STATE) {
         stack_habit(habits, call->stack)->state_writes += call->count;
+    } else if (call->kind == CALL_WRITE &&
+               habits->traits->catalog->targets.items[call->target].kind == TARGET_SOCKET) {
+        stack_habit(habits, call->stack)->sends += call->count;
     }
 }
 
@@ -39,6 +44,7 @@ static void add_habit(struct habit *total, const struct habit *habit) {
     total->read_bytes += habit->read_bytes;
     total->log_writes += habit->log_writes;
     total->state_writes += habit->state_writes;
+    total->sends += habit->sends;
     total->launches += habit->launches;
 }
 
@@ -82,7 +88,8 @@ void habits_conclude(struct habits *habits, uint64_t steps) {
         /* A line that calls a library with a purpose of its own is judged by that library. */
         if (traits->purpose || traits->importing)
             habit = (struct habit){.launches = habit.launches};
-        if (!habit.reads && !habit.log_writes && !habit.state_writes && !habit.launches)
+        if (!habit.reads && !habit.log_writes && !habit.state_writes && !habit.sends &&
+            !habit.launches)
             continue;
         habits->launches += habit.launches;
         if (traits->site)
@@ -139,7 +146,8 @@ static enum cause function_purpose(const struct habits *habits, uint32_t frame) 
         return CAUSE_UNKNOWN;
     if (habit->state_writes && matches_any(name, has_word, SAVING_WORDS))
         return CAUSE_CHECKPOINT;
-    if (habit->log_writes && matches_any(name, has_word, LOGGING_WORDS))
+    if ((habit->log_writes && matches_any(name, has_word, LOGGING_WORDS)) ||
+        (habit->sends && matches_any(name, has_word, SENDING_WORDS)))
         return CAUSE_LOGGING;
     bool loads = is_habitual(habit->reads) && habit->reads * 2 >= habits->steps &&
                  habit->read_bytes >= habits->steps * SAMPLE_BYTES_MIN;

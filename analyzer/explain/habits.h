@@ -12,6 +12,7 @@ struct habit {
     uint64_t read_bytes;
     uint64_t log_writes;
     uint64_t state_writes;
+    uint64_t sends; /* on a socket */
     uint64_t launches;
 };
 

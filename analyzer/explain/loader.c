@@ -5,6 +5,8 @@
 #define CROWDED_SHARE 0.25
 #define THROTTLED_SHARE 0.25
 #define SATURATED_SHARE 0.6
+#define UNBROKEN_SHARE 0.9
+#define BURST_WAIT_MIN 0.4
 /* Runnable threads for each core: of a library's pools, and of any kind. */
 #define POOL_THREADS_PER_CORE 1.5
 #define THREADS_PER_CORE 2.5
@@ -79,7 +81,7 @@ static uint16_t find_workers(const struct device_report *device,
     uint16_t busiest = 0;
     double most = 0;
     for (uint16_t id = 1; id < crews->list.count; id++) {
-        if (crews_purpose(crews, id) != CAUSE_DATA_LOADING ||
+        if (!crews_are_workers(crews, id) ||
             crews->list.items[id].pid != crews->list.items[loading->trainer].pid)
             continue;
         struct effort effort = crews_effort(crews, id, loading->from, loading->to);
@@ -104,7 +106,10 @@ static double storage_time(const struct effort *effort, double working) {
 static double reading_cpu_time(const struct loader *loader, const struct effort *effort,
                                double steps) {
     double reading = effort->of[MEASURE_READING] / steps;
-    return loader->storage_ns * 3 >= reading
+    /* Faults are no calls, and show only as time in the kernel. */
+    if (loader->storage_ns > reading)
+        reading = loader->storage_ns + loader->queued_ns + effort->of[MEASURE_IN_KERNEL] / steps;
+    return loader->storage_ns * 3 >= reading - loader->queued_ns
                ? MAX(MIN(reading - loader->storage_ns - loader->queued_ns, loader->cpu_ns), 0)
                : 0;
 }
@@ -113,9 +118,11 @@ static void measure_crew(struct loader *loader, const struct effort *effort, dou
     const double *of = effort->of;
     loader->cpu_ns = of[MEASURE_RUNNING] / steps;
     loader->queued_ns = of[MEASURE_QUEUED] / steps;
-    loader->locked_ns = of[MEASURE_LOCKED] / steps;
+
     loader->busy_ns =
         MAX((of[MEASURE_ALIVE] - of[MEASURE_WAITING]) / steps, loader->cpu_ns + loader->queued_ns);
+    loader->locked_ns = MAX(
+        MIN(of[MEASURE_LOCKED] / steps, loader->busy_ns - loader->cpu_ns - loader->queued_ns), 0);
     loader->blocked_ns =
         MAX(loader->busy_ns - loader->cpu_ns - loader->queued_ns - loader->locked_ns, 0);
     loader->storage_ns = storage_time(effort, loader->blocked_ns * steps) / steps;
@@ -138,6 +145,21 @@ static void measure_training_thread(struct loader *loader, const struct effort *
     loader->queued_ns = (host_ns - loader->blocked_ns) * queued;
     loader->cpu_ns = host_ns - loader->blocked_ns - loader->queued_ns;
     loader->reading_cpu_ns = reading_cpu_time(loader, effort, steps);
+}
+
+/* Workers that are idle on average can still be too few while they are needed. Then the GPU waits
+ * for a good part of the time that they take side by side, and for no longer than that. */
+static void find_bursts(struct device_report *device) {
+    struct loader *loader = &device->loader;
+    double burst = loader->busy_ns / device->workers;
+    double waited = (double)device->upstream.crew_ns / steps_of(device);
+    if (loader->busy_share >= UNBROKEN_SHARE ||
+        device->upstream.crew_ns * 2 < device->evidence[CAUSE_DATA_LOADING].ns ||
+        waited < BURST_WAIT_MIN * burst || waited > HEADROOM * burst)
+        return;
+    loader->resting_ns = MAX(step_of(device) - burst, 0);
+    double others = MAX(loader->cores.step_cpu_ns - loader->cpu_ns, 0);
+    loader->cores.step_cpu_ns -= others * loader->resting_ns / step_of(device);
 }
 
 void loader_measure(struct device_report *device, const struct loading_case *loading) {
@@ -179,6 +201,7 @@ void loader_measure(struct device_report *device, const struct loading_case *loa
     double absent = MIN((double)evidence->restart_ns / steps, 0.9 * step_of(device));
     device->workers = (uint32_t)MIN(MAX(round(alive / (step_of(device) - absent)), 1), UINT16_MAX);
     loader->busy_share = MIN(loader->busy_ns / alive, 1);
+    find_bursts(device);
 }
 
 double loader_floor(const struct device_report *device) {
@@ -207,8 +230,9 @@ static double restart_time(const struct device_report *device) {
 /* A step lasts as long as the slowest of the loop, the workers, and the cores that they share. */
 static double step_with(const struct loader *loader, double unloaded, double workers,
                         double cores) {
-    return MAX(unloaded, MAX((loader->cpu_ns + loader->blocked_ns) / workers,
-                             loader->cores.step_cpu_ns * loader->cores.ranks / cores));
+    return MAX(unloaded,
+               loader->resting_ns + MAX((loader->cpu_ns + loader->blocked_ns) / workers,
+                                        loader->cores.step_cpu_ns * loader->cores.ranks / cores));
 }
 
 static double own_cores(const struct cores *cores) {
@@ -223,7 +247,9 @@ static double cores_won(const struct cores *cores, double workers) {
 }
 
 static uint32_t enough_workers(const struct loader *loader, double unloaded, double usable) {
-    double best = step_with(loader, unloaded, WORKERS_MAX, usable);
+    /* A burst can always be shortened, but each further worker buys less. */
+    double best = MAX(step_with(loader, unloaded, WORKERS_MAX, usable) - loader->resting_ns,
+                      MAX(loader->resting_ns / 2, 1));
     double batch = loader->cpu_ns + loader->blocked_ns;
     double fit =
         usable / loader->cores.ranks * batch / MAX(loader->cpu_ns + loader->pool_cpu_ns, 1);
@@ -261,10 +287,12 @@ double loader_step_after(const struct device_report *device, double unloaded) {
         if (!device->workers)
             return MAX(unloaded, step * MIN(loader->cores.quota, 1));
         return step_with(loader, unloaded, workers, MIN(loader->cores.free, loader->cores.allowed));
-    case REMEDY_WIDEN_AFFINITY:
-        return step_with(loader, unloaded, workers,
-                         loader->cores.quota > 0 ? MIN(loader->cores.free, loader->cores.quota)
-                                                 : loader->cores.free);
+    case REMEDY_WIDEN_AFFINITY: {
+        struct cores all = loader->cores;
+        all.allowed = all.permitted;
+        all.usable = MIN(all.free, own_cores(&all));
+        return step_with(loader, unloaded, workers, cores_won(&all, workers));
+    }
     case REMEDY_FASTER_STORAGE: {
         struct loader local = *loader;
         local.blocked_ns -= local.storage_ns;
@@ -295,8 +323,9 @@ bool loader_is_throttled(const struct device_report *device) {
 static bool is_confined(const struct device_report *device) {
     const struct loader *loader = &device->loader;
     return device->workers && loader->allowed_cores &&
-           loader->allowed_cores + 0.5 <= loader->cores.free &&
+
            loader->allowed_cores < loader->cores.permitted - 0.5 &&
+           loader->cores.runnable > loader->allowed_cores &&
            loader->queued_ns >= CROWDED_SHARE * loader->busy_ns;
 }
 
@@ -324,7 +353,7 @@ static void diagnose_measured(struct device_report *device, double unloaded) {
                                                                         : own_cores(&loader->cores);
     uint32_t enough = enough_workers(loader, unloaded, cores);
     bool would_help =
-        enough > device->workers &&
+        (enough > device->workers || loader_is_lock_bound(loader)) &&
         step - step_with(loader, unloaded, enough, cores) >= WORTHWHILE_SHARE * (step - unloaded);
     if (loader_is_throttled(device)) {
         decide(evidence, DETAIL_CPU_QUOTA, REMEDY_RAISE_QUOTA);
@@ -335,7 +364,7 @@ static void diagnose_measured(struct device_report *device, double unloaded) {
             loader->pool_cpu_ns + loader->pool_queued_ns >= loader->cpu_ns + loader->queued_ns;
         decide(evidence, DETAIL_OVERSUBSCRIPTION,
                has_pools ? REMEDY_FEWER_THREADS : REMEDY_CHEAPER_SAMPLES);
-    } else if (device->workers && loader->busy_share < SATURATED_SHARE) {
+    } else if (device->workers && loader->busy_share < SATURATED_SHARE && loader->resting_ns <= 0) {
         decide(evidence, DETAIL_NONE, REMEDY_STEADIER_SUPPLY);
     } else if ((loader->storage_ns + loader->reading_cpu_ns) * 2 >=
                loader->busy_ns - loader->queued_ns) {

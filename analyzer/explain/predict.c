@@ -211,6 +211,13 @@ static double predict_cause(const struct predictor *predictor, struct loading_ca
         step = has_prediction(cause, evidence) ? fed(predictor, step) : 0;
     }
     evidence->predicted_speedup = speedup_of(predictor, step);
+    bool buys_little = evidence->predicted_speedup > 0
+                           ? evidence->predicted_speedup < 1 + FINDING_SHARE
+                           : evidence->remedy == REMEDY_STEADIER_SUPPLY;
+    evidence->is_negligible =
+        buys_little && (double)report_period(device)->idle_ns < STARVED_SHARE * predictor->window;
+    if (evidence->is_negligible)
+        evidence->predicted_speedup = 0;
     if (!(evidence->predicted_speedup > 0))
         return 0;
     scenario_remove(all, &predictor->cast, cause, evidence);

@@ -53,6 +53,7 @@ bool report_is_finding(const struct device_report *device, enum cause cause) {
     double window = (double)report_period(device)->window_ns;
     bool busy = (double)report_period(device)->idle_ns < STARVED_SHARE * window;
     return report_can_judge(device) && window > 0 && cause != CAUSE_UNKNOWN &&
+           !device->evidence[cause].is_negligible &&
            (double)device->evidence[cause].avoidable_ns >= FINDING_SHARE * window &&
            !(busy && cause == CAUSE_SYNC && is_at_cleared_line(device, cause));
 }

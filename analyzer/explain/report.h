@@ -65,6 +65,7 @@ struct evidence {
     int64_t stalled_ns; /* in single reads or writes of over 1 ms */
     int64_t cpu_ns;
     int64_t waiting_ns;
+    int64_t socket_ns; /* a part of that */
     int64_t sleeping_ns;
     int64_t fsync_ns;
     struct amount io;       /* reads or writes */
@@ -85,6 +86,7 @@ struct evidence {
     enum detail detail;
     enum remedy remedy;
     double predicted_speedup;
+    bool is_negligible;        /* the GPU is busy, and the fix would buy next to nothing */
     struct site exposing_sync; /* which could be dropped instead */
     double speedup_without_sync;
 };
@@ -114,7 +116,8 @@ struct upstream {
     struct site_time hottest[TOP_SITES];
     enum library library;
     int64_t library_ns;
-    uint16_t crew;
+    uint16_t crew; /* that it waited for longest */
+    int64_t crew_ns;
 };
 
 /* Numbers of cores, averaged over the period. All zeroes if the scheduler's counts are missing. */
@@ -144,6 +147,7 @@ struct loader {
     double storage_ns;     /* a part of the last */
     double reading_cpu_ns; /* and of the first: in reads that go to storage */
     double busy_share;     /* of the workers' time */
+    double resting_ns;     /* if they work in bursts, as for validation: the time between those */
     double pool_cpu_ns;    /* their other threads' */
     double pool_queued_ns;
     double starts;
@@ -157,6 +161,11 @@ struct loader {
     uint32_t advised_workers; /* 0 if more would not help */
     struct cores cores;
 };
+
+/* Threads that mostly wait for the interpreter lock count as one, however many there are. */
+static inline bool loader_is_lock_bound(const struct loader *loader) {
+    return loader->are_threads && loader->locked_ns * 4 >= loader->busy_ns;
+}
 
 struct replay_summary {
     /* Of the whole window, or in a long run of the excerpts. */

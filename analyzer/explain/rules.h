@@ -25,6 +25,7 @@ enum frame_role {
     FRAME_QUEUE = 32768,   /* waits for another thread's or process's result */
     FRAME_DECIDES = 65536, /* branches on the values that it reads back */
     FRAME_SHAPES = 131072, /* needs them for the shape of its result */
+    FRAME_RELAYS = 262144, /* as a thread's duty, passes on what others have made */
 };
 
 struct frame_facts {

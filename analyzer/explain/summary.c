@@ -51,7 +51,7 @@ struct period_summary summary_between(const struct habits *habits, const struct 
                                       const totals *earlier, const totals *later) {
     share_list shares = classify_between(habits, accounts, earlier, later);
     struct period_summary summary = {0};
-    summary_add(&summary, &(struct classified){habits->traits, accounts, &shares});
+    summary_add(&summary, &(struct classified){habits->traits, accounts, &shares, habits->crews});
     VEC_FREE(&shares);
     return summary;
 }

@@ -9,6 +9,7 @@ struct classified {
     const struct trait_table *traits;
     const struct accounts *accounts;
     const share_list *shares;
+    const struct crews *crews;
 };
 
 static inline const struct account *account_of(const struct classified *classified,

@@ -1,5 +1,7 @@
 #include "explain/traits.h"
 
+#include "util/map.h"
+
 static bool gives_purpose(const struct traits *callers, struct frame_facts facts) {
     return facts.purpose && !(callers->purpose && (facts.roles & FRAME_YIELDS));
 }
@@ -77,12 +79,19 @@ static bool is_part_of_line(const struct catalog *catalog, uint32_t site, uint32
            inner->line >= outer->line && inner->line - outer->line < STATEMENT_LINES;
 }
 
-/* A forked worker's stack begins with the frames of the loop that started it, which say nothing. */
-static struct traits note_duty(struct traits traits, const struct frame *frame,
+/* A forked worker's stack begins with the frames of the loop that started it. They say only
+ * which loader it belongs to. */
+static struct traits note_duty(struct traits traits, uint32_t caller, const struct frame *frame,
                                struct frame_facts facts) {
     if (facts.roles & FRAME_SPAWNS)
-        return (struct traits){.is_python = true, .has_code = true, .just_spawned = true};
-    traits.duty = traits.just_spawned ? frame->function : traits.duty;
+        return (struct traits){.is_python = true,
+                               .has_code = true,
+                               .just_spawned = true,
+                               .origin =
+                                   traits.purpose == CAUSE_DATA_LOADING ? caller : traits.origin};
+    traits.relays |= traits.just_spawned && (facts.roles & FRAME_RELAYS);
+    traits.duty = traits.just_spawned ? (uint32_t)hash_words(frame->function, traits.origin) | 1
+                                      : traits.duty;
     traits.just_spawned = false;
     return traits;
 }
@@ -107,7 +116,7 @@ void traits_update(struct trait_table *table) {
                                        &catalog->frames.items[stack.frame], facts);
         if (!is_part_of_line(catalog, traits.site, stack.frame, facts))
             traits = extend(traits, stack.frame, facts);
-        traits = note_duty(traits, &catalog->frames.items[stack.frame], facts);
+        traits = note_duty(traits, caller, &catalog->frames.items[stack.frame], facts);
         if ((facts.roles & FRAME_OPTIMIZER) && !traits.optimizer)
             traits.optimizer = (uint32_t)table->stacks.count;
         VEC_PUSH(&table->stacks, traits);

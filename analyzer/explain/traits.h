@@ -14,7 +14,8 @@ struct traits {
     uint32_t optimizer; /* the part of the stack up to an optimizer's step, or 0 */
     uint32_t label;     /* the operator, range or call that says most, in an imported trace */
     uint32_t range;     /* the innermost one, other than a step's */
-    uint32_t duty;      /* the name of the function that its thread or process was started for */
+    uint32_t duty;      /* stands for the function that its thread or process was started for */
+    uint32_t origin;    /* in a loader's forked worker, the stack that started it */
     uint8_t library;    /* the outermost since the last frame of the user's */
     uint8_t purpose;    /* a cause; CAUSE_UNKNOWN for none */
     uint8_t wrapping_purpose;
@@ -28,6 +29,7 @@ struct traits {
     bool in_backward;
     bool in_queue;
     bool just_spawned;
+    bool relays;
     bool decides;
     bool shapes;
 };

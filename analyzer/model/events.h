@@ -95,6 +95,7 @@ struct usage {
     uint32_t thread;
     uint32_t major_faults;
     uint32_t mapped_target; /* with faults: the largest data file that its process has mapped */
+    int64_t in_kernel;      /* a part of `running`, in coarse ticks */
 };
 
 /* The cores that the job could have had. */

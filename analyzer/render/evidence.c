@@ -68,13 +68,19 @@ static void describe_host_time(struct writing *writing, const char *operation,
             bytes_label((double)evidence->io.bytes / writing->steps).text, preposition,
             file_label(evidence->place, evidence->filesystem).text,
             evidence->has_other_places ? " and others" : "");
+    /* The scheduler's counts divide loading better, since they see page faults. */
+    if (writing->device->loader.is_measured &&
+        evidence == &writing->device->evidence[CAUSE_DATA_LOADING])
+        return;
     const struct {
         int64_t ns;
         const char *what;
     } parts[] = {{evidence->cpu_ns, "CPU work"},
                  {evidence->fsync_ns, "fsync"},
                  {evidence->sleeping_ns, "sleeping"},
-                 {evidence->waiting_ns, "spent blocked on another thread, process or host"}};
+                 {evidence->socket_ns, "spent waiting on a socket"},
+                 {evidence->waiting_ns - evidence->socket_ns,
+                  "spent blocked on another thread, process or host"}};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (matters(writing, parts[i].ns))
             SAY(writing, "%s of the time is %s.",
@@ -131,7 +137,8 @@ static void describe_crowding(struct writing *writing) {
     const struct cores *cores = &writing->device->loader.cores;
     bool lacks_core = matters(writing, writing->evidence->core_ns);
     if (lacks_core)
-        SAY(writing, "The training thread spends %s of its CPU time queued for a core.",
+        SAY(writing,
+            "For %s of the time that it could run, the training thread is queued for a core.",
             percent_label(writing->device->crowding, 1).text);
     if (cores->ranks && (lacks_core || writing->evidence->remedy == REMEDY_RAISE_QUOTA))
         describe_cores(writing);

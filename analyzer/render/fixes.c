@@ -2,6 +2,8 @@
 #include "render/writing.h"
 #include "util/text.h"
 
+#define NO_GAIN 1.005
+
 static const char *const USUAL_FIXES[CAUSE_COUNT] = {
     [CAUSE_UNKNOWN] = "",
     [CAUSE_DATA_LOADING] = "",
@@ -81,8 +83,11 @@ static const char *const LOGGER_FIXES[LIBRARY_COUNT] = {
         "call wandb.log once every N steps, with all values in one call. Risk: coarser curves.",
     [LIBRARY_MLFLOW] =
         "call log_metrics once every N steps, with all values in one call. Risk: coarser curves.",
-    [LIBRARY_LIGHTNING] = "raise the Trainer's log_every_n_steps and its progress bar's "
-                          "refresh_rate, and pass fewer values to self.log. Risk: coarser curves.",
+    [LIBRARY_LIGHTNING] = "raise the Trainer's log_every_n_steps. Risk: coarser curves.",
+    [LIBRARY_LIGHTNING_VALUES] =
+        "call self.log and self.log_dict only once every N steps: they take this time whatever "
+        "log_every_n_steps is. Risk: epoch averages cover only those steps.",
+    [LIBRARY_LIGHTNING_BAR] = "raise the progress bar's refresh_rate. Risk: the bar lags.",
     [LIBRARY_TRANSFORMERS] = "raise logging_steps in the TrainingArguments. Risk: coarser curves.",
 };
 
@@ -137,7 +142,8 @@ static const char *special_fix(const struct device_report *device, enum cause ca
     if (cause == CAUSE_HOST_WAIT && evidence->lock_ns * 2 > evidence->ns)
         return "move that thread's work to another process, or run it far less often. Risk: its "
                "data has to be sent there.";
-    if (evidence->core_ns * 2 > evidence->ns)
+    if (evidence->core_ns * 3 > evidence->ns &&
+        (evidence->sleeping_ns + evidence->socket_ns) * 3 < evidence->ns)
         return "leave the training thread a core: run fewer workers, threads or other programs "
                "beside it. Risk: whatever gives way gets slower.";
     return NULL;
@@ -151,14 +157,18 @@ static char *workers_fix(const struct device_report *device) {
             "load batches in worker processes, ahead of the loop (for a DataLoader, set "
             "num_workers). Risk: each worker needs a free core, and random streams change.");
     const char *kind =
-        loader->are_threads && loader->blocked_ns > loader->cpu_ns ? "thread" : "worker process";
-    return format_text("load batches in %u %s%s, ahead of the loop (for a DataLoader, set "
-                       "num_workers=%u). Risk: each needs %smemory, and random streams change.",
-                       count, kind,
-                       count == 1             ? ""
-                       : ends_with(kind, "s") ? "es"
-                                              : "s",
-                       count, loader->is_measured ? "" : "a free core and ");
+        loader->are_threads && loader->blocked_ns > loader->cpu_ns && !loader_is_lock_bound(loader)
+            ? "thread"
+            : "worker process";
+    return format_text(
+        "load batches in %u %s%s, ahead of the loop (for a DataLoader, set num_workers=%u). Risk: "
+        "each needs %smemory, random streams change, and an IterableDataset repeats its samples "
+        "unless it splits them among the workers.",
+        count, kind,
+        count == 1             ? ""
+        : ends_with(kind, "s") ? "es"
+                               : "s",
+        count, loader->is_measured ? "" : "a free core and ");
 }
 
 static char *cheaper_samples_fix(const struct device_report *device) {
@@ -248,6 +258,9 @@ static const char *proviso(const struct device_report *device, enum cause cause)
 
 char *advice_prediction(const struct device_report *device, enum cause cause) {
     const struct evidence *evidence = &device->evidence[cause];
+    if (evidence->predicted_speedup > 0 && evidence->predicted_speedup < NO_GAIN)
+        return format_text(
+            "Predicted: no gain by itself, since another wait would take its place.");
     if (evidence->predicted_speedup > 0)
         return format_text("Predicted: %s%s", gain_label(device, evidence->predicted_speedup).text,
                            proviso(device, cause));

@@ -76,7 +76,7 @@ static void describe_work(struct writing *writing) {
         free(split);
         split = longer;
     }
-    SAY(writing, "That time divides into %s.", split);
+    SAY(writing, "That time is %s.", split);
     free(split);
     if (loader->faults >= 1 && loader->storage_ns >= MENTION_SHARE * loader->busy_ns)
         SAY(writing, "%s takes %s from mapped files%s%s.", writing->period_first,
@@ -101,10 +101,15 @@ static void describe_obstacle(struct writing *writing) {
             cores_label(loader->cores.usable).text);
     if (detail == DETAIL_CPU_AFFINITY || detail == DETAIL_CPU_QUOTA ||
         detail == DETAIL_OVERSUBSCRIPTION || writing->evidence->remedy == REMEDY_CHEAPER_SAMPLES)
-        SAY(writing, "More workers will not help: they would share the same %s.",
+        SAY(writing, "%s will not help: they would share the same %s.",
+            writing->device->workers ? "More workers" : "Workers",
             detail == DETAIL_CPU_QUOTA ? "quota" : "cores");
     else if (detail == DETAIL_SLOW_STORAGE)
         SAY(writing, "More workers help only if that storage serves parallel reads faster.");
+    else if (loader_is_lock_bound(loader))
+        SAY(writing, "More threads will not help: only one runs Python at a time.");
+    else if (loader->resting_ns > 0)
+        SAY(writing, "They work in bursts, and the GPU waits during those.");
     else if (writing->evidence->remedy == REMEDY_STEADIER_SUPPLY)
         SAY(writing, "More workers will not help: these are idle for much of the time.");
 }

@@ -179,8 +179,10 @@ static void print_fix(const struct device_report *device, enum cause cause, int 
 static void print_findings(const struct report *report, const struct device_report *device,
                            FILE *out) {
     size_t shown = 0;
+    size_t found = 0;
     size_t predicted = 0;
     VEC_EACH (finding, &report->findings) {
+        found += &report->devices.items[finding->device] == device;
         predicted +=
             &report->devices.items[finding->device] == device && finding->predicted_speedup > 0;
         if (&report->devices.items[finding->device] != device || shown == FINDINGS_SHOWN)
@@ -203,7 +205,8 @@ static void print_findings(const struct report *report, const struct device_repo
     if (predicted > 1 && device->all_fixes_speedup > 0) {
         double step = (double)report_period(device)->window_ns / (double)MAX(device->steps, 1);
         fputc('\n', out);
-        paragraph(out, 0, 2, "All %zu fixes together: %s -> %s (%s). Gains do not add.", predicted,
+        paragraph(out, 0, 2, "All fixes together%s: %s -> %s (%s). Gains do not add.",
+                  found > shown ? ", with the smaller ones that --json lists" : "",
                   duration_label(step).text, duration_label(step / device->all_fixes_speedup).text,
                   factor_label(device->all_fixes_speedup).text);
     }

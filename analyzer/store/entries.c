@@ -192,6 +192,7 @@ static void code_work(struct coder *coder, struct work *work) {
 static void code_usage(struct coder *coder, struct usage *usage) {
     CODE_ID(usage->thread, threads);
     CODE(usage->running, TIME_LIMIT);
+    CODE(usage->in_kernel, TIME_LIMIT);
     CODE(usage->queued, TIME_LIMIT);
     CODE_U32(usage->cores);
     /* In halves, since a number cannot have all its bits set. */

@@ -173,6 +173,11 @@ TEST(idle_workers_are_not_too_few) {
                  DETAIL_NONE, 0, 0);
 }
 
+TEST(the_time_between_bursts_stays) {
+    assert_finds((struct machine){.workers = 2, .cores = 32, .running = 0.75, .waiting = 0.25},
+                 DETAIL_TOO_FEW_WORKERS, 14, 14.3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(free_cores_call_for_as_many_workers_as_keep_up),
@@ -186,6 +191,7 @@ int main(void) {
         cmocka_unit_test(so_are_major_faults),
         cmocka_unit_test(reads_from_the_page_cache_are_not),
         cmocka_unit_test(idle_workers_are_not_too_few),
+        cmocka_unit_test(the_time_between_bursts_stays),
     };
     return cmocka_run_group_tests_name("loader", tests, NULL, NULL);
 }

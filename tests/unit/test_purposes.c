@@ -34,6 +34,7 @@ TEST(loggers_are_known_by_their_frames) {
         {CALLING("wandb/sdk/wandb_run.py:1:log"), LIBRARY_WANDB},
         {CALLING("mlflow/tracking/fluent.py:1:log_metric"), LIBRARY_MLFLOW},
         {CALLING("lightning/fabric/loggers/csv_logs.py:1:save"), LIBRARY_LIGHTNING},
+        {CALLING("lightning/pytorch/core/module.py:1:log"), LIBRARY_LIGHTNING_VALUES},
         {CALLING("pytorch_lightning/loggers/wandb.py:1:log_metrics " PACKAGES "wandb/a.py:1:log"),
          LIBRARY_LIGHTNING},
         {CALLING("transformers/trainer.py:1:train " PACKAGES "transformers/trainer.py:2:log"),
@@ -49,6 +50,19 @@ TEST(loggers_are_known_by_their_frames) {
                          LOGGERS[i].library);
         scene_free(&job.scene);
     }
+}
+
+TEST(a_function_that_sends_metrics_to_a_server_is_logging) {
+    struct model_job job = job_create();
+    uint32_t socket = scene_target(&job.scene, TARGET_SOCKET, "socket");
+    for (int step = 0; step < STEPS; step++) {
+        train(&job);
+        job_call(&job, CALL_WRITE, 10, LOOP_LINE(40) " train.py:5:log_metrics")->target = socket;
+        job_call(&job, CALL_READ, PAUSE, LOOP_LINE(40) " train.py:5:log_metrics")->target = socket;
+    }
+    const struct evidence *evidence = assert_first_finding(&job, CAUSE_LOGGING, 5);
+    assert_near((double)evidence->socket_ns, (double)evidence->ns, 0.01);
+    scene_free(&job.scene);
 }
 
 /* The loop waits while another thread runs line 5. */
@@ -124,6 +138,7 @@ TEST(a_training_thread_with_no_core_is_waiting) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(loggers_are_known_by_their_frames),
+        cmocka_unit_test(a_function_that_sends_metrics_to_a_server_is_logging),
         cmocka_unit_test(a_thread_that_holds_the_lock_is_blamed_at_its_own_line),
         cmocka_unit_test(if_it_writes_a_log_that_is_logging),
         cmocka_unit_test(a_queue_before_an_upload_is_a_loaders),
