@@ -167,12 +167,14 @@ static bool is_wait(const struct call *call) {
     return call->kind == CALL_WAIT || call->kind == CALL_POLL || call->kind == CALL_READ;
 }
 
-/* For evidence only, where no waker is recorded. A loader also waits on sockets that it opened to
- * the worker that just woke it, and a worker's helper threads wait for the interpreter lock. */
+/* For evidence only, where no waker is recorded. A loader, or its pinning thread, waits on sockets
+ * that it opened to the worker that just woke it, and a worker's helper threads wait for the
+ * interpreter lock. */
 static uint32_t guess_supplier(const struct link *link, const struct call *call) {
-    if (link->role == ROLE_UPSTREAM)
+    const struct traits *waiter = traits_of(link->blame->traits, call->stack);
+    if (link->role == ROLE_UPSTREAM && !waiter->relays)
         return call->kind == CALL_INTERPRETER_LOCK ? main_thread_of(link->blame, link->thread) : 0;
-    bool loads = traits_of(link->blame->traits, call->stack)->purpose == CAUSE_DATA_LOADING;
+    bool loads = waiter->purpose == CAUSE_DATA_LOADING;
     bool on_socket =
         link->blame->timeline->catalog->targets.items[call->target].kind == TARGET_SOCKET;
     return loads && on_socket ? link->blame->threads.items[link->thread].supplier : 0;
