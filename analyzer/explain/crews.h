@@ -15,7 +15,7 @@ enum measure {
     MEASURE_RUNNING,
     MEASURE_QUEUED,
     MEASURE_HELPERS_RUNNING, /* the members' other threads: OpenMP's, for example */
-    MEASURE_HELPERS_QUEUED,
+    MEASURE_HELPERS_QUEUED, MEASURE_HELPERS_ACTIVE, /* the time in which each ran at all often */
     MEASURE_READING, /* from files and the network */
     MEASURE_SLEEPING,
     MEASURE_LOCKED,   /* waiting for the interpreter lock */

@@ -253,7 +253,7 @@ static const char *proviso(const struct device_report *device, enum cause cause)
         return ", if cores and disk keep up";
     if (period->collective_ns > period->busy_ns / 10)
         return ", if the other ranks keep up";
-    return cause == CAUSE_LAUNCH ? " at most: recording slows each launch" : "";
+    return cause == CAUSE_LAUNCH ? ", roughly: recording distorts short launches" : "";
 }
 
 char *advice_prediction(const struct device_report *device, enum cause cause) {

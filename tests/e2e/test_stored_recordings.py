@@ -1,7 +1,11 @@
-"""Recordings from released formats and from real GPUs, kept in tests/recordings/."""
+"""Recordings from released formats and from real GPUs, kept in tests/recordings/.
+
+The H200's are as recorded, except that the checkout's folder is renamed.
+"""
 
 import json
 
+import pytest
 from harness import ROOT, Recording
 
 STORED = ROOT / "tests/recordings"
@@ -21,3 +25,39 @@ def test_format_1_opens_whole():
     assert now["findings"][0]["predicted_speedup"] > 1
     kernels = [piece for piece in recording.slices() if piece["cat"] == "kernel"]
     assert len(kernels) == then["devices"][0]["kernels"]
+
+
+def on_h200(name):
+    report = Recording(STORED / f"h200-{name}.gpuwhy", None).report()
+    (device,) = report["devices"]
+    assert device["name"] == "NVIDIA H200" and not report["capture"]["simulated"]
+    assert device["replay"]["sound"]
+    assert device["steady"]["causes"].get("unknown", 0) < 0.05 * device["steady"]["window_ns"]
+    return report
+
+
+@pytest.mark.parametrize(
+    ("name", "cause", "detail", "line"),
+    [
+        ("c-program", "logging", None, 59),
+        ("jax", "logging", None, 72),
+        ("upload", "transfer", None, 31),
+        ("one-worker", "data_loading", "too_few_workers", 40),
+        ("openmp", "data_loading", "oversubscription", 33),
+    ],
+)
+def test_a_fault_on_real_hardware_is_found(name, cause, detail, line):
+    first = on_h200(name)["findings"][0]
+    assert (first["cause"], first["detail"], first["site"]["line"]) == (cause, detail, line)
+
+
+def test_a_healthy_job_on_real_hardware_is_cleared():
+    report = on_h200("healthy")
+    assert (report["verdict"], report["findings"]) == ("gpu_busy", [])
+
+
+def test_the_advised_workers_gave_the_predicted_gain_on_real_hardware():
+    """With six workers, that machine ran the job 5.00 times as fast."""
+    first = on_h200("one-worker")["findings"][0]
+    assert first["workers"] == 6
+    assert first["predicted_speedup"] == pytest.approx(5.0, rel=0.1)

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 struct sim_settings {
-    uint64_t kernel_ns, launch_ns, latency_ns;
+    uint64_t kernel_ns, launch_ns, cupti_ns, latency_ns;
     double pageable_bytes_per_ns, pinned_bytes_per_ns;
     uint64_t memory_bytes, copied_bytes;
     uint64_t zero_times_every;
