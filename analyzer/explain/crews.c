@@ -131,7 +131,10 @@ static void book_usage(struct crews *crews, const struct usage *usage) {
     effort.of[member->is_helper ? MEASURE_HELPERS_RUNNING : MEASURE_RUNNING] =
         (double)usage->running;
     effort.of[member->is_helper ? MEASURE_HELPERS_QUEUED : MEASURE_QUEUED] = (double)usage->queued;
-    if (member->is_helper && usage->running >= (usage->end - usage->start) / ACTIVE_DIVISOR) effort.of[MEASURE_HELPERS_ACTIVE] = (double)(usage->end - usage->start); if (!member->is_helper) { effort.of[MEASURE_ALIVE] = (double)(usage->end - usage->start);
+    if (member->is_helper && usage->running >= (usage->end - usage->start) / ACTIVE_DIVISOR)
+        effort.of[MEASURE_HELPERS_ACTIVE] = (double)(usage->end - usage->start);
+    if (!member->is_helper) {
+        effort.of[MEASURE_ALIVE] = (double)(usage->end - usage->start);
         effort.of[MEASURE_FAULTS] = usage->major_faults;
         effort.of[MEASURE_IN_KERNEL] = (double)usage->in_kernel;
         effort.affinity = usage->affinity;

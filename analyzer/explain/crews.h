@@ -15,8 +15,9 @@ enum measure {
     MEASURE_RUNNING,
     MEASURE_QUEUED,
     MEASURE_HELPERS_RUNNING, /* the members' other threads: OpenMP's, for example */
-    MEASURE_HELPERS_QUEUED, MEASURE_HELPERS_ACTIVE, /* the time in which each ran at all often */
-    MEASURE_READING, /* from files and the network */
+    MEASURE_HELPERS_QUEUED,
+    MEASURE_HELPERS_ACTIVE, /* the time in which each ran at all often */
+    MEASURE_READING,        /* from files and the network */
     MEASURE_SLEEPING,
     MEASURE_LOCKED,   /* waiting for the interpreter lock */
     MEASURE_WAITING,  /* for work, or for room to hand it over */

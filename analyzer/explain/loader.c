@@ -184,7 +184,9 @@ void loader_measure(struct device_report *device, const struct loading_case *loa
     loader->first_core = effort.affinity ? (uint32_t)__builtin_ctzll(effort.affinity) : 0;
     loader->pool_cpu_ns = effort.of[MEASURE_HELPERS_RUNNING] / steps;
     loader->pool_queued_ns = effort.of[MEASURE_HELPERS_QUEUED] / steps;
-    loader->pool_threads = effort.of[MEASURE_HELPERS_ACTIVE] / (double)MAX(loading->to - loading->from, 1); loader->faults = effort.of[MEASURE_FAULTS] / steps;
+    loader->pool_threads =
+        effort.of[MEASURE_HELPERS_ACTIVE] / (double)MAX(loading->to - loading->from, 1);
+    loader->faults = effort.of[MEASURE_FAULTS] / steps;
     if (crew->mapped_target) {
         loader->mapped_file =
             catalog_text(catalog, catalog->targets.items[crew->mapped_target].path);
@@ -334,8 +336,9 @@ static bool is_oversubscribed(const struct device_report *device) {
     double pool = loader->pool_cpu_ns + loader->pool_queued_ns;
     double per_core = loader->cores.runnable / MAX(loader->cores.usable, 1);
     bool has_pools = pool >= loader->cpu_ns + loader->queued_ns;
- /* On many cores, a pool's surplus threads sleep at its barriers rather than queue. */
- if (has_pools && loader->pool_threads >= THREADS_PER_CORE * MAX(own_cores(&loader->cores), 1)) return true;
+    /* On many cores, a pool's surplus threads sleep at its barriers rather than queue. */
+    if (has_pools && loader->pool_threads >= THREADS_PER_CORE * MAX(own_cores(&loader->cores), 1))
+        return true;
     return loader->queued_ns + loader->pool_queued_ns >= CROWDED_SHARE * (loader->busy_ns + pool) &&
            per_core >= (has_pools ? POOL_THREADS_PER_CORE : THREADS_PER_CORE) &&
            (has_pools || device->workers);

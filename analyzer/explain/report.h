@@ -149,7 +149,8 @@ struct loader {
     double busy_share;     /* of the workers' time */
     double resting_ns;     /* if they work in bursts, as for validation: the time between those */
     double pool_cpu_ns;    /* their other threads' */
-    double pool_queued_ns; double pool_threads; /* how many of those are at work, on average */
+    double pool_queued_ns;
+    double pool_threads; /* how many of those are at work, on average */
     double starts;
     double starting_ns;
     double restart_ns; /* the idle time that persistent workers would not have */

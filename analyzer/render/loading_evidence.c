@@ -97,8 +97,10 @@ static void describe_obstacle(struct writing *writing) {
         SAY(writing, "The workers may use %s, of the %.0f that the job could have.",
             cores_label(loader->allowed_cores).text, loader->cores.permitted);
     else if (detail == DETAIL_OVERSUBSCRIPTION && loader->pool_threads > loader->cores.runnable)
- SAY(writing, "The loaders keep %.0f threads at work, on %s.", loader->pool_threads, cores_label(loader->cores.allowed).text);
- else if (detail == DETAIL_OVERSUBSCRIPTION) SAY(writing, "On average %.1f threads are ready to run, on %s.", loader->cores.runnable,
+        SAY(writing, "The loaders keep %.0f threads at work, on %s.", loader->pool_threads,
+            cores_label(loader->cores.allowed).text);
+    else if (detail == DETAIL_OVERSUBSCRIPTION)
+        SAY(writing, "On average %.1f threads are ready to run, on %s.", loader->cores.runnable,
             cores_label(loader->cores.usable).text);
     if (detail == DETAIL_CPU_AFFINITY || detail == DETAIL_CPU_QUOTA ||
         detail == DETAIL_OVERSUBSCRIPTION || writing->evidence->remedy == REMEDY_CHEAPER_SAMPLES)

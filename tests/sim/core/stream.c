@@ -119,7 +119,8 @@ static void submit_all(const struct sim_call *call, CUstream handle, struct sim_
         if (sim_observer)
             sim_observer->work_scheduled(&works[i]);
     }
-    cost_ns += sim_observer ? sim_settings.cupti_ns : 0; sim_wait_until(sim_max(call->start_ns + cost_ns, slot_free_ns));
+    cost_ns += sim_observer ? sim_settings.cupti_ns : 0;
+    sim_wait_until(sim_max(call->start_ns + cost_ns, slot_free_ns));
 }
 
 CUresult sim_submit(const struct sim_call *call, CUstream handle, struct sim_work *work) {
