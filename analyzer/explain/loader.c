@@ -354,9 +354,10 @@ static void diagnose_measured(struct device_report *device, double unloaded) {
     struct loader *loader = &device->loader;
     double step = step_of(device);
     /* Other programs count against the job only once they keep its loaders waiting. */
-    double cores = loader->queued_ns >= CROWDED_SHARE * loader->busy_ns ? loader->cores.usable
-                                                                        : own_cores(&loader->cores);
-    uint32_t enough = enough_workers(loader, unloaded, cores);
+    uint32_t enough = enough_workers(loader, unloaded, own_cores(&loader->cores));
+    double cores = loader->queued_ns >= CROWDED_SHARE * loader->busy_ns
+                       ? cores_won(&loader->cores, enough)
+                       : own_cores(&loader->cores);
     bool would_help =
         (enough > device->workers || loader_is_lock_bound(loader)) &&
         step - step_with(loader, unloaded, enough, cores) >= WORTHWHILE_SHARE * (step - unloaded);
