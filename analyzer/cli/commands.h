@@ -21,9 +21,6 @@ int command_collect(int argc, char **argv);
 /* Says what is wrong with an option for which getopt_long returned `option`. */
 int usage_error(const char *command, int option, char **argv);
 
-/* Reads an option's "5" or "2.5%", from 0 to `most`. On failure, says why. */
-bool parse_percent(const char *option, const char *text, double most, double *percent);
-
 /* Flushes stdout, and says so if that fails. Returns the exit status. */
 int finish_output(void);
 

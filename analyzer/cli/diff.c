@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/gated.h"
 #include "cli/study.h"
 #include "render/diff_json.h"
 #include "render/diff_text.h"
@@ -59,32 +60,15 @@ static int compare(char *const *paths, bool json, double limit) {
 }
 
 int command_diff(int argc, char **argv) {
-    static const struct option OPTIONS[] = {{"json", no_argument, NULL, 'j'},
-                                            {"fail-if-slower", required_argument, NULL, 'f'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    bool json = false;
-    double limit = -1;
-    for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
-        switch (option) {
-        case 'h':
-            fputs(USAGE, stdout);
-            return finish_output();
-        case 'j':
-            json = true;
-            break;
-        case 'f':
-            if (!parse_percent("--fail-if-slower", optarg, INFINITY, &limit))
-                return EXIT_USAGE;
-            break;
-        default:
-            return usage_error("diff", option, argv);
-        }
-    }
+    static const struct gated_command COMMAND = {"diff", USAGE, "--fail-if-slower", INFINITY};
+    struct gated_options options;
+    int status = 0;
+    if (!gated_parse(&COMMAND, argc, argv, &options, &status))
+        return status;
     if (argc - optind != SIDES) {
         log_message("diff needs two paths, BEFORE and AFTER, but got %d; see 'gpuwhy diff --help'",
                     argc - optind);
         return EXIT_USAGE;
     }
-    return compare(argv + optind, json, limit);
+    return compare(argv + optind, options.json, options.limit);
 }

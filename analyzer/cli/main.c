@@ -4,9 +4,7 @@
 
 #include <errno.h>
 #include <getopt.h>
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define VERSION "0.1.0"
@@ -41,19 +39,6 @@ int usage_error(const char *command, int option, char **argv) {
                               : "unknown option %s; see 'gpuwhy %s --help'",
                 optopt && strncmp(given, "--", 2) != 0 ? short_name : given, command);
     return EXIT_USAGE;
-}
-
-bool parse_percent(const char *option, const char *text, double most, double *percent) {
-    char *end = NULL;
-    *percent = strtod(text, &end);
-    if (end != text && (!*end || !strcmp(end, "%")) && isfinite(*percent) && *percent >= 0 &&
-        *percent <= most)
-        return true;
-    if (isfinite(most))
-        log_message("%s needs a percentage from 0 to %g, not '%s'", option, most, text);
-    else
-        log_message("%s needs a percentage of 0 or more, not '%s'", option, text);
-    return false;
 }
 
 int finish_output(void) {

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/gated.h"
 #include "cli/study.h"
 #include "render/json.h"
 #include "render/text.h"
@@ -39,7 +40,7 @@ static int check_idle(const struct report *report, double limit) {
             continue;
         window += (double)period->window_ns;
         idle += (double)period->idle_ns;
-        unseen += (double)(period->hole_ns + (device->trace ? period->queued_ns : 0));
+        unseen += (double)report_unseen_ns(device);
     }
     if (window <= 0)
         return cannot_judge(has_doubt ? "the trace leaves out too much"
@@ -54,35 +55,18 @@ static int check_idle(const struct report *report, double limit) {
 }
 
 int command_report(int argc, char **argv) {
-    static const struct option OPTIONS[] = {{"json", no_argument, NULL, 'j'},
-                                            {"fail-if-idle", required_argument, NULL, 'f'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
-    bool json = false;
-    double limit = -1;
-    for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
-        switch (option) {
-        case 'h':
-            fputs(USAGE, stdout);
-            return finish_output();
-        case 'j':
-            json = true;
-            break;
-        case 'f':
-            if (!parse_percent("--fail-if-idle", optarg, 100, &limit))
-                return EXIT_USAGE;
-            break;
-        default:
-            return usage_error("report", option, argv);
-        }
-    }
+    static const struct gated_command COMMAND = {"report", USAGE, "--fail-if-idle", 100};
+    struct gated_options options;
+    int status = 0;
+    if (!gated_parse(&COMMAND, argc, argv, &options, &status))
+        return status;
     struct study study;
     if (!study_open(&study, argv + optind, (size_t)(argc - optind), STUDY_CATCH_UP))
         return EXIT_UNREADABLE;
-    (json ? render_json : render_text)(&study.report, stdout);
-    int status = finish_output();
-    if (!status && limit >= 0)
-        status = check_idle(&study.report, limit);
+    (options.json ? render_json : render_text)(&study.report, stdout);
+    status = finish_output();
+    if (!status && options.limit >= 0)
+        status = check_idle(&study.report, options.limit);
     study_free(&study);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "collect/ring_reader.h"
 #include "collect/source_lines.h"
+#include "util/small_file.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -39,12 +40,8 @@ static void check_name(const struct reading *reading, uint32_t tid) {
     slot->name_check_interval = MIN(slot->name_check_interval * 2, NAME_CHECK_INTERVAL_MAX);
     slot->name_check_at = now + slot->name_check_interval;
     char text[64];
-    snprintf(text, sizeof text, "/proc/%d/task/%u/comm", reading->client->pid, tid);
-    FILE *file = fopen(text, "re");
-    if (file && fgets(text, sizeof text, file))
+    if (read_small_file(text, sizeof text, "/proc/%d/task/%u/comm", reading->client->pid, tid))
         set_name(reading, text, strcspn(text, "\n"));
-    if (file)
-        fclose(file);
 }
 
 static void start_thread(const struct reading *reading, const struct record_thread *record) {

@@ -95,7 +95,7 @@ static void report_device(const struct analysis *analysis, struct ledger *ledger
         capture_assess_device(report, &device, analysis, ledger);
     predict_device(&device, analysis, ledger, from, steady ? to : END_OF_TIME);
     const struct period_summary *period = report_period(&device);
-    if (period->collective_ns > period->busy_ns / 10)
+    if (report_has_collectives(&device))
         report_note(report, (struct note){.kind = NOTE_COLLECTIVES});
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         const struct site *site = &device.evidence[cause].sites[0].site;

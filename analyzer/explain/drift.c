@@ -38,7 +38,7 @@ void drift_find(struct device_report *device, const struct analysis *analysis,
         for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
             per_step[cause][part] = (double)summary.causes[cause] / (double)(to->step - from->step);
     }
-    double step = (double)device->steady.window_ns / (double)device->steps;
+    double step = report_step_ns(device);
     for (enum cause cause = CAUSE_UNKNOWN + 1; cause < CAUSE_COUNT; cause++)
         if (grows(per_step[cause],
                   step * (device->steady.window_ns < SHORT_RUN ? SHORT_RUN_SHARE : FINDING_SHARE)))

@@ -18,22 +18,18 @@
 /* No major fault is taken to last longer. */
 #define FAULT_MAX (50.0 * MILLISECOND)
 
-static double steps_of(const struct device_report *device) {
-    return (double)MAX(device->steps, 1);
-}
-
-static double step_of(const struct device_report *device) {
-    return (double)report_period(device)->window_ns / steps_of(device);
-}
-
 static uint32_t cores_in(const struct effort *effort) {
     return MAX(effort->cores, (uint32_t)__builtin_popcountll(effort->affinity));
 }
 
+static double queued_share(const struct effort *effort) {
+    return effort->of[MEASURE_QUEUED] /
+           MAX(effort->of[MEASURE_QUEUED] + effort->of[MEASURE_RUNNING], 1);
+}
+
 double loader_crowding(const struct crews *crews, uint16_t trainer, int64_t from, int64_t to) {
     struct effort effort = crews_effort(crews, trainer, from, to);
-    double share =
-        effort.of[MEASURE_QUEUED] / MAX(effort.of[MEASURE_QUEUED] + effort.of[MEASURE_RUNNING], 1);
+    double share = queued_share(&effort);
     return trainer && share >= CROWDED_SHARE ? share : 0;
 }
 
@@ -137,12 +133,11 @@ static void measure_training_thread(struct loader *loader, const struct effort *
                                     const struct evidence *evidence, double host_ns, double steps) {
     double waits =
         (double)(evidence->sleeping_ns + evidence->waiting_ns) / (double)MAX(evidence->ns, 1);
-    double queued = effort->of[MEASURE_QUEUED] /
-                    MAX(effort->of[MEASURE_QUEUED] + effort->of[MEASURE_RUNNING], 1);
+
     loader->busy_ns = host_ns;
     loader->storage_ns = storage_time(effort, host_ns * steps) / steps;
     loader->blocked_ns = MIN(MAX(loader->storage_ns, host_ns * waits), host_ns);
-    loader->queued_ns = (host_ns - loader->blocked_ns) * queued;
+    loader->queued_ns = (host_ns - loader->blocked_ns) * queued_share(effort);
     loader->cpu_ns = host_ns - loader->blocked_ns - loader->queued_ns;
     loader->reading_cpu_ns = reading_cpu_time(loader, effort, steps);
 }
@@ -152,20 +147,20 @@ static void measure_training_thread(struct loader *loader, const struct effort *
 static void find_bursts(struct device_report *device) {
     struct loader *loader = &device->loader;
     double burst = loader->busy_ns / device->workers;
-    double waited = (double)device->upstream.crew_ns / steps_of(device);
+    double waited = (double)device->upstream.crew_ns / report_steps(device);
     if (loader->busy_share >= UNBROKEN_SHARE ||
         device->upstream.crew_ns * 2 < device->evidence[CAUSE_DATA_LOADING].ns ||
         waited < BURST_WAIT_MIN * burst || waited > HEADROOM * burst)
         return;
-    loader->resting_ns = MAX(step_of(device) - burst, 0);
+    loader->resting_ns = MAX(report_step_ns(device) - burst, 0);
     double others = MAX(loader->cores.step_cpu_ns - loader->cpu_ns, 0);
-    loader->cores.step_cpu_ns -= others * loader->resting_ns / step_of(device);
+    loader->cores.step_cpu_ns -= others * loader->resting_ns / report_step_ns(device);
 }
 
 void loader_measure(struct device_report *device, const struct loading_case *loading) {
     struct loader *loader = &device->loader;
     const struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
-    double steps = steps_of(device);
+    double steps = report_steps(device);
     if (!loading->trainer)
         return;
     measure_cores(&loader->cores, loading, steps);
@@ -200,23 +195,24 @@ void loader_measure(struct device_report *device, const struct loading_case *loa
     measure_crew(loader, &effort, steps);
     /* A worker is not counted while it is being replaced. */
     double alive = effort.of[MEASURE_ALIVE] / steps;
-    double absent = MIN((double)evidence->restart_ns / steps, 0.9 * step_of(device));
-    device->workers = (uint32_t)MIN(MAX(round(alive / (step_of(device) - absent)), 1), UINT16_MAX);
+    double absent = MIN((double)evidence->restart_ns / steps, 0.9 * report_step_ns(device));
+    device->workers =
+        (uint32_t)MIN(MAX(round(alive / (report_step_ns(device) - absent)), 1), UINT16_MAX);
     loader->busy_share = MIN(loader->busy_ns / alive, 1);
     find_bursts(device);
 }
 
 double loader_floor(const struct device_report *device) {
     const struct loader *loader = &device->loader;
-    return device->workers
-               ? MIN((loader->cpu_ns + loader->blocked_ns) / device->workers, step_of(device))
-               : 0;
+    return device->workers ? MIN((loader->cpu_ns + loader->blocked_ns) / device->workers,
+                                 report_step_ns(device))
+                           : 0;
 }
 
 /* Persistent workers still have to load an epoch's first batch while the GPU waits. */
 static double restart_time(const struct device_report *device) {
     const struct loader *loader = &device->loader;
-    double direct = (double)device->evidence[CAUSE_DATA_LOADING].restart_ns / steps_of(device);
+    double direct = (double)device->evidence[CAUSE_DATA_LOADING].restart_ns / report_steps(device);
     if (!device->workers || loader->starts <= 0)
         return direct;
     double batch = loader->starts < 1
@@ -225,8 +221,9 @@ static double restart_time(const struct device_report *device) {
     double first_batches = batch * loader->starts / device->workers;
     if (loader->is_library)
         first_batches =
-            MIN(first_batches, (double)device->upstream.first_fetch_ns / steps_of(device));
-    return direct + MAX((double)device->upstream.starting_ns / steps_of(device) - first_batches, 0);
+            MIN(first_batches, (double)device->upstream.first_fetch_ns / report_steps(device));
+    return direct +
+           MAX((double)device->upstream.starting_ns / report_steps(device) - first_batches, 0);
 }
 
 /* A step lasts as long as the slowest of the loop, the workers, and the cores that they share. */
@@ -269,7 +266,7 @@ static double hottest_share(const struct device_report *device) {
 
 double loader_step_after(const struct device_report *device, double unloaded) {
     const struct loader *loader = &device->loader;
-    double step = step_of(device);
+    double step = report_step_ns(device);
     double workers = MAX(device->workers, 1);
     double wait = step - unloaded;
     switch (device->evidence[CAUSE_DATA_LOADING].remedy) {
@@ -331,11 +328,15 @@ static bool is_confined(const struct device_report *device) {
            loader->queued_ns >= CROWDED_SHARE * loader->busy_ns;
 }
 
+static bool is_mostly_pools(const struct loader *loader) {
+    return loader->pool_cpu_ns + loader->pool_queued_ns >= loader->cpu_ns + loader->queued_ns;
+}
+
 static bool is_oversubscribed(const struct device_report *device) {
     const struct loader *loader = &device->loader;
     double pool = loader->pool_cpu_ns + loader->pool_queued_ns;
     double per_core = loader->cores.runnable / MAX(loader->cores.usable, 1);
-    bool has_pools = pool >= loader->cpu_ns + loader->queued_ns;
+    bool has_pools = is_mostly_pools(loader);
     /* On many cores, a pool's surplus threads sleep at its barriers rather than queue. */
     if (has_pools && loader->pool_threads >= THREADS_PER_CORE * MAX(own_cores(&loader->cores), 1))
         return true;
@@ -352,7 +353,7 @@ static void decide(struct evidence *evidence, enum detail detail, enum remedy re
 static void diagnose_measured(struct device_report *device, double unloaded) {
     struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     struct loader *loader = &device->loader;
-    double step = step_of(device);
+    double step = report_step_ns(device);
     /* Other programs count against the job only once they keep its loaders waiting. */
     uint32_t enough = enough_workers(loader, unloaded, own_cores(&loader->cores));
     double cores = loader->queued_ns >= CROWDED_SHARE * loader->busy_ns
@@ -366,10 +367,9 @@ static void diagnose_measured(struct device_report *device, double unloaded) {
     } else if (is_confined(device)) {
         decide(evidence, DETAIL_CPU_AFFINITY, REMEDY_WIDEN_AFFINITY);
     } else if (is_oversubscribed(device)) {
-        bool has_pools =
-            loader->pool_cpu_ns + loader->pool_queued_ns >= loader->cpu_ns + loader->queued_ns;
+
         decide(evidence, DETAIL_OVERSUBSCRIPTION,
-               has_pools ? REMEDY_FEWER_THREADS : REMEDY_CHEAPER_SAMPLES);
+               is_mostly_pools(loader) ? REMEDY_FEWER_THREADS : REMEDY_CHEAPER_SAMPLES);
     } else if (device->workers && loader->busy_share < SATURATED_SHARE && loader->resting_ns <= 0) {
         decide(evidence, DETAIL_NONE, REMEDY_STEADIER_SUPPLY);
     } else if ((loader->storage_ns + loader->reading_cpu_ns) * 2 >=
@@ -390,10 +390,10 @@ static void diagnose_measured(struct device_report *device, double unloaded) {
 double loader_diagnose(struct device_report *device, const struct loading_case *loading) {
     struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     struct loader *loader = &device->loader;
-    double waiting = (double)evidence->ns / steps_of(device);
+    double waiting = (double)evidence->ns / report_steps(device);
     /* Without a replay, the ledger's figure is still good enough to choose a remedy by. */
     double unloaded =
-        loading->unloaded_ns > 0 ? loading->unloaded_ns : MAX(step_of(device) - waiting, 1);
+        loading->unloaded_ns > 0 ? loading->unloaded_ns : MAX(report_step_ns(device) - waiting, 1);
     loader->restart_ns = restart_time(device);
     if (loader->restart_ns * 2 > waiting) {
         decide(evidence, DETAIL_WORKER_RESTART, REMEDY_PERSISTENT_WORKERS);

@@ -23,7 +23,6 @@ struct predictor {
     double window;
     double steps;
     double scale; /* from the stages to the whole period */
-    bool is_sound;
 };
 
 static void cast_script(struct cast *cast, const struct analysis *analysis,
@@ -56,8 +55,9 @@ static double step_in(const struct predictor *predictor, const struct replayed *
 }
 
 static double speedup_of(const struct predictor *predictor, double step) {
-    return predictor->is_sound && step > 0 ? MAX(predictor->window / predictor->steps / step, 1)
-                                           : 0;
+    return predictor->device->replay.is_sound && step > 0
+               ? MAX(predictor->window / predictor->steps / step, 1)
+               : 0;
 }
 
 /* Work that a slow loop hid can surface: the workers may not keep up with a faster one. */
@@ -79,8 +79,7 @@ static void check_replay(struct predictor *predictor) {
                           MAX(unchanged->unlaunched_ns / unchanged->measured_ns,
                               (double)report_period(predictor->device)->hole_ns /
                                   predictor->window) > REPLAY_ERROR_MAX;
-    predictor->is_sound = summary->is_sound =
-        fabs(summary->error) <= REPLAY_ERROR_MAX && !summary->lacks_work;
+    summary->is_sound = fabs(summary->error) <= REPLAY_ERROR_MAX && !summary->lacks_work;
 }
 
 static void replay_whole_window(const struct predictor *predictor) {
@@ -199,8 +198,9 @@ static double predict_cause(const struct predictor *predictor, struct loading_ca
     if (cause == CAUSE_SYNC)
         changed = settle_syncs(predictor, &scenario, changed);
     VEC_FREE(&scenario.changes);
-    double step =
-        predictor->is_sound ? step_in(predictor, &changed, (double)evidence->avoidable_ns) : 0;
+    double step = predictor->device->replay.is_sound
+                      ? step_in(predictor, &changed, (double)evidence->avoidable_ns)
+                      : 0;
     if (cause == CAUSE_DATA_LOADING) {
         loading->unloaded_ns = step;
         step = loader_diagnose(device, loading);
@@ -269,7 +269,7 @@ void predict_device(struct device_report *device, const struct analysis *analysi
                                   .from = from,
                                   .to = to,
                                   .window = (double)MAX(report_period(device)->window_ns, 1),
-                                  .steps = (double)MAX(device->steps, 1)};
+                                  .steps = report_steps(device)};
     struct loading_case loading = {.crews = &analysis->crews,
                                    .trainer = crews_of(&analysis->crews, ledger->last_launcher),
                                    .from = from,

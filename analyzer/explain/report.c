@@ -15,6 +15,24 @@ const struct period_summary *report_period(const struct device_report *device) {
     return device->has_steps ? &device->steady : &device->whole;
 }
 
+double report_steps(const struct device_report *device) {
+    return (double)MAX(device->steps, 1);
+}
+
+double report_step_ns(const struct device_report *device) {
+    return (double)report_period(device)->window_ns / report_steps(device);
+}
+
+/* Other profilers leave work out without saying so. */
+int64_t report_unseen_ns(const struct device_report *device) {
+    const struct period_summary *period = report_period(device);
+    return period->hole_ns + (device->trace ? period->queued_ns : 0);
+}
+
+bool report_has_collectives(const struct device_report *device) {
+    return report_period(device)->collective_ns > report_period(device)->busy_ns / 10;
+}
+
 bool report_is_steady(const struct device_report *device) {
     return device->has_steps || device->is_warm;
 }
@@ -124,8 +142,7 @@ static enum verdict judge(const struct report *report) {
             continue;
         window += (double)period->window_ns;
         idle += (double)period->idle_ns;
-        /* Other profilers leave work out without saying so. */
-        unseen += (double)(period->hole_ns + (device->trace ? period->queued_ns : 0));
+        unseen += (double)report_unseen_ns(device);
     }
     if (all_doubtful || (window == 0 && report->imported))
         return VERDICT_INCONCLUSIVE;

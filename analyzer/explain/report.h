@@ -299,6 +299,16 @@ void report_conclude(struct report *report);
 /* The steady state, or without steps the whole window. */
 const struct period_summary *report_period(const struct device_report *device);
 
+/* Its steps, or 1 without any, and their mean length. */
+double report_steps(const struct device_report *device);
+double report_step_ns(const struct device_report *device);
+
+/* The part of its idle time in which work may have run that is not on record. */
+int64_t report_unseen_ns(const struct device_report *device);
+
+/* Whether enough of its busy time is in collectives, which may only be waiting, to matter. */
+bool report_has_collectives(const struct device_report *device);
+
 /* Whether that period is free of start-up. */
 bool report_is_steady(const struct device_report *device);
 

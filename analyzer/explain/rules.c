@@ -156,6 +156,13 @@ static bool matches(const struct rule *rule, const char *file, const char *funct
     return contains(file, rule->file) && (!rule->function || strcmp(function, rule->function) == 0);
 }
 
+static const struct rule *find_rule(const char *file, const char *function) {
+    for (size_t i = 0; i < COUNT_OF(RULES); i++)
+        if (matches(&RULES[i], file, function))
+            return &RULES[i];
+    return NULL;
+}
+
 static struct frame_facts examine_python(const char *file, const char *function, uint32_t line) {
     bool in_package = matches_any(file, contains, PACKAGE_FOLDERS);
     bool is_pseudo_file = file[0] == '<' && !matches_any(file, starts_with, NOTEBOOK_CELLS);
@@ -174,9 +181,10 @@ static struct frame_facts examine_python(const char *file, const char *function,
     if (!in_package && contains(file, STANDARD_LIBRARY[0]))
         file = strstr(file, STANDARD_LIBRARY[0]);
     bool could_be_users = in_package || strcmp(file, "<string>") == 0;
-    struct frame_facts facts = {.roles = could_be_users && line ? FRAME_STAND_IN : 0};
-    for (size_t i = COUNT_OF(RULES); i--;)
-        facts = matches(&RULES[i], file, function) ? RULES[i].facts : facts;
+    const struct rule *rule = find_rule(file, function);
+    struct frame_facts facts =
+        rule ? rule->facts
+             : (struct frame_facts){.roles = could_be_users && line ? FRAME_STAND_IN : 0};
     /* A trainer is on every stack, and is worth naming only where it logs. */
     enum library library = library_of(file, function);
     facts.library = (uint8_t)(library >= LIBRARY_IMAGE_DECODING || facts.purpose == CAUSE_LOGGING

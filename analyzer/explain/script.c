@@ -128,9 +128,9 @@ static void add_order(struct script *script, struct blame *blame, const struct w
     if (is_transfer(work->kind)) {
         struct account account = ledger_work_account(blame, work, ACTIVITY_COPY_IN_FLIGHT);
         const struct submission *call = &work->submission;
-        blame_book(blame, &script->charges, &account,
-                   (struct amount){work->end - work->start, 1, 0}, thread, call->start, call->end);
-        order.account = accounts_find(blame->accounts, &account) + 1;
+        order.account = 1 + blame_book(blame, &script->charges, &account,
+                                       (struct amount){work->end - work->start, 1, 0}, thread,
+                                       call->start, call->end);
     }
     order.pieces_end = (uint32_t)excerpt->pieces.count;
     VEC_PUSH(&excerpt->orders, order);

@@ -70,6 +70,12 @@ const char *advice_cause_label(const struct device_report *device, enum cause ca
     return waits_for_workers(device, cause) ? "waiting for a batch" : WORDS[cause].label;
 }
 
+struct site advice_cause_site(const struct device_report *device, enum cause cause) {
+    const struct evidence *evidence = &device->evidence[cause];
+    const struct site_time *top = evidence->sites[0].site.file ? evidence->sites : evidence->labels;
+    return top->ns * 3 >= report_period(device)->causes[cause] ? top->site : (struct site){0};
+}
+
 const char *advice_headline(const struct device_report *device, enum cause cause) {
     const struct evidence *evidence = &device->evidence[cause];
     if (evidence->detail)

@@ -12,15 +12,19 @@ const char *advice_step_word(const struct device_report *device);
 /* A few words for a row of the ledger. */
 const char *advice_cause_label(const struct device_report *device, enum cause cause);
 
+/* The line, or else the label, that holds much of a cause's time; empty if none does. */
+struct site advice_cause_site(const struct device_report *device, enum cause cause);
+
 const char *advice_headline(const struct device_report *device, enum cause cause);
 sentences advice_evidence(const struct device_report *device, enum cause cause);
 
 /* A new text: one change, and its risk. */
 char *advice_fix(const struct device_report *device, enum cause cause);
 
-/* New texts, or NULL: the sync that could be dropped instead, and what the fix would buy or why
- * that is not known. */
+/* A new text on the sync that could be dropped instead, or NULL. */
 char *advice_other_fix(const struct device_report *device, enum cause cause);
+
+/* A new text: what the fix would buy, or why that is not known. */
 char *advice_prediction(const struct device_report *device, enum cause cause);
 
 /* What looks slow but costs nothing, and which settings cannot matter. */

@@ -16,13 +16,6 @@ static const char *const PACES[] = {[PACE_NOT_COMPARABLE] = "not_comparable",
 static const char *const CHANGE_KINDS[] = {
     [CHANGE_GPU] = "gpu", [CHANGE_VERSION] = "version", [CHANGE_SETTING] = "setting"};
 
-static void write_if_known(json_writer json, const char *key, bool is_known, int64_t value) {
-    if (is_known)
-        json_integer(json, key, value);
-    else
-        json_null(json, key);
-}
-
 static void write_causes(json_writer json, const struct pair *pair) {
     if (!pair->causes_are_known) {
         json_null(json, "causes");
@@ -38,8 +31,8 @@ static void write_causes(json_writer json, const struct pair *pair) {
         json_integer(json, "before_ns", before);
         json_integer(json, "after_ns", after);
         json_integer(json, "change_ns", after - before);
-        json_site(json, "before_site", diff_site(pair->devices[BEFORE], cause));
-        json_site(json, "after_site", diff_site(pair->devices[AFTER], cause));
+        json_site(json, "before_site", advice_cause_site(pair->devices[BEFORE], cause));
+        json_site(json, "after_site", advice_cause_site(pair->devices[AFTER], cause));
         json_close_object(json);
     }
     json_close_object(json);
@@ -79,11 +72,11 @@ static void write_step(json_writer json, const struct pair *pair, enum side side
     const struct per_step *step = &pair->steps[side];
     bool is_known = step->ns > 0;
     json_integer(json, "steps", is_known ? (int64_t)pair->devices[side]->steps : 0);
-    write_if_known(json, "step_ns", is_known, llround(step->ns));
-    write_if_known(json, "busy_ns", is_known, llround(step->busy_ns));
+    json_integer_if(json, "step_ns", is_known, llround(step->ns));
+    json_integer_if(json, "busy_ns", is_known, llround(step->busy_ns));
     json_real(json, "kernels", is_known ? step->kernels : NAN);
     json_real(json, "graphs", is_known ? step->graphs : NAN);
-    write_if_known(json, "h2d_bytes", is_known, llround(step->uploaded_bytes));
+    json_integer_if(json, "h2d_bytes", is_known, llround(step->uploaded_bytes));
 }
 
 static void write_run(json_writer json, const struct comparison *comparison, enum side side,
@@ -106,7 +99,7 @@ static void write_pair(json_writer json, const struct comparison *comparison,
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct device_report *device = pair->devices[side];
         json_open_object(json, SIDE_KEYS[side]);
-        write_if_known(json, "rank", device->rank >= 0, device->rank);
+        json_integer_if(json, "rank", device->rank >= 0, device->rank);
         json_integer(json, "index", device->index);
         json_string(json, "name", device->name[0] ? device->name : NULL);
         write_step(json, pair, side);
@@ -157,10 +150,10 @@ void render_diff_json(const struct comparison *comparison, char *const *paths, F
     write_outcome(json, &comparison->lead);
     write_changes(json, comparison);
     json_open_array(json, "notes");
-    caveat_list caveats = diff_caveats(comparison);
+    sentences caveats = diff_caveats(comparison);
     VEC_EACH (caveat, &caveats)
         json_string(json, NULL, *caveat);
-    caveats_free(&caveats);
+    sentences_free(&caveats);
     json_close_array(json);
     json_open_array(json, "devices");
     VEC_EACH (pair, &comparison->pairs)

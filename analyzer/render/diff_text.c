@@ -43,8 +43,7 @@ static void print_side(const struct comparison *comparison, enum side side, cons
     paragraph(out, 2, 4, "%s %s %s on %s (%s); %s%s",
               device->has_steps ? count_label((double)device->steps, advice_step_word(device)).text
                                 : "No steps",
-              device->has_steps ? "of" : "in",
-              duration_label((double)period->window_ns / (double)MAX(device->steps, 1)).text,
+              device->has_steps ? "of" : "in", duration_label(report_step_ns(device)).text,
               device->name[0] ? device->name : "a GPU", device_label(device).text,
               is_known ? "idle " : "idle time inconclusive", is_known ? idle.text : "");
 }
@@ -140,7 +139,7 @@ static void print_causes(const struct pair *pair, FILE *out) {
         }
         const struct device_report *larger = pair->devices[change_of(&row) < 0 ? BEFORE : AFTER];
         row.label = advice_cause_label(larger, cause);
-        row.site = diff_site(larger, cause);
+        row.site = advice_cause_site(larger, cause);
         rows[count++] = row;
     }
     qsort(rows, count, sizeof *rows, compare_rows);
@@ -219,12 +218,12 @@ static void print_all_pairs(const struct comparison *comparison, FILE *out) {
 }
 
 static void print_caveats(const struct comparison *comparison, FILE *out) {
-    caveat_list caveats = diff_caveats(comparison);
+    sentences caveats = diff_caveats(comparison);
     if (caveats.count)
         fputc('\n', out);
     VEC_EACH (caveat, &caveats)
         paragraph(out, 0, 2, "%s", *caveat);
-    caveats_free(&caveats);
+    sentences_free(&caveats);
 }
 
 void render_diff_text(const struct comparison *comparison, char *const *paths, FILE *out) {

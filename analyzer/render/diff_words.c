@@ -1,7 +1,5 @@
 #include "render/diff_words.h"
 
-#include "render/advice.h"
-
 #include <stdio.h>
 
 const char *diff_step_word(const struct pair *pair) {
@@ -28,12 +26,12 @@ struct label diff_obstacle(const struct pair *pair) {
     return label;
 }
 
-static void add_on_sides(caveat_list *list, bool before, bool after, const char *rest) {
+static void add_on_sides(sentences *list, bool before, bool after, const char *rest) {
     if (before || after)
         VEC_PUSH(list, format_text("%s %s", sides_name(before, after, "Each run"), rest));
 }
 
-static void add_on_steps(caveat_list *list, const struct pair *pair) {
+static void add_on_steps(sentences *list, const struct pair *pair) {
     const struct device_report *before = pair->devices[BEFORE];
     const struct device_report *after = pair->devices[AFTER];
     if (pair->launches_differ || pair->uploads_differ)
@@ -53,7 +51,7 @@ static void add_on_steps(caveat_list *list, const struct pair *pair) {
         "has only a repeating pattern of work, which could be a layer rather than a step.");
 }
 
-static void add_on_gpus(caveat_list *list, const struct comparison *comparison) {
+static void add_on_gpus(sentences *list, const struct comparison *comparison) {
     size_t uncompared = 0;
     bool faster = false;
     bool slower = false;
@@ -74,10 +72,10 @@ static void add_on_gpus(caveat_list *list, const struct comparison *comparison) 
                                    uncompared, comparison->pairs.count));
 }
 
-caveat_list diff_caveats(const struct comparison *comparison) {
+sentences diff_caveats(const struct comparison *comparison) {
     const struct report *before = comparison->reports[BEFORE];
     const struct report *after = comparison->reports[AFTER];
-    caveat_list list = {0};
+    sentences list = {0};
     if (!comparison->lead.obstacle) {
         add_on_steps(&list, &comparison->lead);
         add_on_gpus(&list, comparison);
@@ -88,16 +86,4 @@ caveat_list diff_caveats(const struct comparison *comparison) {
                  "lost events, which can hide steps and causes.");
     add_on_sides(&list, before->simulated, after->simulated, "is from a simulated GPU.");
     return list;
-}
-
-void caveats_free(caveat_list *list) {
-    VEC_EACH (caveat, list)
-        free(*caveat);
-    VEC_FREE(list);
-}
-
-struct site diff_site(const struct device_report *device, enum cause cause) {
-    const struct evidence *evidence = &device->evidence[cause];
-    const struct site_time *top = evidence->sites[0].site.file ? evidence->sites : evidence->labels;
-    return top->ns * 3 >= device->steady.causes[cause] ? top->site : (struct site){0};
 }

@@ -228,7 +228,7 @@ char *advice_fix(const struct device_report *device, enum cause cause) {
 }
 
 static struct label gain_label(const struct device_report *device, double speedup) {
-    double step = (double)report_period(device)->window_ns / (double)MAX(device->steps, 1);
+    double step = report_step_ns(device);
     struct label label;
     snprintf(label.text, sizeof label.text, "%.40s -> %.40s %s%s (%.40s)",
              duration_label(step).text, duration_label(step / speedup).text,
@@ -248,10 +248,9 @@ char *advice_other_fix(const struct device_report *device, enum cause cause) {
 }
 
 static const char *proviso(const struct device_report *device, enum cause cause) {
-    const struct period_summary *period = report_period(device);
     if (cause == CAUSE_DATA_LOADING && !device->loader.is_measured)
         return ", if cores and disk keep up";
-    if (period->collective_ns > period->busy_ns / 10)
+    if (report_has_collectives(device))
         return ", if the other ranks keep up";
     return cause == CAUSE_LAUNCH ? ", roughly: recording distorts short launches" : "";
 }

@@ -79,7 +79,7 @@ sentences advice_innocent(const struct device_report *device) {
         return writing.list;
     clear_blocking_line(&writing);
     /* A GPU that is waiting in a collective only seems to hide things. */
-    if (period->collective_ns > period->busy_ns / 10)
+    if (report_has_collectives(device))
         return writing.list;
     clear_hidden_work(&writing, CAUSE_LOGGING, "Logging");
     clear_hidden_work(&writing, CAUSE_CHECKPOINT, "Saving");

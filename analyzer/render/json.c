@@ -14,23 +14,9 @@ static const char *const BASES[] = {[BASIS_REPEAT] = "repeat",
                                     [BASIS_OPTIMIZER] = "optimizer",
                                     [BASIS_ANNOTATION] = "annotation"};
 
-static void write_rank(json_writer json, int32_t rank) {
-    if (rank < 0)
-        json_null(json, "rank");
-    else
-        json_integer(json, "rank", rank);
-}
-
 static void write_speedup(json_writer json, const char *key, double speedup) {
     if (speedup > 0)
         json_real(json, key, speedup);
-    else
-        json_null(json, key);
-}
-
-static void write_count(json_writer json, const char *key, uint32_t count) {
-    if (count)
-        json_integer(json, key, count);
     else
         json_null(json, key);
 }
@@ -55,10 +41,7 @@ void json_site(json_writer json, const char *key, struct site site) {
     }
     json_open_object(json, key);
     json_string(json, "file", site.file);
-    if (site.line)
-        json_integer(json, "line", site.line);
-    else
-        json_null(json, "line");
+    json_integer_if(json, "line", site.line, site.line);
     json_string(json, "function", site.function);
     json_close_object(json);
 }
@@ -113,10 +96,7 @@ static void write_replay(json_writer json, const struct replay_summary *replay) 
     json_bool(json, "sound", replay->is_sound);
     json_integer(json, "measured_ns", replay->measured_ns);
     json_integer(json, "unchanged_ns", replay->unchanged_ns);
-    if (replay->is_sound)
-        json_integer(json, "device_halved_ns", replay->device_halved_ns);
-    else
-        json_null(json, "device_halved_ns");
+    json_integer_if(json, "device_halved_ns", replay->is_sound, replay->device_halved_ns);
     json_close_object(json);
 }
 
@@ -136,7 +116,7 @@ static void write_other_fix(json_writer json, const struct device_report *device
 
 static void write_device(json_writer json, const struct device_report *device) {
     json_open_object(json, NULL);
-    write_rank(json, device->rank);
+    json_integer_if(json, "rank", device->rank >= 0, device->rank);
     json_integer(json, "index", device->index);
     json_string(json, "name", device->name[0] ? device->name : NULL);
     json_string(json, "uuid", device->uuid[0] ? device->uuid : NULL);
@@ -157,7 +137,7 @@ static void write_device(json_writer json, const struct device_report *device) {
     } else {
         json_null(json, "steady");
     }
-    write_count(json, "workers", device->workers);
+    json_integer_if(json, "workers", device->workers, device->workers);
     write_speedup(json, "all_fixes_speedup", device->all_fixes_speedup);
     write_replay(json, &device->replay);
     write_sentences(json, "not_the_problem", advice_innocent(device));
@@ -171,15 +151,15 @@ static void write_finding(json_writer json, const struct report *report,
     json_open_object(json, NULL);
     json_string(json, "cause", cause_name(finding->cause));
     json_string(json, "detail", detail_name(evidence->detail));
-    write_rank(json, device->rank);
+    json_integer_if(json, "rank", device->rank >= 0, device->rank);
     json_integer(json, "device", (int64_t)finding->device);
     json_site(json, "site", evidence->sites[0].site);
     write_label(json, evidence->labels[0].site);
     json_bool(json, "inferred", evidence->inferred_ns > evidence->ns / 2);
     json_integer(json, "idle_ns", finding->idle_ns);
     write_speedup(json, "predicted_speedup", finding->predicted_speedup);
-    write_count(json, "workers",
-                finding->cause == CAUSE_DATA_LOADING ? device->loader.advised_workers : 0);
+    uint32_t workers = finding->cause == CAUSE_DATA_LOADING ? device->loader.advised_workers : 0;
+    json_integer_if(json, "workers", workers, workers);
     write_sentences(json, "evidence", advice_evidence(device, finding->cause));
     write_new_text(json, "fix", advice_fix(device, finding->cause));
     write_other_fix(json, device, finding->cause);

@@ -71,6 +71,13 @@ void json_integer(json_writer json, const char *key, int64_t value) {
     yajl_gen_integer(json, value);
 }
 
+void json_integer_if(json_writer json, const char *key, bool is_known, int64_t value) {
+    if (is_known)
+        json_integer(json, key, value);
+    else
+        json_null(json, key);
+}
+
 void json_string(json_writer json, const char *key, const char *value) {
     if (!value) {
         json_null(json, key);

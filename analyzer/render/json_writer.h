@@ -23,6 +23,9 @@ void json_null(json_writer json, const char *key);
 void json_bool(json_writer json, const char *key, bool value);
 void json_integer(json_writer json, const char *key, int64_t value);
 
+/* Null unless it is known. */
+void json_integer_if(json_writer json, const char *key, bool is_known, int64_t value);
+
 /* To five significant digits; null if it is not finite. */
 void json_real(json_writer json, const char *key, double value);
 

@@ -134,20 +134,18 @@ static void print_ledger(const struct device_report *device, FILE *out) {
     if (!period->window_ns)
         return;
     double window = (double)period->window_ns;
-    double steps = (double)MAX(device->steps, 1);
+    double steps = report_steps(device);
     struct row rows[CAUSE_COUNT + 1] = {{period->busy_ns, "GPU working", {0}}};
     struct row rest = {0, "everything else", {0}};
     size_t count = 1;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        const struct evidence *evidence = &device->evidence[cause];
-        const struct site_time *top =
-            evidence->sites[0].site.file ? evidence->sites : evidence->labels;
+
         int64_t ns = period->causes[cause];
         if ((double)ns < ROW_SHARE * window)
             rest.ns += ns;
         else
             rows[count++] = (struct row){ns, advice_cause_label(device, cause),
-                                         top->ns * 3 >= ns ? top->site : (struct site){0}};
+                                         advice_cause_site(device, cause)};
     }
     qsort(rows, count, sizeof *rows, compare_rows);
     if (device->has_steps)
@@ -167,8 +165,7 @@ static void print_fix(const struct device_report *device, enum cause cause, int 
     char *prediction = advice_prediction(device, cause);
     char *other = advice_other_fix(device, cause);
     paragraph(out, indent, indent + 2, "Fix: %s", fix);
-    if (prediction)
-        paragraph(out, indent + 2, indent + 4, "%s", prediction);
+    paragraph(out, indent + 2, indent + 4, "%s", prediction);
     if (other)
         paragraph(out, indent, indent + 2, "Or: %s", other);
     free(fix);
@@ -203,7 +200,7 @@ static void print_findings(const struct report *report, const struct device_repo
         print_fix(device, finding->cause, shown == 1 ? 0 : 2, out);
     }
     if (predicted > 1 && device->all_fixes_speedup > 0) {
-        double step = (double)report_period(device)->window_ns / (double)MAX(device->steps, 1);
+        double step = report_step_ns(device);
         fputc('\n', out);
         paragraph(out, 0, 2, "All fixes together%s: %s -> %s (%s). Gains do not add.",
                   found > shown ? ", with the smaller ones that --json lists" : "",

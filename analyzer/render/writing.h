@@ -33,7 +33,7 @@ static inline const char *period_name(const struct device_report *device) {
 static inline struct writing writing_start(const struct device_report *device, enum cause cause) {
     return (struct writing){.device = device,
                             .evidence = &device->evidence[cause],
-                            .steps = (double)MAX(device->steps, 1),
+                            .steps = report_steps(device),
                             .period = period_name(device),
                             .period_first = !device->has_steps              ? "The trace"
                                             : device->basis == BASIS_REPEAT ? "Each repeat"

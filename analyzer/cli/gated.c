@@ -1,0 +1,54 @@
+#include "cli/gated.h"
+
+#include "cli/commands.h"
+#include "util/log.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Reads an option's "5" or "2.5%", from 0 to `most`. On failure, says why. */
+static bool parse_percent(const char *option, const char *text, double most, double *percent) {
+    char *end = NULL;
+    *percent = strtod(text, &end);
+    if (end != text && (!*end || !strcmp(end, "%")) && isfinite(*percent) && *percent >= 0 &&
+        *percent <= most)
+        return true;
+    if (isfinite(most))
+        log_message("%s needs a percentage from 0 to %g, not '%s'", option, most, text);
+    else
+        log_message("%s needs a percentage of 0 or more, not '%s'", option, text);
+    return false;
+}
+
+bool gated_parse(const struct gated_command *command, int argc, char **argv,
+                 struct gated_options *options, int *status) {
+    const struct option known[] = {
+        {"json", no_argument, NULL, 'j'},
+        {command->limit_option + strlen("--"), required_argument, NULL, 'f'},
+        {"help", no_argument, NULL, 'h'},
+        {0}};
+    *options = (struct gated_options){.limit = -1};
+    for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+        switch (option) {
+        case 'h':
+            fputs(command->usage, stdout);
+            *status = finish_output();
+            return false;
+        case 'j':
+            options->json = true;
+            break;
+        case 'f':
+            if (parse_percent(command->limit_option, optarg, command->limit_max, &options->limit))
+                break;
+            *status = EXIT_USAGE;
+            return false;
+        default:
+            *status = usage_error(command->name, option, argv);
+            return false;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,23 @@
+/* The options of the commands that print a result and can hold it against a limit. */
+#ifndef GPUWHY_CLI_GATED_H
+#define GPUWHY_CLI_GATED_H
+
+#include <stdbool.h>
+
+struct gated_command {
+    const char *name;
+    const char *usage;
+    const char *limit_option; /* with its dashes */
+    double limit_max;
+};
+
+struct gated_options {
+    bool json;
+    double limit; /* in percent; negative for none */
+};
+
+/* False if the command is to end at once, with `status`. */
+bool gated_parse(const struct gated_command *command, int argc, char **argv,
+                 struct gated_options *options, int *status);
+
+#endif
