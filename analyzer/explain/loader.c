@@ -335,7 +335,8 @@ static bool is_mostly_pools(const struct loader *loader) {
 static bool is_oversubscribed(const struct device_report *device) {
     const struct loader *loader = &device->loader;
     double pool = loader->pool_cpu_ns + loader->pool_queued_ns;
-    double per_core = loader->cores.runnable / MAX(loader->cores.usable, 1);
+    /* Cores that other programs take do not make the job's own threads too many. */
+    double per_core = loader->cores.runnable / MAX(own_cores(&loader->cores), 1);
     bool has_pools = is_mostly_pools(loader);
     /* On many cores, a pool's surplus threads sleep at its barriers rather than queue. */
     if (has_pools && loader->pool_threads >= THREADS_PER_CORE * MAX(own_cores(&loader->cores), 1))

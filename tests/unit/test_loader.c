@@ -20,6 +20,7 @@ struct machine {
     double reading;
     double waiting;
     double pool_threads;
+    double others; /* cores that other programs take */
     uint32_t faults;
 };
 
@@ -87,7 +88,7 @@ static const struct device_report *run(struct model_job *job, struct machine mac
                   (struct usage){.thread = MAIN, .running = part(0.02), .cores = machine.cores});
         struct capacity capacity = {scene_time(at),
                                     scene_time(at + STEP),
-                                    part(MAX(machine.cores - used, 0)),
+                                    part(MAX(machine.cores - used - machine.others, 0)),
                                     machine.millicores ? part(1) : 0,
                                     machine.cores,
                                     machine.millicores};
@@ -178,6 +179,15 @@ TEST(the_time_between_bursts_stays) {
                  DETAIL_TOO_FEW_WORKERS, 14, 14.3);
 }
 
+TEST(cores_taken_by_other_programs_are_no_oversubscription) {
+    struct model_job job;
+    const struct device_report *device = run(
+        &job,
+        (struct machine){.workers = 4, .cores = 4, .running = 0.3, .queued = 0.7, .others = 2.78});
+    assert_int_equal(device->evidence[CAUSE_DATA_LOADING].detail, DETAIL_NONE);
+    scene_free(&job.scene);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(free_cores_call_for_as_many_workers_as_keep_up),
@@ -192,6 +202,7 @@ int main(void) {
         cmocka_unit_test(reads_from_the_page_cache_are_not),
         cmocka_unit_test(idle_workers_are_not_too_few),
         cmocka_unit_test(the_time_between_bursts_stays),
+        cmocka_unit_test(cores_taken_by_other_programs_are_no_oversubscription),
     };
     return cmocka_run_group_tests_name("loader", tests, NULL, NULL);
 }
