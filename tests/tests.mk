@@ -18,7 +18,7 @@ $(BUILD)/demo: examples/demo.c
 	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) -O2 -g -o $@ $< -ldl
 
 test:
-	@scripts/system-packages build simulator tests
+	@scripts/system-packages build simulator tests safety
 	@scripts/cuda-headers >/dev/null
 	@$(SUBMAKE) -s all sim $(BUILD)/demo
 	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy unit-tests
@@ -31,7 +31,7 @@ frameworks:
 	@$(SUBMAKE) -s sim-frameworks
 
 test-frameworks: frameworks
-	@scripts/system-packages tests
+	@scripts/system-packages tests safety
 	@$(SUBMAKE) -s all
 	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy
 	$(PYTEST) -m frameworks
@@ -76,3 +76,4 @@ run-unit-tests: unit-tests
 
 include tests/lint.mk
 include tests/gpu/gpu.mk
+-include tests/safety/safety.mk tests/fuzz/fuzz.mk tests/bench/capture.mk
