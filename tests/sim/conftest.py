@@ -40,7 +40,7 @@ def on_sim(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def programs(tmp_path_factory):
-    """The folder that holds cuda_calls, cupti_calls and tool.so."""
+    """The folder that holds cuda_calls, cupti_calls, queued_work and tool.so."""
     subprocess.run(
         ["make", "-s", "-f", "tests/sim/sim.mk", "BUILD=build", "sim"], cwd=ROOT, check=True
     )
@@ -51,6 +51,7 @@ def programs(tmp_path_factory):
     for source, output, flags in (
         ("cuda_calls.c", "cuda_calls", ["-rdynamic"]),
         ("cupti_calls.c", "cupti_calls", ["-rdynamic"]),
+        ("queued_work.c", "queued_work", ["-rdynamic"]),
         ("tool.c", "tool.so", ["-shared", "-fPIC"]),
     ):
         command = [*compiler, *flags, PROGRAMS / source, "-o", folder / output, *libraries]

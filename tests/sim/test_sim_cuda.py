@@ -17,7 +17,9 @@ def durations(run):
     return [operation.end - operation.start for operation in run.log]
 
 
-@pytest.mark.parametrize("name", ["scalars", "stream_order", "full_queue", "identity"])
+@pytest.mark.parametrize(
+    "name", ["scalars", "stream_order", "full_queue", "identity", "driver_identity"]
+)
 def test_self_checking_scenario(scenario, name):
     assert scenario(name).stderr == ""
 

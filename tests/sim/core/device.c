@@ -4,6 +4,7 @@
 #include "core/log.h"
 #include "core/os.h"
 #include "core/settings.h"
+#include "core/usage.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -43,6 +44,7 @@ static CUresult start(void) {
     if (devices_hidden())
         return CUDA_ERROR_NO_DEVICE;
     sim_log_start();
+    sim_usage_start();
     for (int i = 0; i < SIM_DEVICE_COUNT; i++) {
         devices[i].index = i;
         devices[i].context_id = i + 1;

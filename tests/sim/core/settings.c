@@ -29,5 +29,6 @@ void sim_settings_read(void) {
         .copied_bytes = number("GPUSIM_COPIED_KB", 256, 1) * 1024,
         .zero_times_every = number("GPUSIM_ZERO_TIMES", 0, 0),
         .ignore_injection = number("GPUSIM_IGNORE_INJECTION", 0, 0) != 0,
+        .no_utilization = number("GPUSIM_NO_UTILIZATION", 0, 0) != 0,
     };
 }

@@ -10,7 +10,7 @@ struct sim_settings {
     double pageable_bytes_per_ns, pinned_bytes_per_ns;
     uint64_t memory_bytes, copied_bytes;
     uint64_t zero_times_every;
-    bool ignore_injection;
+    bool ignore_injection, no_utilization;
 };
 
 extern struct sim_settings sim_settings;

@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "core/os.h"
 #include "core/settings.h"
+#include "core/usage.h"
 
 #include <stdlib.h>
 
@@ -100,6 +101,7 @@ static uint64_t schedule(const struct sim_call *call, CUstream stream, struct si
         occupy_until(stream, work->end_ns);
         start_ns = work->end_ns + GRAPH_GAP_NS;
     }
+    sim_usage_add(works, count);
     return slot_free_ns;
 }
 

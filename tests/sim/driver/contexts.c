@@ -65,6 +65,9 @@ DRIVER_NO_CONTEXT(cuDeviceGetName, (char *name, int size, CUdevice device),
     ABOUT(device, copy_name(name, size)))
 DRIVER_NO_CONTEXT(cuDeviceGetUuid_v2, (CUuuid *uuid, CUdevice device),
     ABOUT(device, SIM_ANSWER(uuid, sim_device_uuid(device))))
+#undef cuDeviceGetUuid
+DRIVER_NO_CONTEXT(cuDeviceGetUuid, (CUuuid *uuid, CUdevice device),
+    ABOUT(device, SIM_ANSWER(uuid, sim_device_uuid(device))))
 DRIVER_NO_CONTEXT(cuDeviceTotalMem_v2, (size_t *bytes, CUdevice device),
     ABOUT(device, SIM_ANSWER(bytes, sim_settings.memory_bytes)))
 DRIVER_NO_CONTEXT(cuDeviceGetAttribute, (int *value, CUdevice_attribute which, CUdevice device),

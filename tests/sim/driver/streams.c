@@ -25,3 +25,6 @@ DRIVER(cuEventQuery, (CUevent event), sim_event_query(event))
 DRIVER(cuEventSynchronize, (CUevent event), sim_event_synchronize(&call, event))
 DRIVER(cuEventElapsedTime_v2, (float *milliseconds, CUevent start, CUevent end),
     sim_event_elapsed(milliseconds, start, end))
+#undef cuEventElapsedTime
+DRIVER(cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent end),
+    sim_event_elapsed(milliseconds, start, end))

@@ -1,6 +1,7 @@
-/* NVML: what the devices are. It works without starting CUDA, and sees no process's work. */
+/* NVML: what the devices are, and how busy. It works without starting CUDA. */
 #include "core/device.h"
 #include "core/settings.h"
+#include "core/usage.h"
 
 /* PyTorch looks some functions up by their first names, which the header otherwise hides. */
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
@@ -129,6 +130,12 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *memory) 
     nvmlMemory_t answer = {
         .total = sim_settings.memory_bytes, .free = sim_settings.memory_bytes - used, .used = used};
     return ANSWER_ABOUT(device, memory, answer);
+}
+
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t *rates) {
+    if (users && (sim_settings.no_utilization || !sim_machine()))
+        return NVML_ERROR_NOT_SUPPORTED;
+    return ANSWER_ABOUT(device, rates, (nvmlUtilization_t){.gpu = sim_usage_percent()});
 }
 
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t type, unsigned *mhz) {

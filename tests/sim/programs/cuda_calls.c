@@ -155,6 +155,23 @@ static void identity(void) {
     CHECK(by_uuid == by_index);
 }
 
+static void driver_identity(void) {
+    struct cudaDeviceProp properties;
+    CUdevice device = -1;
+    char name[sizeof properties.name];
+    OK(cudaGetDeviceProperties(&properties, 0));
+    OK(spin(1000, NULL));
+    OK(cuCtxGetDevice(&device));
+    OK(cuDeviceGetName(name, sizeof name, device));
+    CHECK(device == 0 && strcmp(name, properties.name) == 0);
+    for (int old = 0; old < 2; old++) {
+        CUuuid uuid = {0};
+        void *function = dlsym(RTLD_DEFAULT, old ? "cuDeviceGetUuid" : "cuDeviceGetUuid_v2");
+        OK(((__typeof__(&cuDeviceGetUuid))function)(&uuid, device));
+        CHECK(memcmp(&uuid, &properties.uuid, sizeof uuid) == 0);
+    }
+}
+
 int main(int argc, char **argv) {
     SCENARIO(each_operation);
     SCENARIO(scalars);
@@ -167,5 +184,6 @@ int main(int argc, char **argv) {
     SCENARIO(hidden_device);
     SCENARIO(unsimulated);
     SCENARIO(identity);
+    SCENARIO(driver_identity);
     return 2;
 }
