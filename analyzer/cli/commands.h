@@ -17,6 +17,8 @@ int command_report(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_collect(int argc, char **argv);
+int command_selftest(int argc, char **argv);
+int command_selftest_workload(int argc, char **argv);
 
 /* Says what is wrong with an option for which getopt_long returned `option`. */
 int usage_error(const char *command, int option, char **argv);

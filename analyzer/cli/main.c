@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "selftest/workloads.h"
 #include "util/log.h"
 #include "util/memory.h"
 
@@ -17,6 +18,7 @@ static const char USAGE[] =
     "  gpuwhy report [--json] [PATH...]    report on a recording or a trace\n"
     "  gpuwhy diff [--json] BEFORE AFTER   say whether a change made steps faster\n"
     "  gpuwhy export [-o FILE] [PATH...]   write its timeline as a Chrome trace\n"
+    "  gpuwhy selftest [--json]            check capture and its cost on this GPU\n"
     "  gpuwhy --help | --version\n"
     "\n"
     "A job can also be recorded with no gpuwhy command:\n"
@@ -28,8 +30,13 @@ static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
 } COMMANDS[] = {
-    {"run", command_run},       {"report", command_report},   {"diff", command_diff},
-    {"export", command_export}, {"collect", command_collect},
+    {"run", command_run},
+    {"report", command_report},
+    {"diff", command_diff},
+    {"export", command_export},
+    {"collect", command_collect},
+    {"selftest", command_selftest},
+    {WORKLOAD_COMMAND, command_selftest_workload},
 };
 
 int usage_error(const char *command, int option, char **argv) {

@@ -1,5 +1,6 @@
 """Questions about the driver and CUPTI, asked without a framework."""
 
+import json
 import signal
 
 from schedule import Unsettled
@@ -64,6 +65,20 @@ def busy_time(trial):
     assert device["kernels"] == job.facts["kernels"], f"{device['kernels']} kernels were recorded"
     assert abs(error) < BUSY_TOLERANCE, f"busy time is off by {error:+.2%}"
     return f"within {abs(error):.3%} of what the kernels were told to take"
+
+
+def selftest(trial):
+    command = (trial.binaries / "gpuwhy", "selftest", "--json")
+    cupti = trial.machine["cupti"]
+    job = trial.run("selftest", command, status=None, GPUWHY_CUPTI=cupti, TMPDIR=trial.folder)
+    assert job.status in (0, 1), f"it ended with status {job.status}"
+    results = json.loads((job.folder / "stdout.txt").read_text())
+    trial.note(**results)
+    checks = results["checks"].items()
+    failed = [f"{name}: {each['detail']}" for name, each in checks if each["outcome"] == "failed"]
+    assert results["passed"] and job.status == 0, f"no: {failed}"
+    cost = results["launch_ns"]
+    return f"it passes; a launch takes {cost['bare']} ns, and {cost['recorded']} while recorded"
 
 
 def exit_flush(trial):

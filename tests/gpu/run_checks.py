@@ -45,6 +45,7 @@ def all_checks():
         Check("injection", driver_checks.injection, BARE_SECONDS),
         Check("timestamp-callback", driver_checks.timestamp_callback, BARE_SECONDS),
         Check("busy-time", driver_checks.busy_time, BARE_SECONDS),
+        Check("selftest", driver_checks.selftest, JOB_SECONDS),
         Check("c-program/preload", partial(job_checks.c_program, "preload"), BARE_SECONDS),
         Check("c-program/run", partial(job_checks.c_program, "run"), BARE_SECONDS),
         *(job_check(name, ways[index % 2]) for index, name in jobs[:2]),

@@ -109,6 +109,7 @@ def test_skipping_everything_is_no_pass(tmp_path):
 
 def test_a_rehearsal_is_labelled_and_answers_questions(build, tmp_path):
     names = ("injection", "timestamp-callback", "busy-time", "c-program/run", "exit-flush")
+    names += ("selftest",)
     saved = rehearse(build, tmp_path, "--keep-recordings", *names, "device-ids")
     assert (saved["verdict"], saved["simulated"]) == ("rehearsal_passed", True)
     outcomes = {name: result["outcome"] for name, result in saved["checks"].items()}

@@ -1,0 +1,115 @@
+#include "cli/commands.h"
+#include "selftest/print.h"
+#include "selftest/runner.h"
+#include "util/log.h"
+
+#include <getopt.h>
+#include <sys/prctl.h>
+
+/* Leaves time to clean up within a minute. */
+#define DEFAULT_SECONDS 55
+#define SECONDS_MAX 86400
+
+enum { EXIT_NOT_PASSED = 1 };
+
+static const char USAGE[] =
+    "Usage: gpuwhy selftest [--json] [--time-limit SECONDS]\n"
+    "\n"
+    "Records short built-in workloads on the first visible GPU, and says whether\n"
+    "capture works there, how accurate it was and what it adds to a launch. Exits\n"
+    "with 0 only if every check passed.\n"
+    "\n"
+    "  --json                print the results as JSON\n"
+    "  --time-limit SECONDS  fail after this long, rather than within a minute\n";
+
+static char *run_trial(struct runner *runner, enum workload workload, struct trial *trial) {
+    char *problem = runner_run(runner, workload, &trial->truth);
+    if (problem || !WORKLOADS[workload].is_recorded)
+        return problem;
+    char *path = runner_recording(runner, workload);
+    struct study study;
+    if (study_open(&study, &path, 1, STUDY_AS_IS)) {
+        trial->seen = observe(&study);
+        study_free(&study);
+    } else {
+        problem = format_text("its recording cannot be read");
+    }
+    free(path);
+    return problem;
+}
+
+/* The first workload runs without gpuwhy, so what the driver refuses it is the machine's fault. */
+static char *explain_failure(enum workload workload, const struct truth *truth, char *problem) {
+    char *text = workload == 0 && truth->problem[0]
+                     ? format_text("no usable GPU: %s", problem)
+                     : format_text("'%s', %s gpuwhy: %s", WORKLOADS[workload].name,
+                                   WORKLOADS[workload].is_recorded ? "under" : "without", problem);
+    free(problem);
+    return text;
+}
+
+static void run_trials(struct selftest *selftest, double seconds) {
+    struct runner runner;
+    selftest->problem = runner_open(&runner, now_ns() + (int64_t)(seconds * SECOND));
+    for (enum workload workload = 0; workload < WORKLOAD_COUNT && !selftest->problem; workload++) {
+        struct trial *trial = &selftest->trials[workload];
+        char *problem = run_trial(&runner, workload, trial);
+        trial->is_done = !problem;
+        if (problem)
+            selftest->problem = explain_failure(workload, &trial->truth, problem);
+    }
+    runner_close(&runner);
+}
+
+static bool parse_seconds(const char *text, double *seconds) {
+    char *end = NULL;
+    *seconds = strtod(text, &end);
+    if (!*end && *seconds > 0 && *seconds <= SECONDS_MAX)
+        return true;
+    log_message("--time-limit: '%s' is not a number of seconds above 0 and up to %d", text,
+                SECONDS_MAX);
+    return false;
+}
+
+int command_selftest(int argc, char **argv) {
+    static const struct option OPTIONS[] = {{"json", no_argument, NULL, 'j'},
+                                            {"time-limit", required_argument, NULL, 't'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    bool json = false;
+    double seconds = DEFAULT_SECONDS;
+    for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
+        if (option == 'h') {
+            fputs(USAGE, stdout);
+            return finish_output();
+        }
+        if (option == 'j')
+            json = true;
+        else if (option != 't')
+            return usage_error("selftest", option, argv);
+        else if (!parse_seconds(optarg, &seconds))
+            return EXIT_USAGE;
+    }
+    if (optind < argc) {
+        log_message("unexpected argument %s; see 'gpuwhy selftest --help'", argv[optind]);
+        return EXIT_USAGE;
+    }
+    struct selftest selftest = {0};
+    run_trials(&selftest, seconds);
+    selftest_judge(&selftest);
+    (json ? selftest_print_json : selftest_print_text)(&selftest, stdout);
+    bool succeeded = finish_output() == 0 && selftest.passed;
+    selftest_free(&selftest);
+    return succeeded ? 0 : EXIT_NOT_PASSED;
+}
+
+int command_selftest_workload(int argc, char **argv) {
+    for (enum workload workload = 0; argc == 3 && workload < WORKLOAD_COUNT; workload++) {
+        if (strcmp(argv[1], WORKLOADS[workload].name) == 0) {
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
+            workload_run(workload, argv[2]);
+        }
+    }
+    log_message(WORKLOAD_COMMAND " is a part of 'gpuwhy selftest'; run that instead");
+    return EXIT_USAGE;
+}

@@ -1,0 +1,43 @@
+#include "selftest/observation.h"
+
+struct tally_of_hooks {
+    struct catalog catalog;
+    struct observation *observation;
+};
+
+/* CUPTI reports launches too: with a correlation id, or through its callbacks with no name. */
+static void count_hooked_call(void *context, const struct event *event) {
+    struct tally_of_hooks *tally = context;
+    const struct call *call = &event->call;
+    if (event->type != EVENT_CALL || call->correlation)
+        return;
+    tally->observation->hooked_sleeps += call->kind == CALL_SLEEP;
+    tally->observation->hooked_launches +=
+        call->kind == CALL_LAUNCH && *catalog_text(&tally->catalog, call->name);
+}
+
+static void count_hooked_calls(struct observation *observation, struct source source) {
+    struct tally_of_hooks tally = {.observation = observation};
+    catalog_init(&tally.catalog);
+    free(source_read(&source, &tally.catalog, count_hooked_call, &tally, NULL).problem);
+    catalog_free(&tally.catalog);
+}
+
+struct observation observe(const struct study *study) {
+    const struct report *report = &study->report;
+    struct observation observation = {.is_complete = !report->incomplete,
+                                      .events = report->events,
+                                      .lost_events = report->lost_events};
+    for (size_t i = 0; i < study->analyses.count; i++) {
+        count_hooked_calls(&observation, study->inputs.sources.items[i]);
+        VEC_EACH (process, &study->analyses.items[i]->catalog.processes) {
+            if (process->tracing != TRACING_NOT_STARTED) {
+                observation.tracing = process->tracing;
+                observation.tracing_error = process->tracing_error;
+            }
+        }
+    }
+    if (was_measured(&observation) && report->devices.count)
+        observation.device = report->devices.items[0].whole;
+    return observation;
+}

@@ -1,0 +1,11 @@
+#ifndef GPUWHY_SELFTEST_PRINT_H
+#define GPUWHY_SELFTEST_PRINT_H
+
+#include "selftest/judge.h"
+
+#include <stdio.h>
+
+void selftest_print_text(const struct selftest *selftest, FILE *out);
+void selftest_print_json(const struct selftest *selftest, FILE *out);
+
+#endif
