@@ -5,23 +5,30 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* Neither WIFEXITED nor WIFSIGNALED: the command's parent was killed before it could say. */
+#define CHILD_STATUS_UNKNOWN (-1)
+
 struct child {
     pid_t pid;
-    int signals; /* readable when child_check has something to do */
+    int signals; /* readable when child_check has something to do, or -1 */
+    int pidfd;
     bool ended;
     int status;
 };
 
-/* Returns 0, or the errno value that kept the command from starting. */
+/* Returns 0, or the errno value that kept the command from starting. On success it returns in a new
+ * process, which has no standard input or output and whose fate cannot touch the command. The
+ * calling process stays behind as the supervisor, and ends as the command does. `command` is the
+ * tail of main's argv. */
 int child_start(struct child *child, char **command);
 
-/* Passes signals on, and notices the command's end. */
+/* Notices the command's end. */
 void child_check(struct child *child);
 
-/* Lets signals act on gpuwhy itself again. */
+/* Stops watching the command. */
 void child_release_signals(const struct child *child);
 
-/* Dies of the signal that the command died of, or returns its exit status. */
+/* The status for this process to exit with. The supervisor supplies the one that the user sees. */
 int child_imitate_end(const struct child *child);
 
 #endif
