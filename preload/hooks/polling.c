@@ -15,8 +15,11 @@ static void end_poll(struct call *call, int ready, const struct pollfd *fds, nfd
     call_end(call, ready <= 0, 0);
 }
 
-/* By word rather than FD_ISSET, which rejects the oversized sets that some programs use. */
+/* The count may overstate the set, as in select(getdtablesize(), ...): the kernel stops at the last
+ * open descriptor. So no more is read than an ordinary set holds. */
 static void end_select(struct call *call, int ready, const unsigned long *readable, int count) {
+    if (count > FD_SETSIZE)
+        count = FD_SETSIZE;
     for (int word = 0; call->recorder && ready > 0 && readable && word * NFDBITS < count; word++) {
         if (readable[word]) {
             call_set_descriptor(call, word * NFDBITS + __builtin_ctzl(readable[word]));
