@@ -2,15 +2,18 @@
 
 #include "base.h"
 #include "environment.h"
+#include "shared_memory.h"
 #include "spawn_collector.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
 #define GIVEN_UP "off"
+#define PING_WAIT_MS 2000
 
 static char name[SESSION_NAME_MAX];
 
@@ -40,6 +43,14 @@ bool session_was_given_up(void) {
     return strcmp(name, GIVEN_UP) == 0;
 }
 
+/* Descriptors that wait for a stopped collector count against the job's limit when it passes its
+ * own, as DataLoader workers do. `gpuwhy run` listens likewise. */
+static int backlog(void) {
+    struct rlimit limit;
+    bool is_low = getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur / 2 < COLLECTOR_BACKLOG;
+    return is_low ? (int)limit.rlim_cur / 2 : COLLECTOR_BACKLOG;
+}
+
 /* Binding the name elects the starter. Requests queue in the backlog until the collector runs. */
 static const char *start_collector(void) {
     struct sockaddr_un address;
@@ -49,8 +60,8 @@ static const char *start_collector(void) {
         return "cannot create a Unix socket";
     const char *failure = NULL;
     if (bind(listener, (struct sockaddr *)&address, length) == 0)
-        failure = listen(listener, COLLECTOR_BACKLOG) == 0 ? spawn_collector(listener)
-                                                           : "cannot listen on a Unix socket";
+        failure = listen(listener, backlog()) == 0 ? spawn_collector(listener)
+                                                   : "cannot listen on a Unix socket";
     else if (errno != EADDRINUSE)
         failure = "cannot bind a Unix socket";
     else /* the winner may be between its bind and its listen */
@@ -60,6 +71,8 @@ static const char *start_collector(void) {
 }
 
 const char *session_create(void) {
+    if (!shared_memory_is_allowed())
+        return "there is no room for shared memory (check ulimit -f and -v)";
     char job_id[JOB_ID_MAX];
     if (!launcher_job_id(job_id, environment_get))
         snprintf(job_id, sizeof job_id, "%016llx",
@@ -98,15 +111,17 @@ static bool send_request(int connection, char request, int descriptor) {
     return syscall(SYS_sendmsg, connection, &message, MSG_NOSIGNAL) == 1;
 }
 
-static void await_answer(int connection, int wait_ms) {
+static bool await_answer(int connection, int wait_ms) {
     struct pollfd answer = {.fd = connection, .events = POLLIN};
     /* The kernel counts this down, so interruptions do not lengthen the wait. */
     struct timespec left = {wait_ms / 1000, (long)((uint64_t)(wait_ms % 1000) * MILLISECOND)};
     while (syscall(SYS_ppoll, &answer, 1, &left, NULL, 0) < 0 && errno == EINTR)
         continue;
+    return answer.revents != 0;
 }
 
-int session_request(enum request request, int descriptor, int wait_ms) {
+/* As session_request, but ETIMEDOUT if the answer does not come. */
+static int exchange(enum request request, int descriptor, int wait_ms) {
     struct sockaddr_un address;
     socklen_t length = make_address(&address);
     int connection = open_socket();
@@ -119,8 +134,21 @@ int session_request(enum request request, int descriptor, int wait_ms) {
         error = EACCES;
     else if (!send_request(connection, (char)request, descriptor))
         error = EIO;
-    else if (wait_ms > 0)
-        await_answer(connection, wait_ms);
+    else if (wait_ms > 0 && !await_answer(connection, wait_ms))
+        error = ETIMEDOUT;
     close_quietly(connection);
     return error;
+}
+
+/* An attachment with no memory is answered at once, and changes nothing. */
+static bool collector_responds(void) {
+    return exchange(REQUEST_ATTACH, -1, PING_WAIT_MS) == 0;
+}
+
+int session_request(enum request request, int descriptor, int wait_ms) {
+    /* In a stopped collector's socket, the job's stderr would keep its pipe from ever ending. */
+    if (request == REQUEST_ANNOUNCE && descriptor >= 0 && !collector_responds())
+        descriptor = -1;
+    int error = exchange(request, descriptor, wait_ms);
+    return error == ETIMEDOUT ? 0 : error;
 }

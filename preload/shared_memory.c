@@ -8,7 +8,7 @@
 #define DEVICE_RING_BYTES (32U << 20)
 #define SMALL_SLOT_COUNT 16U
 #define SMALL_DEVICE_RING_BYTES (4U << 20)
-/* The share of a limited address space that the full set of rings may take. */
+/* The share of a limited address space that the rings may take. */
 #define ADDRESS_SPACE_DIVISOR 32
 
 struct shared_header *shared;
@@ -25,15 +25,23 @@ static uint64_t soft_limit(int resource) {
     return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : 0;
 }
 
-int shared_memory_create(void) {
-    /* Growing a memfd past the file size limit would kill the job with SIGXFSZ. */
-    uint64_t file_limit = soft_limit(RLIMIT_FSIZE);
-    if (!shared && (total_bytes() > file_limit ||
-                    total_bytes() > soft_limit(RLIMIT_AS) / ADDRESS_SPACE_DIVISOR)) {
+/* Growing a memfd past the file size limit would kill the job with SIGXFSZ. A child's rings replace
+ * its parent's, so they take no more address space. */
+static bool fits_limits(void) {
+    return total_bytes() <= soft_limit(RLIMIT_FSIZE) &&
+           (shared || total_bytes() <= soft_limit(RLIMIT_AS) / ADDRESS_SPACE_DIVISOR);
+}
+
+bool shared_memory_is_allowed(void) {
+    if (!shared && !fits_limits()) {
         slot_count = SMALL_SLOT_COUNT;
         device_ring_bytes = SMALL_DEVICE_RING_BYTES;
     }
-    if (total_bytes() > file_limit)
+    return fits_limits();
+}
+
+int shared_memory_create(void) {
+    if (!shared_memory_is_allowed())
         return -1;
     int fd = (int)syscall(SYS_memfd_create, "gpuwhy", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
@@ -57,10 +65,11 @@ int shared_memory_create(void) {
     return fd;
 }
 
+/* Shared with nobody: private memory would count against the child's RLIMIT_DATA. */
 void shared_memory_abandon(void) {
     if (shared)
         (void)mmap(shared, total_bytes(), PROT_READ | PROT_WRITE,
-                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+                   MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
 }
 
 static char *ring_data(uint32_t ring) {

@@ -8,10 +8,13 @@
 /* NULL until the first shared_memory_create. */
 extern struct shared_header *shared;
 
+/* Whether the job's limits leave room for rings, if only a few. */
+bool shared_memory_is_allowed(void);
+
 /* Maps fresh, empty rings and returns their sealed memfd, or -1. */
 int shared_memory_create(void);
 
-/* In a forked child: puts private memory in place of the parent's rings. */
+/* In a forked child: puts memory of its own in place of the parent's rings. */
 void shared_memory_abandon(void);
 
 struct ring_writer shared_memory_thread_ring(uint32_t slot);

@@ -82,10 +82,23 @@ static void run_intermediary(const char *command, int listener, bool stay) {
     syscall(SYS_exit_group, collector > 0 ? 0 : 1);
 }
 
+/* After unshare(CLONE_NEWPID), the next child is the new namespace's first process, and its end
+ * would leave the job unable to fork. Some kernels give that namespace no name until then. */
+static bool children_get_another_namespace(void) {
+    static const char FOR_CHILDREN[] = "/proc/self/ns/pid_for_children";
+    struct stat own;
+    struct stat theirs;
+    if (stat("/proc/self/ns/pid", &own) != 0 || lstat(FOR_CHILDREN, &theirs) != 0)
+        return false;
+    return stat(FOR_CHILDREN, &theirs) == 0 ? theirs.st_ino != own.st_ino : errno == ENOENT;
+}
+
 const char *spawn_collector(int listener) {
     static char command[PATH_MAX];
     if (!find_command(command))
         return "the gpuwhy command is not beside libgpuwhy.so, in ../bin or on PATH";
+    if (children_get_another_namespace())
+        return "the job starts its children in another PID namespace";
     int subreaper = 0;
     prctl(PR_GET_CHILD_SUBREAPER, &subreaper);
     bool adopts_orphans = getpid() == 1 || subreaper;

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -25,12 +26,20 @@ static bool peer_is_this_user(int connection, pid_t *pid) {
     return peer.uid == geteuid();
 }
 
+/* Descriptors that wait for a stopped collector count against the job's limit when it passes its
+ * own. The library listens likewise. */
+static int backlog(void) {
+    struct rlimit limit;
+    bool is_low = getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur / 2 < COLLECTOR_BACKLOG;
+    return is_low ? (int)limit.rlim_cur / 2 : COLLECTOR_BACKLOG;
+}
+
 int socket_listen(const char *name) {
     struct sockaddr_un address;
     socklen_t length;
     int listener = open_socket(name, &address, &length);
     if (listener >= 0 && (bind(listener, (struct sockaddr *)&address, length) != 0 ||
-                          listen(listener, COLLECTOR_BACKLOG) != 0)) {
+                          listen(listener, backlog()) != 0)) {
         int error = errno;
         close(listener);
         errno = error;
