@@ -2,7 +2,7 @@
 #ifndef GPUWHY_SELFTEST_WORKLOADS_H
 #define GPUWHY_SELFTEST_WORKLOADS_H
 
-#include "explain/cause.h"
+#include "explain/report.h"
 #include "selftest/driver.h"
 
 #define WORKLOAD_COMMAND "selftest-workload"

@@ -1,0 +1,125 @@
+#include "exercise.h"
+
+#include "render/chrome.h"
+#include "render/diff_json.h"
+#include "render/diff_text.h"
+#include "render/json.h"
+#include "render/text.h"
+#include "util/text.h"
+
+#include <unistd.h>
+#include <yajl/yajl_parse.h>
+
+static char *folder;
+static char *path;
+
+static void remove_scratch(void) {
+    unlink(path);
+    rmdir(folder);
+}
+
+char *scratch_file(const void *data, size_t size) {
+    if (!path) {
+        folder = join_path(getenv("TMPDIR") ?: "/tmp", "gpuwhy-fuzz-XXXXXX");
+        REQUIRE(mkdtemp(folder));
+        path = join_path(folder, EVENTS_FILE);
+        atexit(remove_scratch);
+    }
+    /* Truncating instead would make ext4 write each version to disk. */
+    unlink(path);
+    FILE *file = fopen(path, "wb");
+    REQUIRE(file && (!size || fwrite(data, 1, size, file) == size) && fclose(file) == 0);
+    return path;
+}
+
+static void check_period(const struct period_summary *period) {
+    int64_t explained = 0;
+    for (size_t cause = 0; cause < CAUSE_COUNT; cause++) {
+        REQUIRE(period->causes[cause] >= 0);
+        explained += period->causes[cause];
+    }
+    REQUIRE(explained == period->idle_ns);
+    REQUIRE(period->busy_ns >= 0 && period->busy_ns + period->idle_ns == period->window_ns);
+}
+
+struct output {
+    FILE *file;
+    char *text;
+    size_t size;
+};
+
+static FILE *start(struct output *output) {
+    output->file = open_memstream(&output->text, &output->size);
+    REQUIRE(output->file);
+    return output->file;
+}
+
+static void end_json(struct output *output) {
+    fclose(output->file);
+    yajl_handle parser = yajl_alloc(NULL, NULL, NULL);
+    REQUIRE(yajl_parse(parser, (const uint8_t *)output->text, output->size) == yajl_status_ok);
+    REQUIRE(yajl_complete_parse(parser) == yajl_status_ok);
+    yajl_free(parser);
+    free(output->text);
+}
+
+/* Nothing in an input may steer a terminal. */
+static void end_text(struct output *output) {
+    fclose(output->file);
+    for (size_t i = 0; i < output->size; i++)
+        REQUIRE((uint8_t)output->text[i] >= ' ' || output->text[i] == '\n');
+    free(output->text);
+}
+
+static void write_to_file(void *file, const char *text, size_t length) {
+    fwrite(text, 1, length, file);
+}
+
+static void export_trace(struct study *study, FILE *file) {
+    json_writer json = json_create(write_to_file, file, false);
+    struct chrome_trace trace;
+    chrome_begin(&trace, json, &study->report, 0, END_OF_TIME);
+    for (size_t i = 0; i < study->analyses.count; i++) {
+        const struct analysis *concluded = study->analyses.items[i];
+        int64_t began = study->inputs.sources.items[i].header.start_monotonic;
+        int64_t origin = MIN(began, catalog_job_start(&concluded->catalog, began));
+        struct analysis_observer observer = chrome_begin_recording(&trace, concluded, origin);
+        REQUIRE(study_replay(study, i, &observer, NULL));
+        chrome_end_recording(&trace);
+    }
+    chrome_end(&trace);
+    json_free(json);
+}
+
+void exercise_study(struct study *study) {
+    const struct report *report = &study->report;
+    VEC_EACH (device, &report->devices) {
+        check_period(&device->whole);
+        check_period(&device->steady);
+    }
+    struct output output;
+    render_text(report, start(&output));
+    end_text(&output);
+    render_json(report, start(&output));
+    end_json(&output);
+    export_trace(study, start(&output));
+    end_json(&output);
+
+    char *const paths[] = {"before", "after"};
+    struct comparison comparison = comparison_make(report, report);
+    render_diff_text(&comparison, paths, start(&output));
+    end_text(&output);
+    render_diff_json(&comparison, paths, start(&output));
+    end_json(&output);
+    comparison_free(&comparison);
+}
+
+/* As it is, because catching up would contact whatever socket the header names. */
+void exercise_bytes(const void *data, size_t size) {
+    char *file = scratch_file(data, size);
+    struct study study;
+    if (!study_open(&study, &file, 1, STUDY_AS_IS))
+        return;
+    exercise_study(&study);
+    study_free(&study);
+}

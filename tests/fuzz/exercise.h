@@ -1,0 +1,16 @@
+/* Does with an input all that the commands would, and aborts if a result breaks a rule. */
+#ifndef GPUWHY_TESTS_EXERCISE_H
+#define GPUWHY_TESTS_EXERCISE_H
+
+#include "cli/study.h"
+#include "require.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Replaces the contents of a file that lasts until exit, and returns its path. */
+char *scratch_file(const void *data, size_t size);
+
+void exercise_study(struct study *study);
+void exercise_bytes(const void *data, size_t size);
+
+#endif

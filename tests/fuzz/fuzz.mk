@@ -1,0 +1,54 @@
+# Fuzzers, and the checks beside them that need a build of their own (docs/fuzzing.md).
+
+FUZZ_SECONDS ?= 60
+FUZZERS ?= kineto nsys nsys-rows recording recording-blocks
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/target_*.c)))
+FUZZ_HELPERS := $(addprefix $(BUILD)/obj/,analyzer/cli/study.o tests/fuzz/exercise.o \
+	tests/fuzz/blocks.o tests/fuzz/excerpt.o)
+FUZZ_SUPPORT := $(FUZZ_HELPERS) \
+	$(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out analyzer/cli/%,$(ANALYZER_SOURCES)))
+RING_STRESS := $(BUILD)/tsan/ring_stress
+
+.PHONY: fuzz test-ring
+
+fuzz:
+	@scripts/system-packages build simulator fuzz
+	+@$(SUBMAKE) -s BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
+		$(addprefix $(FUZZ_BUILD)/,$(FUZZ_TARGETS) recording_seeds)
+	@mkdir -p $(FUZZ_BUILD)/seeds/recording $(FUZZ_BUILD)/seeds/recording-blocks
+	@$(FUZZ_BUILD)/recording_seeds $(FUZZ_BUILD)/seeds $$(find tests/recordings -name '*.gpuwhy')
+	@python3 -B tests/fuzz/trace_seeds.py $(FUZZ_BUILD)/seeds
+	@tests/fuzz/run $(FUZZ_BUILD) '$(FUZZ_SECONDS)' $(FUZZERS)
+
+$(BUILD)/obj/tests/fuzz/%.o: tests/fuzz/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(ANALYZER_INCLUDES) -c -o $@ $<
+
+$(addprefix $(BUILD)/,$(FUZZ_TARGETS)): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(FUZZ_SUPPORT)
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(ANALYZER_LIBS)
+
+$(BUILD)/recording_seeds: $(BUILD)/obj/tests/fuzz/recording_seeds.o $(FUZZ_SUPPORT)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
+
+# These unit tests go the fuzzers' way. The rest is compiled with them so that it cannot go stale.
+$(BUILD)/unit/test_cut $(BUILD)/unit/test_fuzz_findings: $(FUZZ_HELPERS)
+unit-tests: $(patsubst %,$(BUILD)/obj/tests/fuzz/%.o,$(FUZZ_TARGETS) recording_seeds)
+
+test: test-ring
+
+# Older ThreadSanitizers cannot cope with the address randomisation of new kernels. Containers may
+# forbid turning it off.
+test-ring:
+	@scripts/system-packages build
+	+@$(SUBMAKE) -s $(RING_STRESS)
+	@if setarch -R true 2>/dev/null; then setarch -R $(RING_STRESS); else $(RING_STRESS); fi
+
+# Unused sections are dropped, so that the reader's file does not bring in the rest of the analyzer.
+$(RING_STRESS): tests/fuzz/ring_stress.c tests/fuzz/ring_stress_writer.c \
+		analyzer/collect/ring_reader.c $(wildcard tests/fuzz/*.h preload/*.h analyzer/*/*.h)
+	@mkdir -p $(@D)
+	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) $(ANALYZER_INCLUDES) -O1 -g -fsanitize=thread \
+		-fno-builtin -ffunction-sections -Wl,--gc-sections -o $@ $(filter %.c,$^) -pthread
+
+$(BUILD)/tidy/tests/fuzz/%: TIDY_FLAGS = $(ANALYZER_INCLUDES)
