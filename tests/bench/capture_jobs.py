@@ -1,0 +1,150 @@
+"""What recording costs a PyTorch job, and what the collector takes meanwhile."""
+
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from capture_figures import Estimate, Verdict, at_most, ratio, require, rotated
+from harness import COMMAND, WITH_SIM, environment, run
+
+TRAINING = Path(__file__).resolve().parent / "programs/training.py"
+# Launches spin for no set time, which could hide work done inside them, and kernels keep up.
+SETTINGS = {"GPUSIM_CUPTI_US": 0, "GPUSIM_LAUNCH_US": 0, "GPUSIM_KERNEL_US": 1}
+# Enough for the library to have been once round a thread's ring.
+WARM_UP_STEPS = 800
+LAUNCH_BOUND_TURNS = 120
+LAUNCH_BOUND_STEPS = 20
+GPU_BOUND_TURNS = 8
+GPU_BOUND_STEPS = 5
+# CUPTI's records are decoded in batches, and the last batch must be counted.
+SETTLING_SECONDS = 0.3
+COLLECTOR_SECONDS = 2
+COLLECTOR_KINDS = {"launch_bound": "a launch-bound job", "with_workers": "a job with 4 workers"}
+
+
+class Job:
+    """training.py, alone or under `gpuwhy run`, which is then the collector."""
+
+    def __init__(self, *options, recorded=False):
+        self.folder = tempfile.TemporaryDirectory()
+        self.errors = Path(self.folder.name, "errors")
+        self.recorded = recorded
+        self.steps = Counter()
+        prefix = [COMMAND, "run", "-o", "recording", "--"] if recorded else []
+        with self.errors.open("w") as errors:
+            self.process = subprocess.Popen(
+                [WITH_SIM, *prefix, "python", "-B", TRAINING, *options],
+                cwd=self.folder.name,
+                env=environment(**SETTINGS),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+            )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        with self.folder:
+            self.process.communicate()
+            if not failure:
+                require(self.process.returncode == 0, self.errors.read_text())
+                if self.recorded:
+                    self.check_recording()
+
+    def train(self, kind, steps):
+        """The wall time of the steps, and the job's CPU time so far."""
+        print(kind, steps, file=self.process.stdin, flush=True)
+        answer = self.process.stdout.readline().split()
+        if not answer:
+            require(False, self.errors.read_text())
+        self.steps[kind] += steps
+        return tuple(map(int, answer))
+
+    def check_recording(self):
+        report = json.loads(
+            run(COMMAND, "report", "--json", "recording", cwd=self.folder.name).stdout
+        )
+        require(report["capture"]["lost_events"] == 0, f"events were lost: {report['capture']}")
+        (device,) = report["devices"]
+        seen, made = device["steady"]["steps_seen"], max(self.steps.values())
+        require(seen >= made, f"{seen} of {made} steps were recorded")
+        require(device["busy_ns"] >= self.steps["gpu_bound"] * 20e6, "long kernels are missing")
+
+    def collector_cpu_ns(self):
+        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
+        return sum(int(counts.read_text().split()[0]) for counts in threads)
+
+    def collector_peak_megabytes(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+def cpu_per_step(jobs):
+    """In microseconds. Totals rather than medians, since some of the cost comes in batches."""
+
+    def settled_cpu():
+        time.sleep(SETTLING_SECONDS)
+        return {name: job.train("launch_bound", 0)[1] for name, job in jobs.items()}
+
+    before = settled_cpu()
+    for turn in range(LAUNCH_BOUND_TURNS):
+        for job in rotated(jobs.values(), turn):
+            job.train("launch_bound", LAUNCH_BOUND_STEPS)
+    steps = LAUNCH_BOUND_TURNS * LAUNCH_BOUND_STEPS
+    return {name: (cpu - before[name]) / steps / 1000 for name, cpu in settled_cpu().items()}
+
+
+def slowdown_percent(plain, recorded):
+    ratios = []
+    for turn in range(GPU_BOUND_TURNS):
+        pair = rotated((plain, recorded), turn)
+        wall = {job: job.train("gpu_bound", GPU_BOUND_STEPS)[0] for job in pair}
+        ratios.append(wall[recorded] / wall[plain])
+    return 100 * (statistics.median(ratios) - 1)
+
+
+def judge_steps(rounds):
+    """Each round has new processes, since where its memory falls makes one faster than another."""
+    cpu, slowdowns = defaultdict(list), []
+    for _ in range(rounds):
+        with Job() as plain, Job(recorded=True) as recorded, Job("--profile") as profiled:
+            jobs = {"alone": plain, "gpuwhy": recorded, "torch.profiler": profiled}
+            for job in jobs.values():
+                job.train("launch_bound", WARM_UP_STEPS)
+            for name, microseconds in cpu_per_step(jobs).items():
+                cpu[name].append(microseconds)
+            slowdowns.append(slowdown_percent(plain, recorded))
+    alone = cpu.pop("alone")
+    added = {name: [a - b for a, b in zip(totals, alone)] for name, totals in cpu.items()}
+    print(f"CPU in a launch-bound PyTorch step, {rounds} rounds: {Estimate(alone):.0f} µs")
+    for name, microseconds in added.items():
+        print(f"  {name} adds {Estimate(microseconds):.1f} µs")
+    share = ratio(added["gpuwhy"], added["torch.profiler"])
+    words = f"a launch-bound step: {share:.3f} of the CPU that torch.profiler adds"
+    yield at_most(share, 0.1, words, "0.1 or less")
+    slowdown = Estimate(slowdowns)
+    yield at_most(slowdown, 0.5, f"GPU-bound 20 ms steps: {slowdown:.2f}% slower", "0.5% or less")
+
+
+def collector_percent(job, kind):
+    start, cpu = time.monotonic_ns(), job.collector_cpu_ns()
+    while time.monotonic_ns() - start < COLLECTOR_SECONDS * 1e9:
+        job.train(kind, 200)
+    return 100 * (job.collector_cpu_ns() - cpu) / (time.monotonic_ns() - start)
+
+
+def judge_collector(rounds):
+    for kind, title in COLLECTOR_KINDS.items():
+        with Job(recorded=True) as job:
+            job.train(kind, WARM_UP_STEPS)
+            share = Estimate(collector_percent(job, kind) for _ in range(rounds))
+            megabytes = job.collector_peak_megabytes()
+        yield at_most(share, 5, f"the collector of {title}: {share:.1f}% of a core", "5% or less")
+        words = f"the collector of {title}: {megabytes:.0f} MB at its peak, rings included"
+        yield Verdict(words, "100 MB or less", megabytes <= 100)
