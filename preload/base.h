@@ -13,7 +13,12 @@
 #include <unistd.h>
 
 #define EXPORT __attribute__((visibility("default")))
+#define HIDDEN __attribute__((visibility("hidden")))
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+/* For the rare branch of a hot function, which would otherwise make every call save registers. */
+#define COLD __attribute__((cold, noinline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -64,8 +69,10 @@ static inline const char *load_pointer(const void *base, size_t offset) {
     return value;
 }
 
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15ULL
+
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value) {
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+    hash = (hash ^ value) * HASH_MULTIPLIER;
     return hash ^ (hash >> 32);
 }
 

@@ -25,46 +25,64 @@ static void set_busy(bool value) {
 
 /* Only a signal handler can run inside a system call, so any other deeper call follows a jump. */
 static bool is_inside_call(uintptr_t frame) {
-    return frame < active_frame && !(active_is_system_call && is_surely_outside_handler());
+    return UNLIKELY(frame < active_frame) &&
+           !(active_is_system_call && is_surely_outside_handler());
 }
 
-static uint64_t take_stack(struct recorder *recorder, const struct hook *hook,
-                           const struct record_call *record, const void *caller) {
-    if (python_is_present())
+static ALWAYS_INLINE uint64_t take_stack(struct recorder *recorder, const struct hook *hook,
+                                         const struct record_call *record, const void *caller,
+                                         const void *frame) {
+    if (python_is_present()) {
+        process_admit_collector();
         return python_stack(recorder, hook->signal_safe);
-    if (caller == recorder->previous_caller && thread_continues_run(recorder, record))
+    }
+    if (caller == recorder->previous.caller && thread_continues_run(recorder, record))
         return recorder->previous.stack;
-    recorder->previous_caller = caller;
-    return native_stack(recorder, hook->signal_safe);
+    recorder->previous.caller = caller;
+    uint64_t stack = native_cache_find(&recorder->native, frame, caller);
+    return LIKELY(stack) ? stack : native_stack_to_keep(recorder, hook->signal_safe, frame, caller);
+}
+
+/* Field by field: a whole record would be built on the stack and copied, and copying fields that
+ * were only just stored stalls the processor. */
+static ALWAYS_INLINE void open_record(struct record_call *record, uint16_t function,
+                                      enum call_kind kind, uint64_t start, uint64_t object) {
+    record->kind = (uint8_t)kind;
+    record->flags = 0;
+    record->function = function;
+    record->start = start;
+    record->object = object;
+    record->bytes = 0;
+    record->count = 1;
 }
 
 void call_begin(struct call *call, const struct hook *hook, enum call_kind kind, intptr_t object,
                 const void *caller) {
     call->recorder = NULL;
-    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    if (busy || is_inside_call(frame) || !process_is_recording())
+    const void *frame = __builtin_frame_address(0);
+    if (UNLIKELY(busy || is_inside_call((uintptr_t)frame) || !process_is_recording()))
         return;
     set_busy(true);
-    int saved_errno = errno;
     struct recorder *recorder = thread_recorder();
-    if (recorder) {
-        process_admit_collector();
+    if (LIKELY(recorder)) {
+        int saved_errno = *recorder->error_number;
         struct record_call *record = &call->record;
-        *record = (struct record_call){
-            .kind = (uint8_t)kind, .function = hook->name_offset, .count = 1, .start = now_ns()};
-        record->object = call_uses_descriptor(kind) ? descriptor_describe(recorder, (int)object)
-                                                    : (uint64_t)object;
+        uint64_t start = call_clock_now(&recorder->clock);
+        uint64_t target = call_uses_descriptor(kind) ? descriptor_describe(recorder, (int)object)
+                                                     : (uint64_t)object;
+        open_record(record, hook->name_offset, kind, start, target);
+        open_record(&recorder->slot->call, hook->name_offset, kind, start, target);
         /* Before the call: by its return, an exiting interpreter may have freed the frames. */
-        record->stack = take_stack(recorder, hook, record, caller);
-        recorder->slot->call = *record;
-        atomic_store_explicit(&recorder->slot->call_start, record->start, memory_order_release);
+        recorder->slot->call.stack = record->stack =
+            take_stack(recorder, hook, record, caller, frame);
+        atomic_store_explicit(&recorder->slot->call_start, start, memory_order_release);
         call->recorder = recorder;
         call->generation = process_generation;
         call->signal_safe = hook->signal_safe;
-        active_frame = frame;
+        active_frame = (uintptr_t)frame;
         active_is_system_call = hook->signal_safe;
+        *recorder->error_number = saved_errno;
     }
-    errno = saved_errno;
     set_busy(false);
 }
 
@@ -99,18 +117,16 @@ void call_end(struct call *call, bool failed, uint64_t bytes) {
     if (!recorder)
         return;
     set_busy(true);
-    if (still_recording(call)) {
-        int saved_errno = errno;
+    if (LIKELY(still_recording(call))) {
+        int saved_errno = *recorder->error_number;
         struct record_call *record = &call->record;
-        record->end = now_ns();
-        record->flags = failed ? CALL_FAILED : 0;
-        record->bytes = bytes;
-        if (!record->stack && record->end - record->start > NATIVE_STACK_AFTER &&
+        uint64_t end = call_clock_now(&recorder->clock);
+        if (UNLIKELY(end - record->start > NATIVE_STACK_AFTER) && !record->stack &&
             python_thread_is_frameless())
             record->stack = native_stack(recorder, call->signal_safe);
-        thread_record_call(recorder, record);
+        thread_record_call(recorder, record, end, bytes, failed ? CALL_FAILED : 0);
         atomic_store_explicit(&recorder->slot->call_start, 0, memory_order_release);
-        errno = saved_errno;
+        *recorder->error_number = saved_errno;
     }
     active_frame = 0;
     set_busy(false);

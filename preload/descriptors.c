@@ -5,10 +5,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-/* Numbers that share a counter only cause each other a needless second description. */
-#define COUNTER_COUNT 1024U
-
-static _Atomic uint32_t reuse_counters[COUNTER_COUNT];
+_Atomic uint32_t descriptor_reuses[REUSE_COUNTER_COUNT];
 
 /* The link names files, terminals, pipes and sockets alike, without asking a remote filesystem. */
 static long read_link(int fd, char *target, size_t size) {
@@ -23,25 +20,13 @@ static long read_link(int fd, char *target, size_t size) {
     return syscall(SYS_readlinkat, AT_FDCWD, link, target, size);
 }
 
-static uint64_t current_version(int fd) {
-    uint64_t reuses =
-        atomic_load_explicit(&reuse_counters[fd % COUNTER_COUNT], memory_order_relaxed);
-    return reuses << 32 | ((uint64_t)fd + 1);
-}
-
 bool descriptor_was_used(int fd) {
     const struct recorder *recorder = thread_recorder_if_any();
-    return fd >= 0 && recorder &&
-           recorder->described[fd % DESCRIPTOR_CACHE_SIZE] == current_version(fd);
+    return fd >= 0 && recorder && descriptor_is_described(recorder, fd);
 }
 
-uint64_t descriptor_describe(struct recorder *recorder, int fd) {
-    if (fd < 0)
-        return NO_DESCRIPTOR;
-    uint64_t version = current_version(fd);
-    uint64_t *described = &recorder->described[fd % DESCRIPTOR_CACHE_SIZE];
-    if (*described == version)
-        return (uint64_t)fd;
+uint64_t descriptor_describe_anew(struct recorder *recorder, int fd) {
+    uint64_t version = descriptor_version(fd);
     if (!process_owns_rings())
         return NO_DESCRIPTOR;
     thread_end_run(recorder);
@@ -50,17 +35,18 @@ uint64_t descriptor_describe(struct recorder *recorder, int fd) {
                          length > 0 ? (size_t)length : 0))
         return NO_DESCRIPTOR;
     if (length > 0)
-        *described = version;
+        recorder->described[fd % DESCRIPTOR_CACHE_SIZE] = version;
     return (uint64_t)fd;
 }
 
 void descriptor_forget(int fd) {
     if (fd >= 0)
-        atomic_fetch_add_explicit(&reuse_counters[fd % COUNTER_COUNT], 1, memory_order_relaxed);
+        atomic_fetch_add_explicit(&descriptor_reuses[fd % REUSE_COUNTER_COUNT], 1,
+                                  memory_order_relaxed);
 }
 
 void descriptor_forget_all(void) {
-    for (int fd = 0; fd < (int)COUNTER_COUNT; fd++)
+    for (int fd = 0; fd < (int)REUSE_COUNTER_COUNT; fd++)
         descriptor_forget(fd);
 }
 

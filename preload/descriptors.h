@@ -4,8 +4,30 @@
 
 #include "thread.h"
 
+/* Numbers that share a counter only cause each other a needless second description. */
+#define REUSE_COUNTER_COUNT 1024U
+
+extern HIDDEN _Atomic uint32_t descriptor_reuses[REUSE_COUNTER_COUNT];
+
+static inline uint64_t descriptor_version(unsigned fd) {
+    uint64_t reuses =
+        atomic_load_explicit(&descriptor_reuses[fd % REUSE_COUNTER_COUNT], memory_order_relaxed);
+    return reuses << 32 | (fd + 1);
+}
+
+static inline bool descriptor_is_described(const struct recorder *recorder, unsigned fd) {
+    return recorder->described[fd % DESCRIPTOR_CACHE_SIZE] == descriptor_version(fd);
+}
+
+uint64_t descriptor_describe_anew(struct recorder *recorder, int fd);
+
 /* Returns the value for record_call.object. */
-uint64_t descriptor_describe(struct recorder *recorder, int fd);
+static inline uint64_t descriptor_describe(struct recorder *recorder, int fd) {
+    if (fd < 0)
+        return NO_DESCRIPTOR;
+    return LIKELY(descriptor_is_described(recorder, fd)) ? (uint64_t)fd
+                                                         : descriptor_describe_anew(recorder, fd);
+}
 
 /* Whether the calling thread has described the descriptor as it is now. */
 bool descriptor_was_used(int fd);

@@ -28,6 +28,8 @@ static inline void *ring_reserve(struct ring_writer *writer, enum record_type ty
     struct record_header *header = (struct record_header *)(writer->data + offset);
     *header = (struct record_header){(uint16_t)type, (uint16_t)(size / 8)};
     writer->reserved_head = head + padding + size;
+    /* The reader, on another core, was the last to touch the room for the next record. */
+    __builtin_prefetch((char *)header + size + 56, 1);
     return header;
 }
 

@@ -1,22 +1,17 @@
 #include "thread.h"
 
-#include "process.h"
 #include "shared_memory.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-
-#define FAST_CALL (10 * MICROSECOND)
-#define RUN_PAUSE_MAX (10 * MICROSECOND)
-#define RUN_LENGTH_MAX MILLISECOND
 
 static struct recorder *recorders[THREAD_SLOTS_MAX];
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-static THREAD_LOCAL struct recorder *own_recorder;
-static THREAD_LOCAL uint32_t own_generation;
+THREAD_LOCAL struct ownership thread_owns;
 static THREAD_LOCAL bool ending;
 
 static void count_loss(struct recorder *recorder, const struct record_call *call) {
@@ -57,29 +52,9 @@ static void publish_run(struct recorder *recorder) {
     }
 }
 
-bool thread_continues_run(const struct recorder *recorder, const struct record_call *call) {
-    const struct record_call *previous = &recorder->previous;
-    return (call->kind == CALL_READ || call->kind == CALL_WRITE) &&
-           call->function == previous->function && call->object == previous->object &&
-           call->start - previous->end < RUN_PAUSE_MAX;
-}
-
-/* The first call of a run is published at once, so that a lone call is never held back. */
-void thread_record_call(struct recorder *recorder, const struct record_call *call) {
-    struct record_call *run = &recorder->slot->run;
-    bool merges = thread_continues_run(recorder, call) && !call->flags &&
-                  call->stack == recorder->previous.stack && call->end - call->start < FAST_CALL;
-    recorder->previous = *call;
-    if (!merges || (run->count && call->end - run->start > RUN_LENGTH_MAX)) {
-        publish_run(recorder);
-        publish(recorder, call);
-    } else if (run->count) {
-        run->end = call->end;
-        run->bytes += call->bytes;
-        run->count++;
-    } else {
-        *run = *call;
-    }
+void thread_publish(struct recorder *recorder, const struct record_call *call) {
+    publish_run(recorder);
+    publish(recorder, call);
 }
 
 void thread_end_run(struct recorder *recorder) {
@@ -89,11 +64,13 @@ void thread_end_run(struct recorder *recorder) {
 
 static void release_slot(void *unused) {
     (void)unused;
+    struct recorder *recorder = thread_owns.recorder;
     ending = true;
+    thread_owns.recorder = NULL;
     atomic_signal_fence(memory_order_seq_cst);
-    if (atomic_load(process_state) != PROCESS_RECORDING || own_generation != process_generation)
+    if (atomic_load(process_state) != PROCESS_RECORDING ||
+        thread_owns.generation != process_generation)
         return;
-    struct recorder *recorder = own_recorder;
     thread_end_run(recorder);
     if (catch_up(recorder))
         write_boundary(recorder, RECORD_THREAD_END);
@@ -103,6 +80,7 @@ static void release_slot(void *unused) {
 }
 
 void thread_prepare(void) {
+    call_clock_prepare();
     has_exit_key = pthread_key_create(&exit_key, release_slot) == 0;
 }
 
@@ -136,6 +114,7 @@ static struct recorder *claim_slot(void) {
         while (used <= slot && !atomic_compare_exchange_weak(&shared->slots_used, &used, slot + 1))
             continue;
         recorder->introduced = false;
+        recorder->error_number = &errno;
         atomic_store(&recorder->slot->pthread, (uint64_t)pthread_self());
         catch_up(recorder);
         return recorder;
@@ -143,25 +122,23 @@ static struct recorder *claim_slot(void) {
     return NULL;
 }
 
-struct recorder *thread_recorder(void) {
-    if (UNLIKELY(ending))
+struct recorder *thread_claim_recorder(void) {
+    if (ending || !process_owns_rings())
         return NULL;
-    if (own_generation == process_generation)
-        return own_recorder;
-    if (!process_owns_rings())
-        return NULL;
-    own_recorder = claim_slot();
-    if (!own_recorder) {
+    int saved_errno = errno;
+    struct recorder *recorder = claim_slot();
+    if (recorder) {
+        thread_owns = (struct ownership){recorder, process_generation};
+        if (has_exit_key)
+            pthread_setspecific(exit_key, recorder);
+    } else {
         atomic_fetch_add(&shared->calls_unplaced, 1);
-        return NULL;
     }
-    own_generation = process_generation;
-    if (has_exit_key)
-        pthread_setspecific(exit_key, own_recorder);
-    return own_recorder;
+    errno = saved_errno;
+    return recorder;
 }
 
 const struct recorder *thread_recorder_if_any(void) {
     bool recording = atomic_load_explicit(process_state, memory_order_relaxed) == PROCESS_RECORDING;
-    return recording && !ending && own_generation == process_generation ? own_recorder : NULL;
+    return recording && thread_owns.generation == process_generation ? thread_owns.recorder : NULL;
 }

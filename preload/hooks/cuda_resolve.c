@@ -91,17 +91,14 @@ static void pin_provider(const void *function) {
         dlopen(provider.path, RTLD_LAZY | RTLD_NOLOAD);
 }
 
-void *cuda_resolve(const struct hook *hook, const void *address) {
+static COLD void *resolve_anew(const struct hook *hook, const void *address,
+                               struct caller *caller) {
     size_t index = real_hook_index(hook);
-    struct caller *caller = find_caller(address);
-    void *function = caller && index < HOOK_COUNT_MAX ? caller->functions[index] : NULL;
-    if (function)
-        return function;
     int saved_errno = errno;
     struct loaded_object object = {.path = ""};
     if (object_at(address, &object) && !caller)
         caller = add_caller(&object);
-    function = choose_function(hook->name, object.path);
+    void *function = choose_function(hook->name, object.path);
     if (function && caller && index < HOOK_COUNT_MAX) {
         pin_provider(function);
         caller->functions[index] = function;
@@ -109,4 +106,11 @@ void *cuda_resolve(const struct hook *hook, const void *address) {
     dlerror();
     errno = saved_errno;
     return function;
+}
+
+void *cuda_resolve(const struct hook *hook, const void *address) {
+    size_t index = real_hook_index(hook);
+    struct caller *caller = find_caller(address);
+    void *function = caller && index < HOOK_COUNT_MAX ? caller->functions[index] : NULL;
+    return function ? function : resolve_anew(hook, address, caller);
 }

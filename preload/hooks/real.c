@@ -3,9 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-extern struct hook __start_gpuwhy_hooks[] __attribute__((visibility("hidden")));
-extern struct hook __stop_gpuwhy_hooks[] __attribute__((visibility("hidden")));
-
 /* Stands in for a function newer than this libc, which a program can only reach by probing. */
 static long not_implemented(void) {
     errno = ENOSYS;
@@ -43,8 +40,4 @@ void real_list_names(struct shared_header *header) {
         hook->name_offset = (uint16_t)used;
         used += size;
     }
-}
-
-size_t real_hook_index(const struct hook *hook) {
-    return (size_t)(hook - __start_gpuwhy_hooks);
 }

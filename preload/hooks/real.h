@@ -14,6 +14,9 @@ struct __attribute__((aligned(32))) hook {
     bool in_libc;
 };
 
+extern HIDDEN struct hook __start_gpuwhy_hooks[];
+extern HIDDEN struct hook __stop_gpuwhy_hooks[];
+
 enum { NOT_IN_HANDLERS = 0, IN_HANDLERS = 1 };
 
 /* Opens the definition of an exported hook. The assembler name keeps it clear of libc's own
@@ -44,6 +47,9 @@ void real_resolve_all(void);
 void real_list_names(struct shared_header *header);
 
 #define HOOK_COUNT_MAX 320U
-size_t real_hook_index(const struct hook *hook);
+
+static inline size_t real_hook_index(const struct hook *hook) {
+    return (size_t)(hook - __start_gpuwhy_hooks);
+}
 
 #endif

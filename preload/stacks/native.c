@@ -2,13 +2,12 @@
 
 #include "loaded_objects.h"
 #include "stacks/define.h"
+#include "stacks/native_steps.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-
-#define NATIVE_DEPTH_MAX 64
 
 static int (*_Atomic unwind)(void **addresses, int count);
 static struct loaded_object unwinder;
@@ -29,15 +28,17 @@ void native_saw_pipe(int *ends) {
         lent_pipe = ends;
 }
 
-static int unwind_safely(void **addresses, int count) {
+static bool begin_unwinding(int *cancellation) {
     if (atomic_flag_test_and_set(&unwinding))
-        return 0;
+        return false;
     is_unwinder = true;
     /* Using the pipe is a cancellation point, which the hooked call may not be. */
-    int cancellation;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, cancellation);
     errno = 0; /* libunwind loops for as long as it is EINTR */
-    int depth = unwind(addresses, count);
+    return true;
+}
+
+static void end_unwinding(int cancellation) {
     for (int end = 0; lent_pipe && end < 2; end++) {
         close_quietly(lent_pipe[end]);
         lent_pipe[end] = -1;
@@ -47,7 +48,6 @@ static int unwind_safely(void **addresses, int count) {
     has_unwound = true;
     atomic_flag_clear(&unwinding);
     pthread_setcancelstate(cancellation, NULL);
-    return depth;
 }
 
 void native_load(void) {
@@ -56,8 +56,10 @@ void native_load(void) {
     never_had_threads = dlsym(RTLD_DEFAULT, "__libc_single_threaded");
     void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
     void *function = library ? dlsym(library, "unw_backtrace") : NULL;
-    if (function && object_at(function, &unwinder))
+    if (function && object_at(function, &unwinder)) {
+        native_steps_load(library);
         unwind = (int (*)(void **, int))function;
+    }
     dlerror();
 }
 
@@ -112,15 +114,51 @@ static uint64_t define_stack(struct recorder *recorder, uint64_t key, int count)
     return stack_define(recorder, key, depth, true);
 }
 
-uint64_t native_stack(struct recorder *recorder, bool maybe_in_signal_handler) {
-    if (!unwind || (maybe_in_signal_handler && !is_safe_if_in_handler()))
+/* Fills recorder->frame_addresses, and returns how many there are. */
+static int take_addresses(struct recorder *recorder, bool maybe_in_signal_handler) {
+    int cancellation;
+    if (!unwind || (maybe_in_signal_handler && !is_safe_if_in_handler()) ||
+        !begin_unwinding(&cancellation))
         return 0;
-    int count = unwind_safely((void **)recorder->frame_addresses, NATIVE_DEPTH_MAX);
-    if (count <= 0)
-        return 0;
+    int count = unwind((void **)recorder->frame_addresses, NATIVE_DEPTH_MAX);
+    end_unwinding(cancellation);
+    return count;
+}
+
+static uint64_t key_of_addresses(const struct recorder *recorder, int count) {
     uint64_t key = 0;
     for (int i = 0; i < count; i++)
         key = hash_mix(key, (uintptr_t)recorder->frame_addresses[i]);
-    key |= 1;
-    return key_cache_has(&recorder->defined, key) ? key : define_stack(recorder, key, count);
+    return key | 1;
+}
+
+static void keep(struct recorder *recorder, uint64_t key, int count, const void *frame,
+                 const void *caller) {
+    struct stack_word *words = native_cache_room(&recorder->native);
+    int cancellation;
+    if (!words || !begin_unwinding(&cancellation))
+        return;
+    size_t word_count = native_steps_find_words(&recorder->native.steps, frame,
+                                                recorder->frame_addresses, (size_t)count, words);
+    end_unwinding(cancellation);
+    if (word_count)
+        native_cache_add(&recorder->native, frame, caller, word_count, key);
+}
+
+uint64_t native_stack_to_keep(struct recorder *recorder, bool maybe_in_signal_handler,
+                              const void *frame, const void *caller) {
+    int count = take_addresses(recorder, maybe_in_signal_handler);
+    if (count <= 0)
+        return 0;
+    uint64_t key = key_of_addresses(recorder, count);
+    /* Many stacks occur only once, so one is kept when it comes again. */
+    if (!key_cache_has(&recorder->defined, key))
+        return define_stack(recorder, key, count);
+    if (frame)
+        keep(recorder, key, count, frame, caller);
+    return key;
+}
+
+uint64_t native_stack(struct recorder *recorder, bool maybe_in_signal_handler) {
+    return native_stack_to_keep(recorder, maybe_in_signal_handler, NULL, NULL);
 }

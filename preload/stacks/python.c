@@ -1,14 +1,15 @@
 #include "stacks/python.h"
 
 #include "stacks/define.h"
+#include "stacks/python_frees.h"
 #include "stacks/python_layouts.h"
 
 #include <dlfcn.h>
 #include <link.h>
 
-static _Atomic int support = PYTHON_ABSENT;
+_Atomic int python_support = PYTHON_ABSENT;
 static struct python_layout layout;
-static const char *code_type;
+static char *code_type;
 static uintptr_t runtime_start;
 static uintptr_t runtime_size;
 static const char *(*own_thread_state)(void);
@@ -47,29 +48,26 @@ static enum python_support examine_interpreter(const char *version) {
         load_pointer(code_type, PY_OBJECT_TYPE) != dlsym(RTLD_DEFAULT, "PyType_Type"))
         return PYTHON_UNKNOWN_VERSION;
     layout = *known;
+    python_frees_watch(code_type);
     return PYTHON_SUPPORTED;
 }
 
 bool python_detect(void) {
-    if (support == PYTHON_ABSENT) {
+    if (python_support == PYTHON_ABSENT) {
         const char *(*get_version)(void) =
             (const char *(*)(void))dlsym(RTLD_DEFAULT, "Py_GetVersion");
         if (get_version)
-            support = examine_interpreter(get_version());
+            python_support = examine_interpreter(get_version());
         dlerror();
     }
     return python_is_present();
-}
-
-bool python_is_present(void) {
-    return atomic_load_explicit(&support, memory_order_acquire) != PYTHON_ABSENT;
 }
 
 void python_describe(struct shared_header *header) {
     header->python = layout;
     header->python_runtime = runtime_start;
     header->python_code_type = (uint64_t)code_type;
-    atomic_store(&header->python_support, (uint32_t)support);
+    atomic_store(&header->python_support, (uint32_t)python_support);
 }
 
 bool python_is_interpreter_lock(const void *address) {
@@ -96,28 +94,37 @@ static struct text read_text(const char *string) {
                          bytes < CODE_TEXT_MAX ? (uint32_t)bytes : CODE_TEXT_MAX, width};
 }
 
-/* Code objects are freed and their addresses reused, so the key takes in some contents too. */
-static uint64_t code_key(const char *code) {
+static struct text read_line_table(const char *code) {
     const char *table = load_pointer(code, layout.code_line_table);
-    uint64_t table_bytes = load_u64(table, PY_OBJECT_LENGTH);
-    struct text file = read_text(load_pointer(code, layout.code_file));
-    uint64_t contents = (table_bytes >= 8 ? load_u64(table, PY_BYTES_DATA) : 0) * 3 +
-                        (file.bytes >= 8 ? load_u64(file.data, file.bytes - 8) : 0);
-    uint64_t identity = (uint64_t)code + (load_u64(code, layout.code_name) << 13) +
-                        ((uint64_t)file.data << 23) + (table_bytes << 48) +
-                        load_u32(code, layout.code_first_line) * 0x100000001b3ULL;
-    return hash_mix(hash_mix(0, identity), contents) | 1;
+    uint64_t bytes = load_u64(table, PY_OBJECT_LENGTH);
+    return (struct text){table + PY_BYTES_DATA,
+                         bytes < CODE_LINE_TABLE_MAX ? (uint32_t)bytes : CODE_LINE_TABLE_MAX, 1};
+}
+
+/* From all that its record holds, so that a key can stand for no other lines. */
+static uint64_t hash_code(const char *code) {
+    struct text parts[] = {read_text(load_pointer(code, layout.code_file)),
+                           read_text(load_pointer(code, layout.code_name)), read_line_table(code)};
+    uint64_t key = hash_mix(0, load_u32(code, layout.code_first_line));
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        key = hash_mix(key + parts[i].width, hash_text(parts[i].data, parts[i].bytes));
+    return key | 1;
+}
+
+static uint64_t code_key(struct python_cache *cache, const char *code) {
+    struct known_code *known = &cache->codes[python_cache_index(hash_mix(0, (uintptr_t)code))];
+    uint32_t frees = python_frees_at(code);
+    if (known->address != code || known->frees != frees || !python_frees_total())
+        *known = (struct known_code){code, hash_code(code), frees};
+    return known->key;
 }
 
 static bool define_code(struct recorder *recorder, const char *code, uint64_t key) {
     struct text file = read_text(load_pointer(code, layout.code_file));
     struct text name = read_text(load_pointer(code, layout.code_name));
-    const char *table = load_pointer(code, layout.code_line_table);
-    uint64_t table_bytes = load_u64(table, PY_OBJECT_LENGTH);
-    if (table_bytes > CODE_LINE_TABLE_MAX)
-        table_bytes = CODE_LINE_TABLE_MAX;
+    struct text table = read_line_table(code);
     struct record_code *record = ring_reserve(
-        &recorder->writer, RECORD_CODE, sizeof *record + file.bytes + name.bytes + table_bytes);
+        &recorder->writer, RECORD_CODE, sizeof *record + file.bytes + name.bytes + table.bytes);
     if (!record)
         return false;
     *record = (struct record_code){.header = record->header,
@@ -125,12 +132,12 @@ static bool define_code(struct recorder *recorder, const char *code, uint64_t ke
                                    .key = key,
                                    .file_bytes = file.bytes,
                                    .name_bytes = name.bytes,
-                                   .table_bytes = (uint32_t)table_bytes,
+                                   .table_bytes = table.bytes,
                                    .file_width = file.width,
                                    .name_width = name.width};
     char *out = mempcpy(record + 1, file.data, file.bytes);
     out = mempcpy(out, name.data, name.bytes);
-    memcpy(out, table + PY_BYTES_DATA, table_bytes);
+    memcpy(out, table.data, table.bytes);
     ring_commit(&recorder->writer);
     key_cache_add(&recorder->defined, key);
     return true;
@@ -146,18 +153,22 @@ static uint64_t define_stack(struct recorder *recorder, uint64_t key, size_t dep
     return stack_define(recorder, key, depth, false);
 }
 
-static uint64_t walk(struct recorder *recorder, const char *frame) {
+static bool is_interpreters_own(const char *frame) {
+    return layout.frame_owner && frame[layout.frame_owner] >= PY_FIRST_INTERPRETER_OWNER;
+}
+
+static __attribute__((noinline)) uint64_t walk(struct recorder *recorder, const char *frame) {
     uint64_t key = 0;
     size_t depth = 0;
     for (; frame && depth < STACK_DEPTH_MAX; frame = load_pointer(frame, layout.frame_previous)) {
-        if (layout.frame_owner && frame[layout.frame_owner] >= PY_FIRST_INTERPRETER_OWNER)
+        if (is_interpreters_own(frame))
             continue;
         const char *code = load_pointer(frame, layout.frame_code);
         code -= (uintptr_t)code & PY_POINTER_TAGS;
         if (!code || load_pointer(code, PY_OBJECT_TYPE) != code_type)
             continue;
         struct stack_entry entry = {
-            code_key(code),
+            code_key(&recorder->python, code),
             python_bytecode_offset(&layout, load_u64(frame, layout.frame_instruction),
                                    (uint64_t)code)};
         key = hash_mix(key, entry.key + (entry.offset << 1));
@@ -170,9 +181,37 @@ static uint64_t walk(struct recorder *recorder, const char *frame) {
     return key_cache_has(&recorder->defined, key) ? key : define_stack(recorder, key, depth);
 }
 
+/* Reads the frames alone. They lie close together, while their code objects, names and tables are
+ * scattered, and out of the processor's cache by the next call. The instruction field's low half
+ * is enough to tell a place within one code object. */
+static uint64_t hash_addresses(const char *frame, uint64_t frees) {
+    uint64_t hash = hash_mix(0, frees);
+    for (size_t room = STACK_DEPTH_MAX; frame; frame = load_pointer(frame, layout.frame_previous)) {
+        if (is_interpreters_own(frame))
+            continue;
+        uint64_t place = (uint64_t)load_u32(frame, layout.frame_instruction) << 32;
+        hash = (hash ^ (load_u64(frame, layout.frame_code) + place)) * HASH_MULTIPLIER;
+        hash = hash << 29 | hash >> 35;
+        if (!--room)
+            break;
+    }
+    return hash_mix(0, hash) | 1;
+}
+
+static uint64_t find_stack(struct recorder *recorder, const char *frame) {
+    uint64_t frees = python_frees_total();
+    if (!frees)
+        return walk(recorder, frame);
+    uint64_t addresses = hash_addresses(frame, frees);
+    struct known_stack *known = &recorder->python.stacks[python_cache_index(addresses)];
+    if (UNLIKELY(known->addresses != addresses || !known->key))
+        *known = (struct known_stack){addresses, walk(recorder, frame)};
+    return known->key;
+}
+
 uint64_t python_stack(struct recorder *recorder, bool maybe_in_signal_handler) {
     frameless = false;
-    if (support != PYTHON_SUPPORTED)
+    if (python_support != PYTHON_SUPPORTED)
         return 0;
     bool finalizing = is_finalizing();
     const char *state = finalizing ? NULL : own_thread_state();
@@ -185,5 +224,5 @@ uint64_t python_stack(struct recorder *recorder, bool maybe_in_signal_handler) {
     if (frame && layout.cframe_frame >= 0)
         frame = load_pointer(frame, (size_t)layout.cframe_frame);
     frameless = !frame;
-    return walk(recorder, frame);
+    return frame ? find_stack(recorder, frame) : 0;
 }

@@ -6,7 +6,12 @@
 
 /* Looks for an interpreter in the global scope. */
 bool python_detect(void);
-bool python_is_present(void);
+
+extern HIDDEN _Atomic int python_support;
+
+static inline bool python_is_present(void) {
+    return atomic_load_explicit(&python_support, memory_order_acquire) != PYTHON_ABSENT;
+}
 
 /* Gives the collector what it needs to sample this process. */
 void python_describe(struct shared_header *header);

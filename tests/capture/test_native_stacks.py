@@ -2,7 +2,7 @@
 
 import pytest
 from capturing import PROGRAMS, at_marker, call_count
-from harness import compile_program, record, run
+from harness import ROOT, compile_program, record, run
 
 SOURCE = PROGRAMS / "native_hazards.c"
 
@@ -56,3 +56,27 @@ def test_threads_that_end_pass_their_rings_on(program, tmp_path):
     slices = record(program, "many_threads", cwd=tmp_path, how="run").slices()
     writes = [piece for piece in slices if piece["name"] == "write"]
     assert len({piece["tid"] for piece in writes}) == call_count(writes) == 600
+
+
+@pytest.fixture(scope="module", params=["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
+def cache_program(request, tmp_path_factory):
+    sources = [*ROOT.glob("preload/stacks/native*.c"), ROOT / "preload/loaded_objects.c"]
+    output = tmp_path_factory.mktemp("cache") / "native_cache"
+    flags = (*sources, "-Ipreload", request.param)
+    return compile_program(PROGRAMS / "native_cache.c", output, *flags)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "same_depth",
+        "beyond_the_depth_limit",
+        "more_stacks_than_fit",
+        "frames_of_varying_size",
+        "realigned_frames",
+        "signal_frames",
+        "shrinking_coroutines",
+    ],
+)
+def test_a_kept_stack_is_the_one_that_libunwind_finds(cache_program, scenario, tmp_path):
+    run(cache_program, scenario, cwd=tmp_path)

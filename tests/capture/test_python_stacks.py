@@ -55,6 +55,15 @@ def test_sites_at_hooks_are_pythons_own(recorded):
     }
 
 
+def test_code_at_a_reused_address_gets_its_own_lines(python, tmp_path):
+    recording = record(python, PROGRAMS / "python_reuse.py", cwd=tmp_path)
+    truth = json.loads(recording.job.stdout)
+    assert truth["addresses"] < len(truth["lines"])
+    slices = sorted(recording.slices(), key=lambda piece: piece["ts"])
+    writes = [p["args"] for p in slices if p["name"] == "write"]
+    assert [w["line"] for w in writes if w.get("file") == "/generated.py"] == truth["lines"]
+
+
 def test_samples_name_the_line_that_ran(recorded):
     in_spin = [p for p in in_category(recorded[1], "sampled") if p["args"]["function"] == "spin"]
     longest = max(in_spin, key=lambda piece: piece["dur"])["args"]

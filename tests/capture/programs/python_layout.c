@@ -3,6 +3,7 @@
 #include <Python.h>
 
 #include "check.h"
+#include "stacks/python_frees.h"
 #include "stacks/python_layouts.h"
 
 #include <stddef.h>
@@ -87,6 +88,7 @@ static uint32_t state_bits(PyASCIIObject string) {
 
 static void check_objects(const struct python_layout *layout) {
     AT(PY_OBJECT_TYPE, PyObject, ob_type, 8);
+    AT(PY_TYPE_DEALLOCATOR, PyTypeObject, tp_dealloc, 8);
     AT(PY_OBJECT_LENGTH, PyVarObject, ob_size, 8);
     AT(PY_OBJECT_LENGTH, PyASCIIObject, length, 8);
     CHECK(PY_BYTES_DATA == offsetof(PyBytesObject, ob_sval));
