@@ -3,6 +3,8 @@
 FUZZ_SECONDS ?= 60
 FUZZERS ?= kineto nsys nsys-rows recording recording-blocks
 FUZZ_BUILD := $(BUILD)/fuzz
+# Tracing comparisons takes a third of the time, and the dictionary has the words that it would find.
+FUZZ_CFLAGS := -O2 -g $(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/target_*.c)))
 FUZZ_HELPERS := $(addprefix $(BUILD)/obj/,analyzer/cli/study.o tests/fuzz/exercise.o \
 	tests/fuzz/blocks.o tests/fuzz/excerpt.o)
@@ -14,7 +16,7 @@ RING_STRESS := $(BUILD)/tsan/ring_stress
 
 fuzz:
 	@scripts/system-packages build simulator fuzz
-	+@$(SUBMAKE) -s BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
+	+@$(SUBMAKE) -s BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' \
 		$(addprefix $(FUZZ_BUILD)/,$(FUZZ_TARGETS) recording_seeds)
 	@mkdir -p $(FUZZ_BUILD)/seeds/recording $(FUZZ_BUILD)/seeds/recording-blocks
 	@$(FUZZ_BUILD)/recording_seeds $(FUZZ_BUILD)/seeds $$(find tests/recordings -name '*.gpuwhy')
@@ -25,7 +27,8 @@ $(BUILD)/obj/tests/fuzz/%.o: tests/fuzz/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(ANALYZER_INCLUDES) -c -o $@ $<
 
-$(addprefix $(BUILD)/,$(FUZZ_TARGETS)): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(FUZZ_SUPPORT)
+$(addprefix $(BUILD)/,$(FUZZ_TARGETS)): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o \
+		$(BUILD)/obj/tests/fuzz/mutate.o $(FUZZ_SUPPORT)
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(ANALYZER_LIBS)
 
 $(BUILD)/recording_seeds: $(BUILD)/obj/tests/fuzz/recording_seeds.o $(FUZZ_SUPPORT)
@@ -33,7 +36,7 @@ $(BUILD)/recording_seeds: $(BUILD)/obj/tests/fuzz/recording_seeds.o $(FUZZ_SUPPO
 
 # These unit tests go the fuzzers' way. The rest is compiled with them so that it cannot go stale.
 $(BUILD)/unit/test_cut $(BUILD)/unit/test_fuzz_findings: $(FUZZ_HELPERS)
-unit-tests: $(patsubst %,$(BUILD)/obj/tests/fuzz/%.o,$(FUZZ_TARGETS) recording_seeds)
+unit-tests: $(patsubst %,$(BUILD)/obj/tests/fuzz/%.o,$(FUZZ_TARGETS) mutate recording_seeds)
 
 test: test-ring
 

@@ -2,6 +2,7 @@
  * only test SQLite. Fields end at a tab, and an empty one is NULL. A line that starts with '@'
  * names a table and its columns; the others are its rows. */
 #include "exercise.h"
+#include "mutate.h"
 
 #include <sqlite3.h>
 
@@ -61,4 +62,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     sqlite3_close(database);
     free(text);
     return 0;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
+    return mutate(DECIMAL, data, size, room, seed);
 }
