@@ -1,7 +1,8 @@
 """What recording costs a PyTorch job, and what the collector takes meanwhile."""
 
+import contextlib
+import functools
 import json
-import statistics
 import subprocess
 import tempfile
 import time
@@ -14,8 +15,10 @@ from harness import COMMAND, WITH_SIM, environment, run
 TRAINING = Path(__file__).resolve().parent / "programs/training.py"
 # Launches spin for no set time, which could hide work done inside them, and kernels keep up.
 SETTINGS = {"GPUSIM_CUPTI_US": 0, "GPUSIM_LAUNCH_US": 0, "GPUSIM_KERNEL_US": 1}
-# Enough for the library to have been once round a thread's ring.
-WARM_UP_STEPS = 800
+# Enough to go once round the library's rings. Until then each new page of them costs a fault, and
+# the collector's memory has not reached its peak.
+WARM_UP_LAUNCHES = 350_000
+WARM_UP_STEPS = 200
 LAUNCH_BOUND_TURNS = 120
 LAUNCH_BOUND_STEPS = 20
 GPU_BOUND_TURNS = 8
@@ -27,7 +30,7 @@ COLLECTOR_KINDS = {"launch_bound": "a launch-bound job", "with_workers": "a job 
 
 
 class Job:
-    """training.py, alone or under `gpuwhy run`, which is then the collector."""
+    """training.py, alone or under `gpuwhy run`."""
 
     def __init__(self, *options, recorded=False):
         self.folder = tempfile.TemporaryDirectory()
@@ -72,16 +75,28 @@ class Job:
         )
         require(report["capture"]["lost_events"] == 0, f"events were lost: {report['capture']}")
         (device,) = report["devices"]
-        seen, made = device["steady"]["steps_seen"], max(self.steps.values())
+        seen = device["steady"]["steps_seen"]
+        made = max(self.steps[kind] for kind in COLLECTOR_KINDS)
+        require(device["kernels"] > self.steps["bare_launch"] + made, "kernels are missing")
         require(seen >= made, f"{seen} of {made} steps were recorded")
         require(device["busy_ns"] >= self.steps["gpu_bound"] * 20e6, "long kernels are missing")
 
+    @functools.cached_property
+    def collector(self):
+        """Its folder in /proc. `gpuwhy run` itself only passes signals on."""
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):
+                _, name, _, parent = stat.read_text().split()[:4]
+                if (name, parent) == ("(gpuwhy-collect)", str(self.process.pid)):
+                    return stat.parent
+        return require(False, "there is no collector")
+
     def collector_cpu_ns(self):
-        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
+        threads = (self.collector / "task").glob("*/schedstat")
         return sum(int(counts.read_text().split()[0]) for counts in threads)
 
     def collector_peak_megabytes(self):
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        status = (self.collector / "status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
@@ -101,12 +116,11 @@ def cpu_per_step(jobs):
 
 
 def slowdown_percent(plain, recorded):
-    ratios = []
+    wall = Counter()
     for turn in range(GPU_BOUND_TURNS):
-        pair = rotated((plain, recorded), turn)
-        wall = {job: job.train("gpu_bound", GPU_BOUND_STEPS)[0] for job in pair}
-        ratios.append(wall[recorded] / wall[plain])
-    return 100 * (statistics.median(ratios) - 1)
+        for job in rotated((plain, recorded), turn):
+            wall[job] += job.train("gpu_bound", GPU_BOUND_STEPS)[0]
+    return 100 * (wall[recorded] / wall[plain] - 1)
 
 
 def judge_steps(rounds):
@@ -115,6 +129,8 @@ def judge_steps(rounds):
     for _ in range(rounds):
         with Job() as plain, Job(recorded=True) as recorded, Job("--profile") as profiled:
             jobs = {"alone": plain, "gpuwhy": recorded, "torch.profiler": profiled}
+            for job in (plain, recorded):
+                job.train("bare_launch", WARM_UP_LAUNCHES)
             for job in jobs.values():
                 job.train("launch_bound", WARM_UP_STEPS)
             for name, microseconds in cpu_per_step(jobs).items():
@@ -142,6 +158,7 @@ def collector_percent(job, kind):
 def judge_collector(rounds):
     for kind, title in COLLECTOR_KINDS.items():
         with Job(recorded=True) as job:
+            job.train("bare_launch", WARM_UP_LAUNCHES)
             job.train(kind, WARM_UP_STEPS)
             share = Estimate(collector_percent(job, kind) for _ in range(rounds))
             megabytes = job.collector_peak_megabytes()

@@ -40,6 +40,10 @@ class Samples(Dataset):
             return torch.frombuffer(bytearray(file.read()), dtype=torch.float32)
 
 
+def bare_launch():
+    torch.cuda._sleep(1)
+
+
 def launch_bound(batch=rows):
     batch = batch.cuda()
     optimizer.zero_grad()
