@@ -18,6 +18,10 @@
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 /* For the rare branch of a hot function, which would otherwise make every call save registers. */
 #define COLD __attribute__((cold, noinline))
+/* For what every hooked call uses. A job's work between calls pushes it out of the processor's
+ * caches, so it is kept together, on few lines and pages. */
+#define HOT __attribute__((hot))
+#define HOT_DATA __attribute__((section(".data.hot")))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -76,14 +80,28 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t value) {
     return hash ^ (hash >> 32);
 }
 
+/* Kernels' names run to hundreds of bytes, so four hashes advance side by side. */
 static inline uint64_t hash_text(const char *text, size_t length) {
     uint64_t hash = hash_mix(1, length);
     size_t at = 0;
+    if (length >= 32) {
+        uint64_t a = hash, b = hash, c = hash, d = hash;
+        for (; at + 32 <= length; at += 32) {
+            a = hash_mix(a, load_u64(text, at));
+            b = hash_mix(b, load_u64(text, at + 8));
+            c = hash_mix(c, load_u64(text, at + 16));
+            d = hash_mix(d, load_u64(text, at + 24));
+        }
+        hash = hash_mix(hash_mix(hash_mix(hash_mix(0, a), b), c), d);
+    }
     for (; at + 8 <= length; at += 8)
         hash = hash_mix(hash, load_u64(text, at));
-    for (; at < length; at++)
-        hash = hash_mix(hash, (unsigned char)text[at]);
-    return hash | 1;
+    uint64_t rest = 0;
+    if (length >= 8)
+        rest = load_u64(text, length - 8);
+    else
+        memcpy(&rest, text, length);
+    return hash_mix(hash, rest) | 1;
 }
 
 static inline bool starts_with(const char *text, const char *prefix) {

@@ -39,8 +39,7 @@ static ALWAYS_INLINE uint64_t take_stack(struct recorder *recorder, const struct
     if (caller == recorder->previous.caller && thread_continues_run(recorder, record))
         return recorder->previous.stack;
     recorder->previous.caller = caller;
-    uint64_t stack = native_cache_find(&recorder->native, frame, caller);
-    return LIKELY(stack) ? stack : native_stack_to_keep(recorder, hook->signal_safe, frame, caller);
+    return native_stack(recorder, hook->signal_safe, frame, caller);
 }
 
 /* Field by field: a whole record would be built on the stack and copied, and copying fields that
@@ -56,8 +55,8 @@ static ALWAYS_INLINE void open_record(struct record_call *record, uint16_t funct
     record->count = 1;
 }
 
-void call_begin(struct call *call, const struct hook *hook, enum call_kind kind, intptr_t object,
-                const void *caller) {
+HOT void call_begin(struct call *call, const struct hook *hook, enum call_kind kind,
+                    intptr_t object, const void *caller) {
     call->recorder = NULL;
     const void *frame = __builtin_frame_address(0);
     if (UNLIKELY(busy || is_inside_call((uintptr_t)frame) || !process_is_recording()))
@@ -66,6 +65,8 @@ void call_begin(struct call *call, const struct hook *hook, enum call_kind kind,
     struct recorder *recorder = thread_recorder();
     if (LIKELY(recorder)) {
         int saved_errno = *recorder->error_number;
+        ring_prefetch(&recorder->writer);
+        __builtin_prefetch(&recorder->slot->loss);
         struct record_call *record = &call->record;
         uint64_t start = call_clock_now(&recorder->clock);
         uint64_t target = call_uses_descriptor(kind) ? descriptor_describe(recorder, (int)object)
@@ -77,6 +78,7 @@ void call_begin(struct call *call, const struct hook *hook, enum call_kind kind,
             take_stack(recorder, hook, record, caller, frame);
         atomic_store_explicit(&recorder->slot->call_start, start, memory_order_release);
         call->recorder = recorder;
+        call->caller = caller;
         call->generation = process_generation;
         call->signal_safe = hook->signal_safe;
         active_frame = (uintptr_t)frame;
@@ -112,7 +114,13 @@ void call_set_socket_pair(struct call *call, const int pair[2]) {
     set_busy(false);
 }
 
-void call_end(struct call *call, bool failed, uint64_t bytes) {
+/* A function of its own, so that call_end needs no frame pointer. */
+static __attribute__((noinline)) uint64_t frameless_stack(const struct call *call) {
+    return native_stack(call->recorder, call->signal_safe, __builtin_frame_address(0),
+                        call->caller);
+}
+
+HOT void call_end(struct call *call, bool failed, uint64_t bytes) {
     struct recorder *recorder = call->recorder;
     if (!recorder)
         return;
@@ -123,7 +131,7 @@ void call_end(struct call *call, bool failed, uint64_t bytes) {
         uint64_t end = call_clock_now(&recorder->clock);
         if (UNLIKELY(end - record->start > NATIVE_STACK_AFTER) && !record->stack &&
             python_thread_is_frameless())
-            record->stack = native_stack(recorder, call->signal_safe);
+            record->stack = frameless_stack(call);
         thread_record_call(recorder, record, end, bytes, failed ? CALL_FAILED : 0);
         atomic_store_explicit(&recorder->slot->call_start, 0, memory_order_release);
         *recorder->error_number = saved_errno;

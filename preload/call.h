@@ -8,6 +8,7 @@
 
 struct call {
     struct recorder *recorder; /* NULL when this call is not recorded */
+    const void *caller;
     uint32_t generation;
     bool signal_safe;
     struct record_call record;

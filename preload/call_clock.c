@@ -13,7 +13,7 @@
 /* Faster steering, a suspension or a move to another machine shows as a change in the rate. */
 #define RATE_TOLERANCE 8192
 
-bool call_clock_counts_cycles;
+HOT_DATA bool call_clock_counts_cycles;
 
 void call_clock_prepare(void) {
     char source[8] = "";
@@ -46,7 +46,7 @@ static bool has_strayed(const struct call_clock *clock, uint64_t cycles, uint64_
            (estimate > ns || ns - estimate > READING_NS_MAX + 2 * elapsed / RATE_MARGIN);
 }
 
-void call_clock_anchor(struct call_clock *clock, uint64_t before, uint64_t ns, uint64_t after) {
+HOT void call_clock_anchor(struct call_clock *clock, uint64_t before, uint64_t ns, uint64_t after) {
     /* The old anchor stays, out of reach, so the next reading is a real one too. */
     if (after - before > READING_CYCLES_MAX)
         return;
@@ -65,7 +65,7 @@ void call_clock_anchor(struct call_clock *clock, uint64_t before, uint64_t ns, u
     clock->rate_start = clock->anchor;
 }
 
-uint64_t call_clock_renew(struct call_clock *clock, uint64_t cycles) {
+HOT uint64_t call_clock_renew(struct call_clock *clock, uint64_t cycles) {
     uint64_t ns = now_ns();
     __builtin_ia32_lfence();
     call_clock_anchor(clock, cycles, ns, __builtin_ia32_rdtsc());

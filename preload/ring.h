@@ -28,13 +28,19 @@ static inline void *ring_reserve(struct ring_writer *writer, enum record_type ty
     struct record_header *header = (struct record_header *)(writer->data + offset);
     *header = (struct record_header){(uint16_t)type, (uint16_t)(size / 8)};
     writer->reserved_head = head + padding + size;
-    /* The reader, on another core, was the last to touch the room for the next record. */
-    __builtin_prefetch((char *)header + size + 56, 1);
     return header;
 }
 
 static inline void ring_commit(struct ring_writer *writer) {
     atomic_store_explicit(&writer->ring->head, writer->reserved_head, memory_order_release);
+}
+
+/* Starts to fetch what the next record will touch, so that other work can overlap the wait. */
+static inline void ring_prefetch(const struct ring_writer *writer) {
+    const char *room = writer->data + (writer->reserved_head & (writer->capacity - 1));
+    __builtin_prefetch(writer->ring);
+    __builtin_prefetch(&writer->ring->tail);
+    __builtin_prefetch(room + sizeof(struct record_call) - 1);
 }
 
 /* Writes a fixed-size record, whose own header is ignored. */

@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 
+#define RECORDS_PER_LOCK 64U
 #define NAME_LENGTH_MAX 8192U
 /* Device times are interpolated onto the host's clock, so they may stray a little. */
 #define CLOCK_SLACK SECOND
@@ -166,11 +167,16 @@ struct decode_losses decode_buffer(uint8_t *buffer, size_t filled, bool forced) 
     struct batch batch = {.now = now_ns(), .forced = forced};
     batch.realtime_offset = clock_ns(CLOCK_REALTIME) - batch.now;
     const void *record = NULL;
-    int status = ABI_ERROR_END_OF_BUFFER;
-    while (filled && (status = cupti.ActivityGetNextRecord(buffer, filled, &record)) == 0) {
+    int status = filled ? 0 : ABI_ERROR_END_OF_BUFFER;
+    while (status == 0) {
+        const void *records[RECORDS_PER_LOCK];
+        size_t count = 0;
+        while (count < RECORDS_PER_LOCK &&
+               (status = cupti.ActivityGetNextRecord(buffer, filled, &record)) == 0)
+            records[count++] = record;
         pthread_mutex_lock(&ring_lock);
-        if (!decode_record(&batch, record))
-            batch.losses.dropped++;
+        for (size_t i = 0; i < count; i++)
+            batch.losses.dropped += !decode_record(&batch, records[i]);
         pthread_mutex_unlock(&ring_lock);
     }
     /* Nothing can be read past a bad record. A forced flush may end in one that is unfinished. */

@@ -11,32 +11,34 @@
 
 #define CALLER_COUNT_MAX 64U
 
+/* Apart from their functions, so that a search touches little memory. */
 struct caller {
-    struct loaded_object object;
-    _Atomic bool ready;
-    void *_Atomic functions[HOOK_COUNT_MAX];
+    uintptr_t start;
+    _Atomic uintptr_t end; /* 0 until the entry is ready */
 };
 
-static struct caller callers[CALLER_COUNT_MAX];
-static _Atomic uint32_t caller_count;
+static HOT_DATA _Atomic uint32_t caller_count;
+static HOT_DATA struct caller callers[CALLER_COUNT_MAX];
+static void *_Atomic functions[CALLER_COUNT_MAX][HOOK_COUNT_MAX];
 
-static struct caller *find_caller(const void *address) {
+/* The caller's row of functions, or NULL. */
+static ALWAYS_INLINE void *_Atomic *find_caller(const void *address) {
     uint32_t count = atomic_load_explicit(&caller_count, memory_order_relaxed);
     for (uint32_t i = 0; i < count && i < CALLER_COUNT_MAX; i++)
-        if (atomic_load_explicit(&callers[i].ready, memory_order_acquire) &&
-            object_contains(&callers[i].object, address))
-            return &callers[i];
+        if ((uintptr_t)address < atomic_load_explicit(&callers[i].end, memory_order_acquire) &&
+            (uintptr_t)address >= callers[i].start)
+            return functions[i];
     return NULL;
 }
 
-static struct caller *add_caller(const struct loaded_object *object) {
+static void *_Atomic *add_caller(const struct loaded_object *object) {
     uint32_t index =
         caller_count < CALLER_COUNT_MAX ? atomic_fetch_add(&caller_count, 1) : CALLER_COUNT_MAX;
     if (index >= CALLER_COUNT_MAX)
         return NULL;
-    callers[index].object = *object;
-    atomic_store(&callers[index].ready, true);
-    return &callers[index];
+    callers[index].start = object->start;
+    atomic_store(&callers[index].end, object->end);
+    return functions[index];
 }
 
 /* Searches an object and its dependencies. */
@@ -91,26 +93,25 @@ static void pin_provider(const void *function) {
         dlopen(provider.path, RTLD_LAZY | RTLD_NOLOAD);
 }
 
-static COLD void *resolve_anew(const struct hook *hook, const void *address,
-                               struct caller *caller) {
+static COLD void *resolve_anew(const struct hook *hook, const void *address, void *_Atomic *known) {
     size_t index = real_hook_index(hook);
     int saved_errno = errno;
     struct loaded_object object = {.path = ""};
-    if (object_at(address, &object) && !caller)
-        caller = add_caller(&object);
+    if (object_at(address, &object) && !known)
+        known = add_caller(&object);
     void *function = choose_function(hook->name, object.path);
-    if (function && caller && index < HOOK_COUNT_MAX) {
+    if (function && known && index < HOOK_COUNT_MAX) {
         pin_provider(function);
-        caller->functions[index] = function;
+        known[index] = function;
     }
     dlerror();
     errno = saved_errno;
     return function;
 }
 
-void *cuda_resolve(const struct hook *hook, const void *address) {
+HOT void *cuda_resolve(const struct hook *hook, const void *address) {
     size_t index = real_hook_index(hook);
-    struct caller *caller = find_caller(address);
-    void *function = caller && index < HOOK_COUNT_MAX ? caller->functions[index] : NULL;
-    return function ? function : resolve_anew(hook, address, caller);
+    void *_Atomic *known = find_caller(address);
+    void *function = known && index < HOOK_COUNT_MAX ? known[index] : NULL;
+    return function ? function : resolve_anew(hook, address, known);
 }

@@ -11,6 +11,8 @@
 
 static int (*_Atomic unwind)(void **addresses, int count);
 static struct loaded_object unwinder;
+/* libunwind may call malloc, which must not happen inside a call that an allocator made. */
+static struct loaded_object allocator;
 static const char *never_had_threads; /* glibc 2.32 and later say */
 
 /* Only one thread unwinds at a time, since the pipe below is global. The others do without. */
@@ -54,6 +56,10 @@ void native_load(void) {
     if (unwind)
         return;
     never_had_threads = dlsym(RTLD_DEFAULT, "__libc_single_threaded");
+    /* libc's own calls no hook, and one in the program cannot be told from the rest of it. */
+    if (object_at(dlsym(RTLD_DEFAULT, "malloc"), &allocator) &&
+        (!allocator.path[0] || starts_with(base_name(allocator.path), "libc.so")))
+        allocator = (struct loaded_object){0};
     void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
     void *function = library ? dlsym(library, "unw_backtrace") : NULL;
     if (function && object_at(function, &unwinder)) {
@@ -145,8 +151,10 @@ static void keep(struct recorder *recorder, uint64_t key, int count, const void 
         native_cache_add(&recorder->native, frame, caller, word_count, key);
 }
 
-uint64_t native_stack_to_keep(struct recorder *recorder, bool maybe_in_signal_handler,
-                              const void *frame, const void *caller) {
+uint64_t native_unwind(struct recorder *recorder, bool maybe_in_signal_handler, const void *frame,
+                       const void *caller) {
+    if (object_contains(&allocator, caller))
+        return 0;
     int count = take_addresses(recorder, maybe_in_signal_handler);
     if (count <= 0)
         return 0;
@@ -157,8 +165,4 @@ uint64_t native_stack_to_keep(struct recorder *recorder, bool maybe_in_signal_ha
     if (frame)
         keep(recorder, key, count, frame, caller);
     return key;
-}
-
-uint64_t native_stack(struct recorder *recorder, bool maybe_in_signal_handler) {
-    return native_stack_to_keep(recorder, maybe_in_signal_handler, NULL, NULL);
 }

@@ -7,14 +7,14 @@
 #include <dlfcn.h>
 #include <link.h>
 
-_Atomic int python_support = PYTHON_ABSENT;
-static struct python_layout layout;
+HOT_DATA _Atomic int python_support = PYTHON_ABSENT;
+HOT_DATA uintptr_t python_runtime_start;
+HOT_DATA uintptr_t python_runtime_size;
+static HOT_DATA struct python_layout layout;
+static HOT_DATA const char *(*own_thread_state)(void);
+static HOT_DATA const char *(*running_thread_state)(void);
+static HOT_DATA int (*is_finalizing)(void);
 static char *code_type;
-static uintptr_t runtime_start;
-static uintptr_t runtime_size;
-static const char *(*own_thread_state)(void);
-static const char *(*running_thread_state)(void);
-static int (*is_finalizing)(void);
 
 static THREAD_LOCAL bool frameless;
 
@@ -28,8 +28,8 @@ static void find_runtime(void) {
     Dl_info info;
     const ElfW(Sym) *symbol = NULL;
     if (runtime && dladdr1(runtime, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol) {
-        runtime_start = (uintptr_t)runtime;
-        runtime_size = symbol->st_size;
+        python_runtime_start = (uintptr_t)runtime;
+        python_runtime_size = symbol->st_size;
     }
 }
 
@@ -65,13 +65,9 @@ bool python_detect(void) {
 
 void python_describe(struct shared_header *header) {
     header->python = layout;
-    header->python_runtime = runtime_start;
+    header->python_runtime = python_runtime_start;
     header->python_code_type = (uint64_t)code_type;
     atomic_store(&header->python_support, (uint32_t)python_support);
-}
-
-bool python_is_interpreter_lock(const void *address) {
-    return (uintptr_t)address - runtime_start < runtime_size;
 }
 
 bool python_thread_is_frameless(void) {
@@ -209,7 +205,7 @@ static uint64_t find_stack(struct recorder *recorder, const char *frame) {
     return known->key;
 }
 
-uint64_t python_stack(struct recorder *recorder, bool maybe_in_signal_handler) {
+HOT uint64_t python_stack(struct recorder *recorder, bool maybe_in_signal_handler) {
     frameless = false;
     if (python_support != PYTHON_SUPPORTED)
         return 0;

@@ -8,6 +8,8 @@
 bool python_detect(void);
 
 extern HIDDEN _Atomic int python_support;
+extern HIDDEN uintptr_t python_runtime_start;
+extern HIDDEN uintptr_t python_runtime_size;
 
 static inline bool python_is_present(void) {
     return atomic_load_explicit(&python_support, memory_order_acquire) != PYTHON_ABSENT;
@@ -23,6 +25,8 @@ uint64_t python_stack(struct recorder *recorder, bool maybe_in_signal_handler);
 bool python_thread_is_frameless(void);
 
 /* Whether a condition variable is part of the interpreter lock. */
-bool python_is_interpreter_lock(const void *address);
+static inline bool python_is_interpreter_lock(const void *address) {
+    return (uintptr_t)address - python_runtime_start < python_runtime_size;
+}
 
 #endif

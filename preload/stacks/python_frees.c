@@ -4,9 +4,9 @@
 
 typedef void (*deallocator)(void *object);
 
-static deallocator _Atomic *type_slot;
+static HOT_DATA deallocator _Atomic *type_slot;
 static deallocator deallocate;
-static _Atomic uint64_t total = 1;
+static HOT_DATA _Atomic uint64_t total = 1;
 static _Atomic uint32_t counts[COUNT_BUCKETS];
 
 static _Atomic uint32_t *count_for(const void *code) {
@@ -28,7 +28,7 @@ void python_frees_watch(char *code_type) {
     *type_slot = count_and_deallocate;
 }
 
-uint64_t python_frees_total(void) {
+HOT uint64_t python_frees_total(void) {
     bool watched =
         type_slot && atomic_load_explicit(type_slot, memory_order_relaxed) == count_and_deallocate;
     return watched ? atomic_load_explicit(&total, memory_order_relaxed) : 0;

@@ -100,6 +100,14 @@ def test_another_allocator(build, language, how, allocator, order, tmp_path):
     assert len({pid for pid, _ in writers(recording)}) == 11
 
 
+@BOTH_WAYS
+def test_an_allocator_that_writes_with_its_lock_held(build, how, tmp_path):
+    """A hook that allocated would wait for that lock for ever. This one aborts instead."""
+    allocator = with_library(build("logging_malloc", "-shared", "-fPIC"), "after")
+    command = (*allocator, build("allocating", cuda=True), "allocate")
+    assert writers(compare(*command, how=how, cwd=tmp_path, sim=True))
+
+
 ALLOCATING = """if True:
     import os, threading
     def work():

@@ -22,7 +22,7 @@ static FRAME void probe(void) {
     /* Both are volatile so that the compiler leaves one call, with one return address. */
     volatile uint64_t kept = native_cache_find(&recorder.native, frame, NULL);
     const void *volatile to_keep = kept ? NULL : frame;
-    uint64_t unwound = native_stack_to_keep(&recorder, false, to_keep, NULL);
+    uint64_t unwound = native_unwind(&recorder, false, to_keep, NULL);
     CHECK(unwound && (!kept || kept == unwound));
     hits += kept != 0;
     probed_frame = frame;
