@@ -2,8 +2,11 @@
 
 /* Records of calls can trail the watermark: CUPTI writes one only when the call returns. */
 #define WATERMARK_MARGIN SECOND
+/* A dense run has no long calls to wait for, and a second of it is too much to hold. */
+#define DENSE_MARGIN (100 * MILLISECOND)
+#define DENSE_EVENTS (1U << 18)
 #define BATCH_EVENTS (1U << 16)
-#define HELD_EVENTS_MAX (1U << 21)
+#define HELD_EVENTS_MAX (1U << 20)
 
 struct analysis *analysis_create(const struct analysis_observer *observer) {
     struct analysis *analysis = allocate(sizeof *analysis);
@@ -114,12 +117,18 @@ static void observe_span(struct analysis *analysis, const struct span *span) {
         analysis->observer.span(analysis->observer.context, span);
 }
 
+static int64_t settled_time(const struct analysis *analysis) {
+    bool is_dense = analysis->timeline.held >= DENSE_EVENTS;
+    return MAX(analysis->watermark - (is_dense ? DENSE_MARGIN : WATERMARK_MARGIN),
+               analysis->timeline.settled_until);
+}
+
 /* If the watermark is stuck, the older half of what is held has to be taken as complete. */
 static void relieve_memory(struct analysis *analysis) {
     const struct timeline *timeline = &analysis->timeline;
     int64_t oldest = MAX(timeline->settled_until, catalog_job_start(&analysis->catalog, 0));
     int64_t halfway = oldest + (timeline->latest - oldest) / 2;
-    advance(analysis, MAX(analysis->watermark - WATERMARK_MARGIN, halfway), false);
+    advance(analysis, MAX(settled_time(analysis), halfway), false);
 }
 
 void analysis_add(void *context, const struct event *event) {
@@ -140,7 +149,7 @@ void analysis_add(void *context, const struct event *event) {
         catalog_is_imported(&analysis->catalog))
         return;
     if (event->type == EVENT_WATERMARK)
-        advance(analysis, analysis->watermark - WATERMARK_MARGIN, false);
+        advance(analysis, settled_time(analysis), false);
     else if (analysis->timeline.held >= 2 * analysis->held_events_max)
         relieve_memory(analysis);
 }

@@ -32,7 +32,7 @@ static int compare_numbers(const void *left, const void *right) {
 /* The value that `percent` of them do not exceed. */
 static int64_t percentile(const int64_t *values, size_t count, size_t percent) {
     int64_t *sorted = copy_bytes(values, count * sizeof *values);
-    vec_sort(sorted, count, sizeof *sorted, compare_numbers);
+    sort_items(sorted, count, sizeof *sorted, compare_numbers);
     int64_t value = sorted[(count - 1) * percent / 100];
     free(sorted);
     return value;

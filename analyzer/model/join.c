@@ -2,13 +2,18 @@
 
 #include "util/map.h"
 
+/* Correlation ids come nearly in order, so those that are close stay close in the table. */
+#define NEIGHBOUR_BITS 8U
+
 /* A call that may have submitted work. `index` is that of the call standing for it in its lane. */
 struct candidate {
     int64_t start;
     int64_t end;
-    size_t index;
+    uint32_t index;
     uint32_t thread;
     uint32_t process;
+    uint32_t correlation;
+    uint32_t next; /* in its bucket, plus one */
     uint8_t kind;
     bool matched;
 };
@@ -16,7 +21,8 @@ struct candidate {
 struct join {
     const struct catalog *catalog;
     VEC(struct candidate) candidates;
-    struct map by_correlation; /* to an index plus one */
+    uint32_t *buckets; /* each an index plus one */
+    size_t bucket_count;
 };
 
 static void add_candidate(void *context, const struct call *source, size_t index) {
@@ -24,22 +30,56 @@ static void add_candidate(void *context, const struct call *source, size_t index
     /* A capture that fails to end has ended all the same. */
     if ((source->flags & CALL_FAILED) && source->kind != CALL_CAPTURE_END)
         return;
-    uint32_t process = join->catalog->threads.items[source->thread].process;
-    VEC_PUSH(&join->candidates, (struct candidate){source->start, source->end, index,
-                                                   source->thread, process, source->kind, false});
-    if (source->correlation)
-        map_put(&join->by_correlation, pair_key(process, source->correlation),
-                (uint32_t)join->candidates.count);
+    VEC_PUSH(&join->candidates,
+             (struct candidate){.start = source->start,
+                                .end = source->end,
+                                .index = (uint32_t)index,
+                                .thread = source->thread,
+                                .process = join->catalog->threads.items[source->thread].process,
+                                .correlation = source->correlation,
+                                .kind = source->kind});
+}
+
+static uint32_t *bucket_of(const struct join *join, uint32_t process, uint32_t correlation) {
+    uint64_t block = pair_key(process, correlation >> NEIGHBOUR_BITS);
+    uint64_t scattered = (block ^ block >> 32 << 20) * 0x9e3779b97f4a7c15ULL >> 32;
+    return &join->buckets[(scattered + correlation) & (join->bucket_count - 1)];
+}
+
+static void index_candidates(struct join *join) {
+    for (join->bucket_count = 1; join->bucket_count < 2 * join->candidates.count;)
+        join->bucket_count *= 2;
+    join->buckets = allocate(join->bucket_count * sizeof *join->buckets);
+    for (uint32_t i = 0; i < join->candidates.count; i++) {
+        struct candidate *candidate = &join->candidates.items[i];
+        uint32_t *bucket = bucket_of(join, candidate->process, candidate->correlation);
+        if (!candidate->correlation)
+            continue;
+        const struct candidate *head = *bucket ? &join->candidates.items[*bucket - 1] : NULL;
+        bool outdates_head = head && head->correlation == candidate->correlation &&
+                             head->process == candidate->process;
+        candidate->next = outdates_head ? head->next : *bucket;
+        *bucket = i + 1;
+    }
+}
+
+static struct candidate *find(const struct join *join, uint32_t process, uint32_t correlation) {
+    for (uint32_t at = correlation ? *bucket_of(join, process, correlation) : 0; at;) {
+        struct candidate *candidate = &join->candidates.items[at - 1];
+        if (candidate->correlation == correlation && candidate->process == process)
+            return candidate;
+        at = candidate->next;
+    }
+    return NULL;
 }
 
 static void match(struct timeline *timeline, struct join *join, struct work *work) {
     uint32_t process = join->catalog->streams.items[work->stream].process;
-    uint32_t found = map_get(&join->by_correlation, pair_key(process, work->correlation));
-    if (!found)
-        found = map_get(&join->by_correlation, pair_key(process, work->runtime_correlation));
-    if (!found || !join->candidates.items)
+    struct candidate *candidate = find(join, process, work->correlation);
+    if (!candidate)
+        candidate = find(join, process, work->runtime_correlation);
+    if (!candidate)
         return;
-    struct candidate *candidate = &join->candidates.items[found - 1];
     struct call *call = &timeline->lanes.items[candidate->thread].calls.items[candidate->index];
     candidate->matched = true;
     work->submission = (struct submission){candidate->start, candidate->end, candidate->thread, 0};
@@ -88,11 +128,12 @@ void join_work_to_calls(struct timeline *timeline, int64_t merge_until, int64_t 
     struct join join = {.catalog = timeline->catalog};
     VEC_EACH (lane, &timeline->lanes)
         lane_merge(lane, merge_until, add_candidate, &join);
+    index_candidates(&join);
     VEC_EACH (queue, &timeline->queues)
         VEC_EACH (work, &queue->work)
             if (!work->submission.thread)
                 match(timeline, &join, work);
     find_orphans(timeline, &join, watermark);
     VEC_FREE(&join.candidates);
-    map_free(&join.by_correlation);
+    free(join.buckets);
 }

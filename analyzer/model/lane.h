@@ -9,11 +9,22 @@ typedef VEC(struct call) call_list;
 
 struct lane {
     call_list calls;
-    call_list arrived; /* not yet merged into `calls` */
+    /* Not yet merged into `calls`. The hooks' and CUPTI's each come nearly in order. */
+    call_list arrived[2];
     VEC(struct sample) samples;
     VEC(struct scope) scopes;
     struct call retired; /* the last call to have been dropped */
+    size_t *near;        /* where the last search of `calls` ended; NULL before any merge */
 };
+
+static inline void lane_add_call(struct lane *lane, const struct call *call) {
+    VEC_PUSH(&lane->arrived[call->correlation != 0], *call);
+}
+
+static inline size_t lane_held(const struct lane *lane) {
+    return lane->calls.count + lane->arrived[0].count + lane->arrived[1].count +
+           lane->samples.count;
+}
 
 /* Told of each CUPTI record as it is merged, and of each hooked launch that CUPTI did not see, with
  * the index of the call that now stands for it. */

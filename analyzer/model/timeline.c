@@ -14,7 +14,7 @@ static uint64_t wake_object(const struct call *call) {
 
 static void add_call(struct timeline *timeline, const struct call *call) {
     VEC_EXTEND(&timeline->lanes, timeline->catalog->threads.count);
-    VEC_PUSH(&timeline->lanes.items[call->thread].arrived, *call);
+    lane_add_call(&timeline->lanes.items[call->thread], call);
     if (call->object &&
         (call->kind == CALL_WAKE || call->kind == CALL_WRITE || call->kind == CALL_FLUSH))
         VEC_PUSH(&timeline->wakes, (struct wake){wake_object(call), call->start, call->end,
@@ -119,7 +119,7 @@ static void retire_lane(struct lane *lane, uint32_t thread, int64_t before, reti
         lane->retired = lane->calls.items[calls - 1];
     VEC_DROP_FIRST(&lane->calls, calls);
     VEC_DROP_FIRST(&lane->samples, samples);
-    if (!lane->calls.count && !lane->arrived.count && !lane->samples.count)
+    if (!lane_held(lane))
         lane_free(lane);
 }
 
@@ -129,7 +129,7 @@ void timeline_retire(struct timeline *timeline, int64_t before, retire_observer 
     for (uint32_t thread = 0; thread < timeline->lanes.count; thread++) {
         struct lane *lane = &timeline->lanes.items[thread];
         retire_lane(lane, thread, before, observe, context);
-        timeline->held += lane->calls.count + lane->arrived.count + lane->samples.count;
+        timeline->held += lane_held(lane);
     }
     VEC_EACH (queue, &timeline->queues) {
         VEC_DROP_FIRST(&queue->work, queue->ready);

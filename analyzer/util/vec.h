@@ -3,6 +3,7 @@
 #define GPUWHY_UTIL_VEC_H
 
 #include "util/memory.h"
+#include "util/sort.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,18 +50,7 @@ static inline __attribute__((returns_nonnull)) void *vec_grow(void *items, size_
         }                                                                                          \
     } while (0)
 
-/* Most arrays are in order already. */
-static inline void vec_sort(void *items, size_t count, size_t size,
-                            int (*compare)(const void *, const void *)) {
-    for (size_t i = 1; i < count; i++) {
-        if (compare((char *)items + (i - 1) * size, (char *)items + i * size) > 0) {
-            qsort(items, count, size, compare);
-            return;
-        }
-    }
-}
-
-#define VEC_SORT(vec, compare) vec_sort((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), compare)
+#define VEC_SORT(vec, compare) sort_items((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), compare)
 #define VEC_LAST(vec) (&(vec)->items[(vec)->count - 1])
 #define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 #define VEC_EACH(item, vec)                                                                        \
