@@ -12,7 +12,7 @@
 #include <string.h>
 
 #define SHARED_MAGIC 0x7968777570672e31ULL
-#define SHARED_VERSION 2U
+#define SHARED_VERSION 3U
 
 #define ENV_SESSION "GPUWHY_SESSION"
 #define ENV_OUTPUT "GPUWHY_OUTPUT"
@@ -217,7 +217,7 @@ struct record_call {
     uint64_t start;
     uint64_t end;
     uint64_t stack;  /* key of an earlier RECORD_STACK in this ring, or 0 */
-    uint64_t object; /* descriptor or address */
+    uint64_t object; /* descriptor or address; for a CUDA copy its work_kind, or 0 */
     uint64_t bytes;
     uint64_t count;
 };
@@ -403,10 +403,14 @@ struct shared_header {
     uint64_t python_runtime;
 
     _Atomic uint32_t collector_pid; /* written by the collector */
-    _Atomic uint32_t exited;
+    _Atomic uint32_t exited;        /* the exit status plus one */
     _Atomic uint32_t used_cuda;
     _Atomic uint32_t tracing;
     _Atomic int32_t tracing_error;
+    _Atomic uint64_t gave_way_at;
+    _Atomic uint64_t window_switches; /* odd while the device is not being traced */
+    _Atomic uint64_t switched_off_at;
+    _Atomic uint64_t switched_on_at;
     _Atomic uint32_t slots_used;
     _Atomic uint64_t calls_unplaced;          /* lost with no ring to count them in */
     _Atomic uint64_t device_records_dropped;  /* for lack of room, in CUPTI or the ring */

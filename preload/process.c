@@ -140,6 +140,14 @@ static bool has_stderr(void) {
     return fcntl(STDERR_FILENO, F_GETFD) >= 0;
 }
 
+/* Not a destructor, which is not told the status. Registered before main, this runs after them. */
+static void finish_process(int status, void *unused) {
+    (void)unused;
+    int saved_errno = errno;
+    process_exit_now(status);
+    errno = saved_errno;
+}
+
 __attribute__((constructor)) static void start_process(int argc, char **argv) {
     int saved_errno = errno;
     preloaded = is_preloaded();
@@ -149,6 +157,7 @@ __attribute__((constructor)) static void start_process(int argc, char **argv) {
         environment_prepare(argc, argv);
         watch_for_forks();
         thread_prepare();
+        on_exit(finish_process, NULL);
         bool is_python = python_detect();
         bool inherited = session_inherit();
         announced = session_was_given_up();
@@ -229,18 +238,12 @@ void process_saw_path(const char *path) {
     }
 }
 
-void process_exit_now(void) {
+void process_exit_now(int status) {
     if (atomic_load(process_state) != PROCESS_RECORDING || !process_owns_rings())
         return;
     tracing_finish_from_exit();
-    atomic_store(&shared->exited, 1);
+    atomic_store(&shared->exited, 1 + ((uint32_t)status & 0xff));
     /* Waiting here is what puts the whole recording on disk before the shell's next command. */
     if (starter_pid == owner_pid || owner_pid == 1)
         session_request(REQUEST_EXIT, -1, owner_pid == 1 ? INIT_EXIT_WAIT_MS : EXIT_WAIT_MS);
-}
-
-__attribute__((destructor)) static void finish_process(void) {
-    int saved_errno = errno;
-    process_exit_now();
-    errno = saved_errno;
 }

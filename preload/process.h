@@ -37,7 +37,7 @@ bool process_saw_cuda(void);
 /* Announces the recording if the path is that of a training framework's package. */
 void process_saw_path(const char *path);
 
-/* The process is leaving through _exit. Safe in a signal handler. */
-void process_exit_now(void);
+/* The process is leaving. Safe in a signal handler. */
+void process_exit_now(int status);
 
 #endif

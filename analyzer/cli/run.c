@@ -2,7 +2,9 @@
 #include "cli/commands.h"
 #include "cli/study.h"
 #include "collect/collector.h"
+#include "collect/settings.h"
 #include "collect/socket.h"
+#include "device_windows.h"
 #include "render/text.h"
 #include "util/log.h"
 #include "util/text.h"
@@ -20,14 +22,20 @@
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 static const char USAGE[] =
-    "Usage: gpuwhy run [-o DIR] -- COMMAND...\n"
+    "Usage: gpuwhy run [-o DIR] [OPTION...] -- COMMAND...\n"
     "\n"
     "Records a command and its descendants, prints the report on stderr, and exits\n"
     "as the command did.\n"
     "\n"
     "  -o, --output DIR   record to DIR; the default is $" ENV_OUTPUT ", or else\n"
     "                     ./gpuwhy-<time>-<pid>, which is kept only if the job loads\n"
-    "                     CUDA or a training framework\n";
+    "                     CUDA or a training framework\n"
+    "  --max-disk SIZE    past SIZE on this host, keep only totals of the oldest\n"
+    "                     events; the default is $" ENV_MAX_DISK ", or else 1G\n"
+    "  --device-windows LENGTH/PERIOD\n"
+    "                     trace the GPU for only LENGTH of each PERIOD, as in 10s/5m,\n"
+    "                     to bound CUPTI's cost; the default is\n"
+    "                     $" ENV_DEVICE_WINDOWS ", or else all the time\n";
 
 static char *find_library(void) {
     static const char *const PLACES[] = {".", "../lib", "../lib64"};
@@ -90,6 +98,7 @@ static void supervise(struct collector *collector, struct child *child) {
         collector_step(collector, -1);
     while (collector->clients.count && now_ns() < deadline);
     child_check(child);
+    collector_note_exit(collector, child->pid, child->status);
 }
 
 static void report_on(struct collector *collector) {
@@ -143,17 +152,29 @@ static int record(char **command, const char *output) {
 }
 
 int command_run(int argc, char **argv) {
-    static const struct option OPTIONS[] = {
-        {"output", required_argument, NULL, 'o'}, {"help", no_argument, NULL, 'h'}, {0}};
+    static const struct option OPTIONS[] = {{"output", required_argument, NULL, 'o'},
+                                            {"max-disk", required_argument, NULL, 'm'},
+                                            {"device-windows", required_argument, NULL, 'w'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     const char *output = getenv(ENV_OUTPUT);
     for (int option; (option = getopt_long(argc, argv, "+:o:h", OPTIONS, NULL)) != -1;) {
         if (option == 'h') {
             fputs(USAGE, stdout);
             return finish_output();
         }
-        if (option != 'o')
+        if (option == 'o')
+            output = optarg;
+        else if (option == 'm' || option == 'w')
+            setenv(option == 'm' ? ENV_MAX_DISK : ENV_DEVICE_WINDOWS, optarg, 1);
+        else
             return usage_error("run", option, argv);
-        output = optarg;
+    }
+    char *problem = settings_problem();
+    if (problem) {
+        log_message("%s", problem);
+        free(problem);
+        return EXIT_USAGE;
     }
     char **command = argv + optind;
     if (!command[0]) {

@@ -25,6 +25,7 @@ static bool analyse_all(struct study *study, enum study_timing timing) {
         struct source *source = &inputs->sources.items[i];
         if (timing == STUDY_CATCH_UP && source->format == FORMAT_RECORDING)
             recording_catch_up(source);
+        source->is_read_twice = true;
         progress_set_part(&progress, i, inputs->sources.count);
         struct outcome outcome;
         struct analysis *analysis = analyse(source, NULL, &progress, &outcome);
@@ -61,6 +62,8 @@ static void report_source(struct study *study, size_t index) {
         report_note(report,
                     (struct note){.kind = NOTE_INPUT_ENDS, .text = source->path, .ending = ending});
     }
+    if (ending.kind == ENDING_GROWING && report->ended.how < END_RUNNING)
+        report->ended = (struct job_ending){END_RUNNING, -1};
     bool is_trace = source->format != FORMAT_RECORDING;
     VEC_EACH (device, &analysis->catalog.devices)
         device->rank = is_trace ? source->rank : device->rank;

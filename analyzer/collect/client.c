@@ -5,13 +5,10 @@
 #include "collect/thread_records.h"
 #include "collect/versions.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* Libraries are loaded as they are needed, so the checks begin often and grow rare. */
@@ -61,7 +58,7 @@ struct client *client_attach(struct job_record *job, pid_t pid, int memory) {
     struct shared_header *shared = client->shared;
     client->job = job;
     client->pid = pid;
-    client->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    client->death = death_watch_start(pid);
     client->watermark = is_plausible_span(shared->start_time, shared->start_time)
                             ? (int64_t)shared->start_time
                             : now_ns();
@@ -89,7 +86,7 @@ uint32_t client_thread(struct client *client, uint32_t tid) {
     return thread;
 }
 
-static void update_process(struct client *client) {
+void client_update(struct client *client) {
     struct shared_header *shared = client->shared;
     struct process *process = client_process(client);
     uint32_t python_support = shared->python_support;
@@ -127,7 +124,7 @@ void client_record_versions(struct client *client) {
 
 /* The state is read first: once it says that tracing has finished, the ring holds the rest. */
 void client_drain(struct client *client) {
-    update_process(client);
+    client_update(client);
     uint32_t slots = atomic_load(&client->shared->slots_used);
     VEC_EXTEND(&client->slots, MIN(slots, client->slot_count));
     for (uint32_t slot = 0; slot < client->slots.count; slot++)
@@ -139,29 +136,31 @@ int64_t client_watermark(const struct client *client, int64_t now) {
     return client_process(client)->tracing == TRACING_ON ? MIN(client->watermark, now) : now;
 }
 
-static bool is_gone_or_zombie(pid_t pid) {
-    char path[64];
-    char status[512] = "";
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return errno == ENOENT || errno == ESRCH;
-    size_t length = fread(status, 1, sizeof status - 1, file);
-    fclose(file);
-    const char *after_name = strrchr(status, ')');
-    return !length || (after_name && strncmp(after_name, ") Z", 3) == 0);
+void client_record_ongoing(struct client *client, bool with_calls) {
+    for (uint32_t slot = 0; with_calls && slot < client->slots.count; slot++)
+        thread_records_note_pending(client, slot, now_ns());
+    device_records_note_unseen(client);
 }
 
-bool client_is_dead(const struct client *client) {
-    if (client->pidfd < 0)
-        return is_gone_or_zombie(client->pid);
-    return poll(&(struct pollfd){.fd = client->pidfd, .events = POLLIN}, 1, 0) > 0;
+/* The report says how the job's first process ended, and those that used CUDA. */
+static bool speaks_for_job(const struct client *client) {
+    return client_process(client)->used_cuda ||
+           (uint32_t)client->pid == client->job->writer.catalog.processes.items[1].pid;
+}
+
+bool client_is_dead(struct client *client) {
+    return death_watch_check(&client->death, speaks_for_job(client));
+}
+
+void job_record_exit(struct job_record *job, uint32_t process, int status) {
+    if (status >= 0)
+        WRITER_ADD(&job->writer, ENTRY_EXIT, exits,
+                   (struct exit_status){process, (uint32_t)status & 0xffff});
 }
 
 static void free_client(struct client *client) {
     munmap(client->shared, client->mapped_bytes);
-    if (client->pidfd >= 0)
-        close(client->pidfd);
+    death_watch_stop(&client->death);
     VEC_EACH (slot, &client->slots)
         VEC_FREE(&slot->descriptors);
     VEC_FREE(&client->slots);
@@ -179,8 +178,14 @@ void client_finish(struct client *client, enum process_end ending) {
     int64_t now = now_ns();
     for (uint32_t slot = 0; slot < client->slots.count; slot++)
         thread_records_finish(client, slot, now);
+    device_records_note_unseen(client);
+    uint32_t exited = client->shared->exited;
+    if (speaks_for_job(client))
+        job_record_exit(client->job, client->process,
+                        client->death.status < 0 && exited ? W_EXITCODE((int)(exited - 1) & 0xff, 0)
+                                                           : client->death.status);
     struct process *process = client_process(client);
-    process->ending = client->shared->exited ? PROCESS_EXITED : ending;
+    process->ending = exited ? PROCESS_EXITED : ending;
     process->end = now;
     if (process->tracing == TRACING_ON)
         process->traced_until = client->watermark;

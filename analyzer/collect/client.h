@@ -3,6 +3,7 @@
 #ifndef GPUWHY_COLLECT_CLIENT_H
 #define GPUWHY_COLLECT_CLIENT_H
 
+#include "collect/death.h"
 #include "collect/native_names.h"
 #include "collect/python_code.h"
 #include "collect/targets.h"
@@ -38,7 +39,7 @@ struct thread_counts {
 struct client {
     struct job_record *job;
     pid_t pid;
-    int pidfd; /* -1 on kernels without them */
+    struct death_watch death;
     uint32_t process;
     struct shared_header *shared;
     size_t mapped_bytes;
@@ -56,6 +57,10 @@ struct client {
     struct map streams;
     int64_t watermark;
     uint64_t dropped_seen;
+    uint64_t switches_seen;
+    int64_t unseen_from; /* 0 while the device is being traced */
+    int64_t switches_checked_at;
+    uint32_t driver_path;
     struct map sampled_codes;
     int64_t sampled_codes_expiry;
     uint64_t collecting_flag;
@@ -73,6 +78,9 @@ struct client {
 /* Maps a process's memfd, which it closes. NULL if that is not from a matching library. */
 struct client *client_attach(struct job_record *job, pid_t pid, int memory);
 
+/* Records any change in the state that the process publishes. */
+void client_update(struct client *client);
+
 /* Moves all that the process has published into the recording. */
 void client_drain(struct client *client);
 
@@ -82,7 +90,13 @@ void client_record_versions(struct client *client);
 /* The time before which this process's events are all in the recording, given a drain at `now`. */
 int64_t client_watermark(const struct client *client, int64_t now);
 
-bool client_is_dead(const struct client *client);
+/* Records what is still going on: long calls, and stretches in which the device is not traced. */
+void client_record_ongoing(struct client *client, bool with_calls);
+
+bool client_is_dead(struct client *client);
+
+/* `status` is as `wait` gives it. */
+void job_record_exit(struct job_record *job, uint32_t process, int status);
 
 /* Records the last of the process, and frees the client. */
 void client_finish(struct client *client, enum process_end ending);

@@ -1,6 +1,8 @@
 #include "collect/collector.h"
 
+#include "collect/gpu_meter.h"
 #include "collect/sampler.h"
+#include "collect/settings.h"
 #include "collect/socket.h"
 #include "collect/usage.h"
 #include "util/text.h"
@@ -19,6 +21,8 @@
 #define USAGE_PERIOD_MIN (50 * MILLISECOND)
 #define USAGE_COST_DIVISOR 100
 #define FLUSH_PERIOD (500 * MILLISECOND)
+#define WATERMARK_LEAP (200 * MILLISECOND)
+#define PENDING_PERIOD SECOND
 /* A job's helpers outlive it by moments. A reader waits this long for them, to see it whole. */
 #define STRAGGLER_PATIENCE (2 * SECOND)
 #define REQUEST_PATIENCE (5 * SECOND)
@@ -26,6 +30,7 @@
 struct collector *collector_create(int listener, const char *session, const char *named_folder) {
     struct collector *collector = allocate(sizeof *collector);
     collector->listener = listener;
+    collector->cap.host_bytes = settings_disk_cap();
     collector->jitter = (unsigned)now_ns();
     writer_init(&collector->job.writer, session);
     folder_choose(&collector->folder, named_folder, getpid());
@@ -59,6 +64,10 @@ static void announce(struct collector *collector, int output) {
         dprintf(output, "gpuwhy: not recording: %s: %s\n", path, strerror(error));
     else
         dprintf(output, "gpuwhy: recording to %s\n", path);
+    char *problem = error ? NULL : settings_problem();
+    if (problem)
+        dprintf(output, "gpuwhy: %.300s; using the default\n", problem);
+    free(problem);
     free(path);
 }
 
@@ -175,12 +184,24 @@ static void drain_clients(struct collector *collector, bool flush) {
             client_record_versions(client);
         watermark = MIN(watermark, client_watermark(client, now));
     }
-    if (flush || now >= collector->next_flush) {
-        collector->next_flush = now + FLUSH_PERIOD;
-        struct writer *writer = &collector->job.writer;
-        writer_event(writer, &(struct event){.type = EVENT_WATERMARK, .watermark = watermark});
-        writer_flush(writer);
-    }
+    struct writer *writer = &collector->job.writer;
+    disk_cap_enforce(&collector->cap, writer, collector->folder.own_path,
+                     collector->watermark ? collector->watermark : watermark);
+    /* A reader holds all that follows the last watermark, so one that has leapt is written at once.
+     */
+    bool has_leapt = watermark < now && watermark > collector->watermark + WATERMARK_LEAP;
+    if (!flush && !has_leapt && now < collector->next_flush)
+        return;
+    bool with_calls = flush || now >= collector->next_pending;
+    collector->next_pending = with_calls ? now + PENDING_PERIOD : collector->next_pending;
+    collector->next_flush = now + FLUSH_PERIOD;
+    collector->watermark = watermark;
+    VEC_EACH (client, &collector->clients)
+        client_record_ongoing(*client, with_calls && collector->announced);
+    gpu_meter_drain(writer);
+    disk_cap_note_pause(&collector->cap, writer);
+    writer_event(writer, &(struct event){.type = EVENT_WATERMARK, .watermark = watermark});
+    writer_flush(writer);
 }
 
 static void sample_clients(struct collector *collector) {
@@ -232,10 +253,23 @@ bool collector_job_is_over(const struct collector *collector) {
     return collector->must_stop || (collector->root_pid && !collector->clients.count);
 }
 
+void collector_note_exit(struct collector *collector, pid_t pid, int status) {
+    const struct catalog *catalog = &collector->job.writer.catalog;
+    for (size_t id = catalog->processes.count; id-- > 1;) {
+        if (catalog->processes.items[id].pid == (uint32_t)pid) {
+            job_record_exit(&collector->job, (uint32_t)id, status);
+            return;
+        }
+    }
+}
+
 bool collector_finish(struct collector *collector) {
     while (collector->clients.count)
         end_client(collector, 0, PROCESS_RUNNING);
+    gpu_meter_drain(&collector->job.writer);
+    disk_cap_note_pause(&collector->cap, &collector->job.writer);
     writer_finish(&collector->job.writer);
+    disk_cap_finish(&collector->cap, collector->folder.own_path);
     /* A launcher's next command gets the same name, and must not queue behind the report. */
     close(collector->listener);
     collector->listener = -1;

@@ -4,6 +4,7 @@
 
 #include "collect/capacity.h"
 #include "collect/client.h"
+#include "collect/disk_cap.h"
 #include "collect/folder.h"
 
 struct connection {
@@ -27,6 +28,9 @@ struct collector {
     int folder_error;
     int64_t next_tick;
     int64_t next_flush;
+    int64_t next_pending;
+    int64_t watermark; /* the last that was written */
+    struct disk_cap cap;
     int64_t next_usage_poll;
     struct capacity_watch capacity;
     uint64_t ticks;
@@ -45,6 +49,9 @@ void collector_step(struct collector *collector, int wake_fd);
 
 /* Whether some process has attached, and all that did have ended. */
 bool collector_job_is_over(const struct collector *collector);
+
+/* For a supervisor, which knows how its child ended. `status` is as `wait` gives it. */
+void collector_note_exit(struct collector *collector, pid_t pid, int status);
 
 /* Closes the recording. Returns whether there is one. */
 bool collector_finish(struct collector *collector);

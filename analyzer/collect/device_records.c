@@ -1,5 +1,6 @@
 #include "collect/device_records.h"
 
+#include "collect/gpu_meter.h"
 #include "collect/ring_reader.h"
 
 #include <stdio.h>
@@ -55,6 +56,18 @@ static uint32_t find_or_add_stream(struct client *client, const struct record_wo
     return stream;
 }
 
+/* With no CUPTI, the analysis makes up a stream's work from the calls and NVML's readings. */
+static void prepare_estimate(struct client *client, const struct record_device *record) {
+    client_update(client);
+    if (!process_is_estimated(client_process(client)))
+        return;
+    const struct catalog *catalog = &client->job->writer.catalog;
+    uint32_t stream = find_or_add_stream(client, &(struct record_work){.device = record->id});
+    uint32_t device = catalog->streams.items[stream].device;
+    gpu_meter_watch(device, catalog_text(catalog, catalog->devices.items[device].uuid),
+                    catalog_text(catalog, client->driver_path));
+}
+
 static void add_work(struct client *client, const struct record_work *record) {
     if (!is_plausible_span(record->start, record->end) || record->kind < WORK_KERNEL ||
         record->kind > WORK_DOWNLOAD)
@@ -108,6 +121,10 @@ static void handle_record(void *context, const struct record_header *record, siz
         break;
     case RECORD_DEVICE:
         name_device(client, (const struct record_device *)record);
+        prepare_estimate(client, (const struct record_device *)record);
+        break;
+    case RECORD_MODULE:
+        client->driver_path = writer_string(&client->job->writer, record_text_of(record, bytes));
         break;
     case RECORD_API:
         add_api_call(client, (const struct record_api *)record);
@@ -124,6 +141,40 @@ static void handle_record(void *context, const struct record_header *record, siz
     }
 }
 
+static void add_unseen(struct client *client, enum unseen_reason reason, uint64_t start,
+                       uint64_t end) {
+    if (is_plausible_span(start, end))
+        writer_event(&client->job->writer, &(struct event){.type = EVENT_UNSEEN,
+                                                           .unseen = {(int64_t)start, (int64_t)end,
+                                                                      client->process, reason}});
+}
+
+/* A collector that was held up may have missed whole windows, and then gives them up. */
+static void follow_windows(struct client *client) {
+    const struct shared_header *shared = client->shared;
+    int64_t now = now_ns();
+    uint64_t switches = shared->window_switches;
+    uint64_t missed = switches - client->switches_seen;
+    if (missed && !client->unseen_from)
+        client->unseen_from = missed <= 2
+                                  ? (int64_t)shared->switched_off_at
+                                  : MAX(client->switches_checked_at, client_process(client)->start);
+    if (missed && switches % 2 == 0) {
+        add_unseen(client, UNSEEN_BETWEEN_WINDOWS, (uint64_t)client->unseen_from,
+                   shared->switched_on_at);
+        client->unseen_from = 0;
+    }
+    client->switches_seen = switches;
+    client->switches_checked_at = now - SECOND;
+}
+
+void device_records_note_unseen(struct client *client) {
+    uint64_t gave_way_at = client->shared->gave_way_at;
+    add_unseen(client, UNSEEN_BETWEEN_WINDOWS, (uint64_t)client->unseen_from,
+               gave_way_at ? gave_way_at : (uint64_t)now_ns());
+    add_unseen(client, UNSEEN_OTHER_PROFILER, gave_way_at, (uint64_t)now_ns());
+}
+
 void device_records_drain(struct client *client) {
     struct shared_header *shared = client->shared;
     const uint8_t *data =
@@ -138,4 +189,5 @@ void device_records_drain(struct client *client) {
         struct hole hole = {trusted, MAX(trusted, now_ns()), client->process};
         writer_event(&client->job->writer, &(struct event){.type = EVENT_HOLE, .hole = hole});
     }
+    follow_windows(client);
 }

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define PENDING_AFTER (500 * MILLISECOND)
 #define DESCRIPTOR_LIMIT (1U << 20)
 /* Threads are usually named just after they start, so the checks begin often and grow rare. */
 #define FIRST_NAME_CHECK (10 * MILLISECOND)
@@ -16,10 +17,11 @@ struct reading {
     struct client *client;
     struct client_slot *slot;
     struct writer *writer;
+    enum event_type call_type;
 };
 
 static struct reading start_reading(struct client *client, uint32_t slot) {
-    return (struct reading){client, &client->slots.items[slot], &client->job->writer};
+    return (struct reading){client, &client->slots.items[slot], &client->job->writer, EVENT_CALL};
 }
 
 static void set_name(const struct reading *reading, const char *name, size_t limit) {
@@ -71,7 +73,7 @@ static void add_call(const struct reading *reading, const struct record_call *re
     if (!reading->slot->thread || !is_plausible_span(record->start, record->end))
         return;
     struct event event = {
-        .type = EVENT_CALL,
+        .type = reading->call_type,
         .call = {.start = (int64_t)record->start,
                  .end = (int64_t)record->end,
                  .object = record->object & INT64_MAX,
@@ -85,6 +87,9 @@ static void add_call(const struct reading *reading, const struct record_call *re
     };
     if (record->kind == CALL_SYNC)
         event.call.flags |= source_stack_flags(reading->client, event.call.stack);
+    if (record->kind == CALL_COPY && record->object <= WORK_DOWNLOAD &&
+        process_is_estimated(client_process(reading->client)))
+        event.call.work_kind = (uint8_t)record->object;
     if (call_uses_descriptor(record->kind)) {
         struct descriptor descriptor = {0, 0};
         if (record->object < reading->slot->descriptors.count)
@@ -205,6 +210,19 @@ void thread_records_drain(struct client *client, uint32_t slot) {
     if (!ring_drain(&shared->ring, data, client->thread_ring_bytes, handle_record, &reading))
         client->shared->calls_unplaced++;
     check_name(&reading, shared->tid);
+}
+
+void thread_records_note_pending(struct client *client, uint32_t slot, int64_t now) {
+    struct reading reading = start_reading(client, slot);
+    reading.call_type = EVENT_PENDING;
+    const struct thread_slot *shared = &client->shared->slots[slot];
+    uint64_t start = shared->call_start;
+    struct record_call call = shared->call;
+    atomic_thread_fence(memory_order_acquire);
+    call.end = (uint64_t)now;
+    if (start && start == call.start && start == shared->call_start &&
+        start + PENDING_AFTER < call.end)
+        add_call(&reading, &call, CALL_UNFINISHED);
 }
 
 void thread_records_finish(struct client *client, uint32_t slot, int64_t now) {

@@ -22,6 +22,12 @@ void totals_copy(totals *to, const totals *from) {
         memcpy(to->items, from->items, from->count * sizeof *from->items);
 }
 
+void totals_add(totals *to, const totals *more) {
+    VEC_EXTEND(to, more->count);
+    for (size_t i = 0; i < more->count; i++)
+        amount_add(&to->items[i], more->items[i]);
+}
+
 void totals_between(totals *to, const totals *earlier, const totals *later) {
     totals_copy(to, later);
     for (size_t i = 0; i < earlier->count && i < to->count; i++) {

@@ -4,6 +4,7 @@
 #ifndef GPUWHY_EXPLAIN_ACCOUNTS_H
 #define GPUWHY_EXPLAIN_ACCOUNTS_H
 
+#include "model/figures.h"
 #include "util/map.h"
 #include "util/time.h"
 #include "util/vec.h"
@@ -92,27 +93,17 @@ struct accounts {
 uint32_t accounts_find(struct accounts *accounts, const struct account *account);
 void accounts_free(struct accounts *accounts);
 
-struct amount {
-    int64_t ns;
-    uint64_t count;
-    uint64_t bytes;
-};
-
 struct charge {
     uint32_t account;
     struct amount amount;
 };
 
-static inline void amount_add(struct amount *total, struct amount amount) {
-    total->ns = (int64_t)((uint64_t)total->ns + (uint64_t)amount.ns);
-    total->count += amount.count;
-    total->bytes += amount.bytes;
-}
-
 /* By account. */
 typedef VEC(struct amount) totals;
 
 void totals_copy(totals *to, const totals *from);
+
+void totals_add(totals *to, const totals *more);
 
 /* Sets `to` to `later` less `earlier`. */
 void totals_between(totals *to, const totals *earlier, const totals *later);

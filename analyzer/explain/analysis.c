@@ -6,6 +6,7 @@
 #define DENSE_MARGIN (100 * MILLISECOND)
 #define DENSE_EVENTS (1U << 18)
 #define BATCH_EVENTS (1U << 16)
+#define BLIND_SPOTS_MAX 16U
 #define HELD_EVENTS_MAX (1U << 20)
 
 struct analysis *analysis_create(const struct analysis_observer *observer) {
@@ -48,16 +49,34 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
                                bool short_of_memory) {
     const struct device_queue *queue = &analysis->timeline.queues.items[device];
     struct ledger *ledger = ledger_of(analysis, device);
+    /* An imported trace has its devices to itself, and is in memory anyway. */
+    size_t sharers =
+        catalog_is_imported(&analysis->catalog) ? 1 : analysis->catalog.devices.count - 1;
+    ledger->steps.batch_divisor = (sharers + 1) / 2;
+    ledger->script.part_divisor = MIN(sharers, 8);
+    size_t scripted = 0;
     for (size_t i = 0; i < queue->ready; i++) {
         const struct work *work = &queue->work.items[i];
         bool next_is_known = i + 1 < queue->work.count && work[1].submission.thread;
-        ledger_add(ledger, work, next_is_known ? work + 1 : NULL);
+        if (ledger_add(ledger, work, next_is_known ? work + 1 : NULL)) {
+            script_add(&ledger->script, &analysis->blame, queue->work.items + scripted,
+                       i - scripted);
+            script_break(&ledger->script);
+            scripted = i;
+        }
+        analysis->tail.last_submission =
+            MAX(analysis->tail.last_submission, work->submission.start);
         if (analysis->observer.work)
             analysis->observer.work(analysis->observer.context, work);
     }
-    script_add(&ledger->script, &analysis->blame, queue->work.items, queue->ready);
+    if (queue->ready)
+        script_add(&ledger->script, &analysis->blame, queue->work.items + scripted,
+                   queue->ready - scripted);
     if (queue->ready < queue->work.count)
         until = MIN(until, queue->work.items[queue->ready].start);
+    until = MIN(until, analysis->timeline.estimated_until);
+    if (until < END_OF_TIME)
+        ledger_pass_unseen(ledger, until);
     if (!short_of_memory)
         return MIN(until, ledger_needs_from(ledger));
     ledger_hold(ledger, until);
@@ -71,6 +90,20 @@ static void retire_calls(void *context, uint32_t thread, const struct lane *lane
         analysis->observer.lane(analysis->observer.context, thread, lane, calls);
 }
 
+/* The history comes before any event. */
+static void begin(struct analysis *analysis) {
+    const struct history *history = &analysis->catalog.history;
+    analysis->has_begun = true;
+    analysis->events = history->events;
+    analysis->lost_events = history->lost_events;
+    analysis->timeline.orphan_count = history->orphans;
+    VEC_EACH (digest, &history->digests) {
+        struct ledger *ledger = ledger_of(analysis, digest->device);
+        ledger->launches_are_recorded = true;
+        ledger_resume(ledger, digest);
+    }
+}
+
 static void advance(struct analysis *analysis, int64_t until, bool last) {
     struct timeline *timeline = &analysis->timeline;
     bool short_of_memory = !last && timeline->held >= analysis->held_events_max;
@@ -78,11 +111,13 @@ static void advance(struct analysis *analysis, int64_t until, bool last) {
     timeline_settle(timeline, until, last);
     blame_update(&analysis->blame);
     phases_settle(&analysis->phases);
-    int64_t needed_from = until;
+    int64_t needed_from = MIN(until, timeline->estimated_until);
     for (uint32_t device = 0; device < timeline->queues.count; device++) {
         int64_t needs = book_ready_work(analysis, device, until, short_of_memory);
         needed_from = MIN(needed_from, needs);
     }
+    if (last)
+        tail_examine(&analysis->tail, &analysis->blame, analysis->watermark);
     timeline_retire(timeline, last ? END_OF_TIME : needed_from, retire_calls, analysis);
     /* Each advance passes over all that is held, so they grow rarer as that grows. */
     analysis->advance_at = timeline->held + MAX(analysis->batch_events, timeline->held / 2);
@@ -117,6 +152,18 @@ static void observe_span(struct analysis *analysis, const struct span *span) {
         analysis->observer.span(analysis->observer.context, span);
 }
 
+static void observe_unseen(struct analysis *analysis, const struct unseen *unseen) {
+    VEC_EACH (known, &analysis->blind_spots) {
+        if (known->process == unseen->process && known->start == unseen->start) {
+            known->end = MAX(known->end, unseen->end);
+            return;
+        }
+    }
+    if (unseen->reason != UNSEEN_BETWEEN_WINDOWS && analysis->blind_spots.count < BLIND_SPOTS_MAX)
+        VEC_PUSH(&analysis->blind_spots, *unseen);
+    analysis->has_windows |= unseen->reason == UNSEEN_BETWEEN_WINDOWS;
+}
+
 static int64_t settled_time(const struct analysis *analysis) {
     bool is_dense = analysis->timeline.held >= DENSE_EVENTS;
     return MAX(analysis->watermark - (is_dense ? DENSE_MARGIN : WATERMARK_MARGIN),
@@ -133,15 +180,21 @@ static void relieve_memory(struct analysis *analysis) {
 
 void analysis_add(void *context, const struct event *event) {
     struct analysis *analysis = context;
+    if (!analysis->has_begun)
+        begin(analysis);
     if (event->type == EVENT_CALL)
         observe_call(analysis, &event->call);
     else if (event->type == EVENT_SPAN)
         observe_span(analysis, &event->span);
     else if (event->type == EVENT_SAMPLE)
         note_stack(analysis, event->sample.thread, event->sample.stack);
+    else if (event->type == EVENT_UNSEEN)
+        observe_unseen(analysis, &event->unseen);
+    tail_observe(&analysis->tail, event);
     analysis->events += event->type == EVENT_WORK || event->type == EVENT_SAMPLE;
     timeline_add(&analysis->timeline, event);
-    crews_add(&analysis->crews, event);
+    if (event->type == EVENT_USAGE || event->type == EVENT_CAPACITY)
+        crews_add(&analysis->crews, event);
     if (event->type == EVENT_WATERMARK)
         analysis->watermark = event->watermark;
     /* An imported trace comes thread by thread, so none of it is final before the end. */
@@ -154,11 +207,30 @@ void analysis_add(void *context, const struct event *event) {
         relieve_memory(analysis);
 }
 
+void analysis_close_here(struct analysis *analysis) {
+    if (!analysis->has_begun)
+        begin(analysis);
+    analysis->timeline.closes_at =
+        MAX(analysis->timeline.latest, analysis->catalog.history.detail_start) + 1;
+    analysis->closing = (struct history){.detail_start = analysis->timeline.closes_at,
+                                         .events = analysis->events,
+                                         .lost_events = analysis->lost_events};
+}
+
+bool analysis_is_closed(const struct analysis *analysis) {
+    VEC_EACH (ledger, &analysis->ledgers)
+        if (ledger->started && !ledger->is_closed)
+            return false;
+    return analysis->timeline.settled_until > analysis->timeline.closes_at;
+}
+
 void analysis_finish(struct analysis *analysis, bool input_is_whole) {
+    if (!analysis->has_begun)
+        begin(analysis);
     advance(analysis, input_is_whole ? END_OF_TIME : analysis->watermark, true);
     VEC_EACH (ledger, &analysis->ledgers)
         ledger_close(ledger);
-    timeline_free(&analysis->timeline);
+    timeline_drop_events(&analysis->timeline);
 }
 
 bool analysis_has_work(const struct analysis *analysis) {
@@ -180,6 +252,8 @@ void analysis_free(struct analysis *analysis) {
     VEC_EACH (ledger, &analysis->ledgers)
         ledger_free(ledger);
     VEC_FREE(&analysis->ledgers);
+    tail_free(&analysis->tail);
+    VEC_FREE(&analysis->blind_spots);
     blame_free(&analysis->blame);
     crews_free(&analysis->crews);
     phases_free(&analysis->phases);

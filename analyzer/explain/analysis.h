@@ -5,6 +5,7 @@
 #include "explain/classify.h"
 #include "explain/ledger.h"
 #include "explain/report.h"
+#include "explain/tail.h"
 
 /* For drawing a timeline. Each is told of a thing once, when it is final; any may be NULL. */
 struct analysis_observer {
@@ -27,6 +28,10 @@ struct analysis {
     struct blame blame;
     struct phases phases;
     VEC(struct ledger) ledgers; /* by device */
+    struct tail tail;
+    VEC(struct unseen) blind_spots; /* other than those between windows */
+    bool has_windows;
+    bool has_begun;
     int64_t watermark;
     size_t advance_at; /* how many events to hold before the next advance */
     size_t batch_events;
@@ -34,6 +39,7 @@ struct analysis {
     uint64_t events;
     uint64_t lost_events;
     uint64_t launches;
+    struct history closing; /* the counts when the books were set to close */
 };
 
 /* `observer` may be NULL. Whoever supplies the events fills in the analysis's catalog. */
@@ -44,6 +50,14 @@ void analysis_add(void *analysis, const struct event *event);
 
 /* Takes in what is left. Unless the input is whole, nothing past its last watermark counts. */
 void analysis_finish(struct analysis *analysis, bool input_is_whole);
+
+/* The events so far are to be dropped. The books close where the last of them ends; later events
+ * serve only to finish them, and are wanted until `analysis_is_closed`. */
+void analysis_close_here(struct analysis *analysis);
+bool analysis_is_closed(const struct analysis *analysis);
+
+/* After closing and finishing: the history of all up to there, to be freed by the caller. */
+struct history analysis_history(struct analysis *analysis);
 
 bool analysis_has_work(const struct analysis *analysis);
 

@@ -1,5 +1,7 @@
 #include "explain/capture.h"
 
+#include <sys/wait.h>
+
 static bool was_traced_throughout(const struct process *process) {
     return process->tracing == TRACING_ON || process->tracing == TRACING_FINISHED;
 }
@@ -18,21 +20,98 @@ static void assess_cuda_process(struct report *report, const struct process *pro
         report_note(report, (struct note){.kind = NOTE_SAMPLING_DENIED});
 }
 
-/* Helpers are often killed in the normal course of things. The job's own processes are not. */
-static void assess_ending(struct report *report, const struct process *process, bool is_root,
+static struct job_ending ending_of(const struct process *process, int status, bool input_is_whole) {
+    if (status >= 0 && WIFSIGNALED(status))
+        return (struct job_ending){END_KILLED, WTERMSIG(status)};
+    if (status >= 0)
+        return (struct job_ending){WEXITSTATUS(status) ? END_FAILED : END_EXITED,
+                                   WEXITSTATUS(status)};
+    enum job_end how = process->ending == PROCESS_KILLED                      ? END_KILLED
+                       : process->ending == PROCESS_EXITED                    ? END_EXITED
+                       : process->ending == PROCESS_RUNNING && input_is_whole ? END_RUNNING
+                                                                              : END_UNKNOWN;
+    return (struct job_ending){how, -1};
+}
+
+static void assess_ending(struct report *report, const struct process *process, int status,
                           bool input_is_whole) {
-    if (!is_root && !process->used_cuda)
-        return;
-    if (process->ending == PROCESS_RUNNING && input_is_whole) {
-        report->incomplete = true;
+    struct job_ending ending = ending_of(process, status, input_is_whole);
+    if (ending.how > report->ended.how ||
+        (ending.how == report->ended.how && report->ended.number < 0))
+        report->ended = ending;
+    bool was_cut_short = ending.how == END_KILLED || process->traced_until;
+    report->incomplete |= was_cut_short || ending.how == END_RUNNING;
+    if (ending.how == END_RUNNING)
         report_note(report, (struct note){.kind = NOTE_LEFT_RUNNING});
-    } else if (process->ending == PROCESS_KILLED || process->traced_until) {
-        report->incomplete = true;
-        report_note(report, (struct note){.kind = NOTE_KILLED});
+    else if (ending.how == END_FAILED)
+        report_note(report, (struct note){.kind = NOTE_FAILED, .error = ending.number});
+    else if (was_cut_short)
+        report_note(report, (struct note){.kind = NOTE_KILLED,
+                                          .number = process->traced_until != 0,
+                                          .error = ending.how == END_KILLED ? ending.number : -1});
+}
+
+static void assess_coverage(struct report *report, const struct analysis *analysis) {
+    const struct catalog *catalog = &analysis->catalog;
+    int64_t origin = catalog_job_start(catalog, 0);
+    if (analysis->has_windows)
+        report_note(report, (struct note){.kind = NOTE_WINDOWS});
+    report->may_have_missed_work |= analysis->has_windows || analysis->blind_spots.count;
+    VEC_EACH (unseen, &analysis->blind_spots) {
+        struct blind_spot spot = {
+            MAX(unseen->start - origin, 0), MAX(unseen->end - origin, 0),
+            unseen->process ? catalog->processes.items[unseen->process].rank : -1, unseen->reason};
+        VEC_PUSH(&report->blind_spots, spot);
+        /* Every rank gives way at about the same time. */
+        if (report->blind_spots.count == 1 ||
+            VEC_LAST(&report->blind_spots)[-1].reason != spot.reason)
+            report_note(report, (struct note){.kind = NOTE_BLIND_SPOT,
+                                              .number = spot.reason,
+                                              .from = spot.from,
+                                              .to = spot.to});
+    }
+    if (catalog->history.detail_start) {
+        if (!report->detail_from)
+            report_note(report, (struct note){.kind = NOTE_DETAIL_DROPPED,
+                                              .from = catalog->history.detail_start - origin});
+        report->detail_from =
+            MAX(report->detail_from, MAX(catalog->history.detail_start - origin, 1));
+    }
+    VEC_EACH (estimate, &analysis->timeline.estimates) {
+        if (estimate->covered_ns)
+            report_note(report,
+                        (struct note){.kind = NOTE_ESTIMATED, .number = estimate->metered_ns > 0});
+        else if (estimate->metered_ns >= SECOND)
+            report_note(report,
+                        (struct note){.kind = NOTE_NVML_ONLY,
+                                      .number = (uint64_t)(100 * (double)estimate->metered_busy_ns /
+                                                               (double)estimate->metered_ns +
+                                                           0.5)});
     }
 }
 
-bool capture_assess(struct report *report, const struct catalog *catalog, bool input_is_whole) {
+void capture_assess_estimate(struct device_report *device, const struct analysis *analysis,
+                             const struct ledger *ledger) {
+    double covered = 1;
+    double guessed = 0;
+    double unhooked = 0;
+    VEC_EACH (estimate, &analysis->timeline.estimates) {
+        if (analysis->catalog.streams.items[estimate->stream].device != ledger->device)
+            continue;
+        covered += (double)estimate->covered_ns;
+        guessed += (double)estimate->guessed_ns;
+        unhooked += (double)estimate->unhooked_ns;
+    }
+    const struct period_summary *period = report_period(device);
+    double idle = (double)period->idle_ns / (double)MAX(period->window_ns, 1);
+    if (idle >= STARVED_SHARE && unhooked / covered > MIN(idle / 2, idle - STARVED_SHARE))
+        device->doubt = DOUBT_UNHOOKED_WORK;
+    else if (idle < STARVED_SHARE && idle + guessed / covered >= STARVED_SHARE)
+        device->doubt = DOUBT_GUESSED_WORK;
+}
+
+bool capture_assess(struct report *report, const struct analysis *analysis, bool input_is_whole) {
+    const struct catalog *catalog = &analysis->catalog;
     const struct process *titled = NULL;
     bool used_cuda = false;
     bool traced_throughout = true;
@@ -45,9 +124,13 @@ bool capture_assess(struct report *report, const struct catalog *catalog, bool i
         traced_throughout &= !process->used_cuda || was_traced_throughout(process);
         if (process->used_cuda)
             assess_cuda_process(report, process);
-        assess_ending(report, process, process->pid == catalog->processes.items[1].pid,
-                      input_is_whole);
+        /* Helpers are often killed in the normal course of things. The job's own processes are not.
+         */
+        if (process->used_cuda || process->pid == catalog->processes.items[1].pid)
+            assess_ending(report, process, catalog_exit_status(catalog, (uint32_t)id),
+                          input_is_whole);
     }
+    assess_coverage(report, analysis);
     if (titled && !report->title)
         report->title = catalog_text(catalog, titled->title);
     if (!used_cuda && input_is_whole)

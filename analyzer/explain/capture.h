@@ -5,7 +5,11 @@
 
 /* Adds to a report how well a recording's processes were captured. Returns whether CUPTI ran for
  * as long as each of them used CUDA. */
-bool capture_assess(struct report *report, const struct catalog *catalog, bool input_is_whole);
+bool capture_assess(struct report *report, const struct analysis *analysis, bool input_is_whole);
+
+/* Decides how far a device's estimated figures can be trusted. */
+void capture_assess_estimate(struct device_report *device, const struct analysis *analysis,
+                             const struct ledger *ledger);
 
 /* For an imported trace: decides how far a device's figures can be trusted, and then adds what the
  * trace as a whole cannot show. */

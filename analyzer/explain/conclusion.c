@@ -2,7 +2,7 @@
 #include "explain/analysis.h"
 
 #include "explain/capture.h"
-#include "explain/drift.h"
+#include "explain/digest.h"
 #include "explain/loader.h"
 #include "explain/predict.h"
 #include "explain/summary.h"
@@ -42,9 +42,10 @@ static void add_period(const struct analysis *analysis, const totals *earlier, c
 static struct period_summary settle_lead(const struct analysis *analysis,
                                          const struct ledger *ledger, struct steady_state *steady) {
     if (!steady->warm_up_durations.count)
-        return summary_between(&analysis->habits, &analysis->accounts, &(totals){0}, &ledger->lead);
+        return summary_between(&analysis->habits, &analysis->accounts, &(totals){0}, &ledger->lead,
+                               0);
     struct period_summary lead = summary_between(&analysis->habits, &analysis->accounts,
-                                                 &steady->at_first, &steady->at_start);
+                                                 &steady->at_first, &steady->at_start, 0);
     int64_t recurring = lead.causes[CAUSE_DATA_LOADING] + lead.causes[CAUSE_LOGGING] +
                         lead.causes[CAUSE_CHECKPOINT] + lead.causes[CAUSE_GC];
     if (recurring <= lead.idle_ns / 2)
@@ -53,8 +54,41 @@ static struct period_summary settle_lead(const struct analysis *analysis,
     return (struct period_summary){0};
 }
 
+static void measure_crowding(const struct analysis *analysis, struct ledger *ledger,
+                             const struct steady_state *steady) {
+    bool has_steps = steady && steady->end > steady->start;
+    ledger->crowding =
+        loader_crowding(&analysis->crews, crews_of(&analysis->crews, ledger->last_launcher),
+                        has_steps ? steady->start : ledger->window_start,
+                        has_steps ? steady->end : ledger->booked_until);
+}
+
+/* NULL if none of the device's events were dropped. */
+static const struct digest *earlier_digest(const struct analysis *analysis,
+                                           const struct ledger *ledger) {
+    VEC_EACH (digest, &analysis->catalog.history.digests)
+        if (digest->device == ledger->device && ledger->steps.is_resumed)
+            return digest;
+    return NULL;
+}
+
+static void add_course(const struct analysis *analysis, const struct ledger *ledger,
+                       const struct steady_state *steady, struct device_report *device) {
+    const struct digest *earlier = earlier_digest(analysis, ledger);
+    struct digest recent;
+    digest_build(&recent, analysis, ledger, steady);
+    struct digest whole_run = earlier ? *earlier : recent;
+    if (earlier) {
+        digest_merge(&whole_run, &recent);
+        digest_apply(&whole_run, &recent, &analysis->catalog, device);
+    }
+    digest_describe_course(&whole_run, &analysis->catalog, device);
+}
+
 static void report_device(const struct analysis *analysis, struct ledger *ledger,
-                          struct steady_state *steady, struct report *report) {
+                          struct steady_state *found, struct report *report) {
+    struct steady_state *steady =
+        found && found->boundaries > 1 && found->end > found->start ? found : NULL;
     const struct catalog *catalog = &analysis->catalog;
     const struct device *known = &catalog->devices.items[ledger->device];
     struct device_report device = {
@@ -64,14 +98,16 @@ static void report_device(const struct analysis *analysis, struct ledger *ledger
         .uuid = catalog_text(catalog, known->uuid),
         .environment = catalog_text(catalog, catalog->processes.items[ledger->process].environment),
         .versions = catalog_versions(catalog, ledger->process),
-        .has_steps = steady != NULL};
+        .has_steps = steady != NULL,
+        .is_estimated = ledger->is_estimated,
+        .unseen_ns = ledger->unseen_ns};
     const totals nothing = {0};
     if (steady && ledger_is_warm(ledger))
         device.lead = settle_lead(analysis, ledger, steady);
     int64_t from = steady ? steady->start : ledger->window_start;
     int64_t to = steady ? steady->end : ledger->booked_until;
-    device.crowding = ledger->crowding = loader_crowding(
-        &analysis->crews, crews_of(&analysis->crews, ledger->last_launcher), from, to);
+    measure_crowding(analysis, ledger, steady);
+    device.crowding = ledger->crowding;
     if (steady) {
         int64_t job_start = catalog_job_start(catalog, 0);
         device.basis = steady->anchor.basis;
@@ -87,13 +123,15 @@ static void report_device(const struct analysis *analysis, struct ledger *ledger
         add_period(analysis, &nothing, &steady->at_start, &device, NULL);
         add_period(analysis, &steady->at_start, &steady->at_end, &device, &device.steady);
         add_period(analysis, &steady->at_end, &ledger->steps.totals, &device, &device.teardown);
-        drift_find(&device, analysis, steady);
     } else {
         add_period(analysis, &nothing, &ledger->steps.totals, &device, NULL);
     }
     if (catalog_is_imported(catalog))
         capture_assess_device(report, &device, analysis, ledger);
+    else if (device.is_estimated)
+        capture_assess_estimate(&device, analysis, ledger);
     predict_device(&device, analysis, ledger, from, steady ? to : END_OF_TIME);
+    add_course(analysis, ledger, found, &device);
     const struct period_summary *period = report_period(&device);
     if (report_has_collectives(&device))
         report_note(report, (struct note){.kind = NOTE_COLLECTIVES});
@@ -117,8 +155,10 @@ static struct steady_state *find_steady_state(struct ledger *ledger) {
                : NULL;
 }
 
-void analysis_report(struct analysis *analysis, bool input_is_whole, struct report *report) {
-    VEC(struct steady_state *) steady = {0};
+typedef VEC(struct steady_state *) steady_list; /* by device */
+
+static steady_list conclude_steps(struct analysis *analysis) {
+    steady_list steady = {0};
     uint64_t steps = 0;
     VEC_EACH (ledger, &analysis->ledgers) {
         struct steady_state *state = find_steady_state(ledger);
@@ -127,12 +167,38 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
         observe_sampled_launches(analysis, &ledger->steps.totals);
     }
     habits_conclude(&analysis->habits, steps);
+    return steady;
+}
+
+struct history analysis_history(struct analysis *analysis) {
+    struct history history = analysis->closing;
+    history.orphans = analysis->timeline.orphan_count;
+    steady_list steady = conclude_steps(analysis);
+    for (size_t i = 0; i < steady.count; i++) {
+        struct ledger *ledger = &analysis->ledgers.items[i];
+        if (!ledger->started)
+            continue;
+        measure_crowding(analysis, ledger, steady.items[i]);
+        const struct digest *earlier = earlier_digest(analysis, ledger);
+        struct digest recent;
+        digest_build(&recent, analysis, ledger, steady.items[i]);
+        VEC_PUSH(&history.digests, earlier ? *earlier : recent);
+        if (earlier)
+            digest_merge(VEC_LAST(&history.digests), &recent);
+    }
+    VEC_FREE(&steady);
+    return history;
+}
+
+void analysis_report(struct analysis *analysis, bool input_is_whole, struct report *report) {
+    steady_list steady = conclude_steps(analysis);
     size_t first_device = report->devices.count;
     for (size_t i = 0; i < steady.count; i++)
         if (analysis->ledgers.items[i].started)
             report_device(analysis, &analysis->ledgers.items[i], steady.items[i], report);
     VEC_FREE(&steady);
 
+    tail_report(&analysis->tail, &analysis->blame, analysis->watermark, report, first_device);
     report->events += analysis->events;
     report->lost_events += analysis->lost_events;
     report->may_have_missed_work |= analysis->launches > 0;
@@ -140,7 +206,7 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
     if (catalog_is_imported(&analysis->catalog))
         capture_assess_trace(report, analysis, input_is_whole);
     else
-        traced_throughout = capture_assess(report, &analysis->catalog, input_is_whole);
+        traced_throughout = capture_assess(report, analysis, input_is_whole);
     report->may_have_missed_work |= report->lost_events > 0;
     /* Work still queued when a job exits has no record. */
     uint64_t orphans = analysis->timeline.orphan_count;

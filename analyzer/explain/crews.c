@@ -33,7 +33,8 @@ static double overlap(const struct crews *crews, int64_t bucket, int64_t from, i
 static void spread(struct crews *crews, uint16_t id, const struct effort *effort, int64_t from,
                    int64_t to) {
     if (!crews->bucket_ns) {
-        crews->origin = catalog_job_start(crews->timeline->catalog, from);
+        const struct catalog *catalog = crews->timeline->catalog;
+        crews->origin = MAX(catalog_job_start(catalog, from), catalog->history.detail_start);
         crews->bucket_ns = FIRST_BUCKET;
     }
     VEC_EXTEND(&crews->list, 1);
@@ -91,8 +92,12 @@ static void vote(const struct crews *crews, struct member *member, uint32_t stac
 
 static void note_output(struct crews *crews, const struct call *call) {
     const struct catalog *catalog = crews->timeline->catalog;
-    int64_t *first = &crews->first_outputs.items[catalog->threads.items[call->thread].process];
-    if (call->kind == CALL_WRITE && call->object && !(call->flags & CALL_STANDARD_STREAM))
+    uint32_t process = catalog->threads.items[call->thread].process;
+    int64_t *first = &crews->first_outputs.items[process];
+    /* Its start is among the events that were dropped. */
+    if (catalog->processes.items[process].start < catalog->history.detail_start)
+        *first = 1;
+    else if (call->kind == CALL_WRITE && call->object && !(call->flags & CALL_STANDARD_STREAM))
         *first = *first ? MIN(*first, call->start) : call->start;
 }
 

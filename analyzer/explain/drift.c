@@ -1,6 +1,6 @@
 #include "explain/drift.h"
 
-#include "explain/summary.h"
+#include "explain/digest.h"
 
 #define PARTS 4U
 #define PART_STEPS_MIN 4U
@@ -19,24 +19,19 @@ static bool grows(const double *parts, double least) {
     return parts[PARTS - 1] >= GROWTH * parts[0] && growth >= least;
 }
 
-void drift_find(struct device_report *device, const struct analysis *analysis,
-                const struct steady_state *steady) {
-    size_t count = steady->milestones.count;
-    if (count < PARTS || steady->boundaries <= PARTS * PART_STEPS_MIN)
+void drift_find(struct device_report *device) {
+    size_t count = device->trend_count;
+    if (count < PARTS || device->steps < PARTS * PART_STEPS_MIN)
         return;
     double per_step[CAUSE_COUNT][PARTS];
-    count -= VEC_LAST(&steady->milestones)->step + PART_STEPS_MIN >= steady->boundaries_passed;
-    struct milestone last = {steady->boundaries_passed - 1, steady->at_end};
     for (size_t part = 0; part < PARTS; part++) {
-        const struct milestone *from = &steady->milestones.items[part * count / PARTS];
-        const struct milestone *to =
-            part + 1 < PARTS ? &steady->milestones.items[(part + 1) * count / PARTS] : &last;
-        if (to->step - from->step < PART_STEPS_MIN)
+        struct trend_point sum = {0};
+        for (size_t i = part * count / PARTS; i < (part + 1) * count / PARTS; i++)
+            trend_point_add(&sum, &device->trend[i]);
+        if (sum.steps < PART_STEPS_MIN)
             return;
-        struct period_summary summary =
-            summary_between(&analysis->habits, &analysis->accounts, &from->totals, &to->totals);
         for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-            per_step[cause][part] = (double)summary.causes[cause] / (double)(to->step - from->step);
+            per_step[cause][part] = (double)sum.causes[cause] / (double)sum.steps;
     }
     double step = report_step_ns(device);
     for (enum cause cause = CAUSE_UNKNOWN + 1; cause < CAUSE_COUNT; cause++)

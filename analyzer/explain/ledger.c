@@ -2,6 +2,9 @@
 
 #include "util/text.h"
 
+/* Work that follows on within this was queued, and nothing can have run unseen in between. */
+#define QUEUED_GAP_MAX (20 * MICROSECOND)
+
 static const char *const COLLECTIVE_KERNELS[] = {"nccl", "void nccl", "rccl", "void rccl", NULL};
 
 static int64_t active_until(const struct ledger *ledger) {
@@ -38,8 +41,11 @@ static void commit_idle(struct ledger *ledger, int64_t until) {
 static void book_activity(struct ledger *ledger, int64_t time) {
     int64_t busy_end = MIN(ledger->busy_until, time);
     if (busy_end > ledger->booked_until) {
-        book(ledger, &ledger->other, (struct account){.role = ROLE_BUSY},
-             (struct amount){.ns = busy_end - ledger->booked_until});
+        if (!ledger->busy_account)
+            ledger->busy_account =
+                1 + accounts_find(ledger->blame->accounts, &(struct account){.role = ROLE_BUSY});
+        steps_charge_one(&ledger->steps, ledger->busy_account - 1,
+                         (struct amount){.ns = busy_end - ledger->booked_until});
         ledger->booked_until = busy_end;
     }
     int64_t copy_end = MIN(ledger->copy.end, time);
@@ -85,8 +91,16 @@ struct account ledger_work_account(const struct blame *blame, const struct work 
         .via = blame_lender(blame, work->submission.thread, work->submission.start)};
 }
 
-static void book_gap(struct ledger *ledger, const struct work *work) {
+/* A gap that began among dropped events, and outlasted the part that was read with them. */
+static int64_t book_forgotten(struct ledger *ledger, int64_t until) {
     int64_t from = first_unbooked(ledger);
+    int64_t to = MIN(until, ledger->blame->timeline->catalog->history.detail_start);
+    book_idle(ledger, (struct account){.activity = ACTIVITY_HOLE}, from, to);
+    return MAX(from, to);
+}
+
+static void book_gap(struct ledger *ledger, const struct work *work) {
+    int64_t from = book_forgotten(ledger, work->start);
     int64_t known_until = find_hole(ledger, work, from);
     const struct submission *submission = &work->submission;
     int64_t submitted = submission->thread ? MIN(MAX(submission->end, from), known_until) : from;
@@ -105,6 +119,8 @@ static void book_gap(struct ledger *ledger, const struct work *work) {
     }
     book_idle(ledger, latency, submitted, known_until);
     book_idle(ledger, (struct account){.activity = ACTIVITY_HOLE}, known_until, work->start);
+    if (work->start - ledger->booked_until >= LONG_GAP_MIN)
+        long_gaps_add(&ledger->long_gaps, ledger->booked_until, work->start, &ledger->idle);
     commit_idle(ledger, work->start);
 }
 
@@ -126,13 +142,24 @@ static bool is_collective(const struct ledger *ledger, const struct work *work) 
     return work->kind == WORK_KERNEL && matches_any(name, starts_with, COLLECTIVE_KERNELS);
 }
 
-static void count_work(struct ledger *ledger, const struct work *work) {
+static uint32_t find_work_account(const struct ledger *ledger, const struct work *work) {
     struct account account = {.role = ROLE_WORK,
                               .flags = is_collective(ledger, work) ? ACCOUNT_COLLECTIVE
                                                                    : transfer_flags(work),
                               .work_kind = work->kind};
-    book(ledger, &ledger->other, account,
-         (struct amount){work->end - work->start, 1, work->kind == WORK_KERNEL ? 0 : work->size});
+    return accounts_find(ledger->blame->accounts, &account);
+}
+
+static void count_work(struct ledger *ledger, const struct work *work) {
+    struct amount amount = {work->end - work->start, 1, work->kind == WORK_KERNEL ? 0 : work->size};
+    if (work->kind != WORK_KERNEL) {
+        steps_charge_one(&ledger->steps, find_work_account(ledger, work), amount);
+        return;
+    }
+    VEC_EXTEND(&ledger->kernel_accounts, (size_t)work->name + 1);
+    uint32_t *known = &ledger->kernel_accounts.items[work->name];
+    *known = *known ? *known : find_work_account(ledger, work) + 1;
+    steps_charge_one(&ledger->steps, *known - 1, amount);
 }
 
 static void book_lead(struct ledger *ledger, const struct submission *first) {
@@ -147,40 +174,129 @@ static void book_lead(struct ledger *ledger, const struct submission *first) {
     charge_set_free(&lead);
 }
 
-void ledger_add(struct ledger *ledger, const struct work *original, const struct work *next) {
-    /* Work that arrives after its time has been booked counts from where the books stand. */
-    struct work work = *original;
-    if (!ledger->started) {
-        ledger->started = true;
-        ledger->window_start = ledger->booked_until = work.start;
-        ledger->last_submission = work.submission.start;
-        book_lead(ledger, &work.submission);
-    }
-    work.start = MAX(work.start, first_unbooked(ledger));
-    work.end = MAX(work.end, work.start);
+void ledger_resume(struct ledger *ledger, const struct digest *earlier) {
+    ledger->started = true;
+    ledger->process = earlier->process;
+    ledger->resumed_at = ledger->window_start = earlier->end;
+    ledger->booked_until = ledger->busy_until = ledger->last_submission = earlier->end;
+    steps_resume(&ledger->steps, earlier);
+}
 
-    ledger->process = ledger->blame->timeline->catalog->streams.items[work.stream].process;
-    uint32_t thread = work.submission.thread;
-    bool after_sync = thread && blame_review(ledger->blame, &ledger->other, &work.submission);
+static int64_t within_books(const struct ledger *ledger, int64_t time) {
+    int64_t closes_at = ledger->blame->timeline->closes_at;
+    return closes_at ? MIN(time, closes_at) : time;
+}
+
+static void skip_to(struct ledger *ledger, int64_t time) {
+    book_activity(ledger, time);
+    if (!ledger->is_blind)
+        steps_break(&ledger->steps);
+    ledger->is_blind = true;
+    ledger->idle.charges.count = 0;
+    ledger->gap = (struct gap_charges){0};
+    ledger->unseen_ns += MAX(time - ledger->booked_until, 0);
+    ledger->booked_until = MAX(ledger->booked_until, time);
+}
+
+/* Work launched unseen may run long after, so its launch counts as much as its time on the device.
+ */
+static bool may_follow_unseen(const struct ledger *ledger, int64_t submitted, int64_t start) {
+    const struct timeline *timeline = ledger->blame->timeline;
+    if (ledger->is_blind || !timeline->unseen.count)
+        return ledger->is_blind;
+    bool follows_on = start - active_until(ledger) < QUEUED_GAP_MAX;
+    return timeline_missed_device(timeline, ledger->device,
+                                  MIN(ledger->last_submission, ledger->booked_until),
+                                  follows_on ? submitted : start);
+}
+
+void ledger_pass_unseen(struct ledger *ledger, int64_t time) {
+    time = within_books(ledger, time);
+    if (!ledger->started || ledger->is_closed || time - active_until(ledger) < QUEUED_GAP_MAX ||
+        !may_follow_unseen(ledger, 0, time))
+        return;
+    skip_to(ledger, time);
+    ledger->gap_booked_until = ledger->booked_until;
+}
+
+static void note_activity(struct ledger *ledger, const struct work *work, const struct work *next) {
+    if (!is_transfer(work->kind)) {
+        ledger->busy_until = MAX(ledger->busy_until, work->end);
+    } else if (work->end > ledger->copy.end) {
+        ledger->copy = *work;
+        ledger->copy_account = ledger_work_account(ledger->blame, work, ACTIVITY_COPY_IN_FLIGHT);
+        ledger->copy_account.flags |= is_awaited(ledger, work, next) ? 0 : ACCOUNT_NOT_AWAITED;
+    }
+    uint32_t thread = work->submission.thread;
+    ledger->last_submission = MAX(ledger->last_submission, work->submission.start);
+    if (thread && thread != ledger->last_thread && !blame_is_frameless(ledger->blame, thread))
+        ledger->last_thread = thread;
+    if (thread == ledger->last_thread && work->kind == WORK_KERNEL)
+        ledger->last_launcher = thread;
+}
+
+static void book_work(struct ledger *ledger, const struct work *work, const struct work *next) {
+    ledger->process = ledger->blame->timeline->catalog->streams.items[work->stream].process;
+    ledger->is_estimated |= (work->flags & WORK_ESTIMATED) != 0;
+    bool after_sync =
+        work->submission.thread && blame_review(ledger->blame, &ledger->other, &work->submission);
+    book_activity(ledger, work->start);
+    if (work->start > ledger->booked_until)
+        book_gap(ledger, work);
+    steps_charge(&ledger->steps, &ledger->other);
+    marking_add(&ledger->marking, &ledger->steps, ledger->blame, work, after_sync);
+    count_work(ledger, work);
+    note_activity(ledger, work, next);
+}
+
+/* The work is left for a later analysis, but it shows that the time before it was a gap. */
+static void close_before(struct ledger *ledger, struct work work) {
+    bool is_unseen = may_follow_unseen(ledger, work.submission.start, work.start);
+    work.start = MAX(within_books(ledger, work.start), first_unbooked(ledger));
+    if (is_unseen)
+        skip_to(ledger, work.start);
     book_activity(ledger, work.start);
     if (work.start > ledger->booked_until)
         book_gap(ledger, &work);
-    steps_charge(&ledger->steps, &ledger->other);
-    marking_add(&ledger->marking, &ledger->steps, ledger->blame, &work, after_sync);
-    count_work(ledger, &work);
+    ledger->is_closed = true;
+}
 
-    if (!is_transfer(work.kind)) {
-        ledger->busy_until = MAX(ledger->busy_until, work.end);
-    } else if (work.end > ledger->copy.end) {
-        ledger->copy = work;
-        ledger->copy_account = ledger_work_account(ledger->blame, &work, ACTIVITY_COPY_IN_FLIGHT);
-        ledger->copy_account.flags |= is_awaited(ledger, &work, next) ? 0 : ACCOUNT_NOT_AWAITED;
+bool ledger_add(struct ledger *ledger, const struct work *work, const struct work *next) {
+    int64_t closes_at = ledger->blame->timeline->closes_at;
+    if (closes_at && work->start >= closes_at) {
+        if (ledger->started && !ledger->is_closed)
+            close_before(ledger, *work);
+        return false;
     }
-    ledger->last_submission = MAX(ledger->last_submission, work.submission.start);
-    if (thread && !blame_is_frameless(ledger->blame, thread))
-        ledger->last_thread = thread;
-    if (thread == ledger->last_thread && work.kind == WORK_KERNEL)
-        ledger->last_launcher = thread;
+    if (work->start < ledger->resumed_at) {
+        note_activity(ledger, work, next);
+        return false;
+    }
+    if (!ledger->started) {
+        ledger->started = true;
+        ledger->window_start = ledger->booked_until = work->start;
+        ledger->last_submission = work->submission.start;
+        book_lead(ledger, &work->submission);
+    }
+    bool follows_unseen = may_follow_unseen(ledger, work->submission.start, work->start);
+    if (follows_unseen) {
+        skip_to(ledger, work->start);
+        /* Kernels that were launched unseen may still be running beside a copy. */
+        if (is_transfer(work->kind))
+            return true;
+        ledger->is_blind = false;
+        ledger->last_submission = work->submission.start ? work->submission.start : work->start;
+    }
+    if (work->start >= first_unbooked(ledger)) {
+        book_work(ledger, work, next);
+        return follows_unseen;
+    }
+    /* Work that arrives after its time has been booked counts from where the books stand. */
+    struct work late = *work;
+    late.start = first_unbooked(ledger);
+    late.end = MAX(late.end, late.start);
+    book_work(ledger, &late, next);
+    return follows_unseen;
 }
 
 /* Past its last call and sample, a thread may be in a call that is recorded only on return. */
@@ -194,10 +310,12 @@ void ledger_hold(struct ledger *ledger, int64_t time) {
     const struct timeline *timeline = ledger->blame->timeline;
     if (ledger->last_thread)
         time = last_heard_from(&timeline->lanes.items[ledger->last_thread], time);
-    if (!ledger->started || time <= MAX(active_until(ledger), ledger->gap_booked_until))
+    time = within_books(ledger, time);
+    if (!ledger->started || ledger->is_closed ||
+        time <= MAX(active_until(ledger), first_unbooked(ledger)))
         return;
     book_activity(ledger, time);
-    int64_t from = first_unbooked(ledger);
+    int64_t from = book_forgotten(ledger, time);
     uint32_t process = timeline->catalog->threads.items[ledger->last_thread].process;
     ledger->gap.set = &ledger->idle;
     if (timeline->holes.count ||
@@ -211,13 +329,13 @@ void ledger_hold(struct ledger *ledger, int64_t time) {
 }
 
 int64_t ledger_needs_from(const struct ledger *ledger) {
-    if (!ledger->started)
+    if (!ledger->started || ledger->is_closed)
         return END_OF_TIME;
     return MAX(MIN(ledger->booked_until, ledger->last_submission), ledger->gap_booked_until);
 }
 
 void ledger_close(struct ledger *ledger) {
-    book_activity(ledger, active_until(ledger));
+    book_activity(ledger, within_books(ledger, active_until(ledger)));
     steps_charge(&ledger->steps, &ledger->other);
     marking_close(&ledger->marking, &ledger->steps, active_until(ledger));
 }
@@ -228,4 +346,6 @@ void ledger_free(struct ledger *ledger) {
     VEC_FREE(&ledger->lead);
     steps_free(&ledger->steps);
     script_free(&ledger->script);
+    long_gaps_free(&ledger->long_gaps);
+    VEC_FREE(&ledger->kernel_accounts);
 }

@@ -2,6 +2,7 @@
 #ifndef GPUWHY_EXPLAIN_LEDGER_H
 #define GPUWHY_EXPLAIN_LEDGER_H
 
+#include "explain/long_gaps.h"
 #include "explain/marking.h"
 #include "explain/script.h"
 
@@ -31,6 +32,11 @@ struct ledger {
     bool launches_are_recorded;
 
     bool started;
+    bool is_estimated;
+    bool is_blind; /* since an unseen stretch, and until the next kernel */
+    bool is_closed;
+    int64_t resumed_at; /* work that began earlier is in the history */
+    int64_t unseen_ns;
     int64_t window_start;
     int64_t booked_until;
     int64_t busy_until;
@@ -52,6 +58,11 @@ struct ledger {
     struct charge_set other;
     struct steps steps;
     struct script script;
+    long_gaps long_gaps;
+
+    /* So as not to look them up for each kernel. Each is an account plus one, or 0. */
+    uint32_t busy_account;
+    VEC(uint32_t) kernel_accounts; /* by name */
 };
 
 /* Whether nothing in the input, nor any range around the device's work, shows a start-up. */
@@ -63,8 +74,15 @@ static inline bool ledger_is_warm(const struct ledger *ledger) {
 struct account ledger_work_account(const struct blame *blame, const struct work *work,
                                    uint8_t activity);
 
-/* `next` is the work that starts after it, or NULL if that is not known. */
-void ledger_add(struct ledger *ledger, const struct work *work, const struct work *next);
+/* Before any work: goes on from where a digest ends. */
+void ledger_resume(struct ledger *ledger, const struct digest *earlier);
+
+/* `next` is the work that starts after it, or NULL if that is not known. Returns whether it follows
+ * an unseen stretch. */
+bool ledger_add(struct ledger *ledger, const struct work *work, const struct work *next);
+
+/* No work starts before `time`. If the device went unseen meanwhile, the books move on to there. */
+void ledger_pass_unseen(struct ledger *ledger, int64_t time);
 
 /* Books the open gap up to `time` to the thread that last submitted work, so that the events in it
  * can be dropped. For gaps too long to keep in memory. */

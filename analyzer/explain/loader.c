@@ -160,7 +160,7 @@ static void find_bursts(struct device_report *device) {
 void loader_measure(struct device_report *device, const struct loading_case *loading) {
     struct loader *loader = &device->loader;
     const struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
-    double steps = report_steps(device);
+    double steps = loading->steps;
     if (!loading->trainer)
         return;
     measure_cores(&loader->cores, loading, steps);
@@ -189,13 +189,15 @@ void loader_measure(struct device_report *device, const struct loading_case *loa
     }
     if (in_thread) {
         measure_training_thread(loader, &effort, evidence,
-                                MAX(loading->host_ns, (double)evidence->ns / steps), steps);
+                                MAX(loading->host_ns, (double)evidence->ns / report_steps(device)),
+                                steps);
         return;
     }
     measure_crew(loader, &effort, steps);
     /* A worker is not counted while it is being replaced. */
     double alive = effort.of[MEASURE_ALIVE] / steps;
-    double absent = MIN((double)evidence->restart_ns / steps, 0.9 * report_step_ns(device));
+    double absent =
+        MIN((double)evidence->restart_ns / report_steps(device), 0.9 * report_step_ns(device));
     device->workers =
         (uint32_t)MIN(MAX(round(alive / (report_step_ns(device) - absent)), 1), UINT16_MAX);
     loader->busy_share = MIN(loader->busy_ns / alive, 1);

@@ -10,7 +10,8 @@ struct loading_case {
     uint16_t trainer; /* its crew */
     int64_t from;
     int64_t to;
-    /* For each step. */
+    double steps;       /* between those, seen or not */
+                        /* For each step. */
     double host_ns;     /* the training thread's loading, hidden or not */
     double unloaded_ns; /* a step's length with no loading at all; 0 if that is not known */
 };

@@ -79,7 +79,8 @@ static void check_replay(struct predictor *predictor) {
                           MAX(unchanged->unlaunched_ns / unchanged->measured_ns,
                               (double)report_period(predictor->device)->hole_ns /
                                   predictor->window) > REPLAY_ERROR_MAX;
-    summary->is_sound = fabs(summary->error) <= REPLAY_ERROR_MAX && !summary->lacks_work;
+    summary->is_sound = fabs(summary->error) <= REPLAY_ERROR_MAX && !summary->lacks_work &&
+                        !predictor->device->is_estimated;
 }
 
 static void replay_whole_window(const struct predictor *predictor) {
@@ -274,6 +275,10 @@ void predict_device(struct device_report *device, const struct analysis *analysi
                                    .trainer = crews_of(&analysis->crews, ledger->last_launcher),
                                    .from = from,
                                    .to = MIN(to, ledger->booked_until)};
+    /* The scheduler's counts go on where the device is unseen. */
+    loading.steps =
+        predictor.steps *
+        (device->unseen_ns ? MAX((double)(loading.to - from) / predictor.window, 1) : 1);
     cast_script(&predictor.cast, analysis, &ledger->script, device->crowding);
     predictor.unchanged = play(&predictor, &(struct scenario){0});
     check_replay(&predictor);

@@ -4,7 +4,7 @@
 
 void report_note(struct report *report, struct note note) {
     VEC_EACH (known, &report->notes)
-        if (known->kind == note.kind && known->number == note.number &&
+        if (known->kind == note.kind && known->number == note.number && known->from == note.from &&
             (known->text == note.text ||
              (known->text && note.text && !strcmp(known->text, note.text))))
             return;
@@ -13,6 +13,10 @@ void report_note(struct report *report, struct note note) {
 
 const struct period_summary *report_period(const struct device_report *device) {
     return device->has_steps ? &device->steady : &device->whole;
+}
+
+const struct device_report *report_detail_on(const struct device_report *device, enum cause cause) {
+    return device->evidence[cause].is_in_recent ? device->recent : device;
 }
 
 double report_steps(const struct device_report *device) {
@@ -172,6 +176,7 @@ void report_conclude(struct report *report) {
     VEC_SORT(&report->devices, compare_devices);
     for (size_t i = 0; i < report->devices.count; i++) {
         report->simulated |= starts_with(report->devices.items[i].name, "Simulated");
+        report->estimated |= report->devices.items[i].is_estimated;
         add_findings(report, i);
     }
     VEC_SORT(&report->findings, compare_findings);
@@ -179,6 +184,12 @@ void report_conclude(struct report *report) {
 }
 
 void report_free(struct report *report) {
+    VEC_EACH (device, &report->devices)
+        free(device->recent);
+    VEC_EACH (hang, &report->hangs)
+        VEC_FREE(&hang->threads);
+    VEC_FREE(&report->hangs);
+    VEC_FREE(&report->blind_spots);
     VEC_FREE(&report->devices);
     VEC_FREE(&report->findings);
     VEC_FREE(&report->notes);

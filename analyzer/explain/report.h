@@ -3,13 +3,13 @@
 #define GPUWHY_EXPLAIN_REPORT_H
 
 #include "explain/accounts.h"
-#include "explain/cause.h"
 #include "explain/libraries.h"
 #include "explain/period.h"
 #include "model/catalog.h"
+#include "model/cause.h"
 #include "model/ending.h"
+#include "model/events.h"
 
-#define TOP_SITES 4U
 #define STARVED_SHARE 0.10
 #define FINDING_SHARE 0.03
 /* A part of a cause smaller than this is not worth a sentence. */
@@ -30,14 +30,6 @@ struct site_time {
     uint32_t frame;
 };
 
-struct traffic {
-    struct amount all; /* the time is that of the copies themselves */
-    int64_t alone_ns;  /* with no kernel beside them */
-    uint64_t pageable_bytes;
-    uint64_t small_copies;
-    bool memory_is_unknown;
-};
-
 /* A cause's idle time for each step, in the first and last quarter. All zeroes unless it grows. */
 struct drift {
     int64_t first_ns;
@@ -56,7 +48,8 @@ struct evidence {
     enum library library;
     int64_t library_ns;
     struct drift drift;
-    int64_t host_ns; /* that the host spent on it, whether or not the GPU was idle */
+    bool is_in_recent; /* the device's `recent` has the rest of the evidence */
+    int64_t host_ns;   /* that the host spent on it, whether or not the GPU was idle */
     struct site host_site;
 
     int64_t restart_ns;
@@ -89,20 +82,6 @@ struct evidence {
     bool is_negligible;        /* the GPU is busy, and the fix would buy next to nothing */
     struct site exposing_sync; /* which could be dropped instead */
     double speedup_without_sync;
-};
-
-struct period_summary {
-    int64_t window_ns;
-    int64_t busy_ns;
-    int64_t idle_ns;
-    int64_t hole_ns;   /* the part of the idle time that missing records may have filled */
-    int64_t queued_ns; /* and the part in which work was waiting to start */
-    int64_t collective_ns;
-    int64_t causes[CAUSE_COUNT];
-    struct amount kernels;
-    uint64_t graphs;
-    struct traffic uploads;
-    struct traffic downloads;
 };
 
 /* What the loaders were doing while the GPU waited for them. */
@@ -188,7 +167,21 @@ struct innocent {
 };
 
 /* Why a device's idle time cannot be judged. */
-enum doubt { DOUBT_NONE, DOUBT_MISSING_WORK, DOUBT_SHORT_WINDOW };
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_MISSING_WORK,
+    DOUBT_SHORT_WINDOW,
+    DOUBT_GUESSED_WORK, /* these two are of estimates */
+    DOUBT_UNHOOKED_WORK,
+};
+
+/* A gap far longer than a step, that work ended. */
+struct stall {
+    int64_t start;
+    int64_t ns;
+    enum cause cause;
+    struct site site;
+};
 
 struct device_report {
     int32_t rank;
@@ -222,6 +215,57 @@ struct device_report {
     struct loader loader;
     struct replay_summary replay;
     double crowding; /* the part of the training thread's CPU time spent waiting for a core */
+    bool is_estimated;
+    int64_t unseen_ns; /* between its first work and its last, and no part of the window */
+
+    int64_t origin; /* the start of the job, on the clock of the next two */
+    struct trend_point trend[TREND_POINTS_MAX];
+    size_t trend_count;
+    struct stall stalls[WORST_STALLS_MAX];
+    size_t stall_count;
+
+    /* Where old events were dropped, the report on those that are kept. It is owned. */
+    struct device_report *recent;
+};
+
+struct stuck_thread {
+    int32_t rank;
+    uint32_t pid;
+    uint32_t tid;
+    const char *name;
+    const char *call; /* empty if it has no name */
+    uint8_t kind;     /* of the call; 0 outside any */
+    const char *target;
+    struct site site;
+    struct site innermost;
+    bool is_last_seen; /* it is in no recorded call and has no samples; the site is of its last call
+                        */
+    int64_t ns;
+};
+
+/* A long time with no progress, at the end of one host's recording. */
+struct hang {
+    int64_t ns;
+    int64_t step_ns; /* 0 without steps */
+    bool is_going_on;
+    bool gpu_has_work;
+    VEC(struct stuck_thread) threads; /* the one that drives the GPU first */
+};
+
+/* A stretch that the device times leave out. Times are from the start of the job. */
+struct blind_spot {
+    int64_t from;
+    int64_t to;
+    int32_t rank;
+    enum unseen_reason reason;
+};
+
+/* How the job ended. Of several processes, the one whose end says most stands for it. */
+enum job_end { END_UNKNOWN, END_EXITED, END_RUNNING, END_FAILED, END_KILLED };
+
+struct job_ending {
+    enum job_end how;
+    int number; /* the exit status, or the signal; -1 if it is not known */
 };
 
 struct finding {
@@ -236,9 +280,15 @@ enum verdict { VERDICT_INCONCLUSIVE, VERDICT_STARVED, VERDICT_BUSY, VERDICT_UNUS
 enum note_kind {
     NOTE_INPUT_ENDS,    /* `ending` and `text` say how and where */
     NOTE_INPUT_MISSING, /* a part of the job could not be read */
-    NOTE_KILLED,
+    NOTE_KILLED, /* `error` is the signal, or -1; `number` is whether device records are missing */
+    NOTE_FAILED, /* `error` is the exit status */
     NOTE_LEFT_RUNNING,
-    NOTE_TRACING, /* `number` is a device_tracing, and `error` CUPTI's */
+    NOTE_TRACING,   /* `number` is a device_tracing, and `error` CUPTI's */
+    NOTE_ESTIMATED, /* `number` is whether NVML was read */
+    NOTE_NVML_ONLY, /* `number` is the percentage that it gave */
+    NOTE_WINDOWS,
+    NOTE_BLIND_SPOT,     /* `number` is an unseen_reason, with `from` and `to` */
+    NOTE_DETAIL_DROPPED, /* before `from` */
     NOTE_ORPHANS,
     NOTE_PYTHON, /* `number` is a python_support */
     NOTE_SAMPLING_DENIED,
@@ -272,6 +322,8 @@ struct note {
     int error;
     const char *text;
     struct ending ending;
+    int64_t from; /* since the start of the job */
+    int64_t to;
 };
 
 struct report {
@@ -281,12 +333,17 @@ struct report {
     bool simulated;
     bool imported; /* all of it */
     bool incomplete;
-    bool traced; /* some process had its device times recorded */
+    bool traced;    /* some process had its device times recorded */
+    bool estimated; /* some device's times are */
     bool may_have_missed_work;
+    struct job_ending ended;
+    int64_t detail_from; /* since the start of the job; 0 if no events were dropped */
     uint64_t events;
     uint64_t lost_events;
     VEC(struct device_report) devices;
     VEC(struct finding) findings;
+    VEC(struct hang) hangs;
+    VEC(struct blind_spot) blind_spots;
     VEC(struct note) notes;
 };
 
@@ -298,6 +355,9 @@ void report_conclude(struct report *report);
 
 /* The steady state, or without steps the whole window. */
 const struct period_summary *report_period(const struct device_report *device);
+
+/* The report that holds the evidence on a cause: the device's own, or that on its kept events. */
+const struct device_report *report_detail_on(const struct device_report *device, enum cause cause);
 
 /* Its steps, or 1 without any, and their mean length. */
 double report_steps(const struct device_report *device);

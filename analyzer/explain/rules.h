@@ -2,9 +2,9 @@
 #ifndef GPUWHY_EXPLAIN_RULES_H
 #define GPUWHY_EXPLAIN_RULES_H
 
-#include "explain/cause.h"
 #include "explain/libraries.h"
 #include "model/catalog.h"
+#include "model/cause.h"
 
 enum frame_role {
     FRAME_USER = 1,       /* the user's own code, with a line */

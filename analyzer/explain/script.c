@@ -45,14 +45,17 @@ static struct excerpt *current_excerpt(const struct script *script) {
 /* NULL if the next order is not kept. */
 static struct excerpt *next_excerpt(struct script *script) {
     const struct excerpt *current = current_excerpt(script);
-    if (!script->parts || script->orders_in_part == PART_ORDERS ||
-        (current && current->pieces.count >= PART_PIECES)) {
+    size_t divisor = MAX(script->part_divisor, 1);
+    if (!script->parts || script->is_broken || script->orders_in_part * divisor >= PART_ORDERS ||
+        (current && current->pieces.count * divisor >= PART_PIECES)) {
         uint64_t part = script->parts++;
         script->orders_in_part = 0;
         if (part % MAX(script->stride, 1) == 0 && script->excerpts.count == PARTS_MAX)
             thin_out(script);
         if (part % MAX(script->stride, 1) == 0)
-            VEC_PUSH(&script->excerpts, (struct excerpt){.part = part});
+            VEC_PUSH(&script->excerpts,
+                     (struct excerpt){.part = part, .follows_break = script->is_broken});
+        script->is_broken = false;
     }
     script->orders_in_part++;
     return current_excerpt(script);
@@ -152,6 +155,11 @@ void script_add(struct script *script, struct blame *blame, const struct work *w
     VEC_EACH (entry, &entries)
         add_order(script, blame, entry->work);
     VEC_FREE(&entries);
+}
+
+void script_break(struct script *script) {
+    script->is_broken = true;
+    script->told_until.count = 0;
 }
 
 void script_free(struct script *script) {

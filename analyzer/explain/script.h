@@ -22,6 +22,7 @@ struct excerpt {
     VEC(struct order) orders;
     piece_list pieces;
     uint64_t part; /* its place among the parts that the run is cut into */
+    bool follows_break;
 };
 
 struct script {
@@ -32,11 +33,16 @@ struct script {
     VEC(uint32_t) positions;   /* by account: scratch space for merging pieces */
     uint64_t parts;
     uint32_t orders_in_part;
+    size_t part_divisor; /* for devices that share the memory; 0 stands for 1 */
+    bool is_broken;
     uint64_t stride; /* one part in so many is kept; 0 stands for 1 */
 };
 
 /* Takes work that the ledger has booked, while the host's events around it are still held. */
 void script_add(struct script *script, struct blame *blame, const struct work *work, size_t count);
+
+/* What comes next does not follow on from what came before. */
+void script_break(struct script *script);
 
 void script_free(struct script *script);
 

@@ -191,7 +191,8 @@ static void append(struct stage *stage, const struct excerpt *excerpt) {
 stage_list stages_build(const struct script *script) {
     stage_list stages = {0};
     VEC_EACH (excerpt, &script->excerpts) {
-        if (excerpt == script->excerpts.items || excerpt->part != excerpt[-1].part + 1)
+        if (excerpt == script->excerpts.items || excerpt->follows_break ||
+            excerpt->part != excerpt[-1].part + 1)
             VEC_PUSH(&stages, (struct stage){0});
         append(VEC_LAST(&stages), excerpt);
     }

@@ -5,7 +5,6 @@
 #define NOMINEES_MAX 8U
 #define STEPS_MIN 2U
 #define OPTIMIZERS_PER_STEP_MAX 4U
-#define FAR_LONGER 5
 #define DURATIONS_MAX (1U << 16)
 #define MILESTONES_MAX 12U
 #define NOWHERE SIZE_MAX
@@ -73,12 +72,17 @@ static void find_boundaries(const struct steps *steps, struct steady_state *nomi
         }
     }
     nominee->first_of_all_in_batch = nominee->first_in_batch = nominee->last_in_batch = NOWHERE;
+    nominee->mended_in_batch = NOWHERE;
     size_t skipped =
-        nominee->boundaries
+        nominee->boundaries || steps->is_resumed
             ? 0
             : period_count_warm_up(times.items, times.count, nominee->anchor.basis, steps->is_warm);
     if (skipped < times.count) {
-        for (size_t i = skipped + !nominee->boundaries;
+        bool mends = nominee->is_broken && nominee->boundaries;
+        nominee->is_broken = false;
+        if (mends)
+            nominee->mended_in_batch = indexes.items[0];
+        for (size_t i = skipped + (!nominee->boundaries || mends);
              i < times.count && nominee->durations.count < DURATIONS_MAX; i++)
             VEC_PUSH(&nominee->durations, times.items[i] - (i ? times.items[i - 1] : nominee->end));
         if (!nominee->boundaries) {
@@ -90,7 +94,7 @@ static void find_boundaries(const struct steps *steps, struct steady_state *nomi
         }
         nominee->last_in_batch = *VEC_LAST(&indexes);
         nominee->end = *VEC_LAST(&times);
-        nominee->boundaries += times.count - skipped;
+        nominee->boundaries += times.count - skipped - mends;
     }
     VEC_FREE(&times);
     VEC_FREE(&indexes);
@@ -105,7 +109,7 @@ static void apply_charges(struct steps *steps, size_t from, size_t to) {
 }
 
 /* The spacing suits the steps known so far. It only doubles, so earlier milestones stay on it. */
-static void pass_boundary(struct steady_state *nominee, const totals *now) {
+static void pass_boundary(struct steady_state *nominee, int64_t time, const totals *now) {
     uint64_t spacing = 1;
     while (spacing * MILESTONES_MAX < nominee->boundaries)
         spacing *= 2;
@@ -116,8 +120,17 @@ static void pass_boundary(struct steady_state *nominee, const totals *now) {
         if (milestone->step % spacing)
             VEC_FREE(&milestone->totals);
     VEC_KEEP_IF(milestone, &nominee->milestones, milestone->step % spacing == 0);
-    VEC_PUSH(&nominee->milestones, (struct milestone){.step = step});
+    VEC_PUSH(&nominee->milestones, (struct milestone){.step = step, .time = time});
     totals_copy(&VEC_LAST(&nominee->milestones)->totals, now);
+}
+
+static void leave_out_step(struct steady_state *nominee, const totals *now) {
+    totals step = {0};
+    totals_between(&step, &nominee->at_end, now);
+    totals_add(&nominee->at_start, &step);
+    VEC_EACH (milestone, &nominee->milestones)
+        totals_add(&milestone->totals, &step);
+    VEC_FREE(&step);
 }
 
 static void close_batch(struct steps *steps) {
@@ -129,13 +142,17 @@ static void close_batch(struct steps *steps) {
         apply_charges(steps, applied, steps->markers.items[i].charges_before);
         applied = steps->markers.items[i].charges_before;
         VEC_EACH (nominee, &steps->nominees) {
+            if (steps->markers.items[i].key != nominee->anchor.key)
+                continue;
             if (i == nominee->first_of_all_in_batch)
                 totals_copy(&nominee->at_first, &steps->totals);
             if (i == nominee->first_in_batch)
                 totals_copy(&nominee->at_start, &steps->totals);
             bool is_steady = nominee->boundaries_passed || i == nominee->first_in_batch;
-            if (is_steady && steps->markers.items[i].key == nominee->anchor.key)
-                pass_boundary(nominee, &steps->totals);
+            if (i == nominee->mended_in_batch)
+                leave_out_step(nominee, &steps->totals);
+            else if (is_steady)
+                pass_boundary(nominee, steps->markers.items[i].time, &steps->totals);
             if (i == nominee->last_in_batch)
                 totals_copy(&nominee->at_end, &steps->totals);
         }
@@ -152,10 +169,25 @@ void steps_charge(struct steps *steps, struct charge_set *set) {
 }
 
 void steps_mark(struct steps *steps, struct marker marker) {
-    if (steps->markers.count >= BATCH_MARKERS || steps->charges.count >= BATCH_CHARGES)
+    size_t divisor = MAX(steps->batch_divisor, 1);
+    if (steps->markers.count * divisor >= BATCH_MARKERS ||
+        steps->charges.count * divisor >= BATCH_CHARGES)
         close_batch(steps);
     marker.charges_before = (uint32_t)steps->charges.count;
     VEC_PUSH(&steps->markers, marker);
+}
+
+void steps_break(struct steps *steps) {
+    close_batch(steps);
+    VEC_EACH (nominee, &steps->nominees)
+        nominee->is_broken = true;
+}
+
+void steps_resume(struct steps *steps, const struct digest *earlier) {
+    steps->is_resumed = true;
+    steps->earlier_key = earlier->has_boundary ? earlier->anchor : 0;
+    if (earlier->has_boundary)
+        add_nominee(steps, (struct anchor){earlier->anchor, earlier->basis});
 }
 
 static struct steady_state *best_nominee(const struct steps *steps, bool by_optimizer) {
@@ -177,8 +209,7 @@ static bool holds_whole_loop(const struct steady_state *annotated,
 
 /* What repeats before an optimizer's steps is start-up. What repeats after them is the job itself
  * only if it is far longer, as when a few eager steps warm up a CUDA graph. */
-struct steady_state *steps_finish(struct steps *steps) {
-    close_batch(steps);
+static struct steady_state *choose(const struct steps *steps) {
     struct steady_state *training = best_nominee(steps, true);
     VEC_EACH (nominee, &steps->nominees)
         if (nominee->anchor.basis == BASIS_ANNOTATION && nominee->end > nominee->start &&
@@ -190,6 +221,21 @@ struct steady_state *steps_finish(struct steps *steps) {
     int64_t afterwards = other->end - MAX(other->start, training->end);
     bool far_longer = afterwards / FAR_LONGER > training->end - training->start;
     return far_longer ? other : training;
+}
+
+struct steady_state *steps_finish(struct steps *steps) {
+    close_batch(steps);
+    struct steady_state *best = choose(steps);
+    VEC_EACH (earlier, &steps->nominees) {
+        if (!steps->earlier_key || earlier->anchor.key != steps->earlier_key ||
+            !earlier->boundaries)
+            continue;
+        if (!best || earlier->anchor.basis == BASIS_OPTIMIZER ||
+            (best->anchor.basis != BASIS_OPTIMIZER &&
+             earlier->end - earlier->start >= (best->end - best->start) / 2))
+            return earlier;
+    }
+    return best;
 }
 
 void steps_count_warm_up_as_steady(struct steady_state *state) {

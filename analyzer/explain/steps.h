@@ -6,10 +6,15 @@
 
 #include "explain/accounts.h"
 #include "explain/period.h"
+#include "model/history.h"
+
+/* What repeats after an optimizer's steps is the job itself only if it is this much longer. */
+#define FAR_LONGER 5
 
 /* The totals at the start of a steady step. */
 struct milestone {
     uint64_t step;
+    int64_t time;
     totals totals;
 };
 
@@ -23,6 +28,8 @@ struct steady_state {
     VEC(int64_t) durations;           /* of the first steps, enough for a median */
     VEC(struct milestone) milestones; /* a few, evenly spaced */
     uint64_t boundaries_passed;
+    /* A step that was partly unseen is left out, by adding its totals to those before it. */
+    bool is_broken;
 
     /* The first boundary, and the steps from there that were taken for a warm-up. */
     totals at_first;
@@ -30,10 +37,14 @@ struct steady_state {
     size_t first_of_all_in_batch;
     size_t first_in_batch;
     size_t last_in_batch;
+    size_t mended_in_batch;
 };
 
 struct steps {
-    bool is_warm; /* the job had got going before its first recorded work */
+    bool is_warm;         /* the job had got going before its first recorded work */
+    bool is_resumed;      /* its earlier events were dropped */
+    uint64_t earlier_key; /* and this marked its steps; or 0 */
+    size_t batch_divisor; /* for devices that share the memory; 0 stands for 1 */
     totals totals;
     VEC(struct marker) markers;
     VEC(struct charge) charges;
@@ -42,9 +53,19 @@ struct steps {
 
 /* In order of time: all that came before a piece of work is charged before it is marked. */
 void steps_charge(struct steps *steps, struct charge_set *set);
+static inline void steps_charge_one(struct steps *steps, uint32_t account, struct amount amount) {
+    VEC_PUSH(&steps->charges, (struct charge){account, amount});
+}
 void steps_mark(struct steps *steps, struct marker marker);
 
-/* Brings `totals` up to date. Returns NULL if nothing recurred. */
+/* Work may have gone unseen here, so the step in progress is not to be counted. */
+void steps_break(struct steps *steps);
+
+/* Goes on with the steps of a part of the run whose events were dropped. */
+void steps_resume(struct steps *steps, const struct digest *earlier);
+
+/* Brings `totals` up to date. Returns NULL if nothing recurred. Steps that were resumed may have a
+ * single boundary. */
 struct steady_state *steps_finish(struct steps *steps);
 
 /* For slow early steps that turn out to be no warm-up. */

@@ -48,8 +48,9 @@ struct site summary_site(const struct catalog *catalog, uint32_t id) {
 }
 
 struct period_summary summary_between(const struct habits *habits, const struct accounts *accounts,
-                                      const totals *earlier, const totals *later) {
+                                      const totals *earlier, const totals *later, double crowding) {
     share_list shares = classify_between(habits, accounts, earlier, later);
+    classify_crowding(accounts, &shares, crowding);
     struct period_summary summary = {0};
     summary_add(&summary, &(struct classified){habits->traits, accounts, &shares, habits->crews});
     VEC_FREE(&shares);

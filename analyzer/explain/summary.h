@@ -19,7 +19,7 @@ static inline const struct account *account_of(const struct classified *classifi
 
 void summary_add(struct period_summary *summary, const struct classified *classified);
 struct period_summary summary_between(const struct habits *habits, const struct accounts *accounts,
-                                      const totals *earlier, const totals *later);
+                                      const totals *earlier, const totals *later, double crowding);
 
 /* Fills in the device's evidence, upstream and innocent. */
 void summary_gather_evidence(struct device_report *device, const struct classified *classified);

@@ -14,6 +14,7 @@ void catalog_init(struct catalog *catalog) {
     VEC_EXTEND(&catalog->streams, 1);
     VEC_EXTEND(&catalog->mounts, 1);
     VEC_EXTEND(&catalog->software, 1);
+    VEC_EXTEND(&catalog->exits, 1);
 }
 
 void catalog_free(struct catalog *catalog) {
@@ -29,6 +30,8 @@ void catalog_free(struct catalog *catalog) {
     VEC_FREE(&catalog->streams);
     VEC_FREE(&catalog->mounts);
     VEC_FREE(&catalog->software);
+    VEC_FREE(&catalog->exits);
+    VEC_FREE(&catalog->history.digests);
 }
 
 const char *catalog_filesystem(const struct catalog *catalog, const char *folder) {
@@ -49,4 +52,11 @@ const char *catalog_versions(const struct catalog *catalog, uint32_t process) {
     VEC_EACH (software, &catalog->software)
         versions = software->process == process ? software->versions : versions;
     return catalog_text(catalog, versions);
+}
+
+int catalog_exit_status(const struct catalog *catalog, uint32_t process) {
+    for (size_t i = catalog->exits.count; i-- > 1;)
+        if (catalog->exits.items[i].process == process)
+            return (int)catalog->exits.items[i].status;
+    return -1;
 }

@@ -3,6 +3,7 @@
 #define GPUWHY_MODEL_CATALOG_H
 
 #include "format.h"
+#include "model/history.h"
 #include "util/vec.h"
 
 #include <stdbool.h>
@@ -91,6 +92,13 @@ struct process {
     uint64_t lost_events; /* those that no loss event counts */
 };
 
+/* How a process ended, where that is known, as `wait` would say. A later entry outdates an earlier.
+ */
+struct exit_status {
+    uint32_t process;
+    uint32_t status;
+};
+
 struct thread {
     uint32_t process;
     uint32_t tid;
@@ -137,6 +145,8 @@ struct catalog {
     VEC(struct stream) streams;
     VEC(struct mount) mounts;
     VEC(struct software) software;
+    VEC(struct exit_status) exits;
+    struct history history;
 };
 
 void catalog_init(struct catalog *catalog);
@@ -147,6 +157,14 @@ const char *catalog_filesystem(const struct catalog *catalog, const char *folder
 
 /* Empty if none were recorded. */
 const char *catalog_versions(const struct catalog *catalog, uint32_t process);
+
+/* -1 if it was not recorded. */
+int catalog_exit_status(const struct catalog *catalog, uint32_t process);
+
+/* Whether a process used CUDA with no CUPTI, so that its work is estimated from its calls. */
+static inline bool process_is_estimated(const struct process *process) {
+    return process->tracing >= TRACING_NO_LIBRARY && process->tracing <= TRACING_OTHER_TOOL;
+}
 
 static inline const char *catalog_text(const struct catalog *catalog, uint32_t string) {
     return catalog->strings.items[string];

@@ -23,6 +23,7 @@ enum {
 };
 
 enum {
+    WORK_ESTIMATED = 64,       /* from its call, for want of CUPTI */
     WORK_MEMORY_UNKNOWN = 128, /* the trace does not say whether a copy's memory is pageable */
 };
 
@@ -39,7 +40,7 @@ struct call {
     uint32_t correlation; /* nonzero when CUPTI saw the call */
     uint8_t kind;
     uint8_t flags;
-    uint8_t work_kind; /* of what it submitted; filled in by the timeline */
+    uint8_t work_kind; /* of what it submitted; with CUPTI, filled in by the timeline */
 };
 
 /* The call behind a piece of work; filled in by the timeline. `thread` is 0 if there is none. */
@@ -82,6 +83,30 @@ struct hole {
     int64_t start;
     int64_t end;
     uint32_t process;
+};
+
+enum unseen_reason {
+    UNSEEN_BETWEEN_WINDOWS,
+    UNSEEN_OTHER_PROFILER,
+    UNSEEN_DISK_CAP,
+    UNSEEN_REASONS
+};
+
+/* A stretch in which the device was not watched, and so was neither busy nor idle. One that is
+ * still going on is told again with a later end. */
+struct unseen {
+    int64_t start;
+    int64_t end;
+    uint32_t process; /* 0 for all */
+    uint32_t reason;
+};
+
+/* The share of a stretch in which NVML saw some kernel running, whoever launched it. */
+struct utilization {
+    int64_t start;
+    int64_t end;
+    uint32_t device;
+    uint32_t percent;
 };
 
 /* What the scheduler counted for a thread. Time in which its counts stood still is included. */
@@ -132,7 +157,7 @@ struct scope {
     uint32_t stack;
 };
 
-/* Recordings store those up to EVENT_CAPACITY, by number. */
+/* Recordings store those up to EVENT_UTILIZATION, by number. */
 enum event_type {
     EVENT_CALL,
     EVENT_WORK,
@@ -141,6 +166,9 @@ enum event_type {
     EVENT_WATERMARK,
     EVENT_USAGE,
     EVENT_CAPACITY,
+    EVENT_UNSEEN,
+    EVENT_PENDING, /* a call that has not returned, as far as it has got */
+    EVENT_UTILIZATION,
     EVENT_SPAN,
     EVENT_SCOPE
 };
@@ -154,6 +182,8 @@ struct event {
         struct hole hole;
         struct usage usage;
         struct capacity capacity;
+        struct unseen unseen;
+        struct utilization utilization;
         struct span span; /* these two come in order for each thread */
         struct scope scope;
         int64_t watermark; /* all work submitted before this has been seen, or is lost */

@@ -28,16 +28,17 @@ struct join {
 static void add_candidate(void *context, const struct call *source, size_t index) {
     struct join *join = context;
     /* A capture that fails to end has ended all the same. */
-    if ((source->flags & CALL_FAILED) && source->kind != CALL_CAPTURE_END)
+    uint32_t process = join->catalog->threads.items[source->thread].process;
+    if (((source->flags & CALL_FAILED) && source->kind != CALL_CAPTURE_END) ||
+        process_is_estimated(&join->catalog->processes.items[process]))
         return;
-    VEC_PUSH(&join->candidates,
-             (struct candidate){.start = source->start,
-                                .end = source->end,
-                                .index = (uint32_t)index,
-                                .thread = source->thread,
-                                .process = join->catalog->threads.items[source->thread].process,
-                                .correlation = source->correlation,
-                                .kind = source->kind});
+    VEC_PUSH(&join->candidates, (struct candidate){.start = source->start,
+                                                   .end = source->end,
+                                                   .index = (uint32_t)index,
+                                                   .thread = source->thread,
+                                                   .process = process,
+                                                   .correlation = source->correlation,
+                                                   .kind = source->kind});
 }
 
 static uint32_t *bucket_of(const struct join *join, uint32_t process, uint32_t correlation) {
@@ -117,9 +118,13 @@ static void find_orphans(struct timeline *timeline, struct join *join, int64_t w
             ++*captures;
         } else if (candidate->kind == CALL_CAPTURE_END) {
             *captures -= *captures > 0;
-        } else if (!*captures && candidate->end < (traced_until ? traced_until : watermark)) {
+        } else if (!*captures && candidate->end < (traced_until ? traced_until : watermark) &&
+                   !timeline_missed_process(timeline, candidate->process, candidate->start,
+                                            candidate->end)) {
             VEC_PUSH(&timeline->orphans, (struct orphan){candidate->process, candidate->start});
-            timeline->orphan_count++;
+            timeline->orphan_count +=
+                candidate->start >= join->catalog->history.detail_start &&
+                (!timeline->closes_at || candidate->start < timeline->closes_at);
         }
     }
 }

@@ -21,6 +21,16 @@ static void add_call(struct timeline *timeline, const struct call *call) {
                                                  call->thread, call->stack});
 }
 
+static void add_unseen(struct timeline *timeline, const struct unseen *unseen) {
+    VEC_EACH (known, &timeline->unseen) {
+        if (known->process == unseen->process && known->start == unseen->start) {
+            known->end = MAX(known->end, unseen->end);
+            return;
+        }
+    }
+    VEC_PUSH(&timeline->unseen, *unseen);
+}
+
 void timeline_add(struct timeline *timeline, const struct event *event) {
     const struct catalog *catalog = timeline->catalog;
     int64_t time = 0;
@@ -42,11 +52,20 @@ void timeline_add(struct timeline *timeline, const struct event *event) {
         break;
     case EVENT_HOLE:
         VEC_PUSH(&timeline->holes, event->hole);
+        time = catalog_is_imported(catalog) ? 0 : event->hole.end;
+        break;
+    case EVENT_UNSEEN:
+        add_unseen(timeline, &event->unseen);
+        time = event->unseen.end;
         break;
     case EVENT_SCOPE:
         VEC_EXTEND(&timeline->lanes, catalog->threads.count);
         VEC_PUSH(&timeline->lanes.items[event->scope.thread].scopes, event->scope);
         return;
+    case EVENT_UTILIZATION:
+        estimates_add_reading(timeline, &event->utilization);
+        return;
+    case EVENT_PENDING:
     case EVENT_USAGE:
     case EVENT_CAPACITY:
     case EVENT_SPAN:
@@ -95,10 +114,15 @@ void timeline_settle(struct timeline *timeline, int64_t until, bool last) {
     VEC_EXTEND(&timeline->lanes, timeline->catalog->threads.count);
     timeline->settled_until = MAX(timeline->settled_until, until);
     join_work_to_calls(timeline, last ? END_OF_TIME : until, until);
+    estimates_queue_work(timeline, until, last);
     VEC_SORT(&timeline->wakes, compare_wakes);
     VEC_SORT(&timeline->orphans, compare_orphans);
+    bool has_killed = false;
+    VEC_EACH (stream, &timeline->catalog->streams)
+        has_killed |= timeline->catalog->processes.items[stream->process].traced_until != 0;
     VEC_EACH (queue, &timeline->queues) {
-        VEC_KEEP_IF(work, &queue->work, is_trusted(timeline->catalog, work));
+        if (has_killed)
+            VEC_KEEP_IF(work, &queue->work, is_trusted(timeline->catalog, work));
         VEC_SORT(&queue->work, compare_work);
         queue->ready = 0;
         while (queue->ready < queue->work.count &&
@@ -139,6 +163,7 @@ void timeline_retire(struct timeline *timeline, int64_t before, retire_observer 
     VEC_KEEP_IF(wake, &timeline->wakes, wake->end >= before);
     VEC_KEEP_IF(orphan, &timeline->orphans, orphan->time >= before);
     VEC_KEEP_IF(hole, &timeline->holes, hole->end >= before);
+    VEC_KEEP_IF(unseen, &timeline->unseen, unseen->end >= before);
 }
 
 const struct wake *timeline_find_waker(const struct timeline *timeline, const struct call *wait) {
@@ -177,6 +202,28 @@ int64_t timeline_first_orphan(const struct timeline *timeline, uint32_t process,
     return orphan->process == process && orphan->time < to ? orphan->time : END_OF_TIME;
 }
 
+bool timeline_missed_process(const struct timeline *timeline, uint32_t process, int64_t from,
+                             int64_t to) {
+    VEC_EACH (unseen, &timeline->unseen)
+        if (unseen->start <= to && unseen->end >= from &&
+            (!unseen->process || unseen->process == process))
+            return true;
+    return false;
+}
+
+bool timeline_missed_device(const struct timeline *timeline, uint32_t device, int64_t from,
+                            int64_t to) {
+    VEC_EACH (unseen, &timeline->unseen) {
+        if (unseen->start > to || unseen->end < from)
+            continue;
+        VEC_EACH (stream, &timeline->catalog->streams)
+            if (stream->device == device &&
+                (!unseen->process || unseen->process == stream->process))
+                return true;
+    }
+    return false;
+}
+
 bool timeline_was_working(const struct timeline *timeline, uint32_t process, int64_t at,
                           int64_t to) {
     VEC_EACH (queue, &timeline->queues) {
@@ -189,7 +236,10 @@ bool timeline_was_working(const struct timeline *timeline, uint32_t process, int
     return false;
 }
 
-void timeline_free(struct timeline *timeline) {
+void timeline_drop_events(struct timeline *timeline) {
+    VEC_EACH (estimate, &timeline->estimates)
+        VEC_FREE(&estimate->readings);
+    VEC_FREE(&timeline->unseen);
     VEC_EACH (lane, &timeline->lanes)
         lane_free(lane);
     VEC_EACH (queue, &timeline->queues)
@@ -200,4 +250,9 @@ void timeline_free(struct timeline *timeline) {
     VEC_FREE(&timeline->orphans);
     VEC_FREE(&timeline->holes);
     VEC_FREE(&timeline->open_captures);
+}
+
+void timeline_free(struct timeline *timeline) {
+    timeline_drop_events(timeline);
+    VEC_FREE(&timeline->estimates);
 }

@@ -4,6 +4,7 @@
 #define GPUWHY_MODEL_TIMELINE_H
 
 #include "model/catalog.h"
+#include "model/estimate.h"
 #include "model/lane.h"
 
 struct device_queue {
@@ -32,10 +33,15 @@ struct timeline {
     VEC(struct wake) wakes;          /* by object, then time */
     VEC(struct orphan) orphans;      /* by process, then time */
     VEC(struct hole) holes;
+    VEC(struct unseen) unseen;
+    VEC(struct estimate) estimates;
+    size_t streams_seen;
+    int64_t estimated_until;    /* calls from here on may still become work */
     VEC(int32_t) open_captures; /* by process: graph captures, whose launches do not run */
     size_t held;                /* events in memory */
     int64_t latest;             /* the end of the latest event */
     int64_t settled_until;
+    int64_t closes_at; /* what begins from here on is left for a later analysis; or 0 */
     uint64_t orphan_count;
 };
 
@@ -59,11 +65,19 @@ const struct wake *timeline_find_waker(const struct timeline *timeline, const st
 int64_t timeline_first_orphan(const struct timeline *timeline, uint32_t process, int64_t from,
                               int64_t to);
 
+/* Whether some of [from, to] was unseen for a process, or for any process that uses a device. */
+bool timeline_missed_process(const struct timeline *timeline, uint32_t process, int64_t from,
+                             int64_t to);
+bool timeline_missed_device(const struct timeline *timeline, uint32_t device, int64_t from,
+                            int64_t to);
+
 /* Whether the last work that a process began on some device before `to` was still running at `at`.
  */
 bool timeline_was_working(const struct timeline *timeline, uint32_t process, int64_t at,
                           int64_t to);
 
+/* Keeps the estimates' totals, until the second call. */
+void timeline_drop_events(struct timeline *timeline);
 void timeline_free(struct timeline *timeline);
 
 #endif

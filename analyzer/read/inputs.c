@@ -93,6 +93,6 @@ enum rank_source inputs_settle_ranks(struct inputs *inputs) {
 
 void inputs_free(struct inputs *inputs) {
     VEC_EACH (source, &inputs->sources)
-        free(source->path);
+        source_free(source);
     VEC_FREE(&inputs->sources);
 }

@@ -3,8 +3,6 @@
 #include "collect/socket.h"
 #include "store/entries.h"
 
-#include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -33,17 +31,42 @@ void recording_catch_up(struct source *source) {
 }
 
 struct block_reader {
-    FILE *file;
-    int64_t left;
+    const struct file_header *header;
+    const part_list *parts;
+    const struct part *part;
+    int64_t offset;  /* in that */
+    int64_t earlier; /* the bytes in the parts before it */
     byte_list stored;
     byte_list raw;
 };
 
 static bool read_exactly(struct block_reader *reader, void *to, size_t bytes) {
-    if ((int64_t)bytes > reader->left || fread(to, 1, bytes, reader->file) != bytes)
+    if ((int64_t)bytes > reader->part->length - reader->offset)
         return false;
-    reader->left -= (int64_t)bytes;
+    for (size_t done = 0; done < bytes;) {
+        ssize_t count = pread(reader->part->fd, (char *)to + done, bytes - done, reader->offset);
+        if (count <= 0)
+            return false;
+        done += (size_t)count;
+        reader->offset += count;
+    }
     return true;
+}
+
+/* Each part begins with the recording's header. */
+static enum ending_kind enter_part(struct block_reader *reader, uint32_t number) {
+    VEC_EACH (part, reader->parts) {
+        if (part->number != number || (reader->part && number <= reader->part->number))
+            continue;
+        reader->part = part;
+        reader->earlier += reader->offset;
+        reader->offset = 0;
+        struct file_header header;
+        if (!read_exactly(reader, &header, sizeof header))
+            return ENDING_CUT;
+        return header.checksum == reader->header->checksum ? ENDING_WHOLE : ENDING_DAMAGED;
+    }
+    return ENDING_CUT;
 }
 
 /* ENDING_WHOLE means that a block is now in `raw`. */
@@ -64,32 +87,55 @@ static enum ending_kind read_block(struct block_reader *reader) {
     return reader->raw.count == header.raw_bytes ? ENDING_WHOLE : ENDING_DAMAGED;
 }
 
-struct ending recording_read(struct source *source, struct catalog *catalog, event_sink sink,
-                             void *context, struct progress *progress) {
-    struct ending ending = {ENDING_CUT, sizeof source->header};
-    struct block_reader reader = {.file = fopen(source->path, "rbe")};
-    if (!reader.file)
-        return ending;
-    struct stat status;
-    if (source->length < 0 && fstat(fileno(reader.file), &status) == 0)
-        source->length = status.st_size;
-    reader.left = fseek(reader.file, ending.offset, SEEK_SET) ? 0 : source->length - ending.offset;
-    while ((ending.kind = read_block(&reader)) == ENDING_WHOLE) {
+static struct ending read_parts(struct block_reader *reader, struct catalog *catalog,
+                                event_sink sink, void *context, struct progress *progress,
+                                const struct block_watcher *watcher) {
+    double total = 0;
+    VEC_EACH (part, reader->parts)
+        total += (double)part->length;
+    struct ending ending = {enter_part(reader, 0), sizeof *reader->header};
+    while (ending.kind == ENDING_WHOLE &&
+           (!watcher || watcher->before_block(watcher->context, reader->part->number)) &&
+           (ending.kind = read_block(reader)) == ENDING_WHOLE) {
+        uint32_t next_part = 0;
         enum block_outcome outcome =
-            entries_read(catalog, reader.raw.items, reader.raw.count, sink, context);
-        if (outcome == BLOCK_MALFORMED) {
-            ending.kind = ENDING_DAMAGED;
-            break;
-        }
-        ending.offset = source->length - reader.left;
-        progress_update(progress, (double)ending.offset, (double)source->length);
+            entries_read(catalog, reader->raw.items, reader->raw.count, sink, context, &next_part);
+        if (outcome == BLOCK_MALFORMED)
+            return (struct ending){ENDING_DAMAGED, ending.offset};
+        ending.offset = reader->earlier + reader->offset;
+        progress_update(progress, (double)ending.offset, total);
         if (outcome == BLOCK_WAS_LAST)
             break;
+        if (outcome == BLOCK_CONTINUED)
+            ending.kind = enter_part(reader, next_part);
     }
+    return ending;
+}
+
+static struct ending read_source(struct source *source, struct catalog *catalog, event_sink sink,
+                                 void *context, struct progress *progress,
+                                 const struct block_watcher *watcher) {
+    part_list parts = source->parts.count ? source->parts : parts_open(source->path);
+    struct block_reader reader = {.header = &source->header, .parts = &parts};
+    struct ending ending = read_parts(&reader, catalog, sink, context, progress, watcher);
+    if (source->is_read_twice && ending.kind == ENDING_CUT)
+        source->parts = parts;
+    else if (!source->parts.count)
+        parts_close(&parts);
+    source->is_read_twice = false;
     if (ending.kind == ENDING_CUT && source->collector_alive)
         ending.kind = ENDING_GROWING;
-    fclose(reader.file);
     VEC_FREE(&reader.stored);
     VEC_FREE(&reader.raw);
     return ending;
+}
+
+struct ending recording_read(struct source *source, struct catalog *catalog, event_sink sink,
+                             void *context, struct progress *progress) {
+    return read_source(source, catalog, sink, context, progress, NULL);
+}
+
+void recording_read_while(struct source *source, struct catalog *catalog, event_sink sink,
+                          void *context, const struct block_watcher *watcher) {
+    read_source(source, catalog, sink, context, NULL, watcher);
 }

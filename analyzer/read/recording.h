@@ -15,4 +15,13 @@ void recording_catch_up(struct source *source);
 struct ending recording_read(struct source *source, struct catalog *catalog, event_sink sink,
                              void *context, struct progress *progress);
 
+/* Asked before each block, with the number of its part, whether to go on. */
+struct block_watcher {
+    bool (*before_block)(void *context, uint32_t part);
+    void *context;
+};
+
+void recording_read_while(struct source *source, struct catalog *catalog, event_sink sink,
+                          void *context, const struct block_watcher *watcher);
+
 #endif

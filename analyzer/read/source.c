@@ -109,6 +109,8 @@ struct outcome source_open(struct source *source, const char *path) {
     } else if (memcmp(start.bytes, FILE_MAGIC, MIN(start.count, strlen(FILE_MAGIC))) == 0) {
         outcome.problem = start.is_compressed
                               ? format_text("it is a gzipped recording; unpack it first")
+                          : parts_is_name(base_name(path))
+                              ? format_text("it is only a part of a recording; name its folder")
                               : recording_check(source, start.bytes, start.count);
     } else if (starts_with(start.bytes, DATABASE_MAGIC)) {
         source->format = FORMAT_NSYS;
@@ -160,4 +162,9 @@ struct outcome source_read(struct source *source, struct catalog *catalog, event
     source->rank = MAX(import.rank, NO_RANK);
     import_free(&import);
     return outcome;
+}
+
+void source_free(struct source *source) {
+    parts_close(&source->parts);
+    free(source->path);
 }

@@ -5,6 +5,7 @@
 #include "model/catalog.h"
 #include "model/events.h"
 #include "read/outcome.h"
+#include "read/parts.h"
 #include "store/file_format.h"
 #include "util/progress.h"
 
@@ -13,7 +14,9 @@ struct source {
     enum input_format format;
     /* A trace gets only the two start times, once it has been read. */
     struct file_header header;
-    int64_t length; /* fixed at the first read, so that a second sees the same events */
+    int64_t length; /* of a trace: fixed at the first read, so that a second sees the same events */
+    bool is_read_twice;
+    part_list parts; /* of a recording that may still change, kept open for the second read */
     bool collector_alive;
     bool may_be_other_json; /* its first bytes are not those of a profiler's trace */
     bool needs_export; /* it is one of Nsight Systems' own reports; set even if opening fails */
@@ -27,5 +30,7 @@ struct outcome source_open(struct source *source, const char *path);
 /* Reads as far as the file is sound. `progress` may be NULL. */
 struct outcome source_read(struct source *source, struct catalog *catalog, event_sink sink,
                            void *context, struct progress *progress);
+
+void source_free(struct source *source);
 
 #endif

@@ -63,6 +63,7 @@ const char *advice_step_word(const struct device_report *device) {
 }
 
 const char *advice_cause_label(const struct device_report *device, enum cause cause) {
+    device = report_detail_on(device, cause);
     if (advice_writes_unnamed_files(device, cause))
         return "writing output";
     if (advice_waits_for_other_gpu(device, cause))
@@ -77,6 +78,7 @@ struct site advice_cause_site(const struct device_report *device, enum cause cau
 }
 
 const char *advice_headline(const struct device_report *device, enum cause cause) {
+    device = report_detail_on(device, cause);
     const struct evidence *evidence = &device->evidence[cause];
     if (evidence->detail)
         return DETAIL_HEADLINES[evidence->detail];

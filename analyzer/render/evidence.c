@@ -177,7 +177,7 @@ static void describe_any_cause(struct writing *writing) {
             duration_label((double)evidence->drift.last_ns).text);
 }
 
-sentences advice_evidence(const struct device_report *device, enum cause cause) {
+static sentences describe_cause(const struct device_report *device, enum cause cause) {
     struct writing writing = writing_start(device, cause);
     const struct period_summary *period = report_period(device);
     describe_sites(&writing, cause);
@@ -204,6 +204,27 @@ sentences advice_evidence(const struct device_report *device, enum cause cause) 
     if (!writing.list.count)
         SAY(&writing, "It takes %s of %s.", per_step(&writing, writing.evidence->ns).text,
             writing.period);
+    return writing.list;
+}
+
+/* Of events that were dropped, only the time and the lines are known. */
+sentences advice_evidence(const struct device_report *device, enum cause cause) {
+    if (!device->recent)
+        return describe_cause(device, cause);
+    struct writing writing = writing_start(device, cause);
+    SAY(&writing, "Over the whole run it takes %s of %s.",
+        per_step(&writing, writing.evidence->ns).text, writing.period);
+    if (!writing.evidence->is_in_recent)
+        describe_places(&writing, writing.evidence->sites);
+    describe_any_cause(&writing);
+    if (!writing.evidence->is_in_recent)
+        return writing.list;
+    SAY(&writing, "The rest is from the last %s, whose events are kept.",
+        duration_label((double)device->recent->whole.window_ns).text);
+    sentences recent = describe_cause(device->recent, cause);
+    VEC_EACH (sentence, &recent)
+        VEC_PUSH(&writing.list, *sentence);
+    VEC_FREE(&recent);
     return writing.list;
 }
 

@@ -6,7 +6,9 @@
 
 static const char *const USUAL_FIXES[CAUSE_COUNT] = {
     [CAUSE_UNKNOWN] = "",
-    [CAUSE_DATA_LOADING] = "",
+    [CAUSE_DATA_LOADING] =
+        "load batches ahead of the loop, in enough workers and from fast storage; record that part "
+        "of the job again to learn which is lacking. Risk: workers take memory.",
     [CAUSE_TRANSFER] = "make this copy less often, along with the logging or saving that it is "
                        "for. Risk: less detail is kept.",
     [CAUSE_LOGGING] = "log less: once every N steps, with the lines joined into one write. Risk: "
@@ -197,6 +199,7 @@ static char *cheaper_samples_fix(const struct device_report *device) {
 }
 
 char *advice_fix(const struct device_report *device, enum cause cause) {
+    device = report_detail_on(device, cause);
     const struct cores *cores = &device->loader.cores;
     switch (device->evidence[cause].remedy) {
     case REMEDY_USE_WORKERS:
@@ -238,6 +241,7 @@ static struct label gain_label(const struct device_report *device, double speedu
 }
 
 char *advice_other_fix(const struct device_report *device, enum cause cause) {
+    device = report_detail_on(device, cause);
     const struct evidence *evidence = &device->evidence[cause];
     if (!(evidence->speedup_without_sync > 0))
         return NULL;
@@ -256,6 +260,7 @@ static const char *proviso(const struct device_report *device, enum cause cause)
 }
 
 char *advice_prediction(const struct device_report *device, enum cause cause) {
+    device = report_detail_on(device, cause);
     const struct evidence *evidence = &device->evidence[cause];
     if (evidence->predicted_speedup > 0 && evidence->predicted_speedup < NO_GAIN)
         return format_text(
@@ -263,6 +268,10 @@ char *advice_prediction(const struct device_report *device, enum cause cause) {
     if (evidence->predicted_speedup > 0)
         return format_text("Predicted: %s%s", gain_label(device, evidence->predicted_speedup).text,
                            proviso(device, cause));
+    if (device->recent)
+        return format_text("No prediction: the events that show this were dropped.");
+    if (device->is_estimated)
+        return format_text("No prediction: that takes measured device times.");
     if (device->replay.lacks_work)
         return format_text(
             "No prediction: too much of the GPU's work, or of its launches, is not on record.");

@@ -75,8 +75,14 @@ static void clear_loading(struct writing *writing) {
 sentences advice_innocent(const struct device_report *device) {
     struct writing writing = writing_start(device, CAUSE_UNKNOWN);
     const struct period_summary *period = report_period(device);
-    if (!report_can_judge(device))
+    if (!report_can_judge(device) || device->is_estimated)
         return writing.list;
+    /* The kept events cannot clear anything of what happened before them. */
+    for (enum cause cause = 0; device->recent && cause < CAUSE_COUNT; cause++)
+        if (report_is_finding(device, cause) != device->evidence[cause].is_in_recent)
+            return writing.list;
+    if (device->recent)
+        return advice_innocent(device->recent);
     clear_blocking_line(&writing);
     /* A GPU that is waiting in a collective only seems to hide things. */
     if (report_has_collectives(device))

@@ -1,7 +1,10 @@
 #include "render/json.h"
 
 #include "render/advice.h"
+#include "render/course.h"
+#include "render/hang.h"
 #include "render/notes.h"
+#include "render/units.h"
 
 #define SCHEMA 1
 
@@ -62,6 +65,14 @@ static void write_label(json_writer json, struct site label) {
     json_close_object(json);
 }
 
+static void write_causes(json_writer json, const int64_t causes[CAUSE_COUNT]) {
+    json_open_object(json, "causes");
+    for (enum cause cause = 1; cause <= CAUSE_COUNT; cause++)
+        if (causes[cause % CAUSE_COUNT])
+            json_integer(json, cause_name(cause % CAUSE_COUNT), causes[cause % CAUSE_COUNT]);
+    json_close_object(json);
+}
+
 static void write_period(json_writer json, const struct period_summary *period) {
     json_integer(json, "window_ns", period->window_ns);
     json_integer(json, "busy_ns", period->busy_ns);
@@ -69,12 +80,34 @@ static void write_period(json_writer json, const struct period_summary *period) 
     json_integer(json, "kernels", (int64_t)period->kernels.count);
     json_integer(json, "h2d_bytes", (int64_t)period->uploads.all.bytes);
     json_integer(json, "d2h_bytes", (int64_t)period->downloads.all.bytes);
-    json_open_object(json, "causes");
-    for (enum cause cause = 1; cause <= CAUSE_COUNT; cause++)
-        if (period->causes[cause % CAUSE_COUNT])
-            json_integer(json, cause_name(cause % CAUSE_COUNT),
-                         period->causes[cause % CAUSE_COUNT]);
-    json_close_object(json);
+    write_causes(json, period->causes);
+}
+
+static void write_course(json_writer json, const struct device_report *device) {
+    json_open_array(json, "trend");
+    for (const struct trend_point *point = device->trend;
+         point < device->trend + device->trend_count; point++) {
+        json_open_object(json, NULL);
+        json_integer(json, "from_ns", point->start - device->origin);
+        json_integer(json, "to_ns", point->end - device->origin);
+        json_integer(json, "steps", (int64_t)point->steps);
+        json_integer(json, "busy_ns", point->busy_ns);
+        json_integer(json, "idle_ns", course_idle_ns(point));
+        write_causes(json, point->causes);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    json_open_array(json, "worst_stalls");
+    for (const struct stall *stall = device->stalls; stall < device->stalls + device->stall_count;
+         stall++) {
+        json_open_object(json, NULL);
+        json_integer(json, "from_ns", stall->start - device->origin);
+        json_integer(json, "idle_ns", stall->ns);
+        json_string(json, "cause", cause_name(stall->cause));
+        json_site(json, "site", stall->site);
+        json_close_object(json);
+    }
+    json_close_array(json);
 }
 
 static void write_drift(json_writer json, const struct device_report *device) {
@@ -108,6 +141,7 @@ static void write_other_fix(json_writer json, const struct device_report *device
         return;
     }
     json_open_object(json, "other_fix");
+    device = report_detail_on(device, cause);
     json_site(json, "site", device->evidence[cause].exposing_sync);
     write_speedup(json, "predicted_speedup", device->evidence[cause].speedup_without_sync);
     write_new_text(json, "fix", text);
@@ -122,6 +156,7 @@ static void write_device(json_writer json, const struct device_report *device) {
     json_string(json, "uuid", device->uuid[0] ? device->uuid : NULL);
     json_string(json, "trace", device->trace);
     write_period(json, &device->whole);
+    json_integer(json, "unseen_ns", device->unseen_ns);
     if (device->has_steps) {
         json_open_object(json, "steady");
         json_integer(json, "steps", (int64_t)device->steps);
@@ -137,6 +172,7 @@ static void write_device(json_writer json, const struct device_report *device) {
     } else {
         json_null(json, "steady");
     }
+    write_course(json, device);
     json_integer_if(json, "workers", device->workers, device->workers);
     write_speedup(json, "all_fixes_speedup", device->all_fixes_speedup);
     write_replay(json, &device->replay);
@@ -158,7 +194,9 @@ static void write_finding(json_writer json, const struct report *report,
     json_bool(json, "inferred", evidence->inferred_ns > evidence->ns / 2);
     json_integer(json, "idle_ns", finding->idle_ns);
     write_speedup(json, "predicted_speedup", finding->predicted_speedup);
-    uint32_t workers = finding->cause == CAUSE_DATA_LOADING ? device->loader.advised_workers : 0;
+    uint32_t workers = finding->cause == CAUSE_DATA_LOADING
+                           ? report_detail_on(device, finding->cause)->loader.advised_workers
+                           : 0;
     json_integer_if(json, "workers", workers, workers);
     write_sentences(json, "evidence", advice_evidence(device, finding->cause));
     write_new_text(json, "fix", advice_fix(device, finding->cause));
@@ -166,13 +204,90 @@ static void write_finding(json_writer json, const struct report *report,
     json_close_object(json);
 }
 
+static void write_stuck_thread(json_writer json, const struct stuck_thread *thread) {
+    json_open_object(json, NULL);
+    json_integer_if(json, "rank", thread->rank >= 0, thread->rank);
+    json_integer(json, "pid", thread->pid);
+    json_integer(json, "tid", thread->tid);
+    json_string(json, "name", thread->name[0] ? thread->name : NULL);
+    json_string(json, "call", thread->kind ? hang_call_name(thread) : NULL);
+    json_string(json, "target", thread->target[0] ? thread->target : NULL);
+    json_site(json, "site", thread->site.file ? thread->site : thread->innermost);
+    json_integer(json, "ns", thread->ns);
+    json_close_object(json);
+}
+
+/* It has every field of the other findings. The tail is outside the window, so none of it is idle.
+ */
+static void write_hang(json_writer json, const struct hang *hang) {
+    static const char *const UNKNOWN[] = {"detail",  "device",   "within", "predicted_speedup",
+                                          "workers", "other_fix"};
+    const struct stuck_thread *driver = hang->threads.items;
+    bool is_one_rank = driver->rank >= 0;
+    VEC_EACH (thread, &hang->threads)
+        is_one_rank &= thread->rank < 0 || thread->rank == driver->rank;
+    json_open_object(json, NULL);
+    json_string(json, "cause", "stalled");
+    for (size_t i = 0; i < COUNT_OF(UNKNOWN); i++)
+        json_null(json, UNKNOWN[i]);
+    json_integer_if(json, "rank", is_one_rank, driver->rank);
+    json_site(json, "site", driver->site);
+    json_bool(json, "inferred", driver->is_last_seen);
+    json_integer(json, "idle_ns", 0);
+    json_integer(json, "stalled_ns", hang->ns);
+    write_sentences(json, "evidence", hang_evidence(hang));
+    json_string(json, "fix", hang_fix(hang));
+    json_open_array(json, "threads");
+    VEC_EACH (thread, &hang->threads)
+        write_stuck_thread(json, thread);
+    json_close_array(json);
+    json_close_object(json);
+}
+
+static void write_ending(json_writer json, struct job_ending ending) {
+    static const char *const WAYS[] = {[END_UNKNOWN] = "unknown",
+                                       [END_EXITED] = "exited",
+                                       [END_RUNNING] = "running",
+                                       [END_FAILED] = "exited",
+                                       [END_KILLED] = "killed"};
+    bool was_killed = ending.how == END_KILLED;
+    json_open_object(json, "ended");
+    json_string(json, "how", WAYS[ending.how]);
+    json_integer_if(json, "status",
+                    (ending.how == END_EXITED || ending.how == END_FAILED) && ending.number >= 0,
+                    ending.number);
+    json_string(json, "signal",
+                was_killed && ending.number >= 0 ? signal_label(ending.number).text : NULL);
+    json_close_object(json);
+}
+
+static void write_blind_spots(json_writer json, const struct report *report) {
+    json_open_array(json, "unseen");
+    VEC_EACH (spot, &report->blind_spots) {
+        json_open_object(json, NULL);
+        json_integer_if(json, "rank", spot->rank >= 0, spot->rank);
+        json_integer(json, "from_ns", spot->from);
+        json_integer(json, "to_ns", spot->to);
+        json_string(json, "reason",
+                    spot->reason == UNSEEN_DISK_CAP ? "disk_cap" : "other_profiler");
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
 static void write_capture(json_writer json, const struct report *report) {
     json_open_object(json, "capture");
-    json_string(json, "device_times", report->traced ? "measured" : "none");
+    json_string(json, "device_times",
+                report->estimated ? "estimated"
+                : report->traced  ? "measured"
+                                  : "none");
     json_bool(json, "simulated", report->simulated);
     json_bool(json, "complete", !report->incomplete);
     json_integer(json, "events", (int64_t)report->events);
     json_integer(json, "lost_events", (int64_t)report->lost_events);
+    write_ending(json, report->ended);
+    json_integer(json, "detail_from_ns", report->detail_from);
+    write_blind_spots(json, report);
     json_open_array(json, "notes");
     VEC_EACH (note, &report->notes)
         write_new_text(json, NULL, note_text(note));
@@ -193,6 +308,8 @@ void render_json(const struct report *report, FILE *out) {
     json_open_array(json, "findings");
     VEC_EACH (finding, &report->findings)
         write_finding(json, report, finding);
+    VEC_EACH (hang, &report->hangs)
+        write_hang(json, hang);
     json_close_array(json);
     json_close_object(json);
     json_free(json);

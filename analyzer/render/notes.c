@@ -1,6 +1,9 @@
 #include "render/notes.h"
 
+#include "render/units.h"
+
 #include <inttypes.h>
+#include <signal.h>
 
 static char *input_text(const struct note *note) {
     if (note->ending.kind == ENDING_GROWING)
@@ -15,15 +18,17 @@ static char *input_text(const struct note *note) {
 static char *tracing_text(const struct note *note) {
     switch (note->number) {
     case TRACING_NO_LIBRARY:
-        return format_text("No libcupti was found, so there are no device times. Install it (pip "
-                           "install nvidia-cuda-cupti, or nvidia-cuda-cupti-cu12) and set "
-                           "GPUWHY_CUPTI to its path.");
+        return format_text("No libcupti was found, so device times were not measured. Run 'pip "
+                           "install nvidia-cuda-cupti' (for CUDA 12, nvidia-cuda-cupti-cu12), and "
+                           "set GPUWHY_CUPTI to its path if it is still not found.");
     case TRACING_REFUSED:
-        return format_text("CUPTI would not start (error %d), so there are no device times.",
+        return format_text("CUPTI would not start (error %d), so device times were not measured. "
+                           "If it is newer than the driver, 'pip install nvidia-cuda-cupti-cu12' "
+                           "gives an older one; set GPUWHY_CUPTI to its path.",
                            note->error);
     case TRACING_OTHER_TOOL:
         return format_text("Another profiler, or CUDA_INJECTION64_PATH, had the use of CUPTI, so "
-                           "there are no device times.");
+                           "device times were not measured at any time in the run.");
     case TRACING_GAVE_WAY:
         return format_text("The job started its own profiler, and gpuwhy gave CUPTI up to it; this "
                            "covers the time before that.");
@@ -33,6 +38,28 @@ static char *tracing_text(const struct note *note) {
     }
 }
 
+static char *killed_text(const struct note *note) {
+    const char *loss = note->number ? "; its last moments on the GPU are missing" : "";
+    if (note->error < 0)
+        return format_text("The job was killed or crashed%s.", loss);
+    return format_text("The job %s %s%s.",
+                       note->error == SIGINT ? "was interrupted (Ctrl-C) and killed by"
+                       : note->error == SIGSEGV || note->error == SIGABRT ||
+                               note->error == SIGBUS || note->error == SIGILL ||
+                               note->error == SIGFPE
+                           ? "crashed with"
+                           : "was killed by",
+                       signal_label(note->error).text, loss);
+}
+
+static char *estimate_text(const struct note *note) {
+    return format_text(
+        "Device times are estimated from the launches and syncs that the hooks saw, %s",
+        note->number ? "and from NVML's utilisation, which counts other processes' kernels too."
+                     : "with no NVML. The idle time is a lower bound, unless libraries launched "
+                       "work past the hooks.");
+}
+
 char *note_text(const struct note *note) {
     switch (note->kind) {
     case NOTE_INPUT_ENDS:
@@ -40,8 +67,30 @@ char *note_text(const struct note *note) {
     case NOTE_INPUT_MISSING:
         return format_text("A part of the job could not be read, and is left out.");
     case NOTE_KILLED:
+        return killed_text(note);
+    case NOTE_FAILED:
+        return format_text("The job exited with status %d.", note->error);
+    case NOTE_ESTIMATED:
+        return estimate_text(note);
+    case NOTE_NVML_ONLY:
+        return format_text("No launch reached the hooks. By NVML's estimate, which counts other "
+                           "processes' kernels too, the GPU was busy %" PRIu64 "%% of the time.",
+                           note->number);
+    case NOTE_WINDOWS:
+        return format_text("The GPU was traced in windows. Only whole steps inside them count, so "
+                           "a pause longer than a window is never seen.");
+    case NOTE_BLIND_SPOT:
         return format_text(
-            "The job was killed or crashed; its last moments on the GPU are missing.");
+            "The GPU was not seen from %s to %s into the job, %s; that counts as neither busy nor "
+            "idle.",
+            duration_label((double)note->from).text, duration_label((double)note->to).text,
+            note->number == UNSEEN_DISK_CAP ? "when the cap on disk use left no room for events"
+                                            : "after another profiler took CUPTI over");
+    case NOTE_DETAIL_DROPPED:
+        return format_text(
+            "To stay under the cap on disk use, the events of the first %s were dropped. Totals "
+            "cover the whole run; evidence, predictions and timelines, the rest.",
+            duration_label((double)note->from).text);
     case NOTE_LEFT_RUNNING:
         return format_text("A part of the job was still running when the recording ended.");
     case NOTE_TRACING:

@@ -1,6 +1,8 @@
 #include "render/text.h"
 
 #include "render/advice.h"
+#include "render/course.h"
+#include "render/hang.h"
 #include "render/notes.h"
 #include "render/paragraph.h"
 #include "render/units.h"
@@ -32,14 +34,6 @@ static void print_heading(const struct report *report, const struct device_repor
                   device->is_warm ? "before the first" : "of start-up");
 }
 
-static enum cause largest_cause(const struct period_summary *period) {
-    enum cause largest = CAUSE_UNKNOWN;
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (period->causes[cause] > period->causes[largest])
-            largest = cause;
-    return largest;
-}
-
 static void print_lead(const struct device_report *device, FILE *out) {
     const struct period_summary *before = &device->lead;
     if (!before->idle_ns ||
@@ -48,7 +42,7 @@ static void print_lead(const struct device_report *device, FILE *out) {
     paragraph(out, 0, 0, "That leaves out the first %s, when it was idle %s (chiefly %s).",
               duration_label((double)before->window_ns).text,
               percent_label((double)before->idle_ns, (double)before->window_ns).text,
-              advice_cause_label(device, largest_cause(before)));
+              advice_cause_label(device, largest_cause(before->causes)));
 }
 
 /* The rest of the last step is always there, and is not worth a word. */
@@ -62,7 +56,7 @@ static void print_teardown(const struct device_report *device, FILE *out) {
               "That leaves out the %s after the last %s, when it was idle %s (chiefly %s).",
               duration_label((double)after->window_ns).text, advice_step_word(device),
               percent_label((double)after->idle_ns, (double)after->window_ns).text,
-              advice_cause_label(device, largest_cause(after)));
+              advice_cause_label(device, largest_cause(after->causes)));
 }
 
 static void print_verdict(const struct report *report, const struct device_report *device,
@@ -76,6 +70,10 @@ static void print_verdict(const struct report *report, const struct device_repor
                                             : "The job keeps it busy.";
     else if (!report_is_steady(device) && !device->doubt)
         comment = "Without steps, that cannot be told apart from start-up.";
+    else if (device->doubt == DOUBT_GUESSED_WORK)
+        comment = "That is a lower bound: the calls alone cannot show whether it is kept busy.";
+    else if (device->doubt == DOUBT_UNHOOKED_WORK)
+        comment = "That is too high: NVML saw far more work than the hooked calls account for.";
     else if (report->verdict == VERDICT_INCONCLUSIVE)
         comment = device->trace
                       ? "The GPU may have been running work that the trace lacks."
@@ -95,7 +93,8 @@ static void print_verdict(const struct report *report, const struct device_repor
         paragraph(out, 0, 0, "Inconclusive: no work is on record for %s of the time. %s", idle.text,
                   comment);
     else
-        paragraph(out, 0, 0, "GPU idle %s. %s", idle.text, comment);
+        paragraph(out, 0, 0, "GPU idle %s%s. %s", idle.text,
+                  device->is_estimated ? " (estimated)" : "", comment);
 }
 
 struct row {
@@ -222,6 +221,18 @@ static void print_drift(const struct device_report *device, FILE *out) {
     }
 }
 
+static void print_hangs(const struct report *report, FILE *out) {
+    VEC_EACH (hang, &report->hangs) {
+        sentences evidence = hang_evidence(hang);
+        fputc('\n', out);
+        paragraph(out, 0, 2, "Stalled: %s", evidence.items[0]);
+        for (size_t i = 1; i < evidence.count; i++)
+            paragraph(out, 2, 4, "%s", evidence.items[i]);
+        paragraph(out, 0, 2, "Fix: %s", hang_fix(hang));
+        sentences_free(&evidence);
+    }
+}
+
 static void print_innocent(const struct device_report *device, FILE *out) {
     sentences innocent = advice_innocent(device);
     if (innocent.count)
@@ -238,7 +249,7 @@ static void print_all_devices(const struct report *report, FILE *out) {
         paragraph(out, 2, 4, "%s: idle %s%s%s%s", device_label(device).text,
                   percent_label((double)period->idle_ns, (double)period->window_ns).text,
                   period->idle_ns ? ", chiefly " : "",
-                  period->idle_ns ? advice_cause_label(device, largest_cause(period)) : "",
+                  period->idle_ns ? advice_cause_label(device, largest_cause(period->causes)) : "",
                   device->has_steps ? "" : " (no steps)");
     }
 }
@@ -260,6 +271,8 @@ static void print_notes(const struct report *report, FILE *out) {
         paragraph(out, 0, 2, "%s", text);
         free(text);
     }
+    if (report->ended.how == END_EXITED && !report->incomplete)
+        fputs("The job ended normally.\n", out);
     if (report->simulated)
         fputs("These figures are from a simulated GPU.\n", out);
     if (report->lost_events)
@@ -276,17 +289,20 @@ void render_text(const struct report *report, FILE *out) {
     if (report->devices.count) {
         const struct device_report *device = choose_device(report);
         print_heading(report, device, out);
+        print_hangs(report, out);
         print_verdict(report, device, out);
         print_lead(device, out);
         print_teardown(device, out);
         print_ledger(device, out);
         print_findings(report, device, out);
         print_drift(device, out);
+        course_print(device, out);
         print_innocent(device, out);
         if (report->devices.count > 1)
             print_all_devices(report, out);
     } else {
         paragraph(out, 0, 2, TEXT_REPORT_START "%s", report->title ? report->title : "a job");
+        print_hangs(report, out);
         fputs(report->verdict == VERDICT_UNUSED
                   ? "\nThe job started CUDA, but gave the GPU no work.\n"
               : report->imported ? "\nInconclusive: the trace has no device records, so it cannot "

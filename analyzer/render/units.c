@@ -2,6 +2,7 @@
 
 #include "util/text.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 #define LABEL_BYTES_MAX 70
@@ -18,6 +19,13 @@ static struct label scaled(double value, const char *const *units) {
 }
 
 struct label duration_label(double ns) {
+    if (ns >= 999.5 * SECOND) {
+        bool in_hours = ns >= 6000.0 * SECOND;
+        struct label label;
+        snprintf(label.text, sizeof label.text, in_hours ? "%.2f h" : "%.1f min",
+                 ns / SECOND / (in_hours ? 3600 : 60));
+        return label;
+    }
     return scaled(ns, (const char *const[]){"ns", "µs", "ms", "s", NULL});
 }
 
@@ -118,5 +126,19 @@ struct label file_label(const char *path, const char *filesystem) {
         snprintf(label.text, sizeof label.text, "%.280s (%.30s)", path, filesystem);
     else
         snprintf(label.text, sizeof label.text, "%.300s", path);
+    return label;
+}
+
+struct label signal_label(int signal) {
+    static const char *const NAMES[] = {
+#define NAME(signal) [signal] = #signal
+        NAME(SIGHUP),  NAME(SIGINT),  NAME(SIGQUIT), NAME(SIGILL),  NAME(SIGTRAP), NAME(SIGABRT),
+        NAME(SIGBUS),  NAME(SIGFPE),  NAME(SIGKILL), NAME(SIGUSR1), NAME(SIGSEGV), NAME(SIGUSR2),
+        NAME(SIGPIPE), NAME(SIGALRM), NAME(SIGTERM), NAME(SIGXCPU), NAME(SIGXFSZ), NAME(SIGSYS)};
+    struct label label;
+    if ((size_t)signal < COUNT_OF(NAMES) && NAMES[signal])
+        snprintf(label.text, sizeof label.text, "%s", NAMES[signal]);
+    else
+        snprintf(label.text, sizeof label.text, "signal %d", signal);
     return label;
 }

@@ -12,6 +12,9 @@ struct label duration_label(double ns);
 struct label bytes_label(double bytes);
 struct label percent_label(double part, double whole);
 
+/* "SIGKILL", "signal 35". */
+struct label signal_label(int signal);
+
 /* "3.9x", "1.04x". */
 struct label factor_label(double factor);
 

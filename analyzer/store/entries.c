@@ -1,70 +1,6 @@
 #include "store/entries.h"
 
-/* About 36 years of uptime. Times below it can be summed and subtracted without overflow. */
-#define TIME_LIMIT (1LL << 60)
-#define LINE_LIMIT (1U << 31)
-#define SIZE_LIMIT (1ULL << 63)
-
-static void put_number(byte_list *output, uint64_t value) {
-    VEC_RESERVE(output, output->count + 10);
-    for (; value >= 0x80; value >>= 7)
-        output->items[output->count++] = (uint8_t)(value | 0x80);
-    output->items[output->count++] = (uint8_t)value;
-}
-
-static inline uint64_t get_number(struct coder *coder) {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && coder->input < coder->input_end; shift += 7) {
-        uint8_t byte = *coder->input++;
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
-    }
-    coder->malformed = true;
-    return 0;
-}
-
-/* Writes `value`, or reads one that must be below `limit`. */
-static inline uint64_t code_number(struct coder *coder, uint64_t value, uint64_t limit) {
-    if (coder->output) {
-        put_number(coder->output, value);
-        return value;
-    }
-    value = get_number(coder);
-    if (value < limit)
-        return value;
-    coder->malformed = true;
-    return 0;
-}
-
-static inline int64_t code_difference(struct coder *coder, int64_t value, int64_t *base,
-                                      int64_t limit) {
-    uint64_t difference = (uint64_t)value - (uint64_t)*base;
-    uint64_t zigzag = code_number(coder, difference << 1 ^ -(difference >> 63), UINT64_MAX);
-    uint64_t result = (uint64_t)*base + (zigzag >> 1 ^ -(zigzag & 1));
-    if (result >= (uint64_t)limit) {
-        coder->malformed = true;
-        result = 0;
-    }
-    return *base = (int64_t)result;
-}
-
-#define CODE(field, limit)                                                                         \
-    ((field) = (__typeof__(field))code_number(coder, (uint64_t)(field), limit))
-#define CODE_U8(field) CODE(field, 1U << 8)
-#define CODE_U32(field) CODE(field, 1ULL << 32)
-#define CODE_ID(field, table) CODE(field, coder->catalog->table.count)
-#define CODE_TIME(field) ((field) = code_difference(coder, field, &coder->time, TIME_LIMIT))
-
-static inline void code_span(struct coder *coder, int64_t *start, int64_t *end) {
-    int64_t duration = *end - *start;
-    CODE_TIME(*start);
-    *end = *start + CODE(duration, (uint64_t)(TIME_LIMIT - *start));
-}
-
-static inline void code_correlation(struct coder *coder, uint32_t *correlation) {
-    *correlation = (uint32_t)code_difference(coder, *correlation, &coder->correlation, 1LL << 32);
-}
+#include "store/history_entry.h"
 
 /* Stored plus one, so that "none" is zero. */
 static void code_rank(struct coder *coder, int32_t *rank) {
@@ -157,6 +93,23 @@ static void code_software(struct coder *coder, struct software *software) {
     CODE_ID(software->versions, strings);
 }
 
+static void code_exit(struct coder *coder, struct exit_status *ending) {
+    CODE_ID(ending->process, processes);
+    CODE(ending->status, 1U << 16);
+}
+
+static void code_cuda_call(struct coder *coder, struct call *call) {
+    enum { BARE, CORRELATED, DESCRIBED, FORMS };
+    unsigned form = call->correlation ? CORRELATED : call->work_kind ? DESCRIBED : BARE;
+    if (CODE(form, FORMS) == CORRELATED) {
+        code_correlation(coder, &call->correlation);
+    } else if (form == DESCRIBED) {
+        CODE(call->work_kind, WORK_DOWNLOAD + 1);
+        CODE(call->bytes, SIZE_LIMIT);
+    }
+    call->count = 1;
+}
+
 static void code_call(struct coder *coder, struct call *call) {
     CODE_U8(call->kind);
     CODE_U8(call->flags);
@@ -164,10 +117,7 @@ static void code_call(struct coder *coder, struct call *call) {
     CODE_ID(call->name, strings);
     CODE_ID(call->stack, stacks);
     if (call_is_cuda(call->kind)) {
-        bool correlated = call->correlation != 0;
-        if (CODE(correlated, 2))
-            code_correlation(coder, &call->correlation);
-        call->count = 1;
+        code_cuda_call(coder, call);
     } else {
         CODE_ID(call->target, targets);
         CODE(call->object, SIZE_LIMIT);
@@ -217,6 +167,7 @@ static void code_capacity(struct coder *coder, struct capacity *capacity) {
 static void code_event(struct coder *coder, struct event *event) {
     switch (event->type) {
     case EVENT_CALL:
+    case EVENT_PENDING:
         code_call(coder, &event->call);
         break;
     case EVENT_WORK:
@@ -240,6 +191,16 @@ static void code_event(struct coder *coder, struct event *event) {
     case EVENT_CAPACITY:
         code_capacity(coder, &event->capacity);
         break;
+    case EVENT_UNSEEN:
+        CODE_ID(event->unseen.process, processes);
+        CODE(event->unseen.reason, UNSEEN_REASONS);
+        code_span(coder, &event->unseen.start, &event->unseen.end);
+        break;
+    case EVENT_UTILIZATION:
+        CODE_ID(event->utilization.device, devices);
+        CODE(event->utilization.percent, 101);
+        code_span(coder, &event->utilization.start, &event->utilization.end);
+        break;
     case EVENT_SPAN:
     case EVENT_SCOPE:
         break;
@@ -258,7 +219,8 @@ enum { FIXED, REPLACEABLE };
     X(ENTRY_DEVICE, devices, code_device, REPLACEABLE)                                             \
     X(ENTRY_STREAM, streams, code_stream, FIXED)                                                   \
     X(ENTRY_MOUNT, mounts, code_mount, FIXED)                                                      \
-    X(ENTRY_SOFTWARE, software, code_software, FIXED)
+    X(ENTRY_SOFTWARE, software, code_software, FIXED)                                              \
+    X(ENTRY_EXIT, exits, code_exit, FIXED)
 
 void entries_write_definition(struct coder *coder, enum entry_tag tag, uint32_t id) {
     put_number(coder->output, tag);
@@ -269,9 +231,19 @@ void entries_write_definition(struct coder *coder, enum entry_tag tag, uint32_t 
         code(coder, &coder->catalog->table.items[id]);                                             \
     }
     DEFINITIONS(WRITE)
+    if (tag == ENTRY_HISTORY)
+        history_entry_code(coder, &coder->catalog->history);
 }
 
-static void read_definition(struct coder *coder, uint64_t tag) {
+size_t entries_table_size(const struct catalog *catalog, enum entry_tag tag) {
+#define SIZE(entry, table, code, mutability)                                                       \
+    if (tag == (entry))                                                                            \
+        return catalog->table.count;
+    DEFINITIONS(SIZE)
+    return 0;
+}
+
+__attribute__((noinline)) static void read_definition(struct coder *coder, uint64_t tag) {
 #define READ(entry, table, code, mutability)                                                       \
     if (tag == (entry)) {                                                                          \
         size_t count = coder->catalog->table.count;                                                \
@@ -286,10 +258,13 @@ static void read_definition(struct coder *coder, uint64_t tag) {
         return;                                                                                    \
     }
     DEFINITIONS(READ)
-    coder->malformed = true;
+    if (tag == ENTRY_HISTORY && !coder->catalog->history.detail_start)
+        history_entry_code(coder, &coder->catalog->history);
+    else
+        coder->malformed = true;
 }
 
-void entries_write_event(struct coder *coder, const struct event *event) {
+__attribute__((flatten)) void entries_write_event(struct coder *coder, const struct event *event) {
     struct event copy = *event;
     put_number(coder->output, ENTRY_CALL + (unsigned)event->type);
     code_event(coder, &copy);
@@ -299,23 +274,37 @@ void entries_write_end(struct coder *coder) {
     put_number(coder->output, ENTRY_END);
 }
 
-enum block_outcome entries_read(struct catalog *catalog, const uint8_t *block, size_t bytes,
-                                event_sink sink, void *context) {
+void entries_write_continued(struct coder *coder, uint32_t next_part) {
+    put_number(coder->output, ENTRY_CONTINUED);
+    put_number(coder->output, next_part);
+}
+
+/* Flattened, with a coder that no other function sees, so that the code for writing falls away. */
+__attribute__((flatten)) enum block_outcome entries_read(struct catalog *catalog,
+                                                         const uint8_t *block, size_t bytes,
+                                                         event_sink sink, void *context,
+                                                         uint32_t *next_part) {
     struct coder coder = {.catalog = catalog, .input = block, .input_end = block + bytes};
     while (coder.input < coder.input_end && !coder.malformed) {
         uint64_t tag = get_number(&coder);
-        if (tag == ENTRY_END)
+        if (tag >= ENTRY_CALL && tag <= ENTRY_UTILIZATION) {
+            struct event event;
+            memset(&event, 0, sizeof event);
+            event.type = (enum event_type)(tag - ENTRY_CALL);
+            code_event(&coder, &event);
+            if (!coder.malformed)
+                sink(context, &event);
+        } else if (tag == ENTRY_END) {
             return BLOCK_WAS_LAST;
-        if (tag < ENTRY_CALL || tag > ENTRY_CAPACITY) {
-            read_definition(&coder, tag);
-            continue;
+        } else if (tag == ENTRY_CONTINUED && next_part) {
+            *next_part = (uint32_t)code_number(&coder, 0, UINT32_MAX);
+            return coder.malformed ? BLOCK_MALFORMED : BLOCK_CONTINUED;
+        } else {
+            struct coder copy = coder;
+            read_definition(&copy, tag);
+            coder.input = copy.input;
+            coder.malformed = copy.malformed;
         }
-        struct event event;
-        memset(&event, 0, sizeof event);
-        event.type = (enum event_type)(tag - ENTRY_CALL);
-        code_event(&coder, &event);
-        if (!coder.malformed)
-            sink(context, &event);
     }
     return coder.malformed ? BLOCK_MALFORMED : BLOCK_READ;
 }

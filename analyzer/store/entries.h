@@ -2,8 +2,8 @@
 #ifndef GPUWHY_STORE_ENTRIES_H
 #define GPUWHY_STORE_ENTRIES_H
 
-#include "model/catalog.h"
 #include "model/events.h"
+#include "store/coder.h"
 
 enum entry_tag {
     ENTRY_STRING = 1,
@@ -16,6 +16,8 @@ enum entry_tag {
     ENTRY_STREAM = 8,
     ENTRY_MOUNT = 9,
     ENTRY_SOFTWARE = 10,
+    ENTRY_EXIT = 11,
+    ENTRY_HISTORY = 12,
     ENTRY_CALL = 16,
     ENTRY_WORK = 17,
     ENTRY_SAMPLE = 18,
@@ -23,20 +25,11 @@ enum entry_tag {
     ENTRY_WATERMARK = 20,
     ENTRY_USAGE = 21,
     ENTRY_CAPACITY = 22,
+    ENTRY_UNSEEN = 23,
+    ENTRY_PENDING = 24,
+    ENTRY_UTILIZATION = 25,
+    ENTRY_CONTINUED = 30,
     ENTRY_END = 31,
-};
-
-typedef VEC(uint8_t) byte_list;
-
-/* Times and correlation ids are stored as differences, starting from zero in each block. */
-struct coder {
-    struct catalog *catalog;
-    byte_list *output; /* NULL when reading */
-    const uint8_t *input;
-    const uint8_t *input_end;
-    int64_t time;
-    int64_t correlation;
-    bool malformed;
 };
 
 /* Writes entry `id` of the catalog's table that `tag` names. */
@@ -44,11 +37,17 @@ void entries_write_definition(struct coder *coder, enum entry_tag tag, uint32_t 
 void entries_write_event(struct coder *coder, const struct event *event);
 void entries_write_end(struct coder *coder);
 
-enum block_outcome { BLOCK_READ, BLOCK_WAS_LAST, BLOCK_MALFORMED };
+/* Ends a file that another follows. */
+void entries_write_continued(struct coder *coder, uint32_t next_part);
+
+/* How many entries the table that `tag` names has, with the empty first; 0 if it names none. */
+size_t entries_table_size(const struct catalog *catalog, enum entry_tag tag);
+
+enum block_outcome { BLOCK_READ, BLOCK_WAS_LAST, BLOCK_CONTINUED, BLOCK_MALFORMED };
 
 /* Adds a block's definitions to the catalog and passes on its events, every number in them checked.
- */
+ * With BLOCK_CONTINUED, `next_part` is set, unless it is NULL. */
 enum block_outcome entries_read(struct catalog *catalog, const uint8_t *block, size_t bytes,
-                                event_sink sink, void *context);
+                                event_sink sink, void *context, uint32_t *next_part);
 
 #endif

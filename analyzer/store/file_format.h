@@ -10,9 +10,11 @@
 #include <zlib.h>
 
 #define EVENTS_FILE "events.gpuwhy"
+/* A long recording goes on in these, numbered from 1. */
+#define PART_FILE "part-%06u.gpuwhy"
 #define REPORT_FILE "report.txt"
 #define FILE_MAGIC "GPUWHY\r\n"
-#define FILE_VERSION 2U
+#define FILE_VERSION 3U
 #define BLOCK_BYTES_MAX (16U << 20)
 
 struct file_header {

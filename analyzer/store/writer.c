@@ -18,20 +18,28 @@ static void start_blocks(struct writer *writer) {
     writer->event_coder = (struct coder){.catalog = &writer->catalog, .output = &writer->events};
 }
 
-void writer_init(struct writer *writer, const char *job) {
-    *writer = (struct writer){.fd = -1, .compressor = ZSTD_createCCtx()};
+static void start_file(struct writer *writer) {
+    VEC_EXTEND(&writer->unwritten, sizeof writer->header);
+    memcpy(writer->unwritten.items, &writer->header, sizeof writer->header);
+}
+
+void writer_init_with_header(struct writer *writer, const struct file_header *header) {
+    *writer = (struct writer){
+        .header = *header, .fd = -1, .compressor = ZSTD_createCCtx(), .block_bytes = BLOCK_BYTES};
     catalog_init(&writer->catalog);
     start_blocks(writer);
-    struct file_header *header = &writer->header;
-    memcpy(header->magic, FILE_MAGIC, sizeof header->magic);
-    header->version = FILE_VERSION;
-    header->start_realtime = clock_ns(CLOCK_REALTIME);
-    header->start_monotonic = now_ns();
-    snprintf(header->job, sizeof header->job, "%s", job);
-    gethostname(header->host, sizeof header->host - 1);
-    header->checksum = file_header_checksum(header);
-    VEC_EXTEND(&writer->unwritten, sizeof *header);
-    memcpy(writer->unwritten.items, header, sizeof *header);
+    start_file(writer);
+}
+
+void writer_init(struct writer *writer, const char *job) {
+    struct file_header header = {.version = FILE_VERSION,
+                                 .start_realtime = clock_ns(CLOCK_REALTIME),
+                                 .start_monotonic = now_ns()};
+    memcpy(header.magic, FILE_MAGIC, sizeof header.magic);
+    snprintf(header.job, sizeof header.job, "%s", job);
+    gethostname(header.host, sizeof header.host - 1);
+    header.checksum = file_header_checksum(&header);
+    writer_init_with_header(writer, &header);
 }
 
 void writer_free(struct writer *writer) {
@@ -77,12 +85,15 @@ static void write_out(struct writer *writer) {
         else if (errno != EINTR)
             writer->error = errno;
     }
+    writer->file_bytes += (int64_t)writer->unwritten.count;
     writer->unwritten.count = 0;
 }
 
 /* Definitions go first, so that a cut between the two leaves no event with a dangling number. */
 void writer_flush(struct writer *writer) {
+    size_t before = writer->unwritten.count;
     add_block(writer, &writer->definitions);
+    writer->definition_bytes += (int64_t)(writer->unwritten.count - before);
     if (writer->fd >= 0 || writer->unwritten.count < UNWRITTEN_BYTES_MAX)
         add_block(writer, &writer->events);
     start_blocks(writer);
@@ -91,20 +102,45 @@ void writer_flush(struct writer *writer) {
 }
 
 void writer_set_file(struct writer *writer, int fd) {
+    if (writer->fd >= 0) {
+        if (close(writer->fd) != 0 && !writer->error)
+            writer->error = errno;
+        writer->file_bytes = 0;
+        start_file(writer);
+    }
     writer->fd = fd;
     writer_flush(writer);
 }
 
 void writer_define(struct writer *writer, enum entry_tag tag, uint32_t id) {
     entries_write_definition(&writer->definition_coder, tag, id);
-    if (writer->definitions.count >= BLOCK_BYTES)
+    if (writer->definitions.count >= writer->block_bytes)
         writer_flush(writer);
 }
 
 void writer_event(struct writer *writer, const struct event *event) {
+    if (writer->drops_detail && event->type != EVENT_WATERMARK && event->type != EVENT_UNSEEN)
+        return;
     entries_write_event(&writer->event_coder, event);
-    if (writer->events.count >= BLOCK_BYTES)
+    if (writer->events.count >= writer->block_bytes)
         writer_flush(writer);
+}
+
+void writer_copy_catalog(struct writer *writer, const struct catalog *catalog) {
+    /* Writing checks nothing, and changes nothing. */
+    struct coder coder = {.catalog = (struct catalog *)catalog, .output = &writer->definitions};
+    for (enum entry_tag tag = ENTRY_STRING; tag < ENTRY_HISTORY; tag++) {
+        for (uint32_t id = 1; id < entries_table_size(catalog, tag); id++) {
+            entries_write_definition(&coder, tag, id);
+            if (writer->definitions.count >= writer->block_bytes)
+                writer_flush(writer);
+        }
+    }
+}
+
+void writer_hand_over(struct writer *writer, uint32_t next_part) {
+    entries_write_continued(&writer->event_coder, next_part);
+    writer_flush(writer);
 }
 
 void writer_finish(struct writer *writer) {

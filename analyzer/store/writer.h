@@ -19,14 +19,19 @@ struct writer {
     struct coder event_coder;
     byte_list unwritten;
     struct ZSTD_CCtx_s *compressor;
+    size_t block_bytes; /* before compression */
+    int64_t file_bytes;
+    int64_t definition_bytes; /* in all files */
+    bool drops_detail;        /* and keeps only what says how far the recording has got */
     int fd;
     int error; /* the errno value that stopped the writing */
 };
 
 void writer_init(struct writer *writer, const char *job);
+void writer_init_with_header(struct writer *writer, const struct file_header *header);
 void writer_free(struct writer *writer);
 
-/* Takes over the descriptor. */
+/* Takes over the descriptor, and closes any earlier one. */
 void writer_set_file(struct writer *writer, int fd);
 
 /* These return the number of an equal entry if there is one. */
@@ -47,6 +52,12 @@ static inline uint32_t writer_added(struct writer *writer, enum entry_tag tag, s
 
 void writer_event(struct writer *writer, const struct event *event);
 void writer_flush(struct writer *writer);
+
+/* Writes all the definitions of another catalog, and leaves its own as it is. */
+void writer_copy_catalog(struct writer *writer, const struct catalog *catalog);
+
+/* Ends the file with the number of the part that follows. */
+void writer_hand_over(struct writer *writer, uint32_t next_part);
 
 /* Marks the recording as whole, and closes it. */
 void writer_finish(struct writer *writer);

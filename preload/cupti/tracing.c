@@ -7,6 +7,8 @@
 #include "cupti/decode.h"
 #include "cupti/library.h"
 #include "cupti/native_sites.h"
+#include "device_identity.h"
+#include "device_windows.h"
 #include "environment.h"
 #include "process.h"
 #include "shared_memory.h"
@@ -33,6 +35,9 @@ static pid_t owner_pid;
 static void *subscriber;
 static enum device_tracing stop_reason;
 static _Atomic bool forcing;
+static _Atomic bool device_is_unnamed;
+static struct device_windows windows;
+static uint64_t first_window_end;
 
 static void set_phase(enum phase next) {
     atomic_store(&phase, next);
@@ -73,15 +78,57 @@ static void flush(uint32_t flags) {
         cupti.ActivityFlushAll(flags);
 }
 
+/* After enabling the kinds, which resets the filter. */
+static void filter_noise(uint32_t domain, int (*enable)(uint32_t id, uint8_t enable)) {
+    for (uint32_t id = 1; enable && id < API_ID_LIMIT; id++)
+        if (api_table_get(domain, id)->kind == API_NOISE)
+            enable(id, 0);
+}
+
+static int enable_kinds(void) {
+    int error = 0;
+    for (size_t i = 0; !error && i < COUNT_OF(KINDS); i++)
+        error = cupti.ActivityEnable(KINDS[i]);
+    if (error)
+        return error;
+    filter_noise(ABI_DOMAIN_RUNTIME, cupti.ActivityEnableRuntimeApi);
+    filter_noise(ABI_DOMAIN_DRIVER, cupti.ActivityEnableDriverApi);
+    return 0;
+}
+
 static void disable_kinds(void) {
     for (size_t i = 0; i < COUNT_OF(KINDS); i++)
         cupti.ActivityDisable(KINDS[i]);
-    cupti.ActivityDisable(ABI_KIND_DEVICE);
+}
+
+/* Windows go by the wall clock, so that all ranks trace the same steps. The first opens at once,
+ * for the sake of short jobs. Returns the time to the next switch. */
+static uint64_t follow_windows(void) {
+    if (!windows.period)
+        return UINT64_MAX;
+    uint64_t now = now_ns();
+    uint64_t into_period = clock_ns(CLOCK_REALTIME) % windows.period;
+    bool is_first = now < first_window_end;
+    bool is_wanted = is_first || into_period < windows.length;
+    bool is_on = shared->window_switches % 2 == 0;
+    if (is_on && !is_wanted) {
+        shared->switched_off_at = now;
+        shared->window_switches++;
+        disable_kinds();
+    } else if (is_wanted && !is_on && enable_kinds() == 0) {
+        shared->switched_on_at = now_ns();
+        shared->window_switches++;
+    }
+    return is_first ? first_window_end - now
+                    : (is_wanted ? windows.length : windows.period) - into_period;
 }
 
 /* The unforced flush comes first, so that zero times in finished buffers still count as lost. */
 static void stop(void) {
+    if (stop_reason == TRACING_GAVE_WAY)
+        shared->gave_way_at = now_ns();
     disable_kinds();
+    cupti.ActivityDisable(ABI_KIND_DEVICE);
     flush(0);
     forcing = true;
     flush(ABI_FLUSH_FORCED);
@@ -95,7 +142,8 @@ static void *run_flusher(void *unused) {
     pthread_setname_np(pthread_self(), "gpuwhy-flush");
     wait_while_phase(PHASE_STARTING, ORDERLY_WAIT);
     for (;;) {
-        wait_while_phase(PHASE_RUNNING, FLUSH_PERIOD);
+        uint64_t to_switch = follow_windows();
+        wait_while_phase(PHASE_RUNNING, to_switch < FLUSH_PERIOD ? to_switch : FLUSH_PERIOD);
         if (phase != PHASE_RUNNING)
             break;
         uint64_t began = now_ns();
@@ -140,27 +188,18 @@ static int start_flusher(void) {
     return error ? error : pthread_detach(flusher);
 }
 
-/* After enabling the kinds, which resets the filter. */
-static void filter_noise(uint32_t domain, int (*enable)(uint32_t id, uint8_t enable)) {
-    for (uint32_t id = 1; enable && id < API_ID_LIMIT; id++)
-        if (api_table_get(domain, id)->kind == API_NOISE)
-            enable(id, 0);
-}
-
 static int enable_activities(bool late) {
     if (cupti.ActivityRegisterTimestampCallback)
         cupti.ActivityRegisterTimestampCallback(now_ns);
     int error = cupti.SetThreadIdType(ABI_THREAD_ID_SYSTEM);
     if (!error)
         error = cupti.ActivityRegisterCallbacks(buffers_request, complete_buffer);
-    for (size_t i = 0; !error && i < COUNT_OF(KINDS); i++)
-        error = cupti.ActivityEnable(KINDS[i]);
+    if (!error)
+        error = enable_kinds();
     if (error)
         return error;
     (late && cupti.ActivityEnableAndDump ? cupti.ActivityEnableAndDump
                                          : cupti.ActivityEnable)(ABI_KIND_DEVICE);
-    filter_noise(ABI_DOMAIN_RUNTIME, cupti.ActivityEnableRuntimeApi);
-    filter_noise(ABI_DOMAIN_DRIVER, cupti.ActivityEnableDriverApi);
     if (!python_is_present())
         native_sites_enable(subscriber);
     return 0;
@@ -183,9 +222,12 @@ static enum device_tracing try_start(bool late) {
         return error == ABI_ERROR_OTHER_SUBSCRIBER ? TRACING_OTHER_TOOL : TRACING_REFUSED;
     api_table_build();
     decode_start(shared_memory_device_ring(), shared->start_time);
+    windows = device_windows_parse(environment_get(ENV_DEVICE_WINDOWS));
+    first_window_end = now_ns() + windows.length;
     shared->tracing_error = enable_activities(late);
     if (shared->tracing_error || start_flusher() != 0) {
         disable_kinds();
+        cupti.ActivityDisable(ABI_KIND_DEVICE);
         cupti.Unsubscribe(subscriber);
         return TRACING_REFUSED;
     }
@@ -201,6 +243,7 @@ static void start(bool late) {
     owner_pid = getpid();
     enum device_tracing outcome = try_start(late);
     atomic_store(&shared->tracing, outcome);
+    device_is_unnamed = outcome != TRACING_ON;
     set_phase(outcome == TRACING_ON ? PHASE_RUNNING : PHASE_OVER);
     errno = saved_errno;
 }
@@ -213,15 +256,19 @@ int InitializeInjection(void) {
     return 1;
 }
 
-void tracing_start_late(void) {
+void tracing_after_call(bool submitted_work) {
     if (UNLIKELY(atomic_load_explicit(&phase, memory_order_relaxed) == PHASE_IDLE))
         start(true);
+    if (UNLIKELY(device_is_unnamed) && submitted_work && atomic_exchange(&device_is_unnamed, false))
+        device_identity_record();
 }
 
 void tracing_give_way(void) {
     int saved_errno = errno;
-    if (advance_phase(PHASE_IDLE, PHASE_OVER) && process_is_recording())
+    if (advance_phase(PHASE_IDLE, PHASE_OVER) && process_is_recording()) {
         atomic_store(&shared->tracing, TRACING_OTHER_TOOL);
+        device_is_unnamed = true;
+    }
     ask_to_stop(TRACING_GAVE_WAY, ORDERLY_WAIT);
     errno = saved_errno;
 }

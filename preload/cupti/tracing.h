@@ -6,7 +6,7 @@
 #include "base.h"
 
 /* After a successful CUDA call: starts tracing if the driver did not. */
-void tracing_start_late(void);
+void tracing_after_call(bool submitted_work);
 
 /* Collects the last records, waiting a bounded time. Safe in a signal handler. */
 void tracing_finish_from_exit(void);

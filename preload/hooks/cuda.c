@@ -15,7 +15,12 @@ struct dim3 {
 /* What a program that finds a hook with dlsym gets when there is no CUDA behind it. */
 #define NO_CUDA_ERROR 34 /* "stub library", in both APIs */
 
-#define CUDA_HOOK_AS(kind, function, parameters, arguments)                                        \
+/* From a cudaMemcpyKind. */
+static intptr_t direction(word kind) {
+    return (uint32_t)kind == 1 ? WORK_UPLOAD : (uint32_t)kind == 2 ? WORK_DOWNLOAD : 0;
+}
+
+#define CUDA_HOOK_AS(kind, function, parameters, arguments, work, bytes)                           \
     DEFINE_HOOK(int, function, parameters, NOT_IN_HANDLERS, false) {                               \
         __typeof__(&hooked_##function) real = cuda_resolve(&function##_hook, CALLER);              \
         if (!real)                                                                                 \
@@ -23,11 +28,11 @@ struct dim3 {
         if (!process_saw_cuda())                                                                   \
             return real arguments;                                                                 \
         struct call call;                                                                          \
-        call_begin(&call, &function##_hook, kind, 0, CALLER);                                      \
+        call_begin(&call, &function##_hook, kind, work, CALLER);                                   \
         int error = real arguments;                                                                \
-        call_end(&call, error != 0, 0);                                                            \
+        call_end(&call, error != 0, bytes);                                                        \
         if (!error)                                                                                \
-            tracing_start_late();                                                                  \
+            tracing_after_call((kind) <= CALL_MEMSET);                                             \
         return error;                                                                              \
     }
 
@@ -59,23 +64,26 @@ struct dim3 {
 #define ARGUMENTS_11 (a, b, c, d, e, f, g, h, i, j, k)
 #define ARGUMENTS_GRID ARGUMENTS_6
 
-#define ALONE(kind, function, shape) CUDA_HOOK_AS(kind, function, PARAMETERS_##shape, ARGUMENTS_##shape)
+#define ALONE(kind, function, shape) CUDA_HOOK_AS(kind, function, PARAMETERS_##shape, ARGUMENTS_##shape, 0, 0)
 /* With the twin that programs built for per-thread default streams call. */
 #define PTSZ(kind, function, shape) ALONE(kind, function, shape) ALONE(kind, function##_ptsz, shape)
 #define PTDS(kind, function, shape) ALONE(kind, function, shape) ALONE(kind, function##_ptds, shape)
+/* The common copies say what they move, for when there is no CUPTI to. The size comes third. */
+#define SIZED(function, shape, work) CUDA_HOOK_AS(CALL_COPY, function, PARAMETERS_##shape, ARGUMENTS_##shape, work, c)
+#define COPY(function, twin, shape, work) SIZED(function, shape, work) SIZED(function##twin, shape, work)
 
 PTSZ(CALL_LAUNCH, cudaLaunchKernel, GRID)
 PTSZ(CALL_LAUNCH, __cudaLaunchKernel, GRID)
 PTSZ(CALL_LAUNCH, cudaLaunchCooperativeKernel, GRID)
 PTSZ(CALL_LAUNCH, cudaLaunchKernelExC, 3)
 PTSZ(CALL_LAUNCH, cudaGraphLaunch, 2)
-PTDS(CALL_COPY, cudaMemcpy, 4)
+COPY(cudaMemcpy, _ptds, 4, direction(d))
 PTDS(CALL_COPY, cudaMemcpy2D, 7)
 PTDS(CALL_COPY, cudaMemcpy3D, 1)
 PTDS(CALL_COPY, cudaMemcpyToSymbol, 5)
 PTDS(CALL_COPY, cudaMemcpyFromSymbol, 5)
 ALONE(CALL_COPY, cudaMemcpyPeer, 5)
-PTSZ(CALL_COPY, cudaMemcpyAsync, 5)
+COPY(cudaMemcpyAsync, _ptsz, 5, direction(d))
 PTSZ(CALL_COPY, cudaMemcpy2DAsync, 8)
 PTSZ(CALL_COPY, cudaMemcpy3DAsync, 2)
 PTSZ(CALL_COPY, cudaMemcpyToSymbolAsync, 6)
@@ -107,14 +115,14 @@ PTSZ(CALL_LAUNCH, cuLaunchCooperativeKernel, 10)
 PTSZ(CALL_LAUNCH, cuLaunchKernelEx, 4)
 PTSZ(CALL_LAUNCH, cuGraphLaunch, 2)
 PTDS(CALL_COPY, cuMemcpy, 3)
-PTDS(CALL_COPY, cuMemcpyHtoD_v2, 3)
-PTDS(CALL_COPY, cuMemcpyDtoH_v2, 3)
+COPY(cuMemcpyHtoD_v2, _ptds, 3, WORK_UPLOAD)
+COPY(cuMemcpyDtoH_v2, _ptds, 3, WORK_DOWNLOAD)
 PTDS(CALL_COPY, cuMemcpyDtoD_v2, 3)
 PTDS(CALL_COPY, cuMemcpy2D_v2, 1)
 PTDS(CALL_COPY, cuMemcpyPeer, 5)
 PTSZ(CALL_COPY, cuMemcpyAsync, 4)
-PTSZ(CALL_COPY, cuMemcpyHtoDAsync_v2, 4)
-PTSZ(CALL_COPY, cuMemcpyDtoHAsync_v2, 4)
+COPY(cuMemcpyHtoDAsync_v2, _ptsz, 4, WORK_UPLOAD)
+COPY(cuMemcpyDtoHAsync_v2, _ptsz, 4, WORK_DOWNLOAD)
 PTSZ(CALL_COPY, cuMemcpyDtoDAsync_v2, 4)
 PTSZ(CALL_COPY, cuMemcpy2DAsync_v2, 2)
 PTSZ(CALL_COPY, cuMemcpyPeerAsync, 6)

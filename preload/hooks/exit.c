@@ -4,7 +4,7 @@
 
 #define EXIT_HOOK(function)                                                                        \
     LIBC_HOOK(void, function, (int status), IN_HANDLERS) {                                         \
-        process_exit_now();                                                                        \
+        process_exit_now(status);                                                                  \
         REAL(function)(status);                                                                    \
         __builtin_unreachable();                                                                   \
     }

@@ -50,9 +50,9 @@ TEST(what_is_written_is_read_back) {
     struct scene scene = varied_scene();
     byte_list block = encode(&scene);
     struct scene copy = {.analysis = analysis_create(NULL)};
-    assert_int_equal(
-        entries_read(&copy.analysis->catalog, block.items, block.count, keep_event, &copy.events),
-        BLOCK_WAS_LAST);
+    assert_int_equal(entries_read(&copy.analysis->catalog, block.items, block.count, keep_event,
+                                  &copy.events, NULL),
+                     BLOCK_WAS_LAST);
     assert_int_equal(copy.events.count, scene.events.count);
     const struct device_report *expected = scene_explain(&scene, true);
     const struct device_report *actual = scene_explain(&copy, true);
@@ -72,7 +72,8 @@ static void discard(void *context, const char *text, size_t length) {
 static struct analysis *analyse(const byte_list *block, const struct analysis_observer *observer,
                                 enum block_outcome *outcome) {
     struct analysis *analysis = analysis_create(observer);
-    *outcome = entries_read(&analysis->catalog, block->items, block->count, analysis_add, analysis);
+    *outcome =
+        entries_read(&analysis->catalog, block->items, block->count, analysis_add, analysis, NULL);
     analysis_finish(analysis, *outcome == BLOCK_WAS_LAST);
     return analysis;
 }

@@ -1,4 +1,5 @@
-/* Why a GPU was idle. The names are part of the JSON report. */
+/* Why a GPU was idle. The names are part of the JSON report, and recordings store the causes'
+ * numbers. */
 #ifndef GPUWHY_EXPLAIN_CAUSE_H
 #define GPUWHY_EXPLAIN_CAUSE_H
 

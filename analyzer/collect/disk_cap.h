@@ -1,0 +1,36 @@
+/* Keeps a recording under its size limit. It is written in parts, and a child process folds the
+ * oldest into history, so that the rings go on being drained meanwhile. */
+#ifndef GPUWHY_COLLECT_DISK_CAP_H
+#define GPUWHY_COLLECT_DISK_CAP_H
+
+#include "store/writer.h"
+
+#include <sys/types.h>
+
+struct disk_cap {
+    int64_t host_bytes;
+    int64_t bytes; /* this collector's share */
+    int64_t next_share_check;
+    int64_t share_interval;
+    uint32_t first_part; /* that still has its events */
+    VEC(int64_t) closed; /* the sizes of the parts from there up to the one being written */
+    int64_t history_bytes;
+
+    pid_t folder; /* the process; 0 if there is none */
+    int verdict;  /* a pipe from it */
+    uint32_t first_kept;
+    int64_t retry_at;
+    int64_t paused_from; /* the watermark when events began to be dropped; 0 if they are not */
+};
+
+/* After each drain. `folder` is the collector's own. */
+void disk_cap_enforce(struct disk_cap *cap, struct writer *writer, const char *folder,
+                      int64_t watermark);
+
+/* Before each watermark: records the stretch in which events are being dropped, if they are. */
+void disk_cap_note_pause(const struct disk_cap *cap, struct writer *writer);
+
+/* Abandons a fold that is under way. */
+void disk_cap_finish(struct disk_cap *cap, const char *folder);
+
+#endif

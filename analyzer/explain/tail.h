@@ -1,0 +1,58 @@
+/* A hang has no gap, since no work ends it. It shows as a long tail after the last progress. */
+#ifndef GPUWHY_EXPLAIN_TAIL_H
+#define GPUWHY_EXPLAIN_TAIL_H
+
+#include "explain/blame.h"
+#include "explain/report.h"
+
+/* Where a thread spent most of the tail. */
+struct whereabouts {
+    uint32_t thread;
+    uint32_t stack;
+    uint32_t name; /* these three are 0 outside a call */
+    uint32_t target;
+    uint8_t kind;
+    bool is_last_seen; /* nothing was heard from it: `stack` is that of its last call */
+    int64_t ns;
+};
+
+struct tail {
+    int64_t start;
+    int64_t end;
+    bool has_hooked_launches;
+    int64_t unseen_until;
+    int64_t last_submission; /* of work that is on record */
+    uint32_t last_launcher;
+    uint64_t unfinished_launches;
+    VEC(struct call) pending;
+    struct map pending_index; /* by thread */
+    VEC(struct whereabouts) threads;
+};
+
+void tail_note_pending(struct tail *tail, const struct call *call);
+
+static inline void tail_observe(struct tail *tail, const struct event *event) {
+    if (event->type == EVENT_WORK) {
+        tail->start = MAX(tail->start, event->work.end);
+    } else if (event->type == EVENT_CALL && event->call.kind <= CALL_MEMSET && !event->call.flags) {
+        tail->has_hooked_launches |= !event->call.correlation;
+        tail->last_launcher =
+            event->call.end > tail->start ? event->call.thread : tail->last_launcher;
+        tail->start = MAX(tail->start, event->call.end);
+    } else if (event->type == EVENT_UNSEEN) {
+        tail->unseen_until = MAX(tail->unseen_until, event->unseen.end);
+    } else if (event->type == EVENT_PENDING) {
+        tail_note_pending(tail, &event->call);
+    }
+}
+
+/* Once the timeline has settled for the last time, and before it drops its events. */
+void tail_examine(struct tail *tail, const struct blame *blame, int64_t watermark);
+
+/* Adds a hang to the report if the tail is one, judging by the devices from `first_device` on. */
+void tail_report(const struct tail *tail, const struct blame *blame, int64_t watermark,
+                 struct report *report, size_t first_device);
+
+void tail_free(struct tail *tail);
+
+#endif

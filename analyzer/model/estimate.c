@@ -1,0 +1,237 @@
+#include "model/estimate.h"
+
+#include "model/timeline.h"
+
+/* NVML averages over 1/6 to 1 s. A chunk ends at a sync if one comes in time. */
+#define CHUNK_MIN SECOND
+#define CHUNK_MAX (2 * SECOND)
+/* On an idle GPU a sync, or the read-back of a number, returns sooner than this. */
+#define BLOCKED (25 * MICROSECOND)
+#define UNHOOKED_WORK_MIN MILLISECOND
+/* Pageable memory's usual rate. A slower copy shows in the time for which its caller waits. */
+#define COPY_BYTES_PER_NS 10U
+#define SMALL_BYTES 4096U
+#define BISECTIONS 12
+
+struct step {
+    const struct call *call;
+    uint8_t work_kind; /* 0 for a sync */
+    bool fills;        /* the GPU was busy from its start to its deadline */
+    int64_t ready;
+    int64_t deadline;
+};
+
+typedef VEC(struct step) step_list;
+
+void estimates_update(struct timeline *timeline) {
+    const struct catalog *catalog = timeline->catalog;
+    for (; timeline->streams_seen < catalog->streams.count; timeline->streams_seen++) {
+        uint32_t stream = (uint32_t)timeline->streams_seen;
+        if (process_is_estimated(&catalog->processes.items[catalog->streams.items[stream].process]))
+            VEC_PUSH(&timeline->estimates, (struct estimate){.stream = stream});
+    }
+}
+
+void estimates_add_reading(struct timeline *timeline, const struct utilization *reading) {
+    estimates_update(timeline);
+    VEC_EACH (estimate, &timeline->estimates) {
+        if (timeline->catalog->streams.items[estimate->stream].device != reading->device ||
+            (estimate->readings.count && reading->start < VEC_LAST(&estimate->readings)->end) ||
+            estimate->metered_ns > END_OF_TIME)
+            continue;
+        VEC_PUSH(&estimate->readings, *reading);
+        estimate->metered_ns += reading->end - reading->start;
+        estimate->metered_busy_ns += (reading->end - reading->start) / 100 * reading->percent;
+    }
+}
+
+/* -1 if the readings cover under half of the time. */
+static double metered_share(const struct estimate *estimate, int64_t from, int64_t to) {
+    double covered = 0;
+    double busy = 0;
+    for (size_t i = VEC_SEARCH(reading, &estimate->readings, reading->end > from);
+         i < estimate->readings.count && estimate->readings.items[i].start < to; i++) {
+        const struct utilization *reading = &estimate->readings.items[i];
+        double overlap = (double)(MIN(reading->end, to) - MAX(reading->start, from));
+        covered += overlap;
+        busy += overlap * reading->percent / 100;
+    }
+    return covered > 0 && 2 * covered >= (double)(to - from) ? busy / covered : -1;
+}
+
+static uint8_t work_kind_of(const struct call *call) {
+    if (call->kind == CALL_COPY)
+        return call->work_kind ? call->work_kind : WORK_DEVICE_COPY;
+    return call->kind == CALL_LAUNCH ? WORK_KERNEL : call->kind == CALL_MEMSET ? WORK_MEMSET : 0;
+}
+
+static int compare_steps(const void *left, const void *right) {
+    return COMPARE(((const struct step *)left)->call->start,
+                   ((const struct step *)right)->call->start);
+}
+
+static step_list gather(const struct timeline *timeline, const struct estimate *estimate,
+                        int64_t until) {
+    const struct catalog *catalog = timeline->catalog;
+    step_list steps = {0};
+    for (uint32_t thread = 1; thread < timeline->lanes.count; thread++) {
+        const struct lane *lane = &timeline->lanes.items[thread];
+        if (catalog->threads.items[thread].process !=
+            catalog->streams.items[estimate->stream].process)
+            continue;
+        for (size_t i = lane_first_call(lane, estimate->done_until - 1); i < lane->calls.count;
+             i++) {
+            const struct call *call = &lane->calls.items[i];
+            if (call->kind >= CALL_LAUNCH && call->kind <= CALL_SYNC &&
+                !(call->flags & CALL_FAILED) && call->start >= estimate->done_until &&
+                call->start < until)
+                VEC_PUSH(&steps, (struct step){.call = call, .work_kind = work_kind_of(call)});
+        }
+    }
+    VEC_SORT(&steps, compare_steps);
+    return steps;
+}
+
+static int64_t copy_time(const struct step *step) {
+    return is_transfer(step->work_kind)
+               ? (int64_t)MIN(step->call->bytes / COPY_BYTES_PER_NS, CHUNK_MAX) + MICROSECOND
+               : 0;
+}
+
+static int64_t waiting_time(const struct step *step) {
+    return step->call->end - step->call->start - copy_time(step);
+}
+
+/* Whether the queue is empty when the call returns. A copy that blocks waits for the queue first.
+ */
+static bool drains(const struct step *step) {
+    return !step->work_kind || (is_transfer(step->work_kind) && waiting_time(step) > BLOCKED);
+}
+
+/* Works back from each drain, since all before it had to be over by then. */
+static void set_deadlines(struct step *steps, size_t count, int64_t end) {
+    int64_t deadline = end;
+    struct step *waiter = NULL; /* that blocked, for work not yet found */
+    for (struct step *step = steps + count; step-- > steps;) {
+        if (drains(step)) {
+            bool blocked = waiting_time(step) > BLOCKED;
+            waiter = blocked ? step : NULL;
+            deadline = blocked ? step->call->end : step->call->start;
+        }
+        step->ready = is_transfer(step->work_kind) ? step->call->start : step->call->end;
+        step->deadline = deadline;
+        deadline -= copy_time(step);
+        if (!waiter)
+            continue;
+        /* With no kernel to wait for, it waited for a slow copy, or for work that no hook saw. */
+        bool is_first = step == steps || drains(step - 1);
+        if (step->work_kind && !is_transfer(step->work_kind)) {
+            step->fills = true;
+            waiter = NULL;
+        } else if (is_first) {
+            step->fills =
+                step->call->bytes > SMALL_BYTES || waiting_time(waiter) > UNHOOKED_WORK_MIN;
+            step->ready = step->call->start;
+        }
+    }
+}
+
+/* Returns the time in kernels, given their length. With a queue, adds the work to it. */
+static int64_t lay_out(struct estimate *estimate, const struct step *steps, size_t count,
+                       int64_t kernel_ns, struct device_queue *queue) {
+    int64_t clock = estimate->busy_until;
+    int64_t busy = 0;
+    for (const struct step *step = steps; step < steps + count; step++) {
+        if (!step->work_kind && !step->fills)
+            continue;
+        const struct call *call = step->call;
+        bool is_unhooked =
+            step->fills &&
+            (!step->work_kind || (is_transfer(step->work_kind) && call->bytes <= SMALL_BYTES));
+        uint8_t kind = is_unhooked ? WORK_KERNEL : step->work_kind;
+        int64_t length = is_transfer(kind) ? copy_time(step) : kernel_ns;
+        int64_t start = MAX(clock, MIN(step->ready, step->deadline));
+        clock = MAX(start, step->fills ? step->deadline : MIN(start + length, step->deadline));
+        busy += is_transfer(kind) ? 0 : clock - start;
+        if (queue)
+            VEC_PUSH(
+                &queue->work,
+                (struct work){.start = start,
+                              .end = clock,
+                              .size = is_transfer(kind) ? call->bytes : 0,
+                              .stream = estimate->stream,
+                              .name = call->name,
+                              .kind = kind,
+                              .flags = WORK_ESTIMATED | WORK_MEMORY_UNKNOWN,
+                              .submission = {call->start, is_unhooked ? call->start : call->end,
+                                             call->thread, call->stack}});
+    }
+    estimate->busy_until = queue ? clock : estimate->busy_until;
+    return busy;
+}
+
+static int64_t fit_kernel_length(struct estimate *estimate, const struct step *steps, size_t count,
+                                 int64_t busy) {
+    int64_t high = 1;
+    while (high < 2 * CHUNK_MAX && lay_out(estimate, steps, count, high, NULL) < busy)
+        high *= 4;
+    int64_t low = high / 4;
+    for (int i = 0; i < BISECTIONS && high - low > 1; i++) {
+        int64_t middle = low + (high - low) / 2;
+        *(lay_out(estimate, steps, count, middle, NULL) < busy ? &low : &high) = middle;
+    }
+    return high;
+}
+
+static void queue_chunk(struct estimate *estimate, struct step *steps, size_t count, int64_t end,
+                        struct device_queue *queue) {
+    int64_t start = steps->call->start;
+    set_deadlines(steps, count, end);
+    int64_t most = lay_out(estimate, steps, count, END_OF_TIME, NULL);
+    int64_t kernel_ns = END_OF_TIME;
+    double share = metered_share(estimate, start, end);
+    if (share < 0) {
+        estimate->guessed_ns += most - lay_out(estimate, steps, count, 0, NULL);
+    } else {
+        int64_t busy = (int64_t)(share * (double)(end - start));
+        estimate->unhooked_ns += busy - most;
+        kernel_ns = busy < most ? fit_kernel_length(estimate, steps, count, busy) : kernel_ns;
+    }
+    lay_out(estimate, steps, count, kernel_ns, queue);
+    estimate->covered_ns += end - start;
+}
+
+static void queue_work(struct timeline *timeline, struct estimate *estimate, int64_t until,
+                       bool last) {
+    step_list steps = gather(timeline, estimate, until);
+    struct device_queue *queue =
+        &timeline->queues.items[timeline->catalog->streams.items[estimate->stream].device];
+    size_t first = 0;
+    for (size_t next = 1; next <= steps.count; next++) {
+        const struct call *latest = steps.items[next - 1].call;
+        bool is_final = next == steps.count;
+        int64_t end = is_final ? MAX(latest->end, last ? 0 : until) : steps.items[next].call->start;
+        int64_t length = end - steps.items[first].call->start;
+        bool is_long = length >= (drains(&steps.items[next - 1]) ? CHUNK_MIN : CHUNK_MAX);
+        if ((!is_long && !(is_final && last)) || (!is_final && end == latest->start))
+            continue;
+        queue_chunk(estimate, steps.items + first, next - first, end, queue);
+        estimate->done_until = latest->start + 1;
+        first = next;
+    }
+    int64_t needed_from = first < steps.count ? steps.items[first].call->start : until;
+    timeline->estimated_until = MIN(timeline->estimated_until, needed_from);
+    VEC_DROP_FIRST(&estimate->readings, VEC_SEARCH(reading, &estimate->readings,
+                                                   reading->end > MAX(estimate->done_until,
+                                                                      needed_from - 600 * SECOND)));
+    VEC_FREE(&steps);
+}
+
+void estimates_queue_work(struct timeline *timeline, int64_t until, bool last) {
+    estimates_update(timeline);
+    timeline->estimated_until = END_OF_TIME;
+    VEC_EACH (estimate, &timeline->estimates) {
+        VEC_EXTEND(&timeline->queues, timeline->catalog->devices.count);
+        queue_work(timeline, estimate, until, last);
+    }
+}

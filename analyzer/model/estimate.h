@@ -1,0 +1,35 @@
+/* Device work for a process that had no CUPTI, worked out from its hooked calls.
+ *
+ * The calls bound it. After a sync, the GPU is idle until the next launch. While a sync blocks, it
+ * is busy. Between those, kernels are given the one length that makes the whole agree with NVML, or
+ * without NVML the longest that they could have had. All is taken to run on one stream. */
+#ifndef GPUWHY_MODEL_ESTIMATE_H
+#define GPUWHY_MODEL_ESTIMATE_H
+
+#include "model/events.h"
+#include "util/vec.h"
+
+struct timeline;
+
+struct estimate {
+    uint32_t stream;
+    int64_t done_until; /* calls that began before this have their work */
+    int64_t busy_until;
+    VEC(struct utilization) readings;
+
+    int64_t covered_ns;
+    int64_t guessed_ns;  /* taken for busy, with neither a sync nor NVML to show it */
+    int64_t unhooked_ns; /* that NVML saw as busy, less the most that the calls allow */
+    int64_t metered_ns;  /* that NVML's readings cover, whether or not there were calls */
+    int64_t metered_busy_ns;
+};
+
+/* Takes up the streams that the catalog has gained. */
+void estimates_update(struct timeline *timeline);
+
+void estimates_add_reading(struct timeline *timeline, const struct utilization *reading);
+
+/* Queues work for merged calls before `until`. Sets the timeline's `estimated_until`. */
+void estimates_queue_work(struct timeline *timeline, int64_t until, bool last);
+
+#endif

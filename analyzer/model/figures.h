@@ -1,0 +1,54 @@
+/* The totals of a period of a device's time. */
+#ifndef GPUWHY_MODEL_FIGURES_H
+#define GPUWHY_MODEL_FIGURES_H
+
+#include "model/cause.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TOP_SITES 4U
+
+struct amount {
+    int64_t ns;
+    uint64_t count;
+    uint64_t bytes;
+};
+
+static inline void amount_add(struct amount *total, struct amount amount) {
+    total->ns = (int64_t)((uint64_t)total->ns + (uint64_t)amount.ns);
+    total->count += amount.count;
+    total->bytes += amount.bytes;
+}
+
+struct traffic {
+    struct amount all; /* the time is that of the copies themselves */
+    int64_t alone_ns;  /* with no kernel beside them */
+    uint64_t pageable_bytes;
+    uint64_t small_copies;
+    bool memory_is_unknown;
+};
+
+struct period_summary {
+    int64_t window_ns;
+    int64_t busy_ns;
+    int64_t idle_ns;
+    int64_t hole_ns;   /* the part of the idle time that missing records may have filled */
+    int64_t queued_ns; /* and the part in which work was waiting to start */
+    int64_t collective_ns;
+    int64_t causes[CAUSE_COUNT];
+    struct amount kernels;
+    uint64_t graphs;
+    struct traffic uploads;
+    struct traffic downloads;
+};
+
+static inline enum cause largest_cause(const int64_t causes[CAUSE_COUNT]) {
+    enum cause largest = CAUSE_UNKNOWN;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (causes[cause] > causes[largest])
+            largest = cause;
+    return largest;
+}
+
+#endif

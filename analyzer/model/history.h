@@ -1,0 +1,73 @@
+/* What stays of a recording's earlier part once its events have been dropped. */
+#ifndef GPUWHY_MODEL_HISTORY_H
+#define GPUWHY_MODEL_HISTORY_H
+
+#include "model/figures.h"
+#include "util/vec.h"
+
+#define TREND_POINTS_MAX 24U
+#define WORST_STALLS_MAX 5U
+
+struct frame_time {
+    uint32_t frame;
+    int64_t ns;
+};
+
+/* A period's figures, with the lines that hold most of each cause. */
+struct stretch {
+    struct period_summary figures;
+    int64_t avoidable_ns[CAUSE_COUNT];
+    struct frame_time sites[CAUSE_COUNT][TOP_SITES];
+};
+
+/* Some consecutive steady steps. */
+struct trend_point {
+    int64_t start;
+    int64_t end;
+    uint64_t steps;
+    int64_t busy_ns;
+    int64_t causes[CAUSE_COUNT];
+};
+
+/* One gap between pieces of work, with its largest cause and that cause's line. */
+struct long_gap {
+    int64_t start;
+    int64_t end;
+    uint32_t cause;
+    uint32_t frame;
+};
+
+/* One device's books over [start, end). Two that follow each other merge into one. */
+struct digest {
+    uint32_t device;
+    uint32_t process;
+    int64_t start;
+    int64_t end;
+    int64_t unseen_ns;
+    bool is_estimated;
+
+    /* With no step boundary, all is `lead`. With one, there are no steps between boundaries. */
+    bool has_boundary;
+    uint32_t basis;
+    uint64_t anchor;
+    uint64_t steps;
+    int64_t first_boundary;
+    int64_t last_boundary;
+    struct stretch lead;
+    struct stretch steady;
+    struct stretch tail;
+
+    uint32_t trend_count;
+    struct trend_point trend[TREND_POINTS_MAX];
+    struct long_gap stalls[WORST_STALLS_MAX]; /* longest first, then zeroes */
+};
+
+struct history {
+    int64_t detail_start; /* every event that ends later is kept; 0 if none was dropped */
+    uint64_t events;
+    uint64_t lost_events;
+    uint64_t orphans;
+    VEC(struct digest) digests;
+};
+
+#endif

@@ -1,0 +1,55 @@
+#include "render/course.h"
+
+#include "explain/digest.h"
+#include "render/advice.h"
+#include "render/paragraph.h"
+#include "render/units.h"
+
+#define LONG_RUN (600 * SECOND)
+#define ROWS_MAX 6U
+#define STALLS_SHOWN 3U
+/* A shorter one may be no more than the machine's noise. */
+#define STALL_SHOWN_MIN (250 * MILLISECOND)
+
+int64_t course_idle_ns(const struct trend_point *point) {
+    int64_t idle = 0;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        idle += point->causes[cause];
+    return idle;
+}
+
+static void print_trend(const struct device_report *device, FILE *out) {
+    size_t count = device->trend_count;
+    if (count < 2 ||
+        (!device->recent && device->trend[count - 1].end - device->trend->start < LONG_RUN))
+        return;
+    fputs("\nOver the run\n", out);
+    size_t rows = MIN(count, ROWS_MAX);
+    for (size_t row = 0; row < rows; row++) {
+        struct trend_point sum = {.start = device->trend[row * count / rows].start};
+        for (size_t i = row * count / rows; i < (row + 1) * count / rows; i++)
+            trend_point_add(&sum, &device->trend[i]);
+        double idle = (double)course_idle_ns(&sum);
+        double window = idle + (double)sum.busy_ns;
+        bool is_notable = idle > 0 && idle >= FINDING_SHARE * window;
+        paragraph(out, 2, 4, "From %s: %s a %s, idle %s%s%s",
+                  duration_label((double)(sum.start - device->origin)).text,
+                  duration_label(window / (double)MAX(sum.steps, 1)).text, advice_step_word(device),
+                  percent_label(idle, window).text, is_notable ? ", chiefly " : "",
+                  is_notable ? advice_cause_label(device, largest_cause(sum.causes)) : "");
+    }
+}
+
+void course_print(const struct device_report *device, FILE *out) {
+    print_trend(device, out);
+    for (size_t i = 0;
+         i < MIN(device->stall_count, STALLS_SHOWN) && device->stalls[i].ns >= STALL_SHOWN_MIN;
+         i++) {
+        const struct stall *stall = &device->stalls[i];
+        fputs(i ? "" : "\nWorst stalls\n", out);
+        paragraph(out, 2, 4, "%s, %s into the job: %s%s%s", duration_label((double)stall->ns).text,
+                  duration_label((double)(stall->start - device->origin)).text,
+                  advice_cause_label(device, stall->cause), stall->site.function ? " " : "",
+                  stall->site.function ? place_label(stall->site).text : "");
+    }
+}

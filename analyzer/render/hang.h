@@ -1,0 +1,14 @@
+/* The sentences of a `stalled` finding. */
+#ifndef GPUWHY_RENDER_HANG_H
+#define GPUWHY_RENDER_HANG_H
+
+#include "render/advice.h"
+
+/* The first says how long it has been; the rest, where the threads are. */
+sentences hang_evidence(const struct hang *hang);
+const char *hang_fix(const struct hang *hang);
+
+/* For a thread that is in a call. */
+const char *hang_call_name(const struct stuck_thread *thread);
+
+#endif
