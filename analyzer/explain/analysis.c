@@ -6,6 +6,9 @@
 #define DENSE_MARGIN (100 * MILLISECOND)
 #define DENSE_EVENTS (1U << 18)
 #define BATCH_EVENTS (1U << 16)
+/* The next analysis needs the calls that lead up to its first work, so the books run on a little.
+ */
+#define OVERLAP_MAX (10 * SECOND)
 #define BLIND_SPOTS_MAX 16U
 #define HELD_EVENTS_MAX (1U << 20)
 
@@ -210,8 +213,10 @@ void analysis_add(void *context, const struct event *event) {
 void analysis_close_here(struct analysis *analysis) {
     if (!analysis->has_begun)
         begin(analysis);
-    analysis->timeline.closes_at =
-        MAX(analysis->timeline.latest, analysis->catalog.history.detail_start) + 1;
+    const struct catalog *catalog = &analysis->catalog;
+    int64_t start = MAX(catalog->history.detail_start, catalog_job_start(catalog, 0));
+    int64_t end = MAX(analysis->timeline.latest, start);
+    analysis->timeline.closes_at = end + 1 + MIN((end - start) / 4, OVERLAP_MAX);
     analysis->closing = (struct history){.detail_start = analysis->timeline.closes_at,
                                          .events = analysis->events,
                                          .lost_events = analysis->lost_events};

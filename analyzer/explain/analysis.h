@@ -51,7 +51,7 @@ void analysis_add(void *analysis, const struct event *event);
 /* Takes in what is left. Unless the input is whole, nothing past its last watermark counts. */
 void analysis_finish(struct analysis *analysis, bool input_is_whole);
 
-/* The events so far are to be dropped. The books close where the last of them ends; later events
+/* The events so far are to be dropped. The books close soon after the last of them; later events
  * serve only to finish them, and are wanted until `analysis_is_closed`. */
 void analysis_close_here(struct analysis *analysis);
 bool analysis_is_closed(const struct analysis *analysis);

@@ -249,6 +249,15 @@ static void book_work(struct ledger *ledger, const struct work *work, const stru
     note_activity(ledger, work, next);
 }
 
+/* The work is in the history already, but sets the scene for what follows. */
+static void catch_up(struct ledger *ledger, const struct work *work, const struct work *next) {
+    if (work->submission.thread)
+        blame_review(ledger->blame, &ledger->other, &work->submission);
+    ledger->other.charges.count = 0;
+    marking_follow(&ledger->marking, ledger->blame, work);
+    note_activity(ledger, work, next);
+}
+
 /* The work is left for a later analysis, but it shows that the time before it was a gap. */
 static void close_before(struct ledger *ledger, struct work work) {
     bool is_unseen = may_follow_unseen(ledger, work.submission.start, work.start);
@@ -269,7 +278,7 @@ bool ledger_add(struct ledger *ledger, const struct work *work, const struct wor
         return false;
     }
     if (work->start < ledger->resumed_at) {
-        note_activity(ledger, work, next);
+        catch_up(ledger, work, next);
         return false;
     }
     if (!ledger->started) {

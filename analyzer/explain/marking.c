@@ -65,6 +65,12 @@ void marking_add(struct marking *marking, struct steps *steps, const struct blam
                    });
 }
 
+void marking_follow(struct marking *marking, const struct blame *blame, const struct work *work) {
+    uint32_t stack = blame_submission_stack(blame, &work->submission);
+    if (stack)
+        marking->in_optimizer = traits_of(blame->traits, stack)->optimizer != 0;
+}
+
 void marking_close(const struct marking *marking, struct steps *steps, int64_t window_end) {
     if (marking->annotated_steps == (steps->is_warm ? 1 : 2))
         steps_mark(steps, step_marker(window_end));

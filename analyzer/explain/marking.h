@@ -18,6 +18,9 @@ struct marking {
 void marking_add(struct marking *marking, struct steps *steps, const struct blame *blame,
                  const struct work *work, bool after_sync);
 
+/* For work that is not to be marked. */
+void marking_follow(struct marking *marking, const struct blame *blame, const struct work *work);
+
 /* Steps run from one boundary to the next. A lone annotated one has to end with the window. */
 void marking_close(const struct marking *marking, struct steps *steps, int64_t window_end);
 

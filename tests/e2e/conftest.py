@@ -16,3 +16,9 @@ def faults(tmp_path_factory):
 def sleepy(faults, tmp_path_factory):
     """A recording to read, and never to change."""
     return record(faults["hooked"], "sleep", cwd=tmp_path_factory.mktemp("sleepy"), sim=True)
+
+
+@pytest.fixture(scope="session")
+def long_job(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("long_job")
+    return compile_program(PROGRAMS / "long_job.c", folder / "long_job", cuda=True)

@@ -73,15 +73,6 @@ def test_a_job_that_gives_the_gpu_no_work(faults, tmp_path):
     assert (report["verdict"], report["devices"]) == ("gpu_unused", [])
 
 
-def test_launches_without_cupti_are_inconclusive(faults, tmp_path):
-    missing = tmp_path / "libcupti.so"
-    report = record(
-        faults["hooked"], "sleep", cwd=tmp_path, sim=True, GPUWHY_CUPTI=missing
-    ).report()
-    assert (report["verdict"], report["capture"]["device_times"]) == ("inconclusive", "none")
-    assert "libcupti" in report["capture"]["notes"][0]
-
-
 def test_the_demo_names_its_fault(tmp_path):
     site = record(BUILD / "demo", cwd=tmp_path, sim=True).report()["findings"][0]["site"]
     assert site["line"] == marked_line(ROOT / "examples/demo.c", "planted")

@@ -17,7 +17,8 @@ def test_format_1_opens_whole():
     recording = Recording(STORED / "format-1-simulated.gpuwhy", None)
     then = json.loads((STORED / "format-1-simulated.json").read_text())
     now = recording.report()
-    assert (now["verdict"], now["capture"]) == (then["verdict"], then["capture"])
+    assert now["verdict"] == then["verdict"]
+    assert {key: now["capture"][key] for key in then["capture"]} == then["capture"]
     for figure in FIGURES:
         assert now["devices"][0][figure] == then["devices"][0][figure]
     for key in ("cause", "detail", "site", "idle_ns"):

@@ -1,0 +1,75 @@
+"""Steers programs/long_job.c while it is being recorded."""
+
+import contextlib
+import subprocess
+import time
+
+from harness import COMMAND, LIBRARY, PROGRAMS, WITH_SIM, Recording, environment, marked_line
+
+SOURCE = PROGRAMS / "long_job.c"
+
+
+def line_of(marker):
+    return marked_line(SOURCE, marker)
+
+
+def wait_for(condition, patience=120):
+    deadline = time.monotonic() + patience
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return result
+
+
+class Live(Recording):
+    def tell(self, order):
+        self.job.stdin.write(order)
+        self.job.stdin.flush()
+
+    def report_when(self, condition):
+        return wait_for(lambda: condition(report := self.report()) and report)
+
+    def run_for(self, steps):
+        def has_them(report):
+            return any(
+                (device["steady"] or {}).get("steps", 0) >= steps for device in report["devices"]
+            )
+
+        return self.report_when(has_them)
+
+    def finish(self, order=""):
+        """The report, once the job has ended and the collector has seen that."""
+        _, self.stderr = self.job.communicate(order, timeout=120)
+        wait_for((self.path / "report.txt").exists)
+        return self.report()
+
+
+@contextlib.contextmanager
+def running(
+    program,
+    folder,
+    launches=1,
+    kernel_us=2000,
+    sleep_us=8000,
+    how="preload",
+    options=(),
+    **variables,
+):
+    path = folder / "recording"
+    command = (program, launches, kernel_us, sleep_us)
+    if how == "run":
+        command = (COMMAND, "run", "-o", path, *options, "--", *command)
+    else:
+        variables.update(LD_PRELOAD=LIBRARY, GPUWHY_OUTPUT=path)
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    words = [str(word) for word in (WITH_SIM, *command)]
+    with subprocess.Popen(
+        words, cwd=folder, env=environment(**variables), text=True, **pipes
+    ) as job:
+        try:
+            live = Live(path, job)
+            live.pid = int(job.stdout.readline())
+            wait_for(lambda: any(file.stat().st_size for file in path.glob("*/events.gpuwhy")))
+            yield live
+        finally:
+            job.terminate()

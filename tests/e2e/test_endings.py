@@ -1,0 +1,89 @@
+"""However a job ends, or fails to, the report has what came before and says so."""
+
+import os
+import signal
+
+import pytest
+from live import line_of, running
+
+
+def stalls(report):
+    return [finding for finding in report["findings"] if finding["cause"] == "stalled"]
+
+
+def names_signals(how):
+    """Before Linux 6.15, only a parent is sure to learn the signal."""
+    return how == "run" or tuple(map(int, os.uname().release.split(".")[:2])) >= (6, 15)
+
+
+@pytest.mark.parametrize("how", ["preload", "run"])
+@pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGINT", "SIGSEGV"])
+def test_a_fatal_signal_is_named_and_loses_only_the_last_moments(long_job, tmp_path, how, name):
+    with running(long_job, tmp_path, how=how) as live:
+        before = live.run_for(20)
+        if name != "SIGSEGV":
+            os.kill(live.pid, signal.Signals[name])
+        report = live.finish("c" if name == "SIGSEGV" else "")
+    assert live.job.returncode == -signal.Signals[name]
+    ended = report["capture"]["ended"]
+    assert (ended["how"], report["capture"]["complete"]) == ("killed", False)
+    if names_signals(how):
+        assert ended["signal"] == name and name in live.text()
+    assert report["devices"][0]["kernels"] >= before["devices"][0]["kernels"]
+    assert report["findings"][0]["site"]["line"] == line_of("sleep")
+    assert not stalls(report)
+
+
+@pytest.mark.parametrize("how", ["preload", "run"])
+@pytest.mark.parametrize(("order", "status"), [("q", 0), ("f", 5)])
+def test_the_exit_status_is_given(long_job, tmp_path, how, order, status):
+    with running(long_job, tmp_path, how=how) as live:
+        capture = live.finish(order)["capture"]
+    assert capture["ended"] == {"how": "exited", "status": status, "signal": None}
+    assert capture["complete"]
+    assert ("exited with status 5" if status else "ended normally") in live.text()
+
+
+def check_hang(report):
+    (stall,) = stalls(report)
+    assert stall == report["findings"][-1]
+    assert stall["site"]["line"] == line_of("hang") and stall["stalled_ns"] >= 2e9
+    places = {
+        (thread["call"], thread["target"], thread["site"]["line"]) for thread in stall["threads"]
+    }
+    assert places == {("sem_wait", None, line_of("hang")), ("read", "pipe", line_of("helper"))}
+    (device,) = report["devices"]
+    assert not device["worst_stalls"] or device["worst_stalls"][0]["idle_ns"] < stall["stalled_ns"]
+
+
+@pytest.mark.parametrize(
+    "variables", [{}, {"GPUWHY_DEVICE_WINDOWS": "500ms/1s"}, {"GPUWHY_CUPTI": "none"}], ids=str
+)
+def test_a_hang_names_each_threads_call_and_line(long_job, tmp_path, variables):
+    with running(long_job, tmp_path, **variables) as live:
+        live.run_for(20)
+        live.tell("h")
+        check_hang(
+            live.report_when(lambda report: any(len(it["threads"]) > 1 for it in stalls(report)))
+        )
+        live.job.kill()
+        check_hang(live.finish())
+    text = " ".join(live.text().split())
+    assert "Stalled: The GPU has had no work" in text
+    assert f"in sem_wait at long_job.c:{line_of('hang')}" in text
+
+
+def test_a_kernel_that_never_ends_is_told_from_an_idle_gpu(long_job, tmp_path):
+    with running(long_job, tmp_path) as live:
+        live.run_for(20)
+        live.tell("k")
+        (stall,) = stalls(live.report_when(stalls))
+    assert stall["threads"][0]["call"] == "cuStreamSynchronize"
+    assert stall["site"]["line"] == line_of("endless kernel")
+    assert "has not finished" in stall["evidence"][0]
+
+
+def test_a_long_tail_before_a_normal_exit_is_no_hang(long_job, tmp_path):
+    with running(long_job, tmp_path) as live:
+        live.run_for(20)
+        assert not stalls(live.finish("t"))
