@@ -58,14 +58,11 @@ static bool has_frame_pointer(const struct frame *frame, const struct frame *out
     return frame->pointer.value + 2 * sizeof(uintptr_t) == outer->bottom;
 }
 
-/* One that both varies and realigns the stack points at a copy of its return address instead, and
- * keeps its size in a word that libunwind does not reveal. */
+/* One that both varies and realigns the stack has its pointer some way below its return address,
+ * and keeps that distance in a word that libunwind does not reveal. */
 static bool is_realigned(const struct frame *frame, const struct frame *outer) {
-    uintptr_t copy = frame->pointer.value + sizeof(uintptr_t);
-    return frame->pointer.value >= frame->bottom && copy >= frame->bottom &&
-           copy < (uintptr_t)outer->instruction.address &&
-           load_u64(frame->instruction.address, copy - (uintptr_t)frame->instruction.address) ==
-               outer->instruction.value;
+    return (uintptr_t)outer->pointer.address == frame->pointer.value &&
+           !has_frame_pointer(frame, outer);
 }
 
 size_t native_steps_find_words(struct native_steps *steps, const void *from,

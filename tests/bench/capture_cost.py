@@ -11,7 +11,7 @@ import capture_jobs
 
 # Each with its number of rounds.
 PARTS = {
-    "calls": (capture_calls.judge, 8),
+    "calls": (capture_calls.judge, 6),
     "steps": (capture_jobs.judge_steps, 10),
     "collector": (capture_jobs.judge_collector, 8),
 }

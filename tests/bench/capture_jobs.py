@@ -17,7 +17,9 @@ TRAINING = Path(__file__).resolve().parent / "programs/training.py"
 SETTINGS = {"GPUSIM_CUPTI_US": 0, "GPUSIM_LAUNCH_US": 0, "GPUSIM_KERNEL_US": 1}
 # Enough to go once round the library's rings. Until then each new page of them costs a fault, and
 # the collector's memory has not reached its peak.
-WARM_UP_LAUNCHES = 350_000
+WARM_UP_BURSTS = 70
+BURST_LAUNCHES = 5000
+BURST_PAUSE_SECONDS = 0.02
 WARM_UP_STEPS = 200
 LAUNCH_BOUND_TURNS = 120
 LAUNCH_BOUND_STEPS = 20
@@ -68,6 +70,12 @@ class Job:
             require(False, self.errors.read_text())
         self.steps[kind] += steps
         return tuple(map(int, answer))
+
+    def warm_up(self, kind):
+        for _ in range(WARM_UP_BURSTS if self.recorded else 0):
+            self.train("bare_launch", BURST_LAUNCHES)
+            time.sleep(BURST_PAUSE_SECONDS)
+        self.train(kind, WARM_UP_STEPS)
 
     def check_recording(self):
         report = json.loads(
@@ -129,10 +137,8 @@ def judge_steps(rounds):
     for _ in range(rounds):
         with Job() as plain, Job(recorded=True) as recorded, Job("--profile") as profiled:
             jobs = {"alone": plain, "gpuwhy": recorded, "torch.profiler": profiled}
-            for job in (plain, recorded):
-                job.train("bare_launch", WARM_UP_LAUNCHES)
             for job in jobs.values():
-                job.train("launch_bound", WARM_UP_STEPS)
+                job.warm_up("launch_bound")
             for name, microseconds in cpu_per_step(jobs).items():
                 cpu[name].append(microseconds)
             slowdowns.append(slowdown_percent(plain, recorded))
@@ -158,8 +164,7 @@ def collector_percent(job, kind):
 def judge_collector(rounds):
     for kind, title in COLLECTOR_KINDS.items():
         with Job(recorded=True) as job:
-            job.train("bare_launch", WARM_UP_LAUNCHES)
-            job.train(kind, WARM_UP_STEPS)
+            job.warm_up(kind)
             share = Estimate(collector_percent(job, kind) for _ in range(rounds))
             megabytes = job.collector_peak_megabytes()
         yield at_most(share, 5, f"the collector of {title}: {share:.1f}% of a core", "5% or less")
