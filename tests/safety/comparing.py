@@ -15,6 +15,8 @@ from harness import COMMAND, LIBRARY, WITH_SIM, Recording, environment, run
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 BOTH_WAYS = pytest.mark.parametrize("how", ["preload", "run"])
+ORDERS = {"before": '"$0 $LD_PRELOAD"', "after": '"$LD_PRELOAD $0"'}
+AS_NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 PATIENCE = 60
 # Isolated from the machine's site packages, which also makes it start faster.
 PYTHON = (sys.executable, "-B", "-S")
@@ -32,6 +34,11 @@ def launcher(how, recording="recording", library=LIBRARY, command=COMMAND):
         script = 'export GPUWHY_OUTPUT="$0" LD_PRELOAD="$1 $LD_PRELOAD"; shift; exec "$@"'
         return ("sh", "-c", script, recording, library)
     return ()
+
+
+def with_library(library, order):
+    """The words that preload another library, before or after gpuwhy's."""
+    return ("sh", "-c", f'export LD_PRELOAD={ORDERS[order]}; exec "$@"', library)
 
 
 def own_stderr(stderr):

@@ -4,11 +4,10 @@ import re
 import signal
 
 import pytest
-from comparing import BOTH_WAYS, PROGRAMS, PYTHON, compare, python, writers
+from comparing import BOTH_WAYS, ORDERS, PROGRAMS, PYTHON, compare, python, with_library, writers
 from harness import BUILD, ROOT, run
 
 ALLOCATORS = {"jemalloc": "libjemalloc.so.2", "tcmalloc": "libtcmalloc_minimal.so.4"}
-ORDERS = {"before": '"$0 $LD_PRELOAD"', "after": '"$LD_PRELOAD $0"'}
 
 
 @pytest.fixture
@@ -19,10 +18,6 @@ def scenario(build, how, tmp_path):
         return writers(compare(build(program, cuda=True), name, how=how, cwd=tmp_path, sim=True))
 
     return scenario
-
-
-def with_library(library, order):
-    return ("sh", "-c", f'export LD_PRELOAD={ORDERS[order]}; exec "$@"', library)
 
 
 @BOTH_WAYS

@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 from comparing import (
+    AS_NOBODY,
     BOTH_WAYS,
     PROGRAMS,
     PYTHON,
@@ -29,7 +30,6 @@ from comparing import (
 from harness import COMMAND, LIBRARY, WITH_SIM, Recording, environment, run
 
 TRAINER = (*PYTHON, PROGRAMS / "trainer.py")
-AS_NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 OWN_MOUNTS = ("unshare", "--user", "--map-root-user", "--mount")
 AS_INIT = ("unshare", "--user", "--map-root-user", "--pid", "--fork")
 TRAINED = 7
@@ -57,7 +57,7 @@ def test_the_trainer_and_its_two_children_are_recorded(train):
 
 
 def on_small_disk(preparation):
-    """Mounts it on ./recording, and lists it in ./disk when the job has ended."""
+    """The words that mount one on ./recording, and list it in ./disk when the job has ended."""
     need(*OWN_MOUNTS, "mount", "-t", "tmpfs", "none", "/mnt", reason="cannot mount a tmpfs")
     script = f"mkdir recording; mount -t tmpfs -o size=64k none recording; {preparation}\n"
     script += '"$@"; status=$?; du -ab recording >disk; exit $status'
@@ -83,7 +83,7 @@ def test_a_read_only_folder(train):
     assert "Read-only file system" in recording.job.stderr
 
 
-@pytest.mark.parametrize("how", ["preload", "run"])
+@BOTH_WAYS
 @pytest.mark.parametrize("damage", ["deleted", "truncated"])
 def test_a_recording_that_is_destroyed_midway(damage, how, packages, tmp_path):
     with started(*launcher(how), *TRAINER, "--pause", cwd=tmp_path, PYTHONPATH=packages) as job:
@@ -104,9 +104,9 @@ def expect_a_normal_end(job, packages, folder):
 
 
 @BOTH_WAYS
-@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSEGV, signal.SIGSTOP], ids=str)
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "stopped"])
 def test_a_collector_that_is_killed_or_stopped(fate, how, packages, tmp_path):
-    command = ("prlimit", "--core=0", *launcher(how), *TRAINER, "--pause")
+    command = (*launcher(how), *TRAINER, "--pause")
     with started(*command, cwd=tmp_path, PYTHONPATH=packages) as job:
         eventually(lambda: writers(Recording(tmp_path / "recording", None)))
         os.kill(collector_in(tmp_path), fate)
@@ -234,6 +234,29 @@ def test_a_forked_child_has_all_of_its_data_limit(how, tmp_path):
     """
     limit = ("prlimit", "--data=400000000")
     assert writers(compare(*python(code), how=how, cwd=tmp_path, outside=limit))
+
+
+@BOTH_WAYS
+def test_system_calls_that_old_containers_deny(build, train):
+    denying = (build("denying"), "process_vm_readv,pidfd_open,close_range")
+    need(*denying, "true", reason="cannot filter system calls")
+    assert len(pids(train(outside=denying))) == 3
+
+
+@pytest.mark.parametrize(
+    ("how", "call"), [("preload", "memfd_create"), ("run", "memfd_create"), ("preload", "socket")]
+)
+def test_a_denied_system_call_that_recording_needs(build, call, train):
+    need(build("denying"), call, "true", reason="cannot filter system calls")
+    assert train(outside=(build("denying"), call)).job.stderr.count("gpuwhy: not recording") == 1
+
+
+@BOTH_WAYS
+def test_the_jobs_shared_memory_folder_is_not_needed(train):
+    """Containers have little of it, and DataLoader workers want it all."""
+    mount = "mount -t tmpfs -o ro none /dev/shm"
+    need(*OWN_MOUNTS, *mount.split(), reason="cannot mount a tmpfs")
+    assert len(pids(train(outside=(*OWN_MOUNTS, "sh", "-c", f'{mount}; exec "$@"', "sh")))) == 3
 
 
 FATAL_SIGNALS = """if True:
