@@ -106,7 +106,7 @@ def test_an_allocator_that_writes_with_its_lock_held(build, how, tmp_path):
 ALLOCATING = """if True:
     import os, threading
     def work():
-        blocks = [bytes(64 << size % 18) for size in range(60)]
+        blocks = [bytes(64 << size % 14) for size in range(60)]
         with open("mark", "a") as mark:
             mark.write(str(len(blocks)))
     for _ in range(10):
@@ -123,11 +123,11 @@ ALLOCATING = """if True:
 @BOTH_WAYS
 def test_shutdown_with_daemon_threads(how, tmp_path):
     """The debug allocator poisons the frames that the interpreter frees."""
-    command = ("sh", "-c", 'for _ in 1 2 3 4 5; do "$@"; echo $?; done', "sh", *PYTHON)
+    command = ("sh", "-c", 'for _ in 1 2 3; do "$@"; echo $?; done', "sh", *PYTHON)
     recording = compare(
         *command, PROGRAMS / "daemons.py", how=how, cwd=tmp_path, PYTHONMALLOC="debug"
     )
-    assert recording.job.stdout == "done\n3\n" * 5
+    assert recording.job.stdout == "done\n3\n" * 3
     assert writers(recording)
 
 

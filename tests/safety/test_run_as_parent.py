@@ -265,6 +265,8 @@ def test_ctrl_c_ends_the_job_and_keeps_the_recording(how, setup, terminal, tmp_p
     code = f"{setup}\nimport time\nprint('ready')\nwhile True:\n    time.sleep(0.01)"
     terminal.start(*launcher(how), *script(tmp_path, code))
     terminal.expect("ready")
+    if how == "run":
+        child_named(tmp_path, b"witness")
     terminal.type("\x03")
     assert terminal.expect("KeyboardInterrupt").count("Traceback") == 1
     assert terminal.status() == 128 + signal.SIGINT
@@ -326,7 +328,8 @@ def test_a_background_job_stops_when_it_reads_the_terminal(how, terminal, tmp_pa
 
 @BOTH_WAYS
 def test_pdb(how, terminal, tmp_path):
-    code = "import time\nanswer = 6 * 7\nbreakpoint()\nprint('spinning')\n"
+    """The job does not use print: pdb's handler, which does, fails if it interrupts one."""
+    code = "import time\nanswer = 6 * 7\nbreakpoint()\nos.write(1, b'spinning')\n"
     code += "while answer:\n    time.sleep(0.01)\nraise SystemExit(5)"
     terminal.start(*launcher(how), *script(tmp_path, code))
     terminal.expect(r"\(Pdb\)")

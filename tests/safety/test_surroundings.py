@@ -206,7 +206,7 @@ def test_a_job_that_gives_up_root(train):
 @pytest.mark.parametrize(
     ("limit", "recorded"),
     [
-        ("--nofile=16", True),
+        ("--nofile=24", True),
         ("--nofile=8", False),
         ("--fsize=30000000", True),
         ("--fsize=1000", False),

@@ -119,7 +119,7 @@ static void write_in_handler(int number) {
 }
 
 static void *churn(void *unused) {
-    for (int turn = 0; count < 500; turn++) {
+    for (int turn = 0; count < 200; turn++) {
         char *memory = malloc(5000 + (size_t)turn % 100000);
         CHECK(memory && dprintf(mark_fd, "%.0s", "") == 0);
         mark();

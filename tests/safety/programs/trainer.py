@@ -47,7 +47,7 @@ if "--pause" in sys.argv:
 if "--drop-root" in sys.argv:
     os.setuid(NOBODY)
 if "--busy" in sys.argv:
-    for _ in range(3000):
+    for _ in range(10000):
         os.close(os.open("mark", os.O_RDONLY))
 
 threading.stack_size(1 << 17)
