@@ -122,11 +122,9 @@ ALLOCATING = """if True:
 
 @BOTH_WAYS
 def test_shutdown_with_daemon_threads(how, tmp_path):
-    """The debug allocator poisons the frames that the interpreter frees."""
+    """Not with the debug allocator: CPython 3.11 itself then crashes once in some 400 runs."""
     command = ("sh", "-c", 'for _ in 1 2 3; do "$@"; echo $?; done', "sh", *PYTHON)
-    recording = compare(
-        *command, PROGRAMS / "daemons.py", how=how, cwd=tmp_path, PYTHONMALLOC="debug"
-    )
+    recording = compare(*command, PROGRAMS / "daemons.py", how=how, cwd=tmp_path)
     assert recording.job.stdout == "done\n3\n" * 3
     assert writers(recording)
 
