@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #define MARK "<block>"
+#define PART_MARK "<part>"
 #define MARK_BYTES (sizeof MARK - 1)
 
 static void append(byte_list *list, const void *bytes, size_t count) {
@@ -26,7 +27,7 @@ static void append_block(byte_list *file, const uint8_t *raw, size_t size) {
     free(stored);
 }
 
-byte_list blocks_pack(const uint8_t *contents, size_t size) {
+static byte_list pack_file(const uint8_t *contents, size_t size) {
     struct file_header header = {.version = FILE_VERSION, .start_monotonic = SECOND};
     memcpy(header.magic, FILE_MAGIC, sizeof header.magic);
     header.checksum = file_header_checksum(&header);
@@ -41,9 +42,18 @@ byte_list blocks_pack(const uint8_t *contents, size_t size) {
     return file;
 }
 
+struct two_parts blocks_pack(const uint8_t *contents, size_t size) {
+    const uint8_t *mark = memmem(contents, size, PART_MARK, strlen(PART_MARK));
+    size_t first_end = mark ? (size_t)(mark - contents) : size;
+    size_t second_start = mark ? first_end + strlen(PART_MARK) : size;
+    return (struct two_parts){pack_file(contents, first_end),
+                              pack_file(contents + second_start, size - second_start)};
+}
+
 byte_list blocks_unpack(const uint8_t *file, size_t size) {
     byte_list contents = {0};
     struct block_header header;
+    bool is_divided = false;
     for (size_t at = sizeof(struct file_header); at + sizeof header <= size;) {
         memcpy(&header, file + at, sizeof header);
         at += sizeof header;
@@ -54,6 +64,11 @@ byte_list blocks_unpack(const uint8_t *file, size_t size) {
         contents.count += header.raw_bytes;
         append(&contents, MARK, MARK_BYTES);
         at += header.stored_bytes;
+        if (!is_divided && at > size / 2) {
+            entries_write_continued(&(struct coder){.output = &contents}, 1);
+            append(&contents, PART_MARK, strlen(PART_MARK));
+            is_divided = true;
+        }
     }
     return contents;
 }

@@ -4,10 +4,15 @@
 
 #include "store/entries.h"
 
-/* Adds the header, the compression and the checksums. */
-byte_list blocks_pack(const uint8_t *contents, size_t size);
+struct two_parts {
+    byte_list first;
+    byte_list second; /* only a header, unless the contents have the mark that begins it */
+};
 
-/* Of a sound file. */
+/* Adds the headers, the compression and the checksums. */
+struct two_parts blocks_pack(const uint8_t *contents, size_t size);
+
+/* Of a sound file, which it divides into two parts near the middle. */
 byte_list blocks_unpack(const uint8_t *file, size_t size);
 
 #endif

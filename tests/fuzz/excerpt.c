@@ -10,7 +10,16 @@
 /* Of each sort of event. */
 #define KEPT_MAX 100U
 
-enum sort { SORT_WORK, SORT_CUDA_CALL, SORT_OTHER_CALL, SORT_SAMPLE, SORT_USAGE, SORT_REST, SORTS };
+/* Each other type of event is a sort too, numbered from SORT_REST. */
+enum sort {
+    SORT_WORK,
+    SORT_CUDA_CALL,
+    SORT_OTHER_CALL,
+    SORT_SAMPLE,
+    SORT_USAGE,
+    SORT_REST,
+    SORTS = SORT_REST + EVENT_SPAN
+};
 
 struct copier {
     struct catalog from;
@@ -35,7 +44,7 @@ static enum sort sort_of(const struct event *event) {
     case EVENT_USAGE:
         return SORT_USAGE;
     default:
-        return SORT_REST;
+        return SORT_REST + (unsigned)event->type;
     }
 }
 
@@ -52,7 +61,8 @@ static void keep_middle_steps(struct copier *copier, const struct report *report
     if (starts.count && report->devices.count) {
         int64_t middle = starts.items[starts.count / 2];
         int64_t reach = (int64_t)(report_step_ns(report->devices.items) * STEPS / 2);
-        VEC_KEEP_IF(event, &copier->events, llabs(time_of(event) - middle) <= reach);
+        VEC_KEEP_IF(event, &copier->events,
+                    sort_of(event) >= SORT_REST || llabs(time_of(event) - middle) <= reach);
     }
     VEC_FREE(&starts);
 }
@@ -86,16 +96,20 @@ static uint32_t copy_string(struct copier *copier, uint32_t id) {
     return id ? writer_string(&copier->writer, catalog_text(&copier->from, id)) : 0;
 }
 
+static uint32_t copy_frame(struct copier *copier, uint32_t id) {
+    struct frame frame = copier->from.frames.items[id];
+    frame.file = copy_string(copier, frame.file);
+    frame.function = copy_string(copier, frame.function);
+    frame.module = copy_string(copier, frame.module);
+    return id ? writer_frame(&copier->writer, frame) : 0;
+}
+
 static uint32_t copy_stack(struct copier *copier, uint32_t id) {
     if (!id)
         return 0;
     struct stack stack = copier->from.stacks.items[id];
-    struct frame frame = copier->from.frames.items[stack.frame];
-    frame.file = copy_string(copier, frame.file);
-    frame.function = copy_string(copier, frame.function);
-    frame.module = copy_string(copier, frame.module);
     uint32_t caller = copy_stack(copier, stack.caller);
-    return writer_stack(&copier->writer, caller, writer_frame(&copier->writer, frame));
+    return writer_stack(&copier->writer, caller, copy_frame(copier, stack.frame));
 }
 
 static uint32_t copy_target(struct copier *copier, uint32_t id) {
@@ -124,12 +138,35 @@ static void copy_small_tables(struct copier *copier) {
     COPY_TABLE(ENTRY_STREAM, streams, 0)
     COPY_TABLE(ENTRY_MOUNT, mounts, STRING(path), STRING(type))
     COPY_TABLE(ENTRY_SOFTWARE, software, STRING(versions))
+    COPY_TABLE(ENTRY_EXIT, exits, 0)
+}
+
+static void copy_sites(struct copier *copier, struct stretch *stretch) {
+    for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
+        for (size_t i = 0; i < TOP_SITES; i++)
+            stretch->sites[cause][i].frame = copy_frame(copier, stretch->sites[cause][i].frame);
+}
+
+static void move_history(struct copier *copier) {
+    struct history *history = &copier->writer.catalog.history;
+    *history = copier->from.history;
+    copier->from.history = (struct history){0};
+    VEC_EACH (digest, &history->digests) {
+        copy_sites(copier, &digest->lead);
+        copy_sites(copier, &digest->steady);
+        copy_sites(copier, &digest->tail);
+        for (size_t i = 0; i < WORST_STALLS_MAX; i++)
+            digest->stalls[i].frame = copy_frame(copier, digest->stalls[i].frame);
+    }
+    if (history->detail_start)
+        writer_define(&copier->writer, ENTRY_HISTORY, 0);
 }
 
 /* A kind of event that is not renumbered here may refer to nothing but the small tables. */
 static void copy_event(struct copier *copier, struct event event) {
     switch (event.type) {
     case EVENT_CALL:
+    case EVENT_PENDING:
         event.call.name = copy_string(copier, event.call.name);
         event.call.stack = copy_stack(copier, event.call.stack);
         event.call.target = copy_target(copier, event.call.target);
@@ -157,9 +194,11 @@ static void copy_events(struct copier *copier) {
         counts[sort_of(event)]++;
     VEC_EACH (event, &copier->events) {
         enum sort sort = sort_of(event);
-        bool is_kept = sort == SORT_WORK ? map_get(&copier->correlations, event->work.correlation)
-                       : sort == SORT_CUDA_CALL ? is_call_kept(copier, &event->call)
-                                                : seen[sort]++ % (counts[sort] / KEPT_MAX + 1) == 0;
+        bool is_kept = seen[sort]++ % (counts[sort] / KEPT_MAX + 1) == 0;
+        if (sort == SORT_WORK)
+            is_kept = map_get(&copier->correlations, event->work.correlation);
+        else if (sort == SORT_CUDA_CALL && counts[SORT_WORK])
+            is_kept = is_call_kept(copier, &event->call);
         if (!is_kept)
             continue;
         copy_event(copier, *event);
@@ -191,6 +230,7 @@ byte_list excerpt_of(char *path) {
     writer_init(&copier.writer, "");
     writer_set_file(&copier.writer, open(scratch, O_WRONLY));
     copy_small_tables(&copier);
+    move_history(&copier);
     copy_events(&copier);
     writer_finish(&copier.writer);
     REQUIRE(!copier.writer.error);

@@ -11,25 +11,41 @@
 #include <yajl/yajl_parse.h>
 
 static char *folder;
-static char *path;
+static char *first_path;
+static char *part_path;
 
 static void remove_scratch(void) {
-    unlink(path);
+    unlink(first_path);
+    unlink(part_path);
     rmdir(folder);
 }
 
-char *scratch_file(const void *data, size_t size) {
-    if (!path) {
-        folder = join_path(getenv("TMPDIR") ?: "/tmp", "gpuwhy-fuzz-XXXXXX");
-        REQUIRE(mkdtemp(folder));
-        path = join_path(folder, EVENTS_FILE);
-        atexit(remove_scratch);
-    }
+static void make_scratch(void) {
+    if (folder)
+        return;
+    folder = join_path(getenv("TMPDIR") ?: "/tmp", "gpuwhy-fuzz-XXXXXX");
+    REQUIRE(mkdtemp(folder));
+    first_path = join_path(folder, EVENTS_FILE);
+    part_path = format_text("%s/" PART_FILE, folder, 1);
+    atexit(remove_scratch);
+}
+
+static char *replace_file(char *path, const void *data, size_t size) {
     /* Truncating instead would make ext4 write each version to disk. */
     unlink(path);
     FILE *file = fopen(path, "wb");
     REQUIRE(file && (!size || fwrite(data, 1, size, file) == size) && fclose(file) == 0);
     return path;
+}
+
+char *scratch_file(const void *data, size_t size) {
+    make_scratch();
+    return replace_file(first_path, data, size);
+}
+
+char *scratch_part(const void *data, size_t size) {
+    make_scratch();
+    return replace_file(part_path, data, size);
 }
 
 static void check_period(const struct period_summary *period) {

@@ -10,6 +10,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* Replaces the contents of a file that lasts until exit, and returns its path. */
 char *scratch_file(const void *data, size_t size);
 
+/* Likewise, for the part of a recording that follows that file. */
+char *scratch_part(const void *data, size_t size);
+
 void exercise_study(struct study *study);
 void exercise_bytes(const void *data, size_t size);
 

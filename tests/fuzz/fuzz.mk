@@ -2,6 +2,7 @@
 
 FUZZ_SECONDS ?= 60
 FUZZERS ?= kineto nsys nsys-rows recording recording-blocks
+FUZZ_RECORDINGS ?= $(sort $(shell find tests/recordings tests/fuzz -name '*.gpuwhy' ! -name 'part-*'))
 FUZZ_BUILD := $(BUILD)/fuzz
 # Tracing comparisons takes a third of the time, and the dictionary has the words that it would find.
 FUZZ_CFLAGS := -O2 -g $(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
@@ -19,7 +20,7 @@ fuzz:
 	+@$(SUBMAKE) -s BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' \
 		$(addprefix $(FUZZ_BUILD)/,$(FUZZ_TARGETS) recording_seeds)
 	@mkdir -p $(FUZZ_BUILD)/seeds/recording $(FUZZ_BUILD)/seeds/recording-blocks
-	@$(FUZZ_BUILD)/recording_seeds $(FUZZ_BUILD)/seeds $$(find tests/recordings -name '*.gpuwhy')
+	@$(FUZZ_BUILD)/recording_seeds $(FUZZ_BUILD)/seeds $(FUZZ_RECORDINGS)
 	@python3 -B tests/fuzz/trace_seeds.py $(FUZZ_BUILD)/seeds
 	@tests/fuzz/run $(FUZZ_BUILD) '$(FUZZ_SECONDS)' $(FUZZERS)
 
@@ -34,8 +35,8 @@ $(addprefix $(BUILD)/,$(FUZZ_TARGETS)): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o 
 $(BUILD)/recording_seeds: $(BUILD)/obj/tests/fuzz/recording_seeds.o $(FUZZ_SUPPORT)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
 
-# These unit tests go the fuzzers' way. The rest is compiled with them so that it cannot go stale.
-$(BUILD)/unit/test_cut $(BUILD)/unit/test_fuzz_findings: $(FUZZ_HELPERS)
+# This unit test uses the fuzzers' helpers. The rest is compiled with it so that it cannot go stale.
+$(BUILD)/unit/test_cut: $(FUZZ_HELPERS)
 unit-tests: $(patsubst %,$(BUILD)/obj/tests/fuzz/%.o,$(FUZZ_TARGETS) mutate recording_seeds)
 
 test: test-ring

@@ -3,7 +3,6 @@
 #include "blocks.h"
 #include "excerpt.h"
 #include "require.h"
-#include "util/text.h"
 
 /* A recording this small is a seed as it stands too, with any entries that an excerpt leaves out.
  */
@@ -15,10 +14,10 @@ static void write_seed(char *path, byte_list bytes) {
     free(path);
 }
 
-static void write_both(const char *folder, const char *prefix, const char *name, byte_list file) {
+static void write_both(const char *folder, const char *prefix, int number, byte_list file) {
     byte_list contents = blocks_unpack(file.items, file.count);
-    write_seed(format_text("%s/recording/%s%s", folder, prefix, name), file);
-    write_seed(format_text("%s/recording-blocks/%s%s", folder, prefix, name), contents);
+    write_seed(format_text("%s/recording/%s%d", folder, prefix, number), file);
+    write_seed(format_text("%s/recording-blocks/%s%d", folder, prefix, number), contents);
     VEC_FREE(&contents);
 }
 
@@ -26,9 +25,9 @@ int main(int argc, char **argv) {
     for (int i = 2; i < argc; i++) {
         byte_list whole = read_whole_file(argv[i]);
         byte_list excerpt = excerpt_of(argv[i]);
-        write_both(argv[1], "excerpt-", base_name(argv[i]), excerpt);
+        write_both(argv[1], "excerpt-", i, excerpt);
         if (whole.count <= SMALL_BYTES)
-            write_both(argv[1], "", base_name(argv[i]), whole);
+            write_both(argv[1], "", i, whole);
         VEC_FREE(&whole);
         VEC_FREE(&excerpt);
     }

@@ -5,9 +5,11 @@
 #include "mutate.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    byte_list file = blocks_pack(data, size);
-    exercise_bytes(file.items, file.count);
-    VEC_FREE(&file);
+    struct two_parts files = blocks_pack(data, size);
+    scratch_part(files.second.items, files.second.count);
+    exercise_bytes(files.first.items, files.first.count);
+    VEC_FREE(&files.first);
+    VEC_FREE(&files.second);
     return 0;
 }
 

@@ -1,4 +1,5 @@
 /* A recording cut at any byte opens, says that it is cut, and calls no missing work idle. */
+#include "../fuzz/blocks.h"
 #include "../fuzz/excerpt.h"
 #include "../fuzz/exercise.h"
 #include "check.h"
@@ -77,10 +78,10 @@ static void expect_cut_headers_to_be_refused(byte_list file) {
     }
 }
 
-/* Returns how many different lengths of the GPU's time the cuts showed. */
-static size_t cut_everywhere(byte_list file, enum verdict whole_verdict) {
-    expect_cut_headers_to_be_refused(file);
-    char *path = scratch_file(file.items, file.count);
+/* Shortens `victim`, a file of the recording at `path`, from `bytes` down to `least`. Returns how
+ * many different lengths of the GPU's time that showed. */
+static size_t cut_down(char *path, const char *victim, size_t bytes, size_t least,
+                       enum verdict whole_verdict) {
     struct study study;
     assert_true(study_open(&study, &path, 1, STUDY_AS_IS));
     assert_false(study.report.incomplete);
@@ -90,8 +91,8 @@ static size_t cut_everywhere(byte_list file, enum verdict whole_verdict) {
     uint64_t longer_events = UINT64_MAX;
     size_t windows = 1;
     study_free(&study);
-    for (size_t size = file.count - 1; size >= sizeof(struct file_header); size--) {
-        assert_int_equal(truncate(path, (off_t)size), 0);
+    for (size_t size = bytes; size-- > least;) {
+        assert_int_equal(truncate(victim, (off_t)size), 0);
         assert_true(study_open(&study, &path, 1, STUDY_AS_IS));
         const struct report *report = &study.report;
         struct period_summary cut = figures(&study);
@@ -107,6 +108,13 @@ static size_t cut_everywhere(byte_list file, enum verdict whole_verdict) {
         longer_events = report->events;
         study_free(&study);
     }
+    return windows;
+}
+
+static size_t cut_everywhere(byte_list file, enum verdict whole_verdict) {
+    expect_cut_headers_to_be_refused(file);
+    char *path = scratch_file(file.items, file.count);
+    size_t windows = cut_down(path, path, file.count, sizeof(struct file_header), whole_verdict);
     VEC_FREE(&file);
     return windows;
 }
@@ -120,10 +128,30 @@ TEST(a_real_job_keeps_its_verdict_or_has_none) {
     assert_true(cut_everywhere(file, VERDICT_STARVED) > 1);
 }
 
+TEST(so_does_one_whose_early_detail_was_dropped) {
+    byte_list file = read_whole_file("tests/fuzz/seeds/capped.gpuwhy");
+    assert_true(cut_everywhere(file, VERDICT_STARVED) > 1);
+}
+
+TEST(a_later_part_may_be_cut_even_inside_its_header) {
+    byte_list whole = busy_job();
+    byte_list contents = blocks_unpack(whole.items, whole.count);
+    struct two_parts files = blocks_pack(contents.items, contents.count);
+    char *path = scratch_file(files.first.items, files.first.count);
+    const char *part = scratch_part(files.second.items, files.second.count);
+    assert_true(cut_down(path, part, files.second.count, 0, VERDICT_BUSY) > 1);
+    VEC_FREE(&whole);
+    VEC_FREE(&contents);
+    VEC_FREE(&files.first);
+    VEC_FREE(&files.second);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_whose_records_were_still_to_come_is_never_idle_time),
         cmocka_unit_test(a_real_job_keeps_its_verdict_or_has_none),
+        cmocka_unit_test(so_does_one_whose_early_detail_was_dropped),
+        cmocka_unit_test(a_later_part_may_be_cut_even_inside_its_header),
     };
     return cmocka_run_group_tests_name("cut", tests, NULL, NULL);
 }
