@@ -68,7 +68,8 @@ HOT void call_begin(struct call *call, const struct hook *hook, enum call_kind k
         ring_prefetch(&recorder->writer);
         __builtin_prefetch(&recorder->slot->loss);
         struct record_call *record = &call->record;
-        uint64_t start = call_clock_now(&recorder->clock);
+        /* A CUDA call is timed exactly, since it must enclose CUPTI's record of it. */
+        uint64_t start = call_is_cuda(kind) ? now_ns() : call_clock_start(&recorder->clock);
         uint64_t target = call_uses_descriptor(kind) ? descriptor_describe(recorder, (int)object)
                                                      : (uint64_t)object;
         open_record(record, hook->name_offset, kind, start, target);
@@ -128,7 +129,7 @@ HOT void call_end(struct call *call, bool failed, uint64_t bytes) {
     if (LIKELY(still_recording(call))) {
         int saved_errno = *recorder->error_number;
         struct record_call *record = &call->record;
-        uint64_t end = call_clock_now(&recorder->clock);
+        uint64_t end = call_is_cuda(record->kind) ? now_ns() : call_clock_end(&recorder->clock);
         if (UNLIKELY(end - record->start > NATIVE_STACK_AFTER) && !record->stack &&
             python_thread_is_frameless())
             record->stack = frameless_stack(call);

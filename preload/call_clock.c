@@ -52,6 +52,7 @@ HOT void call_clock_anchor(struct call_clock *clock, uint64_t before, uint64_t n
         return;
     bool strayed = clock->reach && has_strayed(clock, before, ns);
     clock->anchor = (struct clock_reading){ns, after};
+    clock->doubt = (after - before + 2 * REACH_CYCLES / RATE_MARGIN) * clock->rate >> 32;
     if (strayed) {
         clock->reach = 0;
         clock->rate_start = clock->anchor;

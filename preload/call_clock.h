@@ -1,6 +1,6 @@
 /* CLOCK_MONOTONIC for hooks, at less than half its price. For some 50 µs after a real reading, the
- * time is worked out from the processor's cycle counter. That errs early, by about as long as a
- * real reading takes. */
+ * time is worked out from the processor's cycle counter, to within about 100 ns. That error is
+ * taken out of a call, so that the call never seems to overlap one that was timed exactly. */
 #ifndef GPUWHY_CALL_CLOCK_H
 #define GPUWHY_CALL_CLOCK_H
 
@@ -16,6 +16,7 @@ struct call_clock {
     struct clock_reading anchor;
     uint64_t reach; /* in cycles after the anchor; 0 while the counter is not trusted */
     uint64_t rate;  /* nanoseconds per 2^32 cycles */
+    uint64_t doubt; /* how early an estimate may be */
     uint64_t latest;
     struct clock_reading rate_start;
 };
@@ -29,7 +30,7 @@ void call_clock_prepare(void);
 /* Takes in a real reading of the clock, made between two of the counter. */
 void call_clock_anchor(struct call_clock *clock, uint64_t before, uint64_t ns, uint64_t after);
 
-/* False if a real reading is due. */
+/* The earliest that the time can be. False if a real reading is due. */
 static inline bool call_clock_estimate(const struct call_clock *clock, uint64_t cycles,
                                        uint64_t *ns) {
     uint64_t elapsed = cycles - clock->anchor.cycles;
@@ -39,15 +40,25 @@ static inline bool call_clock_estimate(const struct call_clock *clock, uint64_t 
 
 uint64_t call_clock_renew(struct call_clock *clock, uint64_t cycles);
 
-/* Never goes backwards. */
-static inline uint64_t call_clock_now(struct call_clock *clock) {
+static ALWAYS_INLINE uint64_t call_clock_read(struct call_clock *clock, uint64_t allowance) {
     if (!call_clock_counts_cycles)
         return now_ns();
     uint64_t cycles = __builtin_ia32_rdtsc();
     uint64_t ns;
-    if (UNLIKELY(!call_clock_estimate(clock, cycles, &ns)))
+    if (LIKELY(call_clock_estimate(clock, cycles, &ns)))
+        ns += allowance;
+    else
         ns = call_clock_renew(clock, cycles);
     return clock->latest = ns > clock->latest ? ns : clock->latest;
+}
+
+/* A start is never early, and an end is late only so as not to come before its start. */
+static ALWAYS_INLINE uint64_t call_clock_start(struct call_clock *clock) {
+    return call_clock_read(clock, clock->doubt);
+}
+
+static ALWAYS_INLINE uint64_t call_clock_end(struct call_clock *clock) {
+    return call_clock_read(clock, 0);
 }
 
 #endif

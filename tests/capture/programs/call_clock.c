@@ -22,7 +22,7 @@ static int64_t pass(uint64_t duration, uint64_t cycles_a_step) {
 
 static void expect_slightly_early(uint64_t cycles_a_step) {
     int64_t error = pass(10 * MILLISECOND, cycles_a_step);
-    CHECK(error < 0 && error > -50);
+    CHECK(error < 0 && -error <= (int64_t)clock_under_test.doubt && -error < 50);
 }
 
 static void steady(void) {
@@ -78,7 +78,7 @@ static void real_clock(void) {
     uint64_t previous = 0;
     for (int i = 0; i < 1000000; i++) {
         uint64_t before = now_ns();
-        uint64_t time = call_clock_now(&clock_under_test);
+        uint64_t time = (i % 2 ? call_clock_end : call_clock_start)(&clock_under_test);
         CHECK(time >= previous && time + slack >= before && time <= now_ns() + slack);
         previous = time;
         if (i % 50000 == 0)
