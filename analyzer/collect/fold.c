@@ -63,6 +63,7 @@ bool fold_recording(const char *events_path, uint32_t first_kept, int fd) {
     struct source source;
     char *problem = source_open(&source, events_path).problem;
     struct fold fold = {.analysis = analysis_create(NULL), .first_kept = first_kept};
+    fold.analysis->is_for_history = true;
     writer_init_with_header(&fold.writer, &source.header);
     writer_set_file(&fold.writer, fd);
     if (!problem && source.format == FORMAT_RECORDING)

@@ -1,7 +1,11 @@
 #include "explain/accounts.h"
 
+/* Inlined, since the size is known and this is the analysis's most frequent look-up. */
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 uint32_t accounts_find(struct accounts *accounts, const struct account *account) {
-    uint64_t key = hash_bytes(account, sizeof *account);
+    uint64_t key = XXH3_64bits(account, sizeof *account);
     uint32_t found = map_get(&accounts->index, key);
     if (!found) {
         found = (uint32_t)VEC_PUSH(&accounts->list, *account) + 1;

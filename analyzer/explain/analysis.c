@@ -4,7 +4,7 @@
 #define WATERMARK_MARGIN SECOND
 /* A dense run has no long calls to wait for, and a second of it is too much to hold. */
 #define DENSE_MARGIN (100 * MILLISECOND)
-#define DENSE_EVENTS (1U << 18)
+#define DENSE_EVENTS (1U << 17)
 #define BATCH_EVENTS (1U << 16)
 /* The next analysis needs the calls that lead up to its first work, so the books run on a little.
  */
@@ -47,6 +47,12 @@ static struct ledger *ledger_of(struct analysis *analysis, uint32_t device) {
     return &analysis->ledgers.items[device];
 }
 
+static void add_to_script(struct analysis *analysis, struct ledger *ledger, const struct work *work,
+                          size_t count) {
+    if (!analysis->is_for_history)
+        script_add(&ledger->script, &analysis->blame, work, count);
+}
+
 /* Returns the time from which the device still needs the host's events. */
 static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64_t until,
                                bool short_of_memory) {
@@ -62,8 +68,7 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
         const struct work *work = &queue->work.items[i];
         bool next_is_known = i + 1 < queue->work.count && work[1].submission.thread;
         if (ledger_add(ledger, work, next_is_known ? work + 1 : NULL)) {
-            script_add(&ledger->script, &analysis->blame, queue->work.items + scripted,
-                       i - scripted);
+            add_to_script(analysis, ledger, queue->work.items + scripted, i - scripted);
             script_break(&ledger->script);
             scripted = i;
         }
@@ -73,8 +78,7 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
             analysis->observer.work(analysis->observer.context, work);
     }
     if (queue->ready)
-        script_add(&ledger->script, &analysis->blame, queue->work.items + scripted,
-                   queue->ready - scripted);
+        add_to_script(analysis, ledger, queue->work.items + scripted, queue->ready - scripted);
     if (queue->ready < queue->work.count)
         until = MIN(until, queue->work.items[queue->ready].start);
     until = MIN(until, analysis->timeline.estimated_until);

@@ -30,6 +30,7 @@ struct analysis {
     VEC(struct ledger) ledgers; /* by device */
     struct tail tail;
     VEC(struct unseen) blind_spots; /* other than those between windows */
+    bool is_for_history;            /* which has no predictions */
     bool has_windows;
     bool has_begun;
     int64_t watermark;

@@ -25,17 +25,33 @@ struct series {
 
 typedef VEC(struct series) series_list;
 
-static int compare_numbers(const void *left, const void *right) {
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 /* The value that `percent` of them do not exceed. */
 static int64_t percentile(const int64_t *values, size_t count, size_t percent) {
-    int64_t *sorted = copy_bytes(values, count * sizeof *values);
-    sort_items(sorted, count, sizeof *sorted, compare_numbers);
-    int64_t value = sorted[(count - 1) * percent / 100];
-    free(sorted);
-    return value;
+    int64_t *items = copy_bytes(values, count * sizeof *values);
+    size_t wanted = (count - 1) * percent / 100;
+    uint64_t choice = count;
+    /* Each round keeps the side of a value that holds the answer. Most values are often equal. */
+    for (;;) {
+        choice = hash_words(choice, count);
+        int64_t pivot = items[choice % count];
+        size_t below = 0;
+        size_t above = 0;
+        for (size_t i = 0; i < count; i++) {
+            below += items[i] < pivot;
+            above += items[i] > pivot;
+        }
+        if (wanted >= below && wanted < count - above) {
+            free(items);
+            return pivot;
+        }
+        bool is_below = wanted < below;
+        wanted -= is_below ? 0 : count - above;
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++)
+            if (is_below ? items[i] < pivot : items[i] > pivot)
+                items[kept++] = items[i];
+        count = kept;
+    }
 }
 
 int64_t period_median(const int64_t *values, size_t count) {

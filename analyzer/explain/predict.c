@@ -37,6 +37,11 @@ static struct replayed play(const struct predictor *predictor, const struct scen
     return replay_run(&predictor->stages, scenario, predictor->from, predictor->to);
 }
 
+static bool has_excerpts(const struct predictor *predictor) {
+    return predictor->unchanged.measured_ns < WHOLE_SHARE * predictor->window ||
+           predictor->device->unseen_ns;
+}
+
 /* The length of a step in a scenario that removes `idle` of the ledger's time. Excerpts may hold
  * less than their share of a rare pause, or more, and the ledger makes up the difference. */
 static double step_in(const struct predictor *predictor, const struct replayed *changed,
@@ -45,7 +50,14 @@ static double step_in(const struct predictor *predictor, const struct replayed *
     const struct period_summary *period = report_period(predictor->device);
     double saved = (1 - changed->replayed_ns / unchanged->replayed_ns) * unchanged->measured_ns *
                    predictor->scale;
-    if (unchanged->measured_ns < WHOLE_SHARE * predictor->window) {
+    if (predictor->device->unseen_ns) {
+        /* Each window's last step lacks its gap, so only the share of idle time saved carries over.
+         */
+        saved = (double)period->idle_ns *
+                (unchanged->measured_ns -
+                 changed->replayed_ns * unchanged->measured_ns / unchanged->replayed_ns) /
+                MAX(unchanged->measured_ns - unchanged->busy_ns, 1);
+    } else if (has_excerpts(predictor)) {
         double excess = unchanged->measured_ns * predictor->scale - predictor->window;
         double missed = idle - changed->removed_ns * predictor->scale;
         saved += excess < 0 ? MAX(MIN(missed, -excess), 0) : -MAX(MIN(saved - idle, excess), 0);
@@ -71,9 +83,8 @@ static void check_replay(struct predictor *predictor) {
     if (unchanged->measured_ns <= 0 || unchanged->replayed_ns <= 0 || unchanged->busy_ns <= 0)
         return;
     double busy = (double)report_period(predictor->device)->busy_ns;
-    predictor->scale = unchanged->measured_ns < WHOLE_SHARE * predictor->window
-                           ? busy / unchanged->busy_ns
-                           : predictor->window / unchanged->measured_ns;
+    predictor->scale = has_excerpts(predictor) ? busy / unchanged->busy_ns
+                                               : predictor->window / unchanged->measured_ns;
     summary->error = unchanged->replayed_ns / unchanged->measured_ns - 1;
     summary->lacks_work = predictor->device->doubt == DOUBT_MISSING_WORK ||
                           MAX(unchanged->unlaunched_ns / unchanged->measured_ns,

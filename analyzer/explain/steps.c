@@ -51,8 +51,16 @@ static void nominate(struct steps *steps) {
     VEC_EACH (marker, &steps->markers)
         if (marker->basis == BASIS_ANNOTATION)
             add_nominee(steps, (struct anchor){marker->key, BASIS_ANNOTATION});
-    struct anchor anchor;
-    if (!count || !period_find(markers, count, &anchor))
+    struct anchor anchor = {0};
+    bool is_found = count && period_find(markers, count, &anchor);
+    /* A step can be so long that a batch holds too few to show that it recurs. */
+    VEC_EACH (marker, &steps->markers) {
+        if (marker->basis == BASIS_OPTIMIZER && !(is_found && anchor.basis == BASIS_OPTIMIZER)) {
+            add_nominee(steps, (struct anchor){marker->key, BASIS_OPTIMIZER});
+            break;
+        }
+    }
+    if (!is_found)
         return;
     add_nominee(steps, anchor);
     size_t rest = count;
@@ -102,9 +110,13 @@ static void find_boundaries(const struct steps *steps, struct steady_state *nomi
 
 static void apply_charges(struct steps *steps, size_t from, size_t to) {
     for (size_t i = from; i < to; i++) {
-        const struct charge *charge = &steps->charges.items[i];
-        VEC_EXTEND(&steps->totals, (size_t)charge->account + 1);
-        amount_add(&steps->totals.items[charge->account], charge->amount);
+        struct booking booking = steps->charges.items[i];
+        VEC_EXTEND(&steps->totals, (size_t)booking.account + 1);
+        struct amount *total = &steps->totals.items[booking.account];
+        if (booking.count < BOOKING_OF_COUNT)
+            amount_add(total, (struct amount){(int64_t)booking.value, booking.count, 0});
+        else
+            *(booking.count == BOOKING_OF_COUNT ? &total->count : &total->bytes) += booking.value;
     }
 }
 
@@ -164,7 +176,7 @@ static void close_batch(struct steps *steps) {
 
 void steps_charge(struct steps *steps, struct charge_set *set) {
     VEC_EACH (charge, &set->charges)
-        VEC_PUSH(&steps->charges, *charge);
+        steps_charge_one(steps, charge->account, charge->amount);
     set->charges.count = 0;
 }
 
@@ -225,6 +237,8 @@ static struct steady_state *choose(const struct steps *steps) {
 
 struct steady_state *steps_finish(struct steps *steps) {
     close_batch(steps);
+    VEC_FREE(&steps->markers);
+    VEC_FREE(&steps->charges);
     struct steady_state *best = choose(steps);
     VEC_EACH (earlier, &steps->nominees) {
         if (!steps->earlier_key || earlier->anchor.key != steps->earlier_key ||

@@ -40,6 +40,16 @@ struct steady_state {
     size_t mended_in_batch;
 };
 
+/* A charge in half the room. One with bytes, or a huge count, takes further entries for those. */
+struct booking {
+    uint32_t account;
+    uint32_t count; /* or one of the two below, which say what `value` is instead of a time */
+    uint64_t value;
+};
+
+#define BOOKING_OF_COUNT (UINT32_MAX - 1)
+#define BOOKING_OF_BYTES UINT32_MAX
+
 struct steps {
     bool is_warm;         /* the job had got going before its first recorded work */
     bool is_resumed;      /* its earlier events were dropped */
@@ -47,14 +57,20 @@ struct steps {
     size_t batch_divisor; /* for devices that share the memory; 0 stands for 1 */
     totals totals;
     VEC(struct marker) markers;
-    VEC(struct charge) charges;
+    VEC(struct booking) charges;
     VEC(struct steady_state) nominees;
 };
 
 /* In order of time: all that came before a piece of work is charged before it is marked. */
 void steps_charge(struct steps *steps, struct charge_set *set);
 static inline void steps_charge_one(struct steps *steps, uint32_t account, struct amount amount) {
-    VEC_PUSH(&steps->charges, (struct charge){account, amount});
+    bool fits = amount.count < BOOKING_OF_COUNT;
+    VEC_PUSH(&steps->charges,
+             (struct booking){account, fits ? (uint32_t)amount.count : 0, (uint64_t)amount.ns});
+    if (!fits)
+        VEC_PUSH(&steps->charges, (struct booking){account, BOOKING_OF_COUNT, amount.count});
+    if (amount.bytes)
+        VEC_PUSH(&steps->charges, (struct booking){account, BOOKING_OF_BYTES, amount.bytes});
 }
 void steps_mark(struct steps *steps, struct marker marker);
 
