@@ -27,6 +27,8 @@ static int check_idle(const struct report *report, double limit) {
         log_message("the job gave the GPU no work");
         return EXIT_OVER_LIMIT;
     }
+    if (report->estimated)
+        return cannot_judge("device times were estimated, for want of CUPTI");
     if (!report->devices.count)
         return cannot_judge("no GPU work is on record");
     double window = 0;

@@ -33,22 +33,35 @@ static struct job_ending ending_of(const struct process *process, int status, bo
     return (struct job_ending){how, -1};
 }
 
-static void assess_ending(struct report *report, const struct process *process, int status,
+/* When one process fails, a launcher kills the rest, so the first bad end is the job's. Helpers are
+ * often killed in the normal course of things, and do not count. */
+static void assess_ending(struct report *report, const struct catalog *catalog,
                           bool input_is_whole) {
-    struct job_ending ending = ending_of(process, status, input_is_whole);
-    if (ending.how > report->ended.how ||
-        (ending.how == report->ended.how && report->ended.number < 0))
-        report->ended = ending;
-    bool was_cut_short = ending.how == END_KILLED || process->traced_until;
-    report->incomplete |= was_cut_short || ending.how == END_RUNNING;
-    if (ending.how == END_RUNNING)
-        report_note(report, (struct note){.kind = NOTE_LEFT_RUNNING});
-    else if (ending.how == END_FAILED)
-        report_note(report, (struct note){.kind = NOTE_FAILED, .error = ending.number});
-    else if (was_cut_short)
-        report_note(report, (struct note){.kind = NOTE_KILLED,
-                                          .number = process->traced_until != 0,
-                                          .error = ending.how == END_KILLED ? ending.number : -1});
+    struct job_ending job = {END_UNKNOWN, -1};
+    int64_t failed_at = END_OF_TIME;
+    bool lacks_records = false;
+    for (uint32_t id = 1; id < catalog->processes.count; id++) {
+        const struct process *process = &catalog->processes.items[id];
+        if (!process->used_cuda && process->pid != catalog->processes.items[1].pid)
+            continue;
+        struct job_ending own =
+            ending_of(process, catalog_exit_status(catalog, id), input_is_whole);
+        if (own.how >= END_FAILED ? process->end < failed_at : own.how > job.how)
+            job = own;
+        failed_at = own.how >= END_FAILED ? MIN(failed_at, process->end) : failed_at;
+        lacks_records |= process->traced_until != 0;
+        report->incomplete |= own.how == END_KILLED || own.how == END_RUNNING || lacks_records;
+        if (own.how == END_RUNNING)
+            report_note(report, (struct note){.kind = NOTE_LEFT_RUNNING});
+    }
+    report->ended = job.how > report->ended.how || !report->ended.how ? job : report->ended;
+    if (job.how == END_FAILED)
+        report_note(report, (struct note){.kind = NOTE_FAILED, .error = job.number});
+    if (job.how == END_KILLED)
+        report_note(report, (struct note){
+                                .kind = NOTE_KILLED, .number = lacks_records, .error = job.number});
+    else if (lacks_records)
+        report_note(report, (struct note){.kind = NOTE_NO_LAST_FLUSH});
 }
 
 static void assess_coverage(struct report *report, const struct analysis *analysis) {
@@ -124,12 +137,8 @@ bool capture_assess(struct report *report, const struct analysis *analysis, bool
         traced_throughout &= !process->used_cuda || was_traced_throughout(process);
         if (process->used_cuda)
             assess_cuda_process(report, process);
-        /* Helpers are often killed in the normal course of things. The job's own processes are not.
-         */
-        if (process->used_cuda || process->pid == catalog->processes.items[1].pid)
-            assess_ending(report, process, catalog_exit_status(catalog, (uint32_t)id),
-                          input_is_whole);
     }
+    assess_ending(report, catalog, input_is_whole);
     assess_coverage(report, analysis);
     if (titled && !report->title)
         report->title = catalog_text(catalog, titled->title);

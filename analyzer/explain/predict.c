@@ -163,7 +163,8 @@ static enum remedy choose_remedy(const struct device_report *device, enum cause 
     const struct period_summary *period = report_period(device);
     const struct evidence *evidence = &device->evidence[cause];
     if (cause == CAUSE_TRANSFER && !evidence->purpose)
-        return (double)MAX(period->uploads.all.ns, period->downloads.all.ns) < window_after
+        return (double)MAX(period->uploads.all.ns, period->downloads.all.ns) < window_after ||
+                       device->is_estimated
                    ? REMEDY_OVERLAP_COPIES
                    : REMEDY_KEEP_ON_DEVICE;
     if (cause == CAUSE_HOST_WAIT && loader_is_throttled(device) &&

@@ -260,7 +260,7 @@ struct blind_spot {
     enum unseen_reason reason;
 };
 
-/* How the job ended. Of several processes, the one whose end says most stands for it. */
+/* How the job ended. The later ways say more, and stand for the job if its hosts differ. */
 enum job_end { END_UNKNOWN, END_EXITED, END_RUNNING, END_FAILED, END_KILLED };
 
 struct job_ending {
@@ -282,6 +282,7 @@ enum note_kind {
     NOTE_INPUT_MISSING, /* a part of the job could not be read */
     NOTE_KILLED, /* `error` is the signal, or -1; `number` is whether device records are missing */
     NOTE_FAILED, /* `error` is the exit status */
+    NOTE_NO_LAST_FLUSH,
     NOTE_LEFT_RUNNING,
     NOTE_TRACING,   /* `number` is a device_tracing, and `error` CUPTI's */
     NOTE_ESTIMATED, /* `number` is whether NVML was read */

@@ -8,7 +8,7 @@
 /* On an idle GPU a sync, or the read-back of a number, returns sooner than this. */
 #define BLOCKED (25 * MICROSECOND)
 #define UNHOOKED_WORK_MIN MILLISECOND
-/* Pageable memory's usual rate. A slower copy shows in the time for which its caller waits. */
+/* Pageable memory's usual rate. A copy counts only for as long as its caller waits. */
 #define COPY_BYTES_PER_NS 10U
 #define SMALL_BYTES 4096U
 #define BISECTIONS 12
@@ -93,8 +93,10 @@ static step_list gather(const struct timeline *timeline, const struct estimate *
 }
 
 static int64_t copy_time(const struct step *step) {
+    const struct call *call = step->call;
     return is_transfer(step->work_kind)
-               ? (int64_t)MIN(step->call->bytes / COPY_BYTES_PER_NS, CHUNK_MAX) + MICROSECOND
+               ? (int64_t)MIN(call->bytes / COPY_BYTES_PER_NS + MICROSECOND,
+                              (uint64_t)(call->end - call->start))
                : 0;
 }
 

@@ -210,10 +210,11 @@ static void write_work(void *context, const struct work *work) {
     rows->busy_until[row] = MAX(work->end, start);
     rows->drawn[row] = true;
     struct track track = device_track(trace, stream->device, row_tid(work->stream, row));
-    const char *category = work->kind == WORK_KERNEL   ? "kernel"
-                           : work->kind == WORK_GRAPH  ? "gpu_graph"
-                           : work->kind == WORK_MEMSET ? "gpu_memset"
-                                                       : "gpu_memcpy";
+    const char *category = work->flags & WORK_ESTIMATED ? "estimated"
+                           : work->kind == WORK_KERNEL  ? "kernel"
+                           : work->kind == WORK_GRAPH   ? "gpu_graph"
+                           : work->kind == WORK_MEMSET  ? "gpu_memset"
+                                                        : "gpu_memcpy";
     trace_open_slice(trace, category, work_name(trace, work), track, start, rows->busy_until[row]);
     json_integer(trace->json, "device", trace_catalog(trace)->devices.items[stream->device].index);
     json_integer(trace->json, "stream", stream->number);

@@ -84,6 +84,8 @@ sentences diff_caveats(const struct comparison *comparison) {
                  "is cut short, killed or still growing, so only a part of it counts.");
     add_on_sides(&list, before->lost_events, after->lost_events,
                  "lost events, which can hide steps and causes.");
+    add_on_sides(&list, before->estimated, after->estimated,
+                 "has estimated device times, so its causes are rough.");
     add_on_sides(&list, before->simulated, after->simulated, "is from a simulated GPU.");
     return list;
 }

@@ -94,6 +94,10 @@ static void describe_traffic(struct writing *writing, const char *verb,
     double bytes = (double)traffic->all.bytes;
     struct label size = bytes_label(bytes / writing->steps);
     struct label rate = bytes_label(bytes * SECOND / (double)traffic->all.ns);
+    if (writing->device->is_estimated) {
+        SAY(writing, "%s %s %s.", writing->period_first, verb, size.text);
+        return;
+    }
     if (traffic->memory_is_unknown)
         SAY(writing, "%s %s %s at %s/s.", writing->period_first, verb, size.text, rate.text);
     else
@@ -147,6 +151,11 @@ static void describe_crowding(struct writing *writing) {
 static void describe_launches(struct writing *writing) {
     const struct period_summary *period = report_period(writing->device);
     double kernels = (double)period->kernels.count;
+    if (writing->device->is_estimated) {
+        SAY(writing, "%s runs at least %s.", writing->period_first,
+            count_label(kernels / writing->steps, "kernel").text);
+        return;
+    }
     SAY(writing, "%s runs %s, of %s on average.", writing->period_first,
         count_label(kernels / writing->steps, "kernel").text,
         duration_label((double)period->kernels.ns / kernels).text);

@@ -68,6 +68,9 @@ char *note_text(const struct note *note) {
         return format_text("A part of the job could not be read, and is left out.");
     case NOTE_KILLED:
         return killed_text(note);
+    case NOTE_NO_LAST_FLUSH:
+        return format_text("A process ended without handing over its last device records, so its "
+                           "last moments on the GPU are missing.");
     case NOTE_FAILED:
         return format_text("The job exited with status %d.", note->error);
     case NOTE_ESTIMATED:

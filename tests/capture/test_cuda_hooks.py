@@ -224,4 +224,8 @@ def test_torch_profiler_takes_over_midway(late, tmp_path):
     job = PROGRAMS / "profiled_midway.py"
     recording = record("python", job, cwd=tmp_path, sim=True, GPUSIM_IGNORE_INJECTION=late)
     assert recording.job.stdout.split() == ["5", "5"]
-    assert recording.report()["devices"][0]["kernels"] == 6
+    report = recording.report()
+    assert report["devices"][0]["kernels"] == 6
+    (unseen,) = report["capture"]["unseen"]
+    assert unseen["reason"] == "other_profiler" and 0 < unseen["from_ns"] < unseen["to_ns"]
+    assert "The GPU was not seen from" in recording.text()

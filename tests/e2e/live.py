@@ -1,4 +1,4 @@
-"""Steers programs/long_job.c while it is being recorded."""
+"""Reads, and steers, a job such as programs/long_job.c while it is being recorded."""
 
 import contextlib
 import subprocess
@@ -44,19 +44,18 @@ class Live(Recording):
         return self.report()
 
 
+def stalls(report):
+    return [finding for finding in report["findings"] if finding["cause"] == "stalled"]
+
+
+def running(program, folder, launches=1, kernel_us=2000, sleep_us=8000, **settings):
+    return started((program, launches, kernel_us, sleep_us), folder, **settings)
+
+
 @contextlib.contextmanager
-def running(
-    program,
-    folder,
-    launches=1,
-    kernel_us=2000,
-    sleep_us=8000,
-    how="preload",
-    options=(),
-    **variables,
-):
+def started(command, folder, how="preload", options=(), **variables):
+    """The command must first print its process id."""
     path = folder / "recording"
-    command = (program, launches, kernel_us, sleep_us)
     if how == "run":
         command = (COMMAND, "run", "-o", path, *options, "--", *command)
     else:

@@ -4,11 +4,8 @@ import os
 import signal
 
 import pytest
-from live import line_of, running
-
-
-def stalls(report):
-    return [finding for finding in report["findings"] if finding["cause"] == "stalled"]
+from harness import PROGRAMS, marked_line
+from live import line_of, running, stalls, started
 
 
 def names_signals(how):
@@ -87,3 +84,24 @@ def test_a_long_tail_before_a_normal_exit_is_no_hang(long_job, tmp_path):
     with running(long_job, tmp_path) as live:
         live.run_for(20)
         assert not stalls(live.finish("t"))
+
+
+@pytest.mark.frameworks
+def test_a_hung_loader_is_followed_into_its_worker_before_and_after_ctrl_c(tmp_path):
+    script = PROGRAMS / "hanging_loader.py"
+    with started(("python", script), tmp_path, how="run") as live:
+        during = live.report_when(
+            lambda report: any(
+                it["stalled_ns"] > 6e9 and it["site"]["line"] == marked_line(script, "loop")
+                for it in stalls(report)
+            )
+        )
+        os.kill(live.pid, signal.SIGINT)
+        after = live.finish()
+    assert after["capture"]["ended"]["signal"] == "SIGINT"
+    for (stall,) in (stalls(during), stalls(after)):
+        loop, *others = stall["threads"]
+        assert (loop["call"], loop["site"]["line"]) == ("poll", marked_line(script, "loop"))
+        (worker,) = (it for it in others if it["pid"] == it["tid"] != live.pid)
+        assert worker["call"].startswith("sem_")
+        assert worker["site"]["line"] == marked_line(script, "worker")

@@ -1,8 +1,9 @@
 """Reports without CUPTI, from the hooks and NVML."""
 
 import pytest
-from harness import PROGRAMS, marked_line, read_sim_log, record, union_length
+from harness import JOBS, PROGRAMS, marked_line, read_sim_log, record, union_length
 from live import line_of, running
+from planted import FAULTS, check_fault
 
 NO_CUPTI = {"GPUSIM_NO_CUPTI": 1, "GPUSIM_LOG": "truth"}
 
@@ -80,3 +81,13 @@ def test_causes_and_lines(faults, tmp_path, fault, cause):
 def test_a_job_that_bypasses_the_hooks_is_inconclusive(faults, tmp_path):
     report = record(faults["bypass"], "sleep", cwd=tmp_path, sim=True, **NO_CUPTI).report()
     assert (report["verdict"], report["devices"], report["findings"]) == ("inconclusive", [], [])
+
+
+@pytest.mark.frameworks
+@pytest.mark.parametrize("name", list(FAULTS)[:3])
+def test_pytorch_jobs(tmp_path, name):
+    fault = FAULTS[name]
+    command = ("python", JOBS / fault.script, *fault.arguments, "--steps", 40)
+    report = record(*command, cwd=tmp_path, sim=True, **NO_CUPTI, **fault.simulator).report()
+    assert report["capture"]["device_times"] == "estimated"
+    check_fault(report, fault)

@@ -28,6 +28,21 @@ def test_format_1_opens_whole():
     assert len(kernels) == then["devices"][0]["kernels"]
 
 
+@pytest.mark.parametrize("name", ["format-3-capped", "format-3-estimated"])
+def test_format_3_opens_whole(name):
+    """The first has a history, windows and a hang. The JSON is likewise the first report on it."""
+    then = json.loads((STORED / f"{name}.json").read_text())
+    (path,) = set(STORED.glob(f"{name}*")) - {STORED / f"{name}.json"}
+    now = Recording(path, None).report()
+    assert now["verdict"] == then["verdict"]
+    for key in ("device_times", "complete", "events", "lost_events", "ended", "detail_from_ns"):
+        assert now["capture"][key] == then["capture"][key]
+    for figure in (*FIGURES, "unseen_ns", "trend", "worst_stalls"):
+        assert now["devices"][0][figure] == then["devices"][0][figure]
+    for key in ("cause", "site", "idle_ns"):
+        assert [found[key] for found in now["findings"]] == [old[key] for old in then["findings"]]
+
+
 def on_h200(name):
     report = Recording(STORED / f"h200-{name}.gpuwhy", None).report()
     (device,) = report["devices"]
