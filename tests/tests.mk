@@ -6,7 +6,8 @@ PYTEST = "$$(scripts/python-tools test)/python" -B -m pytest $(PYTEST_FLAGS)
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZED = $(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
 
-.PHONY: demo test frameworks test-frameworks test-traces bench accuracy unit-tests run-unit-tests
+.PHONY: demo test frameworks test-frameworks test-traces accuracy unit-tests run-unit-tests
+.PHONY: bench bench-recording bench-traces
 
 demo:
 	@scripts/system-packages build simulator
@@ -45,7 +46,15 @@ test-traces:
 	@$(SUBMAKE) -s all
 	python3 -B tests/traces/check_real.py $(BUILD)/gpuwhy "$(TRACES)"
 
+# One after another, and on past a missed target.
 bench:
+	@$(MAKE) --no-print-directory -k -j1 bench-capture bench-recording bench-traces
+
+bench-recording: frameworks
+	@$(SUBMAKE) -s all
+	python3 -B tests/bench/long_run.py $(RECORDING_FLAGS)
+
+bench-traces:
 	@scripts/system-packages build simulator
 	@$(SUBMAKE) -s all
 	python3 -B tests/bench/import_speed.py $(BUILD)/gpuwhy "$$(scripts/python-tools peer)/python" "$(TRACES)"
@@ -76,4 +85,4 @@ run-unit-tests: unit-tests
 
 include tests/lint.mk
 include tests/gpu/gpu.mk
--include tests/safety/safety.mk tests/fuzz/fuzz.mk tests/bench/capture.mk
+include tests/safety/safety.mk tests/fuzz/fuzz.mk tests/bench/capture.mk

@@ -77,13 +77,7 @@ struct client *client_attach(struct job_record *job, pid_t pid, int memory) {
 }
 
 uint32_t client_thread(struct client *client, uint32_t tid) {
-    uint32_t thread = map_get(&client->threads, tid);
-    if (!thread) {
-        thread = WRITER_ADD(&client->job->writer, ENTRY_THREAD, threads,
-                            (struct thread){client->process, tid, 0});
-        map_put(&client->threads, tid, thread);
-    }
-    return thread;
+    return thread_numbers_get(&client->job->threads, &client->job->writer, client->process, tid);
 }
 
 void client_update(struct client *client) {
@@ -165,9 +159,9 @@ static void free_client(struct client *client) {
         VEC_FREE(&slot->descriptors);
     VEC_FREE(&client->slots);
     VEC_FREE(&client->counts);
-    struct map *maps[] = {&client->codes,   &client->modules,       &client->stacks,
-                          &client->names,   &client->threads,       &client->devices,
-                          &client->streams, &client->sampled_codes, &client->counts_index};
+    struct map *maps[] = {&client->codes,         &client->modules,     &client->stacks,
+                          &client->names,         &client->devices,     &client->streams,
+                          &client->sampled_codes, &client->counts_index};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     free(client);
@@ -190,5 +184,7 @@ void client_finish(struct client *client, enum process_end ending) {
     if (process->tracing == TRACING_ON)
         process->traced_until = client->watermark;
     writer_define(&client->job->writer, ENTRY_PROCESS, client->process);
+    thread_numbers_release_process(&client->job->threads, &client->job->writer.catalog,
+                                   client->process);
     free_client(client);
 }

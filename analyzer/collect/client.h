@@ -7,6 +7,7 @@
 #include "collect/native_names.h"
 #include "collect/python_code.h"
 #include "collect/targets.h"
+#include "collect/thread_numbers.h"
 
 #include <sys/types.h>
 
@@ -16,6 +17,7 @@ struct job_record {
     struct python_codes codes;
     struct native_names native_names;
     struct targets targets;
+    struct thread_numbers threads;
     struct map devices;    /* by rank and UUID */
     struct map line_flags; /* by frame */
 };
@@ -52,7 +54,6 @@ struct client {
     struct map modules;
     struct map stacks;
     struct map names;
-    struct map threads;
     struct map devices;
     struct map streams;
     int64_t watermark;

@@ -288,6 +288,7 @@ void collector_free(struct collector *collector) {
     python_codes_free(&job->codes);
     native_names_free(&job->native_names);
     targets_free(&job->targets);
+    thread_numbers_free(&job->threads);
     map_free(&job->line_flags);
     capacity_free(&collector->capacity);
     map_free(&job->devices);

@@ -48,6 +48,7 @@ static void check_name(const struct reading *reading, uint32_t tid) {
 
 static void start_thread(const struct reading *reading, const struct record_thread *record) {
     reading->slot->thread = client_thread(reading->client, record->tid);
+    thread_numbers_revive(&reading->client->job->threads, reading->slot->thread);
     reading->slot->name_check_interval = FIRST_NAME_CHECK;
     reading->slot->name_check_at = now_ns() + FIRST_NAME_CHECK;
     set_name(reading, record->name, sizeof record->name);
@@ -174,6 +175,7 @@ static void handle_record(void *context, const struct record_header *record, siz
         break;
     case RECORD_THREAD_END:
         set_name(reading, thread->name, sizeof thread->name);
+        thread_numbers_release(&reading->client->job->threads, reading->slot->thread);
         reading->slot->thread = 0;
         break;
     case RECORD_CALL:

@@ -158,6 +158,10 @@ void crews_update(struct crews *crews, const uint32_t *main_threads) {
     VEC_EXTEND(&crews->members, catalog->threads.count);
     VEC_EXTEND(&crews->first_outputs, catalog->processes.count);
     for (uint32_t thread = 1; thread < catalog->threads.count; thread++) {
+        uint64_t identity =
+            pair_key(catalog->threads.items[thread].process, catalog->threads.items[thread].tid);
+        if (crews->members.items[thread].identity != identity)
+            crews->members.items[thread] = (struct member){.identity = identity};
         const struct lane *lane = &crews->timeline->lanes.items[thread];
         VEC_EACH (sample, &lane->samples)
             vote(crews, &crews->members.items[thread], sample->stack);

@@ -55,6 +55,7 @@ struct crew {
 };
 
 struct member {
+    uint64_t identity; /* its process and id, since a long recording uses numbers again */
     uint32_t duty;
     uint32_t votes;
     uint16_t crew;
