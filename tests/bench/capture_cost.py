@@ -12,8 +12,8 @@ import capture_jobs
 # Each with its number of rounds.
 PARTS = {
     "calls": (capture_calls.judge, 6),
-    "steps": (capture_jobs.judge_steps, 10),
-    "collector": (capture_jobs.judge_collector, 8),
+    "steps": (capture_jobs.judge_steps, 8),
+    "collector": (capture_jobs.judge_collector, 6),
 }
 CAVEAT = """\
 These figures are from the simulated GPU, as means with 95% intervals. Its CUPTI costs only the
