@@ -46,6 +46,7 @@ static void check_share(struct disk_cap *cap, struct writer *writer) {
     int64_t share = cap->host_bytes / count_collectors(writer->header.job);
     cap->bytes = cap->bytes ? MIN(cap->bytes, share) : share;
     writer->block_bytes = MIN(writer->block_bytes, (size_t)cap->bytes / PARTS);
+    writer->unwritten_max = MIN(writer->unwritten_max, (size_t)cap->bytes / 4);
 }
 
 static char *part_path(const char *folder, uint32_t number) {
@@ -147,9 +148,9 @@ void disk_cap_note_pause(const struct disk_cap *cap, struct writer *writer) {
 
 void disk_cap_enforce(struct disk_cap *cap, struct writer *writer, const char *folder,
                       int64_t watermark) {
+    check_share(cap, writer);
     if (writer->fd < 0 || writer->error)
         return;
-    check_share(cap, writer);
     int64_t part = cap->bytes / PARTS;
     if (cap->folder)
         end_fold(cap, folder, false);

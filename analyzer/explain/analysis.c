@@ -144,6 +144,8 @@ static void observe_call(struct analysis *analysis, const struct call *call) {
     analysis->events += call->count;
     note_stack(analysis, call->thread, call->stack);
     habits_observe(&analysis->habits, call, io_use_observe(&analysis->uses, call));
+    if (call->kind == CALL_SYNC && !(call->flags & CALL_FAILED))
+        analysis->last_sync_at = MAX(analysis->last_sync_at, call->start);
     if (call->kind == CALL_LAUNCH) {
         analysis->launches++;
         habits_observe_launches(&analysis->habits, call->stack, 1);

@@ -40,6 +40,7 @@ struct analysis {
     uint64_t events;
     uint64_t lost_events;
     uint64_t launches;
+    int64_t last_sync_at;
     struct history closing; /* the counts when the books were set to close */
 };
 

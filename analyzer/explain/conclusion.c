@@ -210,8 +210,10 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
     report->may_have_missed_work |= report->lost_events > 0;
     /* Work still queued when a job exits has no record. */
     uint64_t orphans = analysis->timeline.orphan_count;
-    bool left_holes =
-        traced_throughout && (first_device == report->devices.count || orphans > QUEUE_DEPTH);
+    bool has_run = !catalog_is_imported(&analysis->catalog) &&
+                   analysis->timeline.first_orphan_at < analysis->last_sync_at;
+    bool left_holes = traced_throughout &&
+                      (first_device == report->devices.count || orphans > QUEUE_DEPTH || has_run);
     for (size_t i = first_device; i < report->devices.count; i++)
         left_holes |= report->devices.items[i].whole.hole_ns > 0;
     if (orphans && left_holes && (report->traced || !catalog_is_imported(&analysis->catalog)))

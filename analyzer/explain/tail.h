@@ -31,6 +31,7 @@ struct tail {
 
 void tail_note_pending(struct tail *tail, const struct call *call);
 
+/* Progress is work or a launch, or events that were dropped and may have been either. */
 static inline void tail_observe(struct tail *tail, const struct event *event) {
     if (event->type == EVENT_WORK) {
         tail->start = MAX(tail->start, event->work.end);
@@ -39,6 +40,10 @@ static inline void tail_observe(struct tail *tail, const struct event *event) {
         tail->last_launcher =
             event->call.end > tail->start ? event->call.thread : tail->last_launcher;
         tail->start = MAX(tail->start, event->call.end);
+    } else if (event->type == EVENT_CALL && event->call.kind == CALL_LOST) {
+        tail->start = MAX(tail->start, event->call.end);
+    } else if (event->type == EVENT_UNSEEN && event->unseen.reason == UNSEEN_DISK_CAP) {
+        tail->start = MAX(tail->start, event->unseen.end);
     } else if (event->type == EVENT_UNSEEN) {
         tail->unseen_until = MAX(tail->unseen_until, event->unseen.end);
     } else if (event->type == EVENT_PENDING) {

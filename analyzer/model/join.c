@@ -122,6 +122,8 @@ static void find_orphans(struct timeline *timeline, struct join *join, int64_t w
                    !timeline_missed_process(timeline, candidate->process, candidate->start,
                                             candidate->end)) {
             VEC_PUSH(&timeline->orphans, (struct orphan){candidate->process, candidate->start});
+            timeline->first_orphan_at =
+                timeline->first_orphan_at ? timeline->first_orphan_at : candidate->end;
             timeline->orphan_count +=
                 candidate->start >= join->catalog->history.detail_start &&
                 (!timeline->closes_at || candidate->start < timeline->closes_at);

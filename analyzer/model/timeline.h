@@ -43,6 +43,7 @@ struct timeline {
     int64_t settled_until;
     int64_t closes_at; /* what begins from here on is left for a later analysis; or 0 */
     uint64_t orphan_count;
+    int64_t first_orphan_at; /* 0 for none */
 };
 
 void timeline_add(struct timeline *timeline, const struct event *event);

@@ -271,7 +271,7 @@ static void print_notes(const struct report *report, FILE *out) {
         paragraph(out, 0, 2, "%s", text);
         free(text);
     }
-    if (report->ended.how == END_EXITED && !report->incomplete)
+    if (report->ended.how == END_EXITED && report->ended.number == 0 && !report->incomplete)
         fputs("The job ended normally.\n", out);
     if (report->simulated)
         fputs("These figures are from a simulated GPU.\n", out);

@@ -24,8 +24,11 @@ static void start_file(struct writer *writer) {
 }
 
 void writer_init_with_header(struct writer *writer, const struct file_header *header) {
-    *writer = (struct writer){
-        .header = *header, .fd = -1, .compressor = ZSTD_createCCtx(), .block_bytes = BLOCK_BYTES};
+    *writer = (struct writer){.header = *header,
+                              .fd = -1,
+                              .compressor = ZSTD_createCCtx(),
+                              .block_bytes = BLOCK_BYTES,
+                              .unwritten_max = UNWRITTEN_BYTES_MAX};
     catalog_init(&writer->catalog);
     start_blocks(writer);
     start_file(writer);
@@ -94,7 +97,7 @@ void writer_flush(struct writer *writer) {
     size_t before = writer->unwritten.count;
     add_block(writer, &writer->definitions);
     writer->definition_bytes += (int64_t)(writer->unwritten.count - before);
-    if (writer->fd >= 0 || writer->unwritten.count < UNWRITTEN_BYTES_MAX)
+    if (writer->fd >= 0 || writer->unwritten.count < writer->unwritten_max)
         add_block(writer, &writer->events);
     start_blocks(writer);
     if (writer->fd >= 0)

@@ -20,6 +20,7 @@ struct writer {
     byte_list unwritten;
     struct ZSTD_CCtx_s *compressor;
     size_t block_bytes; /* before compression */
+    size_t unwritten_max;
     int64_t file_bytes;
     int64_t definition_bytes; /* in all files */
     bool drops_detail;        /* and keeps only what says how far the recording has got */

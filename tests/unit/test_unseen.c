@@ -103,6 +103,31 @@ TEST(a_tail_is_a_hang_only_if_the_job_never_came_back_from_the_like) {
     assert_int_equal(count_hangs((struct ending_case){0, 5000000, KILLED, true}), 0);
 }
 
+TEST(a_tail_whose_events_were_dropped_is_no_hang) {
+    struct scene scene = in_windows(0, 4000, 1);
+    scene_call(&scene, MAIN, CALL_WAIT, 10000000, 20000000, "a.py:4:f");
+    add_unseen(&scene, 10000000, 20000000, UNSEEN_DISK_CAP);
+    scene.analysis->catalog.processes.items[1].ending = PROCESS_RUNNING;
+    scene_explain(&scene, false);
+    assert_int_equal(scene.report.hangs.count, 0);
+    assert_int_equal(scene.report.blind_spots.items[0].reason, UNSEEN_DISK_CAP);
+    scene_free(&scene);
+}
+
+TEST(launches_that_lack_records_after_the_last_work_are_stated_if_they_ran) {
+    for (int has_sync = 0; has_sync < 2; has_sync++) {
+        struct scene scene = scene_create();
+        scene_submit(&scene, MAIN, 0, WORK_KERNEL, 10, 20, "a.py:1:f");
+        scene_call(&scene, MAIN, CALL_LAUNCH, 100, 105, "a.py:1:f");
+        if (has_sync)
+            scene_call(&scene, MAIN, CALL_SYNC, 200, 300, "a.py:2:f");
+        scene_explain(&scene, true);
+        assert_int_equal(scene.report.notes.count, has_sync);
+        assert_true(!has_sync || scene.report.notes.items->kind == NOTE_ORPHANS);
+        scene_free(&scene);
+    }
+}
+
 /* A step of 10 ms in which the host launches ten kernels, syncs without waiting, and sleeps. */
 static struct scene estimated(int nvml_percent) {
     struct scene scene = scene_create();
@@ -148,6 +173,8 @@ int main(void) {
         cmocka_unit_test(a_busy_gpu_stays_busy_however_far_its_queue_lags),
         cmocka_unit_test(steps_in_windows_have_their_true_length_and_causes),
         cmocka_unit_test(a_tail_is_a_hang_only_if_the_job_never_came_back_from_the_like),
+        cmocka_unit_test(a_tail_whose_events_were_dropped_is_no_hang),
+        cmocka_unit_test(launches_that_lack_records_after_the_last_work_are_stated_if_they_ran),
         cmocka_unit_test(an_estimate_follows_nvml_within_what_the_calls_allow),
     };
     return cmocka_run_group_tests_name("unseen", tests, NULL, NULL);
