@@ -217,6 +217,10 @@ HOT uint64_t python_stack(struct recorder *recorder, bool maybe_in_signal_handle
     if (finalizing || (state && maybe_in_signal_handler && running_thread_state() == state))
         return 0;
     const char *frame = state ? load_pointer(state, layout.thread_frame) : NULL;
+    /* The state may have been freed since the check above, but only after the flag was set. */
+    atomic_thread_fence(memory_order_acquire);
+    if (UNLIKELY(is_finalizing()))
+        return 0;
     if (frame && layout.cframe_frame >= 0)
         frame = load_pointer(frame, (size_t)layout.cframe_frame);
     frameless = !frame;

@@ -121,6 +121,25 @@ ALLOCATING = """if True:
 
 
 @BOTH_WAYS
+def test_a_daemon_thread_that_is_preempted_in_a_hook_during_shutdown(build, how, tmp_path):
+    """The debug allocator poisons the thread's state as the interpreter frees it."""
+    code = """if True:
+        import _thread, ctypes, os
+        library = ctypes.CDLL(None)
+        class Releaser:
+            def __del__(self, release=library.release, write=os.write):
+                release()
+                write(1, b"released")
+        releaser = Releaser()
+        mark = os.open("mark", os.O_WRONLY | os.O_CREAT)
+        _thread.start_new_thread(library.write_too_late, (mark,))
+        library.await_hold()
+    """
+    command = (*with_library(build("preempting", "-shared", "-fPIC"), "after"), *python(code))
+    assert writers(compare(*command, how=how, cwd=tmp_path, PYTHONMALLOC="debug"))
+
+
+@BOTH_WAYS
 def test_shutdown_with_daemon_threads(how, tmp_path):
     """Not with the debug allocator: CPython 3.11 itself then crashes once in some 400 runs."""
     command = ("sh", "-c", 'for _ in 1 2 3; do "$@"; echo $?; done', "sh", *PYTHON)
