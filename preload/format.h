@@ -18,6 +18,8 @@
 #define ENV_OUTPUT "GPUWHY_OUTPUT"
 #define ENV_INJECTION "CUDA_INJECTION64_PATH"
 #define SESSION_PREFIX "gpuwhy-"
+/* In place of a name: recording has failed and that has been said, so nobody is to try again. */
+#define SESSION_GIVEN_UP "off"
 #define SESSION_NAME_MAX 96
 /* The descriptor on which a collector started by the library finds its listening socket. */
 #define COLLECTOR_LISTEN_FD 3

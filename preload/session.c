@@ -12,7 +12,6 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#define GIVEN_UP "off"
 #define PING_WAIT_MS 2000
 
 static char name[SESSION_NAME_MAX];
@@ -36,11 +35,11 @@ bool session_inherit(void) {
 }
 
 void session_give_up(void) {
-    environment_publish_session(GIVEN_UP);
+    environment_publish_session(SESSION_GIVEN_UP);
 }
 
 bool session_was_given_up(void) {
-    return strcmp(name, GIVEN_UP) == 0;
+    return strcmp(name, SESSION_GIVEN_UP) == 0;
 }
 
 /* Descriptors that wait for a stopped collector count against the job's limit when it passes its

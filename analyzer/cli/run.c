@@ -54,9 +54,10 @@ static bool preload_library(void) {
     char *library = find_library();
     if (!library || strpbrk(library, " :")) {
         if (library)
-            log_message("LD_PRELOAD cannot hold a path with a space or colon: %s", library);
+            log_message("not recording: LD_PRELOAD cannot hold a path with a space or colon: %s",
+                        library);
         else
-            log_message(LIBRARY " is not beside the gpuwhy command or in ../lib");
+            log_message("not recording: " LIBRARY " is not beside the gpuwhy command or in ../lib");
         free(library);
         return false;
     }
@@ -75,6 +76,13 @@ static bool preload_library(void) {
 static int cannot_run(const char *program, int error) {
     log_message("cannot run %s: %s", program, strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+/* The job outranks the recording. The reason has been said, and the library must not repeat it. */
+static int run_unrecorded(char **command) {
+    setenv(ENV_SESSION, SESSION_GIVEN_UP, 1);
+    execvp(command[0], command);
+    return cannot_run(command[0], errno);
 }
 
 /* Each rank that srun or mpirun starts has a `gpuwhy run` of its own; the common part of their
@@ -122,9 +130,9 @@ static int record(char **command, const char *output) {
     char *session = make_session_name();
     int listener = socket_listen(session);
     if (listener < 0) {
-        log_message("cannot listen on a Unix socket: %s", strerror(errno));
+        log_message("not recording: cannot listen on a Unix socket: %s", strerror(errno));
         free(session);
-        return EXIT_UNREADABLE;
+        return run_unrecorded(command);
     }
     setenv(ENV_SESSION, session, 1);
     struct collector *collector = collector_create(listener, session, output);
@@ -132,9 +140,9 @@ static int record(char **command, const char *output) {
     free(session);
     int error = collector->folder.named ? folder_check(&collector->folder) : 0;
     if (error) {
-        log_message("cannot record to %s: %s", output, strerror(error));
+        log_message("not recording: %s: %s", output, strerror(error));
         collector_free(collector);
-        return EXIT_UNREADABLE;
+        return run_unrecorded(command);
     }
     struct child child;
     error = child_start(&child, command);
@@ -182,7 +190,7 @@ int command_run(int argc, char **argv) {
         return EXIT_USAGE;
     }
     if (!preload_library())
-        return EXIT_UNREADABLE;
+        return run_unrecorded(command);
     const char *outer = getenv(ENV_SESSION);
     if (!outer || !socket_ask(outer, REQUEST_SYNC, OUTER_COLLECTOR_WAIT_MS))
         return record(command, output);

@@ -95,12 +95,12 @@ def test_run_names_a_command_that_cannot_start(tmp_path):
     assert "no-such-program: No such file" in result.stderr
 
 
-def test_run_refuses_an_unusable_folder_before_the_job_starts(tmp_path):
+def test_run_names_an_unusable_folder_and_runs_the_job_anyway(tmp_path):
     (tmp_path / "file").touch()
-    result = run(COMMAND, "run", "-o", "file", "--", "echo", "ran", cwd=tmp_path, status=1)
+    result = run(COMMAND, "run", "-o", "file", "--", "echo", "ran", cwd=tmp_path)
     assert (result.stdout, result.stderr) == (
-        "",
-        "gpuwhy: cannot record to file: Not a directory\n",
+        "ran\n",
+        "gpuwhy: not recording: file: Not a directory\n",
     )
 
 

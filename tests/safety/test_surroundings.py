@@ -77,9 +77,10 @@ def test_a_folder_that_fills_up(train, how, tmp_path):
     assert [size for name, size in sizes.items() if name.endswith(".gpuwhy")] == ["4096"]
 
 
-@pytest.mark.parametrize("how", ["preload"])
+@BOTH_WAYS
 def test_a_read_only_folder(train):
     recording = train(outside=on_small_disk("mount -o remount,ro recording"))
+    assert recording.job.stderr.count("gpuwhy: ") == 1
     assert "Read-only file system" in recording.job.stderr
 
 
@@ -243,9 +244,8 @@ def test_system_calls_that_old_containers_deny(build, train):
     assert len(pids(train(outside=denying))) == 3
 
 
-@pytest.mark.parametrize(
-    ("how", "call"), [("preload", "memfd_create"), ("run", "memfd_create"), ("preload", "socket")]
-)
+@BOTH_WAYS
+@pytest.mark.parametrize("call", ["memfd_create", "socket"])
 def test_a_denied_system_call_that_recording_needs(build, call, train):
     need(build("denying"), call, "true", reason="cannot filter system calls")
     assert train(outside=(build("denying"), call)).job.stderr.count("gpuwhy: not recording") == 1
