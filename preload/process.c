@@ -12,10 +12,10 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #define SESSION_ATTEMPTS 10
 #define EXIT_WAIT_MS 2000
@@ -37,6 +37,7 @@ uint32_t process_generation;
 
 static bool preloaded;
 static bool started_with_stderr;
+static struct stat first_stderr;
 static pid_t owner_pid;
 static pid_t starter_pid; /* the process that started the collector or announced the recording */
 static uint32_t collector_pid;
@@ -136,8 +137,10 @@ static bool is_preloaded(void) {
     return program && dlsym(program, "InitializeInjection");
 }
 
-static bool has_stderr(void) {
-    return fcntl(STDERR_FILENO, F_GETFD) >= 0;
+static bool has_first_stderr(void) {
+    struct stat now;
+    return started_with_stderr && fstat(STDERR_FILENO, &now) == 0 &&
+           now.st_dev == first_stderr.st_dev && now.st_ino == first_stderr.st_ino;
 }
 
 /* Not a destructor, which is not told the status. Registered before main, this runs after them. */
@@ -152,7 +155,7 @@ __attribute__((constructor)) static void start_process(int argc, char **argv) {
     int saved_errno = errno;
     preloaded = is_preloaded();
     if (preloaded) {
-        started_with_stderr = has_stderr();
+        started_with_stderr = fstat(STDERR_FILENO, &first_stderr) == 0;
         real_resolve_all();
         environment_prepare(argc, argv);
         watch_for_forks();
@@ -192,7 +195,7 @@ static void announce(void) {
     if (atomic_exchange(&announced, true))
         return;
     /* With stderr closed, its number goes to one of the job's files or to the request's socket. */
-    int output = started_with_stderr && has_stderr() ? STDERR_FILENO : -1;
+    int output = has_first_stderr() ? STDERR_FILENO : -1;
     if (process_is_recording() && session_request(REQUEST_ANNOUNCE, output, 0) == 0) {
         starter_pid = getpid();
         return;

@@ -372,3 +372,11 @@ def test_closed_standard_streams_stay_closed(how, packages, tmp_path):
     recording = Recording(tmp_path / "recording", job)
     assert (tmp_path / "mark").read_text() == "[0, 1, 2]"
     assert writers(recording) and recording.report()["capture"]["complete"]
+
+
+@BOTH_WAYS
+def test_a_file_that_takes_the_number_of_stderr_gets_no_notice(how, packages, tmp_path):
+    code = "import os; os.close(2); file = open('mark', 'w'); import torch; "
+    code += "print(file.fileno(), file.write('x'))"
+    assert writers(compare(*python(code), how=how, cwd=tmp_path, PYTHONPATH=packages))
+    assert (tmp_path / how / "mark").read_text() == "x"
