@@ -10,10 +10,14 @@
 #define SMALL_DEVICE_RING_BYTES (4U << 20)
 /* The share of a limited address space that the rings may take. */
 #define ADDRESS_SPACE_DIVISOR 32
+/* The owner of a slot whose ring is not mapped. */
+#define RESERVED_TID UINT32_MAX
 
 struct shared_header *shared;
 
 static uint32_t slot_count = THREAD_SLOTS_MAX;
+/* The addresses of later rings have been given back to the job. */
+static uint32_t mapped_slots = THREAD_SLOTS_MAX;
 static uint64_t device_ring_bytes = DEVICE_RING_BYTES;
 
 static uint64_t total_bytes(void) {
@@ -34,10 +38,34 @@ static bool fits_limits(void) {
 
 bool shared_memory_is_allowed(void) {
     if (!shared && !fits_limits()) {
-        slot_count = SMALL_SLOT_COUNT;
+        mapped_slots = slot_count = SMALL_SLOT_COUNT;
         device_ring_bytes = SMALL_DEVICE_RING_BYTES;
     }
     return fits_limits();
+}
+
+static char *ring_data(uint32_t ring) {
+    return (char *)shared + shared_ring_offset(THREAD_RING_BYTES, ring);
+}
+
+static bool replace_range(char *start, const char *end, int flags, int fd) {
+    return mmap(start, (size_t)(end - start), PROT_READ | PROT_WRITE,
+                MAP_SHARED | MAP_FIXED | flags, fd,
+                fd < 0 ? 0 : start - (char *)shared) != MAP_FAILED;
+}
+
+static bool replace_rings(int flags, int fd) {
+    char *end = (char *)shared + total_bytes();
+    if (mapped_slots == slot_count)
+        return replace_range((char *)shared, end, flags, fd);
+    return replace_range((char *)shared, ring_data(mapped_slots), flags, fd) &&
+           replace_range(ring_data(slot_count), end, flags, fd);
+}
+
+static void *map_rings(int fd) {
+    if (!shared)
+        return mmap(NULL, total_bytes(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return replace_rings(0, fd) ? shared : MAP_FAILED;
 }
 
 int shared_memory_create(void) {
@@ -49,14 +77,16 @@ int shared_memory_create(void) {
     void *memory = MAP_FAILED;
     if (ftruncate(fd, (off_t)total_bytes()) == 0 &&
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        memory = mmap(shared, total_bytes(), PROT_READ | PROT_WRITE,
-                      MAP_SHARED | (shared ? MAP_FIXED : 0), fd, 0);
+        memory = map_rings(fd);
     if (memory == MAP_FAILED) {
         close_quietly(fd);
         return -1;
     }
-    madvise(memory, total_bytes(), MADV_DONTDUMP);
     shared = memory;
+    madvise(shared, shared_ring_offset(THREAD_RING_BYTES, mapped_slots), MADV_DONTDUMP);
+    madvise(ring_data(slot_count), device_ring_bytes, MADV_DONTDUMP);
+    for (uint32_t slot = mapped_slots; slot < slot_count; slot++)
+        shared->slots[slot].tid = RESERVED_TID;
     shared->magic = SHARED_MAGIC;
     shared->version = SHARED_VERSION;
     shared->slot_count = slot_count;
@@ -68,12 +98,26 @@ int shared_memory_create(void) {
 /* Shared with nobody: private memory would count against the child's RLIMIT_DATA. */
 void shared_memory_abandon(void) {
     if (shared)
-        (void)mmap(shared, total_bytes(), PROT_READ | PROT_WRITE,
-                   MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+        replace_rings(MAP_ANONYMOUS | MAP_NORESERVE, -1);
 }
 
-static char *ring_data(uint32_t ring) {
-    return (char *)shared + shared_ring_offset(THREAD_RING_BYTES, ring);
+static bool reserve_slot(uint32_t slot) {
+    uint32_t nobody = 0;
+    return slot >= atomic_load(&shared->slots_used) &&
+           atomic_compare_exchange_strong(&shared->slots[slot].tid, &nobody, RESERVED_TID);
+}
+
+void shared_memory_shrink_to_limit(void) {
+    if (!shared || total_bytes() <= soft_limit(RLIMIT_AS) / ADDRESS_SPACE_DIVISOR)
+        return;
+    uint32_t end = mapped_slots;
+    uint32_t first = end;
+    while (first > SMALL_SLOT_COUNT && reserve_slot(first - 1))
+        first--;
+    if (first == end)
+        return;
+    mapped_slots = first;
+    munmap(ring_data(first), (size_t)(end - first) * THREAD_RING_BYTES);
 }
 
 struct ring_writer shared_memory_thread_ring(uint32_t slot) {

@@ -14,6 +14,9 @@ bool shared_memory_is_allowed(void);
 /* Maps fresh, empty rings and returns their sealed memfd, or -1. */
 int shared_memory_create(void);
 
+/* Unmaps the rings that no thread has used, if the address space has become tight. */
+void shared_memory_shrink_to_limit(void);
+
 /* In a forked child: puts memory of its own in place of the parent's rings. */
 void shared_memory_abandon(void);
 

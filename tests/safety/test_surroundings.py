@@ -225,6 +225,33 @@ def test_a_low_limit(limit, recorded, train):
 
 
 @BOTH_WAYS
+@pytest.mark.parametrize("call", ["setrlimit(", "prlimit(0, "])
+def test_a_job_that_limits_its_own_address_space(call, how, tmp_path):
+    """What it then maps may lie where rings did, and must survive a child's getting new ones."""
+    code = f"""if True:
+        import os, resource, threading
+        resource.{call}resource.RLIMIT_AS, (250 << 20, 250 << 20))
+        data = b"x" * (100 << 20)
+        threading.stack_size(1 << 17)
+        def mark():
+            open("mark", "a").write("x")
+            all_alive.wait()
+        def work():
+            threads = [threading.Thread(target=mark) for _ in range(20)]
+            [thread.start() for thread in threads]
+            [thread.join() for thread in threads]
+            print(data.count(b"x"), flush=True)
+        all_alive = threading.Barrier(20)
+        work()
+        if os.fork():
+            print(os.wait()[1])
+        else:
+            work()
+    """
+    assert len(pids(compare(*python(code), how=how, cwd=tmp_path, MALLOC_ARENA_MAX=1))) == 2
+
+
+@BOTH_WAYS
 def test_a_forked_child_has_all_of_its_data_limit(how, tmp_path):
     code = """if True:
         import os
