@@ -129,12 +129,15 @@ static bool serve(struct collector *collector, struct connection *connection) {
     return !connection->awaits_answer;
 }
 
-/* Returns whether anyone now awaits an answer. */
-static bool serve_connections(struct collector *collector) {
+static void accept_connections(struct collector *collector) {
     pid_t peer = 0;
     for (int fd; (fd = socket_accept(collector->listener, &peer)) >= 0;)
         VEC_PUSH(&collector->connections,
                  (struct connection){fd, peer, false, now_ns() + REQUEST_PATIENCE});
+}
+
+/* Returns whether anyone now awaits an answer. */
+static bool serve_connections(struct collector *collector) {
     size_t kept = 0;
     bool awaited = false;
     VEC_EACH (connection, &collector->connections) {
@@ -226,22 +229,27 @@ static void poll_usage(struct collector *collector) {
     collector->next_usage_poll = now_ns() + MAX(USAGE_PERIOD_MIN, cost * USAGE_COST_DIVISOR);
 }
 
-static void wait_for_work(const struct collector *collector, int wake_fd) {
+/* Returns whether anyone is connecting. To find out by accept, the kernel makes a whole socket. */
+static bool wait_for_work(const struct collector *collector, int wake_fd) {
     struct pollfd watched[] = {{collector->listener, POLLIN, 0}, {wake_fd, POLLIN, 0}};
     int64_t left = MAX(collector->next_tick - now_ns(), 0);
     ppoll(watched, COUNT_OF(watched), &(struct timespec){0, left}, NULL);
+    return watched[0].revents != 0;
 }
 
 void collector_step(struct collector *collector, int wake_fd) {
-    wait_for_work(collector, wake_fd);
+    if (wait_for_work(collector, wake_fd))
+        accept_connections(collector);
     if (now_ns() >= collector->next_tick)
         sample_clients(collector);
     poll_usage(collector);
     bool awaited = serve_connections(collector);
     drain_clients(collector, awaited);
     /* A child may have attached just before its parent ended. */
-    if (collector_job_is_over(collector))
+    if (collector_job_is_over(collector)) {
+        accept_connections(collector);
         serve_connections(collector);
+    }
     if (awaited)
         answer_connections(collector);
 }
