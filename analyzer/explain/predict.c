@@ -124,8 +124,11 @@ static void measure_host_time(const struct predictor *predictor, const struct ca
     VEC_EACH (share, &predictor->cast.shares) {
         double ns = by_account[share->account] * (double)share->amount.ns /
                     (double)MAX(predictor->cast.amounts.items[share->account].ns, 1);
-        predictor->device->evidence[share->cause].host_ns += (int64_t)ns;
-        tally_add(&places[share->cause], share_place(share), (int64_t)ns);
+        /* The scale has no bound, since excerpts may hold almost none of the busy time. */
+        int64_t *total = &predictor->device->evidence[share->cause].host_ns;
+        int64_t added = MIN((int64_t)MIN(ns, (double)END_OF_TIME), END_OF_TIME - *total);
+        *total += added;
+        tally_add(&places[share->cause], share_place(share), added);
     }
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         predictor->device->evidence[cause].host_site =

@@ -35,8 +35,8 @@ $(addprefix $(BUILD)/,$(FUZZ_TARGETS)): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o 
 $(BUILD)/recording_seeds: $(BUILD)/obj/tests/fuzz/recording_seeds.o $(FUZZ_SUPPORT)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
 
-# This unit test uses the fuzzers' helpers. The rest is compiled with it so that it cannot go stale.
-$(BUILD)/unit/test_cut: $(FUZZ_HELPERS)
+# These unit tests use the fuzzers' helpers. The rest is compiled with them so that it cannot go stale.
+$(BUILD)/unit/test_cut $(BUILD)/unit/test_fuzz_findings: $(FUZZ_HELPERS)
 unit-tests: $(patsubst %,$(BUILD)/obj/tests/fuzz/%.o,$(FUZZ_TARGETS) mutate recording_seeds)
 
 test: test-ring
