@@ -409,11 +409,11 @@ struct shared_header {
     _Atomic uint32_t used_cuda;
     _Atomic uint32_t tracing;
     _Atomic int32_t tracing_error;
+    _Atomic uint32_t slots_used;
     _Atomic uint64_t gave_way_at;
     _Atomic uint64_t window_switches; /* odd while the device is not being traced */
     _Atomic uint64_t switched_off_at;
     _Atomic uint64_t switched_on_at;
-    _Atomic uint32_t slots_used;
     _Atomic uint64_t calls_unplaced;          /* lost with no ring to count them in */
     _Atomic uint64_t device_records_dropped;  /* for lack of room, in CUPTI or the ring */
     _Atomic uint64_t device_records_rejected; /* for impossible times */

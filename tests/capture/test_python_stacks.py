@@ -78,9 +78,11 @@ def test_samples_show_when_garbage_is_being_collected(python, tmp_path):
     assert (marked_line(program, "count"), "<gc>") not in lines
 
 
-def test_signal_handlers_and_shutdown_are_survived(python, tmp_path):
-    # This allocator poisons what it frees.
-    recording = record(python, PROGRAMS / "python_hazards.py", cwd=tmp_path, PYTHONMALLOC="debug")
+# The debug allocator poisons what it frees. With daemon threads, CPython itself can crash on that.
+@pytest.mark.parametrize(("allocator", "daemons"), [("debug", 0), ("default", 4)])
+def test_signal_handlers_and_shutdown_are_survived(python, tmp_path, allocator, daemons):
+    script = PROGRAMS / "python_hazards.py"
+    recording = record(python, script, daemons, cwd=tmp_path, PYTHONMALLOC=allocator)
     assert (recording.job.stdout, recording.job.stderr) == ("done\n", "")
 
 

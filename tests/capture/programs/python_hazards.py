@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 
 sink = os.open(os.devnull, os.O_WRONLY | os.O_NONBLOCK)
@@ -25,7 +26,7 @@ for _ in range(6):
 signal.setitimer(signal.ITIMER_REAL, 0)
 
 # These are still writing while the interpreter frees their frames.
-for _ in range(4):
+for _ in range(int(sys.argv[1])):
     threading.Thread(target=write_forever, daemon=True).start()
 churn(10)
 print("done")
