@@ -34,6 +34,7 @@ static struct wiped_on_fork initial_page = {.state = PROCESS_DORMANT};
 static struct wiped_on_fork *wiped = &initial_page;
 _Atomic int *process_state = &initial_page.state;
 uint32_t process_generation;
+HOT_DATA _Atomic uint32_t process_cuda_generation;
 
 static bool preloaded;
 static bool started_with_stderr;
@@ -206,11 +207,13 @@ static void announce(void) {
         session_give_up();
 }
 
-bool process_saw_cuda(void) {
+bool process_start_for_cuda(void) {
     if (!preloaded)
         return false;
-    if (process_is_recording() && atomic_load_explicit(&shared->used_cuda, memory_order_relaxed))
+    if (process_is_recording() && atomic_load_explicit(&shared->used_cuda, memory_order_relaxed)) {
+        process_cuda_generation = process_generation;
         return true;
+    }
     int saved_errno = errno;
     if (claim_attachment(PROCESS_DORMANT))
         atomic_store(process_state, create_session());

@@ -32,7 +32,16 @@ bool process_owns_rings(void);
 void process_admit_collector(void);
 
 /* CUDA is in use: starts recording if need be, and announces it. False if it cannot record. */
-bool process_saw_cuda(void);
+bool process_start_for_cuda(void);
+
+extern HIDDEN _Atomic uint32_t process_cuda_generation; /* the last that did so */
+
+static inline bool process_saw_cuda(void) {
+    return LIKELY(atomic_load_explicit(process_state, memory_order_acquire) == PROCESS_RECORDING &&
+                  atomic_load_explicit(&process_cuda_generation, memory_order_relaxed) ==
+                      process_generation) ||
+           process_start_for_cuda();
+}
 
 /* Announces the recording if the path is that of a training framework's package. */
 void process_saw_path(const char *path);

@@ -36,6 +36,8 @@ struct thread_counts {
     int64_t queued;
     int64_t in_kernel;
     uint64_t major_faults;
+    uint32_t tid;
+    int64_t seen_at;
 };
 
 struct client {

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define ENDED_THREADS_MAX 1024U
 #define MAPPING_CHECK_PERIOD (2 * SECOND)
 #define MAPPED_BYTES_MIN (1U << 20)
 
@@ -92,6 +93,8 @@ static void poll_thread(struct client *client, uint32_t tid, int64_t since) {
     struct thread_counts now = {.time = now_ns(), .running = strtoll(text, &rest, 10)};
     now.queued = strtoll(rest, NULL, 10);
     struct thread_counts *last = counts_of(client, tid, since);
+    last->tid = now.tid = tid;
+    last->seen_at = now.seen_at = now.time;
     if (now.running == last->running)
         return;
     /* The id has gone to a new thread. */
@@ -114,6 +117,13 @@ static void poll_thread(struct client *client, uint32_t tid, int64_t since) {
     writer_event(&client->job->writer, &(struct event){.type = EVENT_USAGE, .usage = usage});
 }
 
+static void forget_ended_threads(struct client *client) {
+    VEC_KEEP_IF(counts, &client->counts, counts->seen_at >= client->usage_polled_at);
+    map_free(&client->counts_index);
+    for (uint32_t i = 0; i < client->counts.count; i++)
+        map_put(&client->counts_index, client->counts.items[i].tid, i + 1);
+}
+
 void usage_poll(struct client *client) {
     int64_t since =
         client->usage_polled_at ? client->usage_polled_at : client_process(client)->start;
@@ -123,9 +133,12 @@ void usage_poll(struct client *client) {
     DIR *tasks = opendir(path);
     if (!tasks)
         return;
-    for (const struct dirent *task; (task = readdir(tasks));)
+    size_t live = 0;
+    for (const struct dirent *task; (task = readdir(tasks)); live++)
         if (task->d_name[0] != '.')
             poll_thread(client, (uint32_t)strtoul(task->d_name, NULL, 10),
                         MIN(since, client->usage_polled_at));
     closedir(tasks);
+    if (client->counts.count > live + ENDED_THREADS_MAX)
+        forget_ended_threads(client);
 }

@@ -30,12 +30,13 @@ static const int KINDS[] = {ABI_KIND_KERNEL, ABI_KIND_COPY, ABI_KIND_MEMSET, ABI
 
 enum phase { PHASE_IDLE, PHASE_STARTING, PHASE_RUNNING, PHASE_STOP_ASKED, PHASE_OVER };
 
+HOT_DATA _Atomic bool tracing_is_settled;
 static _Atomic uint32_t phase = PHASE_IDLE;
 static pid_t owner_pid;
 static void *subscriber;
 static enum device_tracing stop_reason;
 static _Atomic bool forcing;
-static _Atomic bool device_is_unnamed;
+
 static struct device_windows windows;
 static uint64_t first_window_end;
 
@@ -243,7 +244,7 @@ static void start(bool late) {
     owner_pid = getpid();
     enum device_tracing outcome = try_start(late);
     atomic_store(&shared->tracing, outcome);
-    device_is_unnamed = outcome != TRACING_ON;
+
     set_phase(outcome == TRACING_ON ? PHASE_RUNNING : PHASE_OVER);
     errno = saved_errno;
 }
@@ -256,19 +257,19 @@ int InitializeInjection(void) {
     return 1;
 }
 
-void tracing_after_call(bool submitted_work) {
-    if (UNLIKELY(atomic_load_explicit(&phase, memory_order_relaxed) == PHASE_IDLE))
-        start(true);
-    if (UNLIKELY(device_is_unnamed) && submitted_work && atomic_exchange(&device_is_unnamed, false))
+void tracing_settle(bool submitted_work) {
+    start(true);
+    uint32_t outcome = shared->tracing;
+    if (outcome < TRACING_NO_LIBRARY || outcome > TRACING_OTHER_TOOL)
+        tracing_is_settled = outcome != TRACING_NOT_STARTED;
+    else if (submitted_work && !atomic_exchange(&tracing_is_settled, true))
         device_identity_record();
 }
 
 void tracing_give_way(void) {
     int saved_errno = errno;
-    if (advance_phase(PHASE_IDLE, PHASE_OVER) && process_is_recording()) {
+    if (advance_phase(PHASE_IDLE, PHASE_OVER) && process_is_recording())
         atomic_store(&shared->tracing, TRACING_OTHER_TOOL);
-        device_is_unnamed = true;
-    }
     ask_to_stop(TRACING_GAVE_WAY, ORDERLY_WAIT);
     errno = saved_errno;
 }

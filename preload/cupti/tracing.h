@@ -5,8 +5,17 @@
 
 #include "base.h"
 
-/* After a successful CUDA call: starts tracing if the driver did not. */
-void tracing_after_call(bool submitted_work);
+#include <stdatomic.h>
+
+extern HIDDEN _Atomic bool tracing_is_settled;
+void tracing_settle(bool submitted_work);
+
+/* After a successful CUDA call: starts tracing if the driver did not, or failing that names the
+ * GPU. */
+static inline void tracing_after_call(bool submitted_work) {
+    if (UNLIKELY(!atomic_load_explicit(&tracing_is_settled, memory_order_relaxed)))
+        tracing_settle(submitted_work);
+}
 
 /* Collects the last records, waiting a bounded time. Safe in a signal handler. */
 void tracing_finish_from_exit(void);
