@@ -118,17 +118,24 @@ static int await(const sigset_t *signals, pid_t child, int64_t deadline) {
     return 0;
 }
 
-static char *describe_exit(const char *folder, int status) {
-    if (WIFSIGNALED(status))
-        return format_text("it was killed by signal %d (%s)", WTERMSIG(status),
-                           strsignal(WTERMSIG(status)));
+/* Adds the last thing that gpuwhy said in the child, if it said anything. */
+static char *with_last_message(const char *folder, const char *problem) {
     char output[4096] = "";
     read_small_file(output, sizeof output, "%s/" OUTPUT_FILE, folder);
     const char *message = "";
     for (const char *at = output; (at = strstr(at, MESSAGE_START));)
         message = at += strlen(MESSAGE_START);
-    return format_text("it ended with status %d%s%.*s", WEXITSTATUS(status), *message ? ": " : "",
-                       (int)strcspn(message, "\n"), message);
+    return format_text("%s%s%.*s", problem, *message ? ": " : "", (int)strcspn(message, "\n"),
+                       message);
+}
+
+static char *describe_exit(const char *folder, int status) {
+    if (WIFSIGNALED(status))
+        return format_text("it was killed by signal %d (%s)", WTERMSIG(status),
+                           strsignal(WTERMSIG(status)));
+    char problem[32];
+    snprintf(problem, sizeof problem, "it ended with status %d", WEXITSTATUS(status));
+    return with_last_message(folder, problem);
 }
 
 static char *supervise(struct runner *runner, pid_t child, const char *folder) {
@@ -171,6 +178,11 @@ char *runner_run(struct runner *runner, enum workload workload, struct truth *tr
                               : supervise(runner, child, folder);
     if (!problem)
         problem = read_truth(folder, truth);
+    /* Where `gpuwhy run` cannot record, it says why and runs the job all the same. */
+    char *recording = runner_recording(runner, workload);
+    if (!problem && WORKLOADS[workload].is_recorded && access(recording, F_OK) != 0)
+        problem = with_last_message(folder, "it left no recording");
+    free(recording);
     free(folder);
     return problem;
 }
