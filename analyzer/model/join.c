@@ -65,7 +65,8 @@ static void index_candidates(struct join *join) {
 }
 
 static struct candidate *find(const struct join *join, uint32_t process, uint32_t correlation) {
-    for (uint32_t at = correlation ? *bucket_of(join, process, correlation) : 0; at;) {
+    for (uint32_t at = correlation ? *bucket_of(join, process, correlation) : 0;
+         at && join->candidates.items;) {
         struct candidate *candidate = &join->candidates.items[at - 1];
         if (candidate->correlation == correlation && candidate->process == process)
             return candidate;
