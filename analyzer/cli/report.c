@@ -34,6 +34,7 @@ static int check_idle(const struct report *report, double limit) {
     double window = 0;
     double idle = 0;
     double unseen = 0;
+    double cut = 0;
     bool has_doubt = false;
     VEC_EACH (device, &report->devices) {
         const struct period_summary *period = report_period(device);
@@ -43,12 +44,16 @@ static int check_idle(const struct report *report, double limit) {
         window += (double)period->window_ns;
         idle += (double)period->idle_ns;
         unseen += (double)report_unseen_ns(device);
+        cut += report_cut_ns(device);
     }
     if (window <= 0)
-        return cannot_judge(has_doubt ? "the trace leaves out too much"
+        return cannot_judge(has_doubt ? (report->imported ? "the trace leaves out too much"
+                                                          : "the recording leaves out too much")
                                       : "there are no steps to tell it from start-up");
     if (100 * idle <= limit * window)
-        return 0;
+        return 100 * (idle + cut) <= limit * (window + cut)
+                   ? 0
+                   : cannot_judge("the windows cut off too much of it");
     if (100 * (idle - unseen) <= limit * window)
         return cannot_judge("the GPU may have been running work that is not on record");
     log_message("the GPU is idle for %.2f%% of the steady state, over the limit of %g%%",

@@ -10,6 +10,7 @@
 struct defined {
     size_t frames;
     size_t processes;
+    size_t threads;
     size_t devices;
 };
 
@@ -33,7 +34,7 @@ static bool before_block(void *context, uint32_t part) {
         const struct catalog *catalog = &analysis->catalog;
         writer_copy_catalog(&fold->writer, catalog);
         fold->defined = (struct defined){catalog->frames.count, catalog->processes.count,
-                                         catalog->devices.count};
+                                         catalog->threads.count, catalog->devices.count};
     }
     bool is_far_past = part > fold->first_kept + 1 &&
                        analysis->watermark > analysis->timeline.closes_at + 2 * SECOND;
@@ -49,9 +50,12 @@ static void forget_later_definitions(struct history *history, struct defined def
     VEC_KEEP_IF(digest, &history->digests, digest->device < defined.devices);
     VEC_EACH (digest, &history->digests) {
         forget_if_undefined(&digest->process, defined.processes);
+        forget_if_undefined(&digest->thread, defined.threads);
+        forget_if_undefined(&digest->open_gap.frame, defined.frames);
         for (size_t i = 0; i < WORST_STALLS_MAX; i++)
             forget_if_undefined(&digest->stalls[i].frame, defined.frames);
-        struct stretch *stretches[] = {&digest->lead, &digest->steady, &digest->tail};
+        struct stretch *stretches[] = {&digest->lead, &digest->steady, &digest->tail,
+                                       &digest->open};
         for (size_t i = 0; i < COUNT_OF(stretches); i++)
             for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
                 for (size_t site = 0; site < TOP_SITES; site++)

@@ -55,7 +55,7 @@ static void add_to_script(struct analysis *analysis, struct ledger *ledger, cons
 
 /* Returns the time from which the device still needs the host's events. */
 static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64_t until,
-                               bool short_of_memory) {
+                               bool must_hold) {
     const struct device_queue *queue = &analysis->timeline.queues.items[device];
     struct ledger *ledger = ledger_of(analysis, device);
     /* An imported trace has its devices to itself, and is in memory anyway. */
@@ -84,7 +84,7 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
     until = MIN(until, analysis->timeline.estimated_until);
     if (until < END_OF_TIME)
         ledger_pass_unseen(ledger, until);
-    if (!short_of_memory)
+    if (!must_hold)
         return MIN(until, ledger_needs_from(ledger));
     ledger_hold(ledger, until);
     return until;
@@ -113,14 +113,16 @@ static void begin(struct analysis *analysis) {
 
 static void advance(struct analysis *analysis, int64_t until, bool last) {
     struct timeline *timeline = &analysis->timeline;
-    bool short_of_memory = !last && timeline->held >= analysis->held_events_max;
+    /* An open gap is booked as far as it goes if its events are about to be dropped. */
+    bool must_hold = last ? timeline->closes_at != 0 : timeline->held >= analysis->held_events_max;
     traits_update(&analysis->traits);
     timeline_settle(timeline, until, last);
     blame_update(&analysis->blame);
     phases_settle(&analysis->phases);
     int64_t needed_from = MIN(until, timeline->estimated_until);
+    VEC_EXTEND(&timeline->queues, analysis->ledgers.count);
     for (uint32_t device = 0; device < timeline->queues.count; device++) {
-        int64_t needs = book_ready_work(analysis, device, until, short_of_memory);
+        int64_t needs = book_ready_work(analysis, device, until, must_hold);
         needed_from = MIN(needed_from, needs);
     }
     if (last)

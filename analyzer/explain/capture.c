@@ -33,12 +33,25 @@ static struct job_ending ending_of(const struct process *process, int status, bo
     return (struct job_ending){how, -1};
 }
 
+/* The job got over a failure that came before a good run began, or that was a helper's. */
+static int64_t recovered_until(const struct catalog *catalog) {
+    int64_t time = 0;
+    for (uint32_t id = 1; id < catalog->processes.count; id++) {
+        const struct process *process = &catalog->processes.items[id];
+        if (process->used_cuda && catalog_exit_status(catalog, id) == 0)
+            time = MAX(time, process->pid == catalog->processes.items[1].pid ? END_OF_TIME
+                                                                             : process->start);
+    }
+    return time;
+}
+
 /* When one process fails, a launcher kills the rest, so the first bad end is the job's. Helpers are
  * often killed in the normal course of things, and do not count. */
 static void assess_ending(struct report *report, const struct catalog *catalog,
                           bool input_is_whole) {
     struct job_ending job = {END_UNKNOWN, -1};
     int64_t failed_at = END_OF_TIME;
+    int64_t recovered = recovered_until(catalog);
     bool lacks_records = false;
     for (uint32_t id = 1; id < catalog->processes.count; id++) {
         const struct process *process = &catalog->processes.items[id];
@@ -46,6 +59,10 @@ static void assess_ending(struct report *report, const struct catalog *catalog,
             continue;
         struct job_ending own =
             ending_of(process, catalog_exit_status(catalog, id), input_is_whole);
+        if (own.how >= END_FAILED && process->end < recovered) {
+            report_note(report, (struct note){.kind = NOTE_PART_FAILED});
+            own = (struct job_ending){END_UNKNOWN, -1};
+        }
         if (own.how >= END_FAILED ? process->end < failed_at : own.how > job.how)
             job = own;
         failed_at = own.how >= END_FAILED ? MIN(failed_at, process->end) : failed_at;
@@ -101,6 +118,19 @@ static void assess_coverage(struct report *report, const struct analysis *analys
                                                                (double)estimate->metered_ns +
                                                            0.5)});
     }
+}
+
+void capture_assess_windows(struct report *report, struct device_report *device) {
+    double window = (double)report_period(device)->window_ns;
+    double idle = (double)report_period(device)->idle_ns;
+    double cut = report_cut_ns(device);
+    double share = (idle + cut) / MAX(window + cut, 1);
+    if (cut <= 0 || share - idle / MAX(window, 1) < FINDING_SHARE)
+        return;
+    report_note(report,
+                (struct note){.kind = NOTE_CUT_PAUSES, .number = (uint64_t)(100 * share + 0.5)});
+    if (idle < STARVED_SHARE * window && share >= STARVED_SHARE)
+        device->doubt = DOUBT_CUT_PAUSES;
 }
 
 void capture_assess_estimate(struct device_report *device, const struct analysis *analysis,

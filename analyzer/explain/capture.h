@@ -7,6 +7,9 @@
  * as long as each of them used CUDA. */
 bool capture_assess(struct report *report, const struct analysis *analysis, bool input_is_whole);
 
+/* Says so if the windows in which a device was traced cut off much of its idle time. */
+void capture_assess_windows(struct report *report, struct device_report *device);
+
 /* Decides how far a device's estimated figures can be trusted. */
 void capture_assess_estimate(struct device_report *device, const struct analysis *analysis,
                              const struct ledger *ledger);

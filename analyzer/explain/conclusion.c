@@ -111,6 +111,7 @@ static void report_device(const struct analysis *analysis, struct ledger *ledger
     if (steady) {
         int64_t job_start = catalog_job_start(catalog, 0);
         device.basis = steady->anchor.basis;
+        device.edge_ns = steady->edge_ns;
         device.steps = steady->boundaries - 1;
         device.steps_seen = device.basis == BASIS_ANNOTATION
                                 ? ledger->marking.annotated_steps
@@ -132,6 +133,7 @@ static void report_device(const struct analysis *analysis, struct ledger *ledger
         capture_assess_estimate(&device, analysis, ledger);
     predict_device(&device, analysis, ledger, from, steady ? to : END_OF_TIME);
     add_course(analysis, ledger, found, &device);
+    capture_assess_windows(report, &device);
     const struct period_summary *period = report_period(&device);
     if (report_has_collectives(&device))
         report_note(report, (struct note){.kind = NOTE_COLLECTIVES});
@@ -198,7 +200,13 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
             report_device(analysis, &analysis->ledgers.items[i], steady.items[i], report);
     VEC_FREE(&steady);
 
+    size_t hangs = report->hangs.count;
     tail_report(&analysis->tail, &analysis->blame, analysis->watermark, report, first_device);
+    for (size_t i = 0, device = first_device;
+         hangs == report->hangs.count && i < analysis->ledgers.count; i++)
+        if (analysis->ledgers.items[i].started)
+            tail_note_silence(&analysis->tail, &analysis->ledgers.items[i], analysis->watermark,
+                              &report->devices.items[device++], report);
     report->events += analysis->events;
     report->lost_events += analysis->lost_events;
     report->may_have_missed_work |= analysis->launches > 0;

@@ -47,10 +47,24 @@ static void measure_trend(struct digest *digest, const struct analysis *analysis
     }
 }
 
+static void measure_open_gap(struct digest *digest, const struct analysis *analysis,
+                             const struct ledger *ledger) {
+    totals open = {0};
+    totals_from_charges(&open, &ledger->idle);
+    measure_stretch(&digest->open, analysis, ledger->crowding, &(totals){0}, &open);
+    digest->open_gap = long_gap_explain(ledger->booked_until, ledger->gap_booked_until,
+                                        &ledger->idle, &analysis->habits, &analysis->accounts);
+    VEC_FREE(&open);
+}
+
 void digest_build(struct digest *digest, const struct analysis *analysis,
                   const struct ledger *ledger, const struct steady_state *steady) {
     *digest = (struct digest){.device = ledger->device,
                               .process = ledger->process,
+                              .thread = ledger->last_thread,
+                              .edge_ns = steady ? steady->edge_ns : 0,
+                              .is_cut = !ledger->is_closed && analysis->timeline.settled_until <
+                                                                  analysis->timeline.closes_at,
                               .start = ledger->window_start,
                               .end = ledger->booked_until,
                               .unseen_ns = ledger->unseen_ns,
@@ -59,6 +73,8 @@ void digest_build(struct digest *digest, const struct analysis *analysis,
     const totals *all = &ledger->steps.totals;
     measure_stretch(&digest->lead, analysis, ledger->crowding, &nothing,
                     steady ? &steady->at_start : all);
+    if (analysis->timeline.closes_at && ledger->gap_booked_until > ledger->booked_until)
+        measure_open_gap(digest, analysis, ledger);
     if (steady || ledger->steps.is_resumed)
         long_gaps_explain(&ledger->long_gaps, &analysis->habits, &analysis->accounts,
                           ledger->steps.is_resumed ? 0 : steady->start, digest->stalls);
@@ -129,6 +145,7 @@ void digest_apply(const struct digest *whole_run, const struct digest *recent,
     device->steady = whole_run->steady.figures;
     device->teardown = whole_run->tail.figures;
     device->unseen_ns = whole_run->unseen_ns;
+    device->edge_ns = whole_run->edge_ns;
     device->is_estimated = whole_run->is_estimated;
     device->basis = whole_run->basis;
     device->steps = device->has_steps ? whole_run->steps : 0;

@@ -81,21 +81,26 @@ static int compare_gaps(const void *left, const void *right) {
     return COMPARE(b->end - b->start, a->end - a->start);
 }
 
+static struct long_gap join_gaps(const struct long_gap *first, const struct long_gap *rest) {
+    bool rest_says_more =
+        compare_gaps(first, rest) > 0 || (!first->frame && first->cause == rest->cause);
+    const struct long_gap *named = rest_says_more ? rest : first;
+    return (struct long_gap){first->end ? first->start : rest->start, MAX(first->end, rest->end),
+                             named->cause, named->frame};
+}
+
 /* A gap in which one digest ends and the next begins is in both, in two pieces. */
-static void merge_stalls(struct digest *digest, const struct digest *later) {
-    struct long_gap both[2 * WORST_STALLS_MAX];
-    memcpy(both, digest->stalls, sizeof digest->stalls);
-    memcpy(both + WORST_STALLS_MAX, later->stalls, sizeof later->stalls);
-    for (struct long_gap *first = both; first < both + WORST_STALLS_MAX; first++) {
-        for (struct long_gap *rest = both + WORST_STALLS_MAX; rest < both + COUNT_OF(both);
-             rest++) {
-            if (!first->end || first->end != rest->start)
+static void merge_stalls(struct digest *digest, const struct digest *later,
+                         struct long_gap closed) {
+    enum { OWN = WORST_STALLS_MAX + 1 };
+    struct long_gap both[OWN + WORST_STALLS_MAX] = {closed};
+    memcpy(both + 1, digest->stalls, sizeof digest->stalls);
+    memcpy(both + OWN, later->stalls, sizeof later->stalls);
+    for (struct long_gap *first = both; first < both + OWN; first++) {
+        for (struct long_gap *rest = both; rest < both + COUNT_OF(both); rest++) {
+            if (first == rest || !first->end || first->end != rest->start)
                 continue;
-            const struct long_gap *longer =
-                compare_gaps(first, rest) > 0 || (!first->frame && first->cause == rest->cause)
-                    ? rest
-                    : first;
-            *first = (struct long_gap){first->start, rest->end, longer->cause, longer->frame};
+            *first = join_gaps(first, rest);
             *rest = (struct long_gap){0};
         }
     }
@@ -103,11 +108,31 @@ static void merge_stalls(struct digest *digest, const struct digest *later) {
     memcpy(digest->stalls, both, sizeof digest->stalls);
 }
 
-/* The end of one and the start of the other make a step, unless a part of it went unseen. */
+/* An open gap counts once later work ends it, and is then returned. */
+static struct long_gap carry_open_gap(struct digest *digest, const struct digest *later) {
+    bool is_ended = later->lead.figures.window_ns || later->steady.figures.window_ns ||
+                    later->tail.figures.window_ns;
+    struct long_gap closed = is_ended ? digest->open_gap : (struct long_gap){0};
+    if (is_ended)
+        stretch_add(digest->has_boundary ? &digest->tail : &digest->lead, &digest->open);
+    if (is_ended || later->unseen_ns) {
+        digest->end = MAX(digest->end, later->end);
+        digest->open = later->open;
+        digest->open_gap = later->open_gap;
+    } else if (later->open_gap.end) {
+        stretch_add(&digest->open, &later->open);
+        digest->open_gap = join_gaps(&digest->open_gap, &later->open_gap);
+    }
+    return closed;
+}
+
+/* The end of one and the start of the other make a step, unless a part of it went unseen, or the
+ * job moved on to another loop. */
 static void join_steps(struct digest *digest, const struct digest *later) {
     stretch_add(&digest->tail, &later->lead);
     const struct period_summary *joint = &digest->tail.figures;
-    bool is_whole = joint->window_ns == later->first_boundary - digest->last_boundary;
+    bool is_whole = later->anchor == digest->anchor &&
+                    joint->window_ns == later->first_boundary - digest->last_boundary;
     struct trend_point first =
         trend_point_of(joint, digest->last_boundary, later->first_boundary, 1);
     if (is_whole && later->trend_count)
@@ -120,6 +145,8 @@ static void join_steps(struct digest *digest, const struct digest *later) {
     stretch_add(&digest->steady, &later->steady);
     digest->tail = later->tail;
     digest->steps += later->steps + is_whole;
+    digest->anchor = later->anchor;
+    digest->basis = MIN(digest->basis, later->basis);
     digest->last_boundary = MAX(digest->last_boundary, later->last_boundary);
 }
 
@@ -139,18 +166,20 @@ static void replace_steps(struct digest *digest, const struct digest *later) {
     memcpy(digest->trend, later->trend, sizeof digest->trend);
 }
 
+static bool trains(const struct digest *digest) {
+    return digest->basis >= BASIS_OPTIMIZER;
+}
+
 /* As among the steps of one batch: an optimizer's win, unless what follows is far longer. */
 static bool has_better_steps(const struct digest *digest, const struct digest *later) {
-    bool trained = digest->basis >= BASIS_OPTIMIZER;
-    bool trains = later->basis >= BASIS_OPTIMIZER;
     int64_t since = digest->tail.figures.window_ns + later->steady.figures.window_ns;
-    return !digest->has_boundary || (trains && !trained) ||
-           since / (trained && !trains ? FAR_LONGER : 1) > digest->steady.figures.window_ns;
+    return !digest->has_boundary || trains(later) ||
+           since / FAR_LONGER > digest->steady.figures.window_ns;
 }
 
 void digest_merge(struct digest *digest, const struct digest *later) {
-    merge_stalls(digest, later);
-    if (later->has_boundary && digest->has_boundary && later->anchor == digest->anchor) {
+    merge_stalls(digest, later, carry_open_gap(digest, later));
+    if (later->has_boundary && digest->has_boundary && trains(later) == trains(digest)) {
         join_steps(digest, later);
     } else if (later->has_boundary && has_better_steps(digest, later)) {
         replace_steps(digest, later);
@@ -161,7 +190,10 @@ void digest_merge(struct digest *digest, const struct digest *later) {
         stretch_add(rest, &later->tail);
     }
     digest->process = later->process;
-    digest->end = MAX(digest->end, later->end);
+    digest->thread = later->thread;
+    digest->is_cut = later->is_cut;
+    digest->edge_ns += later->edge_ns;
+
     digest->unseen_ns += later->unseen_ns;
     digest->is_estimated |= later->is_estimated;
 }

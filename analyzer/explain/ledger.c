@@ -91,10 +91,10 @@ struct account ledger_work_account(const struct blame *blame, const struct work 
         .via = blame_lender(blame, work->submission.thread, work->submission.start)};
 }
 
-/* A gap that began among dropped events, and outlasted the part that was read with them. */
+/* Work that had no record yet when the events around it were dropped cannot be placed. */
 static int64_t book_forgotten(struct ledger *ledger, int64_t until) {
     int64_t from = first_unbooked(ledger);
-    int64_t to = MIN(until, ledger->blame->timeline->catalog->history.detail_start);
+    int64_t to = MIN(until, ledger->forgotten_until);
     book_idle(ledger, (struct account){.activity = ACTIVITY_HOLE}, from, to);
     return MAX(from, to);
 }
@@ -177,8 +177,12 @@ static void book_lead(struct ledger *ledger, const struct submission *first) {
 void ledger_resume(struct ledger *ledger, const struct digest *earlier) {
     ledger->started = true;
     ledger->process = earlier->process;
-    ledger->resumed_at = ledger->window_start = earlier->end;
-    ledger->booked_until = ledger->busy_until = ledger->last_submission = earlier->end;
+    ledger->last_thread = earlier->thread;
+    ledger->forgotten_until =
+        earlier->is_cut ? ledger->blame->timeline->catalog->history.detail_start : 0;
+    int64_t time = MAX(earlier->end, earlier->open_gap.end);
+    ledger->resumed_at = ledger->window_start = time;
+    ledger->booked_until = ledger->busy_until = ledger->last_submission = time;
     steps_resume(&ledger->steps, earlier);
 }
 
@@ -189,8 +193,13 @@ static int64_t within_books(const struct ledger *ledger, int64_t time) {
 
 static void skip_to(struct ledger *ledger, int64_t time) {
     book_activity(ledger, time);
-    if (!ledger->is_blind)
+    if (!ledger->is_blind) {
         steps_break(&ledger->steps);
+        int64_t lost_sight =
+            timeline_lost_sight(ledger->blame->timeline, ledger->device,
+                                MIN(ledger->last_submission, ledger->booked_until), time);
+        ledger->edge_ns = MAX(MIN(lost_sight, time) - ledger->booked_until, 0);
+    }
     ledger->is_blind = true;
     ledger->idle.charges.count = 0;
     ledger->gap = (struct gap_charges){0};
@@ -205,9 +214,9 @@ static bool may_follow_unseen(const struct ledger *ledger, int64_t submitted, in
     if (ledger->is_blind || !timeline->unseen.count)
         return ledger->is_blind;
     bool follows_on = start - active_until(ledger) < QUEUED_GAP_MAX;
-    return timeline_missed_device(timeline, ledger->device,
-                                  MIN(ledger->last_submission, ledger->booked_until),
-                                  follows_on ? submitted : start);
+    return END_OF_TIME > timeline_lost_sight(timeline, ledger->device,
+                                             MIN(ledger->last_submission, ledger->booked_until),
+                                             follows_on ? submitted : start);
 }
 
 void ledger_pass_unseen(struct ledger *ledger, int64_t time) {
@@ -294,6 +303,7 @@ bool ledger_add(struct ledger *ledger, const struct work *work, const struct wor
         if (is_transfer(work->kind))
             return true;
         ledger->is_blind = false;
+        steps_add_edge(&ledger->steps, ledger->edge_ns);
         ledger->last_submission = work->submission.start ? work->submission.start : work->start;
     }
     if (work->start >= first_unbooked(ledger)) {

@@ -36,7 +36,9 @@ struct ledger {
     bool is_blind; /* since an unseen stretch, and until the next kernel */
     bool is_closed;
     int64_t resumed_at; /* work that began earlier is in the history */
+    int64_t forgotten_until;
     int64_t unseen_ns;
+    int64_t edge_ns; /* the idle time that was seen just before it went blind */
     int64_t window_start;
     int64_t booked_until;
     int64_t busy_until;

@@ -43,6 +43,12 @@ static struct long_gap explain(const struct kept_gap *gap, const struct habits *
     return named;
 }
 
+struct long_gap long_gap_explain(int64_t start, int64_t end, const struct charge_set *charges,
+                                 const struct habits *habits, const struct accounts *accounts) {
+    struct kept_gap gap = {start, end, {charges->charges.items, charges->charges.count, 0}};
+    return explain(&gap, habits, accounts);
+}
+
 /* Work may have run in a gap with missing records, so that is no stall. */
 static bool is_hole(const struct kept_gap *gap, const struct accounts *accounts) {
     int64_t missing = 0;

@@ -17,6 +17,9 @@ typedef VEC(struct kept_gap) long_gaps; /* longest first */
 
 void long_gaps_add(long_gaps *gaps, int64_t start, int64_t end, const struct charge_set *charges);
 
+struct long_gap long_gap_explain(int64_t start, int64_t end, const struct charge_set *charges,
+                                 const struct habits *habits, const struct accounts *accounts);
+
 /* Names the longest of those that began from `since` on, and fills the rest with zeroes. */
 void long_gaps_explain(const long_gaps *gaps, const struct habits *habits,
                        const struct accounts *accounts, int64_t since,

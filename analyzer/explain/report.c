@@ -33,6 +33,10 @@ int64_t report_unseen_ns(const struct device_report *device) {
     return period->hole_ns + (device->trace ? period->queued_ns : 0);
 }
 
+double report_cut_ns(const struct device_report *device) {
+    return 2 * (double)device->edge_ns;
+}
+
 bool report_has_collectives(const struct device_report *device) {
     return report_period(device)->collective_ns > report_period(device)->busy_ns / 10;
 }

@@ -171,6 +171,7 @@ enum doubt {
     DOUBT_NONE,
     DOUBT_MISSING_WORK,
     DOUBT_SHORT_WINDOW,
+    DOUBT_CUT_PAUSES,   /* by the edges of windows */
     DOUBT_GUESSED_WORK, /* these two are of estimates */
     DOUBT_UNHOOKED_WORK,
 };
@@ -217,6 +218,8 @@ struct device_report {
     double crowding; /* the part of the training thread's CPU time spent waiting for a core */
     bool is_estimated;
     int64_t unseen_ns; /* between its first work and its last, and no part of the window */
+    int64_t
+        edge_ns; /* a part of that: idle time that was seen, and ran on past the end of a window */
 
     int64_t origin; /* the start of the job, on the clock of the next two */
     struct trend_point trend[TREND_POINTS_MAX];
@@ -288,6 +291,9 @@ enum note_kind {
     NOTE_ESTIMATED, /* `number` is whether NVML was read */
     NOTE_NVML_ONLY, /* `number` is the percentage that it gave */
     NOTE_WINDOWS,
+    NOTE_CUT_PAUSES, /* `number` is the idle percentage with them */
+    NOTE_SILENCE,    /* of device `rank`, for `from`, with its thread at `site` */
+    NOTE_PART_FAILED,
     NOTE_BLIND_SPOT,     /* `number` is an unseen_reason, with `from` and `to` */
     NOTE_DETAIL_DROPPED, /* before `from` */
     NOTE_ORPHANS,
@@ -325,6 +331,8 @@ struct note {
     struct ending ending;
     int64_t from; /* since the start of the job */
     int64_t to;
+    int32_t rank;
+    struct site site;
 };
 
 struct report {
@@ -366,6 +374,10 @@ double report_step_ns(const struct device_report *device);
 
 /* The part of its idle time in which work may have run that is not on record. */
 int64_t report_unseen_ns(const struct device_report *device);
+
+/* About how much idle time the edges of windows cut off. As much is lost where they open as where
+ * they close. */
+double report_cut_ns(const struct device_report *device);
 
 /* Whether enough of its busy time is in collectives, which may only be waiting, to matter. */
 bool report_has_collectives(const struct device_report *device);

@@ -195,6 +195,11 @@ void steps_break(struct steps *steps) {
         nominee->is_broken = true;
 }
 
+void steps_add_edge(struct steps *steps, int64_t ns) {
+    VEC_EACH (nominee, &steps->nominees)
+        nominee->edge_ns += nominee->boundaries ? ns : 0;
+}
+
 void steps_resume(struct steps *steps, const struct digest *earlier) {
     steps->is_resumed = true;
     steps->earlier_key = earlier->has_boundary ? earlier->anchor : 0;
@@ -244,9 +249,10 @@ struct steady_state *steps_finish(struct steps *steps) {
         if (!steps->earlier_key || earlier->anchor.key != steps->earlier_key ||
             !earlier->boundaries)
             continue;
-        if (!best || earlier->anchor.basis == BASIS_OPTIMIZER ||
-            (best->anchor.basis != BASIS_OPTIMIZER &&
-             earlier->end - earlier->start >= (best->end - best->start) / 2))
+        bool trained = earlier->anchor.basis == BASIS_OPTIMIZER;
+        if (!best || trained != (best->anchor.basis == BASIS_OPTIMIZER))
+            return !best || trained ? earlier : best;
+        if (earlier->end - earlier->start >= (best->end - best->start) / 2)
             return earlier;
     }
     return best;

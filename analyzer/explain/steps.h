@@ -30,6 +30,7 @@ struct steady_state {
     uint64_t boundaries_passed;
     /* A step that was partly unseen is left out, by adding its totals to those before it. */
     bool is_broken;
+    int64_t edge_ns;
 
     /* The first boundary, and the steps from there that were taken for a warm-up. */
     totals at_first;
@@ -76,6 +77,9 @@ void steps_mark(struct steps *steps, struct marker marker);
 
 /* Work may have gone unseen here, so the step in progress is not to be counted. */
 void steps_break(struct steps *steps);
+
+/* Idle time that was seen, but ran on into an unseen stretch, and so is in no step. */
+void steps_add_edge(struct steps *steps, int64_t ns);
 
 /* Goes on with the steps of a part of the run whose events were dropped. */
 void steps_resume(struct steps *steps, const struct digest *earlier);

@@ -1,7 +1,6 @@
 #include "explain/tail.h"
 
 #include "explain/classify.h"
-#include "explain/ledger.h"
 #include "explain/summary.h"
 #include "explain/tally.h"
 
@@ -37,7 +36,7 @@ static const struct call *pending_call(const struct tail *tail, const struct lan
 }
 
 static int64_t time_in_tail(const struct tail *tail, const struct call *call) {
-    return MAX(MIN(call->end, tail->end) - MAX(call->start, tail->start), 0);
+    return MAX(MIN(call->end, tail->end) - MAX(call->start, tail->seen_from), 0);
 }
 
 static uint64_t call_key(const struct call *call) {
@@ -77,9 +76,9 @@ static void locate(struct tail *tail, const struct blame *blame, uint32_t thread
     const struct catalog *catalog = blame->timeline->catalog;
     const struct lane *lane = &blame->timeline->lanes.items[thread];
     uint32_t process = catalog->threads.items[thread].process;
-    int64_t length = tail->end - tail->start;
+    int64_t length = tail->end - tail->seen_from;
     int64_t ended = catalog->processes.items[process].end;
-    if (ended && ended < tail->start + length / 2)
+    if (ended && ended < tail->seen_from + length / 2)
         return;
     struct whereabouts where = longest_call(tail, lane, pending_call(tail, lane, thread));
     uint32_t sampled = most_sampled(tail, lane);
@@ -123,8 +122,13 @@ void tail_examine(struct tail *tail, const struct blame *blame, int64_t watermar
         is_blind |= process_is_estimated(process) && !tail->has_hooked_launches;
         began = MAX(began, process->used_cuda ? process->start : 0);
     }
-    tail->start = MAX(tail->start, MAX(began, catalog->history.detail_start));
+    VEC_EACH (digest, &catalog->history.digests)
+        began = MAX(began, digest->is_cut ? catalog->history.detail_start : digest->end);
+    tail->start =
+        MAX(tail->start,
+            catalog->history.digests.count ? began : MAX(began, catalog->history.detail_start));
     tail->start = MAX(tail->start, tail->has_hooked_launches ? 0 : tail->unseen_until);
+    tail->seen_from = MAX(tail->start, catalog->history.detail_start);
     tail->end = find_end(tail, timeline, watermark);
     if (is_blind || catalog_is_imported(catalog) || tail->end - tail->start < TAIL_MIN)
         return;
@@ -160,7 +164,8 @@ static bool is_long(const struct tail *tail, const struct hang *hang, bool is_bl
                     const struct device_report *device) {
     double length = (double)hang->ns;
     if (hang->gpu_has_work) {
-        const struct amount *kernels = device ? &device->whole.kernels : NULL;
+        const struct amount *kernels =
+            device && !device->is_estimated ? &device->whole.kernels : NULL;
         double queued = kernels && kernels->count
                             ? (double)kernels->ns / (double)kernels->count *
                                   (double)MIN(tail->unfinished_launches, QUEUE_DEPTH)
@@ -195,6 +200,16 @@ static struct stuck_thread describe(const struct blame *blame, const struct wher
         .ns = where->ns};
 }
 
+static bool ended_by_itself(const struct catalog *catalog, uint32_t process) {
+    int status = catalog_exit_status(catalog, process);
+    return status < 0 ? catalog->processes.items[process].ending == PROCESS_EXITED
+                      : WIFEXITED(status);
+}
+
+static int64_t trusted_until(const struct process *process, int64_t watermark) {
+    return process->traced_until ? process->traced_until : process->end ? process->end : watermark;
+}
+
 void tail_report(const struct tail *tail, const struct blame *blame, int64_t watermark,
                  struct report *report, size_t first_device) {
     const struct catalog *catalog = blame->timeline->catalog;
@@ -203,16 +218,13 @@ void tail_report(const struct tail *tail, const struct blame *blame, int64_t wat
         return;
     uint32_t id = catalog->threads.items[driver->thread].process;
     const struct process *process = &catalog->processes.items[id];
-    int status = catalog_exit_status(catalog, id);
     struct hang hang = {.ns = tail->end - tail->start, .is_going_on = !process->end};
-    bool is_blocked = driver->kind && (double)driver->ns >= MOSTLY * (double)hang.ns;
+    bool is_blocked =
+        driver->kind && (double)driver->ns >= MOSTLY * (double)(tail->end - tail->seen_from);
     /* A job that ended by itself was doing something else, unless it gave up on a long wait. */
-    bool ended_by_itself = status < 0 ? process->ending == PROCESS_EXITED : WIFEXITED(status);
-    if (ended_by_itself && (status <= 0 || !is_blocked))
+    if (ended_by_itself(catalog, id) && (catalog_exit_status(catalog, id) <= 0 || !is_blocked))
         return;
-    int64_t trusted = process->traced_until ? process->traced_until
-                      : process->end        ? process->end
-                                            : watermark;
+    int64_t trusted = trusted_until(process, watermark);
     hang.gpu_has_work = call_is_cuda(driver->kind) || trusted < tail->end - WATERMARK_LAG_MAX;
     const struct device_report *device = NULL;
     for (size_t i = first_device; i < report->devices.count; i++)
@@ -227,6 +239,28 @@ void tail_report(const struct tail *tail, const struct blame *blame, int64_t wat
             if (where != driver && (traits_of(blame->traits, where->stack)->site != 0) == has_line)
                 VEC_PUSH(&hang.threads, describe(blame, where));
     VEC_PUSH(&report->hangs, hang);
+}
+
+void tail_note_silence(const struct tail *tail, const struct ledger *ledger, int64_t watermark,
+                       const struct device_report *device, struct report *report) {
+    const struct catalog *catalog = ledger->blame->timeline->catalog;
+    int64_t until = trusted_until(&catalog->processes.items[ledger->process], watermark);
+    int64_t length = until - ledger->booked_until;
+    if (catalog_is_imported(catalog) || ended_by_itself(catalog, ledger->process) ||
+        !device->has_steps || device->is_estimated || tail->unseen_until > ledger->booked_until ||
+        ledger->is_blind || length < TAIL_MIN || length / TAIL_STEPS_MIN < device->median_step_ns)
+        return;
+    uint32_t index = map_get(&tail->pending_index, ledger->last_thread);
+    uint32_t stack = index && tail->pending.items[index - 1].end > until - TAIL_MIN
+                         ? tail->pending.items[index - 1].stack
+                         : 0;
+    VEC_EACH (where, &tail->threads)
+        stack = where->thread == ledger->last_thread && !where->is_last_seen ? where->stack : stack;
+    report_note(report, (struct note){.kind = NOTE_SILENCE,
+                                      .from = length,
+                                      .rank = device->rank,
+                                      .site = summary_site(
+                                          catalog, classify_site(ledger->blame->traits, stack))});
 }
 
 void tail_free(struct tail *tail) {

@@ -2,7 +2,7 @@
 #ifndef GPUWHY_EXPLAIN_TAIL_H
 #define GPUWHY_EXPLAIN_TAIL_H
 
-#include "explain/blame.h"
+#include "explain/ledger.h"
 #include "explain/report.h"
 
 /* Where a thread spent most of the tail. */
@@ -18,6 +18,7 @@ struct whereabouts {
 
 struct tail {
     int64_t start;
+    int64_t seen_from; /* later, if its first events were dropped */
     int64_t end;
     bool has_hooked_launches;
     int64_t unseen_until;
@@ -31,11 +32,18 @@ struct tail {
 
 void tail_note_pending(struct tail *tail, const struct call *call);
 
-/* Progress is work or a launch, or events that were dropped and may have been either. */
+static inline bool tail_call_is_progress(const struct call *call) {
+    return !call->flags && (call->kind == CALL_LAUNCH || call->kind == CALL_MEMSET ||
+                            (call->kind == CALL_COPY && call->bytes > SMALL_COPY_BYTES));
+}
+
+/* Progress is work or a launch, or events that were dropped and may have been either. A hung job
+ * may go on polling a value on the GPU. */
 static inline void tail_observe(struct tail *tail, const struct event *event) {
     if (event->type == EVENT_WORK) {
-        tail->start = MAX(tail->start, event->work.end);
-    } else if (event->type == EVENT_CALL && event->call.kind <= CALL_MEMSET && !event->call.flags) {
+        bool is_poll = event->work.kind == WORK_DOWNLOAD && event->work.size <= SMALL_COPY_BYTES;
+        tail->start = MAX(tail->start, is_poll ? 0 : event->work.end);
+    } else if (event->type == EVENT_CALL && tail_call_is_progress(&event->call)) {
         tail->has_hooked_launches |= !event->call.correlation;
         tail->last_launcher =
             event->call.end > tail->start ? event->call.thread : tail->last_launcher;
@@ -57,6 +65,10 @@ void tail_examine(struct tail *tail, const struct blame *blame, int64_t watermar
 /* Adds a hang to the report if the tail is one, judging by the devices from `first_device` on. */
 void tail_report(const struct tail *tail, const struct blame *blame, int64_t watermark,
                  struct report *report, size_t first_device);
+
+/* Where there is no hang to be sure of: says so if one device has long been without work. */
+void tail_note_silence(const struct tail *tail, const struct ledger *ledger, int64_t watermark,
+                       const struct device_report *device, struct report *report);
 
 void tail_free(struct tail *tail);
 

@@ -11,12 +11,15 @@
 /* Pageable memory's usual rate. A copy counts only for as long as its caller waits. */
 #define COPY_BYTES_PER_NS 10U
 #define SMALL_BYTES 4096U
+/* A wait this many times as long as the launches before it shows that the host ran far ahead. */
+#define FAR_AHEAD 9
 #define BISECTIONS 12
 
 struct step {
     const struct call *call;
     uint8_t work_kind; /* 0 for a sync */
     bool fills;        /* the GPU was busy from its start to its deadline */
+    bool is_queued;    /* so deep that the GPU never ran dry before the next drain */
     int64_t ready;
     int64_t deadline;
 };
@@ -138,6 +141,17 @@ static void set_deadlines(struct step *steps, size_t count, int64_t end) {
     }
 }
 
+static void find_deep_queues(struct step *steps, size_t count) {
+    struct step *first = steps;
+    for (struct step *step = steps; step < steps + count; step++) {
+        if (!drains(step))
+            continue;
+        bool is_deep = waiting_time(step) / FAR_AHEAD > step->call->start - first->call->start;
+        for (; first <= step; first++)
+            first->is_queued = is_deep;
+    }
+}
+
 /* Returns the time in kernels, given their length. With a queue, adds the work to it. */
 static int64_t lay_out(struct estimate *estimate, const struct step *steps, size_t count,
                        int64_t kernel_ns, struct device_queue *queue) {
@@ -151,7 +165,9 @@ static int64_t lay_out(struct estimate *estimate, const struct step *steps, size
             step->fills &&
             (!step->work_kind || (is_transfer(step->work_kind) && call->bytes <= SMALL_BYTES));
         uint8_t kind = is_unhooked ? WORK_KERNEL : step->work_kind;
-        int64_t length = is_transfer(kind) ? copy_time(step) : kernel_ns;
+        int64_t length = is_transfer(kind) ? copy_time(step)
+                         : step->is_queued ? END_OF_TIME
+                                           : kernel_ns;
         int64_t start = MAX(clock, MIN(step->ready, step->deadline));
         clock = MAX(start, step->fills ? step->deadline : MIN(start + length, step->deadline));
         busy += is_transfer(kind) ? 0 : clock - start;
@@ -185,10 +201,37 @@ static int64_t fit_kernel_length(struct estimate *estimate, const struct step *s
     return high;
 }
 
+/* Kernels that run back to back share their time evenly, or all their steps would seem to pass as
+ * fast as the host launched them. None starts before its launch. */
+static void even_out(struct work *work, size_t count) {
+    int64_t end = work[count - 1].end;
+    int64_t copying = 0;
+    int64_t kernels = 0;
+    for (size_t i = 0; i < count; i++) {
+        copying += is_transfer(work[i].kind) ? work[i].end - work[i].start : 0;
+        kernels += !is_transfer(work[i].kind);
+    }
+    int64_t clock = work->start;
+    for (size_t i = 0; i < count; i++) {
+        int64_t length = work[i].end - work[i].start;
+        if (is_transfer(work[i].kind)) {
+            copying -= length;
+        } else {
+            int64_t left = end - copying - clock;
+            int64_t to_next = i + 1 < count ? work[i + 1].submission.start - clock : 0;
+            length = MIN(MAX(left / kernels, to_next), left);
+            kernels--;
+        }
+        work[i].start = clock;
+        work[i].end = clock += length;
+    }
+}
+
 static void queue_chunk(struct estimate *estimate, struct step *steps, size_t count, int64_t end,
                         struct device_queue *queue) {
     int64_t start = steps->call->start;
     set_deadlines(steps, count, end);
+    find_deep_queues(steps, count);
     int64_t most = lay_out(estimate, steps, count, END_OF_TIME, NULL);
     int64_t kernel_ns = END_OF_TIME;
     double share = metered_share(estimate, start, end);
@@ -199,7 +242,15 @@ static void queue_chunk(struct estimate *estimate, struct step *steps, size_t co
         estimate->unhooked_ns += busy - most;
         kernel_ns = busy < most ? fit_kernel_length(estimate, steps, count, busy) : kernel_ns;
     }
+    size_t first = queue->work.count;
     lay_out(estimate, steps, count, kernel_ns, queue);
+    for (size_t next = first + 1; next <= queue->work.count; next++) {
+        if (next < queue->work.count &&
+            queue->work.items[next].start == queue->work.items[next - 1].end)
+            continue;
+        even_out(queue->work.items + first, next - first);
+        first = next;
+    }
     estimate->covered_ns += end - start;
 }
 

@@ -41,10 +41,13 @@ struct long_gap {
 struct digest {
     uint32_t device;
     uint32_t process;
+    uint32_t thread; /* that last gave it work */
     int64_t start;
     int64_t end;
     int64_t unseen_ns;
+    int64_t edge_ns;
     bool is_estimated;
+    bool is_cut; /* device records after `end` were missing when the events were dropped */
 
     /* With no step boundary, all is `lead`. With one, there are no steps between boundaries. */
     bool has_boundary;
@@ -56,6 +59,10 @@ struct digest {
     struct stretch lead;
     struct stretch steady;
     struct stretch tail;
+
+    /* The gap from `end` on, as far as it could be explained. No work has ended it yet. */
+    struct stretch open;
+    struct long_gap open_gap;
 
     uint32_t trend_count;
     struct trend_point trend[TREND_POINTS_MAX];

@@ -211,17 +211,18 @@ bool timeline_missed_process(const struct timeline *timeline, uint32_t process, 
     return false;
 }
 
-bool timeline_missed_device(const struct timeline *timeline, uint32_t device, int64_t from,
+int64_t timeline_lost_sight(const struct timeline *timeline, uint32_t device, int64_t from,
                             int64_t to) {
+    int64_t first = END_OF_TIME;
     VEC_EACH (unseen, &timeline->unseen) {
         if (unseen->start > to || unseen->end < from)
             continue;
         VEC_EACH (stream, &timeline->catalog->streams)
             if (stream->device == device &&
                 (!unseen->process || unseen->process == stream->process))
-                return true;
+                first = MIN(first, unseen->start);
     }
-    return false;
+    return first;
 }
 
 bool timeline_was_working(const struct timeline *timeline, uint32_t process, int64_t at,

@@ -66,10 +66,12 @@ const struct wake *timeline_find_waker(const struct timeline *timeline, const st
 int64_t timeline_first_orphan(const struct timeline *timeline, uint32_t process, int64_t from,
                               int64_t to);
 
-/* Whether some of [from, to] was unseen for a process, or for any process that uses a device. */
+/* Whether some of [from, to] was unseen for a process. */
 bool timeline_missed_process(const struct timeline *timeline, uint32_t process, int64_t from,
                              int64_t to);
-bool timeline_missed_device(const struct timeline *timeline, uint32_t device, int64_t from,
+
+/* The start of the first such stretch of any process that uses a device, or END_OF_TIME. */
+int64_t timeline_lost_sight(const struct timeline *timeline, uint32_t device, int64_t from,
                             int64_t to);
 
 /* Whether the last work that a process began on some device before `to` was still running at `at`.

@@ -77,11 +77,12 @@ sentences hang_evidence(const struct hang *hang) {
     if (hang->step_ns)
         snprintf(usual, sizeof usual, ", where a step takes %s",
                  duration_label((double)hang->step_ns).text);
-    VEC_PUSH(&list, format_text("%s for %s %s%s.",
-                                hang->gpu_has_work ? "The GPU has not finished any of its work"
-                                                   : "The GPU has had no work",
-                                hang->is_going_on ? "the latest" : "the job's last",
-                                duration_label((double)hang->ns).text, usual));
+    VEC_PUSH(&list,
+             format_text("%s for %s %s%s.",
+                         hang->gpu_has_work ? "The GPU has had unfinished work, and no new launch,"
+                                            : "The GPU has had no work",
+                         hang->is_going_on ? "the latest" : "the job's last",
+                         duration_label((double)hang->ns).text, usual));
     describe_threads(hang, &list);
     return list;
 }

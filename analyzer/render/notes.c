@@ -52,6 +52,17 @@ static char *killed_text(const struct note *note) {
                        signal_label(note->error).text, loss);
 }
 
+static char *silence_text(const struct note *note) {
+    char owner[32] = "The";
+    if (note->rank >= 0)
+        snprintf(owner, sizeof owner, "Rank %d's", note->rank);
+    return format_text("%s GPU had no work for the last %s%s%s. No work ended that pause, so it is "
+                       "not counted as idle; it may be a hang.",
+                       owner, duration_label((double)note->from).text,
+                       note->site.function ? ", with its thread " : "",
+                       note->site.function ? place_label(note->site).text : "");
+}
+
 static char *estimate_text(const struct note *note) {
     return format_text(
         "Device times are estimated from the launches and syncs that the hooks saw, %s",
@@ -80,8 +91,16 @@ char *note_text(const struct note *note) {
                            "processes' kernels too, the GPU was busy %" PRIu64 "%% of the time.",
                            note->number);
     case NOTE_WINDOWS:
-        return format_text("The GPU was traced in windows. Only whole steps inside them count, so "
-                           "a pause longer than a window is never seen.");
+        return format_text("The GPU was traced in windows. Only whole steps inside them count.");
+    case NOTE_CUT_PAUSES:
+        return format_text("Pauses that run past the edges of windows are left out. With them the "
+                           "GPU is idle for %" PRIu64
+                           "%% of the time or more; use longer windows to explain them.",
+                           note->number);
+    case NOTE_SILENCE:
+        return silence_text(note);
+    case NOTE_PART_FAILED:
+        return format_text("One of the job's processes failed or was killed, and the job went on.");
     case NOTE_BLIND_SPOT:
         return format_text(
             "The GPU was not seen from %s to %s into the job, %s; that counts as neither busy nor "

@@ -70,6 +70,8 @@ static void print_verdict(const struct report *report, const struct device_repor
                                             : "The job keeps it busy.";
     else if (!report_is_steady(device) && !device->doubt)
         comment = "Without steps, that cannot be told apart from start-up.";
+    else if (device->doubt == DOUBT_CUT_PAUSES)
+        comment = "That is too low: the windows cut off its long pauses.";
     else if (device->doubt == DOUBT_GUESSED_WORK)
         comment = "That is a lower bound: the calls alone cannot show whether it is kept busy.";
     else if (device->doubt == DOUBT_UNHOOKED_WORK)

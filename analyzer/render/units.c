@@ -64,6 +64,8 @@ struct label site_label(struct site site) {
     struct label label = {""};
     if (site.file && site.line)
         snprintf(label.text, sizeof label.text, "%.255s:%u", base_name(site.file), site.line);
+    else if (site.file && !site.function[0])
+        snprintf(label.text, sizeof label.text, "%.255s", base_name(site.file));
     else if (site.file)
         snprintf(label.text, sizeof label.text, "%.150s in %.150s", site.function,
                  base_name(site.file));
@@ -87,9 +89,10 @@ struct label subject_label(struct site site) {
 struct label place_label(struct site site) {
     struct label label;
     snprintf(label.text, sizeof label.text,
-             site.file && site.kind != FRAME_IS_TRACED_FUNCTION ? "at %.300s"
-             : site.kind == FRAME_IS_RANGE                      ? "in the range '%.300s'"
-                                                                : "in %.300s",
+             site.file && site.kind != FRAME_IS_TRACED_FUNCTION && (site.line || site.function[0])
+                 ? "at %.300s"
+             : site.kind == FRAME_IS_RANGE ? "in the range '%.300s'"
+                                           : "in %.300s",
              subject_label(site).text);
     return label;
 }

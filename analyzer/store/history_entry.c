@@ -62,12 +62,21 @@ static void code_trend_point(struct coder *coder, struct trend_point *point) {
     coder->malformed |= !point->steps;
 }
 
+static void code_gap(struct coder *coder, struct long_gap *gap) {
+    code_times(coder, &gap->start, &gap->end);
+    CODE(gap->cause, CAUSE_COUNT);
+    CODE_ID(gap->frame, frames);
+}
+
 static void code_digest(struct coder *coder, struct digest *digest) {
     CODE_ID(digest->device, devices);
     CODE_ID(digest->process, processes);
+    CODE_ID(digest->thread, threads);
     code_times(coder, &digest->start, &digest->end);
     CODE_LENGTH(digest->unseen_ns);
+    CODE_LENGTH(digest->edge_ns);
     CODE(digest->is_estimated, 2);
+    CODE(digest->is_cut, 2);
     CODE(digest->has_boundary, 2);
     CODE(digest->basis, BASIS_LIMIT);
     CODE(digest->anchor, UINT64_MAX);
@@ -76,14 +85,13 @@ static void code_digest(struct coder *coder, struct digest *digest) {
     code_stretch(coder, &digest->lead);
     code_stretch(coder, &digest->steady);
     code_stretch(coder, &digest->tail);
+    code_stretch(coder, &digest->open);
+    code_gap(coder, &digest->open_gap);
     CODE(digest->trend_count, TREND_POINTS_MAX + 1);
     for (size_t i = 0; i < digest->trend_count; i++)
         code_trend_point(coder, &digest->trend[i]);
-    for (size_t i = 0; i < WORST_STALLS_MAX; i++) {
-        code_times(coder, &digest->stalls[i].start, &digest->stalls[i].end);
-        CODE(digest->stalls[i].cause, CAUSE_COUNT);
-        CODE_ID(digest->stalls[i].frame, frames);
-    }
+    for (size_t i = 0; i < WORST_STALLS_MAX; i++)
+        code_gap(coder, &digest->stalls[i]);
 }
 
 void history_entry_code(struct coder *coder, struct history *history) {

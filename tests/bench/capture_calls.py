@@ -57,7 +57,7 @@ def check_recording(pattern, folder, source):
         event["args"]
         for event in events["traceEvents"]
         if event["name"] == function_of(pattern)
-        and event["cat"] != "kernel"
+        and event["cat"] != "estimated"
         and event["args"].get("file") == str(source)
         and event["args"].get("target", "/dev/null") == "/dev/null"
     ]

@@ -91,7 +91,9 @@ def footprint(pid):
     for process in (pid, *children_of(pid)):
         with contextlib.suppress(OSError, IndexError):
             status = Path(f"/proc/{process}/status").read_text()
-            kilobytes += int(status.split("VmRSS:")[1].split()[0])
+            # The child's view of libraries and rings is its parent's too.
+            field = "VmRSS:" if process == pid else "RssAnon:"
+            kilobytes += int(status.split(field)[1].split()[0])
     return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), kilobytes * 1024 / 1e6
 
 

@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from harness import PROGRAMS, marked_line
+from harness import PROGRAMS, marked_line, record
 from live import line_of, running, stalls, started
 
 
@@ -77,7 +77,7 @@ def test_a_kernel_that_never_ends_is_told_from_an_idle_gpu(long_job, tmp_path):
         (stall,) = stalls(live.report_when(stalls))
     assert stall["threads"][0]["call"] == "cuStreamSynchronize"
     assert stall["site"]["line"] == line_of("endless kernel")
-    assert "has not finished" in stall["evidence"][0]
+    assert "unfinished work" in stall["evidence"][0]
 
 
 def test_a_long_tail_before_a_normal_exit_is_no_hang(long_job, tmp_path):
@@ -105,3 +105,20 @@ def test_a_hung_loader_is_followed_into_its_worker_before_and_after_ctrl_c(tmp_p
         (worker,) = (it for it in others if it["pid"] == it["tid"] != live.pid)
         assert worker["call"].startswith("sem_")
         assert worker["site"]["line"] == marked_line(script, "worker")
+
+
+def test_polling_a_value_on_the_gpu_is_no_progress(long_job, tmp_path):
+    with running(long_job, tmp_path) as live:
+        live.run_for(20)
+        live.tell("m")
+        (stall,) = stalls(live.report_when(stalls))
+    assert stall["site"]["line"] == line_of("polling")
+
+
+def test_a_failure_that_a_retry_gets_over_is_not_the_jobs_end(long_job, tmp_path):
+    script = 'echo f | "$0" 1 100 0 || echo q | "$0" 1 100 0'
+    capture = record("sh", "-c", script, long_job, cwd=tmp_path, how="run", sim=True).report()[
+        "capture"
+    ]
+    assert capture["ended"] == {"how": "exited", "status": 0, "signal": None}
+    assert "failed or was killed, and the job went on" in " ".join(capture["notes"])

@@ -13,6 +13,8 @@ struct shape {
     int64_t kernel_us;
     int faulty_steps;
     int64_t stall_us;
+    int second_phase; /* the step from which the optimizer is called from another line, or 0 */
+    int stall_calls;  /* of another thread, which fill the recording meanwhile */
 };
 
 /* Events are added as a collector would write them: none before it has ended. */
@@ -24,7 +26,9 @@ static void generate(struct scene *scene, struct shape shape) {
             int64_t start = MAX(device, host + 10);
             device = start + shape.kernel_us + (int64_t)next_random(&shape.seed, 500);
             scene_submit(scene, MAIN, host, i ? WORK_KERNEL : WORK_UPLOAD, start, device,
-                         i == 3 ? OPTIMIZER : "a.py:10:f");
+                         i < 3                                              ? "a.py:10:f"
+                         : shape.second_phase && step >= shape.second_phase ? "a.py:40:f " OPTIMIZER
+                                                                            : OPTIMIZER);
         }
         if (step % shape.sync_every == 0) {
             scene_call(scene, MAIN, CALL_SYNC, host, device + 2, "a.py:13:f");
@@ -37,6 +41,11 @@ static void generate(struct scene *scene, struct shape shape) {
             CALL_STANDARD_STREAM;
         host += logging;
         if (step == CHECKPOINT_STEP) {
+            for (int i = 0; i < shape.stall_calls; i++) {
+                int64_t time = host + shape.stall_us * i / shape.stall_calls;
+                scene_call(scene, WORKER, CALL_SLEEP, time, time + 1, "b.py:1:g");
+                scene_watermark(scene, time);
+            }
             scene_call(scene, MAIN, CALL_SLEEP, host, host + shape.stall_us, "a.py:30:f");
             host += shape.stall_us;
         }
@@ -79,7 +88,8 @@ static struct scene folded(struct shape shape, size_t piece) {
 
 TEST(totals_steps_and_stalls_are_those_of_the_whole_run) {
     for (uint64_t seed = 1; seed <= 12; seed++) {
-        struct shape shape = {seed, seed % 2 ? 1 : 5, seed % 3 ? 3000 : 30000, STEPS, 5000000};
+        struct shape shape = {seed, seed % 2 ? 1 : 5,   seed % 3 ? 3000 : 30000, STEPS, 5000000,
+                              0,    seed > 8 ? 3000 : 0};
         struct scene whole = scene_create();
         generate(&whole, shape);
         struct scene pieces = folded(shape, 600 + 53 * seed);
@@ -106,7 +116,7 @@ TEST(totals_steps_and_stalls_are_those_of_the_whole_run) {
 }
 
 TEST(a_fault_of_the_dropped_part_is_a_finding_with_no_prediction) {
-    struct scene scene = folded((struct shape){1, 1, 3000, STEPS / 2, 0}, 700);
+    struct scene scene = folded((struct shape){1, 1, 3000, STEPS / 2, 0, 0, 0}, 700);
     const struct device_report *device = scene_explain(&scene, true);
     assert_false(report_is_finding(device->recent, CAUSE_LOGGING));
     assert_int_equal(scene.report.findings.items[0].cause, CAUSE_LOGGING);
@@ -117,9 +127,20 @@ TEST(a_fault_of_the_dropped_part_is_a_finding_with_no_prediction) {
     scene_free(&scene);
 }
 
+TEST(training_from_a_second_line_adds_to_the_steps_from_the_first) {
+    struct scene scene = folded((struct shape){1, 1, 3000, STEPS / 3, 0, STEPS / 3, 0}, 700);
+    const struct device_report *device = scene_explain(&scene, true);
+    assert_true(device->steps > STEPS * 9 / 10);
+    assert_int_equal(device->steady.kernels.count, 3 * device->steps);
+    assert_true(device->startup_ns < SECOND);
+    assert_int_equal(scene.report.findings.items[0].cause, CAUSE_LOGGING);
+    scene_free(&scene);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(totals_steps_and_stalls_are_those_of_the_whole_run),
+        cmocka_unit_test(training_from_a_second_line_adds_to_the_steps_from_the_first),
         cmocka_unit_test(a_fault_of_the_dropped_part_is_a_finding_with_no_prediction),
     };
     return cmocka_run_group_tests_name("history", tests, NULL, NULL);

@@ -61,6 +61,21 @@ TEST(steps_in_windows_have_their_true_length_and_causes) {
     scene_free(&scene);
 }
 
+TEST(pauses_that_windows_cut_off_leave_a_busy_gpu_in_doubt) {
+    struct scene scene = scene_create();
+    for (int64_t time = 0; time < 10 * PERIOD_US; time += STEP_US) {
+        int64_t into = time % PERIOD_US;
+        if (into < WINDOW_US / 2)
+            launch_in_windows(&scene, time, time + 10, time + 10 + STEP_US, "a.py:1:f");
+        if (into + STEP_US == PERIOD_US)
+            add_unseen(&scene, time - into + WINDOW_US, time + STEP_US - 1, UNSEEN_BETWEEN_WINDOWS);
+    }
+    assert_int_equal(scene_explain(&scene, true)->steady.idle_ns, 0);
+    assert_int_equal(scene.report.verdict, VERDICT_INCONCLUSIVE);
+    assert_int_equal(scene.report.notes.items[0].kind, NOTE_CUT_PAUSES);
+    scene_free(&scene);
+}
+
 struct ending_case {
     int64_t earlier_pause;
     int64_t tail;
@@ -87,6 +102,8 @@ static size_t count_hangs(struct ending_case ending) {
     VEC_PUSH(&scene.analysis->catalog.exits, (struct exit_status){1, (uint32_t)ending.status});
     scene_explain(&scene, true);
     size_t hangs = scene.report.hangs.count;
+    bool is_silent = scene.report.notes.count && scene.report.notes.items->kind == NOTE_SILENCE;
+    assert_int_equal(is_silent, !hangs && ending.earlier_pause);
     assert_int_equal(scene.report.blind_spots.count, ending.goes_on_launching);
     scene_free(&scene);
     return hangs;
@@ -168,6 +185,21 @@ TEST(an_estimate_follows_nvml_within_what_the_calls_allow) {
     }
 }
 
+TEST(a_host_that_runs_far_ahead_does_not_make_an_estimate_idle) {
+    struct scene scene = scene_create();
+    scene.analysis->catalog.processes.items[1].tracing = TRACING_NO_LIBRARY;
+    for (int64_t time = 0; time < 100000; time += 1000)
+        scene_call(&scene, MAIN, CALL_LAUNCH, time, time + 5, "a.py:1:f");
+    scene_call(&scene, MAIN, CALL_SYNC, 100000, 3000000, "a.py:3:f");
+    VEC_PUSH(&scene.events,
+             (struct event){.type = EVENT_UTILIZATION,
+                            .utilization = {scene_time(0), scene_time(3000000), 1, 95}});
+    const struct device_report *device = scene_explain(&scene, true);
+    assert_int_equal(scene.report.verdict, VERDICT_BUSY);
+    assert_float_equal(report_step_ns(device), 30e6, 1e5);
+    scene_free(&scene);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_busy_gpu_stays_busy_however_far_its_queue_lags),
@@ -175,6 +207,8 @@ int main(void) {
         cmocka_unit_test(a_tail_is_a_hang_only_if_the_job_never_came_back_from_the_like),
         cmocka_unit_test(a_tail_whose_events_were_dropped_is_no_hang),
         cmocka_unit_test(launches_that_lack_records_after_the_last_work_are_stated_if_they_ran),
+        cmocka_unit_test(pauses_that_windows_cut_off_leave_a_busy_gpu_in_doubt),
+        cmocka_unit_test(a_host_that_runs_far_ahead_does_not_make_an_estimate_idle),
         cmocka_unit_test(an_estimate_follows_nvml_within_what_the_calls_allow),
     };
     return cmocka_run_group_tests_name("unseen", tests, NULL, NULL);

@@ -43,6 +43,12 @@ static void obey(char order) {
         launch(3600000000000);
         check(cuStreamSynchronize(NULL)); /* endless kernel */
         break;
+    case 'm':
+        for (CUdeviceptr flag = 0; flag || cuMemAlloc(&flag, 1) == CUDA_SUCCESS;) {
+            check(cuMemcpyDtoH(&order, flag, 1));
+            usleep(20000); /* polling */
+        }
+        break;
     case 't':
         sleep(3);
         exit(0);
