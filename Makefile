@@ -12,6 +12,11 @@ PRELOAD_INCLUDES := -Ipreload
 ANALYZER_INCLUDES := -Ianalyzer -idirafter preload
 ANALYZER_LIBS := -lzstd -lz -lyajl -lsqlite3 -ldw -lelf -lsupc++ -lm -pthread -ldl
 
+# The analysis calls many small functions across files for each event.
+LTO ?= $(if $(filter file,$(origin CFLAGS)),$(shell echo 'int main(void){}' | \
+	$(CC) -flto=auto -x c -o /dev/null - 2>/dev/null && echo -flto=auto))
+LTO := $(LTO)
+
 .PHONY: all clean
 all: $(BUILD)/libgpuwhy.so $(BUILD)/gpuwhy
 
@@ -27,10 +32,10 @@ $(BUILD)/libgpuwhy.so: $(PRELOAD_SOURCES:%.c=$(BUILD)/obj/%.o) preload/exports.m
 
 $(BUILD)/obj/analyzer/%.o: analyzer/%.c
 	@mkdir -p $(@D)
-	$(COMPILE) $(ANALYZER_INCLUDES) -c -o $@ $<
+	$(COMPILE) $(LTO) $(ANALYZER_INCLUDES) -c -o $@ $<
 
 $(BUILD)/gpuwhy: $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
+	$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
 
 clean:
 	rm -rf $(BUILD)

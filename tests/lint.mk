@@ -18,7 +18,7 @@ lint: frameworks
 	$(LINT_TOOLS)/ruff format --no-cache --check .
 	$(if $(TYPED_PYTHON),$(LINT_TOOLS)/mypy --strict $(TYPED_PYTHON))
 	shellcheck $(SHELL_SCRIPTS)
-	@$(SUBMAKE) -s BUILD=$(BUILD)/strict WERROR=-Werror all unit-tests sim-frameworks \
+	@$(SUBMAKE) -s BUILD=$(BUILD)/strict WERROR=-Werror LTO= all unit-tests sim-frameworks \
 		$(BUILD)/strict/demo
 	@$(SUBMAKE) -s -k tidy
 

@@ -1,11 +1,19 @@
 #include "explain/accounts.h"
 
-/* Inlined, since the size is known and this is the analysis's most frequent look-up. */
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+/* Field by field: the account has only just been filled in, and wider loads would stall on that. */
+static uint64_t hash_account(const volatile struct account *account) {
+    uint32_t kinds = account->role +
+                     251U * (account->length + 251U * (account->work_kind + 251U * account->use));
+    uint32_t who = account->activity | (uint32_t)account->crew << 8;
+    uint64_t first =
+        hash_words(pair_key(account->flags, kinds), pair_key(account->stack, account->next_stack));
+    uint64_t second =
+        hash_words(pair_key(account->via, account->sync_stack), pair_key(account->pool, who));
+    return hash_words(first ^ pair_key(account->prior_stack, account->place), second);
+}
 
 uint32_t accounts_find(struct accounts *accounts, const struct account *account) {
-    uint64_t key = XXH3_64bits(account, sizeof *account);
+    uint64_t key = hash_account(account);
     uint32_t found = map_get(&accounts->index, key);
     if (!found) {
         found = (uint32_t)VEC_PUSH(&accounts->list, *account) + 1;
@@ -39,16 +47,6 @@ void totals_between(totals *to, const totals *earlier, const totals *later) {
         amount_add(&to->items[i],
                    (struct amount){(int64_t) - (uint64_t)amount.ns, -amount.count, -amount.bytes});
     }
-}
-
-void charge_set_add(struct charge_set *set, uint32_t account, struct amount amount) {
-    VEC_EXTEND(&set->positions, (size_t)account + 1);
-    uint32_t position = set->positions.items[account];
-    if (position < set->charges.count && set->charges.items[position].account == account)
-        amount_add(&set->charges.items[position].amount, amount);
-    else
-        set->positions.items[account] =
-            (uint32_t)VEC_PUSH(&set->charges, (struct charge){account, amount});
 }
 
 void totals_from_charges(totals *to, const struct charge_set *set) {

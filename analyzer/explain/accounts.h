@@ -66,7 +66,7 @@ static inline uint8_t length_class(int64_t duration) {
     return length;
 }
 
-/* Has no padding, since it is hashed as bytes. */
+/* A new field must be added to hash_account. */
 struct account {
     uint32_t flags;
     uint16_t crew; /* of any thread but the training thread */
@@ -74,8 +74,7 @@ struct account {
     uint8_t activity;
     uint8_t length;
     uint8_t work_kind;
-    uint8_t use; /* between calls: that of both, if they agree */
-    uint8_t reserved;
+    uint8_t use;    /* between calls: that of both, if they agree */
     uint32_t stack; /* between calls: that of the one before */
     uint32_t next_stack;
     uint32_t prior_stack; /* in a scope: that of the operator or call before */
@@ -114,7 +113,16 @@ struct charge_set {
     VEC(uint32_t) positions; /* by account; valid only where they point back at it */
 };
 
-void charge_set_add(struct charge_set *set, uint32_t account, struct amount amount);
+static inline void charge_set_add(struct charge_set *set, uint32_t account, struct amount amount) {
+    VEC_EXTEND(&set->positions, (size_t)account + 1);
+    uint32_t position = set->positions.items[account];
+    if (position < set->charges.count && set->charges.items[position].account == account)
+        amount_add(&set->charges.items[position].amount, amount);
+    else
+        set->positions.items[account] =
+            (uint32_t)VEC_PUSH(&set->charges, (struct charge){account, amount});
+}
+
 void totals_from_charges(totals *to, const struct charge_set *set);
 void charge_set_free(struct charge_set *set);
 

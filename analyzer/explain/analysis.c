@@ -4,8 +4,8 @@
 #define WATERMARK_MARGIN SECOND
 /* A dense run has no long calls to wait for, and a second of it is too much to hold. */
 #define DENSE_MARGIN (100 * MILLISECOND)
-#define DENSE_EVENTS (1U << 17)
-#define BATCH_EVENTS (1U << 16)
+#define DENSE_EVENTS (1U << 16)
+#define BATCH_EVENTS (1U << 15)
 /* The next analysis needs the calls that lead up to its first work, so the books run on a little.
  */
 #define OVERLAP_MAX (10 * SECOND)
@@ -129,7 +129,9 @@ static void advance(struct analysis *analysis, int64_t until, bool last) {
         tail_examine(&analysis->tail, &analysis->blame, analysis->watermark);
     timeline_retire(timeline, last ? END_OF_TIME : needed_from, retire_calls, analysis);
     /* Each advance passes over all that is held, so they grow rarer as that grows. */
-    analysis->advance_at = timeline->held + MAX(analysis->batch_events, timeline->held / 2);
+    analysis->advance_at =
+        timeline->held +
+        MAX(MAX(analysis->batch_events, timeline->lanes.count * 2), timeline->held / 2);
 }
 
 static void note_stack(struct analysis *analysis, uint32_t thread, uint32_t stack) {

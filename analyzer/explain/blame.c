@@ -76,24 +76,26 @@ uint32_t blame_book(struct blame *blame, struct charge_set *set, const struct ac
     return pool;
 }
 
-void link_book(const struct link *link, struct account account, struct amount amount, int64_t from,
+void link_book(const struct link *link, struct account *account, struct amount amount, int64_t from,
                int64_t to) {
-    account.role = link->role;
-    account.flags |= link->flags | (is_sampled(link->blame, link->thread) ? ACCOUNT_SAMPLED : 0);
+    account->role = link->role;
+    account->flags |= link->flags | (is_sampled(link->blame, link->thread) ? ACCOUNT_SAMPLED : 0);
     if (is_imported(link->blame))
-        account.flags |= ACCOUNT_IMPORTED | (link->gap->is_long ? ACCOUNT_IN_LONG_GAP : 0);
-    account.via = link->via;
-    account.flags |= link->gap->ends_with_upload ? ACCOUNT_BEFORE_UPLOAD : 0;
+        account->flags |= ACCOUNT_IMPORTED | (link->gap->is_long ? ACCOUNT_IN_LONG_GAP : 0);
+    account->via = link->via;
+    account->flags |= link->gap->ends_with_upload ? ACCOUNT_BEFORE_UPLOAD : 0;
     if (link->flags & (ACCOUNT_OTHER_THREAD | ACCOUNT_IN_BACKGROUND))
-        account.crew = crews_of(link->blame->crews, link->thread);
+        account->crew = crews_of(link->blame->crews, link->thread);
     if (link->role == ROLE_UPSTREAM && crews_is_starting(link->blame->crews, link->thread, from))
-        account.flags |= ACCOUNT_STARTING;
+        account->flags |= ACCOUNT_STARTING;
     if (link->gap->sync_flags && link->role == ROLE_IDLE) {
-        account.flags |= account.activity == CALL_SYNC ? ACCOUNT_AFTER_SYNC : link->gap->sync_flags;
-        account.sync_stack = link->gap->sync_stack;
+        account->flags |=
+            account->activity == CALL_SYNC ? ACCOUNT_AFTER_SYNC : link->gap->sync_flags;
+        account->sync_stack = link->gap->sync_stack;
     }
-    amount.ns = to - from;
-    uint32_t id = blame_book(link->blame, link->gap->set, &account, amount, link->thread, from, to);
+    uint32_t id =
+        blame_book(link->blame, link->gap->set, account,
+                   (struct amount){to - from, amount.count, amount.bytes}, link->thread, from, to);
     if (link->gap->pieces)
         VEC_PUSH(link->gap->pieces, (struct piece){from, to, id, 0});
 }
@@ -160,7 +162,7 @@ static void book_between(const struct link *link, size_t index, int64_t from, in
     if (is_imported(link->blame))
         scopes_book(link, account, index, from, to);
     else
-        link_book(link, account, (struct amount){0}, from, to);
+        link_book(link, &account, (struct amount){0}, from, to);
 }
 
 static bool is_wait(const struct call *call) {
@@ -249,9 +251,25 @@ static uint8_t piece_flags(const struct blame *blame, const struct call *before,
     return PIECE_WAITS | (decides ? PIECE_DECIDES : 0);
 }
 
+/* Most calls in gaps are launches, which wait for nobody and have no target. */
+static void book_launch(const struct link *link, const struct call *call, int64_t from,
+                        int64_t to) {
+    struct account account = {.activity = CALL_LAUNCH,
+                              .length = length_class(call->end - call->start),
+                              .work_kind = call->work_kind,
+                              .stack = call->stack};
+    link_book(link, &account,
+              (struct amount){0, to == call->end, to == call->end ? call->bytes : 0}, from, to);
+}
+
 static void book_call(const struct link *link, size_t index, int64_t from, int64_t to) {
     const struct lane *lane = lane_of(link->blame, link->thread);
     const struct call *call = &lane->calls.items[index];
+    if (call->kind == CALL_LAUNCH && !link->gap->pieces && link->role == ROLE_IDLE &&
+        !is_imported(link->blame)) {
+        book_launch(link, call, from, to);
+        return;
+    }
     if (lock_follow_holder(link, call, from, to))
         return;
     int64_t rest = is_imported(link->blame) ? scopes_book_hand_over(link, call, from, to)
@@ -277,7 +295,7 @@ static void book_call(const struct link *link, size_t index, int64_t from, int64
         account.place = target->path;
     bool ends_here = to == call->end;
     if (rest < to)
-        link_book(link, account,
+        link_book(link, &account,
                   ends_here ? (struct amount){0, call->count, call->bytes} : (struct amount){0},
                   rest, to);
     if (link->gap->pieces && rest < to && (ends_here || call->kind == CALL_LAUNCH))

@@ -144,7 +144,7 @@ void scopes_book(const struct link *link, struct account bounds, size_t next_cal
         int64_t until = MIN(ends, to);
         from = hand_over(link, account.stack, bounds.length > UNDER_1_MS, from, until);
         if (from < until)
-            link_book(link, account, (struct amount){0}, from, until);
+            link_book(link, &account, (struct amount){0}, from, until);
         from = until;
     }
 }
@@ -160,6 +160,6 @@ int64_t scopes_book_hand_over(const struct link *link, const struct call *call, 
         return from;
     struct account account = {
         .activity = ACTIVITY_IN_SCOPE, .length = length_class(to - from), .stack = stack};
-    link_book(link, account, (struct amount){0}, from, to);
+    link_book(link, &account, (struct amount){0}, from, to);
     return to;
 }

@@ -92,12 +92,14 @@ static void vote(const struct crews *crews, struct member *member, uint32_t stac
 
 static void note_output(struct crews *crews, const struct call *call) {
     const struct catalog *catalog = crews->timeline->catalog;
+    if (call->kind != CALL_WRITE)
+        return;
     uint32_t process = catalog->threads.items[call->thread].process;
     int64_t *first = &crews->first_outputs.items[process];
     /* Its start is among the events that were dropped. */
     if (catalog->processes.items[process].start < catalog->history.detail_start)
         *first = 1;
-    else if (call->kind == CALL_WRITE && call->object && !(call->flags & CALL_STANDARD_STREAM))
+    else if (call->object && !(call->flags & CALL_STANDARD_STREAM))
         *first = *first ? MIN(*first, call->start) : call->start;
 }
 

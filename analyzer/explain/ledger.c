@@ -15,15 +15,11 @@ static int64_t first_unbooked(const struct ledger *ledger) {
     return MAX(ledger->booked_until, ledger->gap_booked_until);
 }
 
-static void book(struct ledger *ledger, struct charge_set *set, struct account account,
-                 struct amount amount) {
-    charge_set_add(set, accounts_find(ledger->blame->accounts, &account), amount);
-}
-
-static void book_idle(struct ledger *ledger, struct account account, int64_t from, int64_t to) {
-    account.role = ROLE_IDLE;
+static void book_idle(struct ledger *ledger, struct account *account, int64_t from, int64_t to) {
+    account->role = ROLE_IDLE;
     if (from < to)
-        book(ledger, &ledger->idle, account, (struct amount){.ns = to - from});
+        charge_set_add(&ledger->idle, accounts_find(ledger->blame->accounts, account),
+                       (struct amount){.ns = to - from});
 }
 
 static void commit_idle(struct ledger *ledger, int64_t until) {
@@ -80,9 +76,9 @@ static uint32_t transfer_flags(const struct work *work) {
            (work->flags & WORK_MEMORY_UNKNOWN ? ACCOUNT_MEMORY_UNKNOWN : 0);
 }
 
-struct account ledger_work_account(const struct blame *blame, const struct work *work,
-                                   uint8_t activity) {
-    return (struct account){
+void ledger_describe_work(struct account *account, const struct blame *blame,
+                          const struct work *work, uint8_t activity) {
+    *account = (struct account){
         .role = ROLE_IDLE,
         .activity = activity,
         .flags = transfer_flags(work),
@@ -95,7 +91,7 @@ struct account ledger_work_account(const struct blame *blame, const struct work 
 static int64_t book_forgotten(struct ledger *ledger, int64_t until) {
     int64_t from = first_unbooked(ledger);
     int64_t to = MIN(until, ledger->forgotten_until);
-    book_idle(ledger, (struct account){.activity = ACTIVITY_HOLE}, from, to);
+    book_idle(ledger, &(struct account){.activity = ACTIVITY_HOLE}, from, to);
     return MAX(from, to);
 }
 
@@ -113,12 +109,12 @@ static void book_gap(struct ledger *ledger, const struct work *work) {
     bool was_queued = submission->thread || ledger->launches_are_recorded;
     struct account latency = {.activity = was_queued ? ACTIVITY_QUEUED : ACTIVITY_UNEXPLAINED};
     if (submission->thread && work->start - submitted <= LATENCY_MAX) {
-        latency = ledger_work_account(ledger->blame, work, ACTIVITY_LATENCY);
+        ledger_describe_work(&latency, ledger->blame, work, ACTIVITY_LATENCY);
         latency.flags |= ledger->gap.sync_flags;
         latency.sync_stack = ledger->gap.sync_stack;
     }
-    book_idle(ledger, latency, submitted, known_until);
-    book_idle(ledger, (struct account){.activity = ACTIVITY_HOLE}, known_until, work->start);
+    book_idle(ledger, &latency, submitted, known_until);
+    book_idle(ledger, &(struct account){.activity = ACTIVITY_HOLE}, known_until, work->start);
     if (work->start - ledger->booked_until >= LONG_GAP_MIN)
         long_gaps_add(&ledger->long_gaps, ledger->booked_until, work->start, &ledger->idle);
     commit_idle(ledger, work->start);
@@ -233,7 +229,7 @@ static void note_activity(struct ledger *ledger, const struct work *work, const 
         ledger->busy_until = MAX(ledger->busy_until, work->end);
     } else if (work->end > ledger->copy.end) {
         ledger->copy = *work;
-        ledger->copy_account = ledger_work_account(ledger->blame, work, ACTIVITY_COPY_IN_FLIGHT);
+        ledger_describe_work(&ledger->copy_account, ledger->blame, work, ACTIVITY_COPY_IN_FLIGHT);
         ledger->copy_account.flags |= is_awaited(ledger, work, next) ? 0 : ACCOUNT_NOT_AWAITED;
     }
     uint32_t thread = work->submission.thread;
@@ -339,11 +335,11 @@ void ledger_hold(struct ledger *ledger, int64_t time) {
     ledger->gap.set = &ledger->idle;
     if (timeline->holes.count ||
         timeline_first_orphan(timeline, process, ledger->last_submission, time) < time)
-        book_idle(ledger, (struct account){.activity = ACTIVITY_HOLE}, from, time);
+        book_idle(ledger, &(struct account){.activity = ACTIVITY_HOLE}, from, time);
     else if (ledger->last_thread)
         blame_thread(ledger->blame, &ledger->gap, ledger->last_thread, from, time);
     else
-        book_idle(ledger, (struct account){.activity = ACTIVITY_UNEXPLAINED}, from, time);
+        book_idle(ledger, &(struct account){.activity = ACTIVITY_UNEXPLAINED}, from, time);
     ledger->gap_booked_until = time;
 }
 

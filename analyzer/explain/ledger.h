@@ -73,8 +73,8 @@ static inline bool ledger_is_warm(const struct ledger *ledger) {
 }
 
 /* For idle time that is put down to a piece of work itself. */
-struct account ledger_work_account(const struct blame *blame, const struct work *work,
-                                   uint8_t activity);
+void ledger_describe_work(struct account *account, const struct blame *blame,
+                          const struct work *work, uint8_t activity);
 
 /* Before any work: goes on from where a digest ends. */
 void ledger_resume(struct ledger *ledger, const struct digest *earlier);

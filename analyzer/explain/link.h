@@ -24,7 +24,8 @@ static inline uint32_t main_thread_of(const struct blame *blame, uint32_t thread
     return blame->main_threads.items[blame->timeline->catalog->threads.items[thread].process];
 }
 
-void link_book(const struct link *link, struct account account, struct amount amount, int64_t from,
+/* Completes the account from the link. */
+void link_book(const struct link *link, struct account *account, struct amount amount, int64_t from,
                int64_t to);
 
 /* Passes the time on to what another thread was doing. */

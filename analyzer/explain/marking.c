@@ -2,10 +2,6 @@
 
 #define STEP_KEY 1U
 
-static struct marker step_marker(int64_t time) {
-    return (struct marker){.time = time, .key = STEP_KEY, .basis = BASIS_ANNOTATION};
-}
-
 /* Several processes may share the device; the first to take a step sets the pace. */
 static bool begins_step(struct marking *marking, const struct work *work) {
     const phase_list *steps = &marking->phases->steps;
@@ -46,23 +42,19 @@ void marking_add(struct marking *marking, struct steps *steps, const struct blam
     bool enters_optimizer = traits->optimizer && !marking->in_optimizer;
     if (stack)
         marking->in_optimizer = traits->optimizer != 0;
-    if (begins_step(marking, work))
-        steps_mark(steps, step_marker(work->start));
-    else if (enters_optimizer)
-        steps_mark(steps, (struct marker){.time = work->start,
-                                          .key = hash_words(0, traits->optimizer),
-                                          .basis = BASIS_OPTIMIZER});
-    else
-        steps_mark(steps,
-                   (struct marker){
-                       .time = work->start,
-                       .key = work_key(work, stack, traits, after_sync),
-                       .basis = traits->site && !traits->in_model ? BASIS_LOOP : BASIS_REPEAT,
-                       .in_model = traits->in_model,
-                       .is_upload = work->kind == WORK_UPLOAD,
-                       .meets_host = after_sync || is_transfer(work->kind),
-                       .has_code = traits->has_code,
-                   });
+    if (begins_step(marking, work)) {
+        steps_mark(steps, work->start, STEP_KEY, BASIS_ANNOTATION);
+    } else if (enters_optimizer) {
+        steps_mark(steps, work->start, hash_words(0, traits->optimizer), BASIS_OPTIMIZER);
+    } else {
+        struct marker *marker =
+            steps_mark(steps, work->start, work_key(work, stack, traits, after_sync),
+                       traits->site && !traits->in_model ? BASIS_LOOP : BASIS_REPEAT);
+        marker->in_model = traits->in_model;
+        marker->is_upload = work->kind == WORK_UPLOAD;
+        marker->meets_host = after_sync || is_transfer(work->kind);
+        marker->has_code = traits->has_code;
+    }
 }
 
 void marking_follow(struct marking *marking, const struct blame *blame, const struct work *work) {
@@ -73,5 +65,5 @@ void marking_follow(struct marking *marking, const struct blame *blame, const st
 
 void marking_close(const struct marking *marking, struct steps *steps, int64_t window_end) {
     if (marking->annotated_steps == (steps->is_warm ? 1 : 2))
-        steps_mark(steps, step_marker(window_end));
+        steps_mark(steps, window_end, STEP_KEY, BASIS_ANNOTATION);
 }

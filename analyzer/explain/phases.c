@@ -65,6 +65,8 @@ void phases_settle(struct phases *phases) {
 
 const struct phase *phases_find(const struct phases *phases, const phase_list *list,
                                 const struct submission *submission) {
+    if (!list->count)
+        return NULL;
     uint32_t process = phases->traits->catalog->threads.items[submission->thread].process;
     size_t after = VEC_SEARCH(phase, list,
                               phase->process > process ||

@@ -37,6 +37,10 @@ static void thin_out(struct script *script) {
     script->excerpts.count = kept;
 }
 
+static size_t part_orders(const struct script *script) {
+    return PART_ORDERS / MAX(script->part_divisor, 1);
+}
+
 static struct excerpt *current_excerpt(const struct script *script) {
     bool is_kept = script->excerpts.count && VEC_LAST(&script->excerpts)->part + 1 == script->parts;
     return is_kept ? VEC_LAST(&script->excerpts) : NULL;
@@ -46,7 +50,7 @@ static struct excerpt *current_excerpt(const struct script *script) {
 static struct excerpt *next_excerpt(struct script *script) {
     const struct excerpt *current = current_excerpt(script);
     size_t divisor = MAX(script->part_divisor, 1);
-    if (!script->parts || script->is_broken || script->orders_in_part * divisor >= PART_ORDERS ||
+    if (!script->parts || script->is_broken || script->orders_in_part >= part_orders(script) ||
         (current && current->pieces.count * divisor >= PART_PIECES)) {
         uint64_t part = script->parts++;
         script->orders_in_part = 0;
@@ -129,7 +133,8 @@ static void add_order(struct script *script, struct blame *blame, const struct w
     if (!excerpt)
         return;
     if (is_transfer(work->kind)) {
-        struct account account = ledger_work_account(blame, work, ACTIVITY_COPY_IN_FLIGHT);
+        struct account account;
+        ledger_describe_work(&account, blame, work, ACTIVITY_COPY_IN_FLIGHT);
         const struct submission *call = &work->submission;
         order.account = 1 + blame_book(blame, &script->charges, &account,
                                        (struct amount){work->end - work->start, 1, 0}, thread,
@@ -139,10 +144,31 @@ static void add_order(struct script *script, struct blame *blame, const struct w
     VEC_PUSH(&excerpt->orders, order);
 }
 
+static bool passes_over(const struct script *script, size_t count) {
+    uint64_t stride = MAX(script->stride, 1);
+    uint64_t parts_to_next = (stride - script->parts % stride) % stride;
+    size_t orders = script->orders_in_part + count + part_orders(script) / 4;
+    return script->parts && !script->is_broken && !current_excerpt(script) &&
+           orders <= (parts_to_next + 1) * part_orders(script);
+}
+
+/* The work that follows this is not kept either, and finds where the host had got to by itself. */
+static void pass_over(struct script *script, const struct work *work, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        script->launches.items[work[i].submission.thread] |= !is_transfer(work[i].kind);
+    size_t orders = script->orders_in_part + count;
+    script->parts += orders / part_orders(script);
+    script->orders_in_part = (uint32_t)(orders % part_orders(script));
+}
+
 void script_add(struct script *script, struct blame *blame, const struct work *work, size_t count) {
     const struct catalog *catalog = blame->timeline->catalog;
     VEC_EXTEND(&script->told_until, catalog->processes.count);
     VEC_EXTEND(&script->launches, catalog->threads.count);
+    if (passes_over(script, count)) {
+        pass_over(script, work, count);
+        return;
+    }
     VEC(struct entry) entries = {0};
     int64_t key = 0;
     for (size_t i = 0; i < count; i++) {

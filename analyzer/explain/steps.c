@@ -180,13 +180,16 @@ void steps_charge(struct steps *steps, struct charge_set *set) {
     set->charges.count = 0;
 }
 
-void steps_mark(struct steps *steps, struct marker marker) {
+struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum step_basis basis) {
     size_t divisor = MAX(steps->batch_divisor, 1);
     if (steps->markers.count * divisor >= BATCH_MARKERS ||
         steps->charges.count * divisor >= BATCH_CHARGES)
         close_batch(steps);
-    marker.charges_before = (uint32_t)steps->charges.count;
-    VEC_PUSH(&steps->markers, marker);
+    VEC_PUSH(&steps->markers, (struct marker){.time = time,
+                                              .key = key,
+                                              .charges_before = (uint32_t)steps->charges.count,
+                                              .basis = (uint8_t)basis});
+    return VEC_LAST(&steps->markers);
 }
 
 void steps_break(struct steps *steps) {

@@ -73,7 +73,9 @@ static inline void steps_charge_one(struct steps *steps, uint32_t account, struc
     if (amount.bytes)
         VEC_PUSH(&steps->charges, (struct booking){account, BOOKING_OF_BYTES, amount.bytes});
 }
-void steps_mark(struct steps *steps, struct marker marker);
+
+/* Returns the marker, whose traits are left to be filled in. */
+struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum step_basis basis);
 
 /* Work may have gone unseen here, so the step in progress is not to be counted. */
 void steps_break(struct steps *steps);

@@ -147,6 +147,7 @@ struct catalog {
     VEC(struct software) software;
     VEC(struct exit_status) exits;
     struct history history;
+    uint64_t definitions_read;
 };
 
 void catalog_init(struct catalog *catalog);

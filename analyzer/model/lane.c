@@ -107,10 +107,9 @@ void lane_merge(struct lane *lane, int64_t until, lane_observer observe, void *c
     VEC_FREE(&ready);
 }
 
-/* The analysis moves along a lane, so the answer is usually close to the last. */
 size_t lane_first_call(const struct lane *lane, int64_t time) {
     const struct call *calls = lane->calls.items;
-    size_t index = lane->near ? MIN(*lane->near, lane->calls.count) : 0;
+    size_t index = lane->near ? MIN(lane->near->call, lane->calls.count) : 0;
     for (unsigned moves = 0;; moves++) {
         if (moves == NEARBY_CALLS)
             index = VEC_SEARCH(call, &lane->calls, call->end > time);
@@ -122,12 +121,19 @@ size_t lane_first_call(const struct lane *lane, int64_t time) {
             break;
     }
     if (lane->near)
-        *lane->near = index;
+        lane->near->call = index;
     return index;
 }
 
 size_t lane_first_sample(const struct lane *lane, int64_t time) {
-    return VEC_SEARCH(sample, &lane->samples, sample->time >= time);
+    const struct sample *samples = lane->samples.items;
+    size_t index = lane->near ? MIN(lane->near->sample, lane->samples.count) : 0;
+    if ((index && samples[index - 1].time >= time) ||
+        (index < lane->samples.count && samples[index].time < time))
+        index = VEC_SEARCH(sample, &lane->samples, sample->time >= time);
+    if (lane->near)
+        lane->near->sample = index;
+    return index;
 }
 
 size_t lane_scopes_begun(const struct lane *lane, int64_t time) {

@@ -7,14 +7,20 @@
 
 typedef VEC(struct call) call_list;
 
+/* Where the last searches ended. The analysis moves along a lane, so the next is usually close. */
+struct lane_places {
+    size_t call;
+    size_t sample;
+};
+
 struct lane {
     call_list calls;
     /* Not yet merged into `calls`. The hooks' and CUPTI's each come nearly in order. */
     call_list arrived[2];
     VEC(struct sample) samples;
     VEC(struct scope) scopes;
-    struct call retired; /* the last call to have been dropped */
-    size_t *near;        /* where the last search of `calls` ended; NULL before any merge */
+    struct call retired;      /* the last call to have been dropped */
+    struct lane_places *near; /* NULL before any merge */
 };
 
 static inline void lane_add_call(struct lane *lane, const struct call *call) {

@@ -1,12 +1,10 @@
 #include "read/recording.h"
 
 #include "collect/socket.h"
-#include "store/entries.h"
-
-#include <unistd.h>
-#include <zstd.h>
+#include "read/read_ahead.h"
 
 #define CATCH_UP_WAIT_MS 10000
+#define READ_AHEAD_BYTES 200000
 
 char *recording_check(struct source *source, const void *start, size_t bytes) {
     struct file_header *header = &source->header;
@@ -30,85 +28,25 @@ void recording_catch_up(struct source *source) {
     source->collector_alive = socket_ask(source->header.job, REQUEST_SYNC, CATCH_UP_WAIT_MS);
 }
 
-struct block_reader {
-    const struct file_header *header;
-    const part_list *parts;
-    const struct part *part;
-    int64_t offset;  /* in that */
-    int64_t earlier; /* the bytes in the parts before it */
-    byte_list stored;
-    byte_list raw;
-};
-
-static bool read_exactly(struct block_reader *reader, void *to, size_t bytes) {
-    if ((int64_t)bytes > reader->part->length - reader->offset)
-        return false;
-    for (size_t done = 0; done < bytes;) {
-        ssize_t count = pread(reader->part->fd, (char *)to + done, bytes - done, reader->offset);
-        if (count <= 0)
-            return false;
-        done += (size_t)count;
-        reader->offset += count;
-    }
-    return true;
-}
-
-/* Each part begins with the recording's header. */
-static enum ending_kind enter_part(struct block_reader *reader, uint32_t number) {
-    VEC_EACH (part, reader->parts) {
-        if (part->number != number || (reader->part && number <= reader->part->number))
-            continue;
-        reader->part = part;
-        reader->earlier += reader->offset;
-        reader->offset = 0;
-        struct file_header header;
-        if (!read_exactly(reader, &header, sizeof header))
-            return ENDING_CUT;
-        return header.checksum == reader->header->checksum ? ENDING_WHOLE : ENDING_DAMAGED;
-    }
-    return ENDING_CUT;
-}
-
-/* ENDING_WHOLE means that a block is now in `raw`. */
-static enum ending_kind read_block(struct block_reader *reader) {
-    struct block_header header;
-    if (!read_exactly(reader, &header, sizeof header))
-        return ENDING_CUT;
-    if (header.stored_bytes > BLOCK_BYTES_MAX || header.raw_bytes > BLOCK_BYTES_MAX)
-        return ENDING_DAMAGED;
-    VEC_RESERVE(&reader->stored, header.stored_bytes);
-    VEC_RESERVE(&reader->raw, header.raw_bytes);
-    if (!read_exactly(reader, reader->stored.items, header.stored_bytes))
-        return ENDING_CUT;
-    if (header.checksum != block_checksum(&header, reader->stored.items))
-        return ENDING_DAMAGED;
-    reader->raw.count = ZSTD_decompress(reader->raw.items, header.raw_bytes, reader->stored.items,
-                                        header.stored_bytes);
-    return reader->raw.count == header.raw_bytes ? ENDING_WHOLE : ENDING_DAMAGED;
-}
-
-static struct ending read_parts(struct block_reader *reader, struct catalog *catalog,
-                                event_sink sink, void *context, struct progress *progress,
-                                const struct block_watcher *watcher) {
+static struct ending read_parts(const struct source *source, const part_list *parts,
+                                struct catalog *catalog, event_sink sink, void *context,
+                                struct progress *progress, const struct block_watcher *watcher) {
     double total = 0;
-    VEC_EACH (part, reader->parts)
+    VEC_EACH (part, parts)
         total += (double)part->length;
-    struct ending ending = {enter_part(reader, 0), sizeof *reader->header};
-    while (ending.kind == ENDING_WHOLE &&
-           (!watcher || watcher->before_block(watcher->context, reader->part->number)) &&
-           (ending.kind = read_block(reader)) == ENDING_WHOLE) {
-        uint32_t next_part = 0;
-        enum block_outcome outcome =
-            entries_read(catalog, reader->raw.items, reader->raw.count, sink, context, &next_part);
-        if (outcome == BLOCK_MALFORMED)
-            return (struct ending){ENDING_DAMAGED, ending.offset};
-        ending.offset = reader->earlier + reader->offset;
+    struct block_reader reader;
+    bool has_next = blocks_start(&reader, &source->header, parts);
+    struct ending ending = reader.ending;
+    struct read_ahead *ahead =
+        has_next && !watcher && total >= READ_AHEAD_BYTES ? read_ahead_start(&reader) : NULL;
+    while (has_next && (!watcher || watcher->before_block(watcher->context, reader.part->number))) {
+        has_next = ahead ? read_ahead_next(ahead, catalog, sink, context, &ending)
+                         : blocks_next(&reader, catalog, sink, context, &ending);
         progress_update(progress, (double)ending.offset, total);
-        if (outcome == BLOCK_WAS_LAST)
-            break;
-        if (outcome == BLOCK_CONTINUED)
-            ending.kind = enter_part(reader, next_part);
     }
+    if (ahead)
+        read_ahead_finish(ahead);
+    blocks_free(&reader);
     return ending;
 }
 
@@ -116,8 +54,8 @@ static struct ending read_source(struct source *source, struct catalog *catalog,
                                  void *context, struct progress *progress,
                                  const struct block_watcher *watcher) {
     part_list parts = source->parts.count ? source->parts : parts_open(source->path);
-    struct block_reader reader = {.header = &source->header, .parts = &parts};
-    struct ending ending = read_parts(&reader, catalog, sink, context, progress, watcher);
+
+    struct ending ending = read_parts(source, &parts, catalog, sink, context, progress, watcher);
     if (source->is_read_twice && ending.kind == ENDING_CUT)
         source->parts = parts;
     else if (!source->parts.count)
@@ -125,8 +63,7 @@ static struct ending read_source(struct source *source, struct catalog *catalog,
     source->is_read_twice = false;
     if (ending.kind == ENDING_CUT && source->collector_alive)
         ending.kind = ENDING_GROWING;
-    VEC_FREE(&reader.stored);
-    VEC_FREE(&reader.raw);
+
     return ending;
 }
 

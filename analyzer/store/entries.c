@@ -300,6 +300,7 @@ __attribute__((flatten)) enum block_outcome entries_read(struct catalog *catalog
             *next_part = (uint32_t)code_number(&coder, 0, UINT32_MAX);
             return coder.malformed ? BLOCK_MALFORMED : BLOCK_CONTINUED;
         } else {
+            catalog->definitions_read++;
             struct coder copy = coder;
             read_definition(&copy, tag);
             coder.input = copy.input;

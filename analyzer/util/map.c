@@ -12,10 +12,6 @@ struct map_entry {
     uint32_t value;
 };
 
-uint64_t hash_words(uint64_t first, uint64_t second) {
-    return XXH3_64bits_withSeed(&second, sizeof second, first);
-}
-
 uint64_t hash_bytes(const void *bytes, size_t length) {
     return XXH3_64bits(bytes, length);
 }

@@ -22,7 +22,13 @@ static inline uint64_t pair_key(uint32_t high, uint32_t low) {
 }
 
 /* Wide enough that things are told apart by their hashes alone. */
-uint64_t hash_words(uint64_t first, uint64_t second);
+static inline uint64_t hash_words(uint64_t first, uint64_t second) {
+    unsigned __int128 product =
+        (unsigned __int128)(first ^ 0x9e3779b97f4a7c15ULL) * (second ^ 0xd1b54a32d192ed03ULL);
+    product = (unsigned __int128)((uint64_t)product ^ second ^ 0xa0761d6478bd642fULL) *
+              ((uint64_t)(product >> 64) ^ first ^ 0xe7037ed1a0b428dbULL);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
 uint64_t hash_bytes(const void *bytes, size_t length);
 
 #endif
