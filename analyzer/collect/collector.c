@@ -20,6 +20,9 @@
 /* With many threads the polls grow rarer, so as to take no more than this part of a core. */
 #define USAGE_PERIOD_MIN (50 * MILLISECOND)
 #define USAGE_COST_DIVISOR 100
+/* They also grow rarer as the job goes on, since its figures are then sums of many. */
+#define USAGE_AGE_DIVISOR 200
+#define USAGE_PERIOD_MAX (250 * MILLISECOND)
 #define FLUSH_PERIOD (500 * MILLISECOND)
 #define WATERMARK_LEAP (200 * MILLISECOND)
 #define PENDING_PERIOD SECOND
@@ -226,7 +229,9 @@ static void poll_usage(struct collector *collector) {
     capacity_poll(&collector->capacity, &collector->job, collector->clients.items,
                   collector->clients.count);
     cost += clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    collector->next_usage_poll = now_ns() + MAX(USAGE_PERIOD_MIN, cost * USAGE_COST_DIVISOR);
+    int64_t age = now_ns() - collector->job.writer.header.start_monotonic;
+    int64_t period = MIN(MAX(age / USAGE_AGE_DIVISOR, USAGE_PERIOD_MIN), USAGE_PERIOD_MAX);
+    collector->next_usage_poll = now_ns() + MAX(period, cost * USAGE_COST_DIVISOR);
 }
 
 /* Returns whether anyone is connecting. To find out by accept, the kernel makes a whole socket. */

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,8 +25,14 @@ struct process_info {
 #define INFO_HAS_EXIT 8U
 #define FLAG_EXITING 4UL
 
+static bool kernel_keeps_exit_status(void) {
+    struct utsname system;
+    return uname(&system) == 0 && strverscmp(system.release, "6.15") >= 0;
+}
+
 struct death_watch death_watch_start(pid_t pid) {
-    return (struct death_watch){pid, (int)syscall(SYS_pidfd_open, pid, 0), -1, -1};
+    return (struct death_watch){pid, (int)syscall(SYS_pidfd_open, pid, 0), -1, -1,
+                                kernel_keeps_exit_status()};
 }
 
 /* Returns whether the process is gone, or its main thread is a zombie. */
@@ -54,7 +61,8 @@ static bool read_stat(struct death_watch *watch) {
 bool death_watch_check(struct death_watch *watch, bool wants_signal) {
     bool is_dead =
         watch->pidfd >= 0 && poll(&(struct pollfd){.fd = watch->pidfd, .events = POLLIN}, 1, 0) > 0;
-    bool is_gone = (wants_signal || watch->pidfd < 0) && read_stat(watch);
+    bool is_gone = ((wants_signal && (is_dead || !watch->status_is_kept)) || watch->pidfd < 0) &&
+                   read_stat(watch);
     struct process_info info = {.mask = INFO_HAS_EXIT};
     if (is_dead && ioctl(watch->pidfd, GET_INFO, &info) == 0 && (info.mask & INFO_HAS_EXIT))
         watch->status = info.exit_status;

@@ -10,6 +10,7 @@ struct death_watch {
     int pidfd;  /* -1 on kernels without them */
     int stat;   /* its main thread's, or -1 */
     int status; /* as `wait` would give it; -1 while it is not known */
+    bool status_is_kept;
 };
 
 struct death_watch death_watch_start(pid_t pid);

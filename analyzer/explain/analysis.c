@@ -61,7 +61,10 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
     /* An imported trace has its devices to itself, and is in memory anyway. */
     size_t sharers =
         catalog_is_imported(&analysis->catalog) ? 1 : analysis->catalog.devices.count - 1;
-    ledger->steps.batch_divisor = (sharers + 1) / 2;
+    /* A fold runs beside the job, and needs no long batches to find steps that it has been told of.
+     */
+    ledger->steps.batch_divisor =
+        MAX((sharers + 1) / 2, analysis->is_for_history && ledger->steps.earlier_key ? 8 : 1);
     ledger->script.part_divisor = MIN(sharers, 8);
     size_t scripted = 0;
     for (size_t i = 0; i < queue->ready; i++) {
