@@ -130,14 +130,9 @@ void child_check(struct child *child) {
     }
 }
 
-void child_release_signals(const struct child *child) {
+void child_stop_watching(const struct child *child) {
     if (child->signals >= 0)
         close(child->signals);
     if (child->pidfd >= 0)
         close(child->pidfd);
-}
-
-int child_imitate_end(const struct child *child) {
-    (void)child;
-    return 0;
 }

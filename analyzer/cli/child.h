@@ -25,10 +25,6 @@ int child_start(struct child *child, char **command);
 /* Notices the command's end. */
 void child_check(struct child *child);
 
-/* Stops watching the command. */
-void child_release_signals(const struct child *child);
-
-/* The status for this process to exit with. The supervisor supplies the one that the user sees. */
-int child_imitate_end(const struct child *child);
+void child_stop_watching(const struct child *child);
 
 #endif

@@ -153,10 +153,11 @@ static int record(char **command, const char *output) {
     if (collector->folder.named)
         collector_open_folder(collector);
     supervise(collector, &child);
-    child_release_signals(&child);
+    child_stop_watching(&child);
     report_on(collector);
     collector_free(collector);
-    return child_imitate_end(&child);
+    /* This is the collector. The supervisor supplies the status that the user sees. */
+    return 0;
 }
 
 int command_run(int argc, char **argv) {
