@@ -219,7 +219,7 @@ static void even_out(struct work *work, size_t count) {
         } else {
             int64_t left = end - copying - clock;
             int64_t to_next = i + 1 < count ? work[i + 1].submission.start - clock : 0;
-            length = MIN(MAX(left / kernels, to_next), left);
+            length = MIN(MAX(left / MAX(kernels, 1), to_next), left);
             kernels--;
         }
         work[i].start = clock;
