@@ -1,5 +1,6 @@
 """Runs the product as a user would, and reads what comes out."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -113,6 +114,15 @@ def read_sim_log(path):
     lines = path.read_text().splitlines() if path.exists() else []
     rows = (line.split(" ", 6) for line in lines)
     return [Operation(int(r[0]), int(r[1]), r[2], *map(int, r[3:6]), r[6]) for r in rows]
+
+
+def bytes_in(folder):
+    """The size of a recording, whose collector may be deleting parts meanwhile."""
+    total = 0
+    for file in folder.glob("*/*"):
+        with contextlib.suppress(FileNotFoundError):
+            total += file.stat().st_size
+    return total
 
 
 def union_length(spans):

@@ -13,7 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from capture_figures import Estimate, Verdict, require
-from harness import COMMAND, JOBS, WITH_SIM, compile_program, environment, record
+from harness import COMMAND, JOBS, WITH_SIM, bytes_in, compile_program, environment, record
 
 LAUNCHES = Path(__file__).resolve().parent / "programs/launches.c"
 RATE = 200_000
@@ -52,14 +52,6 @@ def report_on(path):
         _, status, usage = os.wait4(process.pid, 0)
     require(status == 0, f"there is no report on {path}")
     return json.loads(output), time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
-
-
-def bytes_in(folder):
-    total = 0
-    for file in folder.glob("*/*"):
-        with contextlib.suppress(FileNotFoundError):
-            total += file.stat().st_size
-    return total
 
 
 def judge_reading(recordings, rounds):

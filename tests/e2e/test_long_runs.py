@@ -1,22 +1,13 @@
 """The cap on disk use, and tracing in windows."""
 
-import contextlib
 import shutil
 
 import pytest
-from harness import Recording, gpuwhy, read_sim_log, record, union_length
+from harness import Recording, bytes_in, gpuwhy, read_sim_log, record, union_length
 from live import line_of, running, wait_for
 
 CAP = 4_000_000
 DENSE = {"launches": 400, "kernel_us": 1, "sleep_us": 6000, "GPUSIM_LAUNCH_US": 2}
-
-
-def bytes_in(folder):
-    total = 0
-    for file in folder.glob("*/*"):
-        with contextlib.suppress(FileNotFoundError):
-            total += file.stat().st_size
-    return total
 
 
 def first_part(folder):
