@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import subprocess
+import time
 from collections import namedtuple
 from pathlib import Path
 
@@ -123,6 +124,15 @@ def bytes_in(folder):
         with contextlib.suppress(FileNotFoundError):
             total += file.stat().st_size
     return total
+
+
+def eventually(condition, patience=60, pause=0.01):
+    """Waits for `condition` to return something true, and returns that."""
+    deadline = time.monotonic() + patience
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(pause)
+    return result
 
 
 def union_length(spans):

@@ -2,7 +2,6 @@
 
 import functools
 import re
-import time
 from pathlib import Path
 
 from harness import LIBRARY, ROOT, marked_line, run
@@ -89,12 +88,3 @@ def processes_in(folder):
         except OSError:
             continue
     return found
-
-
-def eventually(condition, patience=60):
-    """Waits for `condition` to return something true, and returns that."""
-    deadline = time.monotonic() + patience
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
-    return result

@@ -12,8 +12,8 @@ import uuid
 from pathlib import Path
 
 import pytest
-from capturing import PROGRAMS, call_count, eventually, exported_names, processes_in, split_notices
-from harness import COMMAND, LIBRARY, ROOT, Recording, environment, record, run
+from capturing import PROGRAMS, call_count, exported_names, processes_in, split_notices
+from harness import COMMAND, LIBRARY, ROOT, Recording, environment, eventually, record, run
 
 WAYS = "fork forkserver spawn _exit grandchild killed detached subprocess shell posix_spawn"
 WAYS += " before_exec after_exec"

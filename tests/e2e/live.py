@@ -2,9 +2,17 @@
 
 import contextlib
 import subprocess
-import time
 
-from harness import COMMAND, LIBRARY, PROGRAMS, WITH_SIM, Recording, environment, marked_line
+from harness import (
+    COMMAND,
+    LIBRARY,
+    PROGRAMS,
+    WITH_SIM,
+    Recording,
+    environment,
+    eventually,
+    marked_line,
+)
 
 SOURCE = PROGRAMS / "long_job.c"
 
@@ -14,11 +22,8 @@ def line_of(marker):
 
 
 def wait_for(condition, patience=120):
-    deadline = time.monotonic() + patience
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
-    return result
+    """Rarely, since each try makes a report."""
+    return eventually(condition, patience, pause=0.1)
 
 
 class Live(Recording):

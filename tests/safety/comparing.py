@@ -7,11 +7,10 @@ import select
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
-from harness import COMMAND, LIBRARY, WITH_SIM, Recording, environment, run
+from harness import COMMAND, LIBRARY, WITH_SIM, Recording, environment, eventually, run
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 BOTH_WAYS = pytest.mark.parametrize("how", ["preload", "run"])
@@ -64,14 +63,6 @@ def writers(recording, name="mark"):
     """The (pid, tid) of each thread that was recorded writing to the file of that name."""
     writes = (p for p in recording.slices() if p["args"].get("bytes") and "write" in p["name"])
     return {(p["pid"], p["tid"]) for p in writes if Path(p["args"].get("target", "")).name == name}
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
-    return result
 
 
 def processes_in(folder):

@@ -17,7 +17,6 @@ from comparing import (
     PYTHON,
     collector_in,
     end_all_in,
-    eventually,
     hear,
     launcher,
     need,
@@ -31,7 +30,7 @@ from comparing import (
     tell,
     writers,
 )
-from harness import LIBRARY, Recording, environment, run
+from harness import LIBRARY, Recording, environment, eventually, run
 
 RUN = launcher("run")
 SIGNALLED = (*PYTHON, PROGRAMS / "signalled.py")

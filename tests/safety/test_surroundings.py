@@ -15,7 +15,6 @@ from comparing import (
     PYTHON,
     collector_in,
     compare,
-    eventually,
     hear,
     launcher,
     need,
@@ -27,7 +26,7 @@ from comparing import (
     tell,
     writers,
 )
-from harness import COMMAND, LIBRARY, WITH_SIM, Recording, environment, run
+from harness import COMMAND, LIBRARY, WITH_SIM, Recording, environment, eventually, run
 
 TRAINER = (*PYTHON, PROGRAMS / "trainer.py")
 OWN_MOUNTS = ("unshare", "--user", "--map-root-user", "--mount")
