@@ -77,6 +77,7 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
         }
         analysis->tail.last_submission =
             MAX(analysis->tail.last_submission, work->submission.start);
+        fill_observe(analysis, ledger, work);
         if (analysis->observer.work)
             analysis->observer.work(analysis->observer.context, work);
     }
@@ -206,6 +207,8 @@ void analysis_add(void *context, const struct event *event) {
         note_stack(analysis, event->sample.thread, event->sample.stack);
     else if (event->type == EVENT_UNSEEN)
         observe_unseen(analysis, &event->unseen);
+    else if (event->type == EVENT_READING || event->type == EVENT_UTILIZATION)
+        card_observe(analysis, event);
     tail_observe(&analysis->tail, event);
     analysis->events += event->type == EVENT_WORK || event->type == EVENT_SAMPLE;
     timeline_add(&analysis->timeline, event);
@@ -271,6 +274,8 @@ void analysis_free(struct analysis *analysis) {
         ledger_free(ledger);
     VEC_FREE(&analysis->ledgers);
     tail_free(&analysis->tail);
+    card_books_free(&analysis->cards);
+    fill_books_free(&analysis->fills);
     VEC_FREE(&analysis->blind_spots);
     blame_free(&analysis->blame);
     crews_free(&analysis->crews);

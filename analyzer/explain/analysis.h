@@ -29,6 +29,8 @@ struct analysis {
     struct phases phases;
     VEC(struct ledger) ledgers; /* by device */
     struct tail tail;
+    struct card_books cards;
+    struct fill_books fills;
     VEC(struct unseen) blind_spots; /* other than those between windows */
     bool is_for_history;            /* which has no predictions */
     bool has_windows;

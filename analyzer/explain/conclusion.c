@@ -134,6 +134,8 @@ static void report_device(const struct analysis *analysis, struct ledger *ledger
     predict_device(&device, analysis, ledger, from, steady ? to : END_OF_TIME);
     add_course(analysis, ledger, found, &device);
     capture_assess_windows(report, &device);
+    card_report(&device, analysis, ledger, from, to);
+    fill_report(&device, analysis, ledger, from, to);
     const struct period_summary *period = report_period(&device);
     if (report_has_collectives(&device))
         report_note(report, (struct note){.kind = NOTE_COLLECTIVES});
@@ -216,6 +218,8 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
     else
         traced_throughout = capture_assess(report, analysis, input_is_whole);
     report->may_have_missed_work |= report->lost_events > 0;
+    placement_assess(report, analysis, first_device);
+    unused_assess(report, analysis, input_is_whole);
     /* Work still queued when a job exits has no record. */
     uint64_t orphans = analysis->timeline.orphan_count;
     bool has_run = !catalog_is_imported(&analysis->catalog) &&

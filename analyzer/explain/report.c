@@ -132,9 +132,7 @@ static double time_waiting_for_straggler(const struct report *report) {
 /* Without steps, idle time cannot be told from start-up, so it never makes a job starved. */
 static enum verdict judge(const struct report *report) {
     if (!report->devices.count)
-        return report->traced && !report->incomplete && !report->may_have_missed_work
-                   ? VERDICT_UNUSED
-                   : VERDICT_INCONCLUSIVE;
+        return unused_is_certain(report) ? VERDICT_UNUSED : VERDICT_INCONCLUSIVE;
     bool any_steady = false;
     bool all_doubtful = true;
     VEC_EACH (device, &report->devices) {
@@ -184,6 +182,7 @@ void report_conclude(struct report *report) {
         add_findings(report, i);
     }
     VEC_SORT(&report->findings, compare_findings);
+    placement_conclude(report);
     report->verdict = judge(report);
 }
 
@@ -193,6 +192,8 @@ void report_free(struct report *report) {
     VEC_EACH (hang, &report->hangs)
         VEC_FREE(&hang->threads);
     VEC_FREE(&report->hangs);
+    unused_free(&report->unused);
+    placement_free(&report->placement);
     VEC_FREE(&report->blind_spots);
     VEC_FREE(&report->devices);
     VEC_FREE(&report->findings);

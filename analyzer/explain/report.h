@@ -3,8 +3,12 @@
 #define GPUWHY_EXPLAIN_REPORT_H
 
 #include "explain/accounts.h"
+#include "explain/card.h"
+#include "explain/fill.h"
 #include "explain/libraries.h"
 #include "explain/period.h"
+#include "explain/site.h"
+#include "explain/unused.h"
 #include "model/catalog.h"
 #include "model/cause.h"
 #include "model/ending.h"
@@ -14,15 +18,6 @@
 #define FINDING_SHARE 0.03
 /* A part of a cause smaller than this is not worth a sentence. */
 #define MENTION_SHARE 0.05
-
-/* `file` is NULL when the site is unknown, and names the program when it has no line numbers.
- * In an imported trace, a label stands in: it has only a `kind`, and its name as `function`. */
-struct site {
-    const char *file;
-    const char *function;
-    uint32_t line;
-    enum frame_kind kind;
-};
 
 struct site_time {
     struct site site;
@@ -227,6 +222,9 @@ struct device_report {
     struct stall stalls[WORST_STALLS_MAX];
     size_t stall_count;
 
+    struct card card;
+    struct fill fill;
+
     /* Where old events were dropped, the report on those that are kept. It is owned. */
     struct device_report *recent;
 };
@@ -352,6 +350,8 @@ struct report {
     VEC(struct device_report) devices;
     VEC(struct finding) findings;
     VEC(struct hang) hangs;
+    struct unused unused;
+    struct placement placement;
     VEC(struct blind_spot) blind_spots;
     VEC(struct note) notes;
 };

@@ -15,6 +15,7 @@ void catalog_init(struct catalog *catalog) {
     VEC_EXTEND(&catalog->mounts, 1);
     VEC_EXTEND(&catalog->software, 1);
     VEC_EXTEND(&catalog->exits, 1);
+    VEC_EXTEND(&catalog->facts, 1);
 }
 
 void catalog_free(struct catalog *catalog) {
@@ -31,6 +32,7 @@ void catalog_free(struct catalog *catalog) {
     VEC_FREE(&catalog->mounts);
     VEC_FREE(&catalog->software);
     VEC_FREE(&catalog->exits);
+    VEC_FREE(&catalog->facts);
     VEC_FREE(&catalog->history.digests);
 }
 
@@ -52,6 +54,17 @@ const char *catalog_versions(const struct catalog *catalog, uint32_t process) {
     VEC_EACH (software, &catalog->software)
         versions = software->process == process ? software->versions : versions;
     return catalog_text(catalog, versions);
+}
+
+const char *catalog_fact(const struct catalog *catalog, uint32_t process, uint32_t device,
+                         const char *name) {
+    const char *value = NULL;
+    for (size_t i = catalog->facts.count; !value && i-- > 1;) {
+        const struct facts *facts = &catalog->facts.items[i];
+        if (facts->process == process && facts->device == device)
+            value = listed_value(catalog_text(catalog, facts->lines), name);
+    }
+    return value;
 }
 
 int catalog_exit_status(const struct catalog *catalog, uint32_t process) {

@@ -99,6 +99,14 @@ struct exit_status {
     uint32_t status;
 };
 
+/* NAME=value lines about a process, a device or, with neither, the host. Later ones outdate
+ * earlier. */
+struct facts {
+    uint32_t process;
+    uint32_t device;
+    uint32_t lines;
+};
+
 struct thread {
     uint32_t process;
     uint32_t tid;
@@ -146,6 +154,7 @@ struct catalog {
     VEC(struct mount) mounts;
     VEC(struct software) software;
     VEC(struct exit_status) exits;
+    VEC(struct facts) facts;
     struct history history;
     uint64_t definitions_read;
 };
@@ -158,6 +167,10 @@ const char *catalog_filesystem(const struct catalog *catalog, const char *folder
 
 /* Empty if none were recorded. */
 const char *catalog_versions(const struct catalog *catalog, uint32_t process);
+
+/* The value, which ends at a newline or with the text; NULL if there is none. */
+const char *catalog_fact(const struct catalog *catalog, uint32_t process, uint32_t device,
+                         const char *name);
 
 /* -1 if it was not recorded. */
 int catalog_exit_status(const struct catalog *catalog, uint32_t process);

@@ -3,6 +3,7 @@
 #define GPUWHY_MODEL_EVENTS_H
 
 #include "format.h"
+#include "model/reading.h"
 #include "util/time.h"
 
 #include <stdbool.h>
@@ -157,7 +158,7 @@ struct scope {
     uint32_t stack;
 };
 
-/* Recordings store those up to EVENT_UTILIZATION, by number. */
+/* Recordings store those up to EVENT_READING, by number. */
 enum event_type {
     EVENT_CALL,
     EVENT_WORK,
@@ -169,6 +170,7 @@ enum event_type {
     EVENT_UNSEEN,
     EVENT_PENDING, /* a call that has not returned, as far as it has got */
     EVENT_UTILIZATION,
+    EVENT_READING,
     EVENT_SPAN,
     EVENT_SCOPE
 };
@@ -184,6 +186,7 @@ struct event {
         struct capacity capacity;
         struct unseen unseen;
         struct utilization utilization;
+        struct card_reading reading;
         struct span span; /* these two come in order for each thread */
         struct scope scope;
         int64_t watermark; /* all work submitted before this has been seen, or is lost */

@@ -68,6 +68,7 @@ void timeline_add(struct timeline *timeline, const struct event *event) {
     case EVENT_PENDING:
     case EVENT_USAGE:
     case EVENT_CAPACITY:
+    case EVENT_READING:
     case EVENT_SPAN:
     case EVENT_WATERMARK:
         return;

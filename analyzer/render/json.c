@@ -1,9 +1,12 @@
 #include "render/json.h"
 
 #include "render/advice.h"
+#include "render/card.h"
 #include "render/course.h"
+#include "render/fill.h"
 #include "render/hang.h"
 #include "render/notes.h"
+#include "render/remarks.h"
 #include "render/units.h"
 
 #define SCHEMA 1
@@ -172,6 +175,8 @@ static void write_device(json_writer json, const struct device_report *device) {
     } else {
         json_null(json, "steady");
     }
+    card_write_json(json, device);
+    fill_write_json(json, device);
     write_course(json, device);
     json_integer_if(json, "workers", device->workers, device->workers);
     write_speedup(json, "all_fixes_speedup", device->all_fixes_speedup);
@@ -244,6 +249,29 @@ static void write_hang(json_writer json, const struct hang *hang) {
     json_close_object(json);
 }
 
+static void write_remark(json_writer json, const struct report *report,
+                         const struct remark *remark) {
+    static const char *const UNKNOWN[] = {"within", "predicted_speedup", "workers", "other_fix"};
+    json_open_object(json, NULL);
+    json_string(json, "cause", remark->cause);
+    json_string(json, "detail", remark->detail);
+    json_integer_if(json, "rank", remark->rank >= 0, remark->rank);
+    json_integer_if(json, "device", remark->device,
+                    remark->device ? remark->device - report->devices.items : 0);
+    json_site(json, "site", remark->site);
+    for (size_t i = 0; i < COUNT_OF(UNKNOWN); i++)
+        json_null(json, UNKNOWN[i]);
+    json_bool(json, "inferred", false);
+    json_integer(json, "idle_ns", 0);
+    json_open_array(json, "evidence");
+    json_string(json, NULL, remark->headline);
+    VEC_EACH (sentence, &remark->evidence)
+        json_string(json, NULL, *sentence);
+    json_close_array(json);
+    json_string(json, "fix", remark->fix);
+    json_close_object(json);
+}
+
 static void write_ending(json_writer json, struct job_ending ending) {
     static const char *const WAYS[] = {[END_UNKNOWN] = "unknown",
                                        [END_EXITED] = "exited",
@@ -310,6 +338,10 @@ void render_json(const struct report *report, FILE *out) {
         write_finding(json, report, finding);
     VEC_EACH (hang, &report->hangs)
         write_hang(json, hang);
+    remark_list remarks = remarks_of(report);
+    VEC_EACH (remark, &remarks)
+        write_remark(json, report, remark);
+    remarks_free(&remarks);
     json_close_array(json);
     json_close_object(json);
     json_free(json);

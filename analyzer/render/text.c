@@ -1,10 +1,13 @@
 #include "render/text.h"
 
 #include "render/advice.h"
+#include "render/card.h"
 #include "render/course.h"
+#include "render/fill.h"
 #include "render/hang.h"
 #include "render/notes.h"
 #include "render/paragraph.h"
+#include "render/remarks.h"
 #include "render/units.h"
 #include "util/text.h"
 
@@ -235,6 +238,18 @@ static void print_hangs(const struct report *report, FILE *out) {
     }
 }
 
+static void print_remarks(const struct report *report, FILE *out) {
+    remark_list remarks = remarks_of(report);
+    VEC_EACH (remark, &remarks) {
+        fputc('\n', out);
+        paragraph(out, 0, 0, "%s", remark->headline);
+        VEC_EACH (sentence, &remark->evidence)
+            paragraph(out, 2, 4, "%s", *sentence);
+        paragraph(out, 2, 4, "Fix: %s", remark->fix);
+    }
+    remarks_free(&remarks);
+}
+
 static void print_innocent(const struct device_report *device, FILE *out) {
     sentences innocent = advice_innocent(device);
     if (innocent.count)
@@ -297,6 +312,9 @@ void render_text(const struct report *report, FILE *out) {
         print_teardown(device, out);
         print_ledger(device, out);
         print_findings(report, device, out);
+        print_remarks(report, out);
+        fill_print(device, out);
+        card_print(report, device, out);
         print_drift(device, out);
         course_print(device, out);
         print_innocent(device, out);
@@ -305,12 +323,13 @@ void render_text(const struct report *report, FILE *out) {
     } else {
         paragraph(out, 0, 2, TEXT_REPORT_START "%s", report->title ? report->title : "a job");
         print_hangs(report, out);
-        fputs(report->verdict == VERDICT_UNUSED
-                  ? "\nThe job started CUDA, but gave the GPU no work.\n"
-              : report->imported ? "\nInconclusive: the trace has no device records, so it cannot "
-                                   "show whether the GPU\nworked.\n"
-                                 : "\nInconclusive: the recording has no GPU activity.\n",
-              out);
+        if (report->verdict != VERDICT_UNUSED)
+            fputs(report->imported
+                      ? "\nInconclusive: the trace has no device records, so it cannot "
+                        "show whether the GPU\nworked.\n"
+                      : "\nInconclusive: the recording has no GPU activity.\n",
+                  out);
+        print_remarks(report, out);
     }
     print_notes(report, out);
 }

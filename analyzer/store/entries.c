@@ -98,6 +98,12 @@ static void code_exit(struct coder *coder, struct exit_status *ending) {
     CODE(ending->status, 1U << 16);
 }
 
+static void code_facts(struct coder *coder, struct facts *facts) {
+    CODE_ID(facts->process, processes);
+    CODE_ID(facts->device, devices);
+    CODE_ID(facts->lines, strings);
+}
+
 static void code_cuda_call(struct coder *coder, struct call *call) {
     enum { BARE, CORRELATED, DESCRIBED, FORMS };
     unsigned form = call->correlation ? CORRELATED : call->work_kind ? DESCRIBED : BARE;
@@ -201,6 +207,12 @@ static void code_event(struct coder *coder, struct event *event) {
         CODE(event->utilization.percent, 101);
         code_span(coder, &event->utilization.start, &event->utilization.end);
         break;
+    case EVENT_READING:
+        CODE_ID(event->reading.device, devices);
+        CODE_U8(event->reading.metric);
+        CODE(event->reading.value, SIZE_LIMIT);
+        code_span(coder, &event->reading.start, &event->reading.end);
+        break;
     case EVENT_SPAN:
     case EVENT_SCOPE:
         break;
@@ -220,7 +232,8 @@ enum { FIXED, REPLACEABLE };
     X(ENTRY_STREAM, streams, code_stream, FIXED)                                                   \
     X(ENTRY_MOUNT, mounts, code_mount, FIXED)                                                      \
     X(ENTRY_SOFTWARE, software, code_software, FIXED)                                              \
-    X(ENTRY_EXIT, exits, code_exit, FIXED)
+    X(ENTRY_EXIT, exits, code_exit, FIXED)                                                         \
+    X(ENTRY_FACTS, facts, code_facts, FIXED)
 
 void entries_write_definition(struct coder *coder, enum entry_tag tag, uint32_t id) {
     put_number(coder->output, tag);
@@ -287,7 +300,7 @@ __attribute__((flatten)) enum block_outcome entries_read(struct catalog *catalog
     struct coder coder = {.catalog = catalog, .input = block, .input_end = block + bytes};
     while (coder.input < coder.input_end && !coder.malformed) {
         uint64_t tag = get_number(&coder);
-        if (tag >= ENTRY_CALL && tag <= ENTRY_UTILIZATION) {
+        if (tag >= ENTRY_CALL && tag <= ENTRY_READING) {
             struct event event;
             memset(&event, 0, sizeof event);
             event.type = (enum event_type)(tag - ENTRY_CALL);

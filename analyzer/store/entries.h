@@ -18,6 +18,7 @@ enum entry_tag {
     ENTRY_SOFTWARE = 10,
     ENTRY_EXIT = 11,
     ENTRY_HISTORY = 12,
+    ENTRY_FACTS = 13,
     ENTRY_CALL = 16,
     ENTRY_WORK = 17,
     ENTRY_SAMPLE = 18,
@@ -28,6 +29,7 @@ enum entry_tag {
     ENTRY_UNSEEN = 23,
     ENTRY_PENDING = 24,
     ENTRY_UTILIZATION = 25,
+    ENTRY_READING = 26,
     ENTRY_CONTINUED = 30,
     ENTRY_END = 31,
 };

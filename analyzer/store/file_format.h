@@ -14,7 +14,7 @@
 #define PART_FILE "part-%06u.gpuwhy"
 #define REPORT_FILE "report.txt"
 #define FILE_MAGIC "GPUWHY\r\n"
-#define FILE_VERSION 3U
+#define FILE_VERSION 4U
 #define BLOCK_BYTES_MAX (16U << 20)
 
 struct file_header {

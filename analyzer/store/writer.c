@@ -132,7 +132,7 @@ void writer_event(struct writer *writer, const struct event *event) {
 void writer_copy_catalog(struct writer *writer, const struct catalog *catalog) {
     /* Writing checks nothing, and changes nothing. */
     struct coder coder = {.catalog = (struct catalog *)catalog, .output = &writer->definitions};
-    for (enum entry_tag tag = ENTRY_STRING; tag < ENTRY_HISTORY; tag++) {
+    for (enum entry_tag tag = ENTRY_STRING; tag <= ENTRY_FACTS; tag++) {
         for (uint32_t id = 1; id < entries_table_size(catalog, tag); id++) {
             entries_write_definition(&coder, tag, id);
             if (writer->definitions.count >= writer->block_bytes)

@@ -66,3 +66,13 @@ char *demangle(const char *symbol) {
     char *readable = starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
     return readable ? readable : copy_bytes(symbol, strlen(symbol));
 }
+
+const char *listed_value(const char *lines, const char *name) {
+    size_t length = strlen(name);
+    for (const char *line = lines; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (strncmp(line, name, length) == 0 && line[length] == '=')
+            return line + length + 1;
+    }
+    return NULL;
+}

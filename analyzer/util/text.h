@@ -37,6 +37,10 @@ static inline bool matches_any(const char *text, bool (*test)(const char *, cons
     return false;
 }
 
+/* Finds a name in NAME=value lines. The value ends at a newline or with the text; NULL if absent.
+ */
+const char *listed_value(const char *lines, const char *name);
+
 char *join_path(const char *folder, const char *name);
 
 /* The length of a path without its last extension. */

@@ -1,0 +1,12 @@
+/* What a report says of the cards. */
+#ifndef GPUWHY_RENDER_CARD_H
+#define GPUWHY_RENDER_CARD_H
+
+#include "render/json_writer.h"
+#include "render/remarks.h"
+
+void card_remarks(const struct report *report, remark_list *remarks);
+void card_print(const struct report *report, const struct device_report *device, FILE *out);
+void card_write_json(json_writer json, const struct device_report *device);
+
+#endif

@@ -1,0 +1,9 @@
+/* What a report says of a GPU that did no work. */
+#ifndef GPUWHY_RENDER_UNUSED_H
+#define GPUWHY_RENDER_UNUSED_H
+
+#include "render/remarks.h"
+
+void unused_remarks(const struct report *report, remark_list *remarks);
+
+#endif
