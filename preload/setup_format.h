@@ -1,0 +1,72 @@
+/* The part of a process's shared memory that says how it is set up to reach a GPU. */
+#ifndef GPUWHY_SETUP_FORMAT_H
+#define GPUWHY_SETUP_FORMAT_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* The only variables that leave the job. The three that give a rank are in order of precedence. */
+#define KEPT_VARIABLES(X)                                                                          \
+    X(CUDA_VISIBLE_DEVICES)                                                                        \
+    X(CUDA_DEVICE_ORDER)                                                                           \
+    X(CUDA_LAUNCH_BLOCKING)                                                                        \
+    X(CUDA_MODULE_LOADING)                                                                         \
+    X(NVIDIA_VISIBLE_DEVICES)                                                                      \
+    X(JAX_PLATFORMS)                                                                               \
+    X(JAX_PLATFORM_NAME)                                                                           \
+    X(OMP_NUM_THREADS)                                                                             \
+    X(MKL_NUM_THREADS)                                                                             \
+    X(OPENBLAS_NUM_THREADS)                                                                        \
+    X(RANK)                                                                                        \
+    X(SLURM_PROCID)                                                                                \
+    X(OMPI_COMM_WORLD_RANK)                                                                        \
+    X(LOCAL_RANK)                                                                                  \
+    X(GROUP_RANK)                                                                                  \
+    X(WORLD_SIZE)                                                                                  \
+    X(LOCAL_WORLD_SIZE)                                                                            \
+    X(SLURM_NTASKS)                                                                                \
+    X(SLURM_STEP_NUM_TASKS)                                                                        \
+    X(OMPI_COMM_WORLD_SIZE)
+
+enum variable {
+#define X(name) VARIABLE_##name,
+    KEPT_VARIABLES(X)
+#undef X
+        VARIABLE_COUNT
+};
+
+/* CUDA reads the first two as it starts, and never again. */
+#define START_VARIABLE_COUNT 2
+
+static inline const char *variable_name(enum variable variable) {
+#define X(name) #name,
+    static const char *const NAMES[] = {KEPT_VARIABLES(X)};
+#undef X
+    return NAMES[variable];
+}
+
+struct shared_variable {
+    uint8_t is_set;
+    char value[767]; /* room for 16 UUIDs */
+};
+
+#define SETUP_PACKAGES_MAX 8U
+#define SETUP_PATH_MAX 1024U
+
+struct shared_setup {
+    _Atomic uint32_t changes;   /* raised after each, so that a torn reading is made again */
+    _Atomic uint32_t has_asked; /* for CUDA, which fixed `at_start` */
+    _Atomic uint32_t package_count;
+    _Atomic int32_t first_error; /* that a hooked CUDA call returned */
+    uint16_t failed_function;    /* offset into shared_header.function_names */
+    uint8_t is_cuda_program;
+    uint8_t has_lost_injection; /* the driver would not have loaded the library */
+    /* Keys of stacks in the threads' rings, or 0. */
+    uint64_t failed_stack;
+    uint64_t visible_stack; /* that last changed CUDA_VISIBLE_DEVICES */
+    struct shared_variable at_start[START_VARIABLE_COUNT];
+    struct shared_variable variables[VARIABLE_COUNT];
+    char packages[SETUP_PACKAGES_MAX][SETUP_PATH_MAX]; /* folders named like a framework's */
+};
+
+#endif
