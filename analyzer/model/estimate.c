@@ -14,6 +14,11 @@
 /* A wait this many times as long as the launches before it shows that the host ran far ahead. */
 #define FAR_AHEAD 9
 #define BISECTIONS 12
+/* A brief wait after a long pause is more likely a cold cache or a lost core than a kernel that
+ * happened to end just then. So a wait vouches for a pause up to this many times its own length. */
+#define REACH_MAX 64
+/* NVML's readings are blurred by about this much of a chunk. */
+#define METER_SLACK 0.1
 
 struct step {
     const struct call *call;
@@ -114,7 +119,7 @@ static bool drains(const struct step *step) {
 }
 
 /* Works back from each drain, since all before it had to be over by then. */
-static void set_deadlines(struct step *steps, size_t count, int64_t end) {
+static void set_deadlines(struct step *steps, size_t count, int64_t end, int64_t reach) {
     int64_t deadline = end;
     struct step *waiter = NULL; /* that blocked, for work not yet found */
     for (struct step *step = steps + count; step-- > steps;) {
@@ -131,7 +136,7 @@ static void set_deadlines(struct step *steps, size_t count, int64_t end) {
         /* With no kernel to wait for, it waited for a slow copy, or for work that no hook saw. */
         bool is_first = step == steps || drains(step - 1);
         if (step->work_kind && !is_transfer(step->work_kind)) {
-            step->fills = true;
+            step->fills = (waiter->call->start - step->call->end) / reach <= waiting_time(waiter);
             waiter = NULL;
         } else if (is_first) {
             step->fills =
@@ -230,11 +235,17 @@ static void even_out(struct work *work, size_t count) {
 static void queue_chunk(struct estimate *estimate, struct step *steps, size_t count, int64_t end,
                         struct device_queue *queue) {
     int64_t start = steps->call->start;
-    set_deadlines(steps, count, end);
+    double share = metered_share(estimate, start, end);
     find_deep_queues(steps, count);
+    /* Where the waits claim more work than NVML saw, only the longer ones are believed. */
+    for (int64_t reach = REACH_MAX; reach; reach /= 4) {
+        set_deadlines(steps, count, end, reach);
+        if (share < 0 || (double)lay_out(estimate, steps, count, 0, NULL) <=
+                             (share + METER_SLACK) * (double)(end - start))
+            break;
+    }
     int64_t most = lay_out(estimate, steps, count, END_OF_TIME, NULL);
     int64_t kernel_ns = END_OF_TIME;
-    double share = metered_share(estimate, start, end);
     if (share < 0) {
         estimate->guessed_ns += most - lay_out(estimate, steps, count, 0, NULL);
     } else {

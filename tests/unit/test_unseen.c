@@ -200,6 +200,36 @@ TEST(a_host_that_runs_far_ahead_does_not_make_an_estimate_idle) {
     scene_free(&scene);
 }
 
+TEST(a_slow_call_after_a_long_pause_does_not_make_an_estimate_busy) {
+    static const struct {
+        int64_t wait_us;
+        int nvml_percent;
+        enum verdict verdict;
+    } CASES[] = {{35, 10, VERDICT_STARVED},
+                 {900, 10, VERDICT_STARVED},
+                 {900, 99, VERDICT_BUSY},
+                 {35, -1, VERDICT_INCONCLUSIVE}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        struct scene scene = scene_create();
+        scene.analysis->catalog.processes.items[1].tracing = TRACING_NO_LIBRARY;
+        for (int64_t time = 0; time < 3000000; time += STEP_US) {
+            scene_call(&scene, MAIN, CALL_LAUNCH, time, time + 5, "a.py:1:f");
+            scene_call(&scene, MAIN, CALL_SYNC, time + STEP_US - 10 - CASES[i].wait_us,
+                       time + STEP_US - 10, "a.py:3:f");
+        }
+        if (CASES[i].nvml_percent >= 0)
+            VEC_PUSH(&scene.events,
+                     (struct event){.type = EVENT_UTILIZATION,
+                                    .utilization = {scene_time(0), scene_time(3000000), 1,
+                                                    (uint32_t)CASES[i].nvml_percent}});
+        const struct device_report *device = scene_explain(&scene, true);
+        assert_int_equal(scene.report.verdict, CASES[i].verdict);
+        if (CASES[i].verdict == VERDICT_STARVED)
+            assert_true(device->steady.busy_ns < device->steady.window_ns / 5);
+        scene_free(&scene);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_busy_gpu_stays_busy_however_far_its_queue_lags),
@@ -208,6 +238,7 @@ int main(void) {
         cmocka_unit_test(a_tail_whose_events_were_dropped_is_no_hang),
         cmocka_unit_test(launches_that_lack_records_after_the_last_work_are_stated_if_they_ran),
         cmocka_unit_test(pauses_that_windows_cut_off_leave_a_busy_gpu_in_doubt),
+        cmocka_unit_test(a_slow_call_after_a_long_pause_does_not_make_an_estimate_busy),
         cmocka_unit_test(a_host_that_runs_far_ahead_does_not_make_an_estimate_idle),
         cmocka_unit_test(an_estimate_follows_nvml_within_what_the_calls_allow),
     };
