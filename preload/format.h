@@ -12,7 +12,7 @@
 #include <string.h>
 
 #define SHARED_MAGIC 0x7968777570672e31ULL
-#define SHARED_VERSION 3U
+#define SHARED_VERSION 4U
 
 #define ENV_SESSION "GPUWHY_SESSION"
 #define ENV_OUTPUT "GPUWHY_OUTPUT"
@@ -158,6 +158,7 @@ enum work_kind {
 
 enum work_flag {
     WORK_PAGEABLE = 1,
+    WORK_HAS_SHAPE = 2, /* a kernel whose grid, block, registers and shared memory are known */
 };
 
 /* Why device times are, or are not, being recorded in a process. */
@@ -274,11 +275,24 @@ struct record_stack {
     uint64_t key;
 };
 
+/* All zeroes where they are not known. */
+struct chip {
+    uint32_t sms;
+    uint32_t major; /* of its compute capability */
+    uint32_t minor;
+    uint32_t warp_threads;
+    uint32_t warps_per_sm;
+    uint32_t blocks_per_sm;
+    uint32_t registers_per_sm;
+    uint32_t shared_bytes_per_sm;
+};
+
 struct record_device {
     struct record_header header;
     uint32_t id;
     uint64_t name;
     uint8_t uuid[16];
+    struct chip chip;
 };
 
 struct record_api {
@@ -296,6 +310,7 @@ struct record_work {
     struct record_header header;
     uint8_t kind;
     uint8_t flags;
+    uint16_t registers; /* of each thread */
     uint32_t device;
     uint32_t context;
     uint32_t stream;
@@ -303,7 +318,8 @@ struct record_work {
     /* A copy made by the runtime has a driver id too; either may be the one that was recorded. */
     uint32_t runtime_correlation;
     uint32_t block_threads;
-    uint64_t size; /* blocks of a kernel, else bytes */
+    uint32_t shared_bytes; /* of each block */
+    uint64_t size;         /* blocks of a kernel, else bytes */
     uint64_t name;
     uint64_t start;
     uint64_t end;

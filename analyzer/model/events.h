@@ -60,11 +60,39 @@ struct work {
     uint32_t name;
     uint32_t correlation;
     uint32_t runtime_correlation;
-    uint32_t block_threads;
+    /* In bits, since millions of these are sorted and moved. No chip comes near their limits. */
+    uint32_t block_threads : 12;
+    uint32_t shared_bytes : 20;
+    uint8_t registers;
     uint8_t kind;
     uint8_t flags;
     struct submission submission;
 };
+
+/* What a launch asks of the chip. */
+struct shape {
+    uint64_t blocks;
+    uint32_t shared_bytes; /* of each block */
+    uint16_t threads;      /* likewise */
+    uint8_t registers;     /* of each thread */
+    bool is_known;
+};
+
+/* Figures that no launch can have leave the shape unknown. */
+static inline void work_set_shape(struct work *work, uint64_t threads, uint64_t registers,
+                                  uint64_t shared_bytes) {
+    bool fits = threads < 1U << 12 && registers < 1U << 8 && shared_bytes < 1U << 20;
+    work->block_threads = fits ? (uint32_t)threads : 0;
+    work->registers = fits ? (uint8_t)registers : 0;
+    work->shared_bytes = fits ? (uint32_t)shared_bytes : 0;
+    if (!work->block_threads || !work->size || work->kind != WORK_KERNEL)
+        work->flags &= (uint8_t)~WORK_HAS_SHAPE;
+}
+
+static inline struct shape work_shape(const struct work *work) {
+    return (struct shape){work->size, work->shared_bytes, work->block_threads, work->registers,
+                          (work->flags & WORK_HAS_SHAPE) != 0};
+}
 
 static inline bool is_transfer(unsigned work_kind) {
     return work_kind == WORK_UPLOAD || work_kind == WORK_DOWNLOAD;

@@ -1,11 +1,15 @@
 #include "read/import.h"
 
+#include "model/chip.h"
 #include "util/text.h"
 
 /* A query that takes this long was held up by something, and is worth keeping. */
 #define SLOW_QUERY (100 * MICROSECOND)
 /* Only creating a context or loading a library keeps a call that need not wait for this long. */
 #define STARTING_CALL (100 * MILLISECOND)
+/* Looking up a fact passes over them all. */
+#define FACTS_MAX 4096U
+#define CHIPS_DIFFER UINT32_MAX
 
 static const char *const STARTING_FUNCTIONS[] = {
     "cuInit", "cuModuleGetLoadingMode", "cuCtxCreate", "cudaInitDevice", "hipInit", NULL};
@@ -28,8 +32,8 @@ void import_free(struct import *import) {
     VEC_FREE(&import->samples);
     VEC_FREE(&import->work);
     VEC_FREE(&import->functions);
-    struct map *maps[] = {&import->strings, &import->frames,  &import->stacks, &import->processes,
-                          &import->threads, &import->devices, &import->streams};
+    struct map *maps[] = {&import->strings, &import->frames,  &import->stacks,  &import->processes,
+                          &import->threads, &import->devices, &import->streams, &import->chips};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
 }
@@ -83,6 +87,39 @@ uint32_t import_device(struct import *import, uint32_t index) {
 
 uint32_t import_stream(struct import *import, struct stream stream) {
     return FIND_OR_ADD(import, streams, hash_bytes(&stream, sizeof stream), stream);
+}
+
+void import_facts(struct import *import, uint32_t device, char *lines) {
+    struct catalog *catalog = import->catalog;
+    if (catalog->facts.count < FACTS_MAX)
+        VEC_PUSH(&catalog->facts,
+                 (struct facts){0, device, (uint32_t)VEC_PUSH(&catalog->strings, lines)});
+    else
+        free(lines);
+}
+
+void import_gpu(struct import *import, uint32_t index, uint32_t name, struct chip chip) {
+    struct catalog *catalog = import->catalog;
+    uint32_t device = import_device(import, index);
+    catalog->devices.items[device].name = name;
+    char *lines = name ? chip_as_facts(chip) : NULL;
+    uint32_t known = map_get(&import->chips, name);
+    if (lines && !known) {
+        map_put(&import->chips, name, (uint32_t)VEC_PUSH(&catalog->strings, lines));
+        return;
+    }
+    if (known != CHIPS_DIFFER && (!lines || strcmp(lines, catalog_text(catalog, known)) != 0))
+        map_put(&import->chips, name, CHIPS_DIFFER);
+    free(lines);
+}
+
+void import_describe_chips(struct import *import) {
+    struct catalog *catalog = import->catalog;
+    for (uint32_t device = 1; device < MIN(catalog->devices.count, FACTS_MAX); device++) {
+        uint32_t lines = map_get(&import->chips, catalog->devices.items[device].name);
+        if (lines && lines != CHIPS_DIFFER)
+            VEC_PUSH(&catalog->facts, (struct facts){0, device, lines});
+    }
 }
 
 static struct cuda_function look_up(struct import *import, uint32_t name) {

@@ -26,6 +26,7 @@ struct import {
     struct map threads;
     struct map devices;
     struct map streams;
+    struct map chips;                    /* from a GPU's name to its limits, as a string of facts */
     VEC(struct cuda_function) functions; /* by string */
 };
 
@@ -40,6 +41,27 @@ uint32_t import_process(struct import *import, uint32_t pid);
 uint32_t import_thread(struct import *import, uint32_t pid, uint32_t tid);
 uint32_t import_device(struct import *import, uint32_t index);
 uint32_t import_stream(struct import *import, struct stream stream);
+
+/* Takes over `lines`, which are NAME=value. Device 0 is the host. */
+void import_facts(struct import *import, uint32_t device, char *lines);
+
+/* Names a GPU, and gives the limits of all that have the name. */
+void import_gpu(struct import *import, uint32_t index, uint32_t name, struct chip chip);
+
+/* Once each device has its final name. */
+void import_describe_chips(struct import *import);
+
+/* 0, which no chip has, for a number out of range. */
+static inline uint32_t import_limit(int64_t number) {
+    return number > 0 && number <= INT32_MAX ? (uint32_t)number : 0;
+}
+
+/* Saturates, so that a huge grid never wraps round to a small one. */
+static inline uint64_t import_times(uint64_t volume, int64_t side) {
+    uint64_t product = 0;
+    bool overflows = __builtin_mul_overflow(volume, (uint64_t)MAX(side, 0), &product);
+    return overflows ? INT64_MAX : MIN(product, (uint64_t)INT64_MAX);
+}
 
 /* In the model, 0 means that a call has no id. */
 static inline uint32_t import_correlation(int64_t id) {

@@ -1,5 +1,6 @@
 #include "read/kineto.h"
 
+#include "model/chip.h"
 #include "read/decimal.h"
 #include "read/json_reader.h"
 #include "read/kineto_event.h"
@@ -18,6 +19,14 @@
     X(BASE_TIME, "baseTimeNanoseconds")                                                            \
     X(EXPORTED_BY, EXPORT_MARK)                                                                    \
     X(RANK, "rank")                                                                                \
+    X(WORLD_SIZE, "world_size")                                                                    \
+    X(SMS, "numSms")                                                                               \
+    X(MAJOR, "computeMajor")                                                                       \
+    X(MINOR, "computeMinor")                                                                       \
+    X(WARP_THREADS, "warpSize")                                                                    \
+    X(SM_THREADS, "maxThreadsPerMultiprocessor")                                                   \
+    X(SM_REGISTERS, "regsPerMultiprocessor")                                                       \
+    X(SM_SHARED, "sharedMemPerMultiprocessor")                                                     \
     X(ID, "id")                                                                                    \
     X(PHASE, "ph")                                                                                 \
     X(CATEGORY, "cat")                                                                             \
@@ -33,6 +42,10 @@
     X(BYTES, "bytes")                                                                              \
     X(GRID, "grid")                                                                                \
     X(BLOCK, "block")                                                                              \
+    X(REGISTERS, "registers per thread")                                                           \
+    X(SHARED, "shared memory")                                                                     \
+    X(GROUP, "Process Group Name")                                                                 \
+    X(GROUP_RANKS, "Process Group Ranks")                                                          \
     X(CALL_STACK, "Call stack")
 
 #define KEY_ENUMERATOR(key, text) KEY_##key,
@@ -59,6 +72,7 @@ struct reader {
     struct kineto_events events;
     enum place places[NESTING_MAX + 1]; /* by depth */
     struct kineto_event event;          /* also holds a device's id and name */
+    struct chip chip;
     bool exports_are_foreign;
     bool is_foreign;
     bool has_event_list;
@@ -100,7 +114,11 @@ static bool on_open(void *context, int depth, int key, bool is_array) {
                                               .stream = NO_NUMBER,
                                               .correlation = NO_NUMBER,
                                               .blocks = 1,
-                                              .block_threads = 1};
+                                              .block_threads = 1,
+                                              .registers = NO_NUMBER,
+                                              .shared_bytes = NO_NUMBER};
+    if (place == IN_DEVICE)
+        reader->chip = (struct chip){0};
     reader->is_foreign |=
         !reader->has_event_list && !reader->event_count && reader->strangers >= STRANGERS_MAX;
     return !reader->is_foreign;
@@ -115,8 +133,7 @@ static void on_close(void *context, int depth) {
         reader->strangers += event->phase == 0;
         kineto_events_add(&reader->events, event);
     } else if (reader->places[depth + 1] == IN_DEVICE && event->device != NO_NUMBER) {
-        uint32_t device = import_device(reader->import, (uint32_t)event->device);
-        reader->import->catalog->devices.items[device].name = event->name;
+        import_gpu(reader->import, (uint32_t)event->device, event->name, reader->chip);
     }
 }
 
@@ -164,10 +181,40 @@ static void read_argument(struct reader *reader, int key, const char *text, size
         event->correlation = number(text, length, 0);
     else if (key == KEY_BYTES)
         event->bytes = number(text, length, 0);
+    else if (key == KEY_REGISTERS)
+        event->registers = number(text, length, 0);
+    else if (key == KEY_SHARED)
+        event->shared_bytes = number(text, length, 0);
+    else if (key == KEY_GROUP)
+        event->group = import_string(reader->import, text, length);
+    else if (key == KEY_GROUP_RANKS)
+        event->group_ranks = import_string(reader->import, text, length);
     else if (key == KEY_CALL_STACK)
         event->call_stack = import_string(reader->import, text, length);
     else if (key == KEY_NAME)
         event->given_name = import_string(reader->import, text, length);
+}
+
+static void read_limit(struct chip *chip, int key, uint32_t value) {
+    if (key == KEY_SMS)
+        chip->sms = value;
+    else if (key == KEY_MAJOR)
+        chip->major = value;
+    else if (key == KEY_MINOR)
+        chip->minor = value;
+    else if (key == KEY_WARP_THREADS)
+        chip->warp_threads = value;
+    else if (key == KEY_SM_THREADS)
+        chip->warps_per_sm = value / WARP_THREADS;
+    else if (key == KEY_SM_REGISTERS)
+        chip->registers_per_sm = value;
+    else if (key == KEY_SM_SHARED)
+        chip->shared_bytes_per_sm = value;
+}
+
+static void add_side(uint64_t *volume, uint8_t *sides, int64_t side) {
+    *volume = import_times(*volume, side);
+    *sides += *sides < UINT8_MAX;
 }
 
 static void read_description(struct reader *reader, enum place place, int key, const char *text,
@@ -177,12 +224,16 @@ static void read_description(struct reader *reader, enum place place, int key, c
         reader->event.device = value;
     else if (place == IN_DEVICE && key == KEY_NAME)
         reader->event.name = import_string(reader->import, text, length);
+    else if (place == IN_DEVICE)
+        read_limit(&reader->chip, key, import_limit(value));
     else if (place == IN_GRID && value > 0)
-        reader->event.blocks *= (uint64_t)value;
+        add_side(&reader->event.blocks, &reader->event.grid_sides, value);
     else if (place == IN_BLOCK && value > 0)
-        reader->event.block_threads *= (uint64_t)value;
+        add_side(&reader->event.block_threads, &reader->event.block_sides, value);
     else if (place == IN_JOB && key == KEY_RANK && value >= 0 && value <= INT32_MAX)
         reader->import->rank = (int32_t)value;
+    else if (place == IN_JOB && key == KEY_WORLD_SIZE && import_limit(value))
+        import_facts(reader->import, 0, format_text("world_size=%u\n", import_limit(value)));
     else if (place == IN_DOCUMENT && key == KEY_BASE_TIME && value != NO_NUMBER)
         reader->import->clock_base = value;
     else if (place == IN_DOCUMENT && key == KEY_EXPORTED_BY)

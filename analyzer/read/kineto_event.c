@@ -7,6 +7,7 @@
 /* A host event at time zero, this long before the device's first, has lost its timestamp. */
 #define PLAUSIBLE_LEAD (3600 * SECOND)
 #define CUDA_PROCESSES_MAX 1024U
+#define SEVERAL_GROUPS UINT32_MAX
 
 enum meaning {
     MEANS_UNEXAMINED,
@@ -69,8 +70,33 @@ static uint8_t copy_kind(const char *name) {
     return contains(name, "DtoH") || contains(name, "AtoH") ? WORK_DOWNLOAD : WORK_DEVICE_COPY;
 }
 
-static void add_work(struct import *import, const struct kineto_event *event,
+static void add_shape(struct work *work, const struct kineto_event *event) {
+    bool is_known = event->grid_sides == 3 && event->block_sides == 3 && event->registers >= 0 &&
+                    event->shared_bytes >= 0;
+    work->flags = is_known ? WORK_HAS_SHAPE : 0;
+    work_set_shape(work, event->block_threads, is_known ? (uint64_t)event->registers : 0,
+                   is_known ? (uint64_t)event->shared_bytes : 0);
+}
+
+/* The fact is the group's name, a space and its ranks; or empty, if several share the stream. */
+static void note_group(struct kineto_events *events, struct stream stream,
+                       const struct kineto_event *event) {
+    uint64_t key = pair_key(stream.device, stream.number);
+    uint32_t known = map_get(&events->groups, key);
+    if (known == event->group || known == SEVERAL_GROUPS)
+        return;
+    map_put(&events->groups, key, known ? SEVERAL_GROUPS : event->group);
+    const struct catalog *catalog = events->import->catalog;
+    import_facts(events->import, stream.device,
+                 known ? format_text("group_of_stream_%u=\n", stream.number)
+                       : format_text("group_of_stream_%u=%.200s %.8000s\n", stream.number,
+                                     catalog_text(catalog, event->group),
+                                     catalog_text(catalog, event->group_ranks)));
+}
+
+static void add_work(struct kineto_events *events, const struct kineto_event *event,
                      enum meaning meaning) {
+    struct import *import = events->import;
     if (!event->start || (event->device == NO_NUMBER && event->pid_is_text)) {
         import->catalog->provenance.unusable_records++;
         return;
@@ -84,11 +110,14 @@ static void add_work(struct import *import, const struct kineto_event *event,
         .stream = import_stream(import, (struct stream){import_device(import, device), 0, stream}),
         .name = event->name,
         .correlation = correlation_of(event),
-        .block_threads = (uint32_t)event->block_threads,
         .kind = meaning == MEANS_KERNEL  ? WORK_KERNEL
                 : meaning == MEANS_GRAPH ? WORK_GRAPH
                                          : WORK_MEMSET,
     };
+    if (meaning == MEANS_KERNEL)
+        add_shape(&work, event);
+    if (event->group)
+        note_group(events, import->catalog->streams.items[work.stream], event);
     if (meaning == MEANS_COPY) {
         const char *name = catalog_text(import->catalog, event->name);
         work.kind = copy_kind(name);
@@ -139,7 +168,7 @@ void kineto_events_add(struct kineto_events *events, const struct kineto_event *
     if (event->start == NO_NUMBER || event->duration < 0)
         import->catalog->provenance.unusable_records++;
     else if (meaning < MEANS_CALL)
-        add_work(import, event, meaning);
+        add_work(events, event, meaning);
     else
         add_host_event(import, event, meaning);
 }
@@ -208,4 +237,5 @@ void kineto_events_finish(struct kineto_events *events) {
     }
     VEC_FREE(&events->meanings);
     VEC_FREE(&events->namings);
+    map_free(&events->groups);
 }

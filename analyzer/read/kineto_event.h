@@ -11,6 +11,8 @@
 struct kineto_event {
     char phase;
     bool pid_is_text;
+    uint8_t grid_sides; /* how many were given */
+    uint8_t block_sides;
     uint32_t category;
     uint32_t name;
     uint32_t pid;
@@ -24,6 +26,10 @@ struct kineto_event {
     int64_t bytes;
     uint64_t blocks;
     uint64_t block_threads;
+    int64_t registers;
+    int64_t shared_bytes;
+    uint32_t group; /* a collective's process group */
+    uint32_t group_ranks;
     uint32_t call_stack;
     uint32_t given_name;
 };
@@ -32,6 +38,7 @@ struct kineto_events {
     struct import *import;
     VEC(uint8_t) meanings;            /* by category */
     VEC(struct kineto_event) namings; /* of processes and threads */
+    struct map groups;                /* by device and stream number */
 };
 
 void kineto_events_add(struct kineto_events *events, const struct kineto_event *event);

@@ -21,11 +21,23 @@ static void read_name(struct nsys_reader *reader, sqlite3_stmt *row, int of_thre
                 of_thread ? nsys_string(reader, row, 1) : nsys_text(reader, row, 1));
 }
 
+static uint32_t limit(sqlite3_stmt *row, int column) {
+    return import_limit(sqlite3_column_int64(row, column));
+}
+
 static void read_gpu(struct nsys_reader *reader, sqlite3_stmt *row, int unused) {
+    enum { ID, NAME, SMS, MAJOR, MINOR, WARP, WARPS, BLOCKS, REGISTERS, SHARED };
     (void)unused;
-    uint32_t device = import_device(reader->import, (uint32_t)sqlite3_column_int(row, 0));
-    uint32_t name = nsys_text(reader, row, 1);
-    reader->import->catalog->devices.items[device].name = name;
+    struct chip chip = {.sms = limit(row, SMS),
+                        .major = limit(row, MAJOR),
+                        .minor = limit(row, MINOR),
+                        .warp_threads = limit(row, WARP),
+                        .warps_per_sm = limit(row, WARPS),
+                        .blocks_per_sm = limit(row, BLOCKS),
+                        .registers_per_sm = limit(row, REGISTERS),
+                        .shared_bytes_per_sm = limit(row, SHARED)};
+    import_gpu(reader->import, (uint32_t)sqlite3_column_int(row, ID), nsys_text(reader, row, NAME),
+               chip);
 }
 
 static void read_start_time(struct nsys_reader *reader, sqlite3_stmt *row, int column) {
@@ -50,7 +62,10 @@ static void read_diagnostic(struct nsys_reader *reader, sqlite3_stmt *row, int u
 static const struct nsys_table DESCRIPTIONS[] = {
     {"PROCESSES", "globalPid name", read_name, false, NULL},
     {"ThreadNames", "globalTid nameId", read_name, true, NULL},
-    {"TARGET_INFO_GPU", "id name", read_gpu, 0, NULL},
+    {"TARGET_INFO_GPU",
+     "id name smCount computeMajor computeMinor threadsPerWarp maxWarpsPerSm maxBlocksPerSm "
+     "maxRegistersPerSm maxShmemPerSm",
+     read_gpu, 0, NULL},
     {"TARGET_INFO_CUDA_DEVICE", "pid cudaId gpuId", nsys_read_ordinal, 0, NULL},
     {"TARGET_INFO_SESSION_START_TIME", "utcEpochNs", read_start_time, 0, NULL},
     {"DIAGNOSTIC_EVENT", "severity text", read_diagnostic, 0, NULL},

@@ -24,17 +24,23 @@ static uint64_t amount(sqlite3_stmt *row, int column) {
 }
 
 static uint64_t volume(sqlite3_stmt *row, int first) {
-    return amount(row, first) * amount(row, first + 1) * amount(row, first + 2);
+    uint64_t product = 1;
+    for (int column = first; column < first + 3; column++)
+        product = import_times(product, sqlite3_column_int64(row, column));
+    return product;
 }
 
 static void read_kernel(struct nsys_reader *reader, sqlite3_stmt *row, int kind) {
     enum { LONG_NAME = OWN_COLUMNS, SHORT_NAME, GRID, BLOCK = GRID + 3 };
+    enum { REGISTERS = BLOCK + 3, STATIC_SHARED, DYNAMIC_SHARED };
     struct work *work = add_work(reader, row, kind);
     if (!work)
         return;
     work->name = nsys_string(reader, row, nsys_is_null(row, LONG_NAME) ? SHORT_NAME : LONG_NAME);
     work->size = volume(row, GRID);
-    work->block_threads = (uint32_t)volume(row, BLOCK);
+    work->flags = nsys_is_null(row, REGISTERS) ? 0 : WORK_HAS_SHAPE;
+    work_set_shape(work, volume(row, BLOCK), amount(row, REGISTERS),
+                   amount(row, STATIC_SHARED) + amount(row, DYNAMIC_SHARED));
 }
 
 /* Each direction has a plain kind, one for CUDA arrays and one for unified memory. */
@@ -65,8 +71,9 @@ static void read_other_work(struct nsys_reader *reader, sqlite3_stmt *row, int k
 
 const struct nsys_table NSYS_DEVICE_TABLES[] = {
     {"CUPTI_ACTIVITY_KIND_KERNEL",
-     WORK_COLUMNS " demangledName shortName gridX gridY gridZ blockX blockY blockZ", read_kernel,
-     WORK_KERNEL, NULL},
+     WORK_COLUMNS " demangledName shortName gridX gridY gridZ blockX blockY blockZ "
+                  "registersPerThread staticSharedMemory dynamicSharedMemory",
+     read_kernel, WORK_KERNEL, NULL},
     {"CUPTI_ACTIVITY_KIND_MEMCPY", WORK_COLUMNS " bytes copyKind srcKind dstKind", read_copy, 0,
      NULL},
     {"CUPTI_ACTIVITY_KIND_MEMSET", WORK_COLUMNS " bytes", read_other_work, WORK_MEMSET, NULL},

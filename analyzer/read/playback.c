@@ -159,6 +159,7 @@ char *playback_run(struct import *import, event_sink sink, void *context, int64_
         process->start = PLAYBACK_START;
     import->catalog->provenance.is_warm = !import->saw_startup;
     name_devices(import->catalog);
+    import_describe_chips(import);
     name_frames(import);
     play_threads(import, sink, context);
     if (import->catalog->provenance.may_lack_work)

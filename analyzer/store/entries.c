@@ -133,13 +133,26 @@ static void code_call(struct coder *coder, struct call *call) {
     code_span(coder, &call->start, &call->end);
 }
 
+static void code_shape(struct coder *coder, struct work *work) {
+    uint32_t threads = work->block_threads;
+    uint32_t registers = work->registers;
+    uint32_t shared_bytes = work->shared_bytes;
+    CODE_U32(threads);
+    if (work->flags & WORK_HAS_SHAPE) {
+        CODE_U32(registers);
+        CODE_U32(shared_bytes);
+    }
+    if (!coder->output)
+        work_set_shape(work, threads, registers, shared_bytes);
+}
+
 static void code_work(struct coder *coder, struct work *work) {
     CODE(work->kind, WORK_DOWNLOAD + 1);
     CODE_U8(work->flags);
     CODE_ID(work->stream, streams);
     CODE_ID(work->name, strings);
     CODE(work->size, SIZE_LIMIT);
-    CODE_U32(work->block_threads);
+    code_shape(coder, work);
     CODE_U32(work->runtime_correlation);
     code_correlation(coder, &work->correlation);
     code_span(coder, &work->start, &work->end);

@@ -74,14 +74,18 @@ static uint64_t volume(const uint8_t *source, size_t offset) {
 static bool decode_kernel(struct batch *batch, const uint8_t *source) {
     struct record_work work = {
         .kind = WORK_KERNEL,
+        .flags = WORK_HAS_SHAPE,
         .device = load_u32(source, ABI_KERNEL_DEVICE),
         .context = load_u32(source, ABI_KERNEL_CONTEXT),
         .stream = load_u32(source, ABI_KERNEL_STREAM),
         .correlation = load_u32(source, ABI_KERNEL_CORRELATION),
         .block_threads = (uint32_t)volume(source, ABI_KERNEL_BLOCK),
+        .shared_bytes = load_u32(source, ABI_KERNEL_STATIC_SHARED) +
+                        load_u32(source, ABI_KERNEL_DYNAMIC_SHARED),
         .size = volume(source, ABI_KERNEL_GRID),
         .name = define_name(load_pointer(source, ABI_KERNEL_NAME), NAME_LENGTH_MAX),
     };
+    memcpy(&work.registers, source + ABI_KERNEL_REGISTERS, sizeof work.registers);
     return write_work(batch, source, &work);
 }
 
@@ -129,10 +133,27 @@ static bool decode_api(struct batch *batch, const uint8_t *source, uint32_t doma
            ring_write(&writer, RECORD_API, &api, sizeof api);
 }
 
+/* Under MIG, the header does not say whether the SMs are the slice's or the whole card's. */
+static struct chip decode_chip(const uint8_t *source) {
+    if (source[ABI_DEVICE_IS_MIG])
+        return (struct chip){0};
+    return (struct chip){
+        .sms = load_u32(source, ABI_DEVICE_SMS),
+        .major = load_u32(source, ABI_DEVICE_MAJOR),
+        .minor = load_u32(source, ABI_DEVICE_MINOR),
+        .warp_threads = load_u32(source, ABI_DEVICE_WARP_THREADS),
+        .warps_per_sm = load_u32(source, ABI_DEVICE_SM_WARPS),
+        .blocks_per_sm = load_u32(source, ABI_DEVICE_SM_BLOCKS),
+        .registers_per_sm = load_u32(source, ABI_DEVICE_SM_REGISTERS),
+        .shared_bytes_per_sm = load_u32(source, ABI_DEVICE_SM_SHARED),
+    };
+}
+
 static bool decode_device(const uint8_t *source) {
     struct record_device device = {
         .id = load_u32(source, ABI_DEVICE_ID),
         .name = define_name(load_pointer(source, ABI_DEVICE_NAME), NAME_LENGTH_MAX),
+        .chip = decode_chip(source),
     };
     memcpy(device.uuid, source + ABI_DEVICE_UUID, sizeof device.uuid);
     return ring_write(&writer, RECORD_DEVICE, &device, sizeof device);

@@ -81,11 +81,17 @@ static void device_work(void) {
     const int pinned = CUPTI_ACTIVITY_MEMORY_KIND_PINNED;
     const int device = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE;
     APPEND(DEVICE_RECORD, .kind = CUPTI_ACTIVITY_KIND_DEVICE, .id = 1, .name = "A GPU",
-           .uuid = {"0123456789abcde"});
+           .uuid = {"0123456789abcde"}, .numMultiprocessors = 108, .computeCapabilityMajor = 8,
+           .computeCapabilityMinor = 6, .numThreadsPerWarp = 32, .maxWarpsPerMultiprocessor = 48,
+           .maxBlocksPerMultiprocessor = 16, .maxRegistersPerMultiprocessor = 65536,
+           .maxSharedMemoryPerMultiprocessor = 102400);
+    APPEND(DEVICE_RECORD, .kind = CUPTI_ACTIVITY_KIND_DEVICE, .numMultiprocessors = 108,
+           .isMigEnabled = 1);
     for (uint32_t id = 10; id < 12; id++)
         APPEND(KERNEL_RECORD, .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, ON_STREAM,
                .correlationId = id, .gridX = 1 << 30, .gridY = 3, .gridZ = 5, .blockX = 32,
-               .blockY = 4, .blockZ = 2, .name = "gemm");
+               .blockY = 4, .blockZ = 2, .registersPerThread = 168, .staticSharedMemory = 100,
+               .dynamicSharedMemory = 70000, .name = "gemm");
     APPEND(CUpti_ActivityExternalCorrelation, .kind = CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION);
     append_copy(CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, pageable, device, 12);
     append_copy(CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, pinned, device, 13);
@@ -103,10 +109,15 @@ static void device_work(void) {
     uint64_t name = next_name("A GPU");
     const struct record_device *gpu = next(RECORD_DEVICE);
     CHECK(gpu->id == 1 && gpu->name == name && memcmp(gpu->uuid, "0123456789abcde", 16) == 0);
+    const struct chip chip = {108, 8, 6, 32, 48, 16, 65536, 102400};
+    CHECK(memcmp(&gpu->chip, &chip, sizeof chip) == 0);
+    const struct record_device *slice = next(RECORD_DEVICE);
+    CHECK(slice->chip.sms == 0);
     name = next_name("gemm");
     for (uint32_t id = 10; id < 12; id++) {
-        const struct record_work *kernel = next_work(WORK_KERNEL, id, 15ULL << 30, 0);
+        const struct record_work *kernel = next_work(WORK_KERNEL, id, 15ULL << 30, WORK_HAS_SHAPE);
         CHECK(kernel->name == name && kernel->block_threads == 256);
+        CHECK(kernel->registers == 168 && kernel->shared_bytes == 70100);
     }
     CHECK(next_work(WORK_UPLOAD, 12, 5ULL << 32, WORK_PAGEABLE)->runtime_correlation == 99);
     next_work(WORK_UPLOAD, 13, 5ULL << 32, 0);
