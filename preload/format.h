@@ -4,6 +4,8 @@
 #ifndef GPUWHY_FORMAT_H
 #define GPUWHY_FORMAT_H
 
+#include "setup_format.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -434,6 +436,7 @@ struct shared_header {
     _Atomic uint64_t device_records_dropped;  /* for lack of room, in CUPTI or the ring */
     _Atomic uint64_t device_records_rejected; /* for impossible times */
 
+    struct shared_setup setup;
     struct ring device_ring;
     struct thread_slot slots[THREAD_SLOTS_MAX];
 };
