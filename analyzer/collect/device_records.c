@@ -2,6 +2,7 @@
 
 #include "collect/gpu_meter.h"
 #include "collect/ring_reader.h"
+#include "model/chip.h"
 
 #include <stdio.h>
 
@@ -24,6 +25,14 @@ static uint32_t find_or_add_device(struct client *client, uint32_t index) {
     return device;
 }
 
+static void describe_chip(struct writer *writer, uint32_t device, struct chip chip) {
+    char *lines = chip_as_facts(chip);
+    if (lines)
+        WRITER_ADD(writer, ENTRY_FACTS, facts,
+                   (struct facts){0, device, writer_string(writer, lines)});
+    free(lines);
+}
+
 /* Processes of one rank on one GPU share a device: it is idle only when all of them leave it so. */
 static void name_device(struct client *client, const struct record_device *record) {
     struct writer *writer = &client->job->writer;
@@ -40,6 +49,7 @@ static void name_device(struct client *client, const struct record_device *recor
     writer->catalog.devices.items[id].name = map_get(&client->names, record->name);
     writer->catalog.devices.items[id].uuid = uuid;
     writer_define(writer, ENTRY_DEVICE, id);
+    describe_chip(writer, id, record->chip);
     map_put(&client->job->devices, key, id);
 }
 
@@ -83,10 +93,10 @@ static void add_work(struct client *client, const struct record_work *record) {
                  .runtime_correlation = record->runtime_correlation == record->correlation
                                             ? 0
                                             : record->runtime_correlation,
-                 .block_threads = record->block_threads,
                  .kind = record->kind,
                  .flags = record->flags},
     };
+    work_set_shape(&event.work, record->block_threads, record->registers, record->shared_bytes);
     writer_event(&client->job->writer, &event);
 }
 
