@@ -103,3 +103,7 @@ void gpu_meter_drain(struct writer *writer) {
     meter.readings.count = 0;
     pthread_mutex_unlock(&meter.lock);
 }
+
+void gpu_meter_finish(struct writer *writer) {
+    gpu_meter_drain(writer);
+}

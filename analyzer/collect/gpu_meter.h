@@ -10,4 +10,7 @@ void gpu_meter_watch(uint32_t device, const char *uuid, const char *driver);
 /* Records the readings since the last call. */
 void gpu_meter_drain(struct writer *writer);
 
+/* The last drain. */
+void gpu_meter_finish(struct writer *writer);
+
 #endif
