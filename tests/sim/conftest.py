@@ -21,7 +21,7 @@ def on_sim(tmp_path_factory):
         environment = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("GPUSIM_", "CUDA_VISIBLE_", "CUDA_INJECTION"))
+            if not name.startswith(("GPUSIM_", "CUDA_VISIBLE_", "CUDA_DEVICE_", "CUDA_INJECTION"))
         }
         environment.update({name: str(value) for name, value in variables.items()})
         result = subprocess.run(
@@ -40,7 +40,7 @@ def on_sim(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def programs(tmp_path_factory):
-    """The folder that holds cuda_calls, cupti_calls, queued_work and tool.so."""
+    """The folder that holds the compiled programs."""
     subprocess.run(
         ["make", "-s", "-f", "tests/sim/sim.mk", "BUILD=build", "sim"], cwd=ROOT, check=True
     )
@@ -51,6 +51,7 @@ def programs(tmp_path_factory):
     for source, output, flags in (
         ("cuda_calls.c", "cuda_calls", ["-rdynamic"]),
         ("cupti_calls.c", "cupti_calls", ["-rdynamic"]),
+        ("machine_calls.c", "machine_calls", ["-rdynamic"]),
         ("queued_work.c", "queued_work", ["-rdynamic"]),
         ("tool.c", "tool.so", ["-shared", "-fPIC"]),
     ):

@@ -1,4 +1,4 @@
-/* What the device says about itself: an A100, but clocked at 1 GHz so that cycles are ns. */
+/* What a GPU says about itself: an A100 or an H100, but clocked at 1 GHz so that cycles are ns. */
 #include "core/device.h"
 
 #include <stdio.h>
@@ -24,7 +24,6 @@ static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     ATTRIBUTE(MAX_REGISTERS_PER_MULTIPROCESSOR) = 65536,
     ATTRIBUTE(MAX_THREADS_PER_MULTIPROCESSOR) = 2048,
     ATTRIBUTE(MAX_BLOCKS_PER_MULTIPROCESSOR) = 32,
-    ATTRIBUTE(MULTIPROCESSOR_COUNT) = 108,
     ATTRIBUTE(CLOCK_RATE) = 1000000,
     ATTRIBUTE(MEMORY_CLOCK_RATE) = 1215000,
     ATTRIBUTE(GLOBAL_MEMORY_BUS_WIDTH) = 5120,
@@ -42,27 +41,38 @@ static const int attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
     ATTRIBUTE(UNIFIED_ADDRESSING) = 1,
 };
 
+static const int fast_attributes[CU_DEVICE_ATTRIBUTE_MAX] = {
+    ATTRIBUTE(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) = 232448,
+    ATTRIBUTE(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) = 233472,
+    ATTRIBUTE(L2_CACHE_SIZE) = 50 << 20,
+    ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR) = 9,
+};
+
+int sim_gpu_attribute(const struct sim_gpu *gpu, int attribute) {
+    if (attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID)
+        return gpu->card->number + 1;
+    if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+        return gpu->multiprocessors;
+    /* A caller built with newer headers may ask for features that these do not know. */
+    if (attribute >= CU_DEVICE_ATTRIBUTE_MAX)
+        return 0;
+    return gpu->is_fast && fast_attributes[attribute] ? fast_attributes[attribute]
+                                                      : attributes[attribute];
+}
+
 CUresult sim_device_attribute(int *value, int attribute, int index) {
     if (!sim_device_at(index))
         return CUDA_ERROR_INVALID_DEVICE;
     if (!value || attribute <= 0)
         return CUDA_ERROR_INVALID_VALUE;
-    if (attribute == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID)
-        *value = index + 1;
-    else /* A caller built with newer headers may ask for features that these do not know. */
-        *value = attribute < CU_DEVICE_ATTRIBUTE_MAX ? attributes[attribute] : 0;
+    *value = sim_gpu_attribute(sim_device_at(index)->gpu, attribute);
     return CUDA_SUCCESS;
-}
-
-CUuuid sim_device_uuid(int index) {
-    CUuuid uuid = {"simulated-gpu-"};
-    uuid.bytes[sizeof uuid.bytes - 1] = index;
-    return uuid;
 }
 
 CUresult sim_device_bus_id(char *text, int size, int index) {
-    if (!sim_device_at(index))
-        return CUDA_ERROR_INVALID_DEVICE;
-    snprintf(text, size, "0000:%02X:00.0", index + 1);
-    return CUDA_SUCCESS;
+    int bus;
+    CUresult result = sim_device_attribute(&bus, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, index);
+    if (result == CUDA_SUCCESS)
+        snprintf(text, size, "0000:%02X:00.0", bus);
+    return result;
 }

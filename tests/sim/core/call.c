@@ -37,9 +37,14 @@ static uint32_t find_callback_id(const struct sim_api *api) {
     sim_abort("CUPTI's headers have no callback id for %s", api->name);
 }
 
+CUresult sim_start_runtime(void) {
+    return sim_machine()->driver_version / 1000 < SIM_CUDA_VERSION / 1000 ? SIM_ERROR_OLD_DRIVER
+                                                                          : sim_start();
+}
+
 /* The runtime starts CUDA and picks a context by itself; the driver API expects both done. */
 static CUresult prepare(const struct sim_api *api) {
-    CUresult status = api->domain == SIM_RUNTIME ? sim_start() : sim_start_status();
+    CUresult status = api->domain == SIM_RUNTIME ? sim_start_runtime() : sim_start_status();
     if (status != CUDA_SUCCESS || api->needs == SIM_NEEDS_DRIVER || sim_current_device())
         return status;
     if (api->domain == SIM_DRIVER)
@@ -80,7 +85,9 @@ const char *sim_error_text(int error) {
     case CUDA_ERROR_NOT_INITIALIZED:
         return "initialization error";
     case CUDA_ERROR_NO_DEVICE:
-        return "no visible device";
+        return "no CUDA-capable device is detected";
+    case SIM_ERROR_OLD_DRIVER:
+        return "CUDA driver version is insufficient for CUDA runtime version";
     case CUDA_ERROR_INVALID_DEVICE:
         return "invalid device ordinal";
     case CUDA_ERROR_INVALID_CONTEXT:

@@ -5,6 +5,9 @@
 #include "core/device.h"
 
 enum sim_domain { SIM_RUNTIME, SIM_DRIVER, SIM_DOMAIN_COUNT };
+/* The runtime's cudaErrorInsufficientDriver, which the driver API has no name for. */
+#define SIM_ERROR_OLD_DRIVER ((CUresult)35)
+
 enum sim_needs { SIM_NEEDS_DRIVER, SIM_NEEDS_CONTEXT };
 
 struct sim_api {
@@ -26,7 +29,7 @@ struct sim_work;
 
 /* The core holds no lock that a later CUDA call needs while it calls these. */
 struct sim_observer {
-    void (*device_found)(const struct sim_device *device);
+    void (*devices_found)(void);
     void (*context_created)(const struct sim_device *device);
     void (*call_began)(struct sim_call *call);
     void (*call_ended)(struct sim_call *call);
@@ -34,6 +37,9 @@ struct sim_observer {
 };
 
 extern const struct sim_observer *_Atomic sim_observer;
+
+/* As sim_start, for a library with the runtime in it: that needs a driver of its major version. */
+CUresult sim_start_runtime(void);
 
 /* Returns false, with the reason in call->result, if the call must do nothing. */
 bool sim_call_begin(struct sim_call *call, struct sim_api *api);

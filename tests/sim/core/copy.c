@@ -6,7 +6,12 @@
 
 #include <string.h>
 
-enum { SETUP_NS = 2000, DEVICE_BYTES_PER_NS = 700, STAGING_BYTES = 64 * 1024 };
+enum {
+    SETUP_NS = 2000,
+    DEVICE_BYTES_PER_NS = 700,
+    PEER_BYTES_PER_NS = 200,
+    STAGING_BYTES = 64 * 1024
+};
 
 static bool on_device(enum sim_memory_kind kind) {
     return kind == SIM_DEVICE || kind == SIM_MANAGED;
@@ -42,8 +47,8 @@ static CUresult transfer(const struct sim_call *call, struct sim_work *work, CUs
         work->kind = SIM_D2H;
     } else {
         work->kind = SIM_D2D;
-        work->name = "device";
-        speed = DEVICE_BYTES_PER_NS;
+        work->name = sim_is_peer_copy(work) ? "peer" : "device";
+        speed = sim_is_peer_copy(work) ? PEER_BYTES_PER_NS : DEVICE_BYTES_PER_NS;
     }
     work->duration_ns = SETUP_NS + (uint64_t)(work->bytes / speed);
     CUresult result = sim_submit(call, stream, work);
@@ -52,10 +57,14 @@ static CUresult transfer(const struct sim_call *call, struct sim_work *work, CUs
 }
 
 static struct sim_work describe(struct sim_region region, enum sim_blocking blocking) {
+    struct sim_allocation source = sim_allocation_at(region.source);
+    struct sim_allocation target = sim_allocation_at(region.target);
     return (struct sim_work){.region = region,
                              .bytes = region.width * region.height,
-                             .source_kind = sim_allocation_at(region.source).kind,
-                             .target_kind = sim_allocation_at(region.target).kind,
+                             .source_kind = source.kind,
+                             .target_kind = target.kind,
+                             .source_device = source.device,
+                             .target_device = target.device,
                              .asynchronous = blocking == SIM_ASYNC};
 }
 

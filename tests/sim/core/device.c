@@ -9,9 +9,9 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
-static struct sim_device devices[SIM_DEVICE_COUNT];
+static struct sim_device devices[SIM_MOST_GPUS];
+static int device_count;
 static _Atomic CUresult start_status = CUDA_ERROR_NOT_INITIALIZED;
 static bool forked;
 static _Thread_local bool injecting;
@@ -20,11 +20,6 @@ static _Thread_local struct sim_device *current;
 static void disable_in_child(void) {
     forked = true;
     start_status = CUDA_ERROR_NOT_INITIALIZED;
-}
-
-static bool devices_hidden(void) {
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    return visible && visible[0] != '0' && strncmp(visible, "GPU-", 4) != 0;
 }
 
 /* Like the real driver, carries on in silence if the library is missing or declines. */
@@ -41,19 +36,21 @@ static void inject(void) {
 static CUresult start(void) {
     pthread_atfork(NULL, NULL, disable_in_child);
     sim_settings_read();
-    if (devices_hidden())
-        return CUDA_ERROR_NO_DEVICE;
+    const struct sim_gpu *visible[SIM_MOST_GPUS];
+    CUresult result = sim_visible_gpus(visible, &device_count);
+    if (result != CUDA_SUCCESS)
+        return result;
     sim_log_start();
     sim_usage_start();
-    for (int i = 0; i < SIM_DEVICE_COUNT; i++) {
+    for (int i = 0; i < device_count; i++) {
+        devices[i].gpu = visible[i];
         devices[i].index = i;
-        devices[i].context_id = i + 1;
     }
     injecting = true;
     inject();
     injecting = false;
-    for (int i = 0; sim_observer && i < SIM_DEVICE_COUNT; i++)
-        sim_observer->device_found(&devices[i]);
+    if (sim_observer)
+        sim_observer->devices_found();
     return CUDA_SUCCESS;
 }
 
@@ -82,8 +79,12 @@ bool sim_forked_after_start(void) {
     return forked;
 }
 
+int sim_device_count(void) {
+    return device_count;
+}
+
 struct sim_device *sim_device_at(int index) {
-    return index >= 0 && index < SIM_DEVICE_COUNT ? &devices[index] : NULL;
+    return index >= 0 && index < device_count ? &devices[index] : NULL;
 }
 
 struct sim_device *sim_current_device(void) {
@@ -94,7 +95,40 @@ void sim_set_current_device(struct sim_device *device) {
     current = device;
 }
 
+/* Contexts are numbered as they are made, so an id says nothing about the device. */
 void sim_activate_context(struct sim_device *device) {
-    if (!atomic_exchange(&device->context_active, true) && sim_observer)
+    static sim_mutex mutex;
+    static uint32_t last_context_id;
+    if (device->context_active)
+        return;
+    sim_lock(&mutex);
+    bool is_new = !device->context_active;
+    if (is_new)
+        device->context_id = ++last_context_id;
+    device->context_active = true;
+    sim_unlock(&mutex);
+    sim_usage_note_memory(device);
+    if (is_new && sim_observer)
         sim_observer->context_created(device);
+}
+
+CUresult sim_can_access_peer(int *can, int index, int peer_index) {
+    if (!sim_device_at(index) || !sim_device_at(peer_index))
+        return CUDA_ERROR_INVALID_DEVICE;
+    return SIM_ANSWER(can, index != peer_index && !devices[index].gpu->instance_id);
+}
+
+CUresult sim_set_peer_access(int peer_index, bool enable) {
+    int can = 0;
+    if (sim_can_access_peer(&can, current->index, peer_index) != CUDA_SUCCESS || !can)
+        return CUDA_ERROR_INVALID_DEVICE;
+    uint32_t bit = 1U << peer_index;
+    if (!enable)
+        return atomic_fetch_and(&current->enabled_peers, ~bit) & bit
+                   ? CUDA_SUCCESS
+                   : CUDA_ERROR_PEER_ACCESS_NOT_ENABLED;
+    sim_activate_context(&devices[peer_index]);
+    return atomic_fetch_or(&current->enabled_peers, bit) & bit
+               ? CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED
+               : CUDA_SUCCESS;
 }

@@ -5,9 +5,10 @@
 #include "core/stream.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { BUCKETS = 32749, THREADS_PER_MULTIPROCESSOR = 2048, BLOCKS_PER_MULTIPROCESSOR = 32 };
+enum { BUCKETS = 32749, DEFAULT_REGISTERS = 32, LIBRARY_BLOCKS_PER_MULTIPROCESSOR = 8 };
 
 struct alias {
     const void *address;
@@ -18,6 +19,7 @@ struct alias {
 struct sim_kernel {
     const char *name;
     size_t cycle_count_bytes; /* Size of a spin kernel's first argument; zero for the others. */
+    struct sim_kernel_needs needs;
     struct alias by_handle, by_host_function;
 };
 
@@ -41,10 +43,18 @@ static size_t cycle_count_bytes(const char *name) {
     return strncmp(name, "_Z", 2) == 0 && (*rest == 'i' || *rest == 'j') ? 4 : 8;
 }
 
+static uint32_t number_after(const char *name, const char *tag, uint32_t fallback) {
+    const char *found = strstr(name, tag);
+    uint32_t number = found ? strtoul(found + strlen(tag), NULL, 10) : 0;
+    return number ? number : fallback;
+}
+
 struct sim_kernel *sim_kernel_define(const char *name, const void *host_function) {
     struct sim_kernel *kernel = sim_zeroed(sizeof *kernel);
     kernel->name = sim_copy_text(name);
     kernel->cycle_count_bytes = cycle_count_bytes(name);
+    kernel->needs.registers = number_after(name, "_regs", DEFAULT_REGISTERS);
+    kernel->needs.static_shared_bytes = number_after(name, "_smem", 0);
     add_alias(&kernel->by_handle, kernel, kernel);
     if (host_function)
         add_alias(&kernel->by_host_function, host_function, kernel);
@@ -76,6 +86,7 @@ CUresult sim_launch(const struct sim_call *call, const void *function, struct si
     struct sim_work work = {.kind = SIM_KERNEL,
                             .name = kernel->name,
                             .shape = shape,
+                            .needs = kernel->needs,
                             .duration_ns = sim_settings.kernel_ns};
     if (kernel->cycle_count_bytes) {
         if (!arguments || !arguments[0])
@@ -87,11 +98,35 @@ CUresult sim_launch(const struct sim_call *call, const void *function, struct si
     return sim_submit(call, stream, &work);
 }
 
-CUresult sim_occupancy(int *blocks, int block_size) {
+struct sim_kernel_needs sim_kernel_needs(const void *function) {
+    return sim_kernel_find(function)->needs;
+}
+
+static uint32_t round_up(uint32_t value, uint32_t unit) {
+    return (value + unit - 1) / unit * unit;
+}
+
+uint32_t sim_resident_blocks(const struct sim_gpu *gpu, struct sim_kernel_needs needs,
+                             uint32_t threads, uint32_t dynamic_shared_bytes) {
+#define LIMIT(name) ((uint32_t)sim_gpu_attribute(gpu, CU_DEVICE_ATTRIBUTE_##name))
+    enum { REGISTER_UNIT = 8, SHARED_UNIT = 128 };
+    threads = round_up(threads, LIMIT(WARP_SIZE));
+    uint32_t registers = threads * round_up(needs.registers, REGISTER_UNIT);
+    uint32_t shared_bytes = round_up(needs.static_shared_bytes + dynamic_shared_bytes +
+                                         LIMIT(RESERVED_SHARED_MEMORY_PER_BLOCK),
+                                     SHARED_UNIT);
+    return sim_min(sim_min(LIMIT(MAX_BLOCKS_PER_MULTIPROCESSOR),
+                           LIMIT(MAX_THREADS_PER_MULTIPROCESSOR) / threads),
+                   sim_min(LIMIT(MAX_REGISTERS_PER_MULTIPROCESSOR) / registers,
+                           LIMIT(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR) / shared_bytes));
+}
+
+CUresult sim_occupancy(int *blocks, const void *function, int block_size, size_t shared_bytes) {
     if (block_size <= 0)
         return CUDA_ERROR_INVALID_VALUE;
     return SIM_ANSWER(blocks,
-                      sim_min(THREADS_PER_MULTIPROCESSOR / block_size, BLOCKS_PER_MULTIPROCESSOR));
+                      sim_resident_blocks(sim_current_device()->gpu, sim_kernel_needs(function),
+                                          block_size, shared_bytes));
 }
 
 CUresult sim_library_launch(enum sim_domain domain, const char *name, CUstream stream) {
@@ -99,16 +134,19 @@ CUresult sim_library_launch(enum sim_domain domain, const char *name, CUstream s
         [SIM_RUNTIME] = {SIM_RUNTIME, "cudaLaunchKernelExC", SIM_NEEDS_CONTEXT, false, 0},
         [SIM_DRIVER] = {SIM_DRIVER, "cuLaunchKernel", SIM_NEEDS_CONTEXT, false, 0},
     };
-    if (!sim_current_device() && sim_start() == CUDA_SUCCESS) {
+    if (!sim_current_device() && sim_start_runtime() == CUDA_SUCCESS) {
         sim_activate_context(sim_device_at(0));
         sim_set_current_device(sim_device_at(0));
     }
     struct sim_call call;
     if (sim_call_begin(&call, &apis[domain])) {
-        struct sim_work work = {.kind = SIM_KERNEL,
-                                .name = name,
-                                .shape = {{108, 1, 1}, {256, 1, 1}, 0},
-                                .duration_ns = sim_settings.kernel_ns};
+        uint32_t multiprocessors = sim_current_device()->gpu->multiprocessors;
+        struct sim_work work = {
+            .kind = SIM_KERNEL,
+            .name = name,
+            .shape = {{multiprocessors, LIBRARY_BLOCKS_PER_MULTIPROCESSOR, 1}, {256, 1, 1}, 8192},
+            .needs = {64, 16384, true},
+            .duration_ns = sim_settings.kernel_ns};
         call.result = sim_submit(&call, stream, &work);
     }
     return sim_call_end(&call);

@@ -53,9 +53,9 @@ void sim_log_work(const struct sim_work *work) {
         return;
     sim_lock(&mutex);
     used +=
-        snprintf(lines + used, LONGEST_LINE, "%d %u %s %" PRIu64 " %" PRIu64 " %" PRIu64 " %.*s\n",
-                 process_id, work->device->index, kinds[work->kind], work->start_ns, work->end_ns,
-                 work->bytes, LONGEST_NAME, work->name);
+        snprintf(lines + used, LONGEST_LINE, "%d %d %s %" PRIu64 " %" PRIu64 " %" PRIu64 " %.*s\n",
+                 process_id, work->device->gpu->card->number, kinds[work->kind], work->start_ns,
+                 work->end_ns, work->bytes, LONGEST_NAME, work->name);
     if (exiting || sizeof lines - used < LONGEST_LINE)
         flush();
     sim_unlock(&mutex);

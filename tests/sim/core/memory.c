@@ -1,8 +1,8 @@
 #include "core/memory.h"
 
 #include "core/os.h"
-#include "core/settings.h"
 #include "core/stream.h"
+#include "core/usage.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,10 +73,10 @@ static CUresult reserve(void **pointer, size_t bytes, enum sim_memory_kind kind)
         return CUDA_SUCCESS;
     struct sim_device *device = sim_current_device();
     uint64_t charge = kind == SIM_DEVICE ? bytes : 0;
-    if (charge > sim_settings.memory_bytes)
+    if (charge > device->gpu->memory_bytes)
         return CUDA_ERROR_OUT_OF_MEMORY;
     long address = -1;
-    if (atomic_fetch_add(&device->allocated_bytes, charge) + charge <= sim_settings.memory_bytes)
+    if (atomic_fetch_add(&device->allocated_bytes, charge) + charge <= device->gpu->memory_bytes)
         address = syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0L);
     if (address == -1) {
@@ -84,6 +84,7 @@ static CUresult reserve(void **pointer, size_t bytes, enum sim_memory_kind kind)
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     *pointer = (void *)address;
+    sim_usage_note_memory(device);
     /* The first touch of a huge page would take far longer than the copy that it is part of. */
     if (kind == SIM_DEVICE)
         syscall(SYS_madvise, address, bytes, MADV_NOHUGEPAGE);
@@ -112,6 +113,7 @@ CUresult sim_free_async(void *pointer) {
         return CUDA_ERROR_INVALID_VALUE;
     if (allocation.kind == SIM_DEVICE)
         allocation.device->allocated_bytes -= allocation.bytes;
+    sim_usage_note_memory(allocation.device);
     syscall(SYS_munmap, allocation.base, allocation.bytes);
     return CUDA_SUCCESS;
 }
@@ -140,8 +142,9 @@ CUresult sim_unregister_host(void *pointer) {
 
 CUresult sim_memory_info(size_t *free_bytes, size_t *total_bytes) {
     if (free_bytes)
-        *free_bytes = sim_settings.memory_bytes - sim_current_device()->allocated_bytes;
+        *free_bytes =
+            sim_current_device()->gpu->memory_bytes - sim_current_device()->allocated_bytes;
     if (total_bytes)
-        *total_bytes = sim_settings.memory_bytes;
+        *total_bytes = sim_current_device()->gpu->memory_bytes;
     return CUDA_SUCCESS;
 }

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/shm.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -63,6 +65,25 @@ void sim_write(int descriptor, const char *bytes, size_t count) {
         bytes += written;
         count -= written;
     }
+}
+
+/* The id is zero for a process in another PID namespace. */
+bool sim_has_ended(int process_id) {
+    return process_id > 0 && kill(process_id, 0) != 0 && errno == ESRCH;
+}
+
+void *sim_segment_attach(int segment, int flags) {
+    void *address = shmat(segment, NULL, flags);
+    return (intptr_t)address == -1 ? NULL : address;
+}
+
+void *sim_segment_create(size_t bytes, int *segment) {
+    *segment = shmget(IPC_PRIVATE, bytes, SHM_NORESERVE | 0644);
+    if (*segment < 0)
+        return NULL;
+    void *address = sim_segment_attach(*segment, 0);
+    shmctl(*segment, IPC_RMID, NULL);
+    return address;
 }
 
 void *sim_zeroed(size_t bytes) {

@@ -4,6 +4,7 @@
 #define SIM_OS_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,6 +17,12 @@ void sim_lock(sim_mutex *mutex);
 void sim_unlock(sim_mutex *mutex);
 uint32_t sim_thread_id(void);
 void sim_write(int descriptor, const char *bytes, size_t count);
+bool sim_has_ended(int process_id);
+/* System V shared memory needs no descriptor, which a job could see or close, and no file. A new
+ * segment is marked for removal at once, so it goes with its last user however that ends; until
+ * then Linux still lets others attach it. Both return NULL on failure. */
+void *sim_segment_create(size_t bytes, int *segment);
+void *sim_segment_attach(int segment, int flags);
 void *sim_zeroed(size_t bytes);
 char *sim_copy_text(const char *text);
 __attribute__((format(printf, 1, 2))) void sim_say(const char *format, ...);

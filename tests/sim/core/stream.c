@@ -45,7 +45,7 @@ static CUstream add_stream(unsigned flags, int priority) {
 
 /* Takes the lock, and turns the handles of the default streams into streams. */
 static CUstream lock_stream(const struct sim_call *call, CUstream handle) {
-    static _Thread_local CUstream thread_streams[SIM_DEVICE_COUNT];
+    static _Thread_local CUstream thread_streams[SIM_MOST_GPUS];
     struct sim_device *device = sim_current_device();
     sim_lock(&mutex);
     if (handle == CU_STREAM_PER_THREAD || (!handle && call->api->per_thread_stream)) {

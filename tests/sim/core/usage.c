@@ -1,74 +1,71 @@
-/* Each process lists its kernels in a System V segment of its own. That needs no descriptor, which
- * a job could see or close, and no file. The segment is marked for removal at once, so it goes with
- * its last user however that ends; until then Linux still lets readers attach it. */
+/* Each process lists its kernels in a shared segment of its own. */
 #include "core/usage.h"
 
-#include "core/device.h"
+#include "core/kernel.h"
 #include "core/os.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/shm.h>
 
-enum { TICK_NS = 1000, PERIOD_TICKS = 166667, PERIOD_NS = PERIOD_TICKS * TICK_NS };
-enum { SPAN_COUNT = 1 << 18, MOST_PROCESSES = 256, NAME_SIZE = 96 };
+enum { CONTEXT_BYTES = 416 << 20, TENSOR_PERCENT = 60 };
 
-_Static_assert(SIM_DEVICE_COUNT == 1, "spans do not say which device they are of");
-
-struct span {
-    _Atomic uint64_t start_ns, end_ns;
-};
-
-struct history {
-    char machine[NAME_SIZE];
-    _Atomic uint64_t added;
-    struct span spans[SPAN_COUNT];
-};
-
-struct process {
-    const struct history *history;
-    int segment;
-    pid_t id;
-    uint64_t gone_ns; /* When it was found to have ended, or zero. */
-};
-
-static struct history *own;
-static struct process processes[MOST_PROCESSES];
-static size_t process_count;
-
-const char *sim_machine(void) {
-    const char *name = getenv("GPUSIM_MACHINE");
-    return name && *name ? name : NULL;
-}
-
-static void *attach(int segment, int flags) {
-    void *address = shmat(segment, NULL, flags);
-    return (intptr_t)address == -1 ? NULL : address;
-}
+static struct sim_history *own;
 
 void sim_usage_start(void) {
-    const char *machine = sim_machine();
+    const char *machine = sim_machine()->name;
     if (!machine)
         return;
-    int segment = shmget(IPC_PRIVATE, sizeof *own, 0644);
-    own = segment < 0 ? NULL : attach(segment, 0);
+    int segment;
+    own = sim_segment_create(sizeof *own, &segment);
     if (own)
-        snprintf(own->machine, NAME_SIZE, "%s", machine);
+        snprintf(own->machine, sizeof own->machine, "%s", machine);
     else
         sim_say("NVML will miss this process's kernels: no shared memory: %s", strerror(errno));
-    if (segment >= 0)
-        shmctl(segment, IPC_RMID, NULL);
+}
+
+void sim_usage_note_memory(const struct sim_device *device) {
+    if (own)
+        own->memory_bytes[device->gpu->number] = CONTEXT_BYTES + device->allocated_bytes;
+}
+
+static struct sim_fill fill_of(const struct sim_work *work) {
+    enum { WARP = 32, WARPS_PER_MULTIPROCESSOR = 64 };
+    const struct sim_gpu *gpu = work->device->gpu;
+    const uint32_t *grid = work->shape.grid, *block = work->shape.block;
+    uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2], all = gpu->multiprocessors;
+    uint32_t threads = block[0] * block[1] * block[2];
+    uint64_t room = all * sim_resident_blocks(gpu, work->needs, threads, work->shape.shared_bytes);
+    uint64_t warps = sim_min(blocks, room) * ((threads + WARP - 1) / WARP);
+    unsigned covered = (100 * sim_min(blocks, all) + all / 2) / all;
+    return (struct sim_fill){covered, 100 * warps / (all * WARPS_PER_MULTIPROCESSOR),
+                             work->needs.tensor_cores ? covered * TENSOR_PERCENT / 100 : 0};
+}
+
+static struct sim_fill mean_fill(const struct sim_work *first, const struct sim_work *last) {
+    if (first == last)
+        return fill_of(first);
+    uint64_t multiprocessors = 0, occupancy = 0, tensor_cores = 0, total_ns = 0;
+    for (const struct sim_work *work = first; work <= last; work++) {
+        struct sim_fill fill = fill_of(work);
+        multiprocessors += fill.multiprocessors * work->duration_ns;
+        occupancy += fill.occupancy * work->duration_ns;
+        tensor_cores += fill.tensor_cores * work->duration_ns;
+        total_ns += work->duration_ns;
+    }
+    total_ns = sim_max(total_ns, 1);
+    return (struct sim_fill){multiprocessors / total_ns, occupancy / total_ns,
+                             tensor_cores / total_ns};
 }
 
 /* The end is stored last and loaded first, so that a half-replaced span reads as empty. */
-static void add_span(uint64_t start_ns, uint64_t end_ns) {
+static void add_span(const struct sim_work *first, const struct sim_work *last) {
     uint64_t added = atomic_load_explicit(&own->added, memory_order_relaxed);
-    struct span *span = &own->spans[added % SPAN_COUNT];
-    atomic_store_explicit(&span->start_ns, start_ns, memory_order_relaxed);
-    atomic_store_explicit(&span->end_ns, end_ns, memory_order_release);
+    struct sim_span *span = &own->spans[added % SIM_SPAN_COUNT];
+    atomic_store_explicit(&span->start_ns, first->start_ns, memory_order_relaxed);
+    span->gpu_number = first->device->gpu->number;
+    span->fill = mean_fill(first, last);
+    atomic_store_explicit(&span->end_ns, last->end_ns, memory_order_release);
     atomic_store_explicit(&own->added, added + 1, memory_order_release);
 }
 
@@ -79,88 +76,6 @@ void sim_usage_add(const struct sim_work *works, size_t count) {
             continue;
         while (last + 1 < count && works[last + 1].kind == SIM_KERNEL)
             last++;
-        add_span(works[first].start_ns, works[last].end_ns);
+        add_span(&works[first], &works[last]);
     }
-}
-
-/* The id is zero for a process in another PID namespace. */
-static bool has_ended(pid_t id) {
-    return id > 0 && kill(id, 0) != 0 && errno == ESRCH;
-}
-
-static bool is_followed(int segment) {
-    for (size_t i = 0; i < process_count; i++)
-        if (processes[i].segment == segment)
-            return true;
-    return false;
-}
-
-static void find_processes(const char *machine) {
-    struct shm_info totals;
-    int last_index = shmctl(0, SHM_INFO, (struct shmid_ds *)&totals);
-    for (int index = 0; index <= last_index && process_count < MOST_PROCESSES; index++) {
-        struct shmid_ds about;
-        int segment = shmctl(index, SHM_STAT, &about);
-        if (segment < 0 || about.shm_segsz != sizeof(struct history) ||
-            !(about.shm_perm.mode & SHM_DEST) || is_followed(segment) || has_ended(about.shm_cpid))
-            continue;
-        const struct history *history = attach(segment, SHM_RDONLY);
-        if (history && strncmp(history->machine, machine, NAME_SIZE - 1) == 0)
-            processes[process_count++] = (struct process){history, segment, about.shm_cpid, 0};
-        else if (history)
-            shmdt(history);
-    }
-}
-
-static void forget_processes_gone_before(uint64_t time_ns) {
-    size_t kept = 0;
-    for (struct process *process = processes; process < processes + process_count; process++) {
-        if (!process->gone_ns && has_ended(process->id))
-            process->gone_ns = sim_now();
-        if (process->gone_ns && process->gone_ns < time_ns)
-            shmdt(process->history);
-        else
-            processes[kept++] = *process;
-    }
-    process_count = kept;
-}
-
-static void mark_busy_ticks(char *ticks, uint64_t from_ns, const struct process *process) {
-    uint64_t to_ns = sim_min(from_ns + PERIOD_NS, process->gone_ns ? process->gone_ns : UINT64_MAX);
-    const struct span *spans = process->history->spans;
-    size_t count = sim_min(process->history->added, SPAN_COUNT);
-    for (const struct span *span = spans; span < spans + count; span++) {
-        uint64_t end_ns = sim_min(span->end_ns, to_ns);
-        uint64_t start_ns = sim_max(span->start_ns, from_ns);
-        if (start_ns < end_ns)
-            memset(ticks + (start_ns - from_ns) / TICK_NS, 1,
-                   end_ns / TICK_NS - start_ns / TICK_NS);
-    }
-}
-
-static unsigned measure(uint64_t from_ns) {
-    static char ticks[PERIOD_TICKS];
-    memset(ticks, 0, sizeof ticks);
-    forget_processes_gone_before(from_ns);
-    for (size_t i = 0; i < process_count; i++)
-        mark_busy_ticks(ticks, from_ns, &processes[i]);
-    unsigned busy = 0;
-    for (size_t i = 0; i < PERIOD_TICKS; i++)
-        busy += ticks[i];
-    return (100 * busy + PERIOD_TICKS / 2) / PERIOD_TICKS;
-}
-
-unsigned sim_usage_percent(void) {
-    static sim_mutex mutex;
-    static uint64_t measured_from_ns;
-    static unsigned percent;
-    sim_lock(&mutex);
-    find_processes(sim_machine());
-    uint64_t from_ns = (sim_now() / PERIOD_NS - 1) * PERIOD_NS;
-    if (from_ns != measured_from_ns)
-        percent = measure(from_ns);
-    measured_from_ns = from_ns;
-    unsigned answer = percent;
-    sim_unlock(&mutex);
-    return answer;
 }

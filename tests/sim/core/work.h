@@ -10,6 +10,12 @@ struct sim_shape {
     uint32_t grid[3], block[3], shared_bytes;
 };
 
+/* What a kernel's code asks of a multiprocessor. */
+struct sim_kernel_needs {
+    uint32_t registers, static_shared_bytes;
+    bool tensor_cores;
+};
+
 /* Rows of `width` bytes. A plain copy or memset has one row. */
 struct sim_region {
     void *target;
@@ -22,8 +28,10 @@ struct sim_work {
     const char *name; /* Never freed. */
     uint64_t duration_ns, bytes;
     struct sim_shape shape;
+    struct sim_kernel_needs needs;
     struct sim_region region;
     enum sim_memory_kind source_kind, target_kind;
+    const struct sim_device *source_device, *target_device;
     uint32_t pattern; /* Of a memset. */
     bool asynchronous;
     /* Set when it is scheduled; the times stay zero if a graph captured it instead. */
@@ -31,5 +39,10 @@ struct sim_work {
     uint32_t stream_id, correlation_id, graph_id, node_index;
     uint64_t start_ns, end_ns;
 };
+
+static inline bool sim_is_peer_copy(const struct sim_work *work) {
+    return work->kind == SIM_D2D && work->source_device && work->target_device &&
+           work->source_device != work->target_device;
+}
 
 #endif

@@ -23,7 +23,7 @@ static cublasStatus_t launch(cublasHandle_t handle, const char *kernel) {
 }
 
 cublasStatus_t cublasCreate_v2(cublasHandle_t *handle) {
-    if (!handle || sim_start() != CUDA_SUCCESS)
+    if (!handle || sim_start_runtime() != CUDA_SUCCESS)
         return CUBLAS_STATUS_NOT_INITIALIZED;
     *handle = sim_zeroed(sizeof **handle);
     return CUBLAS_STATUS_SUCCESS;

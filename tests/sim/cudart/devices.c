@@ -1,6 +1,7 @@
-#include "core/settings.h"
 #include "core/stream.h"
 #include "cudart/runtime.h"
+
+#include <stdio.h>
 
 static int attribute(int device, enum cudaDeviceAttr which) {
     int value = 0;
@@ -11,11 +12,11 @@ static int attribute(int device, enum cudaDeviceAttr which) {
 static CUresult describe(struct cudaDeviceProp *properties, int device) {
     if (!sim_device_at(device))
         return CUDA_ERROR_INVALID_DEVICE;
+    const struct sim_gpu *gpu = sim_device_at(device)->gpu;
 #define GET(name) attribute(device, cudaDevAttr##name)
     struct cudaDeviceProp answer = {
-        .name = SIM_DEVICE_NAME,
-        .uuid = sim_device_uuid(device),
-        .totalGlobalMem = sim_settings.memory_bytes,
+        .uuid = gpu->uuid,
+        .totalGlobalMem = gpu->memory_bytes,
         .major = GET(ComputeCapabilityMajor),
         .minor = GET(ComputeCapabilityMinor),
         .multiProcessorCount = GET(MultiProcessorCount),
@@ -46,6 +47,7 @@ static CUresult describe(struct cudaDeviceProp *properties, int device) {
         .streamPrioritiesSupported = GET(StreamPrioritiesSupported),
         .unifiedAddressing = GET(UnifiedAddressing),
     };
+    snprintf(answer.name, sizeof answer.name, "%s", gpu->name);
     return SIM_ANSWER(properties, answer);
 }
 
@@ -80,7 +82,7 @@ static CUresult entry_point(const struct sim_call *call, const char *name, void 
 }
 
 cudaError_t cudaDriverGetVersion(int *version) {
-    return runtime_finish(SIM_ANSWER(version, SIM_CUDA_VERSION));
+    return runtime_finish(SIM_ANSWER(version, sim_machine()->driver_version));
 }
 
 cudaError_t cudaRuntimeGetVersion(int *version) {
@@ -88,7 +90,7 @@ cudaError_t cudaRuntimeGetVersion(int *version) {
 }
 
 /* clang-format off */
-RUNTIME_NO_CONTEXT(cudaGetDeviceCount, (int *count), SIM_ANSWER(count, SIM_DEVICE_COUNT))
+RUNTIME_NO_CONTEXT(cudaGetDeviceCount, (int *count), SIM_ANSWER(count, sim_device_count()))
 RUNTIME_NO_CONTEXT(cudaGetDevice, (int *device),
     SIM_ANSWER(device, sim_current_device() ? sim_current_device()->index : 0))
 RUNTIME_NO_CONTEXT(cudaSetDevice, (int device), select_device(device))
@@ -98,7 +100,10 @@ RUNTIME_NO_CONTEXT(cudaDeviceGetAttribute, (int *value, enum cudaDeviceAttr whic
     sim_device_attribute(value, which, device))
 RUNTIME_NO_CONTEXT(cudaDeviceGetPCIBusId, (char *text, int size, int device),
     sim_device_bus_id(text, size, device))
-RUNTIME_NO_CONTEXT(cudaDeviceCanAccessPeer, (int *can, int device, int peer), SIM_ANSWER(can, 0))
+RUNTIME_NO_CONTEXT(cudaDeviceCanAccessPeer, (int *can, int device, int peer),
+    sim_can_access_peer(can, device, peer))
+RUNTIME(cudaDeviceEnablePeerAccess, (int peer, unsigned flags), sim_set_peer_access(peer, true))
+RUNTIME(cudaDeviceDisablePeerAccess, (int peer), sim_set_peer_access(peer, false))
 RUNTIME_NO_CONTEXT(cudaSetDeviceFlags, (unsigned flags), CUDA_SUCCESS)
 RUNTIME(cudaDeviceGetStreamPriorityRange, (int *least, int *greatest),
     priority_range(least, greatest))

@@ -43,6 +43,7 @@ const char *cudaGetErrorName(cudaError_t error) {
         NAME(cudaErrorInvalidValue);
         NAME(cudaErrorMemoryAllocation);
         NAME(cudaErrorInitializationError);
+        NAME(cudaErrorInsufficientDriver);
         NAME(cudaErrorNoDevice);
         NAME(cudaErrorInvalidDevice);
         NAME(cudaErrorInvalidResourceHandle);

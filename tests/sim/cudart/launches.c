@@ -15,13 +15,17 @@ static CUresult launch_configured(const struct sim_call *call, const cudaLaunchC
 }
 
 /* cub picks its algorithms by ptxVersion, so these must be plausible. */
-static const struct cudaFuncAttributes kernel_attributes = {
-    .maxThreadsPerBlock = SIM_KERNEL_MAX_THREADS,
-    .numRegs = SIM_KERNEL_REGISTERS,
-    .ptxVersion = SIM_KERNEL_ARCHITECTURE,
-    .binaryVersion = SIM_KERNEL_ARCHITECTURE,
-    .maxDynamicSharedSizeBytes = 48 * 1024,
-};
+static struct cudaFuncAttributes kernel_attributes(const void *function) {
+    struct sim_kernel_needs needs = sim_kernel_needs(function);
+    return (struct cudaFuncAttributes){
+        .maxThreadsPerBlock = SIM_KERNEL_MAX_THREADS,
+        .numRegs = needs.registers,
+        .sharedSizeBytes = needs.static_shared_bytes,
+        .ptxVersion = SIM_KERNEL_ARCHITECTURE,
+        .binaryVersion = SIM_KERNEL_ARCHITECTURE,
+        .maxDynamicSharedSizeBytes = 48 * 1024,
+    };
+}
 
 /* clang-format off */
 #define LAUNCH(name, function_type)                                                                \
@@ -46,13 +50,13 @@ RUNTIME(cudaGetFuncBySymbol, (cudaFunction_t *kernel, const void *function),
 RUNTIME(cudaFuncGetName, (const char **name, const void *function),
     SIM_ANSWER(name, sim_kernel_name(sim_kernel_find(function))))
 RUNTIME(cudaFuncGetAttributes, (struct cudaFuncAttributes *attributes, const void *function),
-    SIM_ANSWER(attributes, kernel_attributes))
+    SIM_ANSWER(attributes, kernel_attributes(function)))
 RUNTIME(cudaFuncSetAttribute, (const void *function, enum cudaFuncAttribute which, int value),
     CUDA_SUCCESS)
 RUNTIME(cudaFuncSetCacheConfig, (const void *function, enum cudaFuncCache cache), CUDA_SUCCESS)
 RUNTIME(cudaOccupancyMaxActiveBlocksPerMultiprocessor,
     (int *blocks, const void *function, int block_size, size_t shared_bytes),
-    sim_occupancy(blocks, block_size))
+    sim_occupancy(blocks, function, block_size, shared_bytes))
 RUNTIME(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
     (int *blocks, const void *function, int block_size, size_t shared_bytes, unsigned flags),
-    sim_occupancy(blocks, block_size))
+    sim_occupancy(blocks, function, block_size, shared_bytes))

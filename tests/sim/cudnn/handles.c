@@ -41,7 +41,7 @@ void cudnnGetLastErrorString(char *message, size_t size) {
 }
 
 cudnnStatus_t cudnnCreate(cudnnHandle_t *handle) {
-    if (sim_start() != CUDA_SUCCESS)
+    if (sim_start_runtime() != CUDA_SUCCESS)
         return CUDNN_STATUS_NOT_INITIALIZED;
     return DNN_GIVE(handle, sim_zeroed(sizeof **handle));
 }

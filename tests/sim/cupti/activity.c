@@ -44,9 +44,9 @@ bool tracer_external_id(CUpti_ExternalCorrelationKind kind, uint64_t *id) {
 
 /* Profilers commonly ask for these too. They can be enabled, and yield no records. */
 static bool is_silent(CUpti_ActivityKind kind) {
-    return kind == CUPTI_ACTIVITY_KIND_MEMCPY2 || kind == CUPTI_ACTIVITY_KIND_OVERHEAD ||
-           kind == CUPTI_ACTIVITY_KIND_MARKER || kind == CUPTI_ACTIVITY_KIND_NAME ||
-           kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION || kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT;
+    return kind == CUPTI_ACTIVITY_KIND_OVERHEAD || kind == CUPTI_ACTIVITY_KIND_MARKER ||
+           kind == CUPTI_ACTIVITY_KIND_NAME || kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION ||
+           kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT;
 }
 
 static CUptiResult switch_kind(CUpti_ActivityKind kind, bool enable, const void *caller) {

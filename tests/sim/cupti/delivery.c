@@ -15,6 +15,7 @@ static size_t offset_of_times(CUpti_ActivityKind kind) {
     switch (kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
     case CUPTI_ACTIVITY_KIND_MEMCPY:
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
     case CUPTI_ACTIVITY_KIND_MEMSET:
         return offsetof(CUpti_ActivityKernel10, start);
     case CUPTI_ACTIVITY_KIND_RUNTIME:

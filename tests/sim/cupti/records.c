@@ -1,5 +1,4 @@
 /* Turns what the core reports into activity records. */
-#include "core/kernel.h"
 #include "core/settings.h"
 #include "cupti/internal.h"
 
@@ -15,6 +14,7 @@ size_t tracer_record_size(CUpti_ActivityKind kind) {
     case CUPTI_ACTIVITY_KIND_DEVICE:
         return 192;
     case CUPTI_ACTIVITY_KIND_MEMCPY:
+    case CUPTI_ACTIVITY_KIND_MEMCPY2:
         return 96;
     case CUPTI_ACTIVITY_KIND_MEMSET:
         return 88;
@@ -29,35 +29,86 @@ size_t tracer_record_size(CUpti_ActivityKind kind) {
     }
 }
 
-static void record_device(const struct sim_device *device) {
-    if (!tracer_wants(CUPTI_ACTIVITY_KIND_DEVICE))
-        return;
-    int major, minor, multiprocessors;
-    sim_device_attribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device->index);
-    sim_device_attribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device->index);
-    sim_device_attribute(&multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device->index);
+/* Where hidden GPUs count, ids go in PCI order, with a split card's instances in its place. */
+static uint32_t id_among_all(const struct sim_gpu *gpu) {
+    int instances = sim_machine()->gpus[0].instance_count;
+    if (gpu->instance_id)
+        return gpu->instance_id - SIM_FIRST_INSTANCE_ID;
+    return gpu->number + (instances ? instances - 1 : 0);
+}
+
+static uint32_t id_of(const struct sim_device *device) {
+    return sim_settings.cupti_counts_hidden ? id_among_all(device->gpu) : device->index;
+}
+
+static void record_gpu(const struct sim_gpu *gpu, uint32_t id, bool visible) {
     /* The client owns the name and may free it. This keeps leak checkers quiet if it does not. */
-    static char *volatile names[SIM_DEVICE_COUNT];
-    names[device->index] = sim_copy_text(SIM_DEVICE_NAME);
+    static char *volatile names[SIM_MOST_GPUS];
+    names[gpu->number] = sim_copy_text(gpu->name);
+#define GET(name) sim_gpu_attribute(gpu, CU_DEVICE_ATTRIBUTE_##name)
     CUpti_ActivityDevice5 record = {
         .kind = CUPTI_ACTIVITY_KIND_DEVICE,
-        .globalMemorySize = sim_settings.memory_bytes,
-        .numMultiprocessors = multiprocessors,
-        .computeCapabilityMajor = major,
-        .computeCapabilityMinor = minor,
-        .id = device->index,
-        .uuid = sim_device_uuid(device->index),
-        .name = names[device->index],
-        .isCudaVisible = 1,
+        .flags = CUPTI_ACTIVITY_FLAG_DEVICE_CONCURRENT_KERNELS,
+        .globalMemoryBandwidth =
+            (uint64_t)GET(MEMORY_CLOCK_RATE) * GET(GLOBAL_MEMORY_BUS_WIDTH) / 4,
+        .globalMemorySize = gpu->memory_bytes,
+        .constantMemorySize = GET(TOTAL_CONSTANT_MEMORY),
+        .l2CacheSize = GET(L2_CACHE_SIZE),
+        .numThreadsPerWarp = GET(WARP_SIZE),
+        .coreClockRate = GET(CLOCK_RATE),
+        .numMemcpyEngines = GET(ASYNC_ENGINE_COUNT),
+        .numMultiprocessors = gpu->multiprocessors,
+        .maxIPC = 4,
+        .maxWarpsPerMultiprocessor = GET(MAX_THREADS_PER_MULTIPROCESSOR) / GET(WARP_SIZE),
+        .maxBlocksPerMultiprocessor = GET(MAX_BLOCKS_PER_MULTIPROCESSOR),
+        .maxSharedMemoryPerMultiprocessor = GET(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+        .maxRegistersPerMultiprocessor = GET(MAX_REGISTERS_PER_MULTIPROCESSOR),
+        .maxRegistersPerBlock = GET(MAX_REGISTERS_PER_BLOCK),
+        .maxSharedMemoryPerBlock = GET(MAX_SHARED_MEMORY_PER_BLOCK),
+        .maxThreadsPerBlock = GET(MAX_THREADS_PER_BLOCK),
+        .maxBlockDimX = GET(MAX_BLOCK_DIM_X),
+        .maxBlockDimY = GET(MAX_BLOCK_DIM_Y),
+        .maxBlockDimZ = GET(MAX_BLOCK_DIM_Z),
+        .maxGridDimX = GET(MAX_GRID_DIM_X),
+        .maxGridDimY = GET(MAX_GRID_DIM_Y),
+        .maxGridDimZ = GET(MAX_GRID_DIM_Z),
+        .computeCapabilityMajor = GET(COMPUTE_CAPABILITY_MAJOR),
+        .computeCapabilityMinor = GET(COMPUTE_CAPABILITY_MINOR),
+        .id = id,
+        .uuid = gpu->card->uuid,
+        .name = names[gpu->number],
+        .isCudaVisible = visible,
+        .isMigEnabled = gpu->instance_id != 0,
+        .gpuInstanceId = gpu->instance_id ? (uint32_t)gpu->instance_id : UINT32_MAX,
+        .computeInstanceId = gpu->instance_id ? 0 : UINT32_MAX,
     };
+    if (gpu->instance_id)
+        record.migUuid = gpu->uuid;
     tracer_store(&record, sizeof record, 0);
+}
+
+static void record_devices(void) {
+    if (!tracer_wants(CUPTI_ACTIVITY_KIND_DEVICE))
+        return;
+    const struct sim_machine *machine = sim_machine();
+    for (const struct sim_gpu *gpu = machine->gpus; gpu < machine->gpus + machine->gpu_count;
+         gpu++) {
+        const struct sim_device *device = NULL;
+        for (int i = 0; i < sim_device_count(); i++)
+            if (sim_device_at(i)->gpu == gpu)
+                device = sim_device_at(i);
+        if (device)
+            record_gpu(gpu, id_of(device), true);
+        else if (sim_settings.cupti_counts_hidden && !gpu->instance_count)
+            record_gpu(gpu, id_among_all(gpu), false);
+    }
 }
 
 static void record_context(const struct sim_device *device) {
     CUpti_ActivityContext3 record = {
         .kind = CUPTI_ACTIVITY_KIND_CONTEXT,
         .contextId = device->context_id,
-        .deviceId = device->index,
+        .deviceId = id_of(device),
         .computeApiKind = CUPTI_ACTIVITY_COMPUTE_API_CUDA,
         .nullStreamId = SIM_NULL_STREAM_ID,
     };
@@ -67,12 +118,13 @@ static void record_context(const struct sim_device *device) {
 
 /* Does nothing during injection: the devices are reported straight after it. */
 void tracer_dump(CUpti_ActivityKind kind) {
-    for (int i = 0; sim_is_started() && i < SIM_DEVICE_COUNT; i++) {
-        if (kind == CUPTI_ACTIVITY_KIND_DEVICE)
-            record_device(sim_device_at(i));
-        if (kind == CUPTI_ACTIVITY_KIND_CONTEXT && sim_device_at(i)->context_active)
+    if (!sim_is_started())
+        return;
+    if (kind == CUPTI_ACTIVITY_KIND_DEVICE)
+        record_devices();
+    for (int i = 0; kind == CUPTI_ACTIVITY_KIND_CONTEXT && i < sim_device_count(); i++)
+        if (sim_device_at(i)->context_active)
             record_context(sim_device_at(i));
-    }
 }
 
 static void record_external_ids(const struct sim_call *call) {
@@ -117,7 +169,7 @@ static void end_call(struct sim_call *call) {
 }
 
 #define PLACE_OF(work)                                                                             \
-    .start = (work)->start_ns, .end = (work)->end_ns, .deviceId = (work)->device->index,           \
+    .start = (work)->start_ns, .end = (work)->end_ns, .deviceId = id_of((work)->device),           \
     .contextId = (work)->device->context_id, .streamId = (work)->stream_id,                        \
     .correlationId = (work)->correlation_id, .graphId = (work)->graph_id,                          \
     .graphNodeId = (uint64_t)(work)->graph_id << 32 | (work)->node_index
@@ -132,7 +184,8 @@ static void record_kernel(const struct sim_work *work) {
         .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
         PLACE_OF(work),
         .name = work->name,
-        .registersPerThread = SIM_KERNEL_REGISTERS,
+        .registersPerThread = work->needs.registers,
+        .staticSharedMemory = work->needs.static_shared_bytes,
         .gridX = work->shape.grid[0],
         .gridY = work->shape.grid[1],
         .gridZ = work->shape.grid[2],
@@ -175,17 +228,37 @@ static void record_copy(const struct sim_work *work) {
         tracer_store(&record, sizeof record, work->end_ns);
 }
 
+static void record_peer_copy(const struct sim_work *work) {
+    CUpti_ActivityMemcpyPtoP4 record = {
+        .kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
+        PLACE_OF(work),
+        .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP,
+        .srcKind = memory_kinds[work->source_kind],
+        .dstKind = memory_kinds[work->target_kind],
+        .flags = work->asynchronous ? CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC : 0,
+        .bytes = work->bytes,
+        .srcDeviceId = id_of(work->source_device),
+        .srcContextId = work->source_device->context_id,
+        .dstDeviceId = id_of(work->target_device),
+        .dstContextId = work->target_device->context_id,
+    };
+    if (tracer_wants(CUPTI_ACTIVITY_KIND_MEMCPY) || tracer_wants(record.kind))
+        tracer_store(&record, sizeof record, work->end_ns);
+}
+
 static void record_work(const struct sim_work *work) {
     if (work->kind == SIM_KERNEL)
         record_kernel(work);
     else if (work->kind == SIM_MEMSET)
         record_memset(work);
+    else if (sim_is_peer_copy(work))
+        record_peer_copy(work);
     else
         record_copy(work);
 }
 
 void tracer_attach(void) {
-    static const struct sim_observer observer = {record_device, record_context, begin_call,
+    static const struct sim_observer observer = {record_devices, record_context, begin_call,
                                                  end_call, record_work};
     sim_observer = &observer;
 }

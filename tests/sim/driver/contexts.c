@@ -1,4 +1,3 @@
-#include "core/settings.h"
 #include "core/stream.h"
 #include "driver/driver.h"
 
@@ -48,28 +47,31 @@ static CUresult primary_state(CUdevice index, unsigned *flags, int *active) {
     return SIM_ANSWER(active, sim_device_at(index)->context_active);
 }
 
-static CUresult copy_name(char *name, int size) {
+static CUresult copy_name(char *name, int size, CUdevice index) {
     if (!name || size <= 0)
         return CUDA_ERROR_INVALID_VALUE;
-    snprintf(name, size, "%s", SIM_DEVICE_NAME);
+    snprintf(name, size, "%s", sim_device_at(index)->gpu->name);
     return CUDA_SUCCESS;
 }
 
 #define ABOUT(device, result) (sim_device_at(device) ? (result) : CUDA_ERROR_INVALID_DEVICE)
 
 /* clang-format off */
-DRIVER_NO_CONTEXT(cuDeviceGetCount, (int *count), SIM_ANSWER(count, SIM_DEVICE_COUNT))
+DRIVER_NO_CONTEXT(cuDeviceGetCount, (int *count), SIM_ANSWER(count, sim_device_count()))
 DRIVER_NO_CONTEXT(cuDeviceGet, (CUdevice *device, int index),
     ABOUT(index, SIM_ANSWER(device, index)))
 DRIVER_NO_CONTEXT(cuDeviceGetName, (char *name, int size, CUdevice device),
-    ABOUT(device, copy_name(name, size)))
+    ABOUT(device, copy_name(name, size, device)))
 DRIVER_NO_CONTEXT(cuDeviceGetUuid_v2, (CUuuid *uuid, CUdevice device),
-    ABOUT(device, SIM_ANSWER(uuid, sim_device_uuid(device))))
+    ABOUT(device, SIM_ANSWER(uuid, sim_device_at(device)->gpu->uuid)))
+/* The first version gives a MIG instance its card's. */
 #undef cuDeviceGetUuid
 DRIVER_NO_CONTEXT(cuDeviceGetUuid, (CUuuid *uuid, CUdevice device),
-    ABOUT(device, SIM_ANSWER(uuid, sim_device_uuid(device))))
+    ABOUT(device, SIM_ANSWER(uuid, sim_device_at(device)->gpu->card->uuid)))
+DRIVER_NO_CONTEXT(cuDeviceCanAccessPeer, (int *can, CUdevice device, CUdevice peer),
+    sim_can_access_peer(can, device, peer))
 DRIVER_NO_CONTEXT(cuDeviceTotalMem_v2, (size_t *bytes, CUdevice device),
-    ABOUT(device, SIM_ANSWER(bytes, sim_settings.memory_bytes)))
+    ABOUT(device, SIM_ANSWER(bytes, sim_device_at(device)->gpu->memory_bytes)))
 DRIVER_NO_CONTEXT(cuDeviceGetAttribute, (int *value, CUdevice_attribute which, CUdevice device),
     sim_device_attribute(value, which, device))
 DRIVER_NO_CONTEXT(cuDeviceGetPCIBusId, (char *text, int size, CUdevice device),

@@ -6,7 +6,7 @@ CUresult cuInit(unsigned flags) {
 }
 
 CUresult cuDriverGetVersion(int *version) {
-    return SIM_ANSWER(version, SIM_CUDA_VERSION);
+    return SIM_ANSWER(version, sim_machine()->driver_version);
 }
 
 CUresult cuGetErrorString(CUresult error, const char **text) {

@@ -11,12 +11,14 @@ static CUresult get_kernel(CUfunction *function, const char *name) {
                 : CUDA_ERROR_INVALID_VALUE;
 }
 
-static int kernel_attribute(CUfunction_attribute which) {
+static int kernel_attribute(CUfunction function, CUfunction_attribute which) {
     switch (which) {
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
         return SIM_KERNEL_MAX_THREADS;
     case CU_FUNC_ATTRIBUTE_NUM_REGS:
-        return SIM_KERNEL_REGISTERS;
+        return sim_kernel_needs(function).registers;
+    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
+        return sim_kernel_needs(function).static_shared_bytes;
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
         return SIM_KERNEL_ARCHITECTURE;
@@ -73,13 +75,13 @@ DRIVER(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *
 DRIVER(cuFuncGetName, (const char **name, CUfunction function),
     SIM_ANSWER(name, sim_kernel_name(sim_kernel_find(function))))
 DRIVER(cuFuncGetAttribute, (int *value, CUfunction_attribute which, CUfunction function),
-    SIM_ANSWER(value, kernel_attribute(which)))
+    SIM_ANSWER(value, kernel_attribute(function, which)))
 DRIVER(cuFuncSetAttribute, (CUfunction function, CUfunction_attribute which, int value),
     CUDA_SUCCESS)
 DRIVER(cuFuncSetCacheConfig, (CUfunction function, CUfunc_cache cache), CUDA_SUCCESS)
 DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor,
     (int *blocks, CUfunction function, int block_size, size_t shared_bytes),
-    sim_occupancy(blocks, block_size))
+    sim_occupancy(blocks, function, block_size, shared_bytes))
 
 DRIVER(cuGraphInstantiateWithFlags,
     (CUgraphExec *executable, CUgraph graph, unsigned long long flags),
