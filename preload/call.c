@@ -141,6 +141,22 @@ HOT void call_end(struct call *call, bool failed, uint64_t bytes) {
     set_busy(false);
 }
 
+uint64_t call_current_stack(const void *caller) {
+    if (busy)
+        return 0;
+    set_busy(true);
+    int saved_errno = errno;
+    struct recorder *recorder = thread_recorder();
+    uint64_t stack = 0;
+    if (recorder)
+        stack = python_is_present()
+                    ? python_stack(recorder, false)
+                    : native_stack(recorder, false, __builtin_frame_address(0), caller);
+    errno = saved_errno;
+    set_busy(false);
+    return stack;
+}
+
 void call_ignore_thread(void) {
     set_busy(true);
 }

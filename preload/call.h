@@ -32,6 +32,9 @@ static inline void call_end_counted(struct call *call, long result) {
     call_end(call, result < 0, result < 0 ? 0 : (uint64_t)result);
 }
 
+/* The key of the calling thread's stack, for a hook that records no call; or 0. */
+uint64_t call_current_stack(const void *caller);
+
 /* Leaves out the calls of a thread that belongs to the library. */
 void call_ignore_thread(void);
 

@@ -7,14 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const char *const RANK_VARIABLES[] = {"RANK", "SLURM_PROCID", "OMPI_COMM_WORLD_RANK"};
-
-static const char *const KEPT_VARIABLES[] = {
-    "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "CUDA_LAUNCH_BLOCKING", "CUDA_MODULE_LOADING",
-    "OMP_NUM_THREADS",      "MKL_NUM_THREADS",   "OPENBLAS_NUM_THREADS", "LOCAL_RANK",
-    "WORLD_SIZE",           "SLURM_NTASKS",      "OMPI_COMM_WORLD_SIZE",
-};
-
 static char library_path[PATH_MAX];
 static char title[sizeof((struct shared_header *)0)->title];
 
@@ -24,12 +16,17 @@ static char session_entry[sizeof ENV_SESSION "=" + SESSION_NAME_MAX] = ENV_SESSI
 static char injection_entry[sizeof ENV_INJECTION "=" + PATH_MAX];
 
 /* Not getenv or putenv by name: bash defines its own, which do not work before its main. */
-const char *environment_get(const char *name) {
+const char *environment_find(const char *name) {
     size_t length = strlen(name);
     for (char **entry = environ; entry && *entry; entry++)
         if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-            return (*entry)[length + 1] ? *entry + length + 1 : NULL;
+            return *entry + length + 1;
     return NULL;
+}
+
+const char *environment_get(const char *name) {
+    const char *value = environment_find(name);
+    return value && value[0] ? value : NULL;
 }
 
 static void put_entry(char *entry) {
@@ -90,32 +87,6 @@ bool environment_has_other_injection(void) {
            environment_get("NV_NSIGHT_INJECTION_TRANSPORT_TYPE");
 }
 
-static int32_t find_rank(void) {
-    for (size_t i = 0; i < COUNT_OF(RANK_VARIABLES); i++) {
-        const char *text = environment_get(RANK_VARIABLES[i]);
-        char *end = NULL;
-        long rank = text ? strtol(text, &end, 10) : -1;
-        if (rank >= 0 && rank <= INT32_MAX && !*end)
-            return (int32_t)rank;
-    }
-    return -1;
-}
-
 void environment_describe(struct shared_header *header) {
     memcpy(header->title, title, sizeof title);
-    header->rank = find_rank();
-    char *out = header->environment;
-    const char *limit = out + sizeof header->environment;
-    for (size_t i = 0; i < COUNT_OF(KEPT_VARIABLES); i++) {
-        size_t name_length = strlen(KEPT_VARIABLES[i]);
-        for (char **entry = environ; entry && *entry; entry++) {
-            if (!starts_with(*entry, KEPT_VARIABLES[i]) || (*entry)[name_length] != '=')
-                continue;
-            size_t length = strlen(*entry);
-            if (out + length + 1 < limit) {
-                out = mempcpy(out, *entry, length);
-                *out++ = '\n';
-            }
-        }
-    }
 }

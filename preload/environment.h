@@ -9,6 +9,9 @@
 /* Call once, while the process has one thread. Adds the variables that descendants need. */
 void environment_prepare(int argc, char **argv);
 
+/* NULL when the variable is unset. */
+const char *environment_find(const char *name);
+
 /* NULL when the variable is unset or empty. */
 const char *environment_get(const char *name);
 
@@ -21,7 +24,7 @@ void environment_publish_session(const char *name);
 /* Whether the driver's injection point is taken by another tool, or switched off. */
 bool environment_has_other_injection(void);
 
-/* Fills in the title, the rank and the fixed list of variables that a recording keeps. */
+/* Fills in the title. */
 void environment_describe(struct shared_header *header);
 
 #endif

@@ -1,10 +1,12 @@
 #include "process.h"
 
+#include "cuda_program.h"
 #include "cupti/tracing.h"
 #include "environment.h"
 #include "hooks/real.h"
 #include "notice.h"
 #include "session.h"
+#include "setup.h"
 #include "shared_memory.h"
 #include "stacks/native.h"
 #include "stacks/python.h"
@@ -21,8 +23,6 @@
 #define EXIT_WAIT_MS 2000
 /* The collector dies with PID 1, so it must have finished by then. */
 #define INIT_EXIT_WAIT_MS 30000
-
-static const char *const FRAMEWORKS[] = {"/torch/", "/jax/", "/tensorflow/", "/paddle/", "/cupy/"};
 
 /* What a child must not inherit. */
 struct wiped_on_fork {
@@ -58,6 +58,7 @@ static int attach(void) {
     shared->start_time = now_ns();
     shared->parent_pid = (uint32_t)getppid();
     environment_describe(shared);
+    setup_describe(&shared->setup);
     real_list_names(shared);
     python_describe(shared);
     int error = session_request(REQUEST_ATTACH, memory, 0);
@@ -144,6 +145,22 @@ static bool has_first_stderr(void) {
            now.st_dev == first_stderr.st_dev && now.st_ino == first_stderr.st_ino;
 }
 
+/* The collector prints the line, since it alone knows the folder and whether it has been said. */
+static void announce(void) {
+    if (atomic_exchange(&announced, true))
+        return;
+    /* With stderr closed, its number goes to one of the job's files or to the request's socket. */
+    int output = has_first_stderr() ? STDERR_FILENO : -1;
+    if (process_is_recording() && session_request(REQUEST_ANNOUNCE, output, 0) == 0) {
+        starter_pid = getpid();
+        return;
+    }
+    if (output >= 0)
+        notice_failure(failure);
+    if (atomic_load(process_state) == PROCESS_FAILED)
+        session_give_up();
+}
+
 /* Not a destructor, which is not told the status. Registered before main, this runs after them. */
 static void finish_process(int status, void *unused) {
     (void)unused;
@@ -163,14 +180,19 @@ __attribute__((constructor)) static void start_process(int argc, char **argv) {
         thread_prepare();
         on_exit(finish_process, NULL);
         bool is_python = python_detect();
+        bool wants_cuda = !is_python && is_cuda_program();
         bool inherited = session_inherit();
         announced = session_was_given_up();
         int state = announced ? PROCESS_FAILED : inherited ? join_session() : PROCESS_DORMANT;
-        if (state == PROCESS_DORMANT && is_python)
+        if (state == PROCESS_DORMANT && (is_python || wants_cuda))
             state = create_session();
         if (state == PROCESS_RECORDING && !is_python)
             native_load();
         atomic_store(process_state, state);
+        if (wants_cuda) {
+            setup_note_cuda_program();
+            announce();
+        }
     }
     dlerror();
     errno = saved_errno;
@@ -191,20 +213,18 @@ void process_admit_collector(void) {
         prctl(PR_SET_PTRACER, (unsigned long)collector_pid, 0, 0, 0);
 }
 
-/* The collector prints the line, since it alone knows the folder and whether it has been said. */
-static void announce(void) {
-    if (atomic_exchange(&announced, true))
-        return;
-    /* With stderr closed, its number goes to one of the job's files or to the request's socket. */
-    int output = has_first_stderr() ? STDERR_FILENO : -1;
-    if (process_is_recording() && session_request(REQUEST_ANNOUNCE, output, 0) == 0) {
-        starter_pid = getpid();
-        return;
-    }
-    if (output >= 0)
-        notice_failure(failure);
-    if (atomic_load(process_state) == PROCESS_FAILED)
-        session_give_up();
+bool process_start_for_query(void) {
+    if (!preloaded)
+        return false;
+    int saved_errno = errno;
+    if (!process_is_recording() && claim_attachment(PROCESS_DORMANT))
+        atomic_store(process_state, create_session());
+    int state = atomic_load(process_state);
+    setup_note_asking();
+    if (state != PROCESS_ATTACHING)
+        announce();
+    errno = saved_errno;
+    return state == PROCESS_RECORDING;
 }
 
 bool process_start_for_cuda(void) {
@@ -215,33 +235,22 @@ bool process_start_for_cuda(void) {
         return true;
     }
     int saved_errno = errno;
-    if (claim_attachment(PROCESS_DORMANT))
-        atomic_store(process_state, create_session());
-    int state = atomic_load(process_state);
-    if (state == PROCESS_RECORDING && !atomic_exchange(&shared->used_cuda, 1)) {
+    bool is_recording = process_start_for_query();
+    if (is_recording && !atomic_exchange(&shared->used_cuda, 1)) {
         python_detect(); /* a program may have loaded an interpreter since it started */
         python_describe(shared);
         native_load();
     }
-    if (state != PROCESS_ATTACHING)
-        announce();
     errno = saved_errno;
-    return state == PROCESS_RECORDING;
+    return is_recording;
 }
 
 void process_saw_path(const char *path) {
-    if (atomic_load_explicit(&announced, memory_order_relaxed) || !python_is_present())
+    if (!python_is_present() || !setup_note_path(path))
         return;
-    for (size_t i = 0; i < COUNT_OF(FRAMEWORKS); i++) {
-        const char *package = strstr(path, FRAMEWORKS[i]);
-        const char *inside = package ? package + strlen(FRAMEWORKS[i]) : "";
-        if (starts_with(inside, "__init__.py") || starts_with(inside, "__pycache__/__init__.")) {
-            int saved_errno = errno;
-            announce();
-            errno = saved_errno;
-            return;
-        }
-    }
+    int saved_errno = errno;
+    announce();
+    errno = saved_errno;
 }
 
 void process_exit_now(int status) {

@@ -31,7 +31,11 @@ bool process_owns_rings(void);
 /* Lets the collector read this process's memory, once it has said who it is. */
 void process_admit_collector(void);
 
-/* CUDA is in use: starts recording if need be, and announces it. False if it cannot record. */
+/* CUDA is being asked something: starts recording if need be, and announces it. False if it cannot
+ * record. */
+bool process_start_for_query(void);
+
+/* The same, where CUDA is in use. */
 bool process_start_for_cuda(void);
 
 extern HIDDEN _Atomic uint32_t process_cuda_generation; /* the last that did so */

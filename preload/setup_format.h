@@ -64,6 +64,7 @@ struct shared_setup {
     /* Keys of stacks in the threads' rings, or 0. */
     uint64_t failed_stack;
     uint64_t visible_stack; /* that last changed CUDA_VISIBLE_DEVICES */
+    uint64_t start_stack;   /* that gave it its value in `at_start` */
     struct shared_variable at_start[START_VARIABLE_COUNT];
     struct shared_variable variables[VARIABLE_COUNT];
     char packages[SETUP_PACKAGES_MAX][SETUP_PATH_MAX]; /* folders named like a framework's */

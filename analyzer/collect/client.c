@@ -2,6 +2,7 @@
 
 #include "collect/device_records.h"
 #include "collect/ring_reader.h"
+#include "collect/setup_records.h"
 #include "collect/thread_records.h"
 #include "collect/versions.h"
 
@@ -65,13 +66,12 @@ struct client *client_attach(struct job_record *job, pid_t pid, int memory) {
     struct process process = {
         .pid = (uint32_t)pid,
         .parent_pid = shared->parent_pid,
-        .rank = MAX(shared->rank, -1),
+        .rank = -1,
         .title = add_bounded_string(&job->writer, shared->title, sizeof shared->title),
-        .environment =
-            add_bounded_string(&job->writer, shared->environment, sizeof shared->environment),
         .start = client->watermark,
     };
     client->process = WRITER_ADD(&job->writer, ENTRY_PROCESS, processes, process);
+    setup_records_update(client);
     atomic_store(&shared->collector_pid, (uint32_t)getpid());
     return client;
 }
@@ -116,13 +116,18 @@ void client_record_versions(struct client *client) {
     client->next_versions_check = now_ns() + client->versions_interval;
 }
 
-/* The state is read first: once it says that tracing has finished, the ring holds the rest. */
+/* The state is read first: once it says that tracing has finished, the ring holds the rest.
+ * Likewise the rings hold the stacks that a change of setup refers to. */
 void client_drain(struct client *client) {
     client_update(client);
+    uint32_t setup_changes = client->shared->setup.changes;
     uint32_t slots = atomic_load(&client->shared->slots_used);
     VEC_EXTEND(&client->slots, MIN(slots, client->slot_count));
     for (uint32_t slot = 0; slot < client->slots.count; slot++)
         thread_records_drain(client, slot);
+    if (setup_changes != client->setup_changes)
+        setup_records_update(client);
+    client->setup_changes = setup_changes;
     device_records_drain(client);
 }
 

@@ -76,6 +76,8 @@ struct client {
     uint32_t mapped_target;
     int64_t next_versions_check;
     int64_t versions_interval;
+    uint32_t setup_changes;
+    uint32_t setup_facts; /* the string last recorded */
 };
 
 /* Maps a process's memfd, which it closes. NULL if that is not from a matching library. */

@@ -5,6 +5,7 @@
 #include "cupti/tracing.h"
 #include "hooks/cuda_resolve.h"
 #include "process.h"
+#include "setup.h"
 
 typedef uintptr_t word;
 
@@ -33,8 +34,24 @@ static intptr_t direction(word kind) {
         call_end(&call, error != 0, bytes);                                                        \
         if (!error)                                                                                \
             tracing_after_call((kind) <= CALL_MEMSET);                                             \
+        else                                                                                       \
+            setup_note_failure(&function##_hook, error, CALLER);                                   \
         return error;                                                                              \
     }
+
+/* How a program asks whether there is a GPU. Only a refusal is worth recording. */
+DEFINE_HOOK(int, cudaGetDeviceCount, (word count), NOT_IN_HANDLERS, false) {
+    __typeof__(&hooked_cudaGetDeviceCount) real = cuda_resolve(&cudaGetDeviceCount_hook, CALLER);
+    if (!real)
+        return NO_CUDA_ERROR;
+    static _Atomic uint32_t asked_in; /* a generation */
+    if (!process_is_recording() || asked_in != process_generation)
+        asked_in = process_start_for_query() ? process_generation : 0;
+    int error = real(count);
+    if (error)
+        setup_note_failure(&cudaGetDeviceCount_hook, error, CALLER);
+    return error;
+}
 
 // clang-format off
 #define PARAMETERS_0 (void)

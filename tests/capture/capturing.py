@@ -45,7 +45,7 @@ def hook_shapes():
     """Read from the expanded source, so that the macros are checked along with the list."""
     source = run("cc", "-E", "-D_GNU_SOURCE", "-Ipreload", "preload/hooks/cuda.c", cwd=ROOT).stdout
     shapes = {}
-    pattern = r"int hooked_(\w+) \(([^)]*)\) \{.*?int error = real \(([^)]*)\)"
+    pattern = r"int hooked_(\w+) ?\(([^)]*)\) \{.*?int error = real ?\(([^)]*)\)"
     for name, parameters, arguments in re.findall(pattern, source, re.DOTALL):
         parameters = [part.split() for part in parameters.split(",") if part != "void"]
         assert ", ".join(words[-1] for words in parameters) == arguments

@@ -78,7 +78,7 @@ def test_every_hook_passes_on_its_arguments_and_result(tmp_path):
     recording = record(program, cwd=tmp_path)
     assert recording.job.stdout == ""
     recorded = [piece["name"] for piece in recording.slices() if piece["cat"].startswith("cuda")]
-    assert sorted(recorded) == sorted(cuda_hooks())
+    assert sorted(recorded) == sorted(cuda_hooks() - {"cudaGetDeviceCount"})
 
 
 FAMILIES = """

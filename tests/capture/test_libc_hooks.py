@@ -64,7 +64,7 @@ FAMILIES = {
     ),
 }
 UNTIMED = "dup dup2 dup3 pipe pipe2 close_range closefrom closedir _exit _Exit"
-UNTIMED += " setrlimit setrlimit64 prlimit prlimit64"
+UNTIMED += " setrlimit setrlimit64 prlimit prlimit64 setenv unsetenv putenv clearenv"
 OTHERWISE_RECORDED = "socketpair sem_post __isoc23_fscanf __isoc23_vfscanf"
 
 

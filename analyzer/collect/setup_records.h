@@ -1,0 +1,13 @@
+/* What a process publishes about its setup: its rank, its variables and CUDA's first refusal. */
+#ifndef GPUWHY_COLLECT_SETUP_RECORDS_H
+#define GPUWHY_COLLECT_SETUP_RECORDS_H
+
+#include "collect/client.h"
+
+/* Records whatever of it has changed. */
+void setup_records_update(struct client *client);
+
+/* A new text: the value that CUDA read, or else the latest. NULL if it is unset. */
+char *setup_variable(const struct client *client, enum variable variable);
+
+#endif
