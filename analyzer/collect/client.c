@@ -164,6 +164,7 @@ static void free_client(struct client *client) {
         VEC_FREE(&slot->descriptors);
     VEC_FREE(&client->slots);
     VEC_FREE(&client->counts);
+    client_gpus_free(&client->gpus);
     struct map *maps[] = {&client->codes,         &client->modules,     &client->stacks,
                           &client->names,         &client->devices,     &client->streams,
                           &client->sampled_codes, &client->counts_index};

@@ -3,6 +3,7 @@
 #ifndef GPUWHY_COLLECT_CLIENT_H
 #define GPUWHY_COLLECT_CLIENT_H
 
+#include "collect/client_gpus.h"
 #include "collect/death.h"
 #include "collect/native_names.h"
 #include "collect/python_code.h"
@@ -64,6 +65,7 @@ struct client {
     int64_t unseen_from; /* 0 while the device is being traced */
     int64_t switches_checked_at;
     uint32_t driver_path;
+    struct client_gpus gpus;
     struct map sampled_codes;
     int64_t sampled_codes_expiry;
     uint64_t collecting_flag;

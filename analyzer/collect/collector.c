@@ -279,7 +279,7 @@ void collector_note_exit(struct collector *collector, pid_t pid, int status) {
 bool collector_finish(struct collector *collector) {
     while (collector->clients.count)
         end_client(collector, 0, PROCESS_RUNNING);
-    gpu_meter_drain(&collector->job.writer);
+    gpu_meter_finish(&collector->job.writer);
     disk_cap_note_pause(&collector->cap, &collector->job.writer);
     writer_finish(&collector->job.writer);
     disk_cap_finish(&collector->cap, collector->folder.own_path);

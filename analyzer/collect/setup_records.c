@@ -42,7 +42,7 @@ static void update_process(struct client *client) {
     struct process *process = client_process(client);
     /* Devices are filed by rank, and a job may unset its variables once it has read them. */
     int32_t rank = find_rank(client);
-    if (rank < 0 || client->devices.count)
+    if (rank < 0 || client->streams.count)
         rank = process->rank;
     if (rank == process->rank && environment == process->environment)
         return;
