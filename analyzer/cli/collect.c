@@ -1,6 +1,6 @@
 /* The collector as the library starts it: detached, with no terminal, on a socket made for it. */
+#include "cli/closing.h"
 #include "cli/commands.h"
-#include "cli/study.h"
 #include "collect/collector.h"
 #include "util/log.h"
 
@@ -40,12 +40,8 @@ int command_collect(int argc, char **argv) {
     int64_t deadline = now_ns() + FIRST_CLIENT_PATIENCE;
     while (!collector_job_is_over(collector) && (collector->root_pid || now_ns() < deadline))
         collector_step(collector, -1);
-    struct study study;
-    if (collector_finish(collector) &&
-        study_open(&study, &collector->folder.path, 1, STUDY_AS_IS)) {
-        study_save_report(&study, collector->folder.path, collector->folder.own_path);
-        study_free(&study);
-    }
+    if (collector_finish(collector))
+        closing_report(&collector->folder, NULL);
     collector_free(collector);
     return 0;
 }

@@ -42,9 +42,9 @@ static int check_slowdown(const struct comparison *comparison, double limit) {
 static int compare(char *const *paths, bool json, double limit) {
     struct study before;
     struct study after;
-    if (!study_open(&before, &paths[BEFORE], 1, STUDY_CATCH_UP))
+    if (!study_open(&before, &paths[BEFORE], 1, STUDY_CATCH_UP | STUDY_IN_FULL))
         return EXIT_UNREADABLE;
-    if (!study_open(&after, &paths[AFTER], 1, STUDY_CATCH_UP)) {
+    if (!study_open(&after, &paths[AFTER], 1, STUDY_CATCH_UP | STUDY_IN_FULL)) {
         study_free(&before);
         return EXIT_UNREADABLE;
     }
@@ -60,7 +60,8 @@ static int compare(char *const *paths, bool json, double limit) {
 }
 
 int command_diff(int argc, char **argv) {
-    static const struct gated_command COMMAND = {"diff", USAGE, "--fail-if-slower", INFINITY};
+    static const struct gated_command COMMAND = {"diff", USAGE, "--fail-if-slower", INFINITY,
+                                                 false};
     struct gated_options options;
     int status = 0;
     if (!gated_parse(&COMMAND, argc, argv, &options, &status))

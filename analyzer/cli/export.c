@@ -109,12 +109,29 @@ static int64_t job_start_realtime(const struct study *study, size_t index) {
            job_start(source, study->analyses.items[index]);
 }
 
-/* Hosts are lined up by their wall clocks. */
+static int64_t origin_by_wall_clock(const struct study *study, size_t index, int64_t earliest) {
+    int64_t lateness = MIN(job_start_realtime(study, index) - earliest, END_OF_TIME / 2);
+    return job_start(&study->inputs.sources.items[index], study->analyses.items[index]) - lateness;
+}
+
+/* The start of the job on an input's clock. Hosts are lined up by their collectives, and without
+ * any by their wall clocks. */
+static int64_t origin_of(const struct study *study, size_t index, int64_t earliest) {
+    const struct ranks *ranks = &study->report.ranks;
+    if (index >= ranks->clocks.count || !ranks->clocks.items[index].is_known)
+        return origin_by_wall_clock(study, index, earliest);
+    const struct clock_alignment *alignment = &ranks->clocks.items[index];
+    return origin_by_wall_clock(study, alignment->reference, earliest) - alignment->shift.offset;
+}
 static bool write_trace(struct study *study, const struct settings *settings, gzFile file,
                         uint64_t *slices) {
     int64_t earliest = INT64_MAX;
     for (size_t i = 0; i < study->analyses.count; i++)
         earliest = MIN(earliest, job_start_realtime(study, i));
+    int64_t lead = INT64_MAX;
+    for (size_t i = 0; i < study->analyses.count; i++)
+        lead = MIN(lead, job_start(&study->inputs.sources.items[i], study->analyses.items[i]) -
+                             origin_of(study, i, earliest));
     json_writer json = json_create(write_to_gzip, file, false);
     struct chrome_trace trace;
     chrome_begin(&trace, json, &study->report, settings->from, settings->to);
@@ -122,8 +139,7 @@ static bool write_trace(struct study *study, const struct settings *settings, gz
     bool sound = true;
     for (size_t i = 0; sound && i < study->analyses.count; i++) {
         const struct analysis *concluded = study->analyses.items[i];
-        int64_t lateness = MIN(job_start_realtime(study, i) - earliest, END_OF_TIME / 2);
-        int64_t origin = job_start(&study->inputs.sources.items[i], concluded) - lateness;
+        int64_t origin = origin_of(study, i, earliest) + lead;
         struct analysis_observer observer = chrome_begin_recording(&trace, concluded, origin);
         progress_set_part(&progress, i, study->analyses.count);
         sound = study_replay(study, i, &observer, &progress);
@@ -178,7 +194,7 @@ int command_export(int argc, char **argv) {
     if (status >= 0)
         return status;
     struct study study;
-    if (!study_open(&study, argv + optind, (size_t)(argc - optind), STUDY_CATCH_UP))
+    if (!study_open(&study, argv + optind, (size_t)(argc - optind), STUDY_CATCH_UP | STUDY_IN_FULL))
         return EXIT_UNREADABLE;
     status = export_study(&study, &settings);
     study_free(&study);

@@ -27,8 +27,10 @@ bool gated_parse(const struct gated_command *command, int argc, char **argv,
                  struct gated_options *options, int *status) {
     const struct option known[] = {
         {"json", no_argument, NULL, 'j'},
+
         {command->limit_option + strlen("--"), required_argument, NULL, 'f'},
         {"help", no_argument, NULL, 'h'},
+        {command->reads_summaries ? "whole" : NULL, no_argument, NULL, 'w'},
         {0}};
     *options = (struct gated_options){.limit = -1};
     for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
@@ -39,6 +41,9 @@ bool gated_parse(const struct gated_command *command, int argc, char **argv,
             return false;
         case 'j':
             options->json = true;
+            break;
+        case 'w':
+            options->in_full = true;
             break;
         case 'f':
             if (parse_percent(command->limit_option, optarg, command->limit_max, &options->limit))

@@ -9,10 +9,12 @@ struct gated_command {
     const char *usage;
     const char *limit_option; /* with its dashes */
     double limit_max;
+    bool reads_summaries; /* unless it is given --whole */
 };
 
 struct gated_options {
     bool json;
+    bool in_full;
     double limit; /* in percent; negative for none */
 };
 

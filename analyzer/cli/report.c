@@ -8,10 +8,11 @@
 #include <getopt.h>
 
 static const char USAGE[] =
-    "Usage: gpuwhy report [--json] [--fail-if-idle PERCENT] [PATH...]\n"
+    "Usage: gpuwhy report [--json] [--whole] [--fail-if-idle PERCENT] [PATH...]\n"
     "\n"
     "Says how much of each step the GPU was idle, why, and at which line.\n" PATH_USAGE "\n"
     "  --json                  print the report as JSON\n"
+    "  --whole                 read every host's events, however many there are\n"
     "  --fail-if-idle PERCENT  exit with 3 if the GPU was idle for over PERCENT of\n"
     "                          the steady state, and with 1 if that cannot be told\n";
 
@@ -62,13 +63,14 @@ static int check_idle(const struct report *report, double limit) {
 }
 
 int command_report(int argc, char **argv) {
-    static const struct gated_command COMMAND = {"report", USAGE, "--fail-if-idle", 100};
+    static const struct gated_command COMMAND = {"report", USAGE, "--fail-if-idle", 100, true};
     struct gated_options options;
     int status = 0;
     if (!gated_parse(&COMMAND, argc, argv, &options, &status))
         return status;
     struct study study;
-    if (!study_open(&study, argv + optind, (size_t)(argc - optind), STUDY_CATCH_UP))
+    if (!study_open(&study, argv + optind, (size_t)(argc - optind),
+                    STUDY_CATCH_UP | (options.in_full ? STUDY_IN_FULL : 0)))
         return EXIT_UNREADABLE;
     (options.json ? render_json : render_text)(&study.report, stdout);
     status = finish_output();

@@ -1,11 +1,11 @@
 #include "cli/child.h"
+#include "cli/closing.h"
 #include "cli/commands.h"
-#include "cli/study.h"
 #include "collect/collector.h"
 #include "collect/settings.h"
 #include "collect/socket.h"
 #include "device_windows.h"
-#include "render/text.h"
+
 #include "util/log.h"
 #include "util/text.h"
 
@@ -117,13 +117,8 @@ static void report_on(struct collector *collector) {
                     strerror(collector->job.writer.error));
     if (!recorded && !collector->announced)
         log_message("the job loaded neither CUDA nor a training framework; nothing was recorded");
-    struct study study;
-    if (!recorded || !study_open(&study, &folder->path, 1, STUDY_AS_IS))
-        return;
-    study_save_report(&study, folder->path, folder->own_path);
-    fputc('\n', stderr);
-    render_text(&study.report, stderr);
-    study_free(&study);
+    if (recorded)
+        closing_report(folder, stderr);
 }
 
 static int record(char **command, const char *output) {

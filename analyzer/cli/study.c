@@ -1,12 +1,13 @@
 #include "cli/study.h"
 
 #include "read/recording.h"
-#include "render/text.h"
 #include "util/log.h"
 #include "util/text.h"
 
-#include <errno.h>
-#include <unistd.h>
+/* A job is read from summaries once its events come to this, counting some for each host. */
+#define EVENT_BYTES_MAX (256LL << 20)
+#define BYTES_FOR_EACH_HOST (16LL << 20)
+#define HOSTS_WITH_FINDINGS_READ 2U
 
 static struct analysis *analyse(struct source *source, const struct analysis_observer *observer,
                                 struct progress *progress, struct outcome *outcome) {
@@ -16,19 +17,37 @@ static struct analysis *analyse(struct source *source, const struct analysis_obs
     return analysis;
 }
 
+static const char *summary_mark(const struct analysis *analysis) {
+    return catalog_fact(&analysis->catalog, 0, 0, SUMMARY_FACT);
+}
+
+/* The events make up for a summary that is missing or damaged. */
+static struct analysis *analyse_briefly(struct source *source, struct progress *progress,
+                                        struct outcome *outcome) {
+    struct source summary;
+    if (source->prefers_summary && source_open_summary(&summary, source)) {
+        struct analysis *analysis = analyse(&summary, NULL, NULL, outcome);
+        source_free(&summary);
+        if (outcome->ending.kind == ENDING_WHOLE && summary_mark(analysis))
+            return analysis;
+        analysis_free(analysis);
+    }
+    source->is_read_twice = true;
+    return analyse(source, NULL, progress, outcome);
+}
+
 /* Keeps the sources that can be used. Fails if none can, or if one that was named cannot. */
-static bool analyse_all(struct study *study, enum study_timing timing) {
+static bool analyse_all(struct study *study, unsigned flags) {
     struct inputs *inputs = &study->inputs;
-    struct progress progress = progress_start(timing == STUDY_CATCH_UP ? stderr : NULL);
+    struct progress progress = progress_start(flags & STUDY_CATCH_UP ? stderr : NULL);
     bool failed = false;
     for (size_t i = 0; i < inputs->sources.count && !failed; i++) {
         struct source *source = &inputs->sources.items[i];
-        if (timing == STUDY_CATCH_UP && source->format == FORMAT_RECORDING)
+        if ((flags & STUDY_CATCH_UP) && source->format == FORMAT_RECORDING)
             recording_catch_up(source);
-        source->is_read_twice = true;
         progress_set_part(&progress, i, inputs->sources.count);
         struct outcome outcome;
-        struct analysis *analysis = analyse(source, NULL, &progress, &outcome);
+        struct analysis *analysis = analyse_briefly(source, &progress, &outcome);
         if (!outcome.problem) {
             VEC_PUSH(&study->analyses, analysis);
             VEC_PUSH(&study->endings, outcome.ending);
@@ -69,25 +88,36 @@ static void report_source(struct study *study, size_t index) {
         device->rank = is_trace ? source->rank : device->rank;
     if (is_trace && !analysis_has_work(analysis) && study->analyses.count > 1)
         report_note(report, (struct note){.kind = NOTE_RANK_WITHOUT_WORK, .text = source->path});
+    if (summary_mark(analysis)) {
+        report->summaries++;
+        analysis->catalog.history.detail_start = 0;
+    }
     size_t first = report->devices.count;
     analysis_report(analysis, ending.kind == ENDING_WHOLE, report);
-    for (size_t i = first; is_trace && i < report->devices.count; i++)
-        report->devices.items[i].trace = source->path;
+    for (size_t i = first; i < report->devices.count; i++) {
+        report->devices.items[i].input = index;
+        report->devices.items[i].trace = is_trace ? source->path : NULL;
+    }
     report->imported = is_trace && (!index || report->imported);
     if (is_trace && !report->title)
         report->title = base_name(source->path);
 }
 
-bool study_open(struct study *study, char *const *paths, size_t count, enum study_timing timing) {
-    *study = (struct study){0};
-    if (!inputs_discover(&study->inputs, paths, count))
-        return false;
-    if (!analyse_all(study, timing)) {
-        study_free(study);
-        return false;
-    }
-    struct report *report = &study->report;
+static void forget_analyses(struct study *study) {
+    report_free(&study->report);
+    study->report = (struct report){0};
+    VEC_EACH (analysis, &study->analyses)
+        analysis_free(*analysis);
+    VEC_FREE(&study->analyses);
+    VEC_FREE(&study->endings);
+}
 
+static bool make_report(struct study *study, unsigned flags) {
+    forget_analyses(study);
+    if (!analyse_all(study, flags))
+        return false;
+    struct report *report = &study->report;
+    report->inputs = study->analyses.count;
     enum rank_source ranks = inputs_settle_ranks(&study->inputs);
     if (ranks >= RANKS_FROM_ORDER)
         report_note(report, (struct note){.kind = ranks == RANKS_REPEATED ? NOTE_RANKS_REPEATED
@@ -100,6 +130,122 @@ bool study_open(struct study *study, char *const *paths, size_t count, enum stud
     }
     report_conclude(report);
     return true;
+}
+
+static void choose_summaries(struct inputs *inputs, unsigned flags) {
+    int64_t bytes = 0;
+    for (size_t i = 0; i < inputs->sources.count && bytes <= EVENT_BYTES_MAX; i++) {
+        if (inputs->sources.items[i].format != FORMAT_RECORDING)
+            continue;
+        part_list parts = parts_open(inputs->sources.items[i].path);
+        bytes += BYTES_FOR_EACH_HOST;
+        VEC_EACH (part, &parts)
+            bytes += part->length;
+        parts_close(&parts);
+    }
+    VEC_EACH (source, &inputs->sources)
+        source->prefers_summary = !(flags & STUDY_IN_FULL) && inputs->sources.count > 1 &&
+                                  bytes > EVENT_BYTES_MAX && source->format == FORMAT_RECORDING;
+}
+
+static bool ask_for_events(struct study *study, size_t input) {
+    struct source *source = &study->inputs.sources.items[input];
+    bool helps = source->prefers_summary && summary_mark(study->analyses.items[input]) &&
+                 strcmp(base_name(source->path), SUMMARY_FILE) != 0;
+    source->prefers_summary = false;
+    return helps;
+}
+
+/* The hosts that the first findings are about, and one for each other kind of finding. */
+static bool choose_events(struct study *study) {
+    const struct report *report = &study->report;
+    size_t chosen = 0;
+    for (size_t i = 0; i < MIN(report->findings.count, HOSTS_WITH_FINDINGS_READ); i++)
+        chosen +=
+            ask_for_events(study, report->devices.items[report->findings.items[i].device].input);
+    VEC(const char *) seen = {0};
+    for (size_t input = 0; input < study->analyses.count; input++) {
+        const char *mark = summary_mark(study->analyses.items[input]);
+        bool is_new = mark != NULL;
+        VEC_EACH (known, &seen)
+            is_new = is_new && strcmp(*known, mark) != 0;
+        if (is_new && (mark[0] != '\n' || !chosen) && ask_for_events(study, input)) {
+            VEC_PUSH(&seen, mark);
+            chosen++;
+        }
+    }
+    VEC_FREE(&seen);
+    return chosen > 0;
+}
+
+/* Whether a recording holds only ranks that the job lacks, from a job of the same name and size. */
+static bool fills_gap(const struct report *report, struct source *source, struct map *adopted) {
+    struct outcome outcome;
+    source->prefers_summary = true;
+    struct analysis *analysis = analyse_briefly(source, NULL, &outcome);
+    const struct catalog *catalog = &analysis->catalog;
+    VEC(int32_t) ranks = {0};
+    bool fits = true;
+    VEC_EACH (ledger, &analysis->ledgers) {
+        if (!ledger->started)
+            continue;
+        int32_t rank = catalog->devices.items[ledger->device].rank;
+        bool is_missing = false;
+        VEC_EACH (range, &report->ranks.missing)
+            is_missing |= rank >= range->first && rank <= range->last;
+        fits &= is_missing && !map_get(adopted, (uint64_t)rank) &&
+                ranks_world_size(catalog, ledger->process) == report->ranks.world_size &&
+                report->title &&
+                strcmp(catalog_text(catalog, catalog->processes.items[ledger->process].title),
+                       report->title) == 0;
+        VEC_PUSH(&ranks, rank);
+    }
+    fits &= ranks.count > 0;
+    for (size_t i = 0; fits && i < ranks.count; i++)
+        map_put(adopted, (uint64_t)ranks.items[i], 1);
+    VEC_FREE(&ranks);
+    analysis_free(analysis);
+    return fits;
+}
+
+static int compare_newest_first(const void *left, const void *right) {
+    return COMPARE(((const struct source *)right)->header.start_realtime,
+                   ((const struct source *)left)->header.start_realtime);
+}
+
+static bool adopt_neighbours(struct study *study) {
+    struct inputs *inputs = &study->inputs;
+    struct map adopted = {0};
+    size_t count = inputs->sources.count;
+    VEC_SORT(&inputs->neighbours, compare_newest_first);
+    VEC_EACH (source, &inputs->neighbours) {
+        if (!study->report.ranks.missing.count || !fills_gap(&study->report, source, &adopted))
+            continue;
+        VEC_PUSH(&inputs->sources, *source);
+        *source = (struct source){0};
+        inputs->passed_over -= inputs->passed_over > 0;
+    }
+    map_free(&adopted);
+    return inputs->sources.count > count;
+}
+
+bool study_open(struct study *study, char *const *paths, size_t count, unsigned flags) {
+    *study = (struct study){0};
+    if (!inputs_discover(&study->inputs, paths, count))
+        return false;
+    choose_summaries(&study->inputs, flags);
+    bool is_made = make_report(study, flags);
+    if (is_made && adopt_neighbours(study)) {
+        choose_summaries(&study->inputs, flags);
+        is_made = make_report(study, flags);
+    }
+    if (is_made && choose_events(study))
+        is_made = make_report(study, flags);
+    if (study->inputs.passed_over)
+        log_message("reading the newest of several jobs, %s", study->inputs.newest);
+    if (!is_made)
+        study_free(study);
+    return is_made;
 }
 
 bool study_replay(struct study *study, size_t index, const struct analysis_observer *observer,
@@ -115,40 +261,7 @@ bool study_replay(struct study *study, size_t index, const struct analysis_obser
     return false;
 }
 
-static bool is_users_file(const char *path) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return errno != ENOENT;
-    char start[sizeof TEXT_REPORT_START] = "";
-    bool ours = fgets(start, sizeof start, file) && strcmp(start, TEXT_REPORT_START) == 0;
-    fclose(file);
-    return !ours;
-}
-
-void study_save_report(const struct study *study, const char *folder, const char *own_folder) {
-    char *path = format_text("%s/%s", folder, REPORT_FILE);
-    char *draft = format_text("%s/%s", own_folder, REPORT_FILE ".XXXXXX");
-    if (is_users_file(path)) {
-        free(path);
-        path = format_text("%s/%s", own_folder, REPORT_FILE);
-    }
-    int fd = mkstemp(draft);
-    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
-    if (file)
-        render_text(&study->report, file);
-    if (!file || fclose(file) != 0 || rename(draft, path) != 0) {
-        log_message("cannot write %s: %s", path, strerror(errno));
-        unlink(draft);
-    }
-    free(path);
-    free(draft);
-}
-
 void study_free(struct study *study) {
-    report_free(&study->report);
-    VEC_EACH (analysis, &study->analyses)
-        analysis_free(*analysis);
-    VEC_FREE(&study->analyses);
-    VEC_FREE(&study->endings);
+    forget_analyses(study);
     inputs_free(&study->inputs);
 }

@@ -12,18 +12,16 @@ struct study {
     struct report report;
 };
 
-enum study_timing { STUDY_AS_IS, STUDY_CATCH_UP };
+/* Flags. Without STUDY_IN_FULL, a large job is read from its hosts' summaries, and from the events
+ * of the few hosts that its findings are about. */
+enum study_flags { STUDY_AS_IS = 0, STUDY_CATCH_UP = 1, STUDY_IN_FULL = 2 };
 
 /* On failure, says why on stderr. Only a collector itself has no need to catch up. */
-bool study_open(struct study *study, char *const *paths, size_t count, enum study_timing timing);
+bool study_open(struct study *study, char *const *paths, size_t count, unsigned flags);
 
 /* Reads a source a second time, for the observer. On failure, says why on stderr. */
 bool study_replay(struct study *study, size_t index, const struct analysis_observer *observer,
                   struct progress *progress);
-
-/* Leaves the text report in the recording's folder, or, rather than replace a file of the user's
- * there, in the collector's own. */
-void study_save_report(const struct study *study, const char *folder, const char *own_folder);
 
 void study_free(struct study *study);
 

@@ -45,21 +45,17 @@ static void forget_if_undefined(uint32_t *id, size_t count) {
     *id = *id < count ? *id : 0;
 }
 
+static void forget_later_frame(void *defined, uint32_t *frame) {
+    forget_if_undefined(frame, ((const struct defined *)defined)->frames);
+}
+
 /* What was defined only in the parts that were read ahead comes after the history in the file. */
 static void forget_later_definitions(struct history *history, struct defined defined) {
     VEC_KEEP_IF(digest, &history->digests, digest->device < defined.devices);
     VEC_EACH (digest, &history->digests) {
         forget_if_undefined(&digest->process, defined.processes);
         forget_if_undefined(&digest->thread, defined.threads);
-        forget_if_undefined(&digest->open_gap.frame, defined.frames);
-        for (size_t i = 0; i < WORST_STALLS_MAX; i++)
-            forget_if_undefined(&digest->stalls[i].frame, defined.frames);
-        struct stretch *stretches[] = {&digest->lead, &digest->steady, &digest->tail,
-                                       &digest->open};
-        for (size_t i = 0; i < COUNT_OF(stretches); i++)
-            for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-                for (size_t site = 0; site < TOP_SITES; site++)
-                    forget_if_undefined(&stretches[i]->sites[cause][site].frame, defined.frames);
+        digest_visit_frames(digest, forget_later_frame, &defined);
     }
 }
 

@@ -113,6 +113,11 @@ static void begin(struct analysis *analysis) {
         ledger->launches_are_recorded = true;
         ledger_resume(ledger, digest);
     }
+    VEC_EACH (logged, &history->collectives) {
+        struct ledger *ledger = ledger_of(analysis, logged->device);
+        VEC_PUSH(&ledger->collectives, logged->collective);
+    }
+    VEC_FREE(&analysis->catalog.history.collectives);
 }
 
 static void advance(struct analysis *analysis, int64_t until, bool last) {
@@ -277,6 +282,7 @@ void analysis_free(struct analysis *analysis) {
     card_books_free(&analysis->cards);
     fill_books_free(&analysis->fills);
     VEC_FREE(&analysis->blind_spots);
+    VEC_FREE(&analysis->whole_runs);
     blame_free(&analysis->blame);
     crews_free(&analysis->crews);
     phases_free(&analysis->phases);

@@ -43,7 +43,8 @@ struct analysis {
     uint64_t lost_events;
     uint64_t launches;
     int64_t last_sync_at;
-    struct history closing; /* the counts when the books were set to close */
+    VEC(struct digest) whole_runs; /* of each device, once they have been reported */
+    struct history closing;        /* the counts when the books were set to close */
 };
 
 /* `observer` may be NULL. Whoever supplies the events fills in the analysis's catalog. */
@@ -62,6 +63,10 @@ bool analysis_is_closed(const struct analysis *analysis);
 
 /* After closing and finishing: the history of all up to there, to be freed by the caller. */
 struct history analysis_history(struct analysis *analysis);
+
+/* After reporting, with `report` concluded on this analysis alone: the history of the whole run,
+ * with its latest collectives, to be freed by the caller. */
+struct history analysis_summary(const struct analysis *analysis, const struct report *report);
 
 bool analysis_has_work(const struct analysis *analysis);
 

@@ -72,7 +72,7 @@ static const struct digest *earlier_digest(const struct analysis *analysis,
     return NULL;
 }
 
-static void add_course(const struct analysis *analysis, const struct ledger *ledger,
+static void add_course(struct analysis *analysis, const struct ledger *ledger,
                        const struct steady_state *steady, struct device_report *device) {
     const struct digest *earlier = earlier_digest(analysis, ledger);
     struct digest recent;
@@ -83,15 +83,22 @@ static void add_course(const struct analysis *analysis, const struct ledger *led
         digest_apply(&whole_run, &recent, &analysis->catalog, device);
     }
     digest_describe_course(&whole_run, &analysis->catalog, device);
+    device->exchange =
+        (struct exchange){.log = ledger->collectives,
+                          .world_size = ranks_world_size(&analysis->catalog, ledger->process),
+                          .from = device->has_steps ? whole_run.first_boundary : whole_run.start,
+                          .to = device->has_steps ? whole_run.last_boundary : whole_run.end};
+    VEC_PUSH(&analysis->whole_runs, whole_run);
 }
 
-static void report_device(const struct analysis *analysis, struct ledger *ledger,
+static void report_device(struct analysis *analysis, struct ledger *ledger,
                           struct steady_state *found, struct report *report) {
     struct steady_state *steady =
         found && found->boundaries > 1 && found->end > found->start ? found : NULL;
     const struct catalog *catalog = &analysis->catalog;
     const struct device *known = &catalog->devices.items[ledger->device];
     struct device_report device = {
+        .number = ledger->device,
         .rank = known->rank,
         .index = known->index,
         .name = catalog_text(catalog, known->name),
@@ -230,4 +237,28 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
         left_holes |= report->devices.items[i].whole.hole_ns > 0;
     if (orphans && left_holes && (report->traced || !catalog_is_imported(&analysis->catalog)))
         report_note(report, (struct note){.kind = NOTE_ORPHANS, .number = orphans});
+}
+
+struct history analysis_summary(const struct analysis *analysis, const struct report *report) {
+    struct history history = {.detail_start = 1,
+                              .events = analysis->events,
+                              .lost_events = analysis->lost_events,
+                              .orphans = analysis->timeline.orphan_count};
+    VEC_EACH (whole_run, &analysis->whole_runs) {
+        struct digest digest = *whole_run;
+        digest.is_cut = false;
+        digest.open = (struct stretch){0};
+        digest.open_gap = (struct long_gap){0};
+        const struct ledger *ledger = &analysis->ledgers.items[digest.device];
+        /* What the replay showed to be harmless must not come back as a finding. */
+        VEC_EACH (device, &report->devices)
+            for (enum cause cause = 0; device->number == digest.device && cause < CAUSE_COUNT;
+                 cause++)
+                digest.steady.avoidable_ns[cause] =
+                    report_is_finding(device, cause) ? digest.steady.avoidable_ns[cause] : 0;
+        VEC_PUSH(&history.digests, digest);
+        VEC_EACH (collective, &ledger->collectives)
+            VEC_PUSH(&history.collectives, (struct logged_collective){digest.device, *collective});
+    }
+    return history;
 }

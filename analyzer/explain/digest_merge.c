@@ -35,6 +35,8 @@ void stretch_add(struct stretch *total, const struct stretch *part) {
     sum->hole_ns += figures->hole_ns;
     sum->queued_ns += figures->queued_ns;
     sum->collective_ns += MIN(figures->collective_ns, END_OF_TIME - sum->collective_ns);
+    sum->exchange_ns += figures->exchange_ns;
+    sum->collectives += figures->collectives;
     amount_add(&sum->kernels, figures->kernels);
     add_traffic(&sum->uploads, &figures->uploads);
     add_traffic(&sum->downloads, &figures->downloads);

@@ -1,11 +1,7 @@
 #include "explain/ledger.h"
 
-#include "util/text.h"
-
 /* Work that follows on within this was queued, and nothing can have run unseen in between. */
 #define QUEUED_GAP_MAX (20 * MICROSECOND)
-
-static const char *const COLLECTIVE_KERNELS[] = {"nccl", "void nccl", "rccl", "void rccl", NULL};
 
 static int64_t active_until(const struct ledger *ledger) {
     return MAX(ledger->busy_until, ledger->copy.end);
@@ -33,9 +29,20 @@ static void commit_idle(struct ledger *ledger, int64_t until) {
     ledger->booked_until = until;
 }
 
+/* Of collectives that overlap, the one that ends last gets the time. */
+static void book_exchange(struct ledger *ledger, int64_t until) {
+    int64_t ns = until - ledger->booked_until;
+    struct account account = {.role = ROLE_BUSY, .flags = ACCOUNT_COLLECTIVE};
+    steps_charge_one(&ledger->steps, accounts_find(ledger->blame->accounts, &account),
+                     (struct amount){.ns = ns});
+    struct collective *last = VEC_LAST(&ledger->collectives);
+    last->alone_ns = MIN(last->alone_ns + ns, last->end - last->start);
+    ledger->booked_until = until;
+}
+
 /* Books the time up to `time` in which earlier work was still going on. */
 static void book_activity(struct ledger *ledger, int64_t time) {
-    int64_t busy_end = MIN(ledger->busy_until, time);
+    int64_t busy_end = MIN(ledger->computes_until, time);
     if (busy_end > ledger->booked_until) {
         if (!ledger->busy_account)
             ledger->busy_account =
@@ -44,6 +51,8 @@ static void book_activity(struct ledger *ledger, int64_t time) {
                          (struct amount){.ns = busy_end - ledger->booked_until});
         ledger->booked_until = busy_end;
     }
+    if (MIN(ledger->busy_until, time) > ledger->booked_until)
+        book_exchange(ledger, MIN(ledger->busy_until, time));
     int64_t copy_end = MIN(ledger->copy.end, time);
     if (copy_end > ledger->booked_until) {
         /* A thread's samples say where the copy came from only while it is still in the call. */
@@ -133,29 +142,45 @@ static bool is_awaited(const struct ledger *ledger, const struct work *copy,
                                              (call->kind == CALL_SYNC || call->kind == CALL_COPY));
 }
 
-static bool is_collective(const struct ledger *ledger, const struct work *work) {
-    const char *name = catalog_text(ledger->blame->timeline->catalog, work->name);
-    return work->kind == WORK_KERNEL && matches_any(name, starts_with, COLLECTIVE_KERNELS);
+static uint32_t find_work_account(const struct ledger *ledger, const struct work *work,
+                                  uint32_t flags) {
+    return accounts_find(
+        ledger->blame->accounts,
+        &(struct account){.role = ROLE_WORK, .flags = flags, .work_kind = work->kind});
 }
 
-static uint32_t find_work_account(const struct ledger *ledger, const struct work *work) {
-    struct account account = {.role = ROLE_WORK,
-                              .flags = is_collective(ledger, work) ? ACCOUNT_COLLECTIVE
-                                                                   : transfer_flags(work),
-                              .work_kind = work->kind};
-    return accounts_find(ledger->blame->accounts, &account);
+static const struct known_kernel *know_kernel(struct ledger *ledger, const struct work *work) {
+    VEC_EXTEND(&ledger->kernels, (size_t)work->name + 1);
+    struct known_kernel *known = &ledger->kernels.items[work->name];
+    if (!known->account) {
+        known->operation = (uint8_t)collective_operation(
+            catalog_text(ledger->blame->timeline->catalog, work->name));
+        known->account =
+            1 + find_work_account(ledger, work, known->operation ? ACCOUNT_COLLECTIVE : 0);
+    }
+    return known;
 }
 
 static void count_work(struct ledger *ledger, const struct work *work) {
-    struct amount amount = {work->end - work->start, 1, work->kind == WORK_KERNEL ? 0 : work->size};
-    if (work->kind != WORK_KERNEL) {
-        steps_charge_one(&ledger->steps, find_work_account(ledger, work), amount);
-        return;
+    bool is_kernel = work->kind == WORK_KERNEL;
+    uint32_t account = is_kernel ? know_kernel(ledger, work)->account - 1
+                                 : find_work_account(ledger, work, transfer_flags(work));
+    steps_charge_one(&ledger->steps, account,
+                     (struct amount){work->end - work->start, 1, is_kernel ? 0 : work->size});
+}
+
+/* The one that ends last stays last. */
+static void log_collective(struct ledger *ledger, const struct work *work, uint8_t operation) {
+    collective_list *log = &ledger->collectives;
+    if (log->count >= 2 * (size_t)COLLECTIVES_KEPT)
+        collectives_trim(log);
+    struct collective added = {work->start, work->end, 0, operation};
+    struct collective last = added;
+    if (log->count && VEC_LAST(log)->end > added.end) {
+        last = *VEC_LAST(log);
+        *VEC_LAST(log) = added;
     }
-    VEC_EXTEND(&ledger->kernel_accounts, (size_t)work->name + 1);
-    uint32_t *known = &ledger->kernel_accounts.items[work->name];
-    *known = *known ? *known : find_work_account(ledger, work) + 1;
-    steps_charge_one(&ledger->steps, *known - 1, amount);
+    VEC_PUSH(log, last);
 }
 
 static void book_lead(struct ledger *ledger, const struct submission *first) {
@@ -178,7 +203,8 @@ void ledger_resume(struct ledger *ledger, const struct digest *earlier) {
         earlier->is_cut ? ledger->blame->timeline->catalog->history.detail_start : 0;
     int64_t time = MAX(earlier->end, earlier->open_gap.end);
     ledger->resumed_at = ledger->window_start = time;
-    ledger->booked_until = ledger->busy_until = ledger->last_submission = time;
+    ledger->booked_until = ledger->last_submission = time;
+    ledger->busy_until = ledger->computes_until = time;
     steps_resume(&ledger->steps, earlier);
 }
 
@@ -227,6 +253,11 @@ void ledger_pass_unseen(struct ledger *ledger, int64_t time) {
 static void note_activity(struct ledger *ledger, const struct work *work, const struct work *next) {
     if (!is_transfer(work->kind)) {
         ledger->busy_until = MAX(ledger->busy_until, work->end);
+        uint8_t operation = work->kind == WORK_KERNEL ? know_kernel(ledger, work)->operation : 0;
+        if (operation)
+            log_collective(ledger, work, operation);
+        else
+            ledger->computes_until = MAX(ledger->computes_until, work->end);
     } else if (work->end > ledger->copy.end) {
         ledger->copy = *work;
         ledger_describe_work(&ledger->copy_account, ledger->blame, work, ACTIVITY_COPY_IN_FLIGHT);
@@ -353,6 +384,7 @@ void ledger_close(struct ledger *ledger) {
     book_activity(ledger, within_books(ledger, active_until(ledger)));
     steps_charge(&ledger->steps, &ledger->other);
     marking_close(&ledger->marking, &ledger->steps, active_until(ledger));
+    collectives_trim(&ledger->collectives);
 }
 
 void ledger_free(struct ledger *ledger) {
@@ -362,5 +394,6 @@ void ledger_free(struct ledger *ledger) {
     steps_free(&ledger->steps);
     script_free(&ledger->script);
     long_gaps_free(&ledger->long_gaps);
-    VEC_FREE(&ledger->kernel_accounts);
+    VEC_FREE(&ledger->kernels);
+    VEC_FREE(&ledger->collectives);
 }

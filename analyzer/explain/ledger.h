@@ -24,6 +24,11 @@ struct idle_stretch {
 
 typedef void (*idle_observer)(void *context, const struct idle_stretch *stretch);
 
+struct known_kernel {
+    uint32_t account;
+    uint8_t operation;
+};
+
 struct ledger {
     struct blame *blame;
     uint32_t device;
@@ -42,6 +47,8 @@ struct ledger {
     int64_t window_start;
     int64_t booked_until;
     int64_t busy_until;
+    int64_t computes_until; /* without collectives */
+    collective_list collectives;
     struct work copy; /* the one that ends last */
     struct account copy_account;
     int64_t last_submission;
@@ -62,9 +69,9 @@ struct ledger {
     struct script script;
     long_gaps long_gaps;
 
-    /* So as not to look them up for each kernel. Each is an account plus one, or 0. */
+    /* So as not to look them up for each kernel. An account here is one more, or 0. */
     uint32_t busy_account;
-    VEC(uint32_t) kernel_accounts; /* by name */
+    VEC(struct known_kernel) kernels; /* by name */
 };
 
 /* Whether nothing in the input, nor any range around the device's work, shows a start-up. */

@@ -19,6 +19,10 @@ const struct device_report *report_detail_on(const struct device_report *device,
     return device->evidence[cause].is_in_recent ? device->recent : device;
 }
 
+double report_window_ns(const struct device_report *device) {
+    return (double)MAX(report_period(device)->window_ns, 1);
+}
+
 double report_steps(const struct device_report *device) {
     return (double)MAX(device->steps, 1);
 }
@@ -84,49 +88,47 @@ bool report_is_finding(const struct device_report *device, enum cause cause) {
            !(busy && cause == CAUSE_SYNC && is_at_cleared_line(device, cause));
 }
 
-/* One line is never both blamed and cleared. */
+static int64_t whole_ns(double ns) {
+    return (int64_t)MIN(ns, (double)END_OF_TIME);
+}
+
+/* A late rank answers for the others' waiting, and a rank's own waiting is never its fault. One
+ * line is never both blamed and cleared. */
 static void add_findings(struct report *report, size_t index) {
     struct device_report *device = &report->devices.items[index];
+    const struct exchange *exchange = &device->exchange;
     bool is_blamed = false;
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+    for (enum cause cause = 0; cause < CAUSE_COUNT && !ranks_excuse(report, device); cause++) {
         const struct evidence *evidence = &device->evidence[cause];
-        if (!report_is_finding(device, cause))
+        bool makes_late = exchange->lateness && exchange->cause == cause;
+        struct finding finding = {index, cause, evidence->avoidable_ns, evidence->predicted_speedup,
+                                  makes_late ? whole_ns(exchange->held_ns) : 0};
+        if (cause == CAUSE_PEER_WAIT)
+            finding.idle_ns =
+                makes_late ? 0 : finding.idle_ns - whole_ns(exchange->host_waiting_ns);
+        if (!makes_late && (!report_is_finding(device, cause) ||
+                            (double)finding.idle_ns < FINDING_SHARE * report_window_ns(device)))
             continue;
-        VEC_PUSH(&report->findings, (struct finding){index, cause, evidence->avoidable_ns,
-                                                     evidence->predicted_speedup});
+        finding.idle_ns += finding.waiting_ns;
+        VEC_PUSH(&report->findings, finding);
         is_blamed |= is_at_cleared_line(device, cause);
     }
     if (is_blamed)
         device->innocent = (struct innocent){0};
 }
 
-static double share_of(const struct device_report *device, int64_t ns) {
-    return (double)ns / (double)MAX(report_period(device)->window_ns, 1);
-}
-
-/* A GPU that is idle for longer than the others, while they are in collectives for longer than it,
- * is keeping them waiting. Returns about how long, over all of them. */
-static double time_waiting_for_straggler(const struct report *report) {
-    const struct device_report *late = NULL;
-    VEC_EACH (device, &report->devices)
-        if (report_can_judge(device) && report_period(device)->collective_ns &&
-            (!late || share_of(device, report_period(device)->idle_ns) >
-                          share_of(late, report_period(late)->idle_ns)))
-            late = device;
-    if (!late)
-        return 0;
-    const struct period_summary *its = report_period(late);
+/* It stands with the device that waits longest, but blames no rank. */
+static void add_turns(struct report *report) {
+    struct finding finding = {.cause = CAUSE_PEER_WAIT};
     double waiting = 0;
     VEC_EACH (device, &report->devices) {
-        const struct period_summary *own = report_period(device);
-        double share =
-            MIN(share_of(device, own->collective_ns) - share_of(late, its->collective_ns),
-                share_of(late, its->idle_ns - its->hole_ns - its->queued_ns) -
-                    share_of(device, own->idle_ns));
-        if (share > 0 && report_can_judge(device))
-            waiting += share * (double)own->window_ns;
+        waiting += exchange_waiting_ns(&device->exchange);
+        if (exchange_waiting_ns(&device->exchange) >
+            exchange_waiting_ns(&report->devices.items[finding.device].exchange))
+            finding.device = (size_t)(device - report->devices.items);
     }
-    return waiting;
+    finding.idle_ns = finding.waiting_ns = whole_ns(waiting);
+    VEC_PUSH(&report->findings, finding);
 }
 
 /* Without steps, idle time cannot be told from start-up, so it never makes a job starved. */
@@ -147,12 +149,12 @@ static enum verdict judge(const struct report *report) {
         if (report_is_steady(device) != any_steady || device->doubt)
             continue;
         window += (double)period->window_ns;
-        idle += (double)period->idle_ns;
+        idle += (double)period->idle_ns + device->exchange.waiting_ns;
         unseen += (double)report_unseen_ns(device);
     }
     if (all_doubtful || (window == 0 && report->imported))
         return VERDICT_INCONCLUSIVE;
-    idle += time_waiting_for_straggler(report);
+
     if (idle < STARVED_SHARE * window)
         return VERDICT_BUSY;
     return any_steady && idle - unseen >= STARVED_SHARE * window ? VERDICT_STARVED
@@ -176,14 +178,27 @@ static void order_notes(struct report *report) {
 void report_conclude(struct report *report) {
     order_notes(report);
     VEC_SORT(&report->devices, compare_devices);
+    ranks_compare(report);
     for (size_t i = 0; i < report->devices.count; i++) {
         report->simulated |= starts_with(report->devices.items[i].name, "Simulated");
         report->estimated |= report->devices.items[i].is_estimated;
         add_findings(report, i);
     }
+    VEC_KEEP_IF(note, &report->notes, note->kind != NOTE_COLLECTIVES || !report->ranks.matched);
+    if (report->ranks.take_turns)
+        add_turns(report);
     VEC_SORT(&report->findings, compare_findings);
     placement_conclude(report);
     report->verdict = judge(report);
+}
+
+int32_t report_rank_to_fix(const struct report *report, const struct finding *finding) {
+    const struct device_report *device = &report->devices.items[finding->device];
+    const struct evidence *evidence = &device->evidence[finding->cause];
+    bool is_own = finding->waiting_ns ? device->exchange.lateness != NOT_LATE
+                                      : finding->cause != CAUSE_PEER_WAIT ||
+                                            evidence->other_gpu_ns > evidence->ns / 2;
+    return is_own ? device->rank : -1;
 }
 
 void report_free(struct report *report) {
@@ -192,6 +207,7 @@ void report_free(struct report *report) {
     VEC_EACH (hang, &report->hangs)
         VEC_FREE(&hang->threads);
     VEC_FREE(&report->hangs);
+    ranks_free(&report->ranks);
     unused_free(&report->unused);
     placement_free(&report->placement);
     VEC_FREE(&report->blind_spots);

@@ -7,6 +7,7 @@
 #include "explain/fill.h"
 #include "explain/libraries.h"
 #include "explain/period.h"
+#include "explain/ranks.h"
 #include "explain/site.h"
 #include "explain/unused.h"
 #include "model/catalog.h"
@@ -180,6 +181,8 @@ struct stall {
 };
 
 struct device_report {
+    size_t input;    /* which of the report's it came from; each has its own clock */
+    uint32_t number; /* in that input's catalog */
     int32_t rank;
     uint32_t index;
     const char *name;
@@ -224,6 +227,7 @@ struct device_report {
 
     struct card card;
     struct fill fill;
+    struct exchange exchange;
 
     /* Where old events were dropped, the report on those that are kept. It is owned. */
     struct device_report *recent;
@@ -274,7 +278,13 @@ struct finding {
     enum cause cause;
     int64_t idle_ns;
     double predicted_speedup; /* 0 if there is no prediction */
+    int64_t waiting_ns;       /* a part of `idle_ns`: the other ranks', for this one */
 };
+
+/* Whether it is about ranks that come late for no idle cause. */
+static inline bool finding_is_only_lateness(const struct finding *finding) {
+    return finding->cause == CAUSE_PEER_WAIT && finding->waiting_ns;
+}
 
 enum verdict { VERDICT_INCONCLUSIVE, VERDICT_STARVED, VERDICT_BUSY, VERDICT_UNUSED };
 
@@ -345,6 +355,8 @@ struct report {
     bool may_have_missed_work;
     struct job_ending ended;
     int64_t detail_from; /* since the start of the job; 0 if no events were dropped */
+    size_t inputs;
+    size_t summaries; /* the inputs of which only a summary was read */
     uint64_t events;
     uint64_t lost_events;
     VEC(struct device_report) devices;
@@ -352,6 +364,7 @@ struct report {
     VEC(struct hang) hangs;
     struct unused unused;
     struct placement placement;
+    struct ranks ranks;
     VEC(struct blind_spot) blind_spots;
     VEC(struct note) notes;
 };
@@ -367,6 +380,9 @@ const struct period_summary *report_period(const struct device_report *device);
 
 /* The report that holds the evidence on a cause: the device's own, or that on its kept events. */
 const struct device_report *report_detail_on(const struct device_report *device, enum cause cause);
+
+/* The length of that period; never 0. */
+double report_window_ns(const struct device_report *device);
 
 /* Its steps, or 1 without any, and their mean length. */
 double report_steps(const struct device_report *device);
@@ -390,6 +406,9 @@ bool report_can_judge(const struct device_report *device);
 
 /* Whether a cause is large enough, and sure enough, to be a finding. */
 bool report_is_finding(const struct device_report *device, enum cause cause);
+
+/* The rank to fix, or -1. One that waits for others is not it. */
+int32_t report_rank_to_fix(const struct report *report, const struct finding *finding);
 
 void report_free(struct report *report);
 

@@ -8,6 +8,7 @@ static void add_work(struct period_summary *summary, const struct account *accou
         amount_add(&summary->kernels, amount);
     summary->graphs += account->work_kind == WORK_GRAPH ? amount.count : 0;
     summary->collective_ns += account->flags & ACCOUNT_COLLECTIVE ? amount.ns : 0;
+    summary->collectives += account->flags & ACCOUNT_COLLECTIVE ? amount.count : 0;
     if (!is_transfer(account->work_kind))
         return;
     struct traffic *traffic =
@@ -23,6 +24,7 @@ void summary_add(struct period_summary *summary, const struct classified *classi
         const struct account *account = account_of(classified, share);
         if (account->role == ROLE_BUSY) {
             summary->busy_ns += share->amount.ns;
+            summary->exchange_ns += account->flags & ACCOUNT_COLLECTIVE ? share->amount.ns : 0;
         } else if (account->role == ROLE_IDLE) {
             summary->idle_ns += share->amount.ns;
             summary->causes[share->cause] += share->amount.ns;

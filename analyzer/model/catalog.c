@@ -34,6 +34,7 @@ void catalog_free(struct catalog *catalog) {
     VEC_FREE(&catalog->exits);
     VEC_FREE(&catalog->facts);
     VEC_FREE(&catalog->history.digests);
+    VEC_FREE(&catalog->history.collectives);
 }
 
 const char *catalog_filesystem(const struct catalog *catalog, const char *folder) {

@@ -36,6 +36,8 @@ struct period_summary {
     int64_t hole_ns;   /* the part of the idle time that missing records may have filled */
     int64_t queued_ns; /* and the part in which work was waiting to start */
     int64_t collective_ns;
+    int64_t exchange_ns; /* the busy time in which only collectives ran */
+    uint64_t collectives;
     int64_t causes[CAUSE_COUNT];
     struct amount kernels;
     uint64_t graphs;

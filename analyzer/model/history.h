@@ -2,6 +2,7 @@
 #ifndef GPUWHY_MODEL_HISTORY_H
 #define GPUWHY_MODEL_HISTORY_H
 
+#include "model/collective.h"
 #include "model/figures.h"
 #include "util/vec.h"
 
@@ -69,12 +70,31 @@ struct digest {
     struct long_gap stalls[WORST_STALLS_MAX]; /* longest first, then zeroes */
 };
 
+static inline void digest_visit_frames(struct digest *digest,
+                                       void (*visit)(void *context, uint32_t *frame),
+                                       void *context) {
+    visit(context, &digest->open_gap.frame);
+    for (size_t i = 0; i < WORST_STALLS_MAX; i++)
+        visit(context, &digest->stalls[i].frame);
+    struct stretch *stretches[] = {&digest->lead, &digest->steady, &digest->tail, &digest->open};
+    for (size_t i = 0; i < COUNT_OF(stretches); i++)
+        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+            for (size_t site = 0; site < TOP_SITES; site++)
+                visit(context, &stretches[i]->sites[cause][site].frame);
+}
+
+struct logged_collective {
+    uint32_t device;
+    struct collective collective;
+};
+
 struct history {
     int64_t detail_start; /* every event that ends later is kept; 0 if none was dropped */
     uint64_t events;
     uint64_t lost_events;
     uint64_t orphans;
     VEC(struct digest) digests;
+    VEC(struct logged_collective) collectives; /* only in a summary */
 };
 
 #endif

@@ -77,6 +77,7 @@ static bool pass_on(struct block_reader *reader, struct catalog *catalog, event_
 
 bool blocks_next(struct block_reader *reader, struct catalog *catalog, event_sink sink,
                  void *context, struct ending *ending) {
+    catalog->format_version = reader->header->version;
     reader->ending.kind = read_block(reader);
     bool has_next = reader->ending.kind == ENDING_WHOLE && pass_on(reader, catalog, sink, context);
     *ending = reader->ending;

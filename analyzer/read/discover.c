@@ -35,12 +35,15 @@ static void add_file(found_list *list, char *path) {
 
 /* Returns 0 or an errno value. */
 static int search(found_list *list, const char *folder, int depth) {
-    char *events = join_path(folder, EVENTS_FILE);
-    if (access(events, F_OK) == 0) {
-        add_file(list, events);
-        return 0;
+    static const char *const FILES[] = {EVENTS_FILE, SUMMARY_FILE};
+    for (size_t i = 0; i < COUNT_OF(FILES); i++) {
+        char *file = join_path(folder, FILES[i]);
+        if (access(file, F_OK) == 0) {
+            add_file(list, file);
+            return 0;
+        }
+        free(file);
     }
-    free(events);
     DIR *listing = depth ? opendir(folder) : NULL;
     if (!listing)
         return depth ? errno : 0;
@@ -69,6 +72,10 @@ static bool in_same_recording(const struct found *a, const struct found *b) {
     return length == recording_length(b->path) && strncmp(a->path, b->path, length) == 0;
 }
 
+static bool began_together(const struct found *a, const struct found *b) {
+    return llabs(a->time - b->time) < START_SPREAD_MAX;
+}
+
 /* A launcher may give one id to several runs, so the parts must also have begun about together. */
 static bool in_same_job(const struct found *a, const struct found *b) {
     const char mark[] = {SESSION_PART_MARK, '\0'};
@@ -76,7 +83,7 @@ static bool in_same_job(const struct found *a, const struct found *b) {
     const char *second = b->source.header.job;
     size_t length = strcspn(first, mark);
     return length == strcspn(second, mark) && strncmp(first, second, length) == 0 &&
-           llabs(a->time - b->time) < START_SPREAD_MAX;
+           began_together(a, b);
 }
 
 static int compare_paths(const void *left, const void *right) {
@@ -104,10 +111,17 @@ static bool take_newest_job(struct inputs *inputs, found_list *list, bool mentio
             inputs_add(inputs, &found->source);
         } else {
             others++;
+            if (readable && !found->problem && began_together(found, readable)) {
+                VEC_PUSH(&inputs->neighbours, found->source);
+                found->source.path = NULL;
+            }
         }
     }
-    if (readable && others && mention_others)
-        log_message("reading the newest of several jobs, %s", readable->path);
+    if (readable && others && mention_others) {
+        inputs->passed_over += others;
+        free(inputs->newest);
+        inputs->newest = format_text("%s", readable->path);
+    }
     return readable != NULL;
 }
 

@@ -95,4 +95,9 @@ void inputs_free(struct inputs *inputs) {
     VEC_EACH (source, &inputs->sources)
         source_free(source);
     VEC_FREE(&inputs->sources);
+    VEC_EACH (source, &inputs->neighbours)
+        source_free(source);
+    VEC_FREE(&inputs->neighbours);
+    free(inputs->newest);
+    inputs->newest = NULL;
 }

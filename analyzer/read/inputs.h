@@ -6,6 +6,11 @@
 
 struct inputs {
     VEC(struct source) sources;
+    /* Recordings from the same folders and about the same time, with other job ids. Not every
+     * launcher gives its hosts a common one. */
+    VEC(struct source) neighbours;
+    size_t passed_over;   /* recordings of other jobs, in a folder that was named */
+    char *newest;         /* and the one that was taken there */
     bool some_unreadable; /* a part of the job was left out, with a message */
 };
 

@@ -34,6 +34,7 @@ static struct ending read_parts(const struct source *source, const part_list *pa
     double total = 0;
     VEC_EACH (part, parts)
         total += (double)part->length;
+    catalog->format_version = source->header.version;
     struct block_reader reader;
     bool has_next = blocks_start(&reader, &source->header, parts);
     struct ending ending = reader.ending;

@@ -126,6 +126,19 @@ struct outcome source_open(struct source *source, const char *path) {
     return outcome;
 }
 
+bool source_open_summary(struct source *summary, const struct source *source) {
+    char *path = format_text("%.*s" SUMMARY_FILE, (int)(base_name(source->path) - source->path),
+                             source->path);
+    char *problem = source_open(summary, path).problem;
+    bool is_open = !problem && summary->format == FORMAT_RECORDING &&
+                   memcmp(&summary->header, &source->header, sizeof source->header) == 0;
+    if (!is_open)
+        source_free(summary);
+    free(problem);
+    free(path);
+    return is_open;
+}
+
 static struct outcome gather(struct source *source, struct import *import,
                              struct progress *progress) {
     struct input input;

@@ -20,8 +20,9 @@ struct source {
     bool collector_alive;
     bool may_be_other_json; /* its first bytes are not those of a profiler's trace */
     bool needs_export; /* it is one of Nsight Systems' own reports; set even if opening fails */
-    bool was_found;    /* in a folder, rather than named */
-    int32_t rank;      /* the one that a trace gives itself, or -1 */
+    bool prefers_summary;
+    bool was_found; /* in a folder, rather than named */
+    int32_t rank;   /* the one that a trace gives itself, or -1 */
 };
 
 /* Tells the format from the first bytes. */
@@ -30,6 +31,9 @@ struct outcome source_open(struct source *source, const char *path);
 /* Reads as far as the file is sound. `progress` may be NULL. */
 struct outcome source_read(struct source *source, struct catalog *catalog, event_sink sink,
                            void *context, struct progress *progress);
+
+/* Opens the summary that lies beside a recording, if there is one and it is of that recording. */
+bool source_open_summary(struct source *summary, const struct source *source);
 
 void source_free(struct source *source);
 

@@ -254,6 +254,8 @@ char *advice_other_fix(const struct device_report *device, enum cause cause) {
 static const char *proviso(const struct device_report *device, enum cause cause) {
     if (cause == CAUSE_DATA_LOADING && !device->loader.is_measured)
         return ", if cores and disk keep up";
+    if (device->exchange.lateness)
+        return ", until another rank is the last";
     if (report_has_collectives(device))
         return ", if the other ranks keep up";
     return cause == CAUSE_LAUNCH ? ", roughly: recording distorts short launches" : "";

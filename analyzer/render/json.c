@@ -4,8 +4,10 @@
 #include "render/card.h"
 #include "render/course.h"
 #include "render/fill.h"
+#include "render/finding.h"
 #include "render/hang.h"
 #include "render/notes.h"
+#include "render/ranks.h"
 #include "render/remarks.h"
 #include "render/units.h"
 
@@ -175,6 +177,7 @@ static void write_device(json_writer json, const struct device_report *device) {
     } else {
         json_null(json, "steady");
     }
+    ranks_write_device(json, device);
     card_write_json(json, device);
     fill_write_json(json, device);
     write_course(json, device);
@@ -188,23 +191,27 @@ static void write_device(json_writer json, const struct device_report *device) {
 static void write_finding(json_writer json, const struct report *report,
                           const struct finding *finding) {
     const struct device_report *device = &report->devices.items[finding->device];
-    const struct evidence *evidence = &device->evidence[finding->cause];
+    static const struct evidence NONE;
+    const struct evidence *evidence =
+        finding_is_only_lateness(finding) ? &NONE : &device->evidence[finding->cause];
+    int32_t rank = report_rank_to_fix(report, finding);
     json_open_object(json, NULL);
     json_string(json, "cause", cause_name(finding->cause));
     json_string(json, "detail", detail_name(evidence->detail));
-    json_integer_if(json, "rank", device->rank >= 0, device->rank);
+    json_integer_if(json, "rank", rank >= 0, rank);
     json_integer(json, "device", (int64_t)finding->device);
     json_site(json, "site", evidence->sites[0].site);
     write_label(json, evidence->labels[0].site);
     json_bool(json, "inferred", evidence->inferred_ns > evidence->ns / 2);
     json_integer(json, "idle_ns", finding->idle_ns);
+    json_integer(json, "waiting_ns", finding->waiting_ns);
     write_speedup(json, "predicted_speedup", finding->predicted_speedup);
     uint32_t workers = finding->cause == CAUSE_DATA_LOADING
                            ? report_detail_on(device, finding->cause)->loader.advised_workers
                            : 0;
     json_integer_if(json, "workers", workers, workers);
-    write_sentences(json, "evidence", advice_evidence(device, finding->cause));
-    write_new_text(json, "fix", advice_fix(device, finding->cause));
+    write_sentences(json, "evidence", finding_evidence(report, finding));
+    write_new_text(json, "fix", finding_fix(report, finding));
     write_other_fix(json, device, finding->cause);
     json_close_object(json);
 }
@@ -319,6 +326,10 @@ static void write_capture(json_writer json, const struct report *report) {
     json_open_array(json, "notes");
     VEC_EACH (note, &report->notes)
         write_new_text(json, NULL, note_text(note));
+    sentences on_ranks = ranks_notes(report);
+    VEC_EACH (note, &on_ranks)
+        json_string(json, NULL, *note);
+    sentences_free(&on_ranks);
     json_close_array(json);
     json_close_object(json);
 }
@@ -333,6 +344,7 @@ void render_json(const struct report *report, FILE *out) {
     VEC_EACH (device, &report->devices)
         write_device(json, device);
     json_close_array(json);
+    ranks_write_json(json, report);
     json_open_array(json, "findings");
     VEC_EACH (finding, &report->findings)
         write_finding(json, report, finding);

@@ -4,9 +4,11 @@
 #include "render/card.h"
 #include "render/course.h"
 #include "render/fill.h"
+#include "render/finding.h"
 #include "render/hang.h"
 #include "render/notes.h"
 #include "render/paragraph.h"
+#include "render/ranks.h"
 #include "render/remarks.h"
 #include "render/units.h"
 #include "util/text.h"
@@ -16,6 +18,8 @@
 #define BAR_WIDTH 20U
 #define ROW_LABEL_WIDTH 21U
 #define FINDINGS_SHOWN 3U
+/* With more GPUs than this, one of them is not worth the whole story. */
+#define DETAILED_DEVICES_MAX 8U
 /* Rows smaller than this share of a step are summed into one. */
 #define ROW_SHARE 0.002
 #define LEFT_OUT_SHARE 0.1
@@ -84,11 +88,15 @@ static void print_verdict(const struct report *report, const struct device_repor
                       ? "The GPU may have been running work that the trace lacks."
                       : "That is an upper bound: too many device records are missing to tell.";
     else if (first && first->idle_ns >= period->causes[CAUSE_UNKNOWN])
-        comment = advice_headline(device, first->cause);
+        comment = finding_headline(report, first);
     else if (period->causes[CAUSE_UNKNOWN] * 2 > period->idle_ns)
         comment =
             device->trace ? "The trace does not show why." : "The recording does not show why.";
     fputc('\n', out);
+    char *on_ranks = ranks_headline(report);
+    if (on_ranks)
+        paragraph(out, 0, 0, "%s", on_ranks);
+    free(on_ranks);
     if (report->verdict == VERDICT_INCONCLUSIVE && device->doubt == DOUBT_SHORT_WINDOW)
         paragraph(out, 0, 0,
                   "Inconclusive: the GPU is idle for %s of the %s from its first work to its last, "
@@ -139,9 +147,15 @@ static void print_ledger(const struct device_report *device, FILE *out) {
         return;
     double window = (double)period->window_ns;
     double steps = report_steps(device);
-    struct row rows[CAUSE_COUNT + 1] = {{period->busy_ns, "GPU working", {0}}};
+    int64_t waiting = (int64_t)device->exchange.waiting_ns;
+    struct row rows[CAUSE_COUNT + 3] = {
+        {period->busy_ns - period->exchange_ns, "GPU working", {0}},
+        {waiting, "waiting in collectives", {0}},
+        {period->exchange_ns - waiting,
+         device->exchange.is_split ? "communicating" : "only collectives",
+         {0}}};
     struct row rest = {0, "everything else", {0}};
-    size_t count = 1;
+    size_t count = 3;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
 
         int64_t ns = period->causes[cause];
@@ -164,10 +178,11 @@ static void print_ledger(const struct device_report *device, FILE *out) {
         print_row(&rest, window, steps, out);
 }
 
-static void print_fix(const struct device_report *device, enum cause cause, int indent, FILE *out) {
-    char *fix = advice_fix(device, cause);
-    char *prediction = advice_prediction(device, cause);
-    char *other = advice_other_fix(device, cause);
+static void print_fix(const struct report *report, const struct finding *finding, int indent,
+                      FILE *out) {
+    char *fix = finding_fix(report, finding);
+    char *prediction = finding_prediction(report, finding);
+    char *other = advice_other_fix(&report->devices.items[finding->device], finding->cause);
     paragraph(out, indent, indent + 2, "Fix: %s", fix);
     paragraph(out, indent + 2, indent + 4, "%s", prediction);
     if (other)
@@ -186,22 +201,23 @@ static void print_findings(const struct report *report, const struct device_repo
         found += &report->devices.items[finding->device] == device;
         predicted +=
             &report->devices.items[finding->device] == device && finding->predicted_speedup > 0;
-        if (&report->devices.items[finding->device] != device || shown == FINDINGS_SHOWN)
+        if (&report->devices.items[finding->device] != device ||
+            shown == (report->devices.count > DETAILED_DEVICES_MAX ? 1 : FINDINGS_SHOWN))
             continue;
         if (shown++)
-            fprintf(out, "\nAlso: %s\n", advice_cause_label(device, finding->cause));
+            fprintf(out, "\nAlso: %s\n", finding_label(report, finding));
         else if (report->verdict == VERDICT_STARVED &&
                  finding->idle_ns >= report_period(device)->causes[CAUSE_UNKNOWN])
             fputs("\nEvidence\n", out);
         else
-            fprintf(out, "\nEvidence on %s\n", advice_cause_label(device, finding->cause));
-        sentences evidence = advice_evidence(device, finding->cause);
+            fprintf(out, "\nEvidence on %s\n", finding_label(report, finding));
+        sentences evidence = finding_evidence(report, finding);
         VEC_EACH (sentence, &evidence)
             paragraph(out, 2, 4, "%s", *sentence);
         sentences_free(&evidence);
         if (shown == 1)
             fputc('\n', out);
-        print_fix(device, finding->cause, shown == 1 ? 0 : 2, out);
+        print_fix(report, finding, shown == 1 ? 0 : 2, out);
     }
     if (predicted > 1 && device->all_fixes_speedup > 0) {
         double step = report_step_ns(device);
@@ -259,18 +275,6 @@ static void print_innocent(const struct device_report *device, FILE *out) {
     sentences_free(&innocent);
 }
 
-static void print_all_devices(const struct report *report, FILE *out) {
-    fputs("\nAll GPUs\n", out);
-    VEC_EACH (device, &report->devices) {
-        const struct period_summary *period = report_period(device);
-        paragraph(out, 2, 4, "%s: idle %s%s%s%s", device_label(device).text,
-                  percent_label((double)period->idle_ns, (double)period->window_ns).text,
-                  period->idle_ns ? ", chiefly " : "",
-                  period->idle_ns ? advice_cause_label(device, largest_cause(period->causes)) : "",
-                  device->has_steps ? "" : " (no steps)");
-    }
-}
-
 static const struct device_report *choose_device(const struct report *report) {
     if (report->findings.count)
         return &report->devices.items[report->findings.items[0].device];
@@ -288,6 +292,10 @@ static void print_notes(const struct report *report, FILE *out) {
         paragraph(out, 0, 2, "%s", text);
         free(text);
     }
+    sentences on_ranks = ranks_notes(report);
+    VEC_EACH (note, &on_ranks)
+        paragraph(out, 0, 2, "%s", *note);
+    sentences_free(&on_ranks);
     if (report->ended.how == END_EXITED && report->ended.number == 0 && !report->incomplete)
         fputs("The job ended normally.\n", out);
     if (report->simulated)
@@ -313,13 +321,15 @@ void render_text(const struct report *report, FILE *out) {
         print_ledger(device, out);
         print_findings(report, device, out);
         print_remarks(report, out);
-        fill_print(device, out);
-        card_print(report, device, out);
-        print_drift(device, out);
-        course_print(device, out);
-        print_innocent(device, out);
+        if (report->devices.count <= DETAILED_DEVICES_MAX) {
+            fill_print(device, out);
+            card_print(report, device, out);
+            print_drift(device, out);
+            course_print(device, out);
+            print_innocent(device, out);
+        }
         if (report->devices.count > 1)
-            print_all_devices(report, out);
+            ranks_print(report, out);
     } else {
         paragraph(out, 0, 2, TEXT_REPORT_START "%s", report->title ? report->title : "a job");
         print_hangs(report, out);

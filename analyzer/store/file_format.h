@@ -12,6 +12,10 @@
 #define EVENTS_FILE "events.gpuwhy"
 /* A long recording goes on in these, numbered from 1. */
 #define PART_FILE "part-%06u.gpuwhy"
+/* A finished recording in brief: the same container, with a history and no events. */
+#define SUMMARY_FILE "summary.gpuwhy"
+/* The fact that marks one. Its value lists the causes of findings that only the events can give. */
+#define SUMMARY_FACT "summary"
 #define REPORT_FILE "report.txt"
 #define FILE_MAGIC "GPUWHY\r\n"
 #define FILE_VERSION 4U

@@ -11,6 +11,10 @@ static size_t code_cause_count(struct coder *coder) {
     return code_number(coder, CAUSE_COUNT, CAUSE_COUNT + 1);
 }
 
+static bool has_exchanges(const struct coder *coder) {
+    return !coder->catalog->format_version || coder->catalog->format_version >= 4;
+}
+
 static void code_amount(struct coder *coder, struct amount *amount) {
     amount->ns = MIN(MAX(amount->ns, 0), TIME_LIMIT - 1);
     CODE(amount->ns, TIME_LIMIT);
@@ -31,6 +35,10 @@ static void code_stretch(struct coder *coder, struct stretch *stretch) {
     CODE_LENGTH(figures->hole_ns);
     CODE_LENGTH(figures->queued_ns);
     CODE_LENGTH(figures->collective_ns);
+    if (has_exchanges(coder)) {
+        CODE(figures->exchange_ns, (uint64_t)figures->busy_ns + 1);
+        CODE(figures->collectives, LENGTH_LIMIT);
+    }
     code_amount(coder, &figures->kernels);
     code_traffic(coder, &figures->uploads);
     code_traffic(coder, &figures->downloads);
@@ -94,6 +102,22 @@ static void code_digest(struct coder *coder, struct digest *digest) {
         code_gap(coder, &digest->stalls[i]);
 }
 
+static void code_collectives(struct coder *coder, struct history *history) {
+    size_t count = code_number(coder, history->collectives.count,
+                               history->digests.count * COLLECTIVES_KEPT + 1);
+    int64_t time = 0;
+    for (size_t i = 0; i < count && !coder->malformed; i++) {
+        VEC_EXTEND(&history->collectives, i + 1);
+        struct collective *collective = &history->collectives.items[i].collective;
+        int64_t length = collective->end - collective->start;
+        CODE_ID(history->collectives.items[i].device, devices);
+        CODE(collective->operation, OPERATION_COUNT);
+        collective->end = code_difference(coder, collective->end, &time, TIME_LIMIT);
+        collective->start = collective->end - CODE(length, (uint64_t)collective->end + 1);
+        CODE(collective->alone_ns, (uint64_t)length + 1);
+    }
+}
+
 void history_entry_code(struct coder *coder, struct history *history) {
     CODE(history->detail_start, TIME_LIMIT);
     CODE(history->events, SIZE_LIMIT / 2);
@@ -106,9 +130,12 @@ void history_entry_code(struct coder *coder, struct history *history) {
         code_digest(coder, digest);
         coder->malformed |= i && digest->device <= digest[-1].device;
     }
+    if (has_exchanges(coder))
+        code_collectives(coder, history);
     coder->malformed |= !history->detail_start;
     if (coder->malformed && !coder->output) {
         VEC_FREE(&history->digests);
+        VEC_FREE(&history->collectives);
         *history = (struct history){0};
     }
 }

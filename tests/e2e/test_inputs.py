@@ -40,7 +40,7 @@ def report_of(*paths, **options):
         (bytes(range(256)) * 9, "not a gpuwhy recording"),
         (b"GPUW", "cut off"),
         (b"GPUWHY\r\n\x01\0\0\0" + bytes(300), "damaged"),
-        (b"GPUWHY\r\n\x07\0\0\0" + bytes(300), "version 7, and this gpuwhy reads up to version 3"),
+        (b"GPUWHY\r\n\x07\0\0\0" + bytes(300), "version 7, and this gpuwhy reads up to version 4"),
     ],
 )
 def test_a_bad_file_is_named_with_the_cause(tmp_path, command, contents, cause):

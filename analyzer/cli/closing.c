@@ -1,0 +1,142 @@
+#include "cli/closing.h"
+
+#include "cli/study.h"
+#include "render/remarks.h"
+#include "render/text.h"
+#include "store/summary.h"
+#include "util/log.h"
+#include "util/text.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static bool is_users_file(const char *path) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return errno != ENOENT;
+    char start[sizeof TEXT_REPORT_START] = "";
+    bool ours = fgets(start, sizeof start, file) && strcmp(start, TEXT_REPORT_START) == 0;
+    fclose(file);
+    return !ours;
+}
+
+/* In the recording's folder, or, rather than replace a file of the user's there, in the collector's
+ * own. */
+static void save_report(const struct study *study, const char *folder, const char *own_folder) {
+    char *path = format_text("%s/%s", folder, REPORT_FILE);
+    char *draft = format_text("%s/%s", own_folder, REPORT_FILE ".XXXXXX");
+    if (is_users_file(path)) {
+        free(path);
+        path = format_text("%s/%s", own_folder, REPORT_FILE);
+    }
+    int fd = mkstemp(draft);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+    if (file)
+        render_text(&study->report, file);
+    if (!file || fclose(file) != 0 || rename(draft, path) != 0) {
+        log_message("cannot write %s: %s", path, strerror(errno));
+        unlink(draft);
+    }
+    free(path);
+    free(draft);
+}
+
+/* The findings and doubts that a summary cannot give. */
+static char *list_further(const struct report *report) {
+    bool has_doubt = report->estimated || !report->devices.count;
+    VEC_EACH (device, &report->devices)
+        has_doubt |= device->doubt != DOUBT_NONE;
+    char *list =
+        format_text("%s%s", report->hangs.count ? "stalled " : "", has_doubt ? "doubt " : "");
+    remark_list remarks = remarks_of(report);
+    VEC_EACH (remark, &remarks) {
+        char *longer =
+            contains(list, remark->cause) ? NULL : format_text("%s%s ", list, remark->cause);
+        if (longer) {
+            free(list);
+            list = longer;
+        }
+    }
+    remarks_free(&remarks);
+    return list;
+}
+
+static void save_summary(const struct study *study, const char *own_folder) {
+    const struct analysis *analysis = study->analyses.items[0];
+    char *path = join_path(own_folder, SUMMARY_FILE);
+    char *draft = format_text("%s.XXXXXX", path);
+    char *further = list_further(&study->report);
+    VEC(struct unseen) unseen = {0};
+    VEC_EACH (spot, &analysis->blind_spots)
+        VEC_PUSH(&unseen, *spot);
+    if (analysis->has_windows)
+        VEC_PUSH(&unseen, (struct unseen){.reason = UNSEEN_BETWEEN_WINDOWS});
+    int fd = mkstemp(draft);
+    int error = errno;
+    if (fd >= 0) {
+        struct history history = analysis_summary(analysis, &study->report);
+        error = summary_write(fd, &study->inputs.sources.items->header, &analysis->catalog,
+                              &history, unseen.items, unseen.count, further);
+    }
+    /* The events serve in its place, so a failure is no news. */
+    if (error || rename(draft, path) != 0)
+        unlink(draft);
+    VEC_FREE(&unseen);
+    free(further);
+    free(draft);
+    free(path);
+}
+
+static bool has_summary(const struct source *source) {
+    struct source summary;
+    bool is_there = source_open_summary(&summary, source);
+    if (is_there)
+        source_free(&summary);
+    return is_there;
+}
+
+enum company { ALONE, OTHERS_RUN, OTHERS_ENDED };
+
+static enum company look_around(const struct folder *folder, const struct study *own) {
+    struct inputs inputs;
+    if (!inputs_discover(&inputs, &folder->path, 1))
+        return ALONE;
+    size_t neighbours = own->report.ranks.missing.count ? inputs.neighbours.count : 0;
+    enum company company =
+        inputs.sources.count + neighbours > 1 || inputs.some_unreadable ? OTHERS_ENDED : ALONE;
+    const struct file_header *header = &own->inputs.sources.items->header;
+    for (size_t i = 0; company == OTHERS_ENDED && i < inputs.sources.count + neighbours; i++) {
+        const struct source *source =
+            i < neighbours ? &inputs.neighbours.items[i] : &inputs.sources.items[i - neighbours];
+        if (memcmp(&source->header, header, sizeof *header) != 0 && !has_summary(source))
+            company = OTHERS_RUN;
+    }
+    inputs_free(&inputs);
+    return company;
+}
+
+/* Of collectors that share a folder, each writes its summary before it looks for the others', so
+ * the last to end finds them all and reports on the whole job. */
+void closing_report(const struct folder *folder, FILE *out) {
+    struct study study;
+    if (!study_open(&study, &folder->own_path, 1, STUDY_AS_IS))
+        return;
+    if (study.endings.items[0].kind == ENDING_WHOLE)
+        save_summary(&study, folder->own_path);
+    enum company company = look_around(folder, &study);
+    if (company == OTHERS_ENDED) {
+        study_free(&study);
+        if (!study_open(&study, &folder->path, 1, STUDY_AS_IS))
+            return;
+    }
+    save_report(&study, company == OTHERS_RUN ? folder->own_path : folder->path, folder->own_path);
+    if (out && company == OTHERS_RUN) {
+        log_message("other parts of the job have not ended; the last to do so reports on all, as "
+                    "does 'gpuwhy report %s'",
+                    folder->path);
+    } else if (out) {
+        fputc('\n', out);
+        render_text(&study.report, out);
+    }
+    study_free(&study);
+}

@@ -1,0 +1,127 @@
+#include "explain/lateness.h"
+
+/* A difference from the other ranks is the reason if it covers this much of the lateness. */
+#define REASON_SHARE (1.0 / 3)
+
+/* The ways in which a rank spends its own time: the causes, and then these. */
+enum { USE_KERNELS = CAUSE_COUNT, USE_STARTING, USE_ALL_IDLE, USE_COUNT };
+
+/* What the ranks that are not late spend, for each step or else for each nanosecond. */
+struct norm {
+    const struct ranks *ranks;
+    bool is_by_step;
+    double usual[USE_COUNT];
+};
+
+static double units_of(const struct norm *norm, const struct device_report *device) {
+    return norm->is_by_step ? report_steps(device) : report_window_ns(device);
+}
+
+/* A lone step can be late from its start, for reasons that came before it. */
+static double start_of(const struct norm *norm, const struct device_report *device) {
+    const struct ranks *ranks = norm->ranks;
+    if (!norm->is_by_step || device->steps != 1 || !device->exchange.matched || ranks->has_islands)
+        return 0;
+    return (double)clock_shifted(ranks->clocks.items[device->input].shift, device->exchange.from);
+}
+
+static double time_in(const struct norm *norm, const struct device_report *device, unsigned use) {
+    const struct period_summary *period = report_period(device);
+    switch (use) {
+    case USE_KERNELS:
+        return (double)(period->busy_ns - period->exchange_ns);
+    case USE_STARTING:
+        return start_of(norm, device);
+    case USE_ALL_IDLE:
+        return (double)(period->idle_ns - period->causes[CAUSE_PEER_WAIT]);
+    default:
+        return (double)period->causes[use];
+    }
+}
+
+static bool comes_late(const struct device_report *device) {
+    return device->exchange.late_ns >= FINDING_SHARE * report_window_ns(device);
+}
+
+static int compare_reals(const void *left, const void *right) {
+    return COMPARE(*(const double *)left, *(const double *)right);
+}
+
+/* Steps that were only inferred may be counted differently on each rank. */
+static struct norm find_norm(const struct ranks *ranks, const party_list *parties) {
+    struct norm norm = {ranks, true, {0}};
+    bool all_late = true;
+    VEC_EACH (party, parties) {
+        norm.is_by_step &= (*party)->has_steps && (*party)->basis > BASIS_LOOP;
+        all_late &= comes_late(*party);
+    }
+    for (unsigned use = 0; use < USE_COUNT; use++) {
+        VEC(double) values = {0};
+        VEC_EACH (party, parties)
+            if (all_late || !comes_late(*party))
+                VEC_PUSH(&values, time_in(&norm, *party, use) / units_of(&norm, *party));
+        VEC_SORT(&values, compare_reals);
+        norm.usual[use] = values.count ? values.items[(values.count - 1) / 2] : 0;
+        VEC_FREE(&values);
+    }
+    return norm;
+}
+
+static void find_reason(struct device_report *device, const struct norm *norm) {
+    struct exchange *exchange = &device->exchange;
+    double best = REASON_SHARE * exchange->late_ns;
+    for (unsigned use = CAUSE_UNKNOWN + 1; use <= USE_STARTING; use++) {
+        double own = time_in(norm, device, use);
+        double usual = norm->usual[use] * units_of(norm, device);
+        if (use == CAUSE_PEER_WAIT || own - usual < best || (use == USE_STARTING && usual == 0))
+            continue;
+        best = own - usual;
+        exchange->lateness = use == USE_KERNELS    ? LATE_BY_KERNELS
+                             : use == USE_STARTING ? LATE_FROM_START
+                                                   : LATE_BY_IDLING;
+        exchange->cause = use < CAUSE_COUNT ? (enum cause)use : CAUSE_PEER_WAIT;
+        exchange->own_ns = own;
+        exchange->usual_ns = usual;
+    }
+    /* One that waits as much itself only passes a delay on, or takes turns with the others. */
+    if (!exchange->lateness && exchange_waiting_ns(exchange) < exchange->late_ns / 2) {
+        exchange->lateness = LATE_UNEXPLAINED;
+        exchange->cause = CAUSE_PEER_WAIT;
+    }
+}
+
+static void limit_speedup(double *speedup, double gain_share) {
+    *speedup = gain_share < 1 ? MIN(*speedup, 1 / (1 - gain_share)) : *speedup;
+}
+
+/* The replay knows one rank. A fix gains only until the next rank is the last, and then what the
+ * same fix would gain there. `predicted` is the device's report, or that on its kept events. */
+static void limit_predictions(const struct device_report *device, const struct norm *norm,
+                              struct device_report *predicted) {
+    double margin = device->exchange.margin_ns / report_window_ns(device);
+    double to_share = units_of(norm, device) / report_window_ns(device);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        double gain = margin + norm->usual[cause] * to_share;
+        limit_speedup(&predicted->evidence[cause].predicted_speedup, gain);
+        limit_speedup(&predicted->evidence[cause].speedup_without_sync, gain);
+    }
+    limit_speedup(&predicted->all_fixes_speedup, margin + norm->usual[USE_ALL_IDLE] * to_share);
+}
+
+void lateness_judge(struct ranks *ranks, const party_list *parties) {
+    struct norm norm = find_norm(ranks, parties);
+    double waiting = 0;
+    VEC_EACH (party, parties) {
+        struct device_report *device = *party;
+        waiting += exchange_waiting_ns(&device->exchange) / report_window_ns(device);
+        if (comes_late(device))
+            find_reason(device, &norm);
+        if (!device->exchange.lateness)
+            continue;
+        ranks->has_late_rank = true;
+        limit_predictions(device, &norm, device);
+        if (device->recent)
+            limit_predictions(device, &norm, device->recent);
+    }
+    ranks->take_turns = !ranks->has_late_rank && waiting >= FINDING_SHARE * (double)parties->count;
+}

@@ -1,0 +1,246 @@
+#include "explain/matching.h"
+
+/* Ranks this close, on average, came together. */
+#define TOGETHER (20 * MICROSECOND)
+#define TIE (100 * MICROSECOND)
+/* How many earlier groups of hosts one is compared with, before it founds its own. */
+#define ATTEMPTS_MAX 3U
+
+struct entry {
+    struct collective collective; /* on its group's clock */
+    uint32_t party;
+    uint32_t group;
+};
+
+typedef VEC(struct entry) entry_list;
+
+double matching_blame(const arrival_list *arrivals) {
+    double mean = 0;
+    VEC_EACH (arrival, arrivals)
+        mean += arrival->early_ns / (double)arrivals->count;
+    if (mean < TOGETHER)
+        return -1;
+    double tie = MIN(mean / 4, TIE + mean / 20);
+    double waiters = 0;
+    double wasted = 0;
+    double margin = END_OF_TIME;
+    VEC_EACH (arrival, arrivals) {
+        if (arrival->early_ns <= tie)
+            continue;
+        waiters++;
+        wasted += arrival->wasted_ns;
+        margin = MIN(margin, arrival->early_ns);
+    }
+    VEC_EACH (arrival, arrivals) {
+        if (arrival->early_ns > tie)
+            continue;
+        struct exchange *exchange = &arrival->device->exchange;
+        exchange->late_ns += wasted / waiters;
+        exchange->held_ns += wasted / ((double)arrivals->count - waiters);
+        exchange->margin_ns += margin;
+    }
+    return tie;
+}
+
+/* The party with the most collectives speaks for each input. */
+static party_list choose_speakers(const party_list *parties) {
+    party_list speakers = {0};
+    VEC_EACH (party, parties) {
+        const struct exchange *exchange = &(*party)->exchange;
+        VEC_EXTEND(&speakers, (*party)->input + 1);
+        struct device_report **speaker = &speakers.items[(*party)->input];
+        if (exchange->log.count > (*speaker ? (*speaker)->exchange.log.count : 0))
+            *speaker = *party;
+    }
+    return speakers;
+}
+
+static void align_clocks(struct ranks *ranks, const party_list *parties) {
+    party_list speakers = choose_speakers(parties);
+    VEC(size_t) founders = {0};
+    VEC_EXTEND(&ranks->clocks, speakers.count);
+    for (size_t clock = 0; clock < speakers.count; clock++) {
+        if (!speakers.items[clock])
+            continue;
+        struct clock_alignment *alignment = &ranks->clocks.items[clock];
+        for (size_t i = 0; !alignment->is_known && i < MIN(founders.count, ATTEMPTS_MAX); i++) {
+            alignment->reference = founders.items[i ? founders.count - i : 0];
+            alignment->is_known =
+                clocks_align(&speakers.items[alignment->reference]->exchange.log,
+                             &speakers.items[clock]->exchange.log, &alignment->shift);
+        }
+        if (alignment->is_known)
+            continue;
+        *alignment = (struct clock_alignment){.is_known = true, .reference = clock};
+        VEC_PUSH(&founders, clock);
+    }
+    ranks->has_islands = founders.count > 1;
+    VEC_FREE(&founders);
+    VEC_FREE(&speakers);
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const struct entry *a = left;
+    const struct entry *b = right;
+    return a->group != b->group ? COMPARE(a->group, b->group)
+                                : COMPARE(a->collective.end, b->collective.end);
+}
+
+static struct entry entry_of(const struct ranks *ranks, const party_list *parties, size_t party,
+                             size_t index) {
+    const struct exchange *exchange = &parties->items[party]->exchange;
+    const struct clock_alignment *alignment = &ranks->clocks.items[parties->items[party]->input];
+    struct entry entry = {exchange->log.items[index], (uint32_t)party,
+                          (uint32_t)alignment->reference};
+    int64_t shift = clock_shifted(alignment->shift, entry.collective.end) - entry.collective.end;
+    entry.collective.start += shift;
+    entry.collective.end += shift;
+    return entry;
+}
+
+/* The ends that every log of a group covers. Outside them the last rank may simply not be on
+ * record. */
+struct cover {
+    bool is_set;
+    int64_t first;
+    int64_t last;
+};
+
+static entry_list gather(const struct ranks *ranks, const party_list *parties) {
+    struct cover *covers = allocate(ranks->clocks.count * sizeof *covers + 1);
+    for (size_t party = 0; party < parties->count; party++) {
+        size_t count = parties->items[party]->exchange.log.count;
+        if (!count)
+            continue;
+        struct entry first = entry_of(ranks, parties, party, 0);
+        struct entry last = entry_of(ranks, parties, party, count - 1);
+        struct cover own = {
+            true, first.collective.end - collective_tolerance(&first.collective, &first.collective),
+            last.collective.end + collective_tolerance(&last.collective, &last.collective)};
+        struct cover *cover = &covers[first.group];
+        *cover = cover->is_set ? (struct cover){true, MAX(cover->first, own.first),
+                                                MIN(cover->last, own.last)}
+                               : own;
+    }
+    entry_list entries = {0};
+    for (size_t party = 0; party < parties->count; party++) {
+        for (size_t i = 0; i < parties->items[party]->exchange.log.count; i++) {
+            struct entry entry = entry_of(ranks, parties, party, i);
+            if (entry.collective.end >= covers[entry.group].first &&
+                entry.collective.end <= covers[entry.group].last)
+                VEC_PUSH(&entries, entry);
+        }
+    }
+    free(covers);
+    VEC_SORT(&entries, compare_entries);
+    return entries;
+}
+
+struct matcher {
+    struct ranks *ranks;
+    const party_list *parties;
+    /* By operation: the ends that have come together so far, and the briefest among them. */
+    entry_list open[OPERATION_COUNT];
+    struct collective briefest[OPERATION_COUNT];
+    VEC(uint16_t) joined; /* by party: a bit for each operation that it is open in */
+    arrival_list arrivals;
+};
+
+static bool is_steady(const struct matcher *matcher, const struct entry *entry) {
+    const struct device_report *device = matcher->parties->items[entry->party];
+    const struct exchange *exchange = &device->exchange;
+    struct clock_shift shift = matcher->ranks->clocks.items[device->input].shift;
+    int64_t start =
+        entry->collective.start - (clock_shifted(shift, exchange->from) - exchange->from);
+    return start >= exchange->from - TOGETHER && start < exchange->to;
+}
+
+static void list_collective(struct matcher *matcher, uint8_t operation, double tie) {
+    struct listed_collective listed = {.operation = operation,
+                                       .ranks = (uint32_t)matcher->arrivals.count};
+    matcher->ranks->matched++;
+    VEC_EACH (arrival, &matcher->arrivals) {
+        listed.waiting_ns += arrival->early_ns;
+        if (arrival->early_ns > tie)
+            continue;
+        arrival->device->exchange.times_last++;
+        if (listed.late_count < LISTED_RANKS_MAX)
+            listed.late[listed.late_count] = arrival->device->rank;
+        listed.late_count++;
+    }
+    if (matcher->ranks->listed.count < LISTED_COLLECTIVES_MAX)
+        VEC_PUSH(&matcher->ranks->listed, listed);
+}
+
+static int compare_parties(const void *left, const void *right) {
+    return COMPARE(((const struct entry *)left)->party, ((const struct entry *)right)->party);
+}
+
+/* The briefest kernel is that of the last rank, and is all communication. In the others that comes
+ * at the end, which is also where they are most likely to run alone. */
+static void settle(struct matcher *matcher, uint8_t operation) {
+    entry_list *members = &matcher->open[operation];
+    int64_t least = matcher->briefest[operation].end - matcher->briefest[operation].start;
+    bool any_steady = false;
+    matcher->arrivals.count = 0;
+    if (matcher->ranks->listed.count < LISTED_COLLECTIVES_MAX)
+        VEC_SORT(members, compare_parties);
+    VEC_EACH (member, members) {
+        matcher->joined.items[member->party] &= (uint16_t) ~(1U << operation);
+        const struct collective *own = &member->collective;
+        struct arrival arrival = {matcher->parties->items[member->party],
+                                  (double)(own->end - own->start - least), 0};
+        if (members->count > 1 && is_steady(matcher, member)) {
+            struct exchange *exchange = &arrival.device->exchange;
+            any_steady = true;
+            arrival.wasted_ns = (double)MAX(own->alone_ns - least, 0);
+            exchange->matched++;
+            exchange->waiting_ns += arrival.wasted_ns;
+            exchange->communicating_ns += (double)own->alone_ns - arrival.wasted_ns;
+        }
+        VEC_PUSH(&matcher->arrivals, arrival);
+    }
+    members->count = 0;
+    if (any_steady)
+        list_collective(matcher, operation, matching_blame(&matcher->arrivals));
+}
+
+/* Collectives of two groups of ranks that end together are taken for one. That does no harm, since
+ * each group's last rank then came at about the same time. */
+static void add_entry(struct matcher *matcher, const struct entry *entry) {
+    const struct collective *own = &entry->collective;
+    for (uint8_t operation = 0; operation < OPERATION_COUNT; operation++) {
+        const entry_list *members = &matcher->open[operation];
+        if (!members->count)
+            continue;
+        const struct collective *briefest = &matcher->briefest[operation];
+        bool is_same = operation == own->operation;
+        if (members->items->group != entry->group ||
+            own->end - members->items->collective.end >
+                collective_tolerance(briefest, is_same ? own : briefest) ||
+            (is_same && matcher->joined.items[entry->party] >> operation & 1))
+            settle(matcher, operation);
+    }
+    struct collective *briefest = &matcher->briefest[own->operation];
+    if (!matcher->open[own->operation].count ||
+        own->end - own->start < briefest->end - briefest->start)
+        *briefest = *own;
+    VEC_PUSH(&matcher->open[own->operation], *entry);
+    matcher->joined.items[entry->party] |= (uint16_t)(1U << own->operation);
+}
+
+void matching_run(struct ranks *ranks, const party_list *parties) {
+    align_clocks(ranks, parties);
+    entry_list entries = gather(ranks, parties);
+    struct matcher matcher = {.ranks = ranks, .parties = parties};
+    VEC_EXTEND(&matcher.joined, parties->count);
+    VEC_EACH (entry, &entries)
+        add_entry(&matcher, entry);
+    for (uint8_t operation = 0; operation < OPERATION_COUNT; operation++) {
+        settle(&matcher, operation);
+        VEC_FREE(&matcher.open[operation]);
+    }
+    VEC_FREE(&matcher.joined);
+    VEC_FREE(&matcher.arrivals);
+    VEC_FREE(&entries);
+}

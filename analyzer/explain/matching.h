@@ -1,0 +1,27 @@
+/* Matches collectives across ranks, and splits their time into waiting and communicating. */
+#ifndef GPUWHY_EXPLAIN_MATCHING_H
+#define GPUWHY_EXPLAIN_MATCHING_H
+
+#include "explain/report.h"
+
+/* The one device that stands for each rank. */
+typedef VEC(struct device_report *) party_list;
+
+/* How much earlier than the last one a rank came, and the part of that in which its GPU did nothing
+ * else. */
+struct arrival {
+    struct device_report *device;
+    double early_ns;
+    double wasted_ns;
+};
+
+typedef VEC(struct arrival) arrival_list;
+
+/* Charges the wasted time to those who came last. Returns the earliness up to which a rank counts
+ * as one of them, or -1 if all came together. */
+double matching_blame(const arrival_list *arrivals);
+
+/* Fills in the parties' exchanges, for the collectives in their logs. */
+void matching_run(struct ranks *ranks, const party_list *parties);
+
+#endif
