@@ -55,6 +55,7 @@ enum account_flag {
     ACCOUNT_STARTING = 65536,       /* a worker's time before its first output */
     ACCOUNT_IN_BACKGROUND = 131072, /* the thread that submits is not the training thread */
     ACCOUNT_ON_SOCKET = 262144,
+    ACCOUNT_EXCHANGES = 524288, /* the time of a thread that talks to other ranks */
 };
 
 enum length_class { UNDER_100_US, UNDER_1_MS, UNDER_10_MS, UNDER_100_MS, LONGER };

@@ -26,6 +26,7 @@ void blame_update(struct blame *blame) {
     VEC_EXTEND(&blame->main_threads, catalog->processes.count);
     for (uint32_t id = 1; id < catalog->threads.count; id++) {
         const struct thread *thread = &catalog->threads.items[id];
+        blame->threads.items[id].exchanges = contains(catalog_text(catalog, thread->name), "gloo_");
         if (thread->tid == catalog->processes.items[thread->process].pid)
             blame->main_threads.items[thread->process] = id;
     }
@@ -83,6 +84,8 @@ void link_book(const struct link *link, struct account *account, struct amount a
     if (is_imported(link->blame))
         account->flags |= ACCOUNT_IMPORTED | (link->gap->is_long ? ACCOUNT_IN_LONG_GAP : 0);
     account->via = link->via;
+    if (link->blame->threads.items[link->thread].exchanges && !call_is_cuda(account->activity))
+        account->flags |= ACCOUNT_EXCHANGES;
     account->flags |= link->gap->ends_with_upload ? ACCOUNT_BEFORE_UPLOAD : 0;
     if (link->flags & (ACCOUNT_OTHER_THREAD | ACCOUNT_IN_BACKGROUND))
         account->crew = crews_of(link->blame->crews, link->thread);
@@ -328,9 +331,21 @@ uint32_t blame_lender(const struct blame *blame, uint32_t thread, int64_t time) 
     return is_imported(blame) ? scopes_borrowed_stack(blame, thread, time) : 0;
 }
 
+/* What the main thread was last seen in. A thread that exchanges serves any line, and often gets
+ * its work from autograd's, so the one that it borrowed says little. */
+static uint32_t find_client_stack(const struct blame *blame, uint32_t thread, int64_t time) {
+    const struct lane *lane = lane_of(blame, main_thread_of(blame, thread));
+    size_t index = lane_first_call(lane, time);
+    return index < lane->calls.count && lane->calls.items[index].start <= time
+               ? lane->calls.items[index].stack
+               : 0;
+}
+
 void blame_thread(struct blame *blame, struct gap_charges *gap, uint32_t thread, int64_t from,
                   int64_t to) {
     uint32_t via = blame_lender(blame, thread, to);
+    if (!via && blame->threads.items[thread].exchanges)
+        via = find_client_stack(blame, thread, from + (to - from) / 2);
     via = via ? via : blame->threads.items[thread].borrowed_stack;
     gap->submitted = to;
     uint32_t flags = is_background(blame, thread) ? ACCOUNT_IN_BACKGROUND : 0;

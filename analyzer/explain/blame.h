@@ -17,6 +17,7 @@ struct thread_notes {
     uint32_t borrowed_stack; /* of the thread that last set this frameless one to work */
     uint32_t supplier;       /* the main thread of the process that last ended its wait for data */
     bool runs_python;
+    bool exchanges; /* it is one of those with which Gloo talks to other ranks */
     /* From the scopes of an imported trace. */
     bool runs_backward;
     bool loads;

@@ -239,7 +239,7 @@ static struct share classify(const struct habits *habits, const struct account *
     bool between = account->activity == ACTIVITY_BETWEEN_CALLS;
     struct subject subject = {habits, account, 0, NULL, traits_of(habits->traits, account->via)};
     subject = with_stack(subject, sample || between ? sample : account->stack);
-    if (account->flags & ACCOUNT_OTHER_GPU)
+    if (account->flags & (ACCOUNT_OTHER_GPU | ACCOUNT_EXCHANGES))
         return at_own_site(&subject, CAUSE_PEER_WAIT);
     if (account->flags & ACCOUNT_HOLDS_LOCK)
         return purpose_or(&subject, CAUSE_HOST_WAIT);

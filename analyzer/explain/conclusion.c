@@ -108,6 +108,8 @@ static void report_device(struct analysis *analysis, struct ledger *ledger,
         .has_steps = steady != NULL,
         .is_estimated = ledger->is_estimated,
         .unseen_ns = ledger->unseen_ns};
+    if (!report->title && !catalog_is_imported(catalog))
+        report->title = catalog_text(catalog, catalog->processes.items[ledger->process].title);
     const totals nothing = {0};
     if (steady && ledger_is_warm(ledger))
         device.lead = settle_lead(analysis, ledger, steady);
