@@ -1,0 +1,11 @@
+/* A kernel's name, short enough to read. */
+#ifndef GPUWHY_RENDER_KERNEL_NAME_H
+#define GPUWHY_RENDER_KERNEL_NAME_H
+
+#include "render/units.h"
+
+/* Demangled, without namespaces, types and parameters: "flash_fwd_kernel". One that only applies
+ * some operation keeps that: "vectorized_elementwise_kernel<MulFunctor>". */
+struct label kernel_name_label(const char *symbol);
+
+#endif
