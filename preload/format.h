@@ -402,6 +402,7 @@ static inline uint64_t python_bytecode_offset(const struct python_layout *layout
 }
 
 #define THREAD_SLOTS_MAX 256U
+#define SHARED_GPUS_MAX 64U
 
 /* The memory holds this header, then `slot_count` thread rings, then the device ring. */
 struct shared_header {
@@ -435,6 +436,9 @@ struct shared_header {
     _Atomic uint64_t calls_unplaced;          /* lost with no ring to count them in */
     _Atomic uint64_t device_records_dropped;  /* for lack of room, in CUPTI or the ring */
     _Atomic uint64_t device_records_rejected; /* for impossible times */
+
+    _Atomic uint32_t gpu_count;             /* 0 until the next is filled in */
+    uint8_t gpu_uuids[SHARED_GPUS_MAX][16]; /* by CUDA ordinal */
 
     struct shared_setup setup;
     struct ring device_ring;

@@ -78,6 +78,7 @@ enum {
     ABI_DEVICE_UUID = 120,
     ABI_DEVICE_NAME = 136,
     ABI_DEVICE_IS_MIG = 145,
+    ABI_DEVICE_MIG_UUID = 160,
 };
 
 #endif

@@ -155,7 +155,8 @@ static bool decode_device(const uint8_t *source) {
         .name = define_name(load_pointer(source, ABI_DEVICE_NAME), NAME_LENGTH_MAX),
         .chip = decode_chip(source),
     };
-    memcpy(device.uuid, source + ABI_DEVICE_UUID, sizeof device.uuid);
+    size_t uuid = source[ABI_DEVICE_IS_MIG] ? ABI_DEVICE_MIG_UUID : ABI_DEVICE_UUID;
+    memcpy(device.uuid, source + uuid, sizeof device.uuid);
     return ring_write(&writer, RECORD_DEVICE, &device, sizeof device);
 }
 

@@ -147,12 +147,15 @@ static void *run_flusher(void *unused) {
         wait_while_phase(PHASE_RUNNING, to_switch < FLUSH_PERIOD ? to_switch : FLUSH_PERIOD);
         if (phase != PHASE_RUNNING)
             break;
+        device_identity_list();
         uint64_t began = now_ns();
         flush(0);
         decode_write_watermark(buffers_watermark(began));
     }
-    if (phase == PHASE_STOP_ASKED)
+    if (phase == PHASE_STOP_ASKED) {
         stop();
+        device_identity_list();
+    }
     set_phase(PHASE_OVER);
     return unused;
 }
@@ -222,6 +225,7 @@ static enum device_tracing try_start(bool late) {
     if (error)
         return error == ABI_ERROR_OTHER_SUBSCRIBER ? TRACING_OTHER_TOOL : TRACING_REFUSED;
     api_table_build();
+    device_identity_prepare();
     decode_start(shared_memory_device_ring(), shared->start_time);
     windows = device_windows_parse(environment_get(ENV_DEVICE_WINDOWS));
     first_window_end = now_ns() + windows.length;

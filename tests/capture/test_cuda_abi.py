@@ -84,6 +84,7 @@ OFFSETS = {
     "DEVICE_MINOR": (DEVICE, "computeCapabilityMinor", 4),
     "DEVICE_ID": (DEVICE, "id", 4),
     "DEVICE_UUID": (DEVICE, "uuid", 16),
+    "DEVICE_MIG_UUID": (DEVICE, "migUuid", 16),
     "DEVICE_NAME": (DEVICE, "name", 8),
     "DEVICE_IS_MIG": (DEVICE, "isMigEnabled", 1),
 }
