@@ -1,5 +1,5 @@
 # The simulated GPU (docs/simulator.md). Paths are relative to the repository root.
-#   sim              the runtime, driver, CUPTI and NVML stand-ins
+#   sim              the runtime, driver, CUPTI, NVML and NCCL stand-ins
 #   sim-frameworks   those, the framework environment, and cuBLAS and cuDNN from its headers
 
 BUILD ?= build
@@ -17,10 +17,11 @@ SIM_FRAMEWORK_CPPFLAGS = -isystem "$(SIM_WHEELS)/cudnn/include" $(SIM_CPPFLAGS) 
 # NVIDIA fixes their signatures, and most parameters mean nothing to a device that computes nothing.
 SIM_CFLAGS = -std=c11 -O2 -g -fPIC -Wall -Wextra -Wno-unused-parameter $(WERROR)
 
-SIM_SOURCES := $(wildcard $(foreach part,core cudart driver cupti nvml,tests/sim/$(part)/*.c))
+SIM_SOURCES := $(wildcard $(foreach part,core cudart driver cupti nvml nccl,tests/sim/$(part)/*.c))
 SIM_FRAMEWORK_SOURCES := $(wildcard $(foreach part,cublas cublasLt cudnn,tests/sim/$(part)/*.c))
 SIM_HEADERS := $(wildcard tests/sim/*/*.h)
-SIM_LIBRARIES := $(addprefix $(SIM)/,libcudart.so.13 libcuda.so.1 libcupti.so.13 libnvidia-ml.so.1)
+SIM_LIBRARIES := $(addprefix $(SIM)/,libcudart.so.13 libcuda.so.1 libcupti.so.13 libnvidia-ml.so.1 \
+	libnccl.so.2)
 SIM_FRAMEWORK_LIBRARIES := $(addprefix $(SIM)/,libcublas.so.13 libcublasLt.so.13 libcudnn.so.9)
 
 sim_objects = $(patsubst tests/sim/%.c,$(SIM)/obj/%.o,$(wildcard tests/sim/$(1)/*.c))
@@ -36,15 +37,16 @@ $(SIM)/libcudart.so.13: $(call sim_stand_in,cudart)
 $(SIM)/libcuda.so.1: $(call sim_stand_in,driver)
 $(SIM)/libcupti.so.13: $(call sim_stand_in,cupti)
 $(SIM)/libnvidia-ml.so.1: $(call sim_stand_in,nvml)
+$(SIM)/libnccl.so.2: $(call sim_stand_in,nccl)
 $(SIM)/libcublas.so.13: $(call sim_stand_in,cublas)
 $(SIM)/libcublasLt.so.13: $(call sim_stand_in,cublasLt)
 $(SIM)/libcudnn.so.9: $(call sim_stand_in,cudnn)
 
-# As in the real libraries, symbols are versioned by soname except in the two that the driver ships.
+# As in the real libraries, symbols are versioned by soname except in NCCL and the driver's two.
 # -Bsymbolic keeps a stand-in's use of its own names away from any interposer.
 $(SIM_LIBRARIES) $(SIM_FRAMEWORK_LIBRARIES):
-	@echo '$(if $(filter %.so.1,$@),,$(@F)) { global: cu*; __cuda*; nvml*; local: *; };' \
-		>$(SIM)/obj/$(@F).map
+	@echo '$(if $(filter %.so.1 %.so.2,$@),,$(@F))' \
+		'{ global: cu*; __cuda*; nvml*; nccl*; local: *; };' >$(SIM)/obj/$(@F).map
 	$(CC) -shared -o $@ $^ -Wl,-soname,$(@F),--version-script,$(SIM)/obj/$(@F).map \
 		-Wl,-Bsymbolic,-z,defs,-z,nodelete,-rpath,'$$ORIGIN' -pthread -ldl
 	@ln -sf $(@F) $(basename $@)
@@ -75,6 +77,7 @@ SIM_REST_driver = $(call sim_callbacks,driver) | $(SIM_REST) 801 'cu[A-Z]'
 SIM_REST_cupti = $(call sim_declarations,$(SIM_CPPFLAGS),cupti_activity.h) | $(SIM_REST) 27 cupti
 SIM_REST_nvml = $(call sim_declarations,$(SIM_CPPFLAGS) -DNVML_NO_UNVERSIONED_FUNC_DEFS,nvml.h) | \
 	$(SIM_REST) 3 nvml
+SIM_REST_nccl = sed 's/$$/(/' tests/sim/nccl/unsimulated.txt | $(SIM_REST) 5 nccl
 SIM_REST_cublas = $(call sim_declarations,$(SIM_FRAMEWORK_CPPFLAGS),cublas_v2.h) | \
 	$(SIM_REST) 15 cublas
 SIM_REST_cublasLt = $(call sim_declarations,$(SIM_FRAMEWORK_CPPFLAGS),cublasLt.h) | \
@@ -83,6 +86,7 @@ SIM_REST_cudnn = $(call sim_declarations,$(SIM_FRAMEWORK_CPPFLAGS),cudnn.h) | $(
 SIM_REST := tests/sim/generate unsimulated
 
 $(patsubst %,$(SIM)/obj/unsimulated-%.o,cublas cublasLt cudnn): | sim-framework-environment
+$(SIM)/obj/unsimulated-nccl.o: tests/sim/nccl/unsimulated.txt
 $(SIM)/obj/unsimulated-%.o: tests/sim/generate tests/sim/sim.mk
 	@mkdir -p $(@D)
 	$(SIM_REST_$*) >$(@:.o=.c)

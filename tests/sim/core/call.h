@@ -27,13 +27,15 @@ struct sim_call {
 
 struct sim_work;
 
-/* The core holds no lock that a later CUDA call needs while it calls these. */
+/* The core holds no lock that a later CUDA call needs while it calls these, but for the last. */
 struct sim_observer {
     void (*devices_found)(void);
     void (*context_created)(const struct sim_device *device);
     void (*call_began)(struct sim_call *call);
     void (*call_ended)(struct sim_call *call);
-    void (*work_scheduled)(const struct sim_work *work);
+    /* Work without times may be given a `trace`, to be passed to work_timed when it has them. */
+    void (*work_submitted)(struct sim_work *work);
+    void (*work_timed)(const struct sim_work *work);
 };
 
 extern const struct sim_observer *_Atomic sim_observer;

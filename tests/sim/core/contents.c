@@ -7,12 +7,11 @@
 
 enum { LARGEST_SCALAR = 8, TRACKED_WRITES = 64 };
 
-/* Kernels write nothing, so only memory written since the last kernel holds a true value. */
 static struct { uintptr_t start, bytes; } writes[TRACKED_WRITES];
 static size_t write_count;
 static sim_mutex mutex;
 
-static bool holds_true_value(const void *pointer) {
+bool sim_holds_true_value(const void *pointer) {
     sim_lock(&mutex);
     bool found = write_count > TRACKED_WRITES;
     for (size_t i = 0; !found && i < write_count; i++)
@@ -21,17 +20,17 @@ static bool holds_true_value(const void *pointer) {
     return found;
 }
 
-static void note_write(const struct sim_region *region) {
+void sim_note_true_write(const void *start, size_t bytes) {
     sim_lock(&mutex);
     if (write_count < TRACKED_WRITES) {
-        writes[write_count].start = (uintptr_t)region->target;
-        writes[write_count].bytes = region->target_pitch * region->height;
+        writes[write_count].start = (uintptr_t)start;
+        writes[write_count].bytes = bytes;
     }
     write_count++;
     sim_unlock(&mutex);
 }
 
-static void forget_writes(void) {
+void sim_forget_writes(void) {
     sim_lock(&mutex);
     write_count = 0;
     sim_unlock(&mutex);
@@ -62,14 +61,15 @@ static void write_rows(const struct sim_work *work) {
 void sim_apply_to_memory(const struct sim_work *work) {
     const struct sim_region *region = &work->region;
     if (work->kind == SIM_KERNEL) {
-        forget_writes();
+        sim_forget_writes();
     } else if (work->kind == SIM_D2H && work->bytes <= LARGEST_SCALAR &&
-               !holds_true_value(region->source)) {
+               !sim_holds_true_value(region->source)) {
         /* Stale bytes would pass for huge counts or overflows. Zero and true keep jobs running. */
         memset(region->target, work->bytes == 1, region->width);
     } else {
         write_rows(work);
-        if (work->kind != SIM_D2H && (work->kind != SIM_D2D || holds_true_value(region->source)))
-            note_write(region);
+        if (work->kind != SIM_D2H &&
+            (work->kind != SIM_D2D || sim_holds_true_value(region->source)))
+            sim_note_true_write(region->target, region->target_pitch * region->height);
     }
 }

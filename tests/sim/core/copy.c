@@ -29,12 +29,13 @@ static bool overruns(const void *start, size_t pitch, const struct sim_region *r
             extent > allocation.bytes - ((const char *)start - allocation.base));
 }
 
-static uint64_t caller_released_at(const struct sim_work *work) {
-    if (work->kind == SIM_D2D || !work->end_ns)
-        return 0;
-    if (work->kind == SIM_H2D && is_pageable(work) && work->bytes <= STAGING_BYTES)
-        return work->asynchronous ? 0 : work->start_ns;
-    return is_pageable(work) || !work->asynchronous ? work->end_ns + SIM_WAKE_NS : 0;
+static bool is_staged(const struct sim_work *work) {
+    return work->kind == SIM_H2D && is_pageable(work) && work->bytes <= STAGING_BYTES;
+}
+
+static bool blocks_caller(const struct sim_work *work) {
+    return work->kind != SIM_D2D &&
+           (!work->asynchronous || (is_pageable(work) && !is_staged(work)));
 }
 
 static CUresult transfer(const struct sim_call *call, struct sim_work *work, CUstream stream) {
@@ -51,8 +52,10 @@ static CUresult transfer(const struct sim_call *call, struct sim_work *work, CUs
         speed = sim_is_peer_copy(work) ? PEER_BYTES_PER_NS : DEVICE_BYTES_PER_NS;
     }
     work->duration_ns = SETUP_NS + (uint64_t)(work->bytes / speed);
+    work->caller_waits = blocks_caller(work);
     CUresult result = sim_submit(call, stream, work);
-    sim_wait_until(caller_released_at(work));
+    if (work->caller_waits && work->end_ns)
+        sim_wait_until(is_staged(work) ? work->start_ns : work->end_ns + SIM_WAKE_NS);
     return result;
 }
 

@@ -13,8 +13,9 @@ struct sim_device {
     _Atomic uint32_t enabled_peers; /* A bit for each ordinal. */
     _Atomic bool context_active;
     _Atomic uint64_t allocated_bytes;
-    /* Guarded by the lock in stream.c. */
+    /* Guarded by the timeline's lock. */
     CUstream null_stream;
+    bool blocking_stream_in_backlog;
     uint64_t busy_until, blocking_streams_busy_until;
 };
 

@@ -108,6 +108,7 @@ CUresult sim_allocate_async(void **pointer, size_t bytes) {
 CUresult sim_free_async(void *pointer) {
     if (!pointer)
         return CUDA_SUCCESS;
+    sim_await_memory_effects();
     struct sim_allocation allocation = forget(pointer, false);
     if (!allocation.base)
         return CUDA_ERROR_INVALID_VALUE;

@@ -17,7 +17,7 @@ struct sim_allocation {
 CUresult sim_allocate(const struct sim_call *call, void **pointer, size_t bytes,
                       enum sim_memory_kind kind);
 CUresult sim_free(const struct sim_call *call, void *pointer);
-/* The stream-ordered forms: quick, and they never wait for the device. */
+/* The stream-ordered forms: quick, unless a kernel is waiting for another rank. */
 CUresult sim_allocate_async(void **pointer, size_t bytes);
 CUresult sim_free_async(void *pointer);
 CUresult sim_register_host(void *pointer, size_t bytes);

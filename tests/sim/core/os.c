@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -44,6 +45,26 @@ void sim_lock(sim_mutex *mutex) {
 void sim_unlock(sim_mutex *mutex) {
     if (atomic_exchange(mutex, UNLOCKED) == CONTENDED)
         syscall(SYS_futex, mutex, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+void sim_sleep_while_zero(atomic_int *word) {
+    while (!*word)
+        syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, 0, NULL, NULL, 0);
+}
+
+void sim_wake(atomic_int *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+void sim_start_thread(void *(*function)(void *)) {
+    sigset_t all, previous;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    if (pthread_create(&thread, NULL, function, NULL) != 0)
+        sim_abort("cannot start a thread");
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_detach(thread);
 }
 
 /* Caching is safe across fork: only a process that has started CUDA asks, and its children can't.

@@ -15,6 +15,10 @@ void sim_sleep(uint64_t duration_ns);
 void sim_wait_until(uint64_t deadline_ns);
 void sim_lock(sim_mutex *mutex);
 void sim_unlock(sim_mutex *mutex);
+void sim_sleep_while_zero(atomic_int *word);
+void sim_wake(atomic_int *word);
+/* Detached, and with every signal blocked. */
+void sim_start_thread(void *(*function)(void *));
 uint32_t sim_thread_id(void);
 void sim_write(int descriptor, const char *bytes, size_t count);
 bool sim_has_ended(int process_id);

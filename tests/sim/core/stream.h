@@ -1,5 +1,4 @@
-/* The timeline. Nothing runs: a stream is the time until which it is busy, and each operation
- * gets its start and end when it is submitted. */
+/* Streams and events, as the libraries use them. */
 #ifndef SIM_STREAM_H
 #define SIM_STREAM_H
 
@@ -26,6 +25,8 @@ CUresult sim_graph_launch(const struct sim_call *call, CUgraphExec executable, C
 CUresult sim_stream_query(const struct sim_call *call, CUstream handle);
 CUresult sim_stream_synchronize(const struct sim_call *call, CUstream handle);
 CUresult sim_device_synchronize(const struct sim_call *call);
+/* Returns once no submitted operation has yet to read or write memory. */
+void sim_await_memory_effects(void);
 
 CUresult sim_capture_begin(const struct sim_call *call, CUstream handle);
 CUresult sim_capture_end(const struct sim_call *call, CUstream handle, CUgraph *graph);

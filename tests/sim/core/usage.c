@@ -59,14 +59,16 @@ static struct sim_fill mean_fill(const struct sim_work *first, const struct sim_
 }
 
 /* The end is stored last and loaded first, so that a half-replaced span reads as empty. */
-static void add_span(const struct sim_work *first, const struct sim_work *last) {
+static struct sim_span *add_span(const struct sim_work *first, const struct sim_work *last,
+                                 uint64_t end_ns) {
     uint64_t added = atomic_load_explicit(&own->added, memory_order_relaxed);
     struct sim_span *span = &own->spans[added % SIM_SPAN_COUNT];
     atomic_store_explicit(&span->start_ns, first->start_ns, memory_order_relaxed);
     span->gpu_number = first->device->gpu->number;
     span->fill = mean_fill(first, last);
-    atomic_store_explicit(&span->end_ns, last->end_ns, memory_order_release);
+    atomic_store_explicit(&span->end_ns, end_ns, memory_order_release);
     atomic_store_explicit(&own->added, added + 1, memory_order_release);
+    return span;
 }
 
 /* A graph's neighbouring kernels share a span, or a queue of graphs would overrun the history. */
@@ -76,6 +78,16 @@ void sim_usage_add(const struct sim_work *works, size_t count) {
             continue;
         while (last + 1 < count && works[last + 1].kind == SIM_KERNEL)
             last++;
-        add_span(&works[first], &works[last]);
+        add_span(&works[first], &works[last], works[last].end_ns);
     }
+}
+
+struct sim_span *sim_usage_open(const struct sim_work *work) {
+    return own ? add_span(work, work, UINT64_MAX) : NULL;
+}
+
+/* Other streams may have gone all round the history meanwhile. */
+void sim_usage_close(struct sim_span *span, const struct sim_work *work) {
+    if (span && span->start_ns == work->start_ns)
+        span->end_ns = work->end_ns;
 }

@@ -28,5 +28,8 @@ void sim_usage_start(void);
 void sim_usage_note_memory(const struct sim_device *device);
 /* For operations that run back to back. One thread at a time. */
 void sim_usage_add(const struct sim_work *works, size_t count);
+/* For a kernel that has started and has no end yet. The span may be NULL. */
+struct sim_span *sim_usage_open(const struct sim_work *work);
+void sim_usage_close(struct sim_span *span, const struct sim_work *work);
 
 #endif

@@ -23,6 +23,12 @@ struct sim_region {
     size_t width, height, target_pitch, source_pitch;
 };
 
+/* A kernel whose end depends on other ranks. */
+struct sim_rendezvous {
+    /* Gives the end, or zero to be asked again. It runs under the timeline's lock. */
+    uint64_t (*find_end)(struct sim_rendezvous *self, uint64_t start_ns);
+};
+
 struct sim_work {
     enum sim_work_kind kind;
     const char *name; /* Never freed. */
@@ -33,8 +39,11 @@ struct sim_work {
     enum sim_memory_kind source_kind, target_kind;
     const struct sim_device *source_device, *target_device;
     uint32_t pattern; /* Of a memset. */
-    bool asynchronous;
-    /* Set when it is scheduled; the times stay zero if a graph captured it instead. */
+    bool asynchronous, caller_waits;
+    struct sim_rendezvous *rendezvous;
+    void *trace; /* The observer's, for work that it saw without times. */
+    /* Set on submission. The times stay zero while it is in the backlog, or if a graph captured it.
+     */
     const struct sim_device *device;
     uint32_t stream_id, correlation_id, graph_id, node_index;
     uint64_t start_ns, end_ns;

@@ -2,13 +2,11 @@
  * until its last operation has ended. A full one comes back by itself; others need a flush. */
 #include "cupti/internal.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { DEFAULT_PERIOD_MS = 100, MILLISECOND_NS = 1000000, ALIGNMENT = 8 };
-enum state { OPEN, CLOSED, FULL };
+enum state { OPEN, CLOSED, FULL, TAKEN, GIVEN_BACK };
 enum selection { FULL_AND_FINISHED, FINISHED, EVERYTHING };
 
 struct buffer {
@@ -17,8 +15,14 @@ struct buffer {
     uint32_t thread_id;
     enum state state;
     uint64_t finished_ns;
+    size_t untimed; /* Records that wait for their times. They keep this struct alive. */
     CUpti_BuffersCallbackCompleteFunc give_back;
     struct buffer *older;
+};
+
+struct untimed_record {
+    struct buffer *buffer;
+    uint8_t *record;
 };
 
 static struct buffer *newest;
@@ -43,7 +47,9 @@ static struct buffer *take(enum selection selection, uint64_t now_ns) {
         if (selection != FULL_AND_FINISHED && buffer->state == OPEN)
             buffer->state = CLOSED;
         bool eligible = selection != FULL_AND_FINISHED || buffer->state == FULL;
-        if (selection == EVERYTHING || (eligible && buffer->finished_ns <= now_ns)) {
+        if (selection == EVERYTHING ||
+            (eligible && !buffer->untimed && buffer->finished_ns <= now_ns)) {
+            buffer->state = TAKEN;
             *link = buffer->older;
             buffer->older = NULL;
             *tail = buffer;
@@ -66,7 +72,11 @@ static void deliver(enum selection selection) {
         in_callback = true;
         buffer->give_back(NULL, 0, buffer->bytes, buffer->size, buffer->used);
         in_callback = false;
-        free(buffer);
+        sim_lock(&mutex);
+        buffer->state = GIVEN_BACK;
+        if (!buffer->untimed)
+            free(buffer);
+        sim_unlock(&mutex);
     }
     sim_unlock(&delivery_mutex);
 }
@@ -79,17 +89,6 @@ static void *deliver_full_buffers(void *unused) {
     return NULL;
 }
 
-static void start_worker(void) {
-    sigset_t all, previous;
-    pthread_t worker;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    if (pthread_create(&worker, NULL, deliver_full_buffers, NULL) != 0)
-        sim_abort("cannot start CUPTI's worker thread");
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    pthread_detach(worker);
-}
-
 /* Called with the lock held, which it gives up while the client runs. NULL if it has no room. */
 static struct buffer *request_buffer(uint32_t thread_id, size_t least_size) {
     CUpti_BuffersCallbackRequestFunc request = request_callback;
@@ -100,7 +99,7 @@ static struct buffer *request_buffer(uint32_t thread_id, size_t least_size) {
     buffer->give_back = complete_callback;
     sim_unlock(&mutex);
     if (!atomic_exchange(&ever_requested, true))
-        start_worker();
+        sim_start_thread(deliver_full_buffers);
     bool was_in_callback = in_callback;
     in_callback = true;
     request(&buffer->bytes, &buffer->size, &buffer->record_limit);
@@ -135,20 +134,51 @@ static struct buffer *buffer_with_room(size_t size) {
     return request_buffer(thread_id, size);
 }
 
-void tracer_store(const void *record, size_t bytes, uint64_t finished_ns) {
+/* Needs the lock. NULL if the record was dropped; else it is the last in the buffer. */
+static struct buffer *append(const void *record, size_t bytes, size_t size) {
+    struct buffer *buffer = buffer_with_room(size);
+    if (!buffer) {
+        dropped++;
+        return NULL;
+    }
+    memset(buffer->bytes + buffer->used, 0, size);
+    memcpy(buffer->bytes + buffer->used, record, sim_min(bytes, size));
+    buffer->used += size;
+    buffer->records++;
+    return buffer;
+}
+
+void tracer_store(const void *record, size_t bytes) {
+    sim_lock(&mutex);
+    append(record, bytes, tracer_record_size(((const CUpti_Activity *)record)->kind));
+    sim_unlock(&mutex);
+}
+
+void tracer_store_work(const void *record, size_t bytes, struct sim_work *work) {
     size_t size = tracer_record_size(((const CUpti_Activity *)record)->kind);
     sim_lock(&mutex);
-    struct buffer *buffer = buffer_with_room(size);
-    if (buffer) {
-        memset(buffer->bytes + buffer->used, 0, size);
-        memcpy(buffer->bytes + buffer->used, record, sim_min(bytes, size));
-        buffer->used += size;
-        buffer->records++;
-        buffer->finished_ns = sim_max(buffer->finished_ns, finished_ns);
-    } else {
-        dropped++;
+    struct buffer *buffer = append(record, bytes, size);
+    if (buffer && work->end_ns) {
+        buffer->finished_ns = sim_max(buffer->finished_ns, work->end_ns);
+    } else if (buffer) {
+        struct untimed_record *untimed = work->trace = sim_zeroed(sizeof *untimed);
+        *untimed = (struct untimed_record){buffer, buffer->bytes + buffer->used - size};
+        buffer->untimed++;
     }
     sim_unlock(&mutex);
+}
+
+void tracer_fill_in_times(const struct sim_work *work) {
+    struct untimed_record *untimed = work->trace;
+    struct buffer *buffer = untimed->buffer;
+    sim_lock(&mutex);
+    if (buffer->state < TAKEN)
+        tracer_set_times(untimed->record, work->start_ns, work->end_ns);
+    buffer->finished_ns = sim_max(buffer->finished_ns, work->end_ns);
+    if (!--buffer->untimed && buffer->state == GIVEN_BACK)
+        free(buffer);
+    sim_unlock(&mutex);
+    free(untimed);
 }
 
 /* A second client displaces the first, which still gets back the buffers that it lent. */

@@ -31,6 +31,11 @@ _Static_assert(offsetof(CUpti_ActivityKernel10, start) == offsetof(CUpti_Activit
                        offsetof(CUpti_ActivityMemset4, start),
                "device records keep their times in one place");
 
+void tracer_set_times(uint8_t *record, uint64_t start_ns, uint64_t end_ns) {
+    uint64_t times[] = {start_ns, end_ns};
+    memcpy(record + offset_of_times(kind_of(record)), times, sizeof times);
+}
+
 static bool loses_its_times(CUpti_ActivityKind kind, uint64_t end_ns, uint64_t now_ns) {
     static uint64_t device_records; /* Deliveries never overlap. */
     if (kind == CUPTI_ACTIVITY_KIND_RUNTIME || kind == CUPTI_ACTIVITY_KIND_DRIVER)

@@ -44,11 +44,14 @@ void tracer_dump(CUpti_ActivityKind kind);
 /* Zero for a kind that is never written. */
 size_t tracer_record_size(CUpti_ActivityKind kind);
 
-/* buffers.c: `finished_ns` is when the record's operation ends. */
-void tracer_store(const void *record, size_t bytes, uint64_t finished_ns);
+/* buffers.c: a record of work keeps its buffer back until the work has ended. */
+void tracer_store(const void *record, size_t bytes);
+void tracer_store_work(const void *record, size_t bytes, struct sim_work *work);
+void tracer_fill_in_times(const struct sim_work *work);
 const void *tracer_buffer_owner(void);
 
 /* delivery.c */
+void tracer_set_times(uint8_t *record, uint64_t start_ns, uint64_t end_ns);
 void tracer_prepare_for_client(uint8_t *records, size_t bytes, uint64_t now_ns);
 
 #endif

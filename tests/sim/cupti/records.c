@@ -84,7 +84,7 @@ static void record_gpu(const struct sim_gpu *gpu, uint32_t id, bool visible) {
     };
     if (gpu->instance_id)
         record.migUuid = gpu->uuid;
-    tracer_store(&record, sizeof record, 0);
+    tracer_store(&record, sizeof record);
 }
 
 static void record_devices(void) {
@@ -113,7 +113,7 @@ static void record_context(const struct sim_device *device) {
         .nullStreamId = SIM_NULL_STREAM_ID,
     };
     if (tracer_wants(record.kind))
-        tracer_store(&record, sizeof record, 0);
+        tracer_store(&record, sizeof record);
 }
 
 /* Does nothing during injection: the devices are reported straight after it. */
@@ -138,7 +138,7 @@ static void record_external_ids(const struct sim_call *call) {
             .externalId = id,
             .correlationId = call->correlation_id,
         };
-        tracer_store(&record, sizeof record, 0);
+        tracer_store(&record, sizeof record);
     }
 }
 
@@ -163,7 +163,7 @@ static void end_call(struct sim_call *call) {
             .correlationId = call->correlation_id,
             .returnValue = call->result,
         };
-        tracer_store(&record, sizeof record, 0);
+        tracer_store(&record, sizeof record);
     }
     tracer_notify(call, CUPTI_API_EXIT);
 }
@@ -179,7 +179,7 @@ static const uint8_t memory_kinds[] = {[SIM_PAGEABLE] = CUPTI_ACTIVITY_MEMORY_KI
                                        [SIM_DEVICE] = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
                                        [SIM_MANAGED] = CUPTI_ACTIVITY_MEMORY_KIND_MANAGED};
 
-static void record_kernel(const struct sim_work *work) {
+static void record_kernel(struct sim_work *work) {
     CUpti_ActivityKernel10 record = {
         .kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
         PLACE_OF(work),
@@ -195,10 +195,10 @@ static void record_kernel(const struct sim_work *work) {
         .dynamicSharedMemory = work->shape.shared_bytes,
     };
     if (tracer_wants(record.kind))
-        tracer_store(&record, sizeof record, work->end_ns);
+        tracer_store_work(&record, sizeof record, work);
 }
 
-static void record_memset(const struct sim_work *work) {
+static void record_memset(struct sim_work *work) {
     CUpti_ActivityMemset4 record = {
         .kind = CUPTI_ACTIVITY_KIND_MEMSET,
         PLACE_OF(work),
@@ -207,10 +207,10 @@ static void record_memset(const struct sim_work *work) {
         .memoryKind = memory_kinds[work->target_kind],
     };
     if (tracer_wants(record.kind))
-        tracer_store(&record, sizeof record, work->end_ns);
+        tracer_store_work(&record, sizeof record, work);
 }
 
-static void record_copy(const struct sim_work *work) {
+static void record_copy(struct sim_work *work) {
     static const uint8_t directions[] = {[SIM_H2D] = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
                                          [SIM_D2H] = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH,
                                          [SIM_D2D] = CUPTI_ACTIVITY_MEMCPY_KIND_DTOD};
@@ -225,10 +225,10 @@ static void record_copy(const struct sim_work *work) {
         .copyCount = 1,
     };
     if (tracer_wants(record.kind))
-        tracer_store(&record, sizeof record, work->end_ns);
+        tracer_store_work(&record, sizeof record, work);
 }
 
-static void record_peer_copy(const struct sim_work *work) {
+static void record_peer_copy(struct sim_work *work) {
     CUpti_ActivityMemcpyPtoP4 record = {
         .kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
         PLACE_OF(work),
@@ -243,10 +243,10 @@ static void record_peer_copy(const struct sim_work *work) {
         .dstContextId = work->target_device->context_id,
     };
     if (tracer_wants(CUPTI_ACTIVITY_KIND_MEMCPY) || tracer_wants(record.kind))
-        tracer_store(&record, sizeof record, work->end_ns);
+        tracer_store_work(&record, sizeof record, work);
 }
 
-static void record_work(const struct sim_work *work) {
+static void record_work(struct sim_work *work) {
     if (work->kind == SIM_KERNEL)
         record_kernel(work);
     else if (work->kind == SIM_MEMSET)
@@ -258,7 +258,7 @@ static void record_work(const struct sim_work *work) {
 }
 
 void tracer_attach(void) {
-    static const struct sim_observer observer = {record_devices, record_context, begin_call,
-                                                 end_call, record_work};
+    static const struct sim_observer observer = {
+        record_devices, record_context, begin_call, end_call, record_work, tracer_fill_in_times};
     sim_observer = &observer;
 }
