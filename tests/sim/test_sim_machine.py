@@ -1,6 +1,7 @@
 """Several cards: which ones CUDA sees, and what CUPTI and NVML say about them."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -117,9 +118,20 @@ def test_nvml_as_in_a_container(cards, pids, listed):
 
 
 def test_nvml_throttling(cards):
-    card = cards(GPUSIM_THROTTLE="0x4")[0]
-    assert (card["reasons"], card["watts"], card["mhz"]) == (4, 400, 600)
+    card = cards(GPUSIM_THROTTLE="0x4", GPUSIM_POWER_LIMIT_W=250)[0]
+    assert (card["reasons"], card["watts"], card["mhz"]) == (4, 250, 600)
     assert card["gpm"] == "Not Supported"
+
+
+def test_nvml_can_fail_to_start(on_sim, programs):
+    run = on_sim(programs / "machine_calls", "versions", status=1, GPUSIM_NVML="fails")
+    assert "nvmlInit" in run.stderr
+
+
+@pytest.mark.parametrize("health", ["init_hangs", "sensors_hang"])
+def test_nvml_can_hang(scenario, health):
+    with pytest.raises(subprocess.TimeoutExpired):
+        scenario("monitored", timeout=1.5, GPUSIM_NVML=health)
 
 
 def test_nvml_under_mig(cards):

@@ -64,6 +64,7 @@ static void forget_ended_processes(void) {
 }
 
 static void lock_and_update(void) {
+    monitor_hang_if(MONITOR_SENSORS_HANG);
     sim_lock(&mutex);
     if (sim_machine()->name)
         find_processes(sim_machine()->name);

@@ -13,10 +13,15 @@
 enum { MONITOR_MOST_PROCESSES = 256, MONITOR_PERIOD_NS = 166667000 };
 enum monitor_pids { MONITOR_OWN_PIDS, MONITOR_FOREIGN_PIDS, MONITOR_HIDDEN_PIDS };
 enum monitor_gpm { MONITOR_GPM_UNSUPPORTED, MONITOR_GPM_SUPPORTED, MONITOR_GPM_NO_PERMISSION };
+enum monitor_health { MONITOR_WORKS, MONITOR_FAILS, MONITOR_INIT_HANGS, MONITOR_SENSORS_HANG };
+
+enum { MONITOR_DEFAULT_WATTS = 400 };
 
 /* library.c */
 struct monitor_settings {
+    enum monitor_health health;
     bool no_utilization;
+    unsigned limit_milliwatts;
     enum monitor_pids pids;
     enum monitor_gpm gpm;
     unsigned long long throttle_reasons;
@@ -26,6 +31,7 @@ struct monitor_settings {
 };
 extern struct monitor_settings monitor_settings;
 
+void monitor_hang_if(enum monitor_health health);
 nvmlReturn_t monitor_check(bool arguments_valid);
 nvmlReturn_t monitor_copy_text(char *target, unsigned size, const char *text);
 /* NULL for an invalid handle. */

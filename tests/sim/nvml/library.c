@@ -1,4 +1,5 @@
 /* NVML's start, versions and argument checks. It works without starting CUDA. */
+#include "core/os.h"
 #include "core/settings.h"
 #include "nvml/internal.h"
 
@@ -11,7 +12,11 @@ static atomic_int users;
 static void read_settings(void) {
     static const char *const pids[] = {"own", "foreign", "hidden", NULL};
     static const char *const gpm[] = {"unsupported", "supported", "no_permission", NULL};
+    static const char *const health[] = {"works", "fails", "init_hangs", "sensors_hang", NULL};
     monitor_settings = (struct monitor_settings){
+        .health = sim_choice("GPUSIM_NVML", health),
+        .limit_milliwatts =
+            sim_number("GPUSIM_POWER_LIMIT_W", MONITOR_DEFAULT_WATTS, 100, 1000) * 1000,
         .no_utilization = sim_number("GPUSIM_NO_UTILIZATION", 0, 0, 1) != 0,
         .pids = sim_choice("GPUSIM_PIDS", pids),
         .gpm = sim_choice("GPUSIM_GPM", gpm),
@@ -20,6 +25,11 @@ static void read_settings(void) {
         .stranger_percent = sim_number("GPUSIM_STRANGER_PERCENT", 50, 0, 100),
         .stranger_bytes = sim_number("GPUSIM_STRANGER_MB", 8192, 1, 1e9) * 1024 * 1024,
     };
+}
+
+void monitor_hang_if(enum monitor_health health) {
+    while (monitor_settings.health == health)
+        sim_sleep(UINT32_MAX);
 }
 
 nvmlReturn_t monitor_check(bool arguments_valid) {
@@ -51,6 +61,9 @@ nvmlReturn_t monitor_check_card(nvmlDevice_t device, bool arguments_valid) {
 nvmlReturn_t nvmlInitWithFlags(unsigned flags) {
     if (!users)
         read_settings();
+    monitor_hang_if(MONITOR_INIT_HANGS);
+    if (monitor_settings.health == MONITOR_FAILS)
+        return NVML_ERROR_DRIVER_NOT_LOADED;
     users++;
     return NVML_SUCCESS;
 }
@@ -76,6 +89,8 @@ const char *nvmlErrorString(nvmlReturn_t result) {
         return "Success";
     case NVML_ERROR_NOT_SUPPORTED:
         return "Not Supported";
+    case NVML_ERROR_DRIVER_NOT_LOADED:
+        return "Driver Not Loaded";
     case NVML_ERROR_NO_PERMISSION:
         return "Insufficient Permissions";
     default:

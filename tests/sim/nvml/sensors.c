@@ -1,7 +1,8 @@
 /* Utilisation, and the power, temperature and clocks that follow from it. */
+#include "core/os.h"
 #include "nvml/internal.h"
 
-enum { IDLE_MILLIWATTS = 60000, MILLIWATTS_PER_PERCENT = 2400, LIMIT_MILLIWATTS = 400000 };
+enum { IDLE_MILLIWATTS = 60000, MILLIWATTS_PER_PERCENT = 2400 };
 enum { IDLE_CELSIUS = 35, PERCENT_PER_DEGREE = 3, SLOWDOWN_CELSIUS = 89, SHUTDOWN_CELSIUS = 92 };
 enum { FULL_MHZ = 1000, THROTTLED_MHZ = 600, MEMORY_MHZ = 1215, ALL_REASONS = 0x1ff };
 
@@ -53,15 +54,19 @@ nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t type, u
     return ANSWER_ABOUT_CARD(device, mhz, THROTTLED_MHZ);
 }
 
-nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned *milliwatts) {
+static unsigned power(nvmlDevice_t device) {
     if (monitor_settings.throttle_reasons & POWER_REASONS)
-        return ANSWER_ABOUT_CARD(device, milliwatts, LIMIT_MILLIWATTS);
-    return ANSWER_ABOUT_CARD(device, milliwatts,
-                             IDLE_MILLIWATTS + MILLIWATTS_PER_PERCENT * busy_percent(device));
+        return monitor_settings.limit_milliwatts;
+    return sim_min(IDLE_MILLIWATTS + MILLIWATTS_PER_PERCENT * busy_percent(device),
+                   monitor_settings.limit_milliwatts);
+}
+
+nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned *milliwatts) {
+    return ANSWER_ABOUT_CARD(device, milliwatts, power(device));
 }
 
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned *milliwatts) {
-    return ANSWER_ABOUT_CARD(device, milliwatts, LIMIT_MILLIWATTS);
+    return ANSWER_ABOUT_CARD(device, milliwatts, monitor_settings.limit_milliwatts);
 }
 
 nvmlReturn_t nvmlDeviceGetPowerManagementLimit(nvmlDevice_t device, unsigned *milliwatts) {
@@ -69,7 +74,7 @@ nvmlReturn_t nvmlDeviceGetPowerManagementLimit(nvmlDevice_t device, unsigned *mi
 }
 
 nvmlReturn_t nvmlDeviceGetPowerManagementDefaultLimit(nvmlDevice_t device, unsigned *milliwatts) {
-    return nvmlDeviceGetEnforcedPowerLimit(device, milliwatts);
+    return ANSWER_ABOUT_CARD(device, milliwatts, MONITOR_DEFAULT_WATTS * 1000);
 }
 
 static unsigned temperature(nvmlDevice_t device) {
