@@ -47,11 +47,20 @@ def programs(tmp_path_factory):
     headers = subprocess.check_output([ROOT / "scripts/cuda-headers"], text=True).strip()
     folder = tmp_path_factory.mktemp("programs")
     compiler = ["cc", "-std=c11", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-isystem", headers]
-    libraries = [f"-L{ROOT}/build/sim", "-lcudart", "-lcuda", "-lcupti", "-lnvidia-ml", "-ldl"]
+    libraries = [
+        f"-L{ROOT}/build/sim",
+        "-lcudart",
+        "-lcuda",
+        "-lcupti",
+        "-lnvidia-ml",
+        "-lnccl",
+        "-ldl",
+    ]
     for source, output, flags in (
         ("cuda_calls.c", "cuda_calls", ["-rdynamic"]),
         ("cupti_calls.c", "cupti_calls", ["-rdynamic"]),
         ("machine_calls.c", "machine_calls", ["-rdynamic"]),
+        ("nccl_calls.c", "nccl_calls", ["-rdynamic"]),
         ("queued_work.c", "queued_work", ["-rdynamic"]),
         ("tool.c", "tool.so", ["-shared", "-fPIC"]),
     ):
