@@ -30,6 +30,7 @@ PYTHON_INCLUDE = $(shell python3 -c 'import sysconfig; print(sysconfig.get_path(
 TIDY_FLAGS = $(PRELOAD_INCLUDES) $(SIM_CPPFLAGS) -isystem "$(PYTHON_INCLUDE)"
 $(BUILD)/tidy/preload/%: TIDY_FLAGS = $(PRELOAD_INCLUDES)
 $(BUILD)/tidy/analyzer/% $(BUILD)/tidy/tests/unit/%: TIDY_FLAGS = $(ANALYZER_INCLUDES)
+$(BUILD)/tidy/tests/ranks/%: TIDY_FLAGS = $(ANALYZER_INCLUDES)
 $(BUILD)/tidy/tests/sim/%: TIDY_FLAGS = $(SIM_FRAMEWORK_CPPFLAGS)
 
 tidy: $(patsubst %,$(BUILD)/tidy/%.checked,$(C_SOURCES))

@@ -21,7 +21,7 @@ $(BUILD)/demo: examples/demo.c
 test:
 	@scripts/system-packages build simulator tests safety
 	@scripts/cuda-headers >/dev/null
-	@$(SUBMAKE) -s all sim $(BUILD)/demo
+	@$(SUBMAKE) -s all sim $(BUILD)/demo $(BUILD)/generate-ranks
 	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy unit-tests
 	@$(SANITIZED) -s -j1 run-unit-tests
 	$(PYTEST) -m 'not frameworks'
@@ -45,10 +45,11 @@ test-traces:
 	@scripts/system-packages build simulator
 	@$(SUBMAKE) -s all
 	python3 -B tests/traces/check_real.py $(BUILD)/gpuwhy "$(TRACES)"
+	python3 -B tests/ranks/check_real_ranks.py $(BUILD)/gpuwhy "$(TRACES)"
 
 # One after another, and on past a missed target.
 bench:
-	@$(MAKE) --no-print-directory -k -j1 bench-capture bench-recording bench-traces
+	@$(MAKE) --no-print-directory -k -j1 bench-capture bench-recording bench-traces bench-ranks
 
 bench-recording: frameworks
 	@$(SUBMAKE) -s all
@@ -83,6 +84,6 @@ unit-tests: $(UNIT_TESTS)
 run-unit-tests: unit-tests
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
 
-include tests/lint.mk
+include tests/lint.mk tests/ranks/ranks.mk
 include tests/gpu/gpu.mk
 include tests/safety/safety.mk tests/fuzz/fuzz.mk tests/bench/capture.mk

@@ -120,8 +120,8 @@ static int64_t origin_of(const struct study *study, size_t index, int64_t earlie
     const struct ranks *ranks = &study->report.ranks;
     if (index >= ranks->clocks.count || !ranks->clocks.items[index].is_known)
         return origin_by_wall_clock(study, index, earliest);
-    const struct clock_alignment *alignment = &ranks->clocks.items[index];
-    return origin_by_wall_clock(study, alignment->reference, earliest) - alignment->shift.offset;
+    return origin_by_wall_clock(study, ranks->reference, earliest) -
+           ranks->clocks.items[index].shift.offset;
 }
 static bool write_trace(struct study *study, const struct settings *settings, gzFile file,
                         uint64_t *slices) {

@@ -2,12 +2,18 @@
 
 #include "util/time.h"
 
+#include <math.h>
+
 #define END_SPREAD (100 * MICROSECOND)
 /* Clocks are taken to differ in rate by less than one part in this many. */
 #define DRIFT_PARTS 2000
 #define PROBES 24U
 #define HITS_MIN 3U
+#define ANCHORS 4U
 #define NEIGHBOURS 2U
+/* Errors count by their logarithms, so that a few exact fits outweigh many rough ones. */
+#define ERROR_UNIT (10.0 * MICROSECOND)
+#define MISS_ERROR 5.0
 
 /* A guess that collective `anchor` of ours is the one that ends `offset` later on the other clock.
  */
@@ -23,7 +29,7 @@ int64_t clock_shifted(struct clock_shift shift, int64_t time) {
 }
 
 int64_t collective_tolerance(const struct collective *a, const struct collective *b) {
-    return END_SPREAD + MIN(a->end - a->start, b->end - b->start) / 2;
+    return END_SPREAD + MIN(a->end - a->start, b->end - b->start) / 8;
 }
 
 /* The nearest end of the same operation, if it is near enough. */
@@ -52,23 +58,28 @@ static struct trial try_offset(const collective_list *reference, const collectiv
     size_t count = MIN(PROBES, own->count - anchor);
     int64_t last_hit = own->items[anchor].end;
     size_t misses = 0;
-    for (size_t i = anchor; i < anchor + count && trial.error < limit && misses * 2 < count; i++) {
+    /* Most may be within a group that the other rank is not in. */
+    size_t misses_max = count * 3 / 4;
+    for (size_t i = anchor; i < anchor + count && trial.error < limit && misses <= misses_max;
+         i++) {
         const struct collective *probe = &own->items[i];
         int64_t slack = (probe->end - last_hit) / DRIFT_PARTS;
         const struct collective *partner = find_partner(reference, probe, offset, slack);
         if (!partner) {
             misses++;
-            trial.error++;
+            trial.error += MISS_ERROR;
             continue;
         }
         trial.hits++;
-        trial.error += (double)llabs(partner->end - probe->end - offset) /
-                       (double)(collective_tolerance(probe, probe) + slack);
+        trial.error += MIN(log1p((double)llabs(partner->end - probe->end - offset) /
+                                 (ERROR_UNIT + (double)slack / 4)),
+                           MISS_ERROR);
         offset = partner->end - probe->end;
         last_hit = probe->end;
     }
-    bool is_enough = trial.hits >= HITS_MIN || (!misses && own->count == reference->count);
-    if (trial.error >= limit || misses * 2 >= count || !is_enough)
+    bool is_enough =
+        trial.hits >= HITS_MIN || (trial.hits == own->count && own->count == reference->count);
+    if (trial.error >= limit || misses > misses_max || !is_enough)
         trial.hits = 0;
     return trial;
 }
@@ -79,7 +90,7 @@ static struct trial search(const collective_list *reference, const collective_li
                            size_t anchor) {
     const struct collective *ours = &own->items[anchor];
     struct trial best = {0};
-    double limit = PROBES;
+    double limit = PROBES * MISS_ERROR;
     size_t from_end = own->count - anchor;
     size_t likely = reference->count - MIN(from_end, reference->count);
     for (size_t turn = 0; turn < reference->count && limit > 0; turn++) {
@@ -89,7 +100,7 @@ static struct trial search(const collective_list *reference, const collective_li
         struct trial trial = try_offset(reference, own, anchor, theirs->end - ours->end, limit);
         if (trial.hits) {
             best = trial;
-            limit = turn ? trial.error : trial.error / 2;
+            limit = trial.error - (turn ? 0 : MISS_ERROR);
         }
     }
     return best;
@@ -145,13 +156,18 @@ bool clocks_align(const collective_list *reference, const collective_list *own,
                   struct clock_shift *shift) {
     static const size_t EIGHTHS[] = {4, 7, 1};
     size_t room = own->count - MIN(own->count, PROBES);
-    for (size_t i = 0; i < COUNT_OF(EIGHTHS); i++) {
-        /* The anchor itself may be one that the other rank has no part in. */
-        struct trial trial = search(reference, own, MIN(room * EIGHTHS[i] / 8 + i, own->count - 1));
-        if (trial.hits) {
-            *shift = fit_shift(reference, own, trial);
-            return true;
-        }
+    struct trial best = {0};
+    /* An anchor may be one that the other rank has no part in, so neighbouring ones are tried too.
+     */
+    for (size_t i = 0; i < COUNT_OF(EIGHTHS) * ANCHORS && (!best.hits || i % ANCHORS); i++) {
+        size_t anchor = room * EIGHTHS[i / ANCHORS] / 8 + i % ANCHORS;
+        struct trial trial =
+            anchor < own->count ? search(reference, own, anchor) : (struct trial){0};
+        best = trial.hits && (!best.hits || trial.error < best.error - MISS_ERROR) ? trial : best;
+        if (best.hits == MIN(PROBES, own->count))
+            break;
     }
-    return false;
+    if (best.hits)
+        *shift = fit_shift(reference, own, best);
+    return best.hits > 0;
 }

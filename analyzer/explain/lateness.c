@@ -20,7 +20,7 @@ static double units_of(const struct norm *norm, const struct device_report *devi
 /* A lone step can be late from its start, for reasons that came before it. */
 static double start_of(const struct norm *norm, const struct device_report *device) {
     const struct ranks *ranks = norm->ranks;
-    if (!norm->is_by_step || device->steps != 1 || !device->exchange.matched || ranks->has_islands)
+    if (!norm->is_by_step || device->steps != 1 || !device->exchange.matched)
         return 0;
     return (double)clock_shifted(ranks->clocks.items[device->input].shift, device->exchange.from);
 }

@@ -3,13 +3,10 @@
 /* Ranks this close, on average, came together. */
 #define TOGETHER (20 * MICROSECOND)
 #define TIE (100 * MICROSECOND)
-/* How many earlier groups of hosts one is compared with, before it founds its own. */
-#define ATTEMPTS_MAX 3U
 
 struct entry {
-    struct collective collective; /* on its group's clock */
+    struct collective collective; /* on the reference's clock */
     uint32_t party;
-    uint32_t group;
 };
 
 typedef VEC(struct entry) entry_list;
@@ -55,83 +52,73 @@ static party_list choose_speakers(const party_list *parties) {
     return speakers;
 }
 
-static void align_clocks(struct ranks *ranks, const party_list *parties) {
+/* Onto the clock of the first input. A rank may share no collective with that one, and so be lined
+ * up with one that is. */
+static bool align_clocks(struct ranks *ranks, const party_list *parties) {
     party_list speakers = choose_speakers(parties);
-    VEC(size_t) founders = {0};
     VEC_EXTEND(&ranks->clocks, speakers.count);
-    for (size_t clock = 0; clock < speakers.count; clock++) {
-        if (!speakers.items[clock])
+    size_t first = speakers.count;
+    size_t previous = first;
+    bool is_aligned = true;
+    for (size_t input = 0; is_aligned && input < speakers.count; input++) {
+        if (!speakers.items[input])
             continue;
-        struct clock_alignment *alignment = &ranks->clocks.items[clock];
-        for (size_t i = 0; !alignment->is_known && i < MIN(founders.count, ATTEMPTS_MAX); i++) {
-            alignment->reference = founders.items[i ? founders.count - i : 0];
-            alignment->is_known =
-                clocks_align(&speakers.items[alignment->reference]->exchange.log,
-                             &speakers.items[clock]->exchange.log, &alignment->shift);
+        const collective_list *own = &speakers.items[input]->exchange.log;
+        struct clock_shift *shift = &ranks->clocks.items[input].shift;
+        first = MIN(first, input);
+        is_aligned =
+            input == first || clocks_align(&speakers.items[first]->exchange.log, own, shift);
+        if (!is_aligned && previous != first &&
+            clocks_align(&speakers.items[previous]->exchange.log, own, shift)) {
+            struct clock_shift onward = ranks->clocks.items[previous].shift;
+            shift->offset = clock_shifted(onward, shift->at + shift->offset) - shift->at;
+            shift->drift += onward.drift;
+            is_aligned = llabs(shift->offset) < END_OF_TIME / 2;
         }
-        if (alignment->is_known)
-            continue;
-        *alignment = (struct clock_alignment){.is_known = true, .reference = clock};
-        VEC_PUSH(&founders, clock);
+        ranks->clocks.items[input].is_known = true;
+        previous = input;
     }
-    ranks->has_islands = founders.count > 1;
-    VEC_FREE(&founders);
+    ranks->reference = first;
     VEC_FREE(&speakers);
+    return is_aligned;
 }
 
 static int compare_entries(const void *left, const void *right) {
-    const struct entry *a = left;
-    const struct entry *b = right;
-    return a->group != b->group ? COMPARE(a->group, b->group)
-                                : COMPARE(a->collective.end, b->collective.end);
+    return COMPARE(((const struct entry *)left)->collective.end,
+                   ((const struct entry *)right)->collective.end);
 }
 
 static struct entry entry_of(const struct ranks *ranks, const party_list *parties, size_t party,
                              size_t index) {
     const struct exchange *exchange = &parties->items[party]->exchange;
     const struct clock_alignment *alignment = &ranks->clocks.items[parties->items[party]->input];
-    struct entry entry = {exchange->log.items[index], (uint32_t)party,
-                          (uint32_t)alignment->reference};
+    struct entry entry = {exchange->log.items[index], (uint32_t)party};
     int64_t shift = clock_shifted(alignment->shift, entry.collective.end) - entry.collective.end;
     entry.collective.start += shift;
     entry.collective.end += shift;
     return entry;
 }
 
-/* The ends that every log of a group covers. Outside them the last rank may simply not be on
- * record. */
-struct cover {
-    bool is_set;
-    int64_t first;
-    int64_t last;
-};
-
+/* Only the time that every log covers. Outside it, the last rank may simply not be on record. */
 static entry_list gather(const struct ranks *ranks, const party_list *parties) {
-    struct cover *covers = allocate(ranks->clocks.count * sizeof *covers + 1);
+    int64_t from = INT64_MIN;
+    int64_t to = INT64_MAX;
     for (size_t party = 0; party < parties->count; party++) {
-        size_t count = parties->items[party]->exchange.log.count;
-        if (!count)
-            continue;
-        struct entry first = entry_of(ranks, parties, party, 0);
-        struct entry last = entry_of(ranks, parties, party, count - 1);
-        struct cover own = {
-            true, first.collective.end - collective_tolerance(&first.collective, &first.collective),
-            last.collective.end + collective_tolerance(&last.collective, &last.collective)};
-        struct cover *cover = &covers[first.group];
-        *cover = cover->is_set ? (struct cover){true, MAX(cover->first, own.first),
-                                                MIN(cover->last, own.last)}
-                               : own;
+        struct collective first = entry_of(ranks, parties, party, 0).collective;
+        struct collective last =
+            entry_of(ranks, parties, party, parties->items[party]->exchange.log.count - 1)
+                .collective;
+        from = MAX(from, first.end - collective_tolerance(&first, &first));
+        to = MIN(to, last.end + collective_tolerance(&last, &last));
     }
     entry_list entries = {0};
     for (size_t party = 0; party < parties->count; party++) {
         for (size_t i = 0; i < parties->items[party]->exchange.log.count; i++) {
             struct entry entry = entry_of(ranks, parties, party, i);
-            if (entry.collective.end >= covers[entry.group].first &&
-                entry.collective.end <= covers[entry.group].last)
+            if (entry.collective.end >= from && entry.collective.end <= to)
                 VEC_PUSH(&entries, entry);
         }
     }
-    free(covers);
     VEC_SORT(&entries, compare_entries);
     return entries;
 }
@@ -163,7 +150,7 @@ static void list_collective(struct matcher *matcher, uint8_t operation, double t
         listed.waiting_ns += arrival->early_ns;
         if (arrival->early_ns > tie)
             continue;
-        arrival->device->exchange.times_last++;
+        arrival->device->exchange.times_last += arrival->is_steady;
         if (listed.late_count < LISTED_RANKS_MAX)
             listed.late[listed.late_count] = arrival->device->rank;
         listed.late_count++;
@@ -189,12 +176,14 @@ static void settle(struct matcher *matcher, uint8_t operation) {
         matcher->joined.items[member->party] &= (uint16_t) ~(1U << operation);
         const struct collective *own = &member->collective;
         struct arrival arrival = {matcher->parties->items[member->party],
-                                  (double)(own->end - own->start - least), 0};
-        if (members->count > 1 && is_steady(matcher, member)) {
+                                  (double)(own->end - own->start - least), 0,
+                                  members->count > 1 && is_steady(matcher, member)};
+        if (arrival.is_steady) {
             struct exchange *exchange = &arrival.device->exchange;
             any_steady = true;
             arrival.wasted_ns = (double)MAX(own->alone_ns - least, 0);
             exchange->matched++;
+            exchange->briefest_ns += (double)least;
             exchange->waiting_ns += arrival.wasted_ns;
             exchange->communicating_ns += (double)own->alone_ns - arrival.wasted_ns;
         }
@@ -215,8 +204,7 @@ static void add_entry(struct matcher *matcher, const struct entry *entry) {
             continue;
         const struct collective *briefest = &matcher->briefest[operation];
         bool is_same = operation == own->operation;
-        if (members->items->group != entry->group ||
-            own->end - members->items->collective.end >
+        if (own->end - members->items->collective.end >
                 collective_tolerance(briefest, is_same ? own : briefest) ||
             (is_same && matcher->joined.items[entry->party] >> operation & 1))
             settle(matcher, operation);
@@ -229,8 +217,7 @@ static void add_entry(struct matcher *matcher, const struct entry *entry) {
     matcher->joined.items[entry->party] |= (uint16_t)(1U << own->operation);
 }
 
-void matching_run(struct ranks *ranks, const party_list *parties) {
-    align_clocks(ranks, parties);
+static void match(struct ranks *ranks, const party_list *parties) {
     entry_list entries = gather(ranks, parties);
     struct matcher matcher = {.ranks = ranks, .parties = parties};
     VEC_EXTEND(&matcher.joined, parties->count);
@@ -243,4 +230,55 @@ void matching_run(struct ranks *ranks, const party_list *parties) {
     VEC_FREE(&matcher.joined);
     VEC_FREE(&matcher.arrivals);
     VEC_FREE(&entries);
+}
+
+bool matching_roles_are_alike(const party_list *parties) {
+    double rarest = END_OF_TIME;
+    double densest = 0;
+    VEC_EACH (party, parties) {
+        double rate = (double)report_period(*party)->collectives / report_window_ns(*party);
+        rarest = MIN(rarest, rate);
+        densest = MAX(densest, rate);
+    }
+    return densest < 1.4 * rarest;
+}
+
+/* A wrong match leaves the last rank out, and takes the others' waiting for communication. That
+ * shows as ranks that take part in as many collectives, but communicate for unlike times. */
+static bool is_sound(const party_list *parties) {
+    double least = END_OF_TIME;
+    double most = 0;
+
+    VEC_EACH (party, parties) {
+        const struct exchange *exchange = &(*party)->exchange;
+
+        if (!exchange->matched)
+            return false;
+        double mean = exchange->briefest_ns / (double)exchange->matched;
+        least = MIN(least, mean);
+        most = MAX(most, mean);
+    }
+    const struct device_report *first = parties->items[0];
+    return !matching_roles_are_alike(parties) || most - least < least / 4 ||
+           (most - least) * (double)report_period(first)->collectives <
+               FINDING_SHARE * report_window_ns(first);
+}
+
+void matching_run(struct ranks *ranks, const party_list *parties) {
+    bool has_logs = true;
+    VEC_EACH (party, parties)
+        has_logs &= (*party)->exchange.log.count > 0;
+    if (has_logs && align_clocks(ranks, parties))
+        match(ranks, parties);
+    if (ranks->matched && is_sound(parties))
+        return;
+    VEC_EACH (party, parties) {
+        struct exchange *exchange = &(*party)->exchange;
+        *exchange = (struct exchange){.log = exchange->log,
+                                      .from = exchange->from,
+                                      .to = exchange->to,
+                                      .world_size = exchange->world_size};
+    }
+    ranks->is_unmatched = true;
+    ranks->matched = ranks->listed.count = ranks->clocks.count = 0;
 }

@@ -13,6 +13,7 @@ struct arrival {
     struct device_report *device;
     double early_ns;
     double wasted_ns;
+    bool is_steady;
 };
 
 typedef VEC(struct arrival) arrival_list;
@@ -21,7 +22,11 @@ typedef VEC(struct arrival) arrival_list;
  * as one of them, or -1 if all came together. */
 double matching_blame(const arrival_list *arrivals);
 
-/* Fills in the parties' exchanges, for the collectives in their logs. */
+/* Whether they take part in collectives about equally often, unlike the stages of a pipeline. */
+bool matching_roles_are_alike(const party_list *parties);
+
+/* Fills in the parties' exchanges, for the collectives in their logs; or, if those do not fit
+ * together, says so. */
 void matching_run(struct ranks *ranks, const party_list *parties);
 
 #endif

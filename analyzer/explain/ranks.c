@@ -66,7 +66,7 @@ static arrival_list compare_totals(const party_list *parties, time_of measure) {
         least = MIN(least, measure(*party) / report_window_ns(*party));
     VEC_EACH (party, parties) {
         double excess = MAX(measure(*party) - least * report_window_ns(*party), 0);
-        VEC_PUSH(&arrivals, (struct arrival){*party, excess, excess});
+        VEC_PUSH(&arrivals, (struct arrival){*party, excess, excess, true});
     }
     return arrivals;
 }
@@ -157,7 +157,8 @@ void ranks_compare(struct report *report) {
             VEC_PUSH(&on_device, *party);
     if (on_device.count > 1)
         matching_run(ranks, &on_device);
-    if (parties.count > 1 && (ranks->matched || keep_in_step(&parties))) {
+    bool are_alike = on_device.count < 2 || matching_roles_are_alike(&on_device);
+    if (parties.count > 1 && (ranks->matched || (are_alike && keep_in_step(&parties)))) {
         ranks->compared = parties.count;
         if (on_device.count > 1)
             extend_to_period(ranks, &on_device);

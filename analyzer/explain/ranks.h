@@ -34,6 +34,7 @@ struct exchange {
     double host_waiting_ns;  /* the part of its `peer_wait` that the rank with the least does not
                                 have */
     uint64_t matched;
+    double briefest_ns; /* the sum, over those, of the last rank's kernel */
     uint64_t times_last;
     double late_ns;   /* how long the others wait for it, each */
     double held_ns;   /* and together, shared with ranks that are as late */
@@ -61,7 +62,7 @@ struct rank_range {
 
 struct clock_alignment {
     bool is_known;
-    size_t reference; /* the input whose clock it leads to */
+
     struct clock_shift shift;
 };
 
@@ -71,11 +72,12 @@ struct ranks {
     VEC(struct rank_range) missing;
     size_t compared; /* how many ranks were; 0 if fewer than two could be */
     uint64_t matched;
-    bool is_sampled;  /* only the latest collectives were kept */
-    bool has_islands; /* some clocks could not be lined up with the rest */
+    bool is_sampled;   /* only the latest collectives were kept */
+    bool is_unmatched; /* there are collectives, but they do not fit together */
     bool has_late_rank;
     bool take_turns; /* much time goes on waiting, but for no rank in particular */
     VEC(struct listed_collective) listed; /* the first few */
+    size_t reference;                     /* the input whose clock the others are shifted to */
     VEC(struct clock_alignment) clocks;   /* by input */
 };
 

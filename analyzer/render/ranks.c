@@ -123,10 +123,13 @@ sentences ranks_notes(const struct report *report) {
     sentences notes = {0};
     if (ranks->missing.count)
         VEC_PUSH(&notes, describe_missing(ranks));
-    if (ranks->has_islands)
-        VEC_PUSH(&notes, format_text("Some ranks' collectives could not be matched with the rest, "
-                                     "so those are compared by their totals%s.",
-                                     ranks->compared ? "" : ", which do not fit one job either"));
+    if (ranks->is_unmatched)
+        VEC_PUSH(&notes, format_text(ranks->compared
+                                         ? "The ranks' collectives could not be matched, so only "
+                                           "their totals are compared. That shows a rank that is "
+                                           "always late, but not ranks that take turns."
+                                         : "The ranks' collectives could not be matched, and their "
+                                           "steps differ, so the ranks are not compared."));
     if (ranks->matched && ranks->is_sampled)
         VEC_PUSH(&notes, format_text("Each rank's last %u collectives were matched, and earlier "
                                      "ones compared by their totals.",
@@ -165,6 +168,14 @@ static void widen(struct spread *spread, double value) {
     *spread = (struct spread){MIN(spread->least, value), MAX(spread->most, value)};
 }
 
+static struct label spread_label(struct spread spread) {
+    struct label least = percent_label(spread.least, 1);
+    struct label most = percent_label(spread.most, 1);
+    struct label both;
+    snprintf(both.text, sizeof both.text, "%.20s to %.20s", least.text, most.text);
+    return strcmp(least.text, most.text) == 0 ? least : both;
+}
+
 static void print_many(const struct report *report, FILE *out) {
     VEC(size_t) shown = {0};
     VEC_EXTEND(&shown, report->devices.count);
@@ -186,11 +197,9 @@ static void print_many(const struct report *report, FILE *out) {
     }
     struct label waits = {""};
     if (report->ranks.compared)
-        snprintf(waits.text, sizeof waits.text, "wait %.20s to %.20s, ",
-                 percent_label(waiting.least, 1).text, percent_label(waiting.most, 1).text);
-    paragraph(out, 2, 4, "%s%zu: %sidle %s to %s", rows ? "the other " : "all ",
-              report->devices.count - rows, waits.text, percent_label(idle.least, 1).text,
-              percent_label(idle.most, 1).text);
+        snprintf(waits.text, sizeof waits.text, "wait %.50s, ", spread_label(waiting).text);
+    paragraph(out, 2, 4, "%s%zu: %sidle %s", rows ? "the other " : "all ",
+              report->devices.count - rows, waits.text, spread_label(idle).text);
     VEC_FREE(&shown);
 }
 
