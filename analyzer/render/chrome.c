@@ -1,5 +1,6 @@
 #include "render/chrome.h"
 
+#include "render/fill.h"
 #include "render/tracks.h"
 #include "render/units.h"
 #include "util/text.h"
@@ -205,6 +206,8 @@ static void write_work(void *context, const struct work *work) {
         return;
     const struct stream *stream = &trace_catalog(trace)->streams.items[work->stream];
     struct stream_rows *rows = &trace->streams.items[work->stream];
+    if (!rows->drawn[0])
+        rows->chip = chip_of(&trace->labels.concluded->catalog, stream->device);
     int row = choose_row(rows, work->start);
     int64_t start = MAX(work->start, rows->busy_until[row]);
     rows->busy_until[row] = MAX(work->end, start);
@@ -222,6 +225,7 @@ static void write_work(void *context, const struct work *work) {
     json_integer(trace->json, work->kind == WORK_KERNEL ? "blocks" : "bytes", (int64_t)work->size);
     if (work->kind == WORK_KERNEL)
         json_integer(trace->json, "threads per block", work->block_threads);
+    fill_write_arguments(trace->json, &rows->chip, work);
     trace_write_site(trace, trace_site(trace, work->submission.stack));
     trace_close_event(trace);
 

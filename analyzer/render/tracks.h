@@ -17,6 +17,7 @@
 struct stream_rows {
     int64_t busy_until[ROWS_PER_STREAM];
     bool drawn[ROWS_PER_STREAM];
+    struct chip chip; /* looked up with the first slice */
 };
 
 struct track {
