@@ -40,6 +40,8 @@ $(BUILD)/gpuwhy: $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o)
 clean:
 	rm -rf $(BUILD)
 
+# Prerequisites that the compiler cannot see, such as embedded files.
+include $(wildcard analyzer/*/*.mk)
 include tests/sim/sim.mk
 include tests/tests.mk
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
