@@ -405,6 +405,8 @@ static inline uint64_t python_bytecode_offset(const struct python_layout *layout
 #define SHARED_GPUS_MAX 64U
 
 /* The memory holds this header, then `slot_count` thread rings, then the device ring. */
+#define SHARED_GPUS_MAX 64U
+
 struct shared_header {
     uint64_t magic;
     uint32_t version;
