@@ -1,4 +1,5 @@
-/* What is known so far of one process's GPUs. */
+/* Works out which GPU each of a process's device ids stands for. Its work, CUPTI's descriptions and
+ * the driver's list come in any order, so a device is defined again as more is learnt. */
 #ifndef GPUWHY_COLLECT_CLIENT_GPUS_H
 #define GPUWHY_COLLECT_CLIENT_GPUS_H
 
@@ -30,13 +31,18 @@ struct client_gpus {
     VEC(struct described_gpu) described;
     VEC(struct used_gpu) used;
     VEC(struct visible_gpu) visible; /* by CUDA ordinal */
-    bool has_started_meter;
 };
 
-static inline void client_gpus_free(struct client_gpus *gpus) {
-    VEC_FREE(&gpus->described);
-    VEC_FREE(&gpus->used);
-    VEC_FREE(&gpus->visible);
-}
+struct client;
+
+/* Takes in the driver's list, and starts NVML once CUDA has started. */
+void client_gpus_update(struct client *client);
+
+void client_gpus_describe(struct client *client, const struct record_device *record);
+
+/* The recording's device for the work with this id, which is added if it is new. */
+uint32_t client_gpus_device(struct client *client, uint32_t id);
+
+void client_gpus_free(struct client_gpus *gpus);
 
 #endif

@@ -1,64 +1,13 @@
 #include "collect/device_records.h"
 
-#include "collect/gpu_meter.h"
 #include "collect/ring_reader.h"
-#include "model/chip.h"
-
-#include <stdio.h>
-
-static uint32_t add_uuid(struct writer *writer, const uint8_t *uuid) {
-    char text[48] = "GPU";
-    char *out = text + strlen(text);
-    for (int i = 0; i < 16; i++)
-        out += sprintf(out, i == 0 || i == 4 || i == 6 || i == 8 || i == 10 ? "-%02x" : "%02x",
-                       uuid[i]);
-    return writer_string(writer, text);
-}
-
-static uint32_t find_or_add_device(struct client *client, uint32_t index) {
-    uint32_t device = map_get(&client->devices, index);
-    if (!device) {
-        device = WRITER_ADD(&client->job->writer, ENTRY_DEVICE, devices,
-                            (struct device){client_process(client)->rank, index, 0, 0});
-        map_put(&client->devices, index, device);
-    }
-    return device;
-}
-
-static void describe_chip(struct writer *writer, uint32_t device, struct chip chip) {
-    char *lines = chip_as_facts(chip);
-    if (lines)
-        WRITER_ADD(writer, ENTRY_FACTS, facts,
-                   (struct facts){0, device, writer_string(writer, lines)});
-    free(lines);
-}
-
-/* Processes of one rank on one GPU share a device: it is idle only when all of them leave it so. */
-static void name_device(struct client *client, const struct record_device *record) {
-    struct writer *writer = &client->job->writer;
-    uint32_t uuid = add_uuid(writer, record->uuid);
-    uint64_t key = pair_key((uint32_t)client_process(client)->rank, uuid);
-    uint32_t shared_device = map_get(&client->job->devices, key);
-    static const uint8_t NO_UUID[sizeof record->uuid];
-    if (shared_device && !map_get(&client->devices, record->id) &&
-        memcmp(record->uuid, NO_UUID, sizeof NO_UUID) != 0) {
-        map_put(&client->devices, record->id, shared_device);
-        return;
-    }
-    uint32_t id = find_or_add_device(client, record->id);
-    writer->catalog.devices.items[id].name = map_get(&client->names, record->name);
-    writer->catalog.devices.items[id].uuid = uuid;
-    writer_define(writer, ENTRY_DEVICE, id);
-    describe_chip(writer, id, record->chip);
-    map_put(&client->job->devices, key, id);
-}
 
 /* Stream numbers are unique only within a context. */
 static uint32_t find_or_add_stream(struct client *client, const struct record_work *record) {
     uint64_t key = hash_words(record->device, pair_key(record->context, record->stream));
     uint32_t stream = map_get(&client->streams, key);
     if (!stream) {
-        uint32_t device = find_or_add_device(client, record->device);
+        uint32_t device = client_gpus_device(client, record->device);
         stream = WRITER_ADD(&client->job->writer, ENTRY_STREAM, streams,
                             (struct stream){device, client->process, record->stream});
         map_put(&client->streams, key, stream);
@@ -69,13 +18,8 @@ static uint32_t find_or_add_stream(struct client *client, const struct record_wo
 /* With no CUPTI, the analysis makes up a stream's work from the calls and NVML's readings. */
 static void prepare_estimate(struct client *client, const struct record_device *record) {
     client_update(client);
-    if (!process_is_estimated(client_process(client)))
-        return;
-    const struct catalog *catalog = &client->job->writer.catalog;
-    uint32_t stream = find_or_add_stream(client, &(struct record_work){.device = record->id});
-    uint32_t device = catalog->streams.items[stream].device;
-    gpu_meter_watch(device, catalog_text(catalog, catalog->devices.items[device].uuid),
-                    catalog_text(catalog, client->driver_path));
+    if (process_is_estimated(client_process(client)))
+        find_or_add_stream(client, &(struct record_work){.device = record->id});
 }
 
 static void add_work(struct client *client, const struct record_work *record) {
@@ -130,7 +74,7 @@ static void handle_record(void *context, const struct record_header *record, siz
         add_name(client, ((const struct record_text *)record)->key, record_text_of(record, bytes));
         break;
     case RECORD_DEVICE:
-        name_device(client, (const struct record_device *)record);
+        client_gpus_describe(client, (const struct record_device *)record);
         prepare_estimate(client, (const struct record_device *)record);
         break;
     case RECORD_MODULE:
@@ -190,6 +134,7 @@ void device_records_drain(struct client *client) {
     const uint8_t *data =
         (const uint8_t *)shared + shared_ring_offset(client->thread_ring_bytes, client->slot_count);
     int64_t trusted = client->watermark;
+    client_gpus_update(client);
     if (!ring_drain(&shared->device_ring, data, client->device_ring_bytes, handle_record, client))
         shared->device_records_dropped++;
     /* What was dropped had finished by now, and was submitted after the last watermark. */
