@@ -1,35 +1,60 @@
-/* Which card a device is, and what NVML saw of it. */
+/* What NVML saw of a device's card. */
 #ifndef GPUWHY_EXPLAIN_CARD_H
 #define GPUWHY_EXPLAIN_CARD_H
 
-#include "explain/site.h"
-#include "model/events.h"
+#include "explain/card_books.h"
+#include "explain/placement.h"
+#include "explain/sharing.h"
 
-struct analysis;
-struct device_report;
 struct ledger;
-struct report;
+
+/* A mean over the period. */
+struct gauge {
+    bool is_known;
+    double value;
+};
+
+enum throttle { THROTTLE_NONE, THROTTLE_THERMAL, THROTTLE_POWER_BRAKE, THROTTLE_POWER_LIMIT };
 
 struct card {
+    uint32_t device; /* these two in the catalog that it was made from */
+    uint32_t process;
+    int nvml_status;       /* -1 if NVML was not asked, or never answered */
+    const struct gpu *gpu; /* NULL unless NVML lists it */
+    bool has_readings;
+
+    int64_t from; /* the period, since the start of the job */
+    int64_t to;
     bool has_utilization;
     double utilization; /* by NVML, from 0 to 1 */
-};
-struct card_books {
-    uint64_t readings;
-};
-struct placement {
-    bool is_assessed;
+    double metered_ns;  /* the part of the period that this is of */
+    struct gauge sm_activity; /* these four by GPM, from 0 to 1 */
+    struct gauge occupancy;
+    struct gauge tensor_activity;
+    struct gauge memory_activity;
+    bool gpm_is_unsupported;
+    bool gpm_is_denied;
+    struct gauge peak_memory; /* in bytes, at any time, and of all processes */
+    struct gauge watts;
+    struct gauge limit_watts;
+    struct gauge default_limit_watts;
+    struct gauge celsius;
+    struct gauge megahertz;
+    struct gauge max_megahertz;
+    struct gauge hot_share; /* of the time in which the clock was held down for each reason */
+    struct gauge braked_share;
+    struct gauge capped_share;
+
+    enum throttle throttle; /* that deserves a finding */
+    double throttled_share;
+    double throttled_megahertz; /* 0 if it is not known */
+
+    struct sharing sharing;
+    struct seat seat;
 };
 
 void card_observe(struct analysis *analysis, const struct event *event);
 void card_report(struct device_report *device, const struct analysis *analysis,
                  const struct ledger *ledger, int64_t from, int64_t to);
-void card_books_free(struct card_books *books);
-
-/* For each analysis, once its devices are in the report; then once for all, after they are sorted.
- */
-void placement_assess(struct report *report, const struct analysis *analysis, size_t first_device);
-void placement_conclude(struct report *report);
-void placement_free(struct placement *placement);
 
 #endif
