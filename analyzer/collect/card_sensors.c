@@ -24,7 +24,8 @@ static struct round begin_round(int64_t *last, int64_t end, int64_t period,
 
 static void add(const struct round *round, enum card_metric metric, uint64_t value) {
     if (round->start > 0 && value <= INT64_MAX)
-        VEC_PUSH(round->readings, (struct card_reading){round->start, round->end, value, 0, metric});
+        VEC_PUSH(round->readings,
+                 (struct card_reading){round->start, round->end, value, 0, metric});
 }
 
 void card_sensors_read_utilization(struct card_sensors *sensors, int64_t period,

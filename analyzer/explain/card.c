@@ -3,7 +3,8 @@
 #include "explain/analysis.h"
 #include "probe/nvml_abi.h"
 
-/* A reading of utilisation is of a sixth of a second, whose place is known only to as much again. */
+/* A reading of utilisation is of a sixth of a second, whose place is known only to as much again.
+ */
 #define EDGE_BLUR (SECOND / 6)
 #define THROTTLED_SHARE 0.10
 #define THROTTLED_NS_MIN (400 * MILLISECOND)

@@ -26,8 +26,8 @@ struct card {
     int64_t from; /* the period, since the start of the job */
     int64_t to;
     bool has_utilization;
-    double utilization; /* by NVML, from 0 to 1 */
-    double metered_ns;  /* the part of the period that this is of */
+    double utilization;       /* by NVML, from 0 to 1 */
+    double metered_ns;        /* the part of the period that this is of */
     struct gauge sm_activity; /* these four by GPM, from 0 to 1 */
     struct gauge occupancy;
     struct gauge tensor_activity;

@@ -209,8 +209,8 @@ static void find_idle(struct report *report) {
             least_memory = MIN(least_memory, use->gpu ? use->gpu->memory_bytes : 0);
     }
     VEC_EACH (use, &placement->cards) {
-        bool is_small = use->gpu && (double)use->gpu->memory_bytes <
-                                        PEER_MEMORY_SHARE * (double)least_memory;
+        bool is_small =
+            use->gpu && (double)use->gpu->memory_bytes < PEER_MEMORY_SHARE * (double)least_memory;
         use->is_idle = is_under_way && placement->used_cards && !use->devices && !use->workers &&
                        !use->may_have_unseen_work && !is_small &&
                        !placement_may_lack_ranks(placement, use);

@@ -42,8 +42,9 @@ static void add_sign(struct remark *remark, const struct card *card) {
         ADD(remark, "NVML's utilisation is %s, of which this job's work cannot account for %s.",
             percent_label(card->utilization, 1).text, load.text);
     else if (sharing->sign == SHARING_BY_COUNT)
-        ADD(remark, "NVML saw more processes at work than this job has there. The rest ran for at "
-                    "least %s of the time.",
+        ADD(remark,
+            "NVML saw more processes at work than this job has there. The rest ran for at "
+            "least %s of the time.",
             load.text);
     else if (sharing->others > 1)
         ADD(remark, "%u other processes ran there for %s of the time; the busiest is pid %u.",

@@ -155,11 +155,12 @@ static void add_crowding(const struct report *report, remark_list *remarks) {
         ADD(remark, "In all, %zu cards have several ranks.", placement->crowded_cards);
     if (placement->idle_cards)
         add_idle_cards(placement, remark);
-    remark->fix = format_text(
-        "%s", placement->idle_cards ? "Give each rank its own GPU, as with "
-                                      "torch.cuda.set_device(int(os.environ[\"LOCAL_RANK\"]))."
-                                    : "Unless that is meant, start one rank for each GPU, and check "
-                                      "that each rank can see and selects its own.");
+    remark->fix =
+        format_text("%s", placement->idle_cards
+                              ? "Give each rank its own GPU, as with "
+                                "torch.cuda.set_device(int(os.environ[\"LOCAL_RANK\"]))."
+                              : "Unless that is meant, start one rank for each GPU, and check "
+                                "that each rank can see and selects its own.");
 }
 
 static void add_idleness(const struct placement *placement, remark_list *remarks) {

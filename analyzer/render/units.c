@@ -33,6 +33,12 @@ struct label bytes_label(double bytes) {
     return scaled(bytes, (const char *const[]){"B", "kB", "MB", "GB", "TB", NULL});
 }
 
+struct label memory_label(double bytes) {
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%.0f MiB", bytes / 0x1p20);
+    return label;
+}
+
 struct label percent_label(double part, double whole) {
     double percent = whole > 0 ? 100 * part / whole : 0;
     /* A decimal where whole percents would hide the difference from all or none. */
@@ -97,6 +103,16 @@ struct label place_label(struct site site) {
     return label;
 }
 
+struct label gpu_label(const struct gpu *gpu) {
+    struct label label;
+    if (gpu->is_instance)
+        snprintf(label.text, sizeof label.text, "nvidia-smi GPU %u MIG %u", gpu->index,
+                 gpu->instance_index);
+    else
+        snprintf(label.text, sizeof label.text, "nvidia-smi GPU %u", gpu->index);
+    return label;
+}
+
 struct label device_label(const struct device_report *device) {
     struct label label;
     /* A trace's device numbers need not be CUDA's. */
@@ -105,6 +121,10 @@ struct label device_label(const struct device_report *device) {
         snprintf(label.text, sizeof label.text, "rank %d, %s%u", device->rank, kind, device->index);
     else
         snprintf(label.text, sizeof label.text, "%s%u", kind, device->index);
+    size_t length = strlen(label.text);
+    if (device->card.gpu)
+        snprintf(label.text + length, sizeof label.text - length, " = %.60s",
+                 gpu_label(device->card.gpu).text);
     return label;
 }
 

@@ -12,6 +12,9 @@ struct label duration_label(double ns);
 struct label bytes_label(double bytes);
 struct label percent_label(double part, double whole);
 
+/* A card's memory, in nvidia-smi's unit. */
+struct label memory_label(double bytes);
+
 /* "SIGKILL", "signal 35". */
 struct label signal_label(int signal);
 
@@ -21,7 +24,10 @@ struct label factor_label(double factor);
 /* "/data (nfs4)", "a pipe", "the terminal". `filesystem` may be NULL. */
 struct label file_label(const char *path, const char *filesystem);
 
-/* "cuda:0", "rank 1, cuda:1". */
+/* "nvidia-smi GPU 2", "nvidia-smi GPU 0 MIG 1". */
+struct label gpu_label(const struct gpu *gpu);
+
+/* "cuda:0", "rank 1, cuda:1 = nvidia-smi GPU 3". */
 struct label device_label(const struct device_report *device);
 
 /* "1 write", "2.5 writes". */

@@ -77,7 +77,7 @@ static void load(enum route route) {
     FUNCTIONS(FIND)
 }
 
-void driver_start(enum route route, struct gpu *gpu) {
+void driver_start(enum route route, struct test_gpu *gpu) {
     int device = 0;
     void *context = NULL;
     void *module = NULL;

@@ -9,13 +9,13 @@
 /* A program that links the driver passes through gpuwhy's hooks. One that loads it does not. */
 enum route { THROUGH_HOOKS, PAST_HOOKS };
 
-struct gpu {
+struct test_gpu {
     char name[128];
     int cuda_version; /* the newest that the driver supports: 13020 for 13.2 */
 };
 
 /* Makes the first visible GPU current. */
-void driver_start(enum route route, struct gpu *gpu);
+void driver_start(enum route route, struct test_gpu *gpu);
 
 /* What failed, or NULL. */
 const char *driver_problem(void);

@@ -8,8 +8,8 @@
 #define OUTCOME_COLUMN 15
 #define DETAIL_COLUMN 25
 
-static const struct gpu *gpu_of(const struct selftest *selftest) {
-    const struct gpu *gpu = &selftest->trials[0].truth.gpu;
+static const struct test_gpu *gpu_of(const struct selftest *selftest) {
+    const struct test_gpu *gpu = &selftest->trials[0].truth.gpu;
     return gpu->name[0] ? gpu : NULL;
 }
 
@@ -84,7 +84,7 @@ static void print_cost(const struct selftest *selftest, FILE *out) {
 }
 
 void selftest_print_text(const struct selftest *selftest, FILE *out) {
-    const struct gpu *gpu = gpu_of(selftest);
+    const struct test_gpu *gpu = gpu_of(selftest);
     if (gpu)
         paragraph(out, 0, 0, "gpuwhy selftest on %s, with a driver for CUDA %d.%d", gpu->name,
                   gpu->cuda_version / 1000, gpu->cuda_version % 1000 / 10);
@@ -138,7 +138,7 @@ static void write_checks(json_writer json, const struct selftest *selftest) {
 }
 
 void selftest_print_json(const struct selftest *selftest, FILE *out) {
-    const struct gpu *gpu = gpu_of(selftest);
+    const struct test_gpu *gpu = gpu_of(selftest);
     json_writer json = json_create_on_file(out);
     json_open_object(json, NULL);
     json_integer(json, "schema", SCHEMA);

@@ -37,7 +37,7 @@ struct range {
 
 struct truth {
     char problem[256]; /* empty if the workload ran to its end */
-    struct gpu gpu;
+    struct test_gpu gpu;
     uint64_t kernels;
     uint64_t pauses;
     int64_t busy_ns;
