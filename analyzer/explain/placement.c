@@ -86,7 +86,7 @@ static const char *device_uuid(const struct catalog *catalog, const struct devic
     return bare_uuid(catalog_text(catalog, device->uuid));
 }
 
-static void add_processes(const struct host *host) {
+static void add_processes(const struct host *host, const struct device_report *devices, size_t count) {
     const struct catalog *catalog = host->catalog;
     struct map counted = {0};
     for (uint32_t id = 1; id < catalog->processes.count; id++) {
@@ -103,6 +103,9 @@ static void add_processes(const struct host *host) {
     VEC_EACH (stream, &catalog->streams)
         add_presence(host, &counted, device_uuid(catalog, &catalog->devices.items[stream->device]),
                      stream->process, WORKS);
+    /* A summary has no streams. */
+    for (size_t i = 0; i < count; i++)
+        add_presence(host, &counted, bare_uuid(devices[i].uuid), devices[i].card.process, WORKS);
     map_free(&counted);
 }
 
@@ -153,7 +156,7 @@ void placement_assess(struct report *report, const struct analysis *analysis, si
     struct host host = {placement, catalog, VEC_LAST(&placement->hosts),
                         has_its_ranks(devices, count),
                         analysis->has_windows || analysis->blind_spots.count};
-    add_processes(&host);
+    add_processes(&host, devices, count);
     int status = host_gpus_status(catalog);
     for (size_t i = 0; i < count; i++) {
         struct device_report *device = &devices[i];
