@@ -79,7 +79,7 @@ void card_report(struct device_report *device, const struct analysis *analysis,
                  const struct ledger *ledger, int64_t from, int64_t to) {
     struct card *card = &device->card;
     int64_t origin = MIN(catalog_job_start(&analysis->catalog, from), from);
-    *card = (struct card){                          .process = ledger->process,
+    *card = (struct card){.process = ledger->process,
                           .nvml_status = -1,
                           .from = from - origin,
                           .to = MAX(to, from) - origin};

@@ -17,7 +17,7 @@ struct gauge {
 enum throttle { THROTTLE_NONE, THROTTLE_THERMAL, THROTTLE_POWER_BRAKE, THROTTLE_POWER_LIMIT };
 
 struct card {
-    uint32_t process; /* that last gave it work */
+    uint32_t process;      /* that last gave it work */
     int nvml_status;       /* -1 if NVML was not asked, or never answered */
     const struct gpu *gpu; /* NULL unless NVML lists it */
     bool has_readings;

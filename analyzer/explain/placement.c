@@ -86,7 +86,8 @@ static const char *device_uuid(const struct catalog *catalog, const struct devic
     return bare_uuid(catalog_text(catalog, device->uuid));
 }
 
-static void add_processes(const struct host *host, const struct device_report *devices, size_t count) {
+static void add_processes(const struct host *host, const struct device_report *devices,
+                          size_t count) {
     const struct catalog *catalog = host->catalog;
     struct map counted = {0};
     for (uint32_t id = 1; id < catalog->processes.count; id++) {
@@ -109,19 +110,9 @@ static void add_processes(const struct host *host, const struct device_report *d
     map_free(&counted);
 }
 
-static uint32_t size_in(const char *environment, const char *name) {
-    const char *text = listed_value(environment, name);
-    unsigned long size = text ? strtoul(text, NULL, 10) : 0;
-    return size < INT32_MAX ? (uint32_t)size : 0;
-}
-
 static uint32_t world_size_of(const struct device_report *device) {
-    static const char *const NAMES[] = {"WORLD_SIZE", "OMPI_COMM_WORLD_SIZE",
-                                        "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"};
-    uint32_t size = 0;
-    for (size_t i = 0; !size && i < COUNT_OF(NAMES); i++)
-        size = size_in(device->environment, NAMES[i]);
-    return size || device->rank < 0 ? size : UINT32_MAX;
+    int32_t size = device->exchange.world_size;
+    return device->rank < 0 ? 0 : size ? (uint32_t)size : UINT32_MAX;
 }
 
 static size_t count_ranks(const struct device_report *devices, size_t count) {
@@ -138,7 +129,8 @@ static size_t count_ranks(const struct device_report *devices, size_t count) {
 static bool has_its_ranks(const struct device_report *devices, size_t count) {
     size_t ranks = count_ranks(devices, count);
     for (size_t i = 0; i < count; i++) {
-        uint32_t local = size_in(devices[i].environment, "LOCAL_WORLD_SIZE");
+        const char *text = listed_value(devices[i].environment, "LOCAL_WORLD_SIZE");
+        unsigned long local = text ? strtoul(text, NULL, 10) : 0;
         if (MAX(ranks, 1) < (local ? local : world_size_of(&devices[i])))
             return false;
     }

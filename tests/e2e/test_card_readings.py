@@ -12,7 +12,8 @@ from cards import (
     together,
     under_gpuwhy,
 )
-from harness import PROGRAMS, compile_program
+from harness import ROOT, Recording
+from live import running
 
 MEBIBYTE = 1 << 20
 OTHER = [("shared_gpu", "other_process")]
@@ -152,12 +153,30 @@ def test_work_on_another_card_is_no_concern(tmp_path):
     assert details(record_job(tmp_path, *MOSTLY_IDLE, **machine).report()) == []
 
 
-@pytest.mark.parametrize(
-    ("fault", "card"), [("FAILS", None), ("HANGS_AT_START", None), ("HANGS_LATER", 0)]
-)
-def test_the_report_does_not_depend_on_nvml(tmp_path, fault, card):
-    """The broken library is preloaded under NVML's name. Its destructor never returns either."""
-    flags = ("-shared", "-fPIC", f"-D{fault}", "-Wl,-soname,libnvidia-ml.so.1")
-    sick = compile_program(PROGRAMS / "sick_nvml.c", tmp_path / "libnvidia-ml.so.1", *flags)
-    recording = record_shell(tmp_path, f"LD_PRELOAD={sick}:$LD_PRELOAD {under_gpuwhy(job())}")
+@pytest.mark.parametrize("nvml", ["fails", "init_hangs", "sensors_hang"])
+def test_the_report_does_not_depend_on_nvml(tmp_path, nvml):
+    recording = record_job(tmp_path, "steps=40", "kernels=25000", how="run", GPUSIM_NVML=nvml)
     assert "GPU idle" in recording.job.stderr
+    report = recording.report()
+    assert report["capture"]["complete"] and details(report) == []
+    assert report["devices"][0]["nvidia_smi_index"] is None
+    assert card_of(report)["utilization"] is None and card_of(report)["power_watts"] is None
+    assert ("NVML did not start" in flowing(recording.text())) == (nvml == "fails")
+
+
+def test_past_the_cap_the_figures_name_their_stretch(long_job, tmp_path):
+    dense = {"launches": 200, "kernel_us": 20, "sleep_us": 0, "GPUWHY_MAX_DISK": "4M"}
+    with running(long_job, tmp_path, GPUSIM_LAUNCH_US=0, GPUSIM_CUPTI_US=0, **dense) as live:
+        live.report_when(lambda report: report["capture"]["detail_from_ns"])
+        report = live.finish("q")
+    card = card_of(report)
+    assert report["devices"][0]["nvidia_smi_index"] == 0 and card["utilization"] > 0
+    assert 0.9 * report["capture"]["detail_from_ns"] < card["from_ns"] < card["to_ns"]
+    assert "NVML's figures cover only" in flowing(live.text())
+
+
+def test_an_older_recording_has_no_figures():
+    recording = Recording(ROOT / "tests/recordings/h200-healthy.gpuwhy", None)
+    (device,) = recording.report()["devices"]
+    assert device["nvidia_smi_index"] is None and device["card"]["utilization"] is None
+    assert "(cuda:0)" in recording.text() and "not measured" in recording.text()

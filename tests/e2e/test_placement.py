@@ -64,7 +64,9 @@ def test_the_heading_names_the_row_of_nvidia_smi(tmp_path, how, no_cupti):
     assert "(cuda:0 = nvidia-smi GPU 2)" in flowing(recording.text())
 
 
-@pytest.mark.parametrize("visible", ["MIG-6d696701", "MIG-GPU-73696d75/8/0"])
+@pytest.mark.parametrize(
+    "visible", ["MIG-6d696701", "MIG-GPU-73696d75-6c61-7465-642d-6770752d0000/8/0"]
+)
 def test_a_mig_instance_is_named_with_its_card(tmp_path, visible):
     recording = record_job(tmp_path, CUDA_VISIBLE_DEVICES=visible, GPUSIM_MIG=3, **FOUR)
     (device,) = recording.report()["devices"]
