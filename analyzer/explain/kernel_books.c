@@ -194,7 +194,9 @@ static void start_running(struct kernel_books *books, int64_t end, const struct 
     struct running_kernel *last = VEC_LAST(&books->running);
     last->end = MAX(last->end, end);
     last->load.communicates = false;
-    combine(&last->load, &(struct load){.coverage = 1, .occupancy = 1, .reach = 1});
+    combine(
+        &last->load,
+        &(struct load){.is_shaped = load->is_shaped, .coverage = 1, .occupancy = 1, .reach = 1});
 }
 
 void kernel_books_add(struct kernel_books *books, const struct work *work,

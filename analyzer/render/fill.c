@@ -43,9 +43,9 @@ static void print_figures(const struct device_report *device, FILE *out) {
         print_figure(share_label(false, 0), "filled", WHY_UNKNOWN[fill->state], out);
         return;
     }
-    char *bounds =
-        format_text("Kernels could use %.0f of %u SMs; occupancy at most %s.",
-                    fill->coverage * fill->sms, fill->sms, share_label(true, fill->occupancy).text);
+    char *bounds = format_text("Kernels could use %.0f of %u SMs; occupancy at most %s.",
+                               fill->coverage * fill->sms, fill->sms,
+                               percent_label(MAX(fill->occupancy, 0.001), 1).text);
     print_figure(share_label(true, fill->coverage), "filled", bounds, out);
     free(bounds);
 }

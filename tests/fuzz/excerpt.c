@@ -139,6 +139,7 @@ static void copy_small_tables(struct copier *copier) {
     COPY_TABLE(ENTRY_MOUNT, mounts, STRING(path), STRING(type))
     COPY_TABLE(ENTRY_SOFTWARE, software, STRING(versions))
     COPY_TABLE(ENTRY_EXIT, exits, 0)
+    COPY_TABLE(ENTRY_FACTS, facts, STRING(lines))
 }
 
 static void copy_sites(struct copier *copier, struct stretch *stretch) {

@@ -58,6 +58,16 @@ static void check_period(const struct period_summary *period) {
     REQUIRE(period->busy_ns >= 0 && period->busy_ns + period->idle_ns == period->window_ns);
 }
 
+static bool is_share(double value) {
+    return value >= 0 && value <= 1 + 1e-9;
+}
+
+static void check_fill(const struct fill *fill) {
+    REQUIRE(is_share(fill->coverage) && is_share(fill->occupancy) && is_share(fill->narrow_share));
+    for (size_t i = 0; i < fill->top_count; i++)
+        REQUIRE(is_share(fill->top[i].coverage) && is_share(fill->top[i].occupancy));
+}
+
 struct output {
     FILE *file;
     char *text;
@@ -112,6 +122,7 @@ void exercise_study(struct study *study) {
     VEC_EACH (device, &report->devices) {
         check_period(&device->whole);
         check_period(&device->steady);
+        check_fill(&device->fill);
     }
     struct output output;
     render_text(report, start(&output));

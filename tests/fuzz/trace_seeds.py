@@ -10,7 +10,7 @@ from pathlib import Path
 sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
 sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "traces"))
 
-from timeline import PID, STEP, Timeline, training
+from timeline import PID, STEP, Timeline, shape, training
 from trace_files import HARDWARE_BITS, TABLES, Export, kineto
 
 THREAD = HARDWARE_BITS | PID << 24 | PID
@@ -56,6 +56,17 @@ def of_other_work(job, start, duration):
     job.call("cudaLaunchKernel", start + 2000)
 
 
+def of_shaped_kernels(job, start, duration):
+    add = "void at::elementwise_kernel<4, (anonymous namespace)::AddFunctor<float> >(int)"
+    group = {"Process Group Name": "0", "Process Group Ranks": "[0, 1]"}
+    job.call("cudaLaunchKernel", start + 10)
+    job.kernel(start + 20, 5800, "_Z5scalePfi", **shape(1, 1))
+    job.call("cudaLaunchKernel", start + 20)
+    job.kernel(start + 30, 100, add, stream=9, **shape(400, 256, 64, 50_000))
+    job.call("cudaLaunchKernel", start + 30)
+    job.kernel(start + 90, 200, "ncclDevKernel_AllReduce", stream=11, **shape(2, 512), **group)
+
+
 def first_steps(job, count):
     """Short seeds run faster, and a change to one is likelier to matter."""
     job.events = [event for event in job.events if event["ts"] < count * STEP + 100]
@@ -66,7 +77,7 @@ def jobs():
     yield training()
     yield first_steps(training(), 1)
     yield first_steps(training(job=training(job=Timeline(PID + 9, device=1))), 3)
-    for pause in (in_python, in_system, in_cuda, of_other_work):
+    for pause in (in_python, in_system, in_cuda, of_other_work, of_shaped_kernels):
         yield first_steps(training(pause), 3)
         yield first_steps(training(pause, step_name=None), 5)
 
@@ -96,7 +107,9 @@ def write_seeds(folder):
     for name in ("kineto", "nsys", "nsys-rows"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     for index, job in enumerate(jobs()):
-        trace = json.loads(kineto(job, origin=0, distributedInfo={"rank": index % 2}))
+        trace = json.loads(
+            kineto(job, origin=0, distributedInfo={"rank": index % 2, "world_size": 2})
+        )
         text = json.dumps(trace, separators=(",", ":")).encode()
         (folder / f"kineto/{index}").write_bytes(text)
         (folder / f"nsys-rows/{index}").write_bytes(as_rows(export(job)))

@@ -13,6 +13,7 @@ import tempfile
 from decimal import Decimal
 from pathlib import Path
 
+from occupancy import OCCUPANCY_TOLERANCE, compare_occupancy
 from readings import NOT_REPLAYED, READINGS, UNEXPLAINED
 
 EXACT = ("window_ns", "busy_ns", "idle_ns", "kernels", "h2d_bytes", "d2h_bytes")
@@ -108,6 +109,19 @@ def check_steps(annotated, durations, found):
     return summary, [] if agrees else ["the steps found without annotations differ"]
 
 
+def check_occupancy(command, path, report, all_differences):
+    """Returns a summary, and the faults."""
+    differences, faults = compare_occupancy(command, path)
+    all_differences += differences
+    if not differences:
+        return "", faults
+    if max(differences) > OCCUPANCY_TOLERANCE:
+        faults.append(f"a kernel's occupancy is {max(differences):.1f} points from Kineto's")
+    if any(device["fill"]["occupancy"] is None for device in report["devices"]):
+        faults.append("the report has no occupancy")
+    return f"{len(differences)}, {max(differences):.2f}", faults
+
+
 def describe(report, expected):
     """One row's figures, summed over the devices. Shares are of idle time."""
     total = {figure: sum(device[figure] for device in report["devices"]) for figure in EXACT}
@@ -126,27 +140,33 @@ def main(command, folder):
     listing = Path(folder, "expected.json")
     if not listing.is_file():
         raise SystemExit(f"{listing} is missing")
-    row = "{:29}{:>12}{:>12}{:>12}{:>8}{:>11}{:>11}{:>9}{:>8}{:>8}  {:13}{:18}{}"
-    print(
-        row.format("trace", *EXACT, "loading", "unknown", "replay", "verdict", "steps, median", "")
-    )
+    row = "{:29}{:>12}{:>12}{:>12}{:>8}{:>11}{:>11}{:>9}{:>8}{:>8}  {:13}{:18}{:20}{}"
+    columns = ("loading", "unknown", "replay", "verdict", "steps, median", "occupancy")
+    print(row.format("trace", *EXACT, *columns, ""))
     traces = json.loads(listing.read_text())
     failed = 0
+    differences = []
     for file, expected in traces.items():
         name, path = file.split(".")[0], Path(folder, file)
         report = report_on(command, path)
         faults = list(check_report(name, report, expected))
-        steps = ""
+        steps = occupancy = ""
         if expected["format"] == "kineto" and report["devices"]:
             steps, step_faults = check_steps(
                 report["devices"][0]["steady"], *steps_without_annotations(command, path)
             )
-            faults += step_faults
-        print(row.format(name, *describe(report, expected), steps, "FAILED" if faults else "ok"))
+            occupancy, occupancy_faults = check_occupancy(command, path, report, differences)
+            faults += step_faults + occupancy_faults
+        outcome = "FAILED" if faults else "ok"
+        print(row.format(name, *describe(report, expected), steps, occupancy, outcome))
         for fault in faults:
             print(f"    {fault}")
         failed += bool(faults)
     print("loading: data_loading less loader_idle_ns. steps: found with annotations taken out.")
+    print(
+        f"occupancy: kernels compared with Kineto's figure, and the worst difference in points. "
+        f"In all, {len(differences)} and {max(differences, default=0):.2f}."
+    )
     print(f"{len(traces) - failed} of {len(traces)} traces agree with {listing}")
     return 1 if failed or not traces else 0
 

@@ -144,7 +144,7 @@ def test_an_export_s_ordinals_are_each_process_s_own(bench, gpus, devices):
     job = training()
     job.events += training(job=Timeline(pid=PID + 1), origin=5000).events
     export = Export(job, gpu="A100")
-    export.rows["TARGET_INFO_GPU"].append((1, "T4"))
+    export.add_gpu(1, "T4")
     export.rows["TARGET_INFO_CUDA_DEVICE"] = [(gpu, 0, PID + i) for i, gpu in enumerate(gpus)]
     found = bench.report(export)["devices"]
     assert [(device["index"], device["name"], device["kernels"]) for device in found] == devices

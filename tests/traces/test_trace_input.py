@@ -46,12 +46,18 @@ SPELLINGS = {
 }
 
 
+def without_names(report):
+    for kernel in report["devices"][0]["fill"]["top_kernels"]:
+        del kernel["name"], kernel["full_name"]
+    return report
+
+
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_spelling_changes_nothing(bench, spelling):
     plain = kineto(training())
     respelled = SPELLINGS[spelling](plain)
     assert respelled != plain
-    assert bench.report(respelled) == bench.report(plain)
+    assert without_names(bench.report(respelled)) == without_names(bench.report(plain))
     assert len(bench.open(respelled).slices()) == len(bench.open(plain).slices())
 
 

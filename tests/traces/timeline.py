@@ -4,6 +4,12 @@ PID = 4100
 US = 1000
 
 
+def shape(blocks, threads, registers=32, shared=0):
+    """A kernel's arguments, with all that the bounds on filling the chip need."""
+    resources = {"registers per thread": registers, "shared memory": shared}
+    return {"grid": [blocks, 1, 1], "block": [threads, 1, 1], **resources}
+
+
 class Timeline:
     def __init__(self, pid=PID, device=0):
         self.events = []
@@ -42,7 +48,8 @@ class Timeline:
         return event
 
     def kernel(self, start, duration, name="gemm", **more):
-        return self.work("kernel", name, start, duration, grid=[8, 1, 1], block=[64, 1, 1], **more)
+        shape = {"grid": [8, 1, 1], "block": [64, 1, 1]}
+        return self.work("kernel", name, start, duration, **{**shape, **more})
 
     def launch(self, start, duration, name="gemm", **more):
         """A kernel that starts at `start`, 10 µs after the call that launches it."""

@@ -12,7 +12,21 @@ from timeline import TRAINING_FIGURES, US
 
 EPOCH = 1_700_000_000_000_000
 GPU = "NVIDIA A100-SXM4-80GB"
-DEVICES = {"deviceProperties": [{"id": 0, "name": GPU}]}
+# Its limits: Kineto's name for each, Nsight's, and the value.
+LIMITS = [
+    ("numSms", "smCount", 108),
+    ("computeMajor", "computeMajor", 8),
+    ("computeMinor", "computeMinor", 0),
+    ("warpSize", "threadsPerWarp", 32),
+    ("regsPerMultiprocessor", "maxRegistersPerSm", 65536),
+    ("sharedMemPerMultiprocessor", "maxShmemPerSm", 167936),
+    ("maxThreadsPerMultiprocessor", None, 2048),
+    (None, "maxWarpsPerSm", 64),
+    (None, "maxBlocksPerSm", 32),
+]
+KINETO_GPU = {"id": 0, "name": GPU, **{name: value for name, _, value in LIMITS if name}}
+NSYS_LIMITS = {name: value for _, name, value in LIMITS if name}
+DEVICES = {"deviceProperties": [KINETO_GPU]}
 
 
 def kineto_events(job, origin=EPOCH):
@@ -37,8 +51,9 @@ WORK = "start, end, deviceId, streamId, correlationId, globalPid"
 CALLS = "start, end, globalTid, nameId, callchainId, returnValue, correlationId"
 TABLES = {
     "StringIds": "id INTEGER PRIMARY KEY, value",
-    "TARGET_INFO_GPU": "id, name",
-    "CUPTI_ACTIVITY_KIND_KERNEL": f"{WORK}, demangledName, gridX, gridY, gridZ",
+    "TARGET_INFO_GPU": ", ".join(["id", "name", *NSYS_LIMITS]),
+    "CUPTI_ACTIVITY_KIND_KERNEL": f"{WORK}, demangledName, gridX, gridY, gridZ, blockX, blockY, "
+    "blockZ, registersPerThread, staticSharedMemory, dynamicSharedMemory",
     "CUPTI_ACTIVITY_KIND_MEMCPY": f"{WORK}, bytes, copyKind, srcKind, dstKind",
     "CUPTI_ACTIVITY_KIND_MEMSET": f"{WORK}, bytes",
     "CUPTI_ACTIVITY_KIND_GRAPH_TRACE": WORK,
@@ -64,12 +79,15 @@ class Export:
         self.strings = {}
         self.names_by_id = names_by_id
         if gpu:
-            self.rows["TARGET_INFO_GPU"].append((0, gpu))
+            self.add_gpu(0, gpu)
         for event in job.events:
             start = int((origin + event["ts"]) * US)
             end = None if event["dur"] is None else start + int(event["dur"] * US)
             table, rest = self.work(event) if "owner" in event else self.host_event(event)
             self.rows[table].append((start, end, *rest))
+
+    def add_gpu(self, number, name, **limits):
+        self.rows["TARGET_INFO_GPU"].append((number, name, *{**NSYS_LIMITS, **limits}.values()))
 
     def string(self, text):
         if text not in self.strings:
@@ -82,7 +100,10 @@ class Export:
         row = [arguments[key] for key in ("device", "stream", "correlation")]
         row.append(HARDWARE_BITS | event["owner"] << 24)
         if event["cat"] == "kernel":
-            return "CUPTI_ACTIVITY_KIND_KERNEL", (*row, self.string(name), *arguments["grid"])
+            shared = arguments.get("shared memory", 0)
+            row += [self.string(name), *arguments["grid"], *arguments["block"]]
+            row += [arguments.get("registers per thread"), shared // 4, shared - shared // 4]
+            return "CUPTI_ACTIVITY_KIND_KERNEL", row
         if event["cat"] == "gpu_graph":
             return "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", row
         if event["cat"] == "gpu_memset":
