@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/gated.h"
-#include "cli/study.h"
+#include "cli/showing.h"
 #include "render/diff_json.h"
 #include "render/diff_text.h"
 #include "render/diff_words.h"
@@ -10,13 +10,15 @@
 #include <math.h>
 
 static const char USAGE[] =
-    "Usage: gpuwhy diff [--json] [--fail-if-slower PERCENT] BEFORE AFTER\n"
+    "Usage: gpuwhy diff [OPTION...] BEFORE AFTER\n"
     "\n"
     "Says whether a change made each step faster, beyond noise, and which causes of\n"
     "idle time moved. BEFORE and AFTER are each a recording, a trace, or a folder with\n"
     "the traces of one job.\n"
     "\n"
     "  --json                    print the comparison as JSON\n"
+    "  --lang en|zh              in this language, whatever the locale\n"
+    "  --redact                  hide paths and host names, for sharing\n"
     "  --fail-if-slower PERCENT  exit with 3 if a step takes over PERCENT longer,\n"
     "                            unless that is within noise, and with 1 if step\n"
     "                            times cannot be compared\n";
@@ -48,6 +50,8 @@ static int compare(char *const *paths, bool json, double limit) {
         study_free(&before);
         return EXIT_UNREADABLE;
     }
+    showing_prepare(&before);
+    showing_prepare(&after);
     struct comparison comparison = comparison_make(&before.report, &after.report);
     (json ? render_diff_json : render_diff_text)(&comparison, paths, stdout);
     int status = finish_output();

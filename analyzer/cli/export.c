@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "cli/study.h"
+#include "cli/showing.h"
 #include "render/chrome.h"
 #include "render/notes.h"
 #include "render/units.h"
@@ -18,7 +18,7 @@
 #define VIEWER_SLICES_MAX 1000000U
 
 static const char USAGE[] =
-    "Usage: gpuwhy export [-o FILE] [--from TIME] [--to TIME] [PATH...]\n"
+    "Usage: gpuwhy export [-o FILE] [--from TIME] [--to TIME] [--redact] [PATH...]\n"
     "\n"
     "Writes a job's timeline as a Chrome trace, for chrome://tracing or Perfetto.\n" PATH_USAGE "\n"
     "  -o, --output FILE   where to write; gzipped if FILE ends in .gz. '-' is\n"
@@ -26,6 +26,7 @@ static const char USAGE[] =
     "                      a terminal: then it is " DEFAULT_OUTPUT "\n"
     "  --from TIME         leave out what came before TIME\n"
     "  --to TIME           leave out what came after TIME\n"
+    "  --redact            hide paths and host names, for sharing\n"
     "\n"
     "TIME counts from the start of the job, in seconds or with a unit: 90, 1500ms, 2h.\n";
 
@@ -55,11 +56,10 @@ static bool parse_time(const char *option, const char *text, int64_t *ns) {
 
 /* Returns -1 to go on, else the exit status. */
 static int parse_arguments(int argc, char **argv, struct settings *settings) {
-    static const struct option OPTIONS[] = {{"output", required_argument, NULL, 'o'},
-                                            {"from", required_argument, NULL, 'f'},
-                                            {"to", required_argument, NULL, 't'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option OPTIONS[] = {
+        {"output", required_argument, NULL, 'o'}, {"from", required_argument, NULL, 'f'},
+        {"to", required_argument, NULL, 't'},     REDACT_OPTION,
+        {"help", no_argument, NULL, 'h'},         {0}};
     for (int option; (option = getopt_long(argc, argv, ":o:h", OPTIONS, NULL)) != -1;) {
         if (option == 'h') {
             fputs(USAGE, stdout);
@@ -67,6 +67,8 @@ static int parse_arguments(int argc, char **argv, struct settings *settings) {
         }
         if (option == 'o')
             settings->output = optarg;
+        else if (option == OPTION_REDACT)
+            showing_choose(option, NULL);
         else if (option != 'f' && option != 't')
             return usage_error("export", option, argv);
         else if (option == 'f' ? !parse_time("--from", optarg, &settings->from)
@@ -196,6 +198,7 @@ int command_export(int argc, char **argv) {
     struct study study;
     if (!study_open(&study, argv + optind, (size_t)(argc - optind), STUDY_CATCH_UP | STUDY_IN_FULL))
         return EXIT_UNREADABLE;
+    showing_prepare(&study);
     status = export_study(&study, &settings);
     study_free(&study);
     return status;

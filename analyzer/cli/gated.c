@@ -1,6 +1,7 @@
 #include "cli/gated.h"
 
 #include "cli/commands.h"
+#include "cli/showing.h"
 #include "util/log.h"
 
 #include <getopt.h>
@@ -30,7 +31,12 @@ bool gated_parse(const struct gated_command *command, int argc, char **argv,
 
         {command->limit_option + strlen("--"), required_argument, NULL, 'f'},
         {"help", no_argument, NULL, 'h'},
-        {command->reads_summaries ? "whole" : NULL, no_argument, NULL, 'w'},
+        LANGUAGE_OPTION,
+        REDACT_OPTION,
+        /* The list ends here for other commands. */
+        {command->is_report ? "whole" : NULL, no_argument, NULL, 'w'},
+        {"html", required_argument, NULL, 'p'},
+        PRICE_OPTION,
         {0}};
     *options = (struct gated_options){.limit = -1};
     for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
@@ -45,6 +51,16 @@ bool gated_parse(const struct gated_command *command, int argc, char **argv,
         case 'w':
             options->in_full = true;
             break;
+        case 'p':
+            options->page = optarg;
+            break;
+        case OPTION_LANGUAGE:
+        case OPTION_PRICE:
+        case OPTION_REDACT:
+            if (showing_choose(option, optarg))
+                break;
+            *status = EXIT_USAGE;
+            return false;
         case 'f':
             if (parse_percent(command->limit_option, optarg, command->limit_max, &options->limit))
                 break;

@@ -9,13 +9,14 @@ struct gated_command {
     const char *usage;
     const char *limit_option; /* with its dashes */
     double limit_max;
-    bool reads_summaries; /* unless it is given --whole */
+    bool is_report; /* and so takes --whole, --html and --price too */
 };
 
 struct gated_options {
     bool json;
     bool in_full;
-    double limit; /* in percent; negative for none */
+    const char *page; /* or NULL */
+    double limit;     /* in percent; negative for none */
 };
 
 /* False if the command is to end at once, with `status`. */

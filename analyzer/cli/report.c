@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/gated.h"
-#include "cli/study.h"
+#include "cli/showing.h"
 #include "render/json.h"
 #include "render/text.h"
 #include "util/log.h"
@@ -8,10 +8,14 @@
 #include <getopt.h>
 
 static const char USAGE[] =
-    "Usage: gpuwhy report [--json] [--whole] [--fail-if-idle PERCENT] [PATH...]\n"
+    "Usage: gpuwhy report [OPTION...] [PATH...]\n"
     "\n"
     "Says how much of each step the GPU was idle, why, and at which line.\n" PATH_USAGE "\n"
     "  --json                  print the report as JSON\n"
+    "  --html FILE             also write it as one self-contained page\n"
+    "  --lang en|zh            in this language, whatever the locale\n"
+    "  --price PER_HOUR        say what the idle time costs, at this price for one GPU\n"
+    "  --redact                hide paths, source and host names, for sharing\n"
     "  --whole                 read every host's events, however many there are\n"
     "  --fail-if-idle PERCENT  exit with 3 if the GPU was idle for over PERCENT of\n"
     "                          the steady state, and with 1 if that cannot be told\n";
@@ -72,6 +76,7 @@ int command_report(int argc, char **argv) {
     if (!study_open(&study, argv + optind, (size_t)(argc - optind),
                     STUDY_CATCH_UP | (options.in_full ? STUDY_IN_FULL : 0)))
         return EXIT_UNREADABLE;
+    showing_prepare(&study);
     (options.json ? render_json : render_text)(&study.report, stdout);
     status = finish_output();
     if (!status && options.limit >= 0)

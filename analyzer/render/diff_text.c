@@ -116,7 +116,7 @@ static void print_row(const struct row *row, FILE *out) {
     print_cell("", row->ns[BEFORE], out);
     print_cell("", row->ns[AFTER], out);
     print_cell(change_of(row) < 0 ? "-" : "+", fabs(change_of(row)), out);
-    char *site = printable(site_label(row->site).text);
+    char *site = shown_text(site_label(row->site).text);
     size_t shown = 0;
     while (site[shown] && (row->site.file || width_of(site, shown + 1) <= SITE_WIDTH))
         shown++;

@@ -7,6 +7,7 @@
 #include "render/finding.h"
 #include "render/hang.h"
 #include "render/notes.h"
+#include "render/price.h"
 #include "render/ranks.h"
 #include "render/remarks.h"
 #include "render/units.h"
@@ -345,6 +346,7 @@ void render_json(const struct report *report, FILE *out) {
         write_device(json, device);
     json_close_array(json);
     ranks_write_json(json, report);
+    price_write_json(json, report);
     json_open_array(json, "findings");
     VEC_EACH (finding, &report->findings)
         write_finding(json, report, finding);

@@ -1,5 +1,6 @@
 #include "render/json_writer.h"
 
+#include "render/redaction.h"
 #include "util/log.h"
 #include "util/text.h"
 
@@ -84,7 +85,9 @@ void json_string(json_writer json, const char *key, const char *value) {
         return;
     }
     put_text(json, key);
-    char *valid = valid_utf8(value);
+    char *shareable = redacted(value);
+    char *valid = valid_utf8(shareable);
+    free(shareable);
     put_text(json, valid);
     free(valid);
 }

@@ -1,5 +1,6 @@
 #include "render/paragraph.h"
 
+#include "render/redaction.h"
 #include "util/text.h"
 
 #include <stdarg.h>
@@ -14,13 +15,20 @@ size_t width_of(const char *text, size_t bytes) {
     return width;
 }
 
+char *shown_text(const char *text) {
+    char *shareable = redacted(text);
+    char *shown = printable(shareable);
+    free(shareable);
+    return shown;
+}
+
 void paragraph(FILE *out, int indent, int hang, const char *format, ...) {
     char raw[16384];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
-    char *text = printable(raw);
+    char *text = shown_text(raw);
     size_t column = (size_t)fprintf(out, "%*s", indent, "");
     for (const char *word = text; *word;) {
         size_t bytes = strcspn(word, " ");

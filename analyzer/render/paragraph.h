@@ -6,6 +6,9 @@
 /* In characters. */
 size_t width_of(const char *text, size_t bytes);
 
+/* A new text, fit for a terminal and with whatever is to be hidden replaced. */
+char *shown_text(const char *text);
+
 /* Prints a paragraph, wrapped at spaces, with its later lines indented by `hang`. */
 __attribute__((format(printf, 4, 5))) void paragraph(FILE *out, int indent, int hang,
                                                      const char *format, ...);

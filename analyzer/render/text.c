@@ -8,8 +8,10 @@
 #include "render/hang.h"
 #include "render/notes.h"
 #include "render/paragraph.h"
+#include "render/price.h"
 #include "render/ranks.h"
 #include "render/remarks.h"
+#include "render/style.h"
 #include "render/units.h"
 #include "util/text.h"
 
@@ -110,10 +112,18 @@ static void print_verdict(const struct report *report, const struct device_repor
                   device->is_estimated ? " (estimated)" : "", comment);
 }
 
+static void print_price(const struct report *report, FILE *out) {
+    char *sentence = price_sentence(report);
+    if (sentence)
+        paragraph(out, 0, 0, "%s", sentence);
+    free(sentence);
+}
+
 struct row {
     int64_t ns;
     const char *label;
     struct site site;
+    bool is_useful;
 };
 
 static int compare_rows(const void *left, const void *right) {
@@ -125,10 +135,12 @@ static void print_row(const struct row *row, double window, double steps, FILE *
     struct label time = duration_label((double)row->ns / steps);
     fprintf(out, "%*s%s  ", 10 - (int)width_of(time.text, strlen(time.text)), "", time.text);
     size_t eighths = MAX((size_t)((double)row->ns / window * BAR_WIDTH * 8 + 0.5), 1);
+    style_set_tone(out, row->is_useful ? TONE_GOOD : TONE_BAD);
     for (size_t i = 0; i < eighths / 8; i++)
         fputs("█", out);
     fprintf(out, "%s%*s  ", EIGHTHS[eighths % 8], (int)(BAR_WIDTH - (eighths + 7) / 8), "");
-    char *site = printable(site_label(row->site).text);
+    style_set_tone(out, TONE_PLAIN);
+    char *site = shown_text(site_label(row->site).text);
     size_t shown = 0;
     while (site[shown] && (row->site.file || width_of(site, shown + 1) <= ROW_LABEL_WIDTH))
         shown++;
@@ -149,12 +161,13 @@ static void print_ledger(const struct device_report *device, FILE *out) {
     double steps = report_steps(device);
     int64_t waiting = (int64_t)device->exchange.waiting_ns;
     struct row rows[CAUSE_COUNT + 3] = {
-        {period->busy_ns - period->exchange_ns, "GPU working", {0}},
-        {waiting, "waiting in collectives", {0}},
+        {period->busy_ns - period->exchange_ns, "GPU working", {0}, true},
+        {waiting, "waiting in collectives", {0}, false},
         {period->exchange_ns - waiting,
          device->exchange.is_split ? "communicating" : "only collectives",
-         {0}}};
-    struct row rest = {0, "everything else", {0}};
+         {0},
+         true}};
+    struct row rest = {0, "everything else", {0}, false};
     size_t count = 3;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
 
@@ -163,7 +176,7 @@ static void print_ledger(const struct device_report *device, FILE *out) {
             rest.ns += ns;
         else
             rows[count++] = (struct row){ns, advice_cause_label(device, cause),
-                                         advice_cause_site(device, cause)};
+                                         advice_cause_site(device, cause), false};
     }
     qsort(rows, count, sizeof *rows, compare_rows);
     if (device->has_steps)
@@ -315,7 +328,10 @@ void render_text(const struct report *report, FILE *out) {
         const struct device_report *device = choose_device(report);
         print_heading(report, device, out);
         print_hangs(report, out);
+        style_set_tone(out, TONE_STRONG);
         print_verdict(report, device, out);
+        style_set_tone(out, TONE_PLAIN);
+        print_price(report, out);
         print_lead(device, out);
         print_teardown(device, out);
         print_ledger(device, out);

@@ -1,0 +1,42 @@
+#include "cli/showing.h"
+
+#include "render/language.h"
+#include "render/redaction.h"
+#include "render/style.h"
+#include "util/log.h"
+
+static bool choose_price(const char *source, const char *value) {
+    bool is_price = style_set_price(value);
+    if (!is_price)
+        log_message("%s needs the price of one GPU for an hour, such as 2.5 or '$2.50', not '%s'",
+                    source, value);
+    return is_price;
+}
+
+void showing_start(void) {
+    const char *price = getenv(ENV_PRICE);
+    if (price && price[0])
+        choose_price(ENV_PRICE, price);
+    language_choose_from_environment();
+}
+
+bool showing_choose(int option, const char *value) {
+    style_chosen()->redacts |= option == OPTION_REDACT;
+    if (option == OPTION_PRICE)
+        return choose_price("--price", value);
+    if (option != OPTION_LANGUAGE || language_choose(value))
+        return true;
+    log_message("--lang needs en or zh, not '%s'", value);
+    return false;
+}
+
+void showing_prepare(struct study *study) {
+    /* A program's bare name could be any word, so it cannot be searched for. */
+    if (style_chosen()->redacts && study->report.title && !strchr(study->report.title, '.'))
+        study->report.title = NULL;
+    for (size_t i = 0; style_chosen()->redacts && i < study->analyses.count; i++) {
+        redaction_add_catalog(&study->analyses.items[i]->catalog);
+        redaction_add_path(study->inputs.sources.items[i].path);
+        redaction_add_host(study->inputs.sources.items[i].header.host);
+    }
+}

@@ -1,0 +1,27 @@
+/* The options that say how a report is shown, which several commands share. */
+#ifndef GPUWHY_CLI_SHOWING_H
+#define GPUWHY_CLI_SHOWING_H
+
+#include "cli/study.h"
+
+#include <getopt.h>
+
+enum { OPTION_LANGUAGE = 256, OPTION_PRICE, OPTION_REDACT };
+
+#define LANGUAGE_OPTION                                                                            \
+    { "lang", required_argument, NULL, OPTION_LANGUAGE }
+#define PRICE_OPTION                                                                               \
+    { "price", required_argument, NULL, OPTION_PRICE }
+#define REDACT_OPTION                                                                              \
+    { "redact", no_argument, NULL, OPTION_REDACT }
+
+/* Takes the language and the price from the environment. */
+void showing_start(void);
+
+/* For one of those options. On a bad value, says why and returns false. */
+bool showing_choose(int option, const char *value);
+
+/* Before anything of a study is rendered: hides its names, if that was asked for. */
+void showing_prepare(struct study *study);
+
+#endif

@@ -1,0 +1,16 @@
+/* Hides paths and host names in all that is rendered. It works on finished texts, so that no
+ * sentence can forget to. */
+#ifndef GPUWHY_RENDER_REDACTION_H
+#define GPUWHY_RENDER_REDACTION_H
+
+#include "model/catalog.h"
+
+/* Hiding starts with the first of these. Absolute paths are hidden even if nobody names them. */
+void redaction_add_catalog(const struct catalog *catalog);
+void redaction_add_path(const char *path);
+void redaction_add_host(const char *name);
+
+/* A new text; the same, unless hiding has started. */
+char *redacted(const char *text);
+
+#endif
