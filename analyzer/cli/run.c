@@ -1,6 +1,7 @@
 #include "cli/child.h"
 #include "cli/closing.h"
 #include "cli/commands.h"
+#include "cli/library_path.h"
 #include "collect/collector.h"
 #include "collect/settings.h"
 #include "collect/socket.h"
@@ -14,7 +15,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#define LIBRARY "libgpuwhy.so"
 /* How long the command's descendants may outlive it and still be recorded to their end. */
 #define STRAGGLER_PATIENCE (2 * SECOND)
 #define OUTER_COLLECTOR_WAIT_MS 1000
@@ -37,32 +37,16 @@ static const char USAGE[] =
     "                     to bound CUPTI's cost; the default is\n"
     "                     $" ENV_DEVICE_WINDOWS ", or else all the time\n";
 
-static char *find_library(void) {
-    static const char *const PLACES[] = {".", "../lib", "../lib64"};
-    char *self = realpath("/proc/self/exe", NULL);
-    char *found = NULL;
-    for (size_t i = 0; self && !found && i < COUNT_OF(PLACES); i++) {
-        char *path = format_text("%.*s%s/" LIBRARY, (int)(base_name(self) - self), self, PLACES[i]);
-        found = realpath(path, NULL);
-        free(path);
-    }
-    free(self);
-    return found;
-}
-
 static bool preload_library(void) {
-    char *library = find_library();
-    if (!library || strpbrk(library, " :")) {
-        if (library)
-            log_message("not recording: LD_PRELOAD cannot hold a path with a space or colon: %s",
-                        library);
-        else
-            log_message("not recording: " LIBRARY " is not beside the gpuwhy command or in ../lib");
-        free(library);
+    char *problem = NULL;
+    char *library = library_path_find(&problem);
+    if (!library) {
+        log_message("not recording: %s", problem);
+        free(problem);
         return false;
     }
     const char *existing = getenv("LD_PRELOAD");
-    if (!existing || !contains(existing, LIBRARY)) {
+    if (!existing || !contains(existing, LIBRARY_NAME)) {
         char *list = existing && existing[0] ? format_text("%s:%s", library, existing)
                                              : format_text("%s", library);
         setenv("LD_PRELOAD", list, 1);

@@ -1,0 +1,67 @@
+#include "cli/library_path.h"
+
+#include "cli/commands.h"
+#include "util/log.h"
+#include "util/memory.h"
+#include "util/text.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char USAGE[] = "Usage: gpuwhy library-path\n"
+                            "\n"
+                            "Prints the path of " LIBRARY_NAME ", as in:\n"
+                            "  LD_PRELOAD=$(gpuwhy library-path) python train.py\n";
+
+/* From the command's real place, so that a link to it elsewhere works too. */
+static char *find_near_command(void) {
+    static const char *const PLACES[] = {".", "../lib", "../lib64"};
+    char *self = realpath("/proc/self/exe", NULL);
+    char *found = NULL;
+    for (size_t i = 0; self && !found && i < COUNT_OF(PLACES); i++) {
+        char *path =
+            format_text("%.*s%s/" LIBRARY_NAME, (int)(base_name(self) - self), self, PLACES[i]);
+        found = realpath(path, NULL);
+        free(path);
+    }
+    free(self);
+    return found;
+}
+
+char *library_path_find(char **problem) {
+    char *library = find_near_command();
+    if (library && !strpbrk(library, " :"))
+        return library;
+    *problem = library
+                   ? format_text("LD_PRELOAD cannot hold a path with a space or colon: %s", library)
+                   : format_text(LIBRARY_NAME " is not beside the gpuwhy command or in ../lib");
+    free(library);
+    return NULL;
+}
+
+int command_library_path(int argc, char **argv) {
+    static const struct option OPTIONS[] = {{"help", no_argument, NULL, 'h'}, {0}};
+    int option = getopt_long(argc, argv, ":h", OPTIONS, NULL);
+    if (option == 'h') {
+        fputs(USAGE, stdout);
+        return finish_output();
+    }
+    if (option != -1)
+        return usage_error("library-path", option, argv);
+    if (optind < argc) {
+        log_message("unexpected argument %s; see 'gpuwhy library-path --help'", argv[optind]);
+        return EXIT_USAGE;
+    }
+    char *problem = NULL;
+    char *library = library_path_find(&problem);
+    if (!library) {
+        log_message("%s", problem);
+        free(problem);
+        return EXIT_UNREADABLE;
+    }
+    puts(library);
+    free(library);
+    return finish_output();
+}
