@@ -24,6 +24,7 @@ from harness import (
 
 C_JOB, PYTORCH_JOB = PROGRAMS / "ranks.c", JOBS / "ddp_logging.py"
 MARKERS = {C_JOB: "logging", PYTORCH_JOB: "planted"}
+C_STEPS = 20
 LOOPBACK = "127.0.0.1"
 OPEN_MPI = shutil.which("mpirun.openmpi") or "mpirun"
 # Ranks share the cores, and talk only over loopback.
@@ -79,8 +80,9 @@ def under_mpirun(way, ranks, job, folder, **variables):
 
 @pytest.mark.parametrize(("way", "late_rank"), [("outside", 2), ("inside", 1), ("preload", 0)])
 def test_c_job_under_mpirun(tmp_path, c_job, way, late_rank):
-    report = under_mpirun(way, 3, [c_job, late_rank, "logging"], tmp_path)
+    report = under_mpirun(way, 3, [c_job, late_rank, "logging", C_STEPS], tmp_path)
     check_blame(report, 3, late_rank, C_JOB)
+    assert [device["kernels"] for device in report["devices"]] == [3 * C_STEPS] * 3
 
 
 @pytest.mark.frameworks
