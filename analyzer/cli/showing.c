@@ -4,6 +4,7 @@
 #include "render/redaction.h"
 #include "render/style.h"
 #include "util/log.h"
+#include "util/text.h"
 
 static bool choose_price(const char *source, const char *value) {
     bool is_price = style_set_price(value);
@@ -30,13 +31,22 @@ bool showing_choose(int option, const char *value) {
     return false;
 }
 
+/* A program's bare name could be any word, so it cannot be searched for in texts. Threads inherit it. */
+static void drop_program_names(struct catalog *catalog) {
+ VEC_EACH (thread, &catalog->threads)
+  if (starts_with(catalog_text(catalog, catalog->processes.items[thread->process].title), catalog_text(catalog, thread->name))) thread->name = 0;
+ VEC_EACH (process, &catalog->processes)
+  if (!strchr(catalog_text(catalog, process->title), '.')) process->title = 0;
+}
+
 void showing_prepare(struct study *study) {
-    /* A program's bare name could be any word, so it cannot be searched for. */
-    if (style_chosen()->redacts && study->report.title && !strchr(study->report.title, '.'))
-        study->report.title = NULL;
-    for (size_t i = 0; style_chosen()->redacts && i < study->analyses.count; i++) {
-        redaction_add_catalog(&study->analyses.items[i]->catalog);
-        redaction_add_path(study->inputs.sources.items[i].path);
-        redaction_add_host(study->inputs.sources.items[i].header.host);
-    }
+ if (!style_chosen()->redacts) return;
+ VEC_EACH (hang, &study->report.hangs) VEC_EACH (thread, &hang->threads) thread->name = starts_with(thread->name, "pt_") ? thread->name : "";
+if (study->report.title && !strchr(study->report.title, '.')) study->report.title = NULL;
+ for (size_t i = 0; i < study->analyses.count; i++) {
+  drop_program_names(&study->analyses.items[i]->catalog);
+  redaction_add_catalog(&study->analyses.items[i]->catalog);
+  redaction_add_path(study->inputs.sources.items[i].path);
+  redaction_add_host(study->inputs.sources.items[i].header.host);
+ }
 }

@@ -144,6 +144,7 @@ static enum verdict judge(const struct report *report) {
     double window = 0;
     double idle = 0;
     double unseen = 0;
+    double unsplit = 0; /* time in collectives that may be waiting for a rank that is not here */
     VEC_EACH (device, &report->devices) {
         const struct period_summary *period = report_period(device);
         if (report_is_steady(device) != any_steady || device->doubt)
@@ -151,12 +152,15 @@ static enum verdict judge(const struct report *report) {
         window += (double)period->window_ns;
         idle += (double)period->idle_ns + device->exchange.waiting_ns;
         unseen += (double)report_unseen_ns(device);
+        unsplit += (double)period->exchange_ns - device->exchange.waiting_ns;
     }
     if (all_doubtful || (window == 0 && report->imported))
         return VERDICT_INCONCLUSIVE;
 
     if (idle < STARVED_SHARE * window)
-        return VERDICT_BUSY;
+        return report->ranks.missing.count && unsplit >= STARVED_SHARE * window
+                   ? VERDICT_INCONCLUSIVE
+                   : VERDICT_BUSY;
     return any_steady && idle - unseen >= STARVED_SHARE * window ? VERDICT_STARVED
                                                                  : VERDICT_INCONCLUSIVE;
 }

@@ -1,0 +1,78 @@
+"""--price, --redact and colour."""
+
+import json
+import os
+import pty
+import shutil
+import socket
+import subprocess
+
+import pytest
+from harness import COMMAND, PROGRAMS, ROOT, compile_program, environment, gpuwhy, record, run
+
+ONE_WORKER = ROOT / "tests/recordings/h200-one-worker.gpuwhy"
+
+
+def test_the_price_of_idle_time_follows_its_share():
+    report = json.loads(gpuwhy("report", "--json", "--price", "3", ONE_WORKER).stdout)
+    steady = report["devices"][0]["steady"]
+    a_day = 72 * steady["idle_ns"] / steady["window_ns"]
+    assert report["cost"]["idle_per_day"] == pytest.approx(a_day, rel=1e-3)
+    assert report["cost"]["idle"] == pytest.approx(3 * steady["idle_ns"] / 3600e9, rel=1e-3)
+    assert f"¥{a_day:.2f} a day" in gpuwhy("report", "--price", "¥3", ONE_WORKER).stdout
+    by_variable = run(COMMAND, "report", ONE_WORKER, cwd=ROOT, GPUWHY_PRICE=3)
+    assert f" {a_day:.2f} a day" in by_variable.stdout
+    assert json.loads(gpuwhy("report", "--json", ONE_WORKER).stdout)["cost"] is None
+
+
+@pytest.mark.parametrize("price", ["", "cheap", "-1", "0", "1e99", "2,50", "nan"])
+def test_a_bad_price_is_wrong_usage(price):
+    assert "--price needs" in gpuwhy("report", "--price", price, ONE_WORKER, status=2).stderr
+
+
+@pytest.fixture(scope="module")
+def private(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("showing") / "secret project"
+    folder.mkdir()
+    source = shutil.copy(PROGRAMS / "faults.c", folder / "secret_model.c")
+    program = compile_program(source, folder / "secret_trainer", cuda=True)
+    recording = record(program, "logging", cwd=folder, sim=True)
+    (events,) = recording.path.glob("*/events.gpuwhy")
+    # A cut recording gets a note that names its path, and so its host.
+    events.write_bytes(events.read_bytes()[:-3])
+    return recording.path
+
+
+@pytest.mark.parametrize("command", ["report", "report --json", "export", "diff", "diff --json"])
+def test_redact_hides_paths_and_hosts_but_keeps_lines(private, command):
+    paths = [private] * (2 if "diff" in command else 1)
+    assert "secret" in gpuwhy(*command.split(), *paths).stdout
+    shared = gpuwhy(*command.split(), "--redact", *paths).stdout
+    for secret in ("secret", "project", "showing", f"{socket.gethostname()}-"):
+        assert secret not in shared
+    assert "Simulated A100" in shared
+
+
+def test_redact_changes_no_figure(private):
+    plain = json.loads(gpuwhy("report", "--json", private).stdout)["findings"][0]
+    shared = json.loads(gpuwhy("report", "--json", "--redact", private).stdout)["findings"][0]
+    assert (shared["idle_ns"], shared["site"]["line"]) == (plain["idle_ns"], plain["site"]["line"])
+    assert f"{shared['site']['file']}:{shared['site']['line']}" in " ".join(shared["evidence"])
+
+
+def on_terminal(**variables):
+    ours, theirs = pty.openpty()
+    settings = environment(**{"TERM": "xterm", "NO_COLOR": "", **variables})
+    with subprocess.Popen([COMMAND, "report", ONE_WORKER], stdout=theirs, env=settings):
+        os.close(theirs)
+        output = b""
+        while not output.endswith(b"BEFORE AFTER\r\n"):
+            output += os.read(ours, 4096)
+    os.close(ours)
+    return output
+
+
+def test_colour_is_for_terminals_that_allow_it():
+    assert b"\x1b[" in on_terminal()
+    assert b"\x1b" not in on_terminal(NO_COLOR=1) + on_terminal(TERM="dumb")
+    assert "\x1b" not in run(COMMAND, "report", ONE_WORKER, cwd=ROOT, TERM="xterm").stdout
