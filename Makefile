@@ -3,7 +3,8 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral
-COMPILE = $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+# Not -MMD, which takes what -idirafter finds for system headers and leaves it out.
+COMPILE = $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -MD -MP
 
 PRELOAD_SOURCES := $(wildcard preload/*.c preload/*/*.c)
 ANALYZER_SOURCES := $(wildcard analyzer/*/*.c)
@@ -35,7 +36,7 @@ $(BUILD)/obj/analyzer/%.o: analyzer/%.c
 	$(COMPILE) $(LTO) $(ANALYZER_INCLUDES) -c -o $@ $<
 
 $(BUILD)/gpuwhy: $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o)
-	$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
+	$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) $(COMMAND_LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
 
 clean:
 	rm -rf $(BUILD)
