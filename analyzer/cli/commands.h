@@ -17,6 +17,7 @@ int command_report(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_collect(int argc, char **argv);
+int command_library_path(int argc, char **argv);
 int command_selftest(int argc, char **argv);
 int command_selftest_workload(int argc, char **argv);
 

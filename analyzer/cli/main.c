@@ -19,6 +19,7 @@ static const char USAGE[] =
     "  gpuwhy diff [--json] BEFORE AFTER   say whether a change made steps faster\n"
     "  gpuwhy export [-o FILE] [PATH...]   write its timeline as a Chrome trace\n"
     "  gpuwhy selftest [--json]            check capture and its cost on this GPU\n"
+    "  gpuwhy library-path                 print the path for LD_PRELOAD\n"
     "  gpuwhy --help | --version\n"
     "\n"
     "A job can also be recorded with no gpuwhy command:\n"
@@ -36,6 +37,7 @@ static const struct {
     {"export", command_export},
     {"collect", command_collect},
     {"selftest", command_selftest},
+    {"library-path", command_library_path},
     {WORKLOAD_COMMAND, command_selftest_workload},
 };
 
