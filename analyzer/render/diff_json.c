@@ -2,6 +2,7 @@
 
 #include "render/diff_words.h"
 #include "render/json.h"
+#include "render/language.h"
 
 #include <math.h>
 
@@ -142,6 +143,7 @@ static void write_changes(json_writer json, const struct comparison *comparison)
 }
 
 void render_diff_json(const struct comparison *comparison, char *const *paths, FILE *out) {
+    language_ignore_environment(true);
     json_writer json = json_create_on_file(out);
     json_open_object(json, NULL);
     json_integer(json, "schema", SCHEMA);
@@ -161,4 +163,5 @@ void render_diff_json(const struct comparison *comparison, char *const *paths, F
     json_close_array(json);
     json_close_object(json);
     json_free(json);
+    language_ignore_environment(false);
 }

@@ -6,6 +6,7 @@
 #include "render/fill.h"
 #include "render/finding.h"
 #include "render/hang.h"
+#include "render/language.h"
 #include "render/notes.h"
 #include "render/price.h"
 #include "render/ranks.h"
@@ -336,6 +337,7 @@ static void write_capture(json_writer json, const struct report *report) {
 }
 
 void render_json(const struct report *report, FILE *out) {
+    language_ignore_environment(true);
     json_writer json = json_create_on_file(out);
     json_open_object(json, NULL);
     json_integer(json, "schema", SCHEMA);
@@ -359,4 +361,5 @@ void render_json(const struct report *report, FILE *out) {
     json_close_array(json);
     json_close_object(json);
     json_free(json);
+    language_ignore_environment(false);
 }

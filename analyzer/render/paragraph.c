@@ -1,5 +1,6 @@
 #include "render/paragraph.h"
 
+#include "render/language.h"
 #include "render/redaction.h"
 #include "util/text.h"
 
@@ -8,11 +9,34 @@
 
 #define LINE_WIDTH 80U
 
-size_t width_of(const char *text, size_t bytes) {
-    size_t width = 0;
-    for (size_t i = 0; i < bytes; i++)
-        width += (text[i] & 0xc0) != 0x80;
-    return width;
+static bool is_among(uint32_t character, const char *characters) {
+    while (*characters)
+        if (next_character(&characters) == character)
+            return true;
+    return false;
+}
+
+/* A Chinese line may end at any character, so long as punctuation stays with what it belongs to. */
+static bool may_break_between(uint32_t before, uint32_t after) {
+    return (character_width(before) == 2 || character_width(after) == 2) &&
+           character_width(after) && !is_among(before, "（“‘《([/") &&
+           !is_among(after, "，。、；：！？）”’》…,.;:!?)]/");
+}
+
+/* The length in bytes of the start of `text` that must stay on one line. */
+static size_t unbreakable_length(const char *text) {
+    if (!language_is_unspaced())
+        return strcspn(text, " ");
+    const char *end = text;
+    uint32_t before = next_character(&end);
+    for (const char *next = end; *end; end = next) {
+        uint32_t after = next_character(&next);
+        bool joins_unit = before >= '0' && before <= '9' && *next && *next != ' ';
+        if (after == ' ' ? !joins_unit : before != ' ' && may_break_between(before, after))
+            break;
+        before = after;
+    }
+    return (size_t)(end - text);
 }
 
 char *shown_text(const char *text) {
@@ -31,11 +55,12 @@ void paragraph(FILE *out, int indent, int hang, const char *format, ...) {
     char *text = shown_text(raw);
     size_t column = (size_t)fprintf(out, "%*s", indent, "");
     for (const char *word = text; *word;) {
-        size_t bytes = strcspn(word, " ");
+        size_t bytes = unbreakable_length(word);
         size_t width = width_of(word, bytes);
-        if (word != text && column + 1 + width > LINE_WIDTH)
+        bool follows_space = word != text && word[-1] == ' ';
+        if (word != text && column + follows_space + width > LINE_WIDTH)
             column = (size_t)fprintf(out, "\n%*s", hang, "") - 1;
-        else if (word != text)
+        else if (follows_space)
             column += (size_t)fprintf(out, " ");
         fwrite(word, 1, bytes, out);
         column += width;

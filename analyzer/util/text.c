@@ -2,8 +2,6 @@
 
 #include "util/memory.h"
 
-#include <stdint.h>
-
 /* From GCC's libsupc++. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
@@ -26,14 +24,27 @@ static size_t decode(const unsigned char *text, uint32_t *character) {
     return *character < SMALLEST[length] || *character > 0x10ffff || surrogate ? 0 : length;
 }
 
+uint32_t next_character(const char **text) {
+    uint32_t character = 0;
+    size_t length = decode((const unsigned char *)*text, &character);
+    *text += MAX(length, 1);
+    return length ? character : 0xfffd;
+}
+
+/* With the separators and the marks of direction, which could rearrange the rest of a line. */
+static bool is_control(uint32_t character) {
+    return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+           (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 static char *clean(const char *text, bool keep_controls) {
     static const char REPLACEMENT[] = "\xef\xbf\xbd";
     char *copy = allocate(strlen(text) * 3 + 1);
     for (char *out = copy; *text;) {
         uint32_t character = 0;
         size_t length = decode((const unsigned char *)text, &character);
-        bool control = character < 0x20 || (character >= 0x7f && character < 0xa0);
-        if (length && (keep_controls || !control))
+        if (length && (keep_controls || !is_control(character)))
             out = mempcpy(out, text, length);
         else
             out = mempcpy(out, REPLACEMENT, sizeof REPLACEMENT - 1);

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 static inline bool starts_with(const char *text, const char *prefix) {
@@ -45,6 +46,9 @@ char *join_path(const char *folder, const char *name);
 
 /* The length of a path without its last extension. */
 size_t stem_length(const char *path);
+
+/* Moves past one character of UTF-8 and returns it; for a stray byte, U+FFFD. */
+uint32_t next_character(const char **text);
 
 /* A copy in valid UTF-8, with U+FFFD for each stray byte. */
 char *valid_utf8(const char *text);

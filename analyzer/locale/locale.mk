@@ -1,0 +1,1 @@
+$(BUILD)/obj/analyzer/render/language.o: $(wildcard analyzer/locale/*/*.po)
