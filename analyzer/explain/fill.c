@@ -3,7 +3,8 @@
 #include "explain/analysis.h"
 #include "explain/summary.h"
 
-#define KNOWN_LAUNCH_BITS 11
+#define KNOWN_LAUNCH_BITS 12
+#define SCATTER 0x9e3779b97f4a7c15ULL
 /* With less of the time shaped than this, the bounds would say little. */
 #define SHAPED_SHARE_MIN 0.9
 #define UNDERFILLED_SHARE 0.25
@@ -15,12 +16,16 @@ struct device_books {
     size_t facts_seen;
 };
 
-/* A cache, since the same launches recur and each takes several divisions and a look-up. */
-struct known_launch {
+struct launch_key {
     uint64_t origin;
     uint64_t blocks;
     uint64_t resources;
     uint32_t device; /* plus one */
+};
+
+/* A cache, since the same launches recur and each takes several divisions and a look-up. */
+struct known_launch {
+    struct launch_key key;
     struct load load;
 };
 
@@ -47,6 +52,18 @@ static uint32_t launching_frame(const struct analysis *analysis, const struct wo
     return traits->site ? traits->site : traits->label ? traits->label : traits->stand_in;
 }
 
+/* A launch may be in either of two neighbouring places. The newer of the two is second. */
+static struct known_launch *pair_for(const struct fill_books *all, struct launch_key key) {
+    uint64_t mixed =
+        (key.origin * SCATTER + key.resources) * SCATTER + key.blocks * 64 + key.device;
+    return &all->launches[mixed * SCATTER >> (64 - KNOWN_LAUNCH_BITS) & ~1ULL];
+}
+
+static bool is_same_launch(struct launch_key a, struct launch_key b) {
+    return a.origin == b.origin && a.blocks == b.blocks && a.resources == b.resources &&
+           a.device == b.device;
+}
+
 void fill_observe(struct analysis *analysis, const struct ledger *ledger, const struct work *work) {
     if ((work->kind != WORK_KERNEL && work->kind != WORK_GRAPH) || (work->flags & WORK_ESTIMATED) ||
         analysis->is_for_history || work->start < ledger->resumed_at)
@@ -58,17 +75,22 @@ void fill_observe(struct analysis *analysis, const struct ledger *ledger, const 
         look_for_chip(analysis, device);
     struct device_books *books = &all->devices.items[device];
     uint32_t frame = launching_frame(analysis, work);
-    uint64_t origin = pair_key(work->name, frame);
-    uint64_t resources = pair_key((uint32_t)work->shared_bytes << 12 | work->block_threads,
-                                  (uint32_t)work->flags << 16 | work->kind << 8 | work->registers);
-    uint64_t mixed =
-        (origin * 31 + resources + (work->size << 20) + device) * 0x9e3779b97f4a7c15ULL;
-    struct known_launch *known = &all->launches[mixed >> (64 - KNOWN_LAUNCH_BITS)];
-    if (known->origin != origin || known->blocks != work->size || known->resources != resources ||
-        known->device != device + 1)
-        *known = (struct known_launch){
-            origin, work->size, resources, device + 1,
-            kernel_books_load_of(&books->kernels, &analysis->catalog, &books->chip, work, frame)};
+    struct launch_key key = {
+        .origin = pair_key(work->name, frame),
+        .blocks = work->size,
+        .resources = pair_key((uint32_t)work->shared_bytes << 12 | work->block_threads,
+                              (uint32_t)work->flags << 16 | work->kind << 8 | work->registers),
+        .device = device + 1};
+    struct known_launch *known = pair_for(all, key);
+    if (is_same_launch(known[1].key, key)) {
+        known++;
+    } else if (!is_same_launch(known->key, key)) {
+        known[0] = known[1];
+        known++;
+        *known =
+            (struct known_launch){key, kernel_books_load_of(&books->kernels, &analysis->catalog,
+                                                            &books->chip, work, frame)};
+    }
     kernel_books_add(&books->kernels, work, &known->load);
 }
 
@@ -221,16 +243,19 @@ static void judge(struct fill *fill, const struct selection *selection,
 
 void fill_report(struct device_report *device, const struct analysis *analysis,
                  const struct ledger *ledger, int64_t from, int64_t to) {
-    const struct device_report *kept = device->recent ? device->recent : device;
+    bool has_events = !device->recent || device->recent->whole.window_ns > 0;
+    const struct device_report *kept = device->recent && has_events ? device->recent : device;
     const struct period_summary *period = report_period(kept);
     struct fill *fill = &device->fill;
     *fill = (struct fill){
-        .state = device->is_estimated ? FILL_ESTIMATED : FILL_NO_KERNELS,
+        .state = device->is_estimated ? FILL_ESTIMATED
+                 : has_events         ? FILL_NO_KERNELS
+                                      : FILL_NO_EVENTS,
         .busy_share = (double)period->busy_ns / (double)MAX(period->window_ns, 1),
         .from = from - device->origin,
         .to = to - device->origin,
     };
-    if (device->is_estimated || ledger->device >= analysis->fills.devices.count)
+    if (fill->state != FILL_NO_KERNELS || ledger->device >= analysis->fills.devices.count)
         return;
     struct device_books *books = &analysis->fills.devices.items[ledger->device];
     kernel_books_close(&books->kernels);

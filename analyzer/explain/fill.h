@@ -15,6 +15,7 @@ enum fill_state {
     FILL_NO_KERNELS,
     FILL_KNOWN,
     FILL_ESTIMATED,
+    FILL_NO_EVENTS, /* only totals were kept, or only a summary was read */
     FILL_ONLY_COMMUNICATION,
     FILL_WHOLE_GRAPHS,
     FILL_NO_SHAPES,

@@ -71,12 +71,16 @@ static inline void add_time(struct fill_sums *sums, double ns, const struct load
     sums->occupancy_ns += ns * load->occupancy;
 }
 
+__attribute__((noinline)) static size_t add_tally(struct kernel_books *books, uint32_t kernel) {
+    return VEC_PUSH(&books->tallies, (struct kernel_tally){.kernel = kernel});
+}
+
 /* The kernel's tally in the last slice. */
 static inline struct kernel_tally *open_tally(struct kernel_books *books, uint32_t kernel) {
     size_t *place = &books->kernels.items[kernel].tally;
     if (*place < VEC_LAST(&books->slices)->first_tally || *place >= books->tallies.count ||
         books->tallies.items[*place].kernel != kernel)
-        *place = VEC_PUSH(&books->tallies, (struct kernel_tally){.kernel = kernel});
+        *place = add_tally(books, kernel);
     return &books->tallies.items[*place];
 }
 
@@ -101,7 +105,7 @@ static size_t count_after_merging(const struct kernel_books *books) {
     return count;
 }
 
-__attribute__((noinline)) static void merge_slices(struct kernel_books *books) {
+static void merge_slices(struct kernel_books *books) {
     while (count_after_merging(books) > books->slices.count / 2)
         books->slice_ns = books->slice_ns * 2 + 1;
     struct kernel_books old = {.tallies = {books->tallies.items, books->tallies.count, 0},
@@ -123,6 +127,12 @@ __attribute__((noinline)) static void merge_slices(struct kernel_books *books) {
             kernel_tally_add(open_tally(books, tally.kernel), &tally);
         }
     }
+}
+
+__attribute__((noinline)) static void open_slice(struct kernel_books *books, int64_t start) {
+    if (books->tallies.count >= TALLIES_WANTED && books->slices.count >= 2UL * SLICES_MIN)
+        merge_slices(books);
+    VEC_PUSH(&books->slices, (struct slice){.start = start, .first_tally = books->tallies.count});
 }
 
 static void combine(struct load *total, const struct load *more) {
@@ -203,12 +213,8 @@ void kernel_books_add(struct kernel_books *books, const struct work *work,
                       const struct load *load) {
     int64_t start = MAX(work->start, books->swept_until);
     sweep(books, start);
-    if (!books->slices.count || !reaches(books, VEC_LAST(&books->slices), start)) {
-        if (books->tallies.count >= TALLIES_WANTED && books->slices.count >= 2UL * SLICES_MIN)
-            merge_slices(books);
-        VEC_PUSH(&books->slices,
-                 (struct slice){.start = start, .first_tally = books->tallies.count});
-    }
+    if (!books->slices.count || !reaches(books, VEC_LAST(&books->slices), start))
+        open_slice(books, start);
     VEC_LAST(&books->slices)->last_start = start;
     struct kernel_tally *tally = open_tally(books, load->kernel);
     int64_t ns = work->end - work->start;

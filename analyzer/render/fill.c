@@ -11,6 +11,7 @@
 static const char *const WHY_UNKNOWN[] = {
     [FILL_NO_KERNELS] = "Not known: no kernel ran.",
     [FILL_ESTIMATED] = "Not known: without CUPTI, kernels have no shapes.",
+    [FILL_NO_EVENTS] = "Not known: only this GPU's totals were read.",
     [FILL_ONLY_COMMUNICATION] = "Not known: only collectives ran, small by design.",
     [FILL_WHOLE_GRAPHS] = "Not known: the kernels inside graphs are not on record.",
     [FILL_NO_SHAPES] = "Not known: the kernels' shapes are not on record.",
@@ -27,14 +28,21 @@ static void print_figure(struct label share, const char *name, const char *expla
     fprintf(out, "  %6s  %-10s  %s\n", share.text, name, explanation);
 }
 
+static const char *explain_utilization(const struct device_report *device) {
+    if (device->card.has_utilization)
+        return "Time with any kernel on the card, however small.";
+    if (device->trace)
+        return "Not measured: a trace does not hold it.";
+    return device->fill.state == FILL_NO_EVENTS
+               ? WHY_UNKNOWN[FILL_NO_EVENTS]
+               : "Not measured: NVML gave no reading for this time.";
+}
+
 static void print_figures(const struct device_report *device, FILE *out) {
     const struct fill *fill = &device->fill;
     const struct card *card = &device->card;
     print_figure(share_label(card->has_utilization, card->utilization), "nvidia-smi",
-                 card->has_utilization ? "Time with any kernel on the card, however small."
-                 : device->trace       ? "Not measured: a trace does not hold it."
-                                       : "Not measured: NVML gave no reading.",
-                 out);
+                 explain_utilization(device), out);
     print_figure(share_label(true, fill->busy_share), "busy",
                  device->is_estimated ? "Time with this job's work running, as estimated."
                                       : "Time with this job's work running, as measured.",
@@ -66,7 +74,7 @@ static void print_kernel(const struct fill *fill, const struct kernel_figures *k
 
 void fill_print(const struct device_report *device, FILE *out) {
     const struct fill *fill = &device->fill;
-    if (device->recent)
+    if (device->recent && fill->state != FILL_NO_EVENTS)
         fprintf(out, "\nBusy and full, from %s to %s of the run\n",
                 duration_label((double)fill->from).text, duration_label((double)fill->to).text);
     else

@@ -7,7 +7,8 @@
 static const char *const UNKNOWN_BECAUSE[] = {
     [FILL_NO_KERNELS] = "no_kernels",     [FILL_ESTIMATED] = "estimated",
     [FILL_WHOLE_GRAPHS] = "whole_graphs", [FILL_ONLY_COMMUNICATION] = "only_collectives",
-    [FILL_NO_SHAPES] = "no_shapes",       [FILL_UNKNOWN_CHIP] = "unknown_chip"};
+    [FILL_NO_SHAPES] = "no_shapes",       [FILL_UNKNOWN_CHIP] = "unknown_chip",
+    [FILL_NO_EVENTS] = "no_events"};
 static const char *const ROLES[] = {[KERNEL_COMPUTES] = "compute",
                                     [KERNEL_COMMUNICATES] = "collective",
                                     [KERNEL_IS_GRAPH] = "graph"};
@@ -69,8 +70,8 @@ void fill_write_json(json_writer json, const struct device_report *device) {
     write_share(json, "narrow", is_known || fill->underfill, fill->narrow_share);
     json_string(json, "unknown_because", UNKNOWN_BECAUSE[fill->state]);
     json_integer_if(json, "sms", fill->sms, fill->sms);
-    json_integer(json, "from_ns", fill->from);
-    json_integer(json, "to_ns", fill->to);
+    json_integer_if(json, "from_ns", fill->state != FILL_NO_EVENTS, fill->from);
+    json_integer_if(json, "to_ns", fill->state != FILL_NO_EVENTS, fill->to);
     write_time(json, "kernel_ns", fill->kernel_ns);
     write_time(json, "compute_ns", fill->compute_ns);
     write_time(json, "only_collectives_ns", fill->communication_ns);

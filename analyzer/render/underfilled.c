@@ -85,6 +85,10 @@ void fill_remarks(const struct report *report, remark_list *remarks) {
                             .fix = fix(fill)};
     if (devices == 1 && report->devices.count > 1)
         VEC_PUSH(&remark.evidence, format_text("That is on %s.", device_label(worst).text));
+    if (report->summaries)
+        VEC_PUSH(&remark.evidence,
+                 format_text(
+                     "Hosts of which only a summary was read may have it too; --whole reads all."));
     VEC_PUSH(remarks, remark);
     free(kernel);
 }

@@ -4,7 +4,17 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import BUILD, PROGRAMS, ROOT, Recording, compile_program, marked_line, record, run
+from harness import (
+    BUILD,
+    PROGRAMS,
+    ROOT,
+    Recording,
+    compile_program,
+    eventually,
+    marked_line,
+    record,
+    run,
+)
 
 SMS = 108
 
@@ -87,6 +97,21 @@ def test_nothing_is_guessed(shapes, tmp_path, variables, reason):
     fill = report["devices"][0]["fill"]
     assert (fill["unknown_because"], fill["sm_coverage"]) == (reason, None)
     assert not underfilled(report)
+
+
+def test_a_summary_gives_busy_time_and_no_bounds(shapes, tmp_path):
+    recording = launch(shapes, tmp_path, 1, 1)
+    summary = eventually(lambda: next(recording.path.glob("*/summary.gpuwhy"), None))
+    fill = Recording(summary, None).report()["devices"][0]["fill"]
+    assert fill["busy"] == recording.report()["devices"][0]["fill"]["busy"]
+    assert (fill["unknown_because"], fill["sm_coverage"]) == ("no_events", None)
+
+
+def test_nvidia_smi_reads_one_thread_as_a_busy_gpu(shapes, tmp_path):
+    recording = launch(shapes, tmp_path, 1, 1, steps=200)
+    fill = recording.report()["devices"][0]["fill"]
+    assert fill["nvidia_smi"] > 0.9 and fill["busy"] > 0.9 and fill["sm_coverage"] < 0.01
+    assert "nvidia-smi  Time with any kernel" in recording.text()
 
 
 def test_an_older_recording_has_top_kernels_and_no_bounds():
