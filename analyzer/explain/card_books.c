@@ -105,6 +105,8 @@ void card_books_add(struct card_books *books, const struct card_reading *reading
         book->gpm_failure = (int)(reading->value & INT32_MAX);
         break;
     case METRIC_CONTEXTS:
+        book->listed_from = book->listed_from ? book->listed_from : reading->end;
+        book->listed_to = reading->end;
         bucket->contexts = MAX(bucket->contexts, (uint32_t)MIN(reading->value, INT32_MAX));
         break;
     case METRIC_TENANT:

@@ -34,6 +34,8 @@ struct card_book {
     int64_t width;
     VEC(struct card_bucket) buckets;
     VEC(struct tenant_totals) tenants;
+    int64_t listed_from; /* the time for which they were watched */
+    int64_t listed_to;
     bool has_loads; /* NVML told tenants' work apart */
     bool has_memory;
     uint64_t peak_memory;

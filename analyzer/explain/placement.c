@@ -18,8 +18,9 @@ struct host {
     bool has_gaps;
 };
 
+/* Older recordings have zeroes for one that is not known. */
 static bool is_uuid(const char *bare) {
-    return strcspn(bare, ",\n") == BARE_UUID_LENGTH && bare[strspn(bare, "0-")] > ',';
+    return strcspn(bare, ",\n") == BARE_UUID_LENGTH && strspn(bare, "0-") < BARE_UUID_LENGTH;
 }
 
 static uint32_t card_number(const struct placement *placement, const char *bare) {

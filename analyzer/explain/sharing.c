@@ -29,6 +29,8 @@ static double load_between(const struct tenant_totals *tenant, int64_t from, int
 
 void sharing_gather(struct sharing *sharing, const struct card_book *book, uint32_t contexts,
                     int64_t from, int64_t to) {
+    from = MAX(from, book->listed_from);
+    to = MIN(to, book->listed_to);
     VEC(struct tenant) tenants = {0};
     VEC_EACH (tenant, &book->tenants)
         VEC_PUSH(&tenants,

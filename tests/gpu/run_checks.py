@@ -12,6 +12,7 @@ from pathlib import Path
 
 sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
 
+import card_checks
 import driver_checks
 import job_checks
 import profiler_checks
@@ -53,6 +54,9 @@ def all_checks():
         Check("sigkill", driver_checks.sigkill, BARE_SECONDS),
         Check("launch-cost", driver_checks.launch_cost, BARE_SECONDS),
         Check("device-ids", driver_checks.device_ids, BARE_SECONDS),
+        Check("card-index", card_checks.card_index, BARE_SECONDS),
+        Check("card-readings", card_checks.card_readings, BARE_SECONDS),
+        Check("shared-card", card_checks.shared_card, BARE_SECONDS),
         *(job_check(name, ways[index % 2]) for index, name in jobs[2:]),
         Check("against-profiler", profiler_checks.against_profiler, LONG_SECONDS, "torch"),
         Check("profiler-midway", profiler_checks.profiler_midway, JOB_SECONDS, "torch"),

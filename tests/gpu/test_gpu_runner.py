@@ -120,6 +120,19 @@ def test_a_rehearsal_is_labelled_and_answers_questions(build, tmp_path):
     assert report["devices"][0]["kernels"] == 100
 
 
+def test_a_rehearsal_of_the_questions_on_cards(build, tmp_path):
+    names = ("device-ids", "card-index", "card-readings", "shared-card")
+    machine = {"GPUSIM_DEVICES": 3, "GPUSIM_CUPTI_COUNTS_HIDDEN": 1, "GPUSIM_GPM": "supported"}
+    checks = rehearse(build, tmp_path, *names, **machine)["checks"]
+    assert {name: checks[name]["outcome"] for name in names} == dict.fromkeys(names, "passed")
+    assert checks["shared-card"]["figures"]["pids_are_the_jobs"]
+
+
+def test_an_nvml_that_does_not_start_is_found_out(build, tmp_path):
+    saved = rehearse(build, tmp_path, "card-readings", status=1, GPUSIM_NVML="fails")
+    assert saved["checks"]["card-readings"]["answer"].startswith("no: NVML gave no")
+
+
 def test_a_driver_that_ignores_injection_is_found_out(build, tmp_path):
     saved = rehearse(build, tmp_path, "injection", status=1, GPUSIM_IGNORE_INJECTION=1)
     assert saved["verdict"] == "rehearsal_failed"

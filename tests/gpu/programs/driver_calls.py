@@ -132,6 +132,33 @@ def every_device():
     say(devices=devices)
 
 
+def half_busy(seconds):
+    """Busy for about half of each 40 ms step."""
+    launch = open_device()
+    say(pid=os.getpid())
+    until = time.monotonic() + float(seconds)
+    while time.monotonic() < until:
+        launch(1, 20 * MILLISECOND)
+        wait()
+        time.sleep(0.02)
+
+
+def brief_kernels():
+    """Mostly idle, between kernels so short that NVML might take the gaps for work."""
+    launch = open_device()
+    until = time.monotonic() + 4
+    while time.monotonic() < until:
+        launch(1, 2 * MICROSECOND)
+        time.sleep(0.0001)
+    wait()
+
+
+def hold_context(seconds):
+    open_device()
+    say(pid=os.getpid())
+    time.sleep(float(seconds))
+
+
 def launch_cost():
     """In bursts too short to fill the queue, so that no launch waits for the GPU."""
     launch = open_device()
@@ -146,5 +173,6 @@ def launch_cost():
 
 if __name__ == "__main__":
     scenarios = (survey, bracketed, end_by, killed, every_device, launch_cost)
+    scenarios += (half_busy, brief_kernels, hold_context)
     call("cuInit", 0)
     {scenario.__name__: scenario for scenario in scenarios}[sys.argv[1]](*sys.argv[2:])
