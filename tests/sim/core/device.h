@@ -9,13 +9,13 @@ enum { SIM_NULL_STREAM_ID = 7, SIM_LEAST_PRIORITY = 0, SIM_GREATEST_PRIORITY = -
 /* A GPU that CUDA can see. */
 struct sim_device {
     const struct sim_gpu *gpu;
+    _Atomic uint64_t allocated_bytes;
     uint32_t index, context_id;
     _Atomic uint32_t enabled_peers; /* A bit for each ordinal. */
     _Atomic bool context_active;
-    _Atomic uint64_t allocated_bytes;
     /* Guarded by the timeline's lock. */
-    CUstream null_stream;
     bool blocking_stream_in_backlog;
+    CUstream null_stream;
     uint64_t busy_until, blocking_streams_busy_until;
 };
 

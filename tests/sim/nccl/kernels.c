@@ -24,7 +24,7 @@ static const char *const type_names[ncclNumTypes] = {
  * sends and receives in SendRecv. */
 static void write_name(char *name, size_t size, enum team_kind kind, ncclDataType_t type) {
 #define KIND_NAME(name, ...) [TEAM_##name] = #name,
-    static const char *const kinds[] = {NCCL_COLLECTIVES(KIND_NAME)};
+    static const char *const kinds[TEAM_Recv + 1] = {NCCL_COLLECTIVES(KIND_NAME)};
     char plain[64] = "ncclDevKernel_SendRecv";
     if (team_reduces(kind))
         snprintf(plain, sizeof plain, "ncclDevKernel_%s_Sum_%s_RING_LL", kinds[kind],

@@ -166,8 +166,8 @@ size_t monitor_tenants(const struct sim_gpu *gpu,
                        struct monitor_tenant tenants[MONITOR_MOST_PROCESSES]) {
     size_t count = 0;
     if (has_stranger(gpu))
-        tenants[count++] = (struct monitor_tenant){
-            STRANGER_PID, gpu, monitor_settings.stranger_bytes, monitor_settings.stranger_percent};
+        tenants[count++] = (struct monitor_tenant){gpu, monitor_settings.stranger_bytes,
+                                                   STRANGER_PID, monitor_settings.stranger_percent};
     lock_and_update();
     measure_once_a_period(gpu);
     for (struct process *process = processes; process < processes + process_count; process++) {

@@ -42,16 +42,17 @@ nvmlReturn_t monitor_check_card(nvmlDevice_t device, bool arguments_valid);
 #define ANSWER_AFTER(status, pointer, value)                                                       \
     ((status) == NVML_SUCCESS && (pointer) ? (*(pointer) = (value), NVML_SUCCESS) : (status))
 #define ANSWER_IF(valid, pointer, value)                                                           \
-    ANSWER_AFTER(monitor_check((valid) && (pointer)), pointer, value)
+    ((valid) && (pointer) ? ANSWER_AFTER(monitor_check(true), pointer, value)                      \
+                          : monitor_check(false))
 #define ANSWER_ABOUT(device, pointer, value) ANSWER_IF(monitor_gpu(device), pointer, value)
 #define ANSWER_ABOUT_CARD(device, pointer, value)                                                  \
     ANSWER_AFTER(monitor_check_card(device, pointer), pointer, value)
 
 /* histories.c */
 struct monitor_tenant {
-    unsigned pid; /* As NVML shows it. */
     const struct sim_gpu *gpu;
     uint64_t memory_bytes;
+    unsigned pid; /* As NVML shows it. */
     unsigned busy_percent;
 };
 
