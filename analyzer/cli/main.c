@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/showing.h"
 #include "selftest/workloads.h"
 #include "util/log.h"
 #include "util/memory.h"
@@ -71,6 +72,7 @@ int main(int argc, char **argv) {
         return finish_output();
     }
     opterr = 0;
+    showing_start();
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (!strcmp(argv[1], COMMANDS[i].name))
             return COMMANDS[i].run(argc - 1, argv + 1);

@@ -2,6 +2,7 @@
 #include "cli/closing.h"
 #include "cli/commands.h"
 #include "cli/library_path.h"
+#include "cli/showing.h"
 #include "collect/collector.h"
 #include "collect/settings.h"
 #include "collect/socket.h"
@@ -35,7 +36,9 @@ static const char USAGE[] =
     "  --device-windows LENGTH/PERIOD\n"
     "                     trace the GPU for only LENGTH of each PERIOD, as in 10s/5m,\n"
     "                     to bound CUPTI's cost; the default is\n"
-    "                     $" ENV_DEVICE_WINDOWS ", or else all the time\n";
+    "                     $" ENV_DEVICE_WINDOWS ", or else all the time\n"
+    "  --lang en|zh       report in this language, whatever the locale\n"
+    "  --price PER_HOUR   say what the idle time costs, at this price for one GPU\n";
 
 static bool preload_library(void) {
     char *problem = NULL;
@@ -143,6 +146,8 @@ int command_run(int argc, char **argv) {
     static const struct option OPTIONS[] = {{"output", required_argument, NULL, 'o'},
                                             {"max-disk", required_argument, NULL, 'm'},
                                             {"device-windows", required_argument, NULL, 'w'},
+                                            LANGUAGE_OPTION,
+                                            PRICE_OPTION,
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     const char *output = getenv(ENV_OUTPUT);
@@ -155,8 +160,10 @@ int command_run(int argc, char **argv) {
             output = optarg;
         else if (option == 'm' || option == 'w')
             setenv(option == 'm' ? ENV_MAX_DISK : ENV_DEVICE_WINDOWS, optarg, 1);
-        else
+        else if (option != OPTION_LANGUAGE && option != OPTION_PRICE)
             return usage_error("run", option, argv);
+        else if (!showing_choose(option, optarg))
+            return EXIT_USAGE;
     }
     char *problem = settings_problem();
     if (problem) {

@@ -31,22 +31,30 @@ bool showing_choose(int option, const char *value) {
     return false;
 }
 
-/* A program's bare name could be any word, so it cannot be searched for in texts. Threads inherit it. */
+/* A program's bare name could be any word, so it cannot be searched for in texts. Threads inherit
+ * it. */
 static void drop_program_names(struct catalog *catalog) {
- VEC_EACH (thread, &catalog->threads)
-  if (starts_with(catalog_text(catalog, catalog->processes.items[thread->process].title), catalog_text(catalog, thread->name))) thread->name = 0;
- VEC_EACH (process, &catalog->processes)
-  if (!strchr(catalog_text(catalog, process->title), '.')) process->title = 0;
+    VEC_EACH (thread, &catalog->threads)
+        if (starts_with(catalog_text(catalog, catalog->processes.items[thread->process].title),
+                        catalog_text(catalog, thread->name)))
+            thread->name = 0;
+    VEC_EACH (process, &catalog->processes)
+        if (!strchr(catalog_text(catalog, process->title), '.'))
+            process->title = 0;
 }
 
 void showing_prepare(struct study *study) {
- if (!style_chosen()->redacts) return;
- VEC_EACH (hang, &study->report.hangs) VEC_EACH (thread, &hang->threads) thread->name = starts_with(thread->name, "pt_") ? thread->name : "";
-if (study->report.title && !strchr(study->report.title, '.')) study->report.title = NULL;
- for (size_t i = 0; i < study->analyses.count; i++) {
-  drop_program_names(&study->analyses.items[i]->catalog);
-  redaction_add_catalog(&study->analyses.items[i]->catalog);
-  redaction_add_path(study->inputs.sources.items[i].path);
-  redaction_add_host(study->inputs.sources.items[i].header.host);
- }
+    if (!style_chosen()->redacts)
+        return;
+    VEC_EACH (hang, &study->report.hangs)
+        VEC_EACH (thread, &hang->threads)
+            thread->name = starts_with(thread->name, "pt_") ? thread->name : "";
+    if (study->report.title && !strchr(study->report.title, '.'))
+        study->report.title = NULL;
+    for (size_t i = 0; i < study->analyses.count; i++) {
+        drop_program_names(&study->analyses.items[i]->catalog);
+        redaction_add_catalog(&study->analyses.items[i]->catalog);
+        redaction_add_path(study->inputs.sources.items[i].path);
+        redaction_add_host(study->inputs.sources.items[i].header.host);
+    }
 }
