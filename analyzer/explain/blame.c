@@ -104,6 +104,9 @@ void link_book(const struct link *link, struct account *account, struct amount a
 }
 
 void link_follow(const struct link *link, uint32_t thread, int64_t from, int64_t to) {
+    if (link->blame->observe && !link->gap->pieces)
+        link->blame->observe(link->blame->context,
+                             &(struct hand_over){from, to, link->thread, thread, link->depth});
     struct link next = *link;
     next.thread = thread;
     next.depth++;

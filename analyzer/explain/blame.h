@@ -23,6 +23,15 @@ struct thread_notes {
     bool loads;
 };
 
+/* A stretch of a gap that one thread's wait passed on to another thread. */
+struct hand_over {
+    int64_t start;
+    int64_t end;
+    uint32_t waiter;
+    uint32_t waker;
+    int depth; /* of the waiter: 0 for the thread that submits */
+};
+
 struct blame {
     const struct timeline *timeline;
     const struct trait_table *traits;
@@ -33,6 +42,8 @@ struct blame {
     VEC(struct thread_notes) threads;
     VEC(uint32_t) main_threads; /* by process */
     VEC(uint32_t) assistants;   /* the threads that run backward or load */
+    void (*observe)(void *context, const struct hand_over *hand_over); /* or NULL */
+    void *context;
 };
 
 enum piece_flag {

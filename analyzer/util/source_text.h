@@ -1,0 +1,28 @@
+/* A few lines of a source file. A recording may come from anyone and name any file, so only what
+ * looks like source code is read. */
+#ifndef GPUWHY_UTIL_SOURCE_TEXT_H
+#define GPUWHY_UTIL_SOURCE_TEXT_H
+
+#include "util/vec.h"
+
+#include <stdint.h>
+
+enum source_state {
+    SOURCE_READ,
+    SOURCE_ABSENT,
+    SOURCE_REFUSED, /* it is no regular source file of modest size */
+    SOURCE_TOO_SHORT,
+};
+
+struct source_text {
+    enum source_state state;
+    int64_t changed_at; /* by the wall clock, in nanoseconds */
+    uint32_t first_line;
+    VEC(char *) lines;
+};
+
+/* The line, and `reach` more on each side. Long lines are cut. */
+struct source_text source_text_read(const char *path, uint32_t line, uint32_t reach);
+void source_text_free(struct source_text *text);
+
+#endif
