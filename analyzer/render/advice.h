@@ -6,6 +6,8 @@
 
 typedef VEC(char *) sentences;
 
+#define ADD_SENTENCE(list, ...) VEC_PUSH(list, format_text(__VA_ARGS__))
+
 /* "step", or "repeat" where it could as well be a layer. */
 const char *advice_step_word(const struct device_report *device);
 

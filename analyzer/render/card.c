@@ -2,7 +2,6 @@
 #include "render/card.h"
 
 #include "probe/nvml_abi.h"
-#include "render/paragraph.h"
 #include "render/units.h"
 
 static struct label gauge_percent(struct gauge gauge) {
@@ -24,14 +23,15 @@ static const char *why_no_activity(const struct device_report *device) {
     return "SM, tensor and memory activity, and power: not measured.";
 }
 
-static void print_activity(const struct device_report *device, FILE *out) {
+static void add_activity(const struct device_report *device, sentences *list) {
     const struct card *card = &device->card;
     if (card->sm_activity.is_known)
-        paragraph(out, 2, 4, "Measured activity: SMs %s, tensor cores %s, memory bandwidth %s.",
-                  gauge_percent(card->sm_activity).text, gauge_percent(card->tensor_activity).text,
-                  gauge_percent(card->memory_activity).text);
+        ADD_SENTENCE(list, "Measured activity: SMs %s, tensor cores %s, memory bandwidth %s.",
+                     gauge_percent(card->sm_activity).text,
+                     gauge_percent(card->tensor_activity).text,
+                     gauge_percent(card->memory_activity).text);
     else
-        paragraph(out, 2, 4, "%s", why_no_activity(device));
+        ADD_SENTENCE(list, "%s", why_no_activity(device));
 }
 
 static struct label memory_sentence(const struct card *card) {
@@ -66,16 +66,16 @@ static const char *throttle_sentence(const struct card *card) {
     return card->capped_share.value > 0 ? "It reached its power limit." : "No throttling.";
 }
 
-void card_print(const struct report *report, const struct device_report *device, FILE *out) {
-    (void)report;
+void card_describe(const struct device_report *device, sentences *list) {
     const struct card *card = &device->card;
-    print_activity(device, out);
+    add_activity(device, list);
     if (card->peak_memory.is_known || card->watts.is_known || card->hot_share.is_known)
-        paragraph(out, 2, 4, "%s%s%s", memory_sentence(card).text, power_sentence(card).text,
-                  throttle_sentence(card));
+        ADD_SENTENCE(list, "%s%s%s", memory_sentence(card).text, power_sentence(card).text,
+                     throttle_sentence(card));
     if (device->recent && card->has_readings)
-        paragraph(out, 2, 4, "NVML's figures cover only %s to %s of the run.",
-                  duration_label((double)card->from).text, duration_label((double)card->to).text);
+        ADD_SENTENCE(list, "NVML's figures cover only %s to %s of the run.",
+                     duration_label((double)card->from).text,
+                     duration_label((double)card->to).text);
 }
 
 static void write_gauge(json_writer json, const char *key, struct gauge gauge) {

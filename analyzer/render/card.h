@@ -6,7 +6,7 @@
 #include "render/remarks.h"
 
 void card_remarks(const struct report *report, remark_list *remarks);
-void card_print(const struct report *report, const struct device_report *device, FILE *out);
+void card_describe(const struct device_report *device, sentences *list);
 void card_write_json(json_writer json, const struct device_report *device);
 
 /* A sentence to follow the idle figure, or NULL if no other process was seen on the card. */

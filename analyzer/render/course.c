@@ -1,8 +1,6 @@
 #include "render/course.h"
 
 #include "explain/digest.h"
-#include "render/advice.h"
-#include "render/paragraph.h"
 #include "render/units.h"
 
 #define LONG_RUN (600 * SECOND)
@@ -18,12 +16,12 @@ int64_t course_idle_ns(const struct trend_point *point) {
     return idle;
 }
 
-static void print_trend(const struct device_report *device, FILE *out) {
+sentences course_trend(const struct device_report *device) {
+    sentences list = {0};
     size_t count = device->trend_count;
     if (count < 2 ||
         (!device->recent && device->trend[count - 1].end - device->trend->start < LONG_RUN))
-        return;
-    fputs("\nOver the run\n", out);
+        return list;
     size_t rows = MIN(count, ROWS_MAX);
     for (size_t row = 0; row < rows; row++) {
         struct trend_point sum = {.start = device->trend[row * count / rows].start};
@@ -32,24 +30,26 @@ static void print_trend(const struct device_report *device, FILE *out) {
         double idle = (double)course_idle_ns(&sum);
         double window = idle + (double)sum.busy_ns;
         bool is_notable = idle > 0 && idle >= FINDING_SHARE * window;
-        paragraph(out, 2, 4, "From %s: %s a %s, idle %s%s%s",
-                  duration_label((double)(sum.start - device->origin)).text,
-                  duration_label(window / (double)MAX(sum.steps, 1)).text, advice_step_word(device),
-                  percent_label(idle, window).text, is_notable ? ", chiefly " : "",
-                  is_notable ? advice_cause_label(device, largest_cause(sum.causes)) : "");
+        ADD_SENTENCE(&list, "From %s: %s a %s, idle %s%s%s",
+                     duration_label((double)(sum.start - device->origin)).text,
+                     duration_label(window / (double)MAX(sum.steps, 1)).text,
+                     advice_step_word(device), percent_label(idle, window).text,
+                     is_notable ? ", chiefly " : "",
+                     is_notable ? advice_cause_label(device, largest_cause(sum.causes)) : "");
     }
+    return list;
 }
 
-void course_print(const struct device_report *device, FILE *out) {
-    print_trend(device, out);
+sentences course_stalls(const struct device_report *device) {
+    sentences list = {0};
     for (size_t i = 0;
          i < MIN(device->stall_count, STALLS_SHOWN) && device->stalls[i].ns >= STALL_SHOWN_MIN;
          i++) {
         const struct stall *stall = &device->stalls[i];
-        fputs(i ? "" : "\nWorst stalls\n", out);
-        paragraph(out, 2, 4, "%s, %s into the job: %s%s%s", duration_label((double)stall->ns).text,
-                  duration_label((double)(stall->start - device->origin)).text,
-                  advice_cause_label(device, stall->cause), stall->site.function ? " " : "",
-                  stall->site.function ? place_label(stall->site).text : "");
+        ADD_SENTENCE(&list, "%s, %s into the job: %s%s%s", duration_label((double)stall->ns).text,
+                     duration_label((double)(stall->start - device->origin)).text,
+                     advice_cause_label(device, stall->cause), stall->site.function ? " " : "",
+                     stall->site.function ? place_label(stall->site).text : "");
     }
+    return list;
 }

@@ -2,13 +2,12 @@
 #ifndef GPUWHY_RENDER_COURSE_H
 #define GPUWHY_RENDER_COURSE_H
 
-#include "explain/report.h"
-
-#include <stdio.h>
+#include "render/advice.h"
 
 int64_t course_idle_ns(const struct trend_point *point);
 
-/* The trend of a long run, and the worst stalls of any. */
-void course_print(const struct device_report *device, FILE *out);
+/* Empty unless the run is long. */
+sentences course_trend(const struct device_report *device);
+sentences course_stalls(const struct device_report *device);
 
 #endif

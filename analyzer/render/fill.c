@@ -24,8 +24,10 @@ static struct label share_label(bool is_known, double share) {
     return is_known ? percent_label(share, 1) : (struct label){"-"};
 }
 
-static void print_figure(struct label share, const char *name, const char *explanation, FILE *out) {
-    fprintf(out, "  %6s  %-10s  %s\n", share.text, name, explanation);
+static struct fill_figure figure(struct label share, const char *name, const char *explanation) {
+    struct fill_figure made = {.share = share, .name = name};
+    snprintf(made.explanation.text, sizeof made.explanation.text, "%s", explanation);
+    return made;
 }
 
 static const char *explain_utilization(const struct device_report *device) {
@@ -38,50 +40,70 @@ static const char *explain_utilization(const struct device_report *device) {
                : "Not measured: NVML gave no reading for this time.";
 }
 
-static void print_figures(const struct device_report *device, FILE *out) {
-    const struct fill *fill = &device->fill;
-    const struct card *card = &device->card;
-    print_figure(share_label(card->has_utilization, card->utilization), "nvidia-smi",
-                 explain_utilization(device), out);
-    print_figure(share_label(true, fill->busy_share), "busy",
-                 device->is_estimated ? "Time with this job's work running, as estimated."
-                                      : "Time with this job's work running, as measured.",
-                 out);
-    if (fill->state != FILL_KNOWN) {
-        print_figure(share_label(false, 0), "filled", WHY_UNKNOWN[fill->state], out);
-        return;
-    }
+static struct fill_figure filled_figure(const struct fill *fill) {
+    if (fill->state != FILL_KNOWN)
+        return figure(share_label(false, 0), "filled", WHY_UNKNOWN[fill->state]);
     char *bounds = format_text("Kernels could use %.0f of %u SMs; occupancy at most %s.",
                                fill->coverage * fill->sms, fill->sms,
                                percent_label(MAX(fill->occupancy, 0.001), 1).text);
-    print_figure(share_label(true, fill->coverage), "filled", bounds, out);
+    struct fill_figure filled = figure(share_label(true, fill->coverage), "filled", bounds);
     free(bounds);
+    return filled;
 }
 
-static void print_kernel(const struct fill *fill, const struct kernel_figures *kernel, FILE *out) {
-    char *name = printable(kernel->role == KERNEL_IS_GRAPH ? "whole CUDA graphs"
-                           : kernel->name[0]               ? kernel_name_label(kernel->name).text
-                                                           : "unnamed kernels");
+void fill_figures(const struct device_report *device, struct fill_figure figures[FILL_FIGURES]) {
+    const struct card *card = &device->card;
+    figures[0] = figure(share_label(card->has_utilization, card->utilization), "nvidia-smi",
+                        explain_utilization(device));
+    figures[1] = figure(share_label(true, device->fill.busy_share), "busy",
+                        device->is_estimated ? "Time with this job's work running, as estimated."
+                                             : "Time with this job's work running, as measured.");
+    figures[2] = filled_figure(&device->fill);
+}
+
+struct fill_kernel fill_kernel(const struct fill *fill, size_t place) {
+    const struct kernel_figures *kernel = &fill->top[place];
+    bool has_bounds = kernel->has_bounds && kernel->role == KERNEL_COMPUTES;
+    struct fill_kernel row = {percent_label(kernel->ns, fill->kernel_ns),
+                              share_label(has_bounds, kernel->coverage),
+                              kernel_name_label(kernel->name)};
+    if (kernel->role == KERNEL_IS_GRAPH || !kernel->name[0])
+        snprintf(row.name.text, sizeof row.name.text, "%s",
+                 kernel->role == KERNEL_IS_GRAPH ? "whole CUDA graphs" : "unnamed kernels");
+    return row;
+}
+
+struct label fill_title(const struct device_report *device) {
+    struct label title;
+    if (device->recent && device->fill.state != FILL_NO_EVENTS)
+        snprintf(title.text, sizeof title.text, "Busy and full, from %.30s to %.30s of the run",
+                 duration_label((double)device->fill.from).text,
+                 duration_label((double)device->fill.to).text);
+    else
+        snprintf(title.text, sizeof title.text, "%s", "Busy and full");
+    return title;
+}
+
+static void print_kernel(struct fill_kernel kernel, FILE *out) {
+    char *name = printable(kernel.name.text);
     size_t shown = 0;
     while (name[shown] && width_of(name, shown + 1) <= NAME_WIDTH)
         shown++;
-    bool has_bounds = kernel->has_bounds && kernel->role == KERNEL_COMPUTES;
-    fprintf(out, "  %6s  %6s  %.*s%s\n", percent_label(kernel->ns, fill->kernel_ns).text,
-            share_label(has_bounds, kernel->coverage).text, (int)shown, name,
+    fprintf(out, "  %6s  %6s  %.*s%s\n", kernel.time.text, kernel.filled.text, (int)shown, name,
             name[shown] ? "…" : "");
     free(name);
 }
 
 void fill_print(const struct device_report *device, FILE *out) {
     const struct fill *fill = &device->fill;
-    if (device->recent && fill->state != FILL_NO_EVENTS)
-        fprintf(out, "\nBusy and full, from %s to %s of the run\n",
-                duration_label((double)fill->from).text, duration_label((double)fill->to).text);
-    else
-        fputs("\nBusy and full\n", out);
-    print_figures(device, out);
+    fprintf(out, "\n%s\n", fill_title(device).text);
+    struct fill_figure figures[FILL_FIGURES];
+    fill_figures(device, figures);
+    for (size_t i = 0; i < FILL_FIGURES; i++)
+        fprintf(out, "  %6s  %-10s  %s\n", figures[i].share.text, figures[i].name,
+                figures[i].explanation.text);
     if (fill->kernel_ns > 0)
         fputs("    time  filled  top kernels\n", out);
     for (size_t i = 0; fill->kernel_ns > 0 && i < MIN(fill->top_count, KERNELS_SHOWN); i++)
-        print_kernel(fill, &fill->top[i], out);
+        print_kernel(fill_kernel(fill, i), out);
 }

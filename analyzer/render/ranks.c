@@ -1,6 +1,5 @@
 #include "render/ranks.h"
 
-#include "render/paragraph.h"
 #include "render/writing.h"
 
 #include <inttypes.h>
@@ -142,7 +141,7 @@ sentences ranks_notes(const struct report *report) {
     return notes;
 }
 
-static void print_row(const struct device_report *device, FILE *out) {
+static void add_row(const struct device_report *device, sentences *lines) {
     const struct period_summary *period = report_period(device);
     const struct exchange *exchange = &device->exchange;
     double idle = (double)period->idle_ns - exchange->host_waiting_ns;
@@ -153,10 +152,10 @@ static void print_row(const struct device_report *device, FILE *out) {
     if (exchange->is_split || exchange->host_waiting_ns > 0)
         snprintf(waiting.text, sizeof waiting.text, "waits %.20s, ",
                  share_label(device, exchange_waiting_ns(exchange)).text);
-    paragraph(out, 2, 4, "%s: %sidle %s%s%s%s", device_label(device).text, waiting.text,
-              share_label(device, idle).text, idle > 0 ? ", chiefly " : "",
-              idle > 0 ? advice_cause_label(device, largest_cause(causes)) : "",
-              device->has_steps ? "" : " (no steps)");
+    ADD_SENTENCE(lines, "%s: %sidle %s%s%s%s", device_label(device).text, waiting.text,
+                 share_label(device, idle).text, idle > 0 ? ", chiefly " : "",
+                 idle > 0 ? advice_cause_label(device, largest_cause(causes)) : "",
+                 device->has_steps ? "" : " (no steps)");
 }
 
 struct spread {
@@ -176,14 +175,14 @@ static struct label spread_label(struct spread spread) {
     return strcmp(least.text, most.text) == 0 ? least : both;
 }
 
-static void print_many(const struct report *report, FILE *out) {
+static void add_many(const struct report *report, sentences *lines) {
     VEC(size_t) shown = {0};
     VEC_EXTEND(&shown, report->devices.count);
     size_t rows = 0;
     VEC_EACH (finding, &report->findings) {
         if (rows == LATE_ROWS_MAX || shown.items[finding->device]++)
             continue;
-        print_row(&report->devices.items[finding->device], out);
+        add_row(&report->devices.items[finding->device], lines);
         rows++;
     }
     struct spread idle = {1, 0};
@@ -198,8 +197,8 @@ static void print_many(const struct report *report, FILE *out) {
     struct label waits = {""};
     if (report->ranks.compared)
         snprintf(waits.text, sizeof waits.text, "wait %.50s, ", spread_label(waiting).text);
-    paragraph(out, 2, 4, "%s%zu: %sidle %s", rows ? "the other " : "all ",
-              report->devices.count - rows, waits.text, spread_label(idle).text);
+    ADD_SENTENCE(lines, "%s%zu: %sidle %s", rows ? "the other " : "all ",
+                 report->devices.count - rows, waits.text, spread_label(idle).text);
     VEC_FREE(&shown);
 }
 
@@ -208,7 +207,7 @@ static bool have_same_late(const struct listed_collective *a, const struct liste
 }
 
 /* Only a short trace has few enough collectives to go through. */
-static void print_episodes(const struct ranks *ranks, FILE *out) {
+static void add_episodes(const struct ranks *ranks, sentences *lines) {
     const struct listed_collective *listed = ranks->listed.items;
     size_t episodes = 1;
     for (size_t i = 1; i < ranks->listed.count; i++)
@@ -221,21 +220,20 @@ static void print_episodes(const struct ranks *ranks, FILE *out) {
         struct label numbers = {""};
         extend(&numbers, "", (int32_t)first + 1, (int32_t)next);
         if (listed[first].late_count)
-            paragraph(out, 2, 4, "Last into collective%s %s of %zu: %s",
-                      next - first > 1 ? "s" : "", numbers.text, ranks->listed.count,
-                      ranks_label(listed[first].late, listed[first].late_count).text);
+            ADD_SENTENCE(lines, "Last into collective%s %s of %zu: %s", next - first > 1 ? "s" : "",
+                         numbers.text, ranks->listed.count,
+                         ranks_label(listed[first].late, listed[first].late_count).text);
         first = next;
     }
 }
 
-void ranks_print(const struct report *report, FILE *out) {
-    fputs("\nAll GPUs\n", out);
+void ranks_describe(const struct report *report, sentences *lines) {
     if (report->devices.count > ROWS_MAX)
-        print_many(report, out);
+        add_many(report, lines);
     else
         VEC_EACH (device, &report->devices)
-            print_row(device, out);
-    print_episodes(&report->ranks, out);
+            add_row(device, lines);
+    add_episodes(&report->ranks, lines);
 }
 
 void ranks_write_device(json_writer json, const struct device_report *device) {

@@ -1,0 +1,229 @@
+#include "render/overview.h"
+
+#include "render/finding.h"
+#include "render/notes.h"
+#include "render/price.h"
+#include "render/ranks.h"
+#include "render/units.h"
+#include "util/text.h"
+
+#include <inttypes.h>
+
+/* Rows smaller than this share of a step are summed into one. */
+#define ROW_SHARE 0.002
+#define LEFT_OUT_SHARE 0.1
+
+const struct device_report *overview_device(const struct report *report) {
+    if (!report->devices.count)
+        return NULL;
+    if (report->findings.count)
+        return &report->devices.items[report->findings.items[0].device];
+    const struct device_report *chosen = report->devices.items;
+    VEC_EACH (device, &report->devices)
+        if (device->whole.busy_ns > chosen->whole.busy_ns)
+            chosen = device;
+    return chosen;
+}
+
+char *overview_title(const struct report *report, const struct device_report *device) {
+    const char *title = device && device->trace ? base_name(device->trace) : report->title;
+    if (!device)
+        return format_text("%s", title ? title : "a job");
+    return format_text("%s on %s (%s)", title ? title : "a job",
+                       device->name[0] ? device->name : "a GPU", device_label(device).text);
+}
+
+char *overview_period(const struct device_report *device) {
+    if (!device->has_steps)
+        return format_text("No repeating steps in %s of GPU activity; %s",
+                           duration_label((double)device->whole.window_ns).text,
+                           device->is_warm ? "no sign of start-up either" : "start-up is included");
+    return format_text("%s in %s; %s %s excluded",
+                       count_label((double)device->steps, advice_step_word(device)).text,
+                       duration_label((double)device->steady.window_ns).text,
+                       duration_label((double)device->startup_ns).text,
+                       device->is_warm ? "before the first" : "of start-up");
+}
+
+static void add_lead(const struct device_report *device, sentences *list) {
+    const struct period_summary *before = &device->lead;
+    if (!before->idle_ns ||
+        (double)before->idle_ns < LEFT_OUT_SHARE * (double)device->steady.window_ns)
+        return;
+    ADD_SENTENCE(list, "That leaves out the first %s, when it was idle %s (chiefly %s).",
+                 duration_label((double)before->window_ns).text,
+                 percent_label((double)before->idle_ns, (double)before->window_ns).text,
+                 advice_cause_label(device, largest_cause(before->causes)));
+}
+
+/* The rest of the last step is always there, and is not worth a word. */
+static void add_teardown(const struct device_report *device, sentences *list) {
+    const struct period_summary *after = &device->teardown;
+    if (!device->has_steps ||
+        after->window_ns / 2 < device->steady.window_ns / (int64_t)device->steps ||
+        (double)after->idle_ns < LEFT_OUT_SHARE * (double)device->steady.window_ns)
+        return;
+    ADD_SENTENCE(list,
+                 "That leaves out the %s after the last %s, when it was idle %s (chiefly %s).",
+                 duration_label((double)after->window_ns).text, advice_step_word(device),
+                 percent_label((double)after->idle_ns, (double)after->window_ns).text,
+                 advice_cause_label(device, largest_cause(after->causes)));
+}
+
+static void add_verdict(const struct report *report, const struct device_report *device,
+                        sentences *list) {
+    const struct period_summary *period = report_period(device);
+    struct label idle = percent_label((double)period->idle_ns, (double)period->window_ns);
+    const struct finding *first = report->findings.count ? report->findings.items : NULL;
+    const char *comment = "No single cause stands out.";
+    if (report->verdict == VERDICT_BUSY)
+        comment = report->devices.count > 1 ? "Taken together, the GPUs are kept busy."
+                                            : "The job keeps it busy.";
+    else if (!report_is_steady(device) && !device->doubt)
+        comment = "Without steps, that cannot be told apart from start-up.";
+    else if (device->doubt == DOUBT_CUT_PAUSES)
+        comment = "That is too low: the windows cut off its long pauses.";
+    else if (device->doubt == DOUBT_GUESSED_WORK)
+        comment = "That is a lower bound: the calls alone cannot show whether it is kept busy.";
+    else if (device->doubt == DOUBT_UNHOOKED_WORK)
+        comment = "That is too high: NVML saw far more work than the hooked calls account for.";
+    else if (report->verdict == VERDICT_INCONCLUSIVE)
+        comment = device->trace
+                      ? "The GPU may have been running work that the trace lacks."
+                      : "That is an upper bound: too many device records are missing to tell.";
+    else if (first && first->idle_ns >= period->causes[CAUSE_UNKNOWN])
+        comment = finding_headline(report, first);
+    else if (period->causes[CAUSE_UNKNOWN] * 2 > period->idle_ns)
+        comment =
+            device->trace ? "The trace does not show why." : "The recording does not show why.";
+    char *on_ranks = ranks_headline(report);
+    if (on_ranks)
+        VEC_PUSH(list, on_ranks);
+    if (report->verdict == VERDICT_INCONCLUSIVE && device->doubt == DOUBT_SHORT_WINDOW)
+        ADD_SENTENCE(
+            list,
+            "Inconclusive: the GPU is idle for %s of the %s from its first work to its last, "
+            "but that leaves out much of the trace. Record several steps.",
+            idle.text, duration_label((double)period->window_ns).text);
+    else if (report->verdict == VERDICT_INCONCLUSIVE && device->trace)
+        ADD_SENTENCE(list, "Inconclusive: no work is on record for %s of the time. %s", idle.text,
+                     comment);
+    else
+        ADD_SENTENCE(list, "GPU idle %s%s. %s", idle.text,
+                     device->is_estimated ? " (estimated)" : "", comment);
+}
+
+sentences overview_verdict(const struct report *report, const struct device_report *device) {
+    sentences list = {0};
+    if (device)
+        add_verdict(report, device, &list);
+    else if (report->verdict != VERDICT_UNUSED)
+        ADD_SENTENCE(&list, "%s",
+                     report->imported ? "Inconclusive: the trace has no device records, so it "
+                                        "cannot show whether the GPU worked."
+                                      : "Inconclusive: the recording has no GPU activity.");
+    return list;
+}
+
+sentences overview_caveats(const struct report *report, const struct device_report *device) {
+    sentences list = {0};
+    char *price = price_sentence(report);
+    if (price)
+        VEC_PUSH(&list, price);
+    add_lead(device, &list);
+    add_teardown(device, &list);
+    return list;
+}
+
+static int compare_rows(const void *left, const void *right) {
+    return COMPARE(((const struct row *)right)->ns, ((const struct row *)left)->ns);
+}
+
+size_t overview_rows(const struct device_report *device, struct row rows[OVERVIEW_ROWS_MAX]) {
+    const struct period_summary *period = report_period(device);
+    if (!period->window_ns)
+        return 0;
+    int64_t waiting = (int64_t)device->exchange.waiting_ns;
+    rows[0] = (struct row){
+        .kind = ROW_WORKING, .ns = period->busy_ns - period->exchange_ns, .label = "GPU working"};
+    rows[1] = (struct row){.kind = ROW_WAITING, .ns = waiting, .label = "waiting in collectives"};
+    rows[2] =
+        (struct row){.kind = ROW_COMMUNICATING,
+                     .ns = period->exchange_ns - waiting,
+                     .label = device->exchange.is_split ? "communicating" : "only collectives"};
+    struct row rest = {.kind = ROW_REST, .label = "everything else"};
+    size_t count = 3;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        int64_t ns = period->causes[cause];
+        if ((double)ns < ROW_SHARE * (double)period->window_ns)
+            rest.ns += ns;
+        else
+            rows[count++] = (struct row){ROW_IDLE, cause, ns, advice_cause_label(device, cause),
+                                         advice_cause_site(device, cause)};
+    }
+    qsort(rows, count, sizeof *rows, compare_rows);
+    rows[count++] = rest;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].ns)
+            rows[kept++] = rows[i];
+    return kept;
+}
+
+char *overview_rows_title(const struct device_report *device) {
+    if (device->has_steps)
+        return format_text("Each %s %s", duration_label(report_step_ns(device)).text,
+                           advice_step_word(device));
+    return format_text("The whole %s", duration_label(report_window_ns(device)).text);
+}
+
+char *overview_all_fixes(const struct report *report, const struct device_report *device,
+                         bool shows_all) {
+    size_t predicted = 0;
+    VEC_EACH (finding, &report->findings)
+        predicted +=
+            &report->devices.items[finding->device] == device && finding->predicted_speedup > 0;
+    if (predicted < 2 || device->all_fixes_speedup <= 0)
+        return NULL;
+    double step = report_step_ns(device);
+    return format_text("All fixes together%s: %s -> %s (%s). Gains do not add.",
+                       shows_all ? "" : ", with the smaller ones that --json lists",
+                       duration_label(step).text,
+                       duration_label(step / device->all_fixes_speedup).text,
+                       factor_label(device->all_fixes_speedup).text);
+}
+
+sentences overview_drift(const struct device_report *device) {
+    sentences list = {0};
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        struct drift drift = device->evidence[cause].drift;
+        if (!drift.last_ns || report_is_finding(device, cause))
+            continue;
+        ADD_SENTENCE(&list, "Getting worse: %s grew from %s to %s of each %s over the run.",
+                     advice_cause_label(device, cause), duration_label((double)drift.first_ns).text,
+                     duration_label((double)drift.last_ns).text, advice_step_word(device));
+    }
+    return list;
+}
+
+sentences overview_notes(const struct report *report) {
+    sentences list = {0};
+    VEC_EACH (note, &report->notes)
+        VEC_PUSH(&list, note_text(note));
+    sentences on_ranks = ranks_notes(report);
+    VEC_EACH (note, &on_ranks)
+        VEC_PUSH(&list, *note);
+    VEC_FREE(&on_ranks);
+    if (report->ended.how == END_EXITED && report->ended.number == 0 && !report->incomplete)
+        ADD_SENTENCE(&list, "%s", "The job ended normally.");
+    if (report->simulated)
+        ADD_SENTENCE(&list, "%s", "These figures are from a simulated GPU.");
+    if (report->lost_events)
+        ADD_SENTENCE(&list, "Events lost: %" PRIu64 ". The time around them counts as unexplained.",
+                     report->lost_events);
+    else if (!report->imported)
+        ADD_SENTENCE(&list, "%s", "No events lost.");
+    if (report->findings.count)
+        ADD_SENTENCE(&list, "%s", "After the fix, record again and run: gpuwhy diff BEFORE AFTER");
+    return list;
+}
