@@ -257,6 +257,8 @@ void process_exit_now(int status) {
     if (atomic_load(process_state) != PROCESS_RECORDING || !process_owns_rings())
         return;
     tracing_finish_from_exit();
+    if (status && shared->setup.lacks_library)
+        announce();
     atomic_store(&shared->exited, 1 + ((uint32_t)status & 0xff));
     /* Waiting here is what puts the whole recording on disk before the shell's next command. */
     if (starter_pid == owner_pid || owner_pid == 1)

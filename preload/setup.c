@@ -4,6 +4,7 @@
 #include "environment.h"
 #include "process.h"
 #include "shared_memory.h"
+#include "stacks/python.h"
 
 static const char *const FRAMEWORKS[] = {"/torch/", "/jax/", "/tensorflow/", "/paddle/", "/cupy/"};
 
@@ -143,6 +144,39 @@ bool setup_note_path(const char *path) {
         return true;
     }
     return false;
+}
+
+static const char *start_of_word(const char *text, const char *end) {
+    while (end > text && end[-1] > ' ' && end[-1] != '\'')
+        end--;
+    return end;
+}
+
+/* A wrapper of dlopen or dlerror would change what the job sees, so this is how to learn of it. */
+void setup_note_complaint(const char *text, size_t length) {
+    if (length < strlen(LOADER_NO_SYMBOL) || !python_is_present())
+        return;
+    const char *no_file = memmem(text, length, LOADER_NO_FILE, strlen(LOADER_NO_FILE));
+    const char *end =
+        no_file ? no_file : memmem(text, length, LOADER_NO_SYMBOL, strlen(LOADER_NO_SYMBOL));
+    if (!end)
+        return;
+    const char *start = start_of_word(text, end);
+    if (!no_file)
+        for (end += strlen(LOADER_NO_SYMBOL); end<text + length && * end> ' ' && *end != ',';)
+            end++;
+    size_t bytes = (size_t)(end - start);
+    const char *slash = memrchr(start, '/', bytes);
+    /* The loader's words, which follow, end any comparison with the name. */
+    bool is_wanted =
+        no_file ? is_cuda_library(slash ? slash + 1 : start) || starts_with(start, "libcuda.so")
+                : *start == '/';
+    struct shared_setup *setup = is_wanted && bytes < SETUP_PATH_MAX ? own_setup() : NULL;
+    if (setup) {
+        memcpy(setup->load_error, start, bytes);
+        setup->load_error[bytes] = '\0';
+        setup->lacks_library = no_file != NULL;
+    }
 }
 
 void setup_note_cuda_program(void) {

@@ -20,6 +20,9 @@ void setup_note_failure(const struct hook *hook, int error, const void *caller);
 /* Returns whether the file is the first of a training framework's package. */
 bool setup_note_path(const char *path);
 
+/* For what a Python program has written to its stderr. */
+void setup_note_complaint(const char *text, size_t length);
+
 void setup_note_cuda_program(void);
 
 #endif

@@ -3,7 +3,9 @@
 #define GPUWHY_SETUP_FORMAT_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* The only variables that leave the job. The three that give a rank are in order of precedence. */
 #define KEPT_VARIABLES(X)                                                                          \
@@ -53,6 +55,22 @@ struct shared_variable {
 #define SETUP_PACKAGES_MAX 8U
 #define SETUP_PATH_MAX 1024U
 
+/* What the dynamic loader says after the name of a library, and after the path of one. */
+#define LOADER_NO_FILE ": cannot open shared object file"
+#define LOADER_NO_SYMBOL ": undefined symbol: "
+
+/* By its file's name. The driver is not counted. */
+static inline bool is_cuda_library(const char *name) {
+    static const char *const STEMS[] = {
+        "libcudart",    "libcublas",   "libcudnn",      "libcufft",    "libcufile", "libcupti",
+        "libcurand",    "libcusolver", "libcusparse",   "libcutensor", "libnccl",   "libnvrtc",
+        "libnvJitLink", "libnvshmem",  "libnvToolsExt", "libnpp",      "libnvjpeg", "libnvinfer"};
+    for (size_t i = 0; i < sizeof STEMS / sizeof STEMS[0]; i++)
+        if (strncmp(name, STEMS[i], strlen(STEMS[i])) == 0)
+            return true;
+    return false;
+}
+
 struct shared_setup {
     _Atomic uint32_t changes;   /* raised after each, so that a torn reading is made again */
     _Atomic uint32_t has_asked; /* for CUDA, which fixed `at_start` */
@@ -60,6 +78,7 @@ struct shared_setup {
     _Atomic int32_t first_error; /* that a hooked CUDA call returned */
     uint16_t failed_function;    /* offset into shared_header.function_names */
     uint8_t is_cuda_program;
+    uint8_t lacks_library;      /* `load_error` is of the first kind */
     uint8_t has_lost_injection; /* the driver would not have loaded the library */
     /* Keys of stacks in the threads' rings, or 0. */
     uint64_t failed_stack;
@@ -67,6 +86,9 @@ struct shared_setup {
     uint64_t start_stack;   /* that gave it its value in `at_start` */
     struct shared_variable at_start[START_VARIABLE_COUNT];
     struct shared_variable variables[VARIABLE_COUNT];
+    /* From the last traceback about a load: a CUDA library's name, or a path, LOADER_NO_SYMBOL and
+     * a symbol. */
+    char load_error[SETUP_PATH_MAX];
     char packages[SETUP_PACKAGES_MAX][SETUP_PATH_MAX]; /* folders named like a framework's */
 };
 

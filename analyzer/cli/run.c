@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* How long the command's descendants may outlive it and still be recorded to their end. */
@@ -136,6 +137,8 @@ static int record(char **command, const char *output) {
         collector_open_folder(collector);
     supervise(collector, &child);
     child_stop_watching(&child);
+    if (WIFEXITED(child.status) && WEXITSTATUS(child.status) == EXIT_NOT_FOUND)
+        collector_examine_command(collector, command[0]);
     report_on(collector);
     collector_free(collector);
     /* This is the collector. The supervisor supplies the status that the user sees. */

@@ -5,6 +5,7 @@
 
 #include "collect/client_gpus.h"
 #include "collect/death.h"
+#include "collect/inquiry.h"
 #include "collect/native_names.h"
 #include "collect/python_code.h"
 #include "collect/targets.h"
@@ -21,6 +22,7 @@ struct job_record {
     struct thread_numbers threads;
     struct map devices;    /* by rank and UUID */
     struct map line_flags; /* by frame */
+    struct inquiry inquiry;
 };
 
 struct client_slot {
@@ -78,6 +80,7 @@ struct client {
     uint32_t mapped_target;
     int64_t next_versions_check;
     int64_t versions_interval;
+    struct inquiry_note inquiry;
     uint32_t setup_changes;
     uint32_t setup_facts; /* the string last recorded */
 };

@@ -74,10 +74,16 @@ static void announce(struct collector *collector, int output) {
     free(path);
 }
 
+static bool is_kept(const struct collector *collector) {
+    return collector->job.writer.fd >= 0 && !collector->job.writer.error;
+}
+
 static void end_client(struct collector *collector, size_t index, enum process_end ending) {
     struct client *client = collector->clients.items[index];
     if (ending != PROCESS_REPLACED && client->pid == collector->root_pid)
         collector->root_ended = true;
+    if (is_kept(collector) && ending == PROCESS_EXITED)
+        inquiry_look(client);
     if (collector->announced && ending == PROCESS_EXITED) {
         usage_poll(client);
         client_record_versions(client);
@@ -224,8 +230,10 @@ static void poll_usage(struct collector *collector) {
     if (!collector->announced || now_ns() < collector->next_usage_poll)
         return;
     int64_t cost = -clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    VEC_EACH (client, &collector->clients)
+    VEC_EACH (client, &collector->clients) {
         usage_poll(*client);
+        inquiry_poll(*client);
+    }
     capacity_poll(&collector->capacity, &collector->job, collector->clients.items,
                   collector->clients.count);
     cost += clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -255,6 +263,12 @@ void collector_step(struct collector *collector, int wake_fd) {
         accept_connections(collector);
         serve_connections(collector);
     }
+    /* The checks take time, in which a launcher's next command may attach. */
+    if (collector_job_is_over(collector) && !collector->supervises_job && is_kept(collector) &&
+        inquiry_conclude(&collector->job)) {
+        accept_connections(collector);
+        awaited = serve_connections(collector);
+    }
     if (awaited)
         answer_connections(collector);
 }
@@ -276,9 +290,18 @@ void collector_note_exit(struct collector *collector, pid_t pid, int status) {
     }
 }
 
+void collector_examine_command(struct collector *collector, const char *command) {
+    if (!collector->root_pid && inquiry_examine_command(&collector->job, command)) {
+        collector->announced = true;
+        collector_open_folder(collector);
+    }
+}
+
 bool collector_finish(struct collector *collector) {
     while (collector->clients.count)
         end_client(collector, 0, PROCESS_RUNNING);
+    if (is_kept(collector))
+        inquiry_conclude(&collector->job);
     gpu_meter_finish(&collector->job.writer);
     disk_cap_note_pause(&collector->cap, &collector->job.writer);
     writer_finish(&collector->job.writer);
@@ -300,6 +323,7 @@ void collector_free(struct collector *collector) {
     writer_free(&job->writer);
     python_codes_free(&job->codes);
     native_names_free(&job->native_names);
+    inquiry_free(&job->inquiry);
     targets_free(&job->targets);
     thread_numbers_free(&job->threads);
     map_free(&job->line_flags);

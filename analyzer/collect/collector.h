@@ -53,6 +53,9 @@ bool collector_job_is_over(const struct collector *collector);
 /* For a supervisor, which knows how its child ended. `status` is as `wait` gives it. */
 void collector_note_exit(struct collector *collector, pid_t pid, int status);
 
+/* For a supervisor whose command the dynamic loader may have refused to start. */
+void collector_examine_command(struct collector *collector, const char *command);
+
 /* Closes the recording. Returns whether there is one. */
 bool collector_finish(struct collector *collector);
 

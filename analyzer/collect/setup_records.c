@@ -64,15 +64,6 @@ static void add_stack(struct fact_list *facts, const char *name, const struct cl
         fact_list_add(facts, name, "%u", map_get(&client->stacks, key));
 }
 
-static void add_failure(struct fact_list *facts, const struct client *client) {
-    const struct shared_header *shared = client->shared;
-    size_t offset = MIN(shared->setup.failed_function, sizeof shared->function_names - 1);
-    fact_list_add(facts, "cuda_error", "%d", shared->setup.first_error);
-    fact_list_add(facts, "failed_call", "%.*s", (int)(sizeof shared->function_names - offset),
-                  shared->function_names + offset);
-    add_stack(facts, "failed_stack", client, shared->setup.failed_stack);
-}
-
 static void update_facts(struct client *client) {
     const struct shared_setup *setup = &client->shared->setup;
     const struct shared_variable *visible = &setup->variables[VARIABLE_CUDA_VISIBLE_DEVICES];
@@ -88,10 +79,6 @@ static void update_facts(struct client *client) {
     }
     add_setting(&facts, "visible_at_end", visible);
     add_stack(&facts, "visible_at_end_stack", client, setup->visible_stack);
-    if (setup->first_error)
-        add_failure(&facts, client);
-    if (setup->has_lost_injection)
-        fact_list_add(&facts, "lost_injection", "1");
     struct writer *writer = &client->job->writer;
     uint32_t lines = writer_string(writer, fact_list_text(&facts));
     fact_list_free(&facts);

@@ -1,4 +1,4 @@
-/* What a process publishes about its setup: its rank, its variables and CUDA's first refusal. */
+/* What a process publishes about its setup: its rank and its variables. */
 #ifndef GPUWHY_COLLECT_SETUP_RECORDS_H
 #define GPUWHY_COLLECT_SETUP_RECORDS_H
 

@@ -6,14 +6,15 @@ static bool was_traced_throughout(const struct process *process) {
     return process->tracing == TRACING_ON || process->tracing == TRACING_FINISHED;
 }
 
-static void assess_cuda_process(struct report *report, const struct process *process) {
+static void assess_cuda_process(struct report *report, const struct process *process,
+                                bool has_work) {
     report->traced |= was_traced_throughout(process) || process->tracing == TRACING_GAVE_WAY;
-    if (!was_traced_throughout(process)) {
-        report->may_have_missed_work = true;
+    report->may_have_missed_work |= !was_traced_throughout(process);
+    /* With no work at all, why CUDA never started is the report's main subject. */
+    if (!was_traced_throughout(process) && (has_work || process->tracing != TRACING_NOT_STARTED))
         report_note(report, (struct note){.kind = NOTE_TRACING,
                                           .number = process->tracing,
                                           .error = process->tracing_error});
-    }
     if (process->python_support > PYTHON_SUPPORTED)
         report_note(report, (struct note){.kind = NOTE_PYTHON, .number = process->python_support});
     if (process->sampling_denied)
@@ -166,13 +167,11 @@ bool capture_assess(struct report *report, const struct analysis *analysis, bool
         used_cuda |= process->used_cuda != 0;
         traced_throughout &= !process->used_cuda || was_traced_throughout(process);
         if (process->used_cuda)
-            assess_cuda_process(report, process);
+            assess_cuda_process(report, process, analysis_has_work(analysis));
     }
     assess_ending(report, catalog, input_is_whole);
     assess_coverage(report, analysis);
     if (titled && !report->title)
         report->title = catalog_text(catalog, titled->title);
-    if (!used_cuda && input_is_whole)
-        report_note(report, (struct note){.kind = NOTE_NO_CUDA});
     return traced_throughout;
 }

@@ -1,6 +1,7 @@
 #include "render/notes.h"
 
 #include "render/units.h"
+#include "render/unused.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -128,7 +129,7 @@ char *note_text(const struct note *note) {
         return format_text("The job's memory could not be read, so there are no samples; time "
                            "between calls is inferred from the calls.");
     case NOTE_NO_CUDA:
-        return format_text("No recorded process was seen to start CUDA.");
+        return unused_note_text(note);
     case NOTE_NO_LINES:
         return format_text("The program has no debug information; build it with -g to get lines.");
     case NOTE_RANKS_FROM_ORDER:

@@ -6,4 +6,7 @@
 
 void unused_remarks(const struct report *report, remark_list *remarks);
 
+/* A new text, for NOTE_NO_CUDA. */
+char *unused_note_text(const struct note *note);
+
 #endif

@@ -2,6 +2,7 @@
 #include "descriptors.h"
 #include "hooks/timed.h"
 #include "process.h"
+#include "setup.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
@@ -13,6 +14,12 @@ static void end_open(struct call *call, const char *path, int fd) {
     call_end(call, fd < 0, 0);
     if (fd >= 0 && path)
         process_saw_path(path);
+}
+
+static ALWAYS_INLINE void end_write(struct call *call, int fd, const void *from, ssize_t written) {
+    call_end_counted(call, written);
+    if (UNLIKELY(fd == STDERR_FILENO) && written > 0)
+        setup_note_complaint(from, (size_t)written);
 }
 
 static bool takes_mode(int flags) {
@@ -63,7 +70,7 @@ IO_HOOK(CALL_READ, preadv64, (int fd, const struct iovec *parts, int n, off_t at
 IO_HOOK(CALL_READ, preadv2, (int fd, const struct iovec *parts, int n, off_t at, int flags), (fd, parts, n, at, flags))
 IO_HOOK(CALL_READ, preadv64v2, (int fd, const struct iovec *parts, int n, off_t at, int flags), (fd, parts, n, at, flags))
 
-IO_HOOK(CALL_WRITE, write, (int fd, const void *from, size_t n), (fd, from, n))
+TIMED_HOOK(IN_HANDLERS, CALL_WRITE, fd, end_write(&call, fd, from, result), ssize_t, write, (int fd, const void *from, size_t n), (fd, from, n))
 IO_HOOK(CALL_WRITE, pwrite, (int fd, const void *from, size_t n, off_t at), (fd, from, n, at))
 IO_HOOK(CALL_WRITE, pwrite64, (int fd, const void *from, size_t n, off_t at), (fd, from, n, at))
 IO_HOOK(CALL_WRITE, writev, (int fd, const struct iovec *parts, int n), (fd, parts, n))

@@ -1,0 +1,30 @@
+/* Lists of paths. */
+#ifndef GPUWHY_PROBE_PATHS_H
+#define GPUWHY_PROBE_PATHS_H
+
+#include "util/vec.h"
+
+#include <stdbool.h>
+
+typedef VEC(char *) path_list;
+
+/* Adds a copy, unless the list has it. */
+void paths_add(path_list *list, const char *path, size_t length);
+
+/* Adds each part of a text such as PATH, which may be NULL. */
+void paths_add_split(path_list *list, const char *text, const char *separators);
+
+/* Adds what matches a pattern under a folder, whose own name is taken literally. */
+void paths_add_matches(path_list *list, const char *folder, const char *pattern);
+
+/* The first such match, as a new text; or NULL. */
+char *path_first_match(const char *folder, const char *pattern);
+
+/* New texts. The second is NULL if no folder in PATH has the command. */
+char *path_parent(const char *path);
+char *path_of_command(const char *name);
+
+bool paths_are_one_file(const char *first, const char *second);
+void paths_free(path_list *list);
+
+#endif

@@ -1,0 +1,122 @@
+/* Machines that the tests cannot be run on, from their files to the first hurdle. */
+#include "check.h"
+#include "explain/health.h"
+#include "probe/host.h"
+#include "render/hurdle.h"
+#include "util/text.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static void write_file(const char *root, const char *path, const char *text) {
+    char *whole = join_path(root, path);
+    for (char *slash = whole + strlen(root); (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(whole, 0700);
+    }
+    FILE *file = fopen(whole, "w");
+    assert_non_null(file);
+    fputs(text, file);
+    fclose(file);
+    free(whole);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+/* `files` alternates paths and contents. Every machine has a card, and its sound device. */
+static void expect_hurdle(const char *const *files, const char *driver_facts, enum hurdle_kind kind,
+                          const char *in_fix) {
+    char root[] = "/tmp/gpuwhy-host-XXXXXX";
+    assert_non_null(mkdtemp(root));
+    write_file(root, "sys/bus/pci/devices/0/vendor", "0x10de\n");
+    write_file(root, "sys/bus/pci/devices/0/class", "0x030200\n");
+    write_file(root, "sys/bus/pci/devices/1/vendor", "0x10de\n");
+    write_file(root, "sys/bus/pci/devices/1/class", "0x040300\n");
+    for (; *files; files += 2)
+        write_file(root, files[0], files[1]);
+    struct fact_list facts = {0};
+    host_describe(root, &facts);
+    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    fact_list_append(&facts, driver_facts, strlen(driver_facts));
+    struct survey survey;
+    survey_read(&survey, fact_list_text(&facts));
+    assert_int_equal(survey.host.cards, 1);
+    hurdle_list hurdles = {0};
+    hurdles_of_machine(&survey, &hurdles);
+    assert_int_equal(hurdles.count, 1);
+    assert_int_equal(hurdles.items[0].kind, kind);
+    struct hurdle_words words = hurdle_words(&survey, hurdles.items);
+    assert_true(contains(words.fix, in_fix));
+    hurdle_words_free(&words);
+    VEC_FREE(&hurdles);
+    survey_free(&survey);
+    fact_list_free(&facts);
+}
+
+#define FILES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static void test_a_missing_driver_has_a_fix_for_each_kind_of_place(void **state) {
+    (void)state;
+    static const char ABSENT[] = "driver.state=absent\n";
+    clearenv();
+    expect_hurdle(FILES("sys/module/nouveau/refcnt", "1"), ABSENT, HURDLE_NO_DRIVER, "Install");
+    expect_hurdle(FILES(".dockerenv", ""), ABSENT, HURDLE_BARE_CONTAINER, "--gpus all");
+    expect_hurdle(FILES("run/.containerenv", ""), ABSENT, HURDLE_BARE_CONTAINER, "--device");
+    expect_hurdle(FILES(".dockerenv", "", "dev/nvidia0", ""), ABSENT, HURDLE_BARE_CONTAINER,
+                  "NVIDIA_DRIVER_CAPABILITIES");
+    expect_hurdle(FILES("dev/nvidia0", ""),
+                  "driver.state=absent\ndriver.other_copy=/a/libcuda.so.1\n",
+                  HURDLE_DRIVER_OFF_PATH, "Add /a to");
+    setenv("SLURM_JOB_ID", "1", 1);
+    expect_hurdle(FILES("dev/nvidia0", ""), "driver.state=no_gpu\n", HURDLE_NO_GPU, "--gres");
+    expect_hurdle(FILES("dev/nvidia0", ""),
+                  "driver.state=no_gpu\nvisible=0\ndriver.unhidden_gpus=0\n", HURDLE_NO_GPU,
+                  "--gres");
+}
+
+static struct health health_from(const char *facts) {
+    struct checkup checkup;
+    checkup_read(&checkup, facts);
+    struct health health = health_of(&checkup);
+    health_free(&health);
+    checkup_free(&checkup);
+    return health;
+}
+
+static void test_a_quota_and_a_small_shared_memory_are_noticed(void **state) {
+    (void)state;
+    struct health tight = health_from("driver.gpus=2\ncores.allowed=64\ncores.quota=2500\n"
+                                      "shm.bytes=67108864\nshm.free=67108864\n");
+    assert_true(tight.usable_cores == 2.5 && tight.lacks_cores && tight.lacks_shared_memory);
+    struct health roomy = health_from("driver.gpus=2\ncores.allowed=8\ncores.quota=0\n"
+                                      "shm.bytes=8000000000\nshm.free=7000000000\n");
+    assert_true(roomy.usable_cores == 8 && !roomy.lacks_cores && !roomy.lacks_shared_memory);
+}
+
+/* A recording's facts may be anything. */
+static void test_every_hurdle_has_words_for_an_empty_survey(void **state) {
+    (void)state;
+    struct survey survey;
+    survey_read(&survey, "visible=\nbuild.0.module=x\ndriver.cuda=99999999999999999999\n=\n\nload");
+    for (enum hurdle_kind kind = 0; kind < HURDLE_NEVER_ASKED; kind++) {
+        struct hurdle_words words =
+            hurdle_words(&survey, &(struct hurdle){kind, survey.builds, &survey.failed_load});
+        assert_true(words.statement[0] && words.fix[0] && hurdle_in_brief(kind)[0]);
+        assert_non_null(hurdle_detail(kind));
+        hurdle_words_free(&words);
+    }
+    survey_free(&survey);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_missing_driver_has_a_fix_for_each_kind_of_place),
+        cmocka_unit_test(test_a_quota_and_a_small_shared_memory_are_noticed),
+        cmocka_unit_test(test_every_hurdle_has_words_for_an_empty_survey),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
