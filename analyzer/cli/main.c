@@ -1,3 +1,4 @@
+#include "cli/capture_trial.h"
 #include "cli/commands.h"
 #include "cli/showing.h"
 #include "selftest/workloads.h"
@@ -19,6 +20,7 @@ static const char USAGE[] =
     "  gpuwhy report [--json] [PATH...]    report on a recording or a trace\n"
     "  gpuwhy diff [--json] BEFORE AFTER   say whether a change made steps faster\n"
     "  gpuwhy export [-o FILE] [PATH...]   write its timeline as a Chrome trace\n"
+    "  gpuwhy doctor [--json]              check the driver, libraries and frameworks\n"
     "  gpuwhy selftest [--json]            check capture and its cost on this GPU\n"
     "  gpuwhy library-path                 print the path for LD_PRELOAD\n"
     "  gpuwhy --help | --version\n"
@@ -37,6 +39,8 @@ static const struct {
     {"diff", command_diff},
     {"export", command_export},
     {"collect", command_collect},
+    {"doctor", command_doctor},
+    {TRIAL_COMMAND, command_trial_job},
     {"selftest", command_selftest},
     {"library-path", command_library_path},
     {WORKLOAD_COMMAND, command_selftest_workload},

@@ -1,0 +1,23 @@
+/* What a checkup means. */
+#ifndef GPUWHY_EXPLAIN_HEALTH_H
+#define GPUWHY_EXPLAIN_HEALTH_H
+
+#include "explain/hurdles.h"
+#include "model/checkup.h"
+
+enum capture_level { CAPTURE_NONE, CAPTURE_HOST_ONLY, CAPTURE_ESTIMATED, CAPTURE_MEASURED };
+
+/* It points into its checkup. */
+struct health {
+    hurdle_list hurdles;
+    double usable_cores;
+    bool lacks_cores; /* for the loaders of its visible GPUs */
+    bool lacks_shared_memory;
+    const struct build *nvcc_clash; /* one whose extensions this nvcc cannot build, or NULL */
+    enum capture_level capture;
+};
+
+struct health health_of(const struct checkup *checkup);
+void health_free(struct health *health);
+
+#endif

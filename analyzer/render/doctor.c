@@ -1,0 +1,302 @@
+#include "render/doctor.h"
+
+#include "render/hurdle.h"
+#include "render/paragraph.h"
+
+#define SAY(...) VEC_PUSH(&check->lines, format_text(__VA_ARGS__))
+#define WARN(...) (check->status = MAX(check->status, CHECK_WARNING), SAY(__VA_ARGS__))
+
+static const char *const LIBRARY_NAMES[] = {
+    [SHOWN_RUNTIME] = "CUDA runtime", [SHOWN_CUDNN] = "cuDNN", [SHOWN_CUPTI] = "CUPTI"};
+
+static bool has_hurdle(const struct health *health, enum hurdle_kind first, enum hurdle_kind last) {
+    VEC_EACH (hurdle, &health->hurdles)
+        if (hurdle->kind >= first && hurdle->kind <= last)
+            return true;
+    return false;
+}
+
+static void on_driver(struct check *check, const struct checkup *checkup,
+                      const struct health *health) {
+    const struct driver_survey *driver = &checkup->survey.driver;
+    if (has_hurdle(health, HURDLE_STUB_FIRST, HURDLE_OLD_DRIVER) || driver->state == DRIVER_HUNG ||
+        driver->state == DRIVER_CRASHED)
+        check->status = CHECK_PROBLEM;
+    if (driver->state == DRIVER_ABSENT)
+        SAY("Not found.");
+    else if (driver->state == DRIVER_STUB)
+        SAY("Only the toolkit's stub is loaded.");
+    else if (driver->cuda && checkup->driver_release[0])
+        SAY("Release %s, which supports CUDA up to %s.", checkup->driver_release,
+            cuda_label(driver->cuda).text);
+    else if (driver->cuda)
+        SAY("It supports CUDA up to %s.", cuda_label(driver->cuda).text);
+    if (driver->state == DRIVER_HUNG)
+        SAY("It did not start within the time limit. See whether nvidia-smi answers, and look in "
+            "dmesg.");
+    else if (driver->state == DRIVER_CRASHED)
+        SAY("It crashed as it was started. Reinstall it.");
+    else if (driver->state == DRIVER_UNCHECKED)
+        WARN("It could not be checked.");
+    if (driver->path[0])
+        SAY("%s", driver->path);
+}
+
+static void say_users(struct check *check, const struct listed_gpu *gpu) {
+    if (gpu->process_count == 0)
+        SAY("No process is using it.");
+    else if (gpu->process_count < 0)
+        SAY("Its processes cannot be listed.");
+    if (gpu->process_count > 0 && gpu->ordinal >= 0)
+        check->status = MAX(check->status, CHECK_WARNING);
+    VEC_EACH (user, &gpu->processes) {
+        const char *name = user->name[0] ? user->name : "not visible from here";
+        if (user->memory_bytes >= 0)
+            SAY("Process %lld (%s) is using it, with %s.", user->pid, name,
+                bytes_label((double)user->memory_bytes).text);
+        else
+            SAY("Process %lld (%s) is using it.", user->pid, name);
+    }
+    if (gpu->process_count > (long long)gpu->processes.count)
+        SAY("Further processes: %lld.", gpu->process_count - (long long)gpu->processes.count);
+}
+
+static void on_gpus(struct check *check, const struct checkup *checkup,
+                    const struct health *health) {
+    const struct survey *survey = &checkup->survey;
+    if (!survey->driver.gpus || has_hurdle(health, HURDLE_HIDDEN, HURDLE_HIDDEN))
+        check->status = CHECK_PROBLEM;
+    if (survey->driver.gpus)
+        SAY("CUDA sees %s.", count_label(survey->driver.gpus, "GPU").text);
+    else
+        SAY("CUDA sees none.");
+    if (survey->visible)
+        SAY("CUDA_VISIBLE_DEVICES is '%s'.", survey->visible);
+    if (checkup->bad_entry[0])
+        WARN("Its entry %s names no GPU, and ends the list.", checkup->bad_entry);
+    VEC_EACH (gpu, &checkup->gpus) {
+        char seen[48] = "hidden from CUDA";
+        if (gpu->is_divided)
+            snprintf(seen, sizeof seen, "divided by MIG");
+        else if (gpu->ordinal >= 0)
+            snprintf(seen, sizeof seen, checkup->order_is_guess ? "perhaps cuda:%lld" : "cuda:%lld",
+                     gpu->ordinal);
+        if (gpu->used_bytes >= 0)
+            SAY("GPU %lld in nvidia-smi (%s): %s, with %s of %s in use.", gpu->index, seen,
+                gpu->name, bytes_label((double)gpu->used_bytes).text,
+                bytes_label((double)gpu->memory_bytes).text);
+        else
+            SAY("GPU %lld in nvidia-smi (%s): %s.", gpu->index, seen, gpu->name);
+        if (!gpu->is_divided)
+            say_users(check, gpu);
+    }
+    if (checkup->nvml_outcome[0])
+        WARN(strcmp(checkup->nvml_outcome, "hung") == 0
+                 ? "NVML did not answer within the time limit, so the list may be incomplete."
+                 : "NVML crashed, so the list may be incomplete.");
+    else if (checkup->nvml_problem[0] && survey->driver.state != DRIVER_ABSENT)
+        WARN("NVML does not start (%s), so they cannot be listed.", checkup->nvml_problem);
+}
+
+static void say_libraries(struct check *check, const struct library_file *libraries) {
+    for (size_t i = 0; i < SHOWN_COUNT; i++) {
+        if (libraries[i].path[0])
+            SAY("%s %s: %s", LIBRARY_NAMES[i], libraries[i].version, libraries[i].path);
+        else
+            SAY("%s: not found.", LIBRARY_NAMES[i]);
+    }
+}
+
+static void on_python(struct check *check, const struct checkup *checkup,
+                      const struct health *health) {
+    (void)health;
+    if (!checkup->python_command[0])
+        SAY("There is none on PATH.");
+    else if (!checkup->python_version[0])
+        WARN("%s does not run, or is not Python 3.", checkup->python_command);
+    else
+        SAY("Python %s: %s", checkup->python_version, checkup->python_path);
+    if (!checkup->survey.has_all_builds)
+        WARN("Its packages could not all be read within the time limit.");
+    else if (checkup->python_version[0] && !checkup->survey.build_count)
+        SAY("It has none of PyTorch, PaddlePaddle, TensorFlow, JAX and CuPy. Is the job's "
+            "environment active?");
+}
+
+static void on_framework(struct check *check, const struct build *build,
+                         const struct health *health) {
+    VEC_EACH (hurdle, &health->hurdles)
+        check->status = hurdle->build == build ? CHECK_PROBLEM : check->status;
+    if (build->kind == BUILD_CPU)
+        SAY("%s, a CPU-only build.", build_label(build).text);
+    else if (build->kind != BUILD_CUDA)
+        WARN("%s, built for another maker's accelerator, which gpuwhy cannot see.",
+             build_label(build).text);
+    else if (build->cuda[0])
+        SAY("%s, built for CUDA %s.", build_label(build).text, build->cuda);
+    else
+        SAY("%s, built for CUDA.", build_label(build).text);
+    SAY("%s", build->folder);
+    if (build->kind != BUILD_CUDA)
+        return;
+    if (build->is_mixed)
+        WARN("These packages are installed over each other: %s. Uninstall them all, and install "
+             "only the CUDA build.",
+             build->packages);
+    say_libraries(check, build->libraries);
+}
+
+static void on_libraries(struct check *check, const struct checkup *checkup,
+                         const struct health *health) {
+    (void)health;
+    SAY("A program that brings none of its own would load these:");
+    say_libraries(check, checkup->survey.system);
+}
+
+static void on_compiler(struct check *check, const struct checkup *checkup,
+                        const struct health *health) {
+    if (!checkup->nvcc_path[0]) {
+        SAY("Not on PATH. That matters only for compiling CUDA code, such as an extension: "
+            "frameworks from pip or conda run without it.");
+        return;
+    }
+    SAY("Release %s: %s", checkup->nvcc_version[0] ? checkup->nvcc_version : "unknown",
+        checkup->nvcc_path);
+    if (health->nvcc_clash)
+        WARN("That matters if you compile extensions: %s needs an nvcc from CUDA %ld for those. "
+             "It runs without one.",
+             build_label(health->nvcc_clash).text, strtol(health->nvcc_clash->cuda, NULL, 10));
+    else
+        SAY("That matters only for compiling CUDA code. It does not decide which CUDA a framework "
+            "uses.");
+}
+
+static void on_cores(struct check *check, const struct checkup *checkup,
+                     const struct health *health) {
+    if (checkup->quota_millicores > 0)
+        SAY("Usable: %g. This process may run on %lld of the machine's %lld, under a CPU quota of "
+            "%g.",
+            health->usable_cores, checkup->allowed_cores, checkup->online_cores,
+            (double)checkup->quota_millicores / 1000);
+    else
+        SAY("Usable: %g of the machine's %lld, with no CPU quota.", health->usable_cores,
+            checkup->online_cores);
+    if (health->lacks_cores)
+        WARN("That is under two for each GPU, which leaves none for loading data.");
+}
+
+static void on_shared_memory(struct check *check, const struct checkup *checkup,
+                             const struct health *health) {
+    if (checkup->shm_bytes < 0)
+        SAY("There is no /dev/shm.");
+    else if (checkup->shm_bytes == 0)
+        SAY("/dev/shm has no limit.");
+    else
+        SAY("/dev/shm has %s free, of %s.", bytes_label((double)checkup->shm_free_bytes).text,
+            bytes_label((double)checkup->shm_bytes).text);
+    if (health->lacks_shared_memory)
+        WARN("A loader's workers pass batches through it, and die of a bus error when it fills. "
+             "Start a container with --shm-size=8g or --ipc=host.");
+}
+
+static void say_device_capture(struct check *check, const struct checkup *checkup) {
+    const struct capture_trial *trial = &checkup->trial;
+    if (trial->tracing == TRACING_NOT_STARTED && checkup->survey.driver.gpus)
+        WARN("The driver did not load gpuwhy's library, so only jobs whose CUDA calls reach the "
+             "hooks get device times.");
+    else if (trial->tracing == TRACING_NOT_STARTED)
+        WARN("Device times could not be tried, since CUDA does not start.");
+    else if (trial->tracing == TRACING_NO_LIBRARY)
+        WARN("No CUPTI was found, so device times would be estimated. Run 'pip install "
+             "nvidia-cuda-cupti' (for CUDA 12, nvidia-cuda-cupti-cu12), or set GPUWHY_CUPTI.");
+    else if (trial->tracing == TRACING_REFUSED)
+        WARN("CUPTI would not start (error %lld), so device times would be estimated. Set "
+             "GPUWHY_CUPTI to one that is no newer than the driver.",
+             trial->tracing_error);
+    else if (trial->tracing > TRACING_REFUSED)
+        WARN("Another profiler has the use of CUPTI, so device times would be estimated.");
+    else
+        SAY("CUPTI starts, so device times are measured. 'gpuwhy selftest' checks their accuracy.");
+    if (trial->cupti[0])
+        SAY("%s", trial->cupti);
+}
+
+static void on_capture(struct check *check, const struct checkup *checkup,
+                       const struct health *health) {
+    const struct capture_trial *trial = &checkup->trial;
+    if (health->capture == CAPTURE_NONE) {
+        check->status = CHECK_PROBLEM;
+        if (trial->problem[0])
+            SAY("A short job could not be recorded: %s", trial->problem);
+        else
+            SAY("A short job could not be recorded.");
+        return;
+    }
+    SAY("A short job was recorded.");
+    if (trial->python > PYTHON_SUPPORTED)
+        WARN("This Python is not supported, so reports would have no Python lines.");
+    else if (trial->is_sampling_denied)
+        WARN("Its memory could not be read, so there would be no stack samples. In a container, "
+             "add --cap-add SYS_PTRACE.");
+    say_device_capture(check, checkup);
+}
+
+check_list doctor_checks(const struct checkup *checkup, const struct health *health) {
+    static const struct {
+        const char *name;
+        const char *title;
+        void (*describe)(struct check *, const struct checkup *, const struct health *);
+    } TOPICS[] = {
+        {"driver", "Driver", on_driver},
+        {"gpus", "GPUs", on_gpus},
+        {"python", "Python", on_python},
+        {"libraries", "System libraries", on_libraries},
+        {"nvcc", "nvcc", on_compiler},
+        {"cores", "Cores", on_cores},
+        {"shared_memory", "Shared memory", on_shared_memory},
+        {"capture", "Capture", on_capture},
+    };
+    const struct survey *survey = &checkup->survey;
+    check_list checks = {0};
+    for (size_t i = 0; i < COUNT_OF(TOPICS); i++) {
+        VEC_PUSH(&checks, (struct check){.name = TOPICS[i].name, .title = TOPICS[i].title});
+        TOPICS[i].describe(VEC_LAST(&checks), checkup, health);
+        for (size_t j = 0; TOPICS[i].describe == on_python && j < survey->build_count; j++) {
+            const struct build *build = &survey->builds[j];
+            VEC_PUSH(&checks, (struct check){.name = build->module, .title = build->module});
+            on_framework(VEC_LAST(&checks), build, health);
+        }
+    }
+    return checks;
+}
+
+void doctor_checks_free(check_list *checks) {
+    VEC_EACH (check, checks)
+        sentences_free(&check->lines);
+    VEC_FREE(checks);
+}
+
+void doctor_print_text(const struct checkup *checkup, const struct health *health, FILE *out) {
+    static const char *const MARKS[] = {"ok", "warning", "PROBLEM"};
+    enum { INDENT = 9 };
+    check_list checks = doctor_checks(checkup, health);
+    VEC_EACH (check, &checks) {
+        fprintf(out, "%-*s%s\n", INDENT, MARKS[check->status], check->title);
+        VEC_EACH (line, &check->lines)
+            paragraph(out, INDENT + 2, INDENT + 4, "%s", *line);
+    }
+    doctor_checks_free(&checks);
+    VEC_EACH (hurdle, &health->hurdles) {
+        struct hurdle_words words = hurdle_words(&checkup->survey, hurdle);
+        fputc('\n', out);
+        paragraph(out, 0, 0, "%s", words.statement);
+        VEC_EACH (sentence, &words.evidence)
+            paragraph(out, 2, 4, "%s", *sentence);
+        paragraph(out, 2, 4, "Fix: %s", words.fix);
+        hurdle_words_free(&words);
+    }
+    if (!health->hurdles.count && checkup->survey.driver.state == DRIVER_READY)
+        fputs("\nNothing was found that would keep a job from the GPU.\n", out);
+    if (strncmp(checkup->survey.driver.gpu, "Simulated", strlen("Simulated")) == 0)
+        fputs("This is a simulated GPU.\n", out);
+}
