@@ -32,9 +32,9 @@ double matching_blame(const arrival_list *arrivals) {
         if (arrival->early_ns > tie)
             continue;
         struct exchange *exchange = &arrival->device->exchange;
-        exchange->late_ns += wasted / waiters;
-        exchange->held_ns += wasted / ((double)arrivals->count - waiters);
-        exchange->margin_ns += margin;
+        exchange->late_ns += arrival->weight * wasted / waiters;
+        exchange->held_ns += arrival->weight * wasted / ((double)arrivals->count - waiters);
+        exchange->margin_ns += arrival->weight * margin;
     }
     return tie;
 }
@@ -133,12 +133,12 @@ struct matcher {
     arrival_list arrivals;
 };
 
-static bool is_steady(const struct matcher *matcher, const struct entry *entry) {
+static bool is_steady(const struct matcher *matcher, const struct entry *entry, int64_t earlier) {
     const struct device_report *device = matcher->parties->items[entry->party];
     const struct exchange *exchange = &device->exchange;
     struct clock_shift shift = matcher->ranks->clocks.items[device->input].shift;
     int64_t start =
-        entry->collective.start - (clock_shifted(shift, exchange->from) - exchange->from);
+        entry->collective.start - earlier - (clock_shifted(shift, exchange->from) - exchange->from);
     return start >= exchange->from - TOGETHER && start < exchange->to;
 }
 
@@ -169,19 +169,25 @@ static void settle(struct matcher *matcher, uint8_t operation) {
     entry_list *members = &matcher->open[operation];
     int64_t least = matcher->briefest[operation].end - matcher->briefest[operation].start;
     bool any_steady = false;
+    int64_t first_start = END_OF_TIME;
+    VEC_EACH (member, members)
+        first_start = MIN(first_start, member->collective.start);
     matcher->arrivals.count = 0;
     if (matcher->ranks->listed.count < LISTED_COLLECTIVES_MAX)
         VEC_SORT(members, compare_parties);
     VEC_EACH (member, members) {
         matcher->joined.items[member->party] &= (uint16_t) ~(1U << operation);
         const struct collective *own = &member->collective;
-        struct arrival arrival = {matcher->parties->items[member->party],
-                                  (double)(own->end - own->start - least), 0,
-                                  members->count > 1 && is_steady(matcher, member)};
+        struct device_report *device = matcher->parties->items[member->party];
+        /* What makes a rank late comes before its collective. A lone step answers for that too. */
+        int64_t delay = device->steps > 1 ? own->start - first_start : 0;
+        struct arrival arrival = {device, (double)(own->end - own->start - least),
+                                  (double)MAX(own->alone_ns - least, 0),
+                                  is_steady(matcher, member, delay / 2),
+                                  members->count > 1 && is_steady(matcher, member, 0)};
         if (arrival.is_steady) {
             struct exchange *exchange = &arrival.device->exchange;
             any_steady = true;
-            arrival.wasted_ns = (double)MAX(own->alone_ns - least, 0);
             exchange->matched++;
             exchange->briefest_ns += (double)least;
             exchange->waiting_ns += arrival.wasted_ns;
@@ -190,8 +196,9 @@ static void settle(struct matcher *matcher, uint8_t operation) {
         VEC_PUSH(&matcher->arrivals, arrival);
     }
     members->count = 0;
+    double tie = matching_blame(&matcher->arrivals);
     if (any_steady)
-        list_collective(matcher, operation, matching_blame(&matcher->arrivals));
+        list_collective(matcher, operation, tie);
 }
 
 /* Collectives of two groups of ranks that end together are taken for one. That does no harm, since

@@ -13,6 +13,9 @@ struct arrival {
     struct device_report *device;
     double early_ns;
     double wasted_ns;
+    /* Turns a delay of its making into time in its own period, since each rank finds its steady
+     * state alone. For one collective it is 1 or 0. */
+    double weight;
     bool is_steady;
 };
 

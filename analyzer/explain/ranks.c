@@ -57,16 +57,17 @@ static party_list choose_parties(struct report *report) {
 typedef double (*time_of)(const struct device_report *device);
 
 /* Where only totals are known, the rank that spends least on something that all do together is the
- * last, and the others wait for the difference. In shares of each one's period, which may differ.
- */
+ * last, and the others wait for the difference. Their periods may differ, so the arrivals are
+ * scaled to the first one's. */
 static arrival_list compare_totals(const party_list *parties, time_of measure) {
     arrival_list arrivals = {0};
     double least = 1;
     VEC_EACH (party, parties)
         least = MIN(least, measure(*party) / report_window_ns(*party));
     VEC_EACH (party, parties) {
-        double excess = MAX(measure(*party) - least * report_window_ns(*party), 0);
-        VEC_PUSH(&arrivals, (struct arrival){*party, excess, excess, true});
+        double weight = report_window_ns(*party) / report_window_ns(parties->items[0]);
+        double excess = MAX(measure(*party) - least * report_window_ns(*party), 0) / weight;
+        VEC_PUSH(&arrivals, (struct arrival){*party, excess, excess, weight, true});
     }
     return arrivals;
 }
@@ -82,7 +83,7 @@ static double host_exchange_ns(const struct device_report *device) {
 static void split_host_waits(const party_list *parties) {
     arrival_list arrivals = compare_totals(parties, host_exchange_ns);
     VEC_EACH (arrival, &arrivals)
-        arrival->device->exchange.host_waiting_ns = arrival->wasted_ns;
+        arrival->device->exchange.host_waiting_ns = arrival->wasted_ns * arrival->weight;
     matching_blame(&arrivals);
     VEC_FREE(&arrivals);
 }
@@ -124,7 +125,7 @@ static void extend_to_period(struct ranks *ranks, const party_list *parties) {
     arrival_list arrivals = compare_totals(parties, surplus_ns);
     VEC_EACH (arrival, &arrivals) {
         struct exchange *exchange = &arrival->device->exchange;
-        exchange->waiting_ns += arrival->wasted_ns;
+        exchange->waiting_ns += arrival->wasted_ns * arrival->weight;
         exchange->communicating_ns =
             (double)report_period(arrival->device)->exchange_ns - exchange->waiting_ns;
     }

@@ -14,6 +14,7 @@
 
 #define DELAY (4 * MILLISECOND)
 #define PAUSE (10 * SECOND)
+#define WARMING_STEPS 6U
 #define PAUSE_STEP 40U
 #define ALL_REDUCE "_Z39ncclDevKernel_AllReduce_Sum_f32_RING_LL24ncclDevKernelArgsStorageILm4096EE"
 
@@ -23,7 +24,7 @@ struct job {
     const char *folder;
     uint32_t ranks;
     uint32_t steps;
-    const char *fault; /* logging, kernels, turns, pause or none */
+    const char *fault; /* logging, warming, kernels, turns, pause or none */
     uint32_t late;
     uint32_t group_size;
     VEC(int64_t) ends; /* of each step's last collective, after the start of the first step */
@@ -49,6 +50,8 @@ static bool pauses(const struct job *job, uint32_t step, uint32_t rank) {
 }
 
 static int64_t host_time(const struct job *job, uint32_t step, uint32_t rank) {
+    if (has_fault(job, "warming", rank))
+        return step < WARMING_STEPS ? 10 * DELAY : DELAY;
     return pauses(job, step, rank)           ? PAUSE
            : has_fault(job, "logging", rank) ? DELAY
                                              : 20 * MICROSECOND;

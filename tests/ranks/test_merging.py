@@ -46,6 +46,16 @@ def test_the_late_rank_is_blamed_and_not_those_that_wait(tmp_path, ranks):
     assert ("summaries" in notes(report)) == (ranks > FEW)
 
 
+def test_waiting_is_charged_only_over_the_late_ranks_own_steady_steps(tmp_path):
+    """After slow first steps, the ranks differ on where the steady state begins."""
+    report = generate(tmp_path, 3, "warming", late=1).report()
+    assert blamed(report) == [(1, "logging", LOG_LINE)]
+    steps = [device["steady"]["steps"] for device in report["devices"]]
+    assert steps[1] != steps[0]
+    each = report["findings"][0]["waiting_ns"] / 2 / steps[1]
+    assert each / MS == pytest.approx(3.98, rel=0.005)
+
+
 def test_ranks_that_only_communicate_are_busy(tmp_path):
     report = generate(tmp_path, 8, "none").report()
     assert (report["verdict"], report["findings"]) == ("gpu_busy", [])
