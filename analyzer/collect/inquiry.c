@@ -3,12 +3,10 @@
 #include "collect/setup_records.h"
 #include "model/survey.h"
 #include "probe/inspect.h"
-#include "util/small_file.h"
 #include "util/text.h"
 
 #define FIRST_LOOK_INTERVAL (250 * MILLISECOND)
 #define LOOK_INTERVAL_MAX (30 * SECOND)
-#define CHILDREN_MAX 64
 /* Less than a reader waits for a collector. */
 #define CHECKS_PATIENCE (8 * SECOND)
 
@@ -28,18 +26,6 @@ static bool is_needed(const struct job_record *job) {
 static bool is_able(const struct shared_setup *setup) {
     return setup->package_count || setup->is_cuda_program || setup->has_asked ||
            setup->load_error[0];
-}
-
-/* One that cleared its environment, for instance. It may be the one that uses the GPU. */
-static bool has_unrecorded_child(pid_t pid) {
-    char list[1024];
-    read_small_file(list, sizeof list, "/proc/%d/task/%d/children", pid, pid);
-    char *rest = list;
-    for (long child, count = 0; count < CHILDREN_MAX && (child = strtol(rest, &rest, 10)) > 0;
-         count++)
-        if (has_driver_unrecorded((pid_t)child))
-            return true;
-    return false;
 }
 
 void inquiry_look(struct client *client) {
@@ -69,7 +55,7 @@ void inquiry_poll(struct client *client) {
         MIN(MAX(note->look_interval * 3 / 2, FIRST_LOOK_INTERVAL), LOOK_INTERVAL_MAX);
     note->next_look = now_ns() + note->look_interval;
     inquiry_look(client);
-    client->job->inquiry.has_unrecorded_child |= has_unrecorded_child(client->pid);
+    offspring_look(&client->job->inquiry.offspring, client->pid);
 }
 
 static bool has_failed(const struct client *client) {
@@ -136,6 +122,8 @@ void inquiry_take_leave(struct client *client) {
     struct inquiry *inquiry = &client->job->inquiry;
     struct inquiry_note *note = &client->inquiry;
     inquiry->is_concluded = false;
+    inquiry->offspring.has_courier |=
+        is_courier(catalog_text(&client->job->writer.catalog, client_process(client)->title));
     if (!has_started_cuda(client)) {
         inquiry->has_untraced = true;
         inquiry->has_lost_injection |= client->shared->setup.has_lost_injection;
@@ -174,7 +162,8 @@ bool inquiry_conclude(struct job_record *job) {
     fact_list_add(&facts, "job.has_untraced", "%d", inquiry->has_untraced);
     fact_list_add(&facts, "job.has_lost_injection", "%d", inquiry->has_lost_injection);
     fact_list_add(&facts, "job.has_gpu_open", "%d", inquiry->has_gpu_open);
-    fact_list_add(&facts, "job.has_unrecorded_child", "%d", inquiry->has_unrecorded_child);
+    fact_list_add(&facts, "job.has_unrecorded_child", "%d", inquiry->offspring.has_driver);
+    fact_list_add(&facts, "job.has_courier", "%d", inquiry->offspring.has_courier);
     record_facts(job, &facts);
     fact_list_free(&facts);
     return true;

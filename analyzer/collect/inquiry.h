@@ -3,6 +3,7 @@
 #ifndef GPUWHY_COLLECT_INQUIRY_H
 #define GPUWHY_COLLECT_INQUIRY_H
 
+#include "probe/offspring.h"
 #include "probe/subject.h"
 #include "util/fact_list.h"
 
@@ -26,7 +27,7 @@ struct inquiry {
     bool has_untraced;
     bool has_lost_injection;
     bool has_gpu_open;
-    bool has_unrecorded_child;
+    struct offspring offspring;
     bool is_concluded;
 };
 

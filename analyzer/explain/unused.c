@@ -88,10 +88,11 @@ static bool is_shut_out(const struct diagnosis *diagnosis) {
 }
 
 /* Whether CUDA started in a process whose work would not all be on record. */
-static bool may_lack_records(const struct analysis *analysis, const struct diagnosis *diagnosis) {
+static bool may_lack_records(const struct report *report, const struct analysis *analysis,
+                             const struct diagnosis *diagnosis) {
     const struct catalog *catalog = &analysis->catalog;
-    bool is_flawed = analysis->launches || analysis->lost_events || analysis->has_windows ||
-                     analysis->blind_spots.count;
+    bool is_flawed = report->incomplete || analysis->launches || analysis->lost_events ||
+                     analysis->has_windows || analysis->blind_spots.count;
     for (size_t id = 1; id < catalog->processes.count; id++) {
         const struct process *process = &catalog->processes.items[id];
         if (process->tracing == TRACING_NOT_STARTED ||
@@ -114,10 +115,13 @@ static bool may_have_started_unseen(struct report *report, const struct diagnosi
     enum driver_state state = survey->driver.state;
     bool may_have_gpus =
         state == DRIVER_UNCHECKED || state >= DRIVER_HUNG || survey->driver.unhidden_gpus > 0;
+    bool is_plain = !survey->build_count && !job->has_asked && !job->has_own_files;
     size_t notes = 0;
     const bool reasons[] = {
         /* A shell or a launcher, whose real job ran somewhere else. */
-        [UNUSED_NOT_SEEN_TO_START] = !survey->build_count && !job->is_python && !job->has_asked,
+        [UNUSED_NOT_SEEN_TO_START] = is_plain && !job->is_python && !job->has_courier,
+        [UNUSED_HANDED_ON] = is_plain && job->has_courier,
+        [UNUSED_OWN_FILES] = job->has_own_files,
         [UNUSED_INJECTION_LOST] = may_have_gpus && job->has_lost_injection,
         [UNUSED_INJECTION_IGNORED] = survey->driver.ignores_injection && job->has_untraced,
         [UNUSED_GPU_OPEN] = job->has_gpu_open && !job->has_started_cuda,
@@ -130,6 +134,29 @@ static bool may_have_started_unseen(struct report *report, const struct diagnosi
         notes += reasons[reason];
     }
     return notes > 0;
+}
+
+/* Whether the reason holds however long the job had run. A library may seem to be at fault merely
+ * because the import that would have found it was cut short. */
+static bool is_lasting(const struct diagnosis *diagnosis) {
+    return reason_of(diagnosis) < HURDLE_NEVER_ASKED && !diagnosis->hurdles.items[0].fault;
+}
+
+static bool has_survivor(const struct catalog *catalog) {
+    for (size_t id = 1; id < catalog->processes.count; id++)
+        if (catalog->processes.items[id].ending == PROCESS_RUNNING)
+            return true;
+    return false;
+}
+
+/* Whether the job might yet have come to the GPU. Those who wait on a CPU often press Ctrl-C. */
+static bool is_cut_short(struct report *report, const struct catalog *catalog,
+                         const struct diagnosis *diagnosis) {
+    if (is_lasting(diagnosis))
+        return report->ended.how == END_RUNNING;
+    if (has_survivor(catalog))
+        report_note(report, (struct note){.kind = NOTE_LEFT_RUNNING});
+    return report->incomplete || has_survivor(catalog);
 }
 
 /* The recording is cut or growing, or older than the checks. */
@@ -156,10 +183,11 @@ void unused_assess(struct report *report, const struct analysis *analysis, bool 
     }
     struct diagnosis *diagnosis = diagnose(analysis, facts);
     bool is_in_doubt = may_have_started_unseen(report, diagnosis);
-    bool is_unfinished = !input_is_whole || report->incomplete;
+    bool is_unfinished = !input_is_whole || is_cut_short(report, catalog, diagnosis);
     if (!is_in_doubt && is_unfinished && reason_of(diagnosis) < HURDLE_NEVER_ASKED)
         note(report, UNUSED_LIKELY_HURDLE + reason_of(diagnosis), NULL);
-    unused->is_in_doubt |= is_in_doubt || is_unfinished || may_lack_records(analysis, diagnosis);
+    unused->is_in_doubt |=
+        is_in_doubt || is_unfinished || may_lack_records(report, analysis, diagnosis);
     if (unused->diagnosis && reason_of(unused->diagnosis) <= reason_of(diagnosis)) {
         free_diagnosis(diagnosis);
         return;
@@ -174,5 +202,8 @@ void unused_free(struct unused *unused) {
 }
 
 bool unused_is_certain(const struct report *report) {
-    return report->unused.diagnosis && !report->unused.is_in_doubt && !report->incomplete;
+    VEC_EACH (other, &report->notes)
+        if (other->kind == NOTE_INPUT_MISSING)
+            return false;
+    return report->unused.diagnosis && !report->unused.is_in_doubt;
 }

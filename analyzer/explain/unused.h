@@ -17,6 +17,8 @@ enum unused_note {
     UNUSED_GPU_OPEN,
     UNUSED_UNRECORDED_CHILD,
     UNUSED_OTHER_GPU,
+    UNUSED_HANDED_ON,
+    UNUSED_OWN_FILES,
     /* Plus a hurdle_kind: one that is likely, in a recording that allows no verdict. */
     UNUSED_LIKELY_HURDLE,
 };

@@ -124,6 +124,7 @@ static struct job_survey read_job(const struct survey *survey, const char *prefi
         .has_failed = FLAG("has_failed"),
         .has_asked = FLAG("has_asked"),
         .has_started_cuda = FLAG("has_started_cuda"),
+        .has_own_files = FLAG("has_own_files"),
         .cuda_error = small_number(survey, "job.cuda_error", 0),
         .failed_call = TEXT("failed_call"),
         .failed_stack = survey_number(TEXT("failed_stack"), 0),
@@ -132,6 +133,7 @@ static struct job_survey read_job(const struct survey *survey, const char *prefi
         .has_lost_injection = FLAG("has_lost_injection"),
         .has_gpu_open = FLAG("has_gpu_open"),
         .has_unrecorded_child = FLAG("has_unrecorded_child"),
+        .has_courier = FLAG("has_courier"),
     };
 }
 

@@ -106,7 +106,8 @@ struct job_survey {
     bool has_failed;
     bool has_asked; /* CUDA for anything */
     bool has_started_cuda;
-    int cuda_error; /* the first */
+    bool has_own_files; /* so that nothing was checked */
+    int cuda_error;     /* the first */
     const char *failed_call;
     long long failed_stack;
     long long visible_stack;
@@ -115,6 +116,7 @@ struct job_survey {
     bool has_lost_injection;
     bool has_gpu_open;
     bool has_unrecorded_child; /* with the driver loaded */
+    bool has_courier;          /* such as ssh or docker */
 };
 
 struct survey {

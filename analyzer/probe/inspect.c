@@ -26,6 +26,10 @@ void inspect(const struct subject *subject, int64_t patience, struct fact_list *
         fact_list_add(facts, "visible", "%s", subject->visible);
     if (subject->jax_platforms)
         fact_list_add(facts, "jax_platforms", "%s", subject->jax_platforms);
+    if (subject->has_own_files) {
+        fact_list_add(facts, "job.has_own_files", "1");
+        return;
+    }
     isolate(check_files, subject, deadline - patience / 2, facts);
     enum isolation outcome = isolate(driver_check, subject, deadline, facts);
     if (!has_state(facts, "") && outcome != ISOLATION_FAILED)

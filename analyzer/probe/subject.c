@@ -66,23 +66,31 @@ static void read_environment(struct subject *subject, pid_t pid) {
         paths_free(&subject->environment);
 }
 
+static bool differs_from_own(pid_t pid, const char *name) {
+    char *own = read_link(getpid(), name);
+    char *other = read_link(pid, name);
+    bool differs = own && other && strcmp(own, other) != 0;
+    free(own);
+    free(other);
+    return differs;
+}
+
 /* The maps come last: if they are there, the process lived through the rest. */
 bool subject_read(struct subject *subject, pid_t pid) {
     subject->program = read_link(pid, "exe");
     subject->folder = read_link(pid, "cwd");
+    subject->has_own_files = differs_from_own(pid, "ns/mnt") || differs_from_own(pid, "root");
     read_environment(subject, pid);
     read_maps(subject, pid);
     return subject->mapped.count > 0;
 }
 
-bool has_driver_unrecorded(pid_t pid) {
+bool subject_is_preloaded(pid_t pid) {
     struct subject subject = {0};
     read_environment(&subject, pid);
-    if (!subject.environment.count)
-        read_maps(&subject, pid);
-    bool is_so = subject_mapped(&subject, "libcuda.so") && !subject.has_rings;
+    bool is_preloaded = subject.environment.count > 0;
     subject_free(&subject);
-    return is_so;
+    return is_preloaded;
 }
 
 const char *subject_mapped(const struct subject *subject, const char *prefix) {

@@ -19,14 +19,15 @@ struct subject {
     char *load_error;   /* what the dynamic loader said, as in `shared_setup` */
     bool is_cuda_program;
     bool has_gpu_open;
-    bool has_rings; /* gpuwhy's */
+    bool has_rings;     /* gpuwhy's */
+    bool has_own_files; /* so that a path may mean something else here */
 };
 
 /* Reads what /proc has. False if the process has gone. */
 bool subject_read(struct subject *subject, pid_t pid);
 
-/* Whether a process has loaded the driver, and is not being recorded. */
-bool has_driver_unrecorded(pid_t pid);
+/* Whether a process started with gpuwhy in its LD_PRELOAD. */
+bool subject_is_preloaded(pid_t pid);
 
 /* The first mapped file whose name starts so, or NULL. */
 const char *subject_mapped(const struct subject *subject, const char *prefix);

@@ -130,6 +130,10 @@ char *unused_note_text(const struct note *note) {
                                     "That one loaded the driver, and may have used the GPU.",
         [UNUSED_OTHER_GPU] = "The job's framework is built for another maker's accelerator, which "
                              "gpuwhy cannot see.",
+        [UNUSED_HANDED_ON] = "The job ran a command such as ssh, srun, sudo or docker, whose work "
+                             "is not in this recording. Put gpuwhy on the command that they run.",
+        [UNUSED_OWN_FILES] = "The job ran in a container or sandbox that the checks cannot see "
+                             "into. Start gpuwhy inside it.",
     };
     if (note->number < COUNT_OF(DOUBTS))
         return format_text("%s", DOUBTS[note->number]);

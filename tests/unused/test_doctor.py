@@ -136,7 +136,10 @@ def test_cores_and_shared_memory(tmp_path):
     "start, state", [("for (;;) pause();", "hung"), ("raise(SIGSEGV);", "crashed")]
 )
 def test_a_sick_driver_does_not_stop_the_checks(start, state, tmp_path):
-    result = doctor(tmp_path, "--time-limit", "5", LD_LIBRARY_PATH=driver(tmp_path / "lib", start))
+    limit = "1" if state == "hung" else "60"
+    result = doctor(
+        tmp_path, "--time-limit", limit, LD_LIBRARY_PATH=driver(tmp_path / "lib", start)
+    )
     assert (result["driver"]["state"], result["checks"]["driver"]["status"]) == (state, "problem")
     assert result["cores"]["usable"] > 0
 

@@ -11,6 +11,7 @@ from harness import (
     BUILD,
     COMMAND,
     LIBRARY,
+    WITH_SIM,
     Recording,
     compile_program,
     environment,
@@ -374,14 +375,59 @@ def test_capture_that_may_have_failed(job, variables, words, site, tmp_path):
     assert words in doubts(record_script(tmp_path, "import paddle\n" + job, sim=True, **variables))
 
 
-def test_a_child_outside_the_recording(site, tmp_path):
+def test_a_grandchild_outside_the_recording(site, tmp_path):
     install(site, "torch", "13.0")
-    child = START_UNSEEN + "import time; time.sleep(4)"
-    job = f"""import subprocess, sys, torch
-variables = {{'LD_LIBRARY_PATH': '{BUILD}/sim'}}
-subprocess.run([sys.executable, '-c', {child!r}], env=variables, check=True)
+    write(tmp_path / "child.py", START_UNSEEN + "import sys, time; time.sleep(int(sys.argv[1]))")
+    # It is found by polling, so a slow machine gets a longer-lived one.
+    for seconds in (1, 5, 30):
+        job = f"""import subprocess, threading, torch
+command = '{sys.executable} child.py {seconds}; true'
+options = dict(shell=True, env={{'LD_LIBRARY_PATH': '{BUILD}/sim'}})
+threading.Thread(target=subprocess.run, args=[command], kwargs=options).start()
 """
-    assert "without gpuwhy" in doubts(record_script(tmp_path, job, sim=True))
+        shutil.rmtree(tmp_path / "recording", ignore_errors=True)
+        recording = record_script(tmp_path, job, sim=True)
+        if recording.report()["verdict"] == "inconclusive":
+            break
+    assert "without gpuwhy" in doubts(recording)
+
+
+def test_a_launcher_that_hands_the_job_on(tmp_path):
+    shutil.copy(shutil.which("true"), tmp_path / "sbatch")
+    job = "import subprocess; subprocess.run('./sbatch')"
+    assert "not in this recording" in doubts(record_script(tmp_path, job, how="run", sim=True))
+
+
+def test_a_job_with_files_of_its_own(site, tmp_path):
+    """Seen from outside, it has a CUDA build that was never asked for anything."""
+    sandbox = ("unshare", "--map-root-user", "--mount")
+    if run(*sandbox, "true", cwd=tmp_path, status=None).returncode:
+        pytest.skip("mount namespaces are not allowed here")
+    install(site, "torch", "13.0")
+    install(tmp_path / "image", "torch")
+    script = f"mount --bind image {site} && exec {sys.executable} -c 'import torch'"
+    options = dict(cwd=tmp_path, how="run", sim=True, PYTHONPATH=site)
+    recording = record(*sandbox, "sh", "-c", script, **options)
+    assert "Start gpuwhy inside it" in doubts(recording)
+
+
+def test_a_job_that_is_left_running_may_yet_use_the_gpu(site, tmp_path):
+    install(site, "torch", "13.0")
+    job = """import os, sys, torch
+ready, tell = os.pipe()
+if os.fork():
+    os.read(ready, 1)
+else:
+    os.write(tell, b'.')
+    os.closerange(1, 3)
+    sys.stdin.read()
+"""
+    recording = Recording(tmp_path / "recording", None)
+    command = [WITH_SIM, COMMAND, "run", "-o", recording.path, "--", sys.executable, "-c", job]
+    variables = environment(PYTHONPATH=site)
+    with subprocess.Popen(command, env=variables, stdin=subprocess.PIPE) as supervisor:
+        assert supervisor.wait() == 0
+    assert "still running" in doubts(recording)
 
 
 def test_a_build_for_another_makers_gpu(site, tmp_path):
@@ -394,13 +440,26 @@ def test_a_command_that_is_neither_python_nor_cuda(tmp_path):
     assert "No recorded process" in doubts(record("true", cwd=tmp_path, how="run"))
 
 
-@either_way
-def test_a_killed_job_gets_a_hint_and_no_verdict(how, site, tmp_path):
-    install(site, "paddle")
-    job = "import os, paddle; os.kill(os.getpid(), 9)"
-    recording = record_script(tmp_path, job, how=how, sim=True, status=-signal.SIGKILL)
+def killed(folder, signal_number, how="run"):
+    job = f"import os, torch; os.kill(os.getpid(), {signal_number})"
+    recording = record_script(folder, job, how=how, sim=True, status=None)
+    assert recording.job.returncode in (-signal_number, 128 + signal_number)
     eventually((recording.path / "report.txt").exists)
-    assert "CPU-only build" in doubts(recording)
+    return recording
+
+
+@either_way
+@pytest.mark.parametrize("signal_number", [signal.SIGTERM.value, signal.SIGKILL.value])
+def test_a_killed_job_gets_a_reason_that_would_have_lasted(signal_number, how, site, tmp_path):
+    install(site, "torch")
+    recording = killed(tmp_path, signal_number, how)
+    reason(recording, "cpu_build")
+    assert not recording.report()["capture"]["complete"]
+
+
+def test_a_killed_job_may_have_been_about_to_ask(site, tmp_path):
+    install(site, "torch", "13.0")
+    assert "SIGKILL" in doubts(killed(tmp_path, signal.SIGKILL.value))
 
 
 def test_a_growing_or_cut_recording_has_no_verdict(site, tmp_path):

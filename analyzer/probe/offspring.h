@@ -1,0 +1,19 @@
+/* Signs that a job's work is done by a process which is not recorded. */
+#ifndef GPUWHY_PROBE_OFFSPRING_H
+#define GPUWHY_PROBE_OFFSPRING_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct offspring {
+    bool has_driver; /* in one that lacks gpuwhy's library */
+    bool has_courier;
+};
+
+/* Whether a program, by its name, runs commands on another machine or in another environment. */
+bool is_courier(const char *name);
+
+/* Adds what a process's children show now, and the descendants of those that are not recorded. */
+void offspring_look(struct offspring *offspring, pid_t pid);
+
+#endif
