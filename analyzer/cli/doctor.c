@@ -1,8 +1,10 @@
 #include "render/doctor.h"
 #include "cli/capture_trial.h"
 #include "cli/commands.h"
+#include "cli/showing.h"
 #include "probe/checkup.h"
 #include "probe/paths.h"
+#include "render/language.h"
 #include "util/log.h"
 #include "util/time.h"
 
@@ -14,13 +16,15 @@
 #define SECONDS_MAX 3600
 
 static const char USAGE[] =
-    "Usage: gpuwhy doctor [--json] [--python COMMAND] [--time-limit SECONDS]\n"
+    "Usage: gpuwhy doctor [--json] [--lang en|zh] [--python COMMAND]\n"
+    "                     [--time-limit SECONDS]\n"
     "\n"
     "Checks what would keep a job that is started from here off the GPU: the driver,\n"
     "the CUDA libraries, the frameworks, cores, shared memory and other processes.\n"
     "It also checks that gpuwhy can record. Exits with 0 whatever it finds.\n"
     "\n"
     "  --json                print the results as JSON\n"
+    "  --lang en|zh          in this language, whatever the locale\n"
     "  --python COMMAND      check this Python, rather than the one on PATH\n"
     "  --time-limit SECONDS  give up on any one check after this long; the default\n"
     "                        is 30\n";
@@ -51,6 +55,7 @@ static void examine(const char *python, int64_t patience, bool json) {
     struct checkup checkup;
     checkup_read(&checkup, fact_list_text(&facts));
     struct health health = health_of(&checkup);
+    language_ignore_environment(json);
     (json ? doctor_print_json : doctor_print_text)(&checkup, &health, stdout);
     health_free(&health);
     checkup_free(&checkup);
@@ -61,6 +66,7 @@ int command_doctor(int argc, char **argv) {
     static const struct option OPTIONS[] = {{"json", no_argument, NULL, 'j'},
                                             {"python", required_argument, NULL, 'p'},
                                             {"time-limit", required_argument, NULL, 't'},
+                                            LANGUAGE_OPTION,
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     bool json = false;
@@ -75,9 +81,9 @@ int command_doctor(int argc, char **argv) {
             json = true;
         else if (option == 'p')
             python = optarg;
-        else if (option != 't')
+        else if (option != 't' && option != OPTION_LANGUAGE)
             return usage_error("doctor", option, argv);
-        else if (!parse_seconds(optarg, &seconds))
+        else if (option == 't' ? !parse_seconds(optarg, &seconds) : !showing_choose(option, optarg))
             return EXIT_USAGE;
     }
     if (optind < argc) {

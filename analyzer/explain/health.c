@@ -24,12 +24,15 @@ struct health health_of(const struct checkup *checkup) {
     const struct survey *survey = &checkup->survey;
     struct health health = {.usable_cores = (double)checkup->allowed_cores,
                             .capture = capture_level(&checkup->trial)};
+    health.is_clear = survey->driver.state == DRIVER_READY && survey->has_all_builds;
     hurdles_of_machine(survey, &health.hurdles);
     for (size_t i = 0; i < survey->build_count; i++) {
         hurdles_of_build(survey, &survey->builds[i], &health.hurdles);
+        health.is_clear &= survey->builds[i].kind == BUILD_CUDA;
         if (clashes(&survey->builds[i], checkup->nvcc_version))
             health.nvcc_clash = &survey->builds[i];
     }
+    health.is_clear &= !health.hurdles.count;
     if (checkup->quota_millicores > 0)
         health.usable_cores = MIN(health.usable_cores, (double)checkup->quota_millicores / 1000);
     health.lacks_cores = health.usable_cores > 0 &&

@@ -37,11 +37,36 @@ def test_a_healthy_machine(site, tmp_path):
 def test_the_text_says_what_the_json_does(site, tmp_path):
     install(site, "paddle")
     result = doctor(tmp_path, sim=True)
-    command = (WITH_SIM, COMMAND, "doctor", "--python", sys.executable)
-    text = " ".join(run(*command, cwd=tmp_path, PYTHONPATH=site).stdout.split())
+    text = " ".join(doctor_text(tmp_path).split())
     assert "PROBLEM paddle" in text and result["problems"][0]["fix"] in text
     for name in ("driver", "gpus", "python", "libraries", "nvcc", "cores", "capture"):
         assert result["checks"][name]["notes"][0] in text
+
+
+def doctor_text(folder, *options, **variables):
+    command = (WITH_SIM, COMMAND, "doctor", "--python", sys.executable, *options)
+    return run(*command, cwd=folder, PYTHONPATH=folder / "site-packages", **variables).stdout
+
+
+def test_all_is_not_called_well_with_a_build_for_another_makers_gpu(site, tmp_path):
+    version = install(site, "torch", "13.0") / "version.py"
+    assert "Nothing was found" in doctor_text(tmp_path)
+    version.write_text(version.read_text().replace("hip = None", "hip = '6.4'"))
+    assert "Nothing was found" not in doctor_text(tmp_path)
+
+
+def test_in_chinese(site, tmp_path):
+    install(site, "paddle")
+    text = doctor_text(tmp_path, "--lang", "zh")
+    assert "故障     paddle\n" in text and "PaddlePaddle 3.1.0 是 CPU 版。" in text
+    assert "正常     驱动\n" in doctor_text(tmp_path, GPUWHY_LANG="zh")
+
+
+def test_only_the_option_translates_the_json(site, tmp_path):
+    install(site, "paddle")
+    assert doctor(tmp_path, sim=True, GPUWHY_LANG="zh")["problems"][0]["summary"].isascii()
+    (problem,) = doctor(tmp_path, "--lang", "zh", sim=True)["problems"]
+    assert problem["detail"] == "cpu_build" and "CPU 版" in problem["summary"]
 
 
 @without_driver
@@ -175,6 +200,7 @@ def test_with_no_python_that_runs(tmp_path):
     [
         (["--python", "no-such-python"], "cannot run no-such-python"),
         (["--time-limit", "soon"], "not a number"),
+        (["--lang", "fr"], "en or zh"),
         (["--fast"], "unknown option"),
         (["train.py"], "unexpected argument"),
     ],

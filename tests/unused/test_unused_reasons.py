@@ -16,6 +16,7 @@ from harness import (
     compile_program,
     environment,
     eventually,
+    gpuwhy,
     record,
     run,
 )
@@ -85,6 +86,13 @@ def test_a_folder_that_is_only_named_like_a_framework_is_none(site, tmp_path):
     assert "no framework" in reason(
         record_script(tmp_path, "import torch", sim=True), "never_asked"
     )
+
+
+def test_the_reason_in_chinese_and_without_paths(site, tmp_path):
+    install(site, "paddle")
+    recording = record_script(tmp_path, "import paddle", sim=True)
+    text = gpuwhy("report", "--lang", "zh", "--redact", recording.path).stdout
+    assert "GPU 从未被使用。PaddlePaddle 3.1.0 是 CPU 版。" in text and tmp_path.name not in text
 
 
 def test_the_report_needs_nothing_but_the_recording(site, tmp_path):
