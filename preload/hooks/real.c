@@ -1,13 +1,9 @@
 #include "hooks/real.h"
 
+#include "hooks/older_libc.h"
+
 #include <dlfcn.h>
 #include <errno.h>
-
-/* Stands in for a function newer than this libc, which a program can only reach by probing. */
-static long not_implemented(void) {
-    errno = ENOSYS;
-    return -1;
-}
 
 void *real_resolve(struct hook *hook) {
     int saved_errno = errno;
@@ -18,7 +14,7 @@ void *real_resolve(struct hook *hook) {
     if (!real)
         real = dlsym(RTLD_NEXT, hook->name);
     if (!real)
-        real = (void *)not_implemented;
+        real = older_libc_stand_in(hook->name);
     atomic_store_explicit(&hook->real, real, memory_order_relaxed);
     errno = saved_errno;
     return real;

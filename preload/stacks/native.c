@@ -1,5 +1,6 @@
 #include "stacks/native.h"
 
+#include "environment.h"
 #include "loaded_objects.h"
 #include "stacks/define.h"
 #include "stacks/native_steps.h"
@@ -7,7 +8,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
+#include <stdio.h>
 
 static int (*_Atomic unwind)(void **addresses, int count);
 static struct loaded_object unwinder;
@@ -52,6 +55,20 @@ static void end_unwinding(int cancellation) {
     pthread_setcancelstate(cancellation, NULL);
 }
 
+/* A copy that the job has loaded comes first, since another's inner calls would bind to it. Then
+ * comes the one that a release bundles, and then the system's. */
+static void *open_libunwind(void) {
+    static const char SONAME[] = "libunwind.so.8";
+    static char bundled[PATH_MAX];
+    const char *self = environment_library_path();
+    void *library = dlopen(SONAME, RTLD_NOW | RTLD_LOCAL | RTLD_NOLOAD);
+    if (!library && self[0] == '/' &&
+        snprintf(bundled, sizeof bundled, "%.*sgpuwhy/libgpuwhy-unwind.so",
+                 (int)(base_name(self) - self), self) < PATH_MAX)
+        library = dlopen(bundled, RTLD_NOW | RTLD_LOCAL);
+    return library ? library : dlopen(SONAME, RTLD_NOW | RTLD_LOCAL);
+}
+
 void native_load(void) {
     if (unwind)
         return;
@@ -60,7 +77,7 @@ void native_load(void) {
     if (object_at(dlsym(RTLD_DEFAULT, "malloc"), &allocator) &&
         (!allocator.path[0] || starts_with(base_name(allocator.path), "libc.so")))
         allocator = (struct loaded_object){0};
-    void *library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
+    void *library = open_libunwind();
     void *function = library ? dlsym(library, "unw_backtrace") : NULL;
     if (function && object_at(function, &unwinder)) {
         native_steps_load(library);
