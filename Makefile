@@ -43,6 +43,7 @@ clean:
 
 # Prerequisites that the compiler cannot see, such as embedded files.
 include $(wildcard analyzer/*/*.mk)
+include packaging/packaging.mk
 include tests/sim/sim.mk
 include tests/tests.mk
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

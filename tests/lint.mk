@@ -1,6 +1,6 @@
 # `make lint`. clang-tidy leaves a stamp for each file, so a second run checks only what changed.
 
-in_tree = $(sort $(shell find preload analyzer examples tests scripts .ci -type f $(1)))
+in_tree = $(sort $(shell find preload analyzer examples packaging tests scripts .ci -type f $(1)))
 C_SOURCES = $(call in_tree,-name '*.c')
 C_HEADERS = $(call in_tree,-name '*.h')
 FORMATTED = $(C_SOURCES) $(C_HEADERS) $(call in_tree,-name '*.cu' -o -type f -name '*.cpp')
@@ -16,7 +16,8 @@ lint: frameworks
 	clang-format --dry-run --Werror $(FORMATTED)
 	$(LINT_TOOLS)/ruff check --no-cache .
 	$(LINT_TOOLS)/ruff format --no-cache --check .
-	$(if $(TYPED_PYTHON),$(LINT_TOOLS)/mypy --strict $(TYPED_PYTHON))
+	$(LINT_TOOLS)/mypy --strict --python-executable "$$(scripts/python-tools package)/python" \
+		$(TYPED_PYTHON)
 	shellcheck $(SHELL_SCRIPTS)
 	@$(SUBMAKE) -s BUILD=$(BUILD)/strict WERROR=-Werror LTO= all unit-tests sim-frameworks \
 		$(BUILD)/strict/demo
