@@ -61,6 +61,7 @@ def test_threads_that_end_pass_their_rings_on(program, tmp_path):
 @pytest.fixture(scope="module", params=["-fomit-frame-pointer", "-fno-omit-frame-pointer"])
 def cache_program(request, tmp_path_factory):
     sources = [*ROOT.glob("preload/stacks/native*.c"), ROOT / "preload/loaded_objects.c"]
+    sources.append(ROOT / "preload/environment.c")
     output = tmp_path_factory.mktemp("cache") / "native_cache"
     flags = (*sources, "-Ipreload", request.param)
     return compile_program(PROGRAMS / "native_cache.c", output, *flags)
