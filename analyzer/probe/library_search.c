@@ -106,9 +106,10 @@ static void search_loaded(library_copies *copies, const struct subject *subject,
     VEC_EACH (path, &preloads)
         if (strchr(*path, '/') && answers_to(*path, name))
             consider(copies, *path, "LD_PRELOAD");
-    VEC_EACH (path, &subject->mapped)
-        if (answers_to(*path, name))
-            consider(copies, *path, NULL);
+    /* Of two copies the first loaded keeps the name, and files are mapped from the top down. */
+    for (size_t i = subject->mapped.count; i-- > 0;)
+        if (answers_to(subject->mapped.items[i], name))
+            consider(copies, subject->mapped.items[i], NULL);
 }
 
 static void search_wheels(library_copies *copies, const struct library_search *search,

@@ -156,7 +156,7 @@ static void on_library(struct hurdle_words *words, const struct hurdle *hurdle) 
     else if (fault->bad_copy[0])
         SAY(tr("The loader takes %s."), fault->bad_copy);
     if (fault->symbol[0])
-        SAY(tr("That lacks the symbol %s."), fault->symbol);
+        SAY(tr("That library lacks the symbol %s."), fault->symbol);
     else if (fault->bad_copy[0])
         SAY(tr("That file is cut short, or is not a library."));
     if (fault->kind == FAULT_SHADOWED) {

@@ -109,8 +109,10 @@ def test_the_cuda_wheel_without_one_of_its_libraries(cuda_python, site, tmp_path
     python = cuda_python.resolve()
     recording = record_script(tmp_path, "import torch", python, **options)
     assert "libcusparseLt.so.0" in recording.job.stderr.split("gpuwhy: job.py")[0]
-    text = reason(recording, "missing_library")
-    assert "libcusparseLt.so.0 is missing" in text and "libtorch_cuda.so needs it" in text
+    assert "libcusparseLt.so.0 is missing" in reason(recording, "missing_library")
+    problem = doctor(tmp_path, python=python)["problems"][0]
+    assert "libcusparseLt.so.0 is missing" in problem["summary"]
+    assert "libtorch_cuda.so needs it" in problem["evidence"][0]
 
 
 def test_the_cuda_wheel_with_an_old_nccl_preloaded(cuda_python, tmp_path):
