@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/showing.h"
 #include "render/chrome.h"
+#include "render/language.h"
 #include "render/notes.h"
 #include "render/units.h"
 #include "util/log.h"
@@ -198,6 +199,7 @@ int command_export(int argc, char **argv) {
     struct study study;
     if (!study_open(&study, argv + optind, (size_t)(argc - optind), STUDY_CATCH_UP | STUDY_IN_FULL))
         return EXIT_UNREADABLE;
+    language_ignore_environment(true);
     showing_prepare(&study);
     status = export_study(&study, &settings);
     study_free(&study);

@@ -2,7 +2,7 @@
 #ifndef GPUWHY_RENDER_ADVICE_H
 #define GPUWHY_RENDER_ADVICE_H
 
-#include "explain/report.h"
+#include "render/units.h"
 
 typedef VEC(char *) sentences;
 
@@ -10,6 +10,9 @@ typedef VEC(char *) sentences;
 
 /* "step", or "repeat" where it could as well be a layer. */
 const char *advice_step_word(const struct device_report *device);
+
+/* "59 steps". */
+struct label advice_steps_label(const struct device_report *device);
 
 /* A few words for a row of the ledger. */
 const char *advice_cause_label(const struct device_report *device, enum cause cause);

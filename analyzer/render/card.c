@@ -2,31 +2,32 @@
 #include "render/card.h"
 
 #include "probe/nvml_abi.h"
+#include "render/language.h"
 #include "render/units.h"
 
 static struct label gauge_percent(struct gauge gauge) {
-    return gauge.is_known ? percent_label(gauge.value, 1) : (struct label){"not measured"};
+    return gauge.is_known ? percent_label(gauge.value, 1) : format_label("%s", tr("not measured"));
 }
 
 static const char *why_no_activity(const struct device_report *device) {
     const struct card *card = &device->card;
     if (card->gpm_is_unsupported)
-        return "SM, tensor and memory activity: not measured; that takes Hopper or newer.";
+        return tr("SM, tensor and memory activity: not measured; that takes Hopper or newer.");
     if (card->gpm_is_denied)
-        return "SM, tensor and memory activity: not measured; NVML denied permission.";
+        return tr("SM, tensor and memory activity: not measured; NVML denied permission.");
     if (card->has_readings || device->trace)
-        return "SM, tensor and memory activity: not measured.";
+        return tr("SM, tensor and memory activity: not measured.");
     if (card->nvml_status == NV_LIBRARY_NOT_FOUND)
-        return "SM, tensor and memory activity, and power: not measured; NVML is missing.";
+        return tr("SM, tensor and memory activity, and power: not measured; NVML is missing.");
     if (card->nvml_status > 0)
-        return "SM, tensor and memory activity, and power: not measured; NVML did not start.";
-    return "SM, tensor and memory activity, and power: not measured.";
+        return tr("SM, tensor and memory activity, and power: not measured; NVML did not start.");
+    return tr("SM, tensor and memory activity, and power: not measured.");
 }
 
 static void add_activity(const struct device_report *device, sentences *list) {
     const struct card *card = &device->card;
     if (card->sm_activity.is_known)
-        ADD_SENTENCE(list, "Measured activity: SMs %s, tensor cores %s, memory bandwidth %s.",
+        ADD_SENTENCE(list, tr("Measured activity: SMs %s, tensor cores %s, memory bandwidth %s."),
                      gauge_percent(card->sm_activity).text,
                      gauge_percent(card->tensor_activity).text,
                      gauge_percent(card->memory_activity).text);
@@ -35,35 +36,31 @@ static void add_activity(const struct device_report *device, sentences *list) {
 }
 
 static struct label memory_sentence(const struct card *card) {
-    struct label label = {""};
-    if (card->peak_memory.is_known && card->gpu && card->gpu->memory_bytes)
-        snprintf(label.text, sizeof label.text, "Peak memory %.30s of %.30s. ",
-                 memory_label(card->peak_memory.value).text,
-                 memory_label((double)card->gpu->memory_bytes).text);
-    else if (card->peak_memory.is_known)
-        snprintf(label.text, sizeof label.text, "Peak memory %.30s. ",
-                 memory_label(card->peak_memory.value).text);
-    return label;
+    if (!card->peak_memory.is_known)
+        return (struct label){""};
+    struct label peak = memory_label(card->peak_memory.value);
+    return card->gpu && card->gpu->memory_bytes
+               ? format_label(tr("Peak memory %s of %s. "), peak.text,
+                              memory_label((double)card->gpu->memory_bytes).text)
+               : format_label(tr("Peak memory %s. "), peak.text);
 }
 
 static struct label power_sentence(const struct card *card) {
-    struct label label = {""};
-    if (card->watts.is_known && card->limit_watts.is_known)
-        snprintf(label.text, sizeof label.text, "Power %.0f W of %.0f W. ", card->watts.value,
-                 card->limit_watts.value);
-    else if (card->watts.is_known)
-        snprintf(label.text, sizeof label.text, "Power %.0f W. ", card->watts.value);
-    return label;
+    if (!card->watts.is_known)
+        return (struct label){""};
+    return card->limit_watts.is_known ? format_label(tr("Power %.0f W of %.0f W. "),
+                                                     card->watts.value, card->limit_watts.value)
+                                      : format_label(tr("Power %.0f W. "), card->watts.value);
 }
 
 static const char *throttle_sentence(const struct card *card) {
     if (card->throttle)
-        return "It was throttled.";
+        return tr("It was throttled.");
     if (!card->hot_share.is_known)
         return "";
     if (card->hot_share.value > 0 || card->braked_share.value > 0)
-        return "Throttling was too slight to matter.";
-    return card->capped_share.value > 0 ? "It reached its power limit." : "No throttling.";
+        return tr("Throttling was too slight to matter.");
+    return card->capped_share.value > 0 ? tr("It reached its power limit.") : tr("No throttling.");
 }
 
 void card_describe(const struct device_report *device, sentences *list) {
@@ -73,7 +70,7 @@ void card_describe(const struct device_report *device, sentences *list) {
         ADD_SENTENCE(list, "%s%s%s", memory_sentence(card).text, power_sentence(card).text,
                      throttle_sentence(card));
     if (device->recent && card->has_readings)
-        ADD_SENTENCE(list, "NVML's figures cover only %s to %s of the run.",
+        ADD_SENTENCE(list, tr("NVML's figures cover only %s to %s of the run."),
                      duration_label((double)card->from).text,
                      duration_label((double)card->to).text);
 }

@@ -1,6 +1,7 @@
 #include "render/course.h"
 
 #include "explain/digest.h"
+#include "render/language.h"
 #include "render/units.h"
 
 #define LONG_RUN (600 * SECOND)
@@ -30,12 +31,16 @@ sentences course_trend(const struct device_report *device) {
         double idle = (double)course_idle_ns(&sum);
         double window = idle + (double)sum.busy_ns;
         bool is_notable = idle > 0 && idle >= FINDING_SHARE * window;
-        ADD_SENTENCE(&list, "From %s: %s a %s, idle %s%s%s",
-                     duration_label((double)(sum.start - device->origin)).text,
-                     duration_label(window / (double)MAX(sum.steps, 1)).text,
-                     advice_step_word(device), percent_label(idle, window).text,
-                     is_notable ? ", chiefly " : "",
-                     is_notable ? advice_cause_label(device, largest_cause(sum.causes)) : "");
+        struct label from = duration_label((double)(sum.start - device->origin));
+        struct label step = duration_label(window / (double)MAX(sum.steps, 1));
+        struct label share = percent_label(idle, window);
+        if (is_notable)
+            ADD_SENTENCE(&list, tr("From %s: %s a %s, idle %s, chiefly %s"), from.text, step.text,
+                         advice_step_word(device), share.text,
+                         advice_cause_label(device, largest_cause(sum.causes)));
+        else
+            ADD_SENTENCE(&list, tr("From %s: %s a %s, idle %s"), from.text, step.text,
+                         advice_step_word(device), share.text);
     }
     return list;
 }
@@ -46,10 +51,14 @@ sentences course_stalls(const struct device_report *device) {
          i < MIN(device->stall_count, STALLS_SHOWN) && device->stalls[i].ns >= STALL_SHOWN_MIN;
          i++) {
         const struct stall *stall = &device->stalls[i];
-        ADD_SENTENCE(&list, "%s, %s into the job: %s%s%s", duration_label((double)stall->ns).text,
-                     duration_label((double)(stall->start - device->origin)).text,
-                     advice_cause_label(device, stall->cause), stall->site.function ? " " : "",
-                     stall->site.function ? place_label(stall->site).text : "");
+        struct label length = duration_label((double)stall->ns);
+        struct label when = duration_label((double)(stall->start - device->origin));
+        const char *cause = advice_cause_label(device, stall->cause);
+        if (stall->site.function)
+            ADD_SENTENCE(&list, tr("%s, %s into the job: %s %s"), length.text, when.text, cause,
+                         place_label(stall->site).text);
+        else
+            ADD_SENTENCE(&list, tr("%s, %s into the job: %s"), length.text, when.text, cause);
     }
     return list;
 }

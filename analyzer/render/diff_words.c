@@ -1,6 +1,6 @@
 #include "render/diff_words.h"
 
-#include <stdio.h>
+#include "render/language.h"
 
 const char *diff_step_word(const struct pair *pair) {
     return advice_step_word(
@@ -8,47 +8,49 @@ const char *diff_step_word(const struct pair *pair) {
 }
 
 static const char *sides_name(bool before, bool after, const char *both) {
-    return before && after ? both : before ? "BEFORE" : "AFTER";
+    return before && after ? both : before ? tr("BEFORE") : tr("AFTER");
 }
 
 struct label diff_obstacle(const struct pair *pair) {
     static const char *const FORMATS[] = {
         [OBSTACLE_NONE] = "",
-        [OBSTACLE_NO_WORK] = "no GPU work is on record for %s",
-        [OBSTACLE_NO_PAIR] = "the runs have no rank and GPU in common",
-        [OBSTACLE_NO_STEPS] = "no repeating steps were found in %s",
-        [OBSTACLE_MISSING_WORK] = "too many device records are missing to count the steps of %s",
-        [OBSTACLE_UNLIKE_REPEATS] =
-            "the repeats in %s could be layers, and the two runs do very different work in one"};
-    struct label label;
-    snprintf(label.text, sizeof label.text, FORMATS[pair->obstacle],
-             sides_name(pair->is_obstructed[BEFORE], pair->is_obstructed[AFTER], "either run"));
-    return label;
+        [OBSTACLE_NO_WORK] = TR_LATER("no GPU work is on record for %s"),
+        [OBSTACLE_NO_PAIR] = TR_LATER("the runs have no rank and GPU in common"),
+        [OBSTACLE_NO_STEPS] = TR_LATER("no repeating steps were found in %s"),
+        [OBSTACLE_MISSING_WORK] =
+            TR_LATER("too many device records are missing to count the steps of %s"),
+        [OBSTACLE_UNLIKE_REPEATS] = TR_LATER(
+            "the repeats in %s could be layers, and the two runs do very different work in one")};
+    return format_label(
+        tr(FORMATS[pair->obstacle]),
+        sides_name(pair->is_obstructed[BEFORE], pair->is_obstructed[AFTER], tr("either run")));
 }
 
-static void add_on_sides(sentences *list, bool before, bool after, const char *rest) {
+static void add_on_sides(sentences *list, bool before, bool after, const char *format) {
     if (before || after)
-        VEC_PUSH(list, format_text("%s %s", sides_name(before, after, "Each run"), rest));
+        VEC_PUSH(list, format_text(format, sides_name(before, after, tr("Each run"))));
 }
 
 static void add_on_steps(sentences *list, const struct pair *pair) {
     const struct device_report *before = pair->devices[BEFORE];
     const struct device_report *after = pair->devices[AFTER];
     if (pair->launches_differ || pair->uploads_differ)
-        VEC_PUSH(list,
-                 format_text("The work in a %s differs, so it may not be the same thing in both "
-                             "runs. If the batch size changed, compare samples per second instead.",
-                             diff_step_word(pair)));
+        VEC_PUSH(
+            list,
+            format_text(tr("The work in a %s differs, so it may not be the same thing in both "
+                           "runs. If the batch size changed, compare samples per second instead."),
+                        diff_step_word(pair)));
     if (!before->trace != !after->trace)
-        VEC_PUSH(list, format_text("A trace against a recording is not like for like: each "
-                                   "profiler slows the job, and tells causes apart, in its own "
-                                   "way."));
-    add_on_sides(list, pair->is_inconclusive[BEFORE], pair->is_inconclusive[AFTER],
-                 "is inconclusive about its idle time, so causes are not compared; 'gpuwhy report' "
-                 "says why.");
+        VEC_PUSH(list, format_text(tr("A trace against a recording is not like for like: each "
+                                      "profiler slows the job, and tells causes apart, in its own "
+                                      "way.")));
+    add_on_sides(
+        list, pair->is_inconclusive[BEFORE], pair->is_inconclusive[AFTER],
+        tr("%s is inconclusive about its idle time, so causes are not compared; 'gpuwhy report' "
+           "says why."));
     add_on_sides(
         list, before->basis == BASIS_REPEAT, after->basis == BASIS_REPEAT,
-        "has only a repeating pattern of work, which could be a layer rather than a step.");
+        tr("%s has only a repeating pattern of work, which could be a layer rather than a step."));
 }
 
 static void add_on_gpus(sentences *list, const struct comparison *comparison) {
@@ -61,14 +63,14 @@ static void add_on_gpus(sentences *list, const struct comparison *comparison) {
         slower |= pair->pace == PACE_SLOWER;
     }
     if (faster && slower)
-        VEC_PUSH(list, format_text("The GPUs disagree: some are faster, and some slower."));
+        VEC_PUSH(list, format_text(tr("The GPUs disagree: some are faster, and some slower.")));
     if (comparison->reports[BEFORE]->devices.count != comparison->reports[AFTER]->devices.count)
-        VEC_PUSH(list, format_text("The number of GPUs differs, so a step may cover a different "
-                                   "number of samples."));
+        VEC_PUSH(list, format_text(tr("The number of GPUs differs, so a step may cover a different "
+                                      "number of samples.")));
     add_on_sides(list, comparison->unpaired[BEFORE], comparison->unpaired[AFTER],
-                 "has GPUs with no counterpart, which are left out.");
+                 tr("%s has GPUs with no counterpart, which are left out."));
     if (uncompared)
-        VEC_PUSH(list, format_text("Step times cannot be compared on %zu of the %zu GPUs.",
+        VEC_PUSH(list, format_text(tr("Step times cannot be compared on %zu of the %zu GPUs."),
                                    uncompared, comparison->pairs.count));
 }
 
@@ -81,11 +83,11 @@ sentences diff_caveats(const struct comparison *comparison) {
         add_on_gpus(&list, comparison);
     }
     add_on_sides(&list, before->incomplete, after->incomplete,
-                 "is cut short, killed or still growing, so only a part of it counts.");
+                 tr("%s is cut short, killed or still growing, so only a part of it counts."));
     add_on_sides(&list, before->lost_events, after->lost_events,
-                 "lost events, which can hide steps and causes.");
+                 tr("%s lost events, which can hide steps and causes."));
     add_on_sides(&list, before->estimated, after->estimated,
-                 "has estimated device times, so its causes are rough.");
-    add_on_sides(&list, before->simulated, after->simulated, "is from a simulated GPU.");
+                 tr("%s has estimated device times, so its causes are rough."));
+    add_on_sides(&list, before->simulated, after->simulated, tr("%s is from a simulated GPU."));
     return list;
 }

@@ -1,5 +1,6 @@
 #include "render/finding.h"
 
+#include "render/language.h"
 #include "render/ranks.h"
 
 static const struct device_report *device_of(const struct report *report,
@@ -9,7 +10,7 @@ static const struct device_report *device_of(const struct report *report,
 
 const char *finding_label(const struct report *report, const struct finding *finding) {
     return finding_is_only_lateness(finding)
-               ? "ranks that come late"
+               ? tr("ranks that come late")
                : advice_cause_label(device_of(report, finding), finding->cause);
 }
 
@@ -38,6 +39,6 @@ char *finding_fix(const struct report *report, const struct finding *finding) {
 
 char *finding_prediction(const struct report *report, const struct finding *finding) {
     if (finding_is_only_lateness(finding))
-        return format_text("No prediction: the gain depends on what the late rank is rid of.");
+        return format_text(tr("No prediction: the gain depends on what the late rank is rid of."));
     return advice_prediction(device_of(report, finding), finding->cause);
 }

@@ -6,91 +6,105 @@
 
 static const char *const USUAL_FIXES[CAUSE_COUNT] = {
     [CAUSE_UNKNOWN] = "",
-    [CAUSE_DATA_LOADING] =
+    [CAUSE_DATA_LOADING] = TR_LATER(
         "load batches ahead of the loop, in enough workers and from fast storage; record that part "
-        "of the job again to learn which is lacking. Risk: workers take memory.",
-    [CAUSE_TRANSFER] = "make this copy less often, along with the logging or saving that it is "
-                       "for. Risk: less detail is kept.",
-    [CAUSE_LOGGING] = "log less: once every N steps, with the lines joined into one write. Risk: "
-                      "less detail in the log.",
-    [CAUSE_CHECKPOINT] = "save less often. Risk: more work is lost in a crash.",
-    [CAUSE_SYNC] = "keep values on the GPU and read them back once every N steps, unless the loop "
-                   "needs them to go on. Risk: errors and NaNs show up later.",
-    [CAUSE_LAUNCH] =
+        "of the job again to learn which is lacking. Risk: workers take memory."),
+    [CAUSE_TRANSFER] =
+        TR_LATER("make this copy less often, along with the logging or saving that it is "
+                 "for. Risk: less detail is kept."),
+    [CAUSE_LOGGING] =
+        TR_LATER("log less: once every N steps, with the lines joined into one write. Risk: "
+                 "less detail in the log."),
+    [CAUSE_CHECKPOINT] = TR_LATER("save less often. Risk: more work is lost in a crash."),
+    [CAUSE_SYNC] =
+        TR_LATER("keep values on the GPU and read them back once every N steps, unless the loop "
+                 "needs them to go on. Risk: errors and NaNs show up later."),
+    [CAUSE_LAUNCH] = TR_LATER(
         "launch the step as a CUDA graph, or with torch.compile(mode=\"reduce-overhead\"). Risk: "
-        "graphs need fixed shapes and no read-backs inside them, and take more memory.",
-    [CAUSE_ALLOCATION] =
-        "reuse buffers, and drop any empty_cache() in the loop. Risk: higher peak memory.",
-    [CAUSE_COMPILE] = "keep input shapes and constants to a few fixed values, so that compiled "
-                      "kernels are reused. Risk: padding wastes some compute.",
-    [CAUSE_HOST_COMPUTE] = "take this work out of the loop, or do it only once every N steps. "
-                           "Risk: its results are coarser, or lag.",
-    [CAUSE_HOST_WAIT] = "remove the wait, or move it to a thread that the loop does not wait for. "
-                        "Risk: whatever it waited for is no longer in step with the loop.",
-    [CAUSE_GC] = "call gc.freeze() after start-up, and drop any gc.collect() in the loop or run it "
-                 "once every N steps. Risk: reference cycles hold memory for longer.",
-    [CAUSE_PEER_WAIT] = "overlap the exchange with kernels, through non-blocking calls; if it is "
-                        "slow because another rank is late, fix that one. Risk: buffers must stay "
-                        "untouched until each exchange ends.",
-    [CAUSE_PROFILER] = "none is needed in the job, which does not pay this when it runs "
-                       "unprofiled. Trace fewer things for a truer picture.",
+        "graphs need fixed shapes and no read-backs inside them, and take more memory."),
+    [CAUSE_ALLOCATION] = TR_LATER(
+        "reuse buffers, and drop any empty_cache() in the loop. Risk: higher peak memory."),
+    [CAUSE_COMPILE] =
+        TR_LATER("keep input shapes and constants to a few fixed values, so that compiled "
+                 "kernels are reused. Risk: padding wastes some compute."),
+    [CAUSE_HOST_COMPUTE] =
+        TR_LATER("take this work out of the loop, or do it only once every N steps. "
+                 "Risk: its results are coarser, or lag."),
+    [CAUSE_HOST_WAIT] =
+        TR_LATER("remove the wait, or move it to a thread that the loop does not wait for. "
+                 "Risk: whatever it waited for is no longer in step with the loop."),
+    [CAUSE_GC] =
+        TR_LATER("call gc.freeze() after start-up, and drop any gc.collect() in the loop or run it "
+                 "once every N steps. Risk: reference cycles hold memory for longer."),
+    [CAUSE_PEER_WAIT] =
+        TR_LATER("overlap the exchange with kernels, through non-blocking calls; if it is "
+                 "slow because another rank is late, fix that one. Risk: buffers must stay "
+                 "untouched until each exchange ends."),
+    [CAUSE_PROFILER] = TR_LATER("none is needed in the job, which does not pay this when it runs "
+                                "unprofiled. Trace fewer things for a truer picture."),
 };
 
 /* Those that need no figures. */
 static const char *const REMEDIES[REMEDY_COUNT] = {
-    [REMEDY_STEADIER_SUPPLY] =
+    [REMEDY_STEADIER_SUPPLY] = TR_LATER(
         "even out the supply: a higher prefetch_factor or longer epochs if batches come in bursts, "
-        "smaller batches in bytes if handing them over is slow. Risk: queued batches take memory.",
-    [REMEDY_FASTER_STORAGE] =
+        "smaller batches in bytes if handing them over is slow. Risk: queued batches take memory."),
+    [REMEDY_FASTER_STORAGE] = TR_LATER(
         "copy the data to a local disk or into memory before training, packed into a few large "
-        "files. Risk: the copy takes space, and a cache can exhaust memory.",
-    [REMEDY_PERSISTENT_WORKERS] =
+        "files. Risk: the copy takes space, and a cache can exhaust memory."),
+    [REMEDY_PERSISTENT_WORKERS] = TR_LATER(
         "keep the workers between epochs (for a DataLoader, persistent_workers=True). Risk: random "
-        "streams change, and workers miss changes made to the dataset between epochs.",
-    [REMEDY_FEWER_THREADS] =
+        "streams change, and workers miss changes made to the dataset between epochs."),
+    [REMEDY_FEWER_THREADS] = TR_LATER(
         "give each loader one thread: torch.set_num_threads(1) and cv2.setNumThreads(0) where it "
-        "starts, and OMP_NUM_THREADS=1. Risk: other CPU work that used those threads slows down.",
-    [REMEDY_OVERLAP_COPIES] =
+        "starts, and OMP_NUM_THREADS=1. Risk: other CPU work that used those threads slows down."),
+    [REMEDY_OVERLAP_COPIES] = TR_LATER(
         "copy from pinned memory on a second stream, a step ahead and without blocking (in "
         "PyTorch, non_blocking=True), so that kernels run meanwhile. Risk: pinned memory cannot be "
-        "swapped, and a second batch takes GPU memory.",
-    [REMEDY_KEEP_ON_DEVICE] =
+        "swapped, and a second batch takes GPU memory."),
+    [REMEDY_KEEP_ON_DEVICE] = TR_LATER(
         "copy less, by keeping this data on the GPU: the copies take longer than the rest of the "
-        "step, so overlap cannot hide them. Risk: more GPU memory.",
-    [REMEDY_MERGE_CHECKS] =
+        "step, so overlap cannot hide them. Risk: more GPU memory."),
+    [REMEDY_MERGE_CHECKS] = TR_LATER(
         "the loop branches on these values, so combine them on the GPU and read one result back in "
-        "each step. Risk: the check no longer says which value failed.",
-    [REMEDY_DECIDE_ON_DEVICE] =
+        "each step. Risk: the check no longer says which value failed."),
+    [REMEDY_DECIDE_ON_DEVICE] = TR_LATER(
         "the loop branches on this value, so the sync cannot just be dropped. Decide on the GPU "
         "instead (torch.where, or a fused optimizer under GradScaler), or check once every N "
-        "steps. Risk: a bad step is caught later.",
-    [REMEDY_FIXED_SHAPES] = "the host needs this result to go on, so the sync cannot just be "
-                            "dropped. Keep the work on the GPU, with masks of a fixed shape in "
-                            "place of selections. Risk: masked elements are computed too.",
-    [REMEDY_ASYNCHRONOUS_LAUNCHES] = "unset CUDA_LAUNCH_BLOCKING, which makes each launch wait for "
-                                     "its kernel. Risk: errors are reported at a later line.",
-    [REMEDY_LARGER_BATCH] =
+        "steps. Risk: a bad step is caught later."),
+    [REMEDY_FIXED_SHAPES] =
+        TR_LATER("the host needs this result to go on, so the sync cannot just be "
+                 "dropped. Keep the work on the GPU, with masks of a fixed shape in "
+                 "place of selections. Risk: masked elements are computed too."),
+    [REMEDY_ASYNCHRONOUS_LAUNCHES] =
+        TR_LATER("unset CUDA_LAUNCH_BLOCKING, which makes each launch wait for "
+                 "its kernel. Risk: errors are reported at a later line."),
+    [REMEDY_LARGER_BATCH] = TR_LATER(
         "the launches are graphs already, so put more work in each: a larger batch, or several "
-        "steps in one graph. Risk: a larger batch changes training.",
+        "steps in one graph. Risk: a larger batch changes training."),
 };
 
 static const char *const LOGGER_FIXES[LIBRARY_COUNT] = {
-    [LIBRARY_TQDM] = "redraw the bar less often: raise mininterval, and pass refresh=False to "
-                     "set_postfix and set_description. Risk: the bar lags.",
+    [LIBRARY_TQDM] =
+        TR_LATER("redraw the bar less often: raise mininterval, and pass refresh=False to "
+                 "set_postfix and set_description. Risk: the bar lags."),
     [LIBRARY_RICH] =
-        "redraw less often: print or refresh once every N steps. Risk: the display lags.",
-    [LIBRARY_TENSORBOARD] = "write summaries, above all histograms and images, once every N steps, "
-                            "with no flush() in the loop. Risk: coarser curves.",
-    [LIBRARY_WANDB] =
-        "call wandb.log once every N steps, with all values in one call. Risk: coarser curves.",
-    [LIBRARY_MLFLOW] =
-        "call log_metrics once every N steps, with all values in one call. Risk: coarser curves.",
-    [LIBRARY_LIGHTNING] = "raise the Trainer's log_every_n_steps. Risk: coarser curves.",
-    [LIBRARY_LIGHTNING_VALUES] =
+        TR_LATER("redraw less often: print or refresh once every N steps. Risk: the display lags."),
+    [LIBRARY_TENSORBOARD] =
+        TR_LATER("write summaries, above all histograms and images, once every N steps, "
+                 "with no flush() in the loop. Risk: coarser curves."),
+    [LIBRARY_WANDB] = TR_LATER(
+        "call wandb.log once every N steps, with all values in one call. Risk: coarser curves."),
+    [LIBRARY_MLFLOW] = TR_LATER(
+        "call log_metrics once every N steps, with all values in one call. Risk: coarser curves."),
+    [LIBRARY_LIGHTNING] = TR_LATER("raise the Trainer's log_every_n_steps. Risk: coarser curves."),
+    [LIBRARY_LIGHTNING_VALUES] = TR_LATER(
         "call self.log and self.log_dict only once every N steps: they take this time whatever "
-        "log_every_n_steps is. Risk: epoch averages cover only those steps.",
-    [LIBRARY_LIGHTNING_BAR] = "raise the progress bar's refresh_rate. Risk: the bar lags.",
-    [LIBRARY_TRANSFORMERS] = "raise logging_steps in the TrainingArguments. Risk: coarser curves.",
+        "log_every_n_steps is. Risk: epoch averages cover only those steps."),
+    [LIBRARY_LIGHTNING_BAR] =
+        TR_LATER("raise the progress bar's refresh_rate. Risk: the bar lags."),
+    [LIBRARY_TRANSFORMERS] =
+        TR_LATER("raise logging_steps in the TrainingArguments. Risk: coarser curves."),
 };
 
 bool advice_output_is_blocked(const struct evidence *evidence) {
@@ -107,17 +121,21 @@ double advice_batch_room(const struct device_report *device) {
 static const char *logging_fix(const struct device_report *device) {
     const struct evidence *evidence = &device->evidence[CAUSE_LOGGING];
     if (advice_writes_unnamed_files(device, CAUSE_LOGGING))
-        return "write less often or in a binary form. Risk: output is coarser.";
+        return tr("write less often or in a binary form. Risk: output is coarser.");
     if (evidence->fsync_ns * 2 > evidence->ns)
-        return "drop the fsync, or do it once every N steps. Risk: a power failure loses the last "
-               "lines.";
+        return tr(
+            "drop the fsync, or do it once every N steps. Risk: a power failure loses the last "
+            "lines.");
     if (advice_output_is_blocked(evidence))
-        return "write this output once every N steps, or to a file, so that a slow reader cannot "
-               "hold up the loop. Risk: less is seen as it happens.";
+        return tr(
+            "write this output once every N steps, or to a file, so that a slow reader cannot "
+            "hold up the loop. Risk: less is seen as it happens.");
     if (evidence->lock_ns * 2 > evidence->ns)
-        return "give the logging thread less to do, by logging once every N steps: a thread cannot "
-               "run Python beside the loop. Risk: less detail in the log.";
-    return evidence->library_ns * 2 > evidence->ns ? LOGGER_FIXES[evidence->library] : NULL;
+        return tr(
+            "give the logging thread less to do, by logging once every N steps: a thread cannot "
+            "run Python beside the loop. Risk: less detail in the log.");
+    const char *own = LOGGER_FIXES[evidence->library];
+    return own && evidence->library_ns * 2 > evidence->ns ? tr(own) : NULL;
 }
 
 /* NULL where the cause's usual fix will do. */
@@ -125,29 +143,33 @@ static const char *special_fix(const struct device_report *device, enum cause ca
     const struct evidence *evidence = &device->evidence[cause];
     if (evidence->remedy == REMEDY_UNSEEN_WORKERS)
         return device->trace
-                   ? "add workers if cores and disk are free, else do less in each: for example, "
-                     "decode samples once beforehand. This trace does not show the workers; "
-                     "'gpuwhy run' does. Risk: each worker needs a core and memory."
-                   : "add workers if cores and disk are free, which this recording does not show; "
-                     "else do less in each. Risk: each worker needs a core and memory.";
+                   ? tr("add workers if cores and disk are free, else do less in each: for "
+                        "example, "
+                        "decode samples once beforehand. This trace does not show the workers; "
+                        "'gpuwhy run' does. Risk: each worker needs a core and memory.")
+                   : tr("add workers if cores and disk are free, which this recording does not "
+                        "show; "
+                        "else do less in each. Risk: each worker needs a core and memory.");
     if (evidence->remedy)
-        return REMEDIES[evidence->remedy];
+        return REMEDIES[evidence->remedy] ? tr(REMEDIES[evidence->remedy]) : NULL;
     if (cause == CAUSE_LOGGING)
         return logging_fix(device);
     if (cause == CAUSE_SYNC && evidence->after_upload_ns * 3 > evidence->ns * 2)
-        return "make these tensors on the GPU or once before the loop, or send them from pinned "
-               "memory with non_blocking=True. Risk: pinned memory must stay untouched until its "
-               "copy ends.";
+        return tr(
+            "make these tensors on the GPU or once before the loop, or send them from pinned "
+            "memory with non_blocking=True. Risk: pinned memory must stay untouched until its "
+            "copy ends.");
     if (advice_waits_for_other_gpu(device, cause))
-        return "share the work more evenly, or split each batch so that the GPUs work at the same "
-               "time; else do without this one. Risk: smaller pieces run less efficiently.";
+        return tr(
+            "share the work more evenly, or split each batch so that the GPUs work at the same "
+            "time; else do without this one. Risk: smaller pieces run less efficiently.");
     if (cause == CAUSE_HOST_WAIT && evidence->lock_ns * 2 > evidence->ns)
-        return "move that thread's work to another process, or run it far less often. Risk: its "
-               "data has to be sent there.";
+        return tr("move that thread's work to another process, or run it far less often. Risk: its "
+                  "data has to be sent there.");
     if (evidence->core_ns * 3 > evidence->ns &&
         (evidence->sleeping_ns + evidence->socket_ns) * 3 < evidence->ns)
-        return "leave the training thread a core: run fewer workers, threads or other programs "
-               "beside it. Risk: whatever gives way gets slower.";
+        return tr("leave the training thread a core: run fewer workers, threads or other programs "
+                  "beside it. Risk: whatever gives way gets slower.");
     return NULL;
 }
 
@@ -156,30 +178,30 @@ static char *workers_fix(const struct device_report *device) {
     uint32_t count = loader->advised_workers;
     if (!count)
         return format_text(
-            "load batches in worker processes, ahead of the loop (for a DataLoader, set "
-            "num_workers). Risk: each worker needs a free core, and random streams change.");
-    const char *kind =
-        loader->are_threads && loader->blocked_ns > loader->cpu_ns && !loader_is_lock_bound(loader)
-            ? "thread"
-            : "worker process";
+            tr("load batches in worker processes, ahead of the loop (for a DataLoader, set "
+               "num_workers). Risk: each worker needs a free core, and random streams change."));
+    bool threads_will_do =
+        loader->are_threads && loader->blocked_ns > loader->cpu_ns && !loader_is_lock_bound(loader);
+    struct label workers =
+        quantity_label(count, threads_will_do ? NOUN_THREAD : NOUN_WORKER_PROCESS);
     return format_text(
-        "load batches in %u %s%s, ahead of the loop (for a DataLoader, set num_workers=%u). Risk: "
-        "each needs %smemory, random streams change, and an IterableDataset repeats its samples "
-        "unless it splits them among the workers.",
-        count, kind,
-        count == 1             ? ""
-        : ends_with(kind, "s") ? "es"
-                               : "s",
-        count, loader->is_measured ? "" : "a free core and ");
+        loader->is_measured
+            ? tr("load batches in %s, ahead of the loop (for a DataLoader, set num_workers=%u). "
+                 "Risk: each needs memory, random streams change, and an IterableDataset repeats "
+                 "its samples unless it splits them among the workers.")
+            : tr("load batches in %s, ahead of the loop (for a DataLoader, set num_workers=%u). "
+                 "Risk: each needs a free core and memory, random streams change, and an "
+                 "IterableDataset repeats its samples unless it splits them among the workers."),
+        workers.text, count);
 }
 
 static char *cheaper_samples_fix(const struct device_report *device) {
     static const char *const ON_GPU[LIBRARY_COUNT] = {
-        [LIBRARY_IMAGE_DECODING] =
-            ", or decode on the GPU (torchvision.io.decode_jpeg with device=\"cuda\", or DALI)",
-        [LIBRARY_IMAGE_TRANSFORMS] =
-            ", or transform whole batches on the GPU (torchvision.transforms.v2, Kornia or DALI)",
-        [LIBRARY_AUDIO] = ", or compute the features for whole batches on the GPU",
+        [LIBRARY_IMAGE_DECODING] = TR_LATER(
+            ", or decode on the GPU (torchvision.io.decode_jpeg with device=\"cuda\", or DALI)"),
+        [LIBRARY_IMAGE_TRANSFORMS] = TR_LATER(
+            ", or transform whole batches on the GPU (torchvision.transforms.v2, Kornia or DALI)"),
+        [LIBRARY_AUDIO] = TR_LATER(", or compute the features for whole batches on the GPU"),
         [LIBRARY_TOKENIZER] = ""};
     const struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     const struct upstream *upstream = &device->upstream;
@@ -187,15 +209,14 @@ static char *cheaper_samples_fix(const struct device_report *device) {
     enum library library = device->workers ? upstream->library : evidence->library;
     bool stands_out = device->workers ? upstream->library_ns * 4 > upstream->ns
                                       : evidence->library_ns * 4 > evidence->ns;
-    const char *on_gpu =
-        stands_out && ON_GPU[library] ? ON_GPU[library] : ", or on the GPU for whole batches";
-    return format_text("make each sample cheaper: do the work %s%s once beforehand%s. Risk: "
-                       "prepared data takes space, and is the same in each epoch.",
-                       site.file || !library ? "" : "of ",
-                       site.file ? place_label(site).text
-                       : library ? library_label(library)
-                                 : "of loading",
-                       on_gpu);
+    const char *on_gpu = stands_out && ON_GPU[library] ? tr(ON_GPU[library])
+                                                       : tr(", or on the GPU for whole batches");
+    struct label work = site.file ? format_label(tr("the work %s"), place_label(site).text)
+                        : library ? format_label(tr("the work of %s"), library_label(library))
+                                  : format_label("%s", tr("the work of loading"));
+    return format_text(tr("make each sample cheaper: do %s once beforehand%s. Risk: prepared data "
+                          "takes space, and is the same in each epoch."),
+                       work.text, on_gpu);
 }
 
 char *advice_fix(const struct device_report *device, enum cause cause) {
@@ -209,35 +230,36 @@ char *advice_fix(const struct device_report *device, enum cause cause) {
         return cheaper_samples_fix(device);
     case REMEDY_WIDEN_AFFINITY:
         return format_text(
-            "let the workers use all %.0f cores: %s. Risk: on a shared machine, the other cores "
-            "may be meant for other jobs.",
+            tr("let the workers use all %.0f cores: %s. Risk: on a shared machine, the other cores "
+               "may be meant for other jobs."),
             cores->permitted,
             cores->allowed > device->loader.allowed_cores
-                ? "where each starts (worker_init_fn), call os.sched_setaffinity(0, "
-                  "range(os.cpu_count()))"
-                : "drop the taskset, numactl or OMP_PROC_BIND that binds the job, or call "
-                  "os.sched_setaffinity(0, range(os.cpu_count())) where each starts");
+                ? tr("where each starts (worker_init_fn), call os.sched_setaffinity(0, "
+                     "range(os.cpu_count()))")
+                : tr("drop the taskset, numactl or OMP_PROC_BIND that binds the job, or call "
+                     "os.sched_setaffinity(0, range(os.cpu_count())) where each starts"));
     case REMEDY_RAISE_QUOTA:
         return format_text(
-            "raise the CPU quota from %s to %.0f (docker run --cpus, or the pod's CPU limit). "
-            "Risk: the cores may cost more, or be taken from other jobs.",
-            count_label(cores->quota, "core").text,
+            tr("raise the CPU quota from %s to %.0f (docker run --cpus, or the pod's CPU limit). "
+               "Risk: the cores may cost more, or be taken from other jobs."),
+            quantity_label(cores->quota, NOUN_CORE).text,
             MIN(cores->allowed, MAX(device->workers + 1.0, cores->quota + 1)));
     default: {
         const char *special = special_fix(device, cause);
-        return format_text("%s", special ? special : USUAL_FIXES[cause]);
+        return format_text("%s", special ? special : tr(USUAL_FIXES[cause]));
     }
     }
 }
 
 static struct label gain_label(const struct device_report *device, double speedup) {
     double step = report_step_ns(device);
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%.40s -> %.40s %s%s (%.40s)",
-             duration_label(step).text, duration_label(step / speedup).text,
-             device->has_steps ? "per " : "in all",
-             device->has_steps ? advice_step_word(device) : "", factor_label(speedup).text);
-    return label;
+    struct label now = duration_label(step);
+    struct label then = duration_label(step / speedup);
+    struct label factor = factor_label(speedup);
+    return device->has_steps
+               ? format_label(tr("%s -> %s per %s (%s)"), now.text, then.text,
+                              advice_step_word(device), factor.text)
+               : format_label(tr("%s -> %s in all (%s)"), now.text, then.text, factor.text);
 }
 
 char *advice_other_fix(const struct device_report *device, enum cause cause) {
@@ -245,20 +267,20 @@ char *advice_other_fix(const struct device_report *device, enum cause cause) {
     const struct evidence *evidence = &device->evidence[cause];
     if (!(evidence->speedup_without_sync > 0))
         return NULL;
-    return format_text("drop the sync %s, by reading its value a step later, so that this runs "
-                       "while the GPU works. Predicted: %s. Risk: the value lags a step.",
+    return format_text(tr("drop the sync %s, by reading its value a step later, so that this runs "
+                          "while the GPU works. Predicted: %s. Risk: the value lags a step."),
                        place_label(evidence->exposing_sync).text,
                        gain_label(device, evidence->speedup_without_sync).text);
 }
 
 static const char *proviso(const struct device_report *device, enum cause cause) {
     if (cause == CAUSE_DATA_LOADING && !device->loader.is_measured)
-        return ", if cores and disk keep up";
+        return tr(", if cores and disk keep up");
     if (device->exchange.lateness)
-        return ", until another rank is the last";
+        return tr(", until another rank is the last");
     if (report_has_collectives(device))
-        return ", if the other ranks keep up";
-    return cause == CAUSE_LAUNCH ? ", roughly: recording distorts short launches" : "";
+        return tr(", if the other ranks keep up");
+    return cause == CAUSE_LAUNCH ? tr(", roughly: recording distorts short launches") : "";
 }
 
 char *advice_prediction(const struct device_report *device, enum cause cause) {
@@ -266,23 +288,25 @@ char *advice_prediction(const struct device_report *device, enum cause cause) {
     const struct evidence *evidence = &device->evidence[cause];
     if (evidence->predicted_speedup > 0 && evidence->predicted_speedup < NO_GAIN)
         return format_text(
-            "Predicted: no gain by itself, since another wait would take its place.");
+            tr("Predicted: no gain by itself, since another wait would take its place."));
     if (evidence->predicted_speedup > 0)
-        return format_text("Predicted: %s%s", gain_label(device, evidence->predicted_speedup).text,
+        return format_text(tr("Predicted: %s%s"),
+                           gain_label(device, evidence->predicted_speedup).text,
                            proviso(device, cause));
     if (device->recent)
-        return format_text("No prediction: the events that show this were dropped.");
+        return format_text(tr("No prediction: the events that show this were dropped."));
     if (device->is_estimated)
-        return format_text("No prediction: that takes measured device times.");
+        return format_text(tr("No prediction: that takes measured device times."));
     if (device->replay.lacks_work)
         return format_text(
-            "No prediction: too much of the GPU's work, or of its launches, is not on record.");
+            tr("No prediction: too much of the GPU's work, or of its launches, is not on record."));
     if (!device->replay.is_sound && device->replay.error == 0)
-        return format_text("No prediction: there are no kernels to replay.");
+        return format_text(tr("No prediction: there are no kernels to replay."));
     if (!device->replay.is_sound)
-        return format_text("No prediction: a replay of the run as it is misses its time by %s.",
+        return format_text(tr("No prediction: a replay of the run as it is misses its time by %s."),
                            percent_label(MAX(device->replay.error, -device->replay.error), 1).text);
     if (evidence->remedy == REMEDY_FEWER_THREADS)
-        return format_text("No prediction: the threads' work cannot be told from their spinning.");
-    return format_text("No prediction: the gain depends on code that has not run yet.");
+        return format_text(
+            tr("No prediction: the threads' work cannot be told from their spinning."));
+    return format_text(tr("No prediction: the gain depends on code that has not run yet."));
 }

@@ -9,10 +9,13 @@
 static void clear_blocking_line(struct writing *writing) {
     const struct innocent *innocent = &writing->device->innocent;
     if (innocent->site.function)
-        SAY(writing, "%s %s for %s of %s, but the GPU is working for %s of that.",
-            subject_label(innocent->site).text,
-            innocent->is_launch ? "waits on a full queue" : "blocks",
-            per_step(writing, innocent->blocked_ns).text, writing->period,
+        SAY(writing,
+            innocent->is_launch
+                ? tr("%s waits on a full queue for %s of %s, but the GPU is working for %s of "
+                     "that.")
+                : tr("%s blocks for %s of %s, but the GPU is working for %s of that."),
+            subject_label(innocent->site).text, per_step(writing, innocent->blocked_ns).text,
+            writing->period,
             percent_label((double)(innocent->blocked_ns - innocent->idle_ns),
                           (double)innocent->blocked_ns)
                 .text);
@@ -25,11 +28,15 @@ static void clear_hidden_work(struct writing *writing, enum cause cause, const c
         (double)evidence->host_ns < NOTICEABLE_SHARE * window ||
         (double)evidence->ns > IDLE_SHARE_MAX * (double)evidence->host_ns)
         return;
-    bool has_site = evidence->host_site.function;
-    SAY(writing, "%s%s%s takes %s of %s, but the GPU is working for %s of that.", subject,
-        has_site ? " " : "", has_site ? place_label(evidence->host_site).text : "",
-        per_step(writing, evidence->host_ns).text, writing->period,
-        percent_label((double)(evidence->host_ns - evidence->ns), (double)evidence->host_ns).text);
+    struct label time = per_step(writing, evidence->host_ns);
+    struct label hidden =
+        percent_label((double)(evidence->host_ns - evidence->ns), (double)evidence->host_ns);
+    if (evidence->host_site.function)
+        SAY(writing, tr("%s %s takes %s of %s, but the GPU is working for %s of that."), subject,
+            place_label(evidence->host_site).text, time.text, writing->period, hidden.text);
+    else
+        SAY(writing, tr("%s takes %s of %s, but the GPU is working for %s of that."), subject,
+            time.text, writing->period, hidden.text);
 }
 
 static void clear_hidden_copies(struct writing *writing) {
@@ -38,7 +45,7 @@ static void clear_hidden_copies(struct writing *writing) {
     if (!report_is_finding(writing->device, CAUSE_TRANSFER) &&
         (double)uploads->all.ns >= NOTICEABLE_SHARE * (double)period->window_ns &&
         (double)uploads->alone_ns <= IDLE_SHARE_MAX * (double)uploads->all.ns)
-        SAY(writing, "Uploads take %s of %s, but kernels run for %s of that.",
+        SAY(writing, tr("Uploads take %s of %s, but kernels run for %s of that."),
             per_step(writing, uploads->all.ns).text, writing->period,
             percent_label((double)(uploads->all.ns - uploads->alone_ns), (double)uploads->all.ns)
                 .text);
@@ -53,22 +60,22 @@ static void clear_loading(struct writing *writing) {
         if (loader->is_measured &&
             device->evidence[CAUSE_DATA_LOADING].detail != DETAIL_WORKER_RESTART &&
             loader->storage_ns < NOTICEABLE_SHARE * loader->busy_ns)
-            SAY(writing, "Storage: waiting for it is %s of the time spent loading.",
+            SAY(writing, tr("Storage: waiting for it is %s of the time spent loading."),
                 percent_label(loader->storage_ns, loader->busy_ns).text);
         if (device->evidence[CAUSE_DATA_LOADING].detail != DETAIL_WORKER_RESTART &&
             period->causes[CAUSE_DATA_LOADING] * 2 > period->idle_ns)
             SAY(writing,
-                "Batch size: loading grows with it, so a larger batch would not fill the GPU.");
+                tr("Batch size: loading grows with it, so a larger batch would not fill the GPU."));
     } else if (device->workers && (double)period->causes[CAUSE_DATA_LOADING] < trifle) {
         SAY(writing,
-            "Workers: they load for %s in %s, but prefetching hides it, so more of them cannot "
-            "help.",
+            tr("Workers: they load for %s in %s, but prefetching hides it, so more of them cannot "
+               "help."),
             duration_label(loader->busy_ns).text, writing->period);
     } else if (!device->trace &&
                (double)(period->causes[CAUSE_DATA_LOADING] + period->causes[CAUSE_UNKNOWN]) <
                    trifle &&
                report_is_finding(device, CAUSE_LAUNCH)) {
-        SAY(writing, "Workers: the GPU does not wait for data, so more of them cannot help.");
+        SAY(writing, tr("Workers: the GPU does not wait for data, so more of them cannot help."));
     }
 }
 
@@ -87,15 +94,16 @@ sentences advice_innocent(const struct device_report *device) {
     /* A GPU that is waiting in a collective only seems to hide things. */
     if (report_has_collectives(device))
         return writing.list;
-    clear_hidden_work(&writing, CAUSE_LOGGING, "Logging");
-    clear_hidden_work(&writing, CAUSE_CHECKPOINT, "Saving");
-    clear_hidden_work(&writing, CAUSE_DATA_LOADING, "Loading");
-    clear_hidden_work(&writing, CAUSE_GC, "Garbage collection");
+    clear_hidden_work(&writing, CAUSE_LOGGING, tr("Logging"));
+    clear_hidden_work(&writing, CAUSE_CHECKPOINT, tr("Saving"));
+    clear_hidden_work(&writing, CAUSE_DATA_LOADING, tr("Loading"));
+    clear_hidden_work(&writing, CAUSE_GC, tr("Garbage collection"));
     if (!device->trace)
-        clear_hidden_work(&writing, CAUSE_HOST_COMPUTE, "CPU work");
+        clear_hidden_work(&writing, CAUSE_HOST_COMPUTE, tr("CPU work"));
     clear_hidden_copies(&writing);
     clear_loading(&writing);
     if ((double)period->idle_ns < FINDING_SHARE * (double)period->window_ns)
-        SAY(&writing, "Batch size and workers: there is next to no idle time for them to remove.");
+        SAY(&writing,
+            tr("Batch size and workers: there is next to no idle time for them to remove."));
     return writing.list;
 }

@@ -1,6 +1,7 @@
 #include "render/overview.h"
 
 #include "render/finding.h"
+#include "render/language.h"
 #include "render/notes.h"
 #include "render/price.h"
 #include "render/ranks.h"
@@ -28,21 +29,23 @@ const struct device_report *overview_device(const struct report *report) {
 char *overview_title(const struct report *report, const struct device_report *device) {
     const char *title = device && device->trace ? base_name(device->trace) : report->title;
     if (!device)
-        return format_text("%s", title ? title : "a job");
-    return format_text("%s on %s (%s)", title ? title : "a job",
-                       device->name[0] ? device->name : "a GPU", device_label(device).text);
+        return format_text("%s", title ? title : tr("a job"));
+    return format_text(tr("%s on %s (%s)"), title ? title : tr("a job"),
+                       device->name[0] ? device->name : tr("a GPU"), device_label(device).text);
 }
 
 char *overview_period(const struct device_report *device) {
     if (!device->has_steps)
-        return format_text("No repeating steps in %s of GPU activity; %s",
-                           duration_label((double)device->whole.window_ns).text,
-                           device->is_warm ? "no sign of start-up either" : "start-up is included");
-    return format_text("%s in %s; %s %s excluded",
-                       count_label((double)device->steps, advice_step_word(device)).text,
+        return format_text(
+            device->is_warm
+                ? tr("No repeating steps in %s of GPU activity; no sign of start-up either")
+                : tr("No repeating steps in %s of GPU activity; start-up is included"),
+            duration_label((double)device->whole.window_ns).text);
+    return format_text(device->is_warm ? tr("%s in %s; %s before the first excluded")
+                                       : tr("%s in %s; %s of start-up excluded"),
+                       advice_steps_label(device).text,
                        duration_label((double)device->steady.window_ns).text,
-                       duration_label((double)device->startup_ns).text,
-                       device->is_warm ? "before the first" : "of start-up");
+                       duration_label((double)device->startup_ns).text);
 }
 
 static void add_lead(const struct device_report *device, sentences *list) {
@@ -50,7 +53,7 @@ static void add_lead(const struct device_report *device, sentences *list) {
     if (!before->idle_ns ||
         (double)before->idle_ns < LEFT_OUT_SHARE * (double)device->steady.window_ns)
         return;
-    ADD_SENTENCE(list, "That leaves out the first %s, when it was idle %s (chiefly %s).",
+    ADD_SENTENCE(list, tr("That leaves out the first %s, when it was idle %s (chiefly %s)."),
                  duration_label((double)before->window_ns).text,
                  percent_label((double)before->idle_ns, (double)before->window_ns).text,
                  advice_cause_label(device, largest_cause(before->causes)));
@@ -64,7 +67,7 @@ static void add_teardown(const struct device_report *device, sentences *list) {
         (double)after->idle_ns < LEFT_OUT_SHARE * (double)device->steady.window_ns)
         return;
     ADD_SENTENCE(list,
-                 "That leaves out the %s after the last %s, when it was idle %s (chiefly %s).",
+                 tr("That leaves out the %s after the last %s, when it was idle %s (chiefly %s)."),
                  duration_label((double)after->window_ns).text, advice_step_word(device),
                  percent_label((double)after->idle_ns, (double)after->window_ns).text,
                  advice_cause_label(device, largest_cause(after->causes)));
@@ -75,42 +78,43 @@ static void add_verdict(const struct report *report, const struct device_report 
     const struct period_summary *period = report_period(device);
     struct label idle = percent_label((double)period->idle_ns, (double)period->window_ns);
     const struct finding *first = report->findings.count ? report->findings.items : NULL;
-    const char *comment = "No single cause stands out.";
+    const char *comment = tr("No single cause stands out.");
     if (report->verdict == VERDICT_BUSY)
-        comment = report->devices.count > 1 ? "Taken together, the GPUs are kept busy."
-                                            : "The job keeps it busy.";
+        comment = report->devices.count > 1 ? tr("Taken together, the GPUs are kept busy.")
+                                            : tr("The job keeps it busy.");
     else if (!report_is_steady(device) && !device->doubt)
-        comment = "Without steps, that cannot be told apart from start-up.";
+        comment = tr("Without steps, that cannot be told apart from start-up.");
     else if (device->doubt == DOUBT_CUT_PAUSES)
-        comment = "That is too low: the windows cut off its long pauses.";
+        comment = tr("That is too low: the windows cut off its long pauses.");
     else if (device->doubt == DOUBT_GUESSED_WORK)
-        comment = "That is a lower bound: the calls alone cannot show whether it is kept busy.";
+        comment = tr("That is a lower bound: the calls alone cannot show whether it is kept busy.");
     else if (device->doubt == DOUBT_UNHOOKED_WORK)
-        comment = "That is too high: NVML saw far more work than the hooked calls account for.";
+        comment = tr("That is too high: NVML saw far more work than the hooked calls account for.");
     else if (report->verdict == VERDICT_INCONCLUSIVE)
         comment = device->trace
-                      ? "The GPU may have been running work that the trace lacks."
-                      : "That is an upper bound: too many device records are missing to tell.";
+                      ? tr("The GPU may have been running work that the trace lacks.")
+                      : tr("That is an upper bound: too many device records are missing to tell.");
     else if (first && first->idle_ns >= period->causes[CAUSE_UNKNOWN])
         comment = finding_headline(report, first);
     else if (period->causes[CAUSE_UNKNOWN] * 2 > period->idle_ns)
-        comment =
-            device->trace ? "The trace does not show why." : "The recording does not show why.";
+        comment = device->trace ? tr("The trace does not show why.")
+                                : tr("The recording does not show why.");
     char *on_ranks = ranks_headline(report);
     if (on_ranks)
         VEC_PUSH(list, on_ranks);
     if (report->verdict == VERDICT_INCONCLUSIVE && device->doubt == DOUBT_SHORT_WINDOW)
         ADD_SENTENCE(
             list,
-            "Inconclusive: the GPU is idle for %s of the %s from its first work to its last, "
-            "but that leaves out much of the trace. Record several steps.",
+            tr("Inconclusive: the GPU is idle for %s of the %s from its first work to its last, "
+               "but that leaves out much of the trace. Record several steps."),
             idle.text, duration_label((double)period->window_ns).text);
     else if (report->verdict == VERDICT_INCONCLUSIVE && device->trace)
-        ADD_SENTENCE(list, "Inconclusive: no work is on record for %s of the time. %s", idle.text,
-                     comment);
+        ADD_SENTENCE(list, tr("Inconclusive: no work is on record for %s of the time. %s"),
+                     idle.text, comment);
     else
-        ADD_SENTENCE(list, "GPU idle %s%s. %s", idle.text,
-                     device->is_estimated ? " (estimated)" : "", comment);
+        ADD_SENTENCE(
+            list, device->is_estimated ? tr("GPU idle %s (estimated). %s") : tr("GPU idle %s. %s"),
+            idle.text, comment);
 }
 
 sentences overview_verdict(const struct report *report, const struct device_report *device) {
@@ -119,9 +123,9 @@ sentences overview_verdict(const struct report *report, const struct device_repo
         add_verdict(report, device, &list);
     else if (report->verdict != VERDICT_UNUSED)
         ADD_SENTENCE(&list, "%s",
-                     report->imported ? "Inconclusive: the trace has no device records, so it "
-                                        "cannot show whether the GPU worked."
-                                      : "Inconclusive: the recording has no GPU activity.");
+                     report->imported ? tr("Inconclusive: the trace has no device records, so it "
+                                           "cannot show whether the GPU worked.")
+                                      : tr("Inconclusive: the recording has no GPU activity."));
     return list;
 }
 
@@ -144,14 +148,16 @@ size_t overview_rows(const struct device_report *device, struct row rows[OVERVIE
     if (!period->window_ns)
         return 0;
     int64_t waiting = (int64_t)device->exchange.waiting_ns;
-    rows[0] = (struct row){
-        .kind = ROW_WORKING, .ns = period->busy_ns - period->exchange_ns, .label = "GPU working"};
-    rows[1] = (struct row){.kind = ROW_WAITING, .ns = waiting, .label = "waiting in collectives"};
-    rows[2] =
-        (struct row){.kind = ROW_COMMUNICATING,
-                     .ns = period->exchange_ns - waiting,
-                     .label = device->exchange.is_split ? "communicating" : "only collectives"};
-    struct row rest = {.kind = ROW_REST, .label = "everything else"};
+    rows[0] = (struct row){.kind = ROW_WORKING,
+                           .ns = period->busy_ns - period->exchange_ns,
+                           .label = tr("GPU working")};
+    rows[1] =
+        (struct row){.kind = ROW_WAITING, .ns = waiting, .label = tr("waiting in collectives")};
+    rows[2] = (struct row){.kind = ROW_COMMUNICATING,
+                           .ns = period->exchange_ns - waiting,
+                           .label = device->exchange.is_split ? tr("communicating")
+                                                              : tr("only collectives")};
+    struct row rest = {.kind = ROW_REST, .label = tr("everything else")};
     size_t count = 3;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         int64_t ns = period->causes[cause];
@@ -172,9 +178,9 @@ size_t overview_rows(const struct device_report *device, struct row rows[OVERVIE
 
 char *overview_rows_title(const struct device_report *device) {
     if (device->has_steps)
-        return format_text("Each %s %s", duration_label(report_step_ns(device)).text,
+        return format_text(tr("Each %s %s"), duration_label(report_step_ns(device)).text,
                            advice_step_word(device));
-    return format_text("The whole %s", duration_label(report_window_ns(device)).text);
+    return format_text(tr("The whole %s"), duration_label(report_window_ns(device)).text);
 }
 
 char *overview_all_fixes(const struct report *report, const struct device_report *device,
@@ -186,8 +192,9 @@ char *overview_all_fixes(const struct report *report, const struct device_report
     if (predicted < 2 || device->all_fixes_speedup <= 0)
         return NULL;
     double step = report_step_ns(device);
-    return format_text("All fixes together%s: %s -> %s (%s). Gains do not add.",
-                       shows_all ? "" : ", with the smaller ones that --json lists",
+    return format_text(shows_all ? tr("All fixes together: %s -> %s (%s). Gains do not add.")
+                                 : tr("All fixes together, with the smaller ones that --json "
+                                      "lists: %s -> %s (%s). Gains do not add."),
                        duration_label(step).text,
                        duration_label(step / device->all_fixes_speedup).text,
                        factor_label(device->all_fixes_speedup).text);
@@ -199,7 +206,7 @@ sentences overview_drift(const struct device_report *device) {
         struct drift drift = device->evidence[cause].drift;
         if (!drift.last_ns || report_is_finding(device, cause))
             continue;
-        ADD_SENTENCE(&list, "Getting worse: %s grew from %s to %s of each %s over the run.",
+        ADD_SENTENCE(&list, tr("Getting worse: %s grew from %s to %s of each %s over the run."),
                      advice_cause_label(device, cause), duration_label((double)drift.first_ns).text,
                      duration_label((double)drift.last_ns).text, advice_step_word(device));
     }
@@ -215,15 +222,17 @@ sentences overview_notes(const struct report *report) {
         VEC_PUSH(&list, *note);
     VEC_FREE(&on_ranks);
     if (report->ended.how == END_EXITED && report->ended.number == 0 && !report->incomplete)
-        ADD_SENTENCE(&list, "%s", "The job ended normally.");
+        ADD_SENTENCE(&list, "%s", tr("The job ended normally."));
     if (report->simulated)
-        ADD_SENTENCE(&list, "%s", "These figures are from a simulated GPU.");
+        ADD_SENTENCE(&list, "%s", tr("These figures are from a simulated GPU."));
     if (report->lost_events)
-        ADD_SENTENCE(&list, "Events lost: %" PRIu64 ". The time around them counts as unexplained.",
+        ADD_SENTENCE(&list,
+                     tr("Events lost: %" PRIu64 ". The time around them counts as unexplained."),
                      report->lost_events);
     else if (!report->imported)
-        ADD_SENTENCE(&list, "%s", "No events lost.");
+        ADD_SENTENCE(&list, "%s", tr("No events lost."));
     if (report->findings.count)
-        ADD_SENTENCE(&list, "%s", "After the fix, record again and run: gpuwhy diff BEFORE AFTER");
+        ADD_SENTENCE(&list, "%s",
+                     tr("After the fix, record again and run: gpuwhy diff BEFORE AFTER"));
     return list;
 }

@@ -46,6 +46,19 @@ char *shown_text(const char *text) {
     return shown;
 }
 
+void end_row(struct site site, size_t used, size_t column, FILE *out) {
+    char *text = shown_text(site_label(site).text);
+    size_t bytes = site.file ? strlen(text) : bytes_within(text, LINE_WIDTH - column - 1);
+    size_t start = MIN(column, LINE_WIDTH - MIN(width_of(text, bytes), LINE_WIDTH));
+    if (bytes && start <= used) {
+        fputc('\n', out);
+        used = 0;
+    }
+    fprintf(out, "%*s%.*s%s\n", bytes ? (int)(start - used) : 0, "", (int)bytes, text,
+            text[bytes] ? "…" : "");
+    free(text);
+}
+
 void paragraph(FILE *out, int indent, int hang, const char *format, ...) {
     char raw[16384];
     va_list arguments;
@@ -68,4 +81,9 @@ void paragraph(FILE *out, int indent, int hang, const char *format, ...) {
     }
     fputc('\n', out);
     free(text);
+}
+
+void print_title(FILE *out, const char *title) {
+    fputc('\n', out);
+    paragraph(out, 0, 2, "%s", title);
 }

@@ -1,5 +1,6 @@
 #include "render/placement.h"
 
+#include "render/language.h"
 #include "render/units.h"
 
 #define VALUE_BYTES_SHOWN 100U
@@ -62,7 +63,7 @@ static struct remark *begin_on_first(const struct report *report, remark_list *r
     }
     if (remark && other_ranks) {
         remark->rank = -1;
-        ADD(remark, "That holds for %zu ranks; rank %d is the first.", other_ranks + 1,
+        ADD(remark, tr("That holds for %zu ranks; rank %d is the first."), other_ranks + 1,
             remark->device->rank);
     }
     return remark;
@@ -71,50 +72,52 @@ static struct remark *begin_on_first(const struct report *report, remark_list *r
 static void describe_late_change(struct remark *remark) {
     const struct seat *seat = &remark->device->card.seat;
     remark->site = seat->ignored_site;
-    remark->headline =
-        format_text("CUDA_VISIBLE_DEVICES was changed after CUDA started, which has no effect.");
+    remark->headline = format_text(
+        tr("CUDA_VISIBLE_DEVICES was changed after CUDA started, which has no effect."));
     if (remark->site.file)
-        ADD(remark, "It was set to %s %s.", value_label(seat->ignored_value).text,
+        ADD(remark, tr("It was set to %s %s."), value_label(seat->ignored_value).text,
             place_label(remark->site).text);
     else
-        ADD(remark, "It was set to %s.", value_label(seat->ignored_value).text);
+        ADD(remark, tr("It was set to %s."), value_label(seat->ignored_value).text);
     if (seat->visible)
-        ADD(remark, "CUDA started with %s, so the work ran on %s.", value_label(seat->visible).text,
-            device_label(remark->device).text);
+        ADD(remark, tr("CUDA started with %s, so the work ran on %s."),
+            value_label(seat->visible).text, device_label(remark->device).text);
     else
-        ADD(remark, "CUDA started with it unset, so the work ran on %s.",
+        ADD(remark, tr("CUDA started with it unset, so the work ran on %s."),
             device_label(remark->device).text);
     if (seat->meant)
-        ADD(remark, "The new value would have put it on %s.", gpu_label(seat->meant).text);
-    remark->fix = format_text("Set it on the command line, or before the framework is imported. "
-                              "Even asking whether CUDA is available can start it.");
+        ADD(remark, tr("The new value would have put it on %s."), gpu_label(seat->meant).text);
+    remark->fix = format_text(tr("Set it on the command line, or before the framework is imported. "
+                                 "Even asking whether CUDA is available can start it."));
 }
 
 static void describe_bad_entry(struct remark *remark) {
     const struct seat *seat = &remark->device->card.seat;
     struct label entry = quoted(seat->bad_entry, seat->bad_length);
-    remark->headline = format_text("CUDA ignored the end of CUDA_VISIBLE_DEVICES, and saw only %s.",
-                                   count_label((double)seat->visible_count, "GPU").text);
+    remark->headline =
+        format_text(tr("CUDA ignored the end of CUDA_VISIBLE_DEVICES, and saw only %s."),
+                    quantity_label((double)seat->visible_count, NOUN_GPU).text);
     ADD(remark,
         seat->problem == VISIBLE_MALFORMED
-            ? "In %s, the entry %s is malformed, or of another kind than the first."
-        : seat->problem == VISIBLE_AMBIGUOUS ? "In %s, the entry %s fits several GPUs."
-                                             : "In %s, the entry %s names no GPU of this machine.",
+            ? tr("In %s, the entry %s is malformed, or of another kind than the first.")
+        : seat->problem == VISIBLE_AMBIGUOUS
+            ? tr("In %s, the entry %s fits several GPUs.")
+            : tr("In %s, the entry %s names no GPU of this machine."),
         value_label(seat->visible).text, entry.text);
-    remark->fix = format_text("Correct or remove that entry; nvidia-smi -L lists the GPUs.");
+    remark->fix = format_text(tr("Correct or remove that entry; nvidia-smi -L lists the GPUs."));
 }
 
 static void describe_uneven_load(struct remark *remark) {
     const struct seat *seat = &remark->device->card.seat;
     remark->site = seat->parallel_site;
-    remark->headline = format_text("DataParallel loads the GPUs unevenly.");
-    ADD(remark, "cuda:%u is busy %s of the time, and cuda:%u only %s.", remark->device->index,
+    remark->headline = format_text(tr("DataParallel loads the GPUs unevenly."));
+    ADD(remark, tr("cuda:%u is busy %s of the time, and cuda:%u only %s."), remark->device->index,
         percent_label(seat->busy_share, 1).text, seat->lightest_index,
         percent_label(seat->lightest_share, 1).text);
     if (remark->site.file)
-        ADD(remark, "It is called %s, and leaves the loss and the optimizer to one GPU.",
+        ADD(remark, tr("It is called %s, and leaves the loss and the optimizer to one GPU."),
             place_label(remark->site).text);
-    remark->fix = format_text("Use DistributedDataParallel, with one process for each GPU.");
+    remark->fix = format_text(tr("Use DistributedDataParallel, with one process for each GPU."));
 }
 
 static struct label card_label(const struct card_use *use) {
@@ -131,7 +134,7 @@ static void add_idle_cards(const struct placement *placement, struct remark *rem
     VEC_EACH (use, &placement->cards)
         if (use->is_idle)
             add_item(&list, position++, card_label(use).text);
-    ADD(remark, "The job could see, and gave no work to: %s.", list.text);
+    ADD(remark, tr("The job could see, and gave no work to: %s."), list.text);
 }
 
 static void add_crowding(const struct report *report, remark_list *remarks) {
@@ -148,29 +151,29 @@ static void add_crowding(const struct report *report, remark_list *remarks) {
         add_item(&ranks, position++, rank);
         remark->device = remark->device ? remark->device : device;
     }
-    remark->headline = format_text("%u ranks run on one card.", use->ranks);
-    ADD(remark, "Ranks %s take turns on %s. Each one's idle time includes the others' work.",
+    remark->headline = format_text(tr("%u ranks run on one card."), use->ranks);
+    ADD(remark, tr("Ranks %s take turns on %s. Each one's idle time includes the others' work."),
         ranks.text, card_label(use).text);
     if (placement->crowded_cards > 1)
-        ADD(remark, "In all, %zu cards have several ranks.", placement->crowded_cards);
+        ADD(remark, tr("In all, %zu cards have several ranks."), placement->crowded_cards);
     if (placement->idle_cards)
         add_idle_cards(placement, remark);
     remark->fix =
         format_text("%s", placement->idle_cards
-                              ? "Give each rank its own GPU, as with "
-                                "torch.cuda.set_device(int(os.environ[\"LOCAL_RANK\"]))."
-                              : "Unless that is meant, start one rank for each GPU, and check "
-                                "that each rank can see and selects its own.");
+                              ? tr("Give each rank its own GPU, as with "
+                                   "torch.cuda.set_device(int(os.environ[\"LOCAL_RANK\"])).")
+                              : tr("Unless that is meant, start one rank for each GPU, and check "
+                                   "that each rank can see and selects its own."));
 }
 
 static void add_idleness(const struct placement *placement, remark_list *remarks) {
     struct remark *remark = begin(remarks, "visible_but_unused", NULL);
-    remark->headline = format_text("The job used %zu of the %zu GPUs that it could see.",
+    remark->headline = format_text(tr("The job used %zu of the %zu GPUs that it could see."),
                                    placement->used_cards, placement->cards.count);
     add_idle_cards(placement, remark);
-    remark->fix = format_text(
+    remark->fix = format_text(tr(
         "To use them, start a process for each, as torchrun does. Otherwise ask the scheduler for "
-        "fewer, or name those that you mean in CUDA_VISIBLE_DEVICES.");
+        "fewer, or name those that you mean in CUDA_VISIBLE_DEVICES."));
 }
 
 void placement_remarks(const struct report *report, remark_list *remarks) {

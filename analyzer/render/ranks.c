@@ -18,13 +18,12 @@ static void extend(struct label *label, const char *separator, int32_t first, in
 /* "rank 7", "ranks 4 and 5", "12 ranks". */
 static struct label ranks_label(const int32_t *ranks, size_t count) {
     struct label list = {""};
-    struct label label;
-    for (size_t i = 0; i < MIN(count, LISTED_RANKS_MAX); i++)
-        extend(&list, i + 1 == count ? " and " : ", ", ranks[i], ranks[i]);
     if (count > LISTED_RANKS_MAX)
-        return count_label((double)count, "rank");
-    snprintf(label.text, sizeof label.text, "rank%s %.200s", count == 1 ? "" : "s", list.text);
-    return label;
+        return quantity_label((double)count, NOUN_RANK);
+    for (size_t i = 0; i + 1 < count; i++)
+        extend(&list, ", ", ranks[i], ranks[i]);
+    return count == 1 ? format_label(tr("rank %d"), ranks[0])
+                      : format_label(tr("ranks %s and %d"), list.text, ranks[count - 1]);
 }
 
 static struct label share_label(const struct device_report *device, double ns) {
@@ -40,33 +39,38 @@ char *ranks_headline(const struct report *report) {
     const struct device_report *device = first ? &report->devices.items[first->device] : NULL;
     if (!device || !device->exchange.lateness)
         return NULL;
-    return format_text("Rank %d is late: other ranks wait %s for it in %s.", device->rank,
+    return format_text(tr("Rank %d is late: other ranks wait %s for it in %s."), device->rank,
                        step_label(device, device->exchange.late_ns).text, period_name(device));
 }
 
 const char *ranks_reason(const struct device_report *device) {
     return device->exchange.lateness == LATE_BY_KERNELS
-               ? "Its kernels take longer than the other ranks'."
-           : device->exchange.lateness == LATE_FROM_START ? "It starts the step after the others."
+               ? tr("Its kernels take longer than the other ranks'.")
+           : device->exchange.lateness == LATE_FROM_START
+               ? tr("It starts the step after the others.")
            : device->exchange.lateness
-               ? "No one cause sets it apart from the other ranks."
-               : "The ranks wait for each other, and take turns at being the last.";
+               ? tr("No one cause sets it apart from the other ranks.")
+               : tr("The ranks wait for each other, and take turns at being the last.");
 }
 
 const char *ranks_fix(const struct device_report *device) {
     if (device->exchange.lateness == LATE_BY_KERNELS)
-        return "even out the work: give each rank batches of the same cost, and share any work "
-               "that only this rank does. If the work is equal, this card is slower or throttled. "
-               "Risk: regrouping samples changes the order of training.";
+        return tr(
+            "even out the work: give each rank batches of the same cost, and share any work "
+            "that only this rank does. If the work is equal, this card is slower or throttled. "
+            "Risk: regrouping samples changes the order of training.");
     if (device->exchange.lateness == LATE_FROM_START)
-        return "record several steps, since what held it up came before this one. Risk: a larger "
-               "trace.";
+        return tr(
+            "record several steps, since what held it up came before this one. Risk: a larger "
+            "trace.");
     if (device->exchange.lateness)
-        return "compare this rank with another in 'gpuwhy export', just before a collective, and "
-               "remove what only this one does. Risk: none in looking.";
-    return "make steps equally long on all ranks: batch samples of like cost together, and have "
-           "pauses such as garbage collection fall in the same step everywhere. Risk: regrouping "
-           "samples changes the order of training.";
+        return tr(
+            "compare this rank with another in 'gpuwhy export', just before a collective, and "
+            "remove what only this one does. Risk: none in looking.");
+    return tr(
+        "make steps equally long on all ranks: batch samples of like cost together, and have "
+        "pauses such as garbage collection fall in the same step everywhere. Risk: regrouping "
+        "samples changes the order of training.");
 }
 
 sentences ranks_evidence(const struct report *report, const struct finding *finding) {
@@ -75,28 +79,33 @@ sentences ranks_evidence(const struct report *report, const struct finding *find
     struct writing writing = writing_start(device, finding->cause);
     if (!exchange->lateness) {
         SAY(&writing,
-            "No rank is the last often enough to be blamed. Rank %d waits longest, for %s of %s.",
+            tr("No rank is the last often enough to be blamed. Rank %d waits longest, for %s of "
+               "%s."),
             device->rank, step_label(device, exchange_waiting_ns(exchange)).text, writing.period);
         return writing.list;
     }
     if (exchange->times_last)
         SAY(&writing,
-            "Rank %d is last into %" PRIu64 " of %s, and the ranks that wait for it lose %s of %s.",
+            tr("Rank %d is last into %" PRIu64
+               " of %s, and the ranks that wait for it lose %s of %s."),
             device->rank, exchange->times_last,
-            count_label((double)exchange->matched, "collective").text,
+            quantity_label((double)exchange->matched, NOUN_COLLECTIVE).text,
             step_label(device, exchange->late_ns).text, writing.period);
     else
         SAY(&writing,
-            "Other ranks spend %s more of %s on exchanges than rank %d, so they wait for it.",
+            tr("Other ranks spend %s more of %s on exchanges than rank %d, so they wait for it."),
             step_label(device, exchange->late_ns).text, writing.period, device->rank);
     if (exchange->lateness == LATE_FROM_START)
-        SAY(&writing, "Its first work on the GPU comes %s after that of most other ranks.",
+        SAY(&writing, tr("Its first work on the GPU comes %s after that of most other ranks."),
             duration_label(exchange->own_ns - exchange->usual_ns).text);
-    else if (exchange->lateness != LATE_UNEXPLAINED)
-        SAY(&writing, "It spends %s of %s on %s; the others spend %s.",
+    else if (exchange->lateness == LATE_BY_KERNELS)
+        SAY(&writing, tr("It spends %s of %s on kernels; the others spend %s."),
             step_label(device, exchange->own_ns).text, writing.period,
-            exchange->lateness == LATE_BY_KERNELS ? "kernels"
-                                                  : advice_cause_label(device, finding->cause),
+            step_label(device, exchange->usual_ns).text);
+    else if (exchange->lateness != LATE_UNEXPLAINED)
+        SAY(&writing, tr("It spends %s of %s on %s; the others spend %s."),
+            step_label(device, exchange->own_ns).text, writing.period,
+            advice_cause_label(device, finding->cause),
             step_label(device, exchange->usual_ns).text);
     return writing.list;
 }
@@ -109,12 +118,14 @@ static char *describe_missing(const struct ranks *ranks) {
         if (range < ranks->missing.items + RANGES_NAMED_MAX)
             extend(&list, ", ", range->first, range->last);
     }
-    return format_text(
-        count == 1 ? "Rank %s%s of %d is missing: no GPU work of its own is on record here. If it "
-                     "was the late one, this report cannot show that."
-                   : "Ranks %s%s of %d are missing: no GPU work of theirs is on record here. If "
-                     "one of them was late, this report cannot show that.",
-        list.text, ranks->missing.count > RANGES_NAMED_MAX ? " and more" : "", ranks->world_size);
+    if (ranks->missing.count > RANGES_NAMED_MAX)
+        list = format_label(tr("%s and more"), list.text);
+    return format_text(tr_plural("Rank %s of %d is missing: no GPU work of its own is on record "
+                                 "here. If it was the late one, this report cannot show that.",
+                                 "Ranks %s of %d are missing: no GPU work of theirs is on record "
+                                 "here. If one of them was late, this report cannot show that.",
+                                 count == 1),
+                       list.text, ranks->world_size);
 }
 
 sentences ranks_notes(const struct report *report) {
@@ -123,21 +134,23 @@ sentences ranks_notes(const struct report *report) {
     if (ranks->missing.count)
         VEC_PUSH(&notes, describe_missing(ranks));
     if (ranks->is_unmatched)
-        VEC_PUSH(&notes, format_text(ranks->compared
-                                         ? "The ranks' collectives could not be matched, so only "
-                                           "their totals are compared. That shows a rank that is "
-                                           "always late, but not ranks that take turns."
-                                         : "The ranks' collectives could not be matched, and their "
-                                           "steps differ, so the ranks are not compared."));
+        VEC_PUSH(&notes,
+                 format_text(ranks->compared
+                                 ? tr("The ranks' collectives could not be matched, so only "
+                                      "their totals are compared. That shows a rank that is "
+                                      "always late, but not ranks that take turns.")
+                                 : tr("The ranks' collectives could not be matched, and their "
+                                      "steps differ, so the ranks are not compared.")));
     if (ranks->matched && ranks->is_sampled)
-        VEC_PUSH(&notes, format_text("Each rank's last %u collectives were matched, and earlier "
-                                     "ones compared by their totals.",
+        VEC_PUSH(&notes, format_text(tr("Each rank's last %u collectives were matched, and earlier "
+                                        "ones compared by their totals."),
                                      COLLECTIVES_KEPT));
     if (report->summaries)
-        VEC_PUSH(
-            &notes,
-            format_text("Only summaries were read of %zu of the %s; --whole reads their events.",
-                        report->summaries, count_label((double)report->inputs, "recording").text));
+        VEC_PUSH(&notes,
+                 format_text(
+                     tr("Only summaries were read of %zu of the %s; --whole reads their events."),
+                     report->summaries,
+                     quantity_label((double)report->inputs, NOUN_RECORDING).text));
     return notes;
 }
 
@@ -148,14 +161,15 @@ static void add_row(const struct device_report *device, sentences *lines) {
     int64_t causes[CAUSE_COUNT];
     memcpy(causes, period->causes, sizeof causes);
     causes[CAUSE_PEER_WAIT] -= (int64_t)exchange->host_waiting_ns;
-    struct label waiting = {""};
+    struct label share = share_label(device, idle);
+    struct label state = idle > 0 ? format_label(tr("idle %s, chiefly %s"), share.text,
+                                                 advice_cause_label(device, largest_cause(causes)))
+                                  : format_label(tr("idle %s"), share.text);
     if (exchange->is_split || exchange->host_waiting_ns > 0)
-        snprintf(waiting.text, sizeof waiting.text, "waits %.20s, ",
-                 share_label(device, exchange_waiting_ns(exchange)).text);
-    ADD_SENTENCE(lines, "%s: %sidle %s%s%s%s", device_label(device).text, waiting.text,
-                 share_label(device, idle).text, idle > 0 ? ", chiefly " : "",
-                 idle > 0 ? advice_cause_label(device, largest_cause(causes)) : "",
-                 device->has_steps ? "" : " (no steps)");
+        state = format_label(tr("waits %s, %s"),
+                             share_label(device, exchange_waiting_ns(exchange)).text, state.text);
+    ADD_SENTENCE(lines, device->has_steps ? tr("%s: %s") : tr("%s: %s (no steps)"),
+                 device_label(device).text, state.text);
 }
 
 struct spread {
@@ -170,9 +184,8 @@ static void widen(struct spread *spread, double value) {
 static struct label spread_label(struct spread spread) {
     struct label least = percent_label(spread.least, 1);
     struct label most = percent_label(spread.most, 1);
-    struct label both;
-    snprintf(both.text, sizeof both.text, "%.20s to %.20s", least.text, most.text);
-    return strcmp(least.text, most.text) == 0 ? least : both;
+    return strcmp(least.text, most.text) == 0 ? least
+                                              : format_label(tr("%s to %s"), least.text, most.text);
 }
 
 static void add_many(const struct report *report, sentences *lines) {
@@ -194,11 +207,12 @@ static void add_many(const struct report *report, sentences *lines) {
                          report_window_ns(device));
         widen(&waiting, exchange_waiting_ns(&device->exchange) / report_window_ns(device));
     }
-    struct label waits = {""};
-    if (report->ranks.compared)
-        snprintf(waits.text, sizeof waits.text, "wait %.50s, ", spread_label(waiting).text);
-    ADD_SENTENCE(lines, "%s%zu: %sidle %s", rows ? "the other " : "all ",
-                 report->devices.count - rows, waits.text, spread_label(idle).text);
+    struct label state = report->ranks.compared
+                             ? format_label(tr("wait %s, idle %s"), spread_label(waiting).text,
+                                            spread_label(idle).text)
+                             : format_label(tr("idle %s"), spread_label(idle).text);
+    ADD_SENTENCE(lines, rows ? tr("the other %zu: %s") : tr("all %zu: %s"),
+                 report->devices.count - rows, state.text);
     VEC_FREE(&shown);
 }
 
@@ -220,7 +234,9 @@ static void add_episodes(const struct ranks *ranks, sentences *lines) {
         struct label numbers = {""};
         extend(&numbers, "", (int32_t)first + 1, (int32_t)next);
         if (listed[first].late_count)
-            ADD_SENTENCE(lines, "Last into collective%s %s of %zu: %s", next - first > 1 ? "s" : "",
+            ADD_SENTENCE(lines,
+                         tr_plural("Last into collective %s of %zu: %s",
+                                   "Last into collectives %s of %zu: %s", next - first == 1),
                          numbers.text, ranks->listed.count,
                          ranks_label(listed[first].late, listed[first].late_count).text);
         first = next;

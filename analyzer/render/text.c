@@ -6,6 +6,7 @@
 #include "render/fill.h"
 #include "render/finding.h"
 #include "render/hang.h"
+#include "render/language.h"
 #include "render/overview.h"
 #include "render/paragraph.h"
 #include "render/ranks.h"
@@ -14,8 +15,10 @@
 #include "render/units.h"
 #include "util/text.h"
 
+#define TIME_WIDTH 10U
 #define BAR_WIDTH 20U
-#define ROW_LABEL_WIDTH 21U
+#define LABEL_COLUMN (TIME_WIDTH + BAR_WIDTH + 4)
+#define SITE_COLUMN (LABEL_COLUMN + 24)
 #define FINDINGS_SHOWN 3U
 /* With more GPUs than this, one of them is not worth the whole story. */
 #define DETAILED_DEVICES_MAX 8U
@@ -34,7 +37,7 @@ static void print_sentences(sentences list, int indent, int hang, FILE *out) {
 
 static void print_section(const char *title, sentences list, FILE *out) {
     if (list.count)
-        fprintf(out, "\n%s\n", title);
+        print_title(out, title);
     print_sentences(list, 2, 4, out);
 }
 
@@ -60,24 +63,15 @@ static void print_verdict(const struct report *report, const struct device_repor
 static void print_row(const struct row *row, double window, double steps, FILE *out) {
     static const char *const EIGHTHS[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     struct label time = duration_label((double)row->ns / steps);
-    fprintf(out, "%*s%s  ", 10 - (int)width_of(time.text, strlen(time.text)), "", time.text);
+    fprintf(out, "%*s%s  ", padding_for(time.text, TIME_WIDTH), "", time.text);
     size_t eighths = MAX((size_t)((double)row->ns / window * BAR_WIDTH * 8 + 0.5), 1);
     style_set_tone(out, row_is_useful(row) ? TONE_GOOD : TONE_BAD);
     for (size_t i = 0; i < eighths / 8; i++)
         fputs("█", out);
     fprintf(out, "%s%*s  ", EIGHTHS[eighths % 8], (int)(BAR_WIDTH - (eighths + 7) / 8), "");
     style_set_tone(out, TONE_PLAIN);
-    char *site = shown_text(site_label(row->site).text);
-    size_t shown = 0;
-    while (site[shown] && (row->site.file || width_of(site, shown + 1) <= ROW_LABEL_WIDTH))
-        shown++;
-    if (site[shown])
-        fprintf(out, "%-23s %.*s…\n", row->label, (int)shown, site);
-    else if (site[0])
-        fprintf(out, "%-23s %s\n", row->label, site);
-    else
-        fprintf(out, "%s\n", row->label);
-    free(site);
+    fputs(row->label, out);
+    end_row(row->site, LABEL_COLUMN + width_of(row->label, strlen(row->label)), SITE_COLUMN, out);
 }
 
 static void print_ledger(const struct device_report *device, FILE *out) {
@@ -96,10 +90,10 @@ static void print_fix(const struct report *report, const struct finding *finding
     char *fix = finding_fix(report, finding);
     char *prediction = finding_prediction(report, finding);
     char *other = advice_other_fix(&report->devices.items[finding->device], finding->cause);
-    paragraph(out, indent, indent + 2, "Fix: %s", fix);
+    paragraph(out, indent, indent + 2, tr("Fix: %s"), fix);
     paragraph(out, indent + 2, indent + 4, "%s", prediction);
     if (other)
-        paragraph(out, indent, indent + 2, "Or: %s", other);
+        paragraph(out, indent, indent + 2, tr("Or: %s"), other);
     free(fix);
     free(prediction);
     free(other);
@@ -115,12 +109,13 @@ static void print_findings(const struct report *report, const struct device_repo
             shown == (report->devices.count > DETAILED_DEVICES_MAX ? 1 : FINDINGS_SHOWN))
             continue;
         if (shown++)
-            fprintf(out, "\nAlso: %s\n", finding_label(report, finding));
+            print_title(out, format_label(tr("Also: %s"), finding_label(report, finding)).text);
         else if (report->verdict == VERDICT_STARVED &&
                  finding->idle_ns >= report_period(device)->causes[CAUSE_UNKNOWN])
-            fputs("\nEvidence\n", out);
+            print_title(out, tr("Evidence"));
         else
-            fprintf(out, "\nEvidence on %s\n", finding_label(report, finding));
+            print_title(out,
+                        format_label(tr("Evidence on %s"), finding_label(report, finding)).text);
         print_sentences(finding_evidence(report, finding), 2, 4, out);
         if (shown == 1)
             fputc('\n', out);
@@ -146,10 +141,10 @@ static void print_hangs(const struct report *report, FILE *out) {
     VEC_EACH (hang, &report->hangs) {
         sentences evidence = hang_evidence(hang);
         fputc('\n', out);
-        paragraph(out, 0, 2, "Stalled: %s", evidence.items[0]);
+        paragraph(out, 0, 2, tr("Stalled: %s"), evidence.items[0]);
         for (size_t i = 1; i < evidence.count; i++)
             paragraph(out, 2, 4, "%s", evidence.items[i]);
-        paragraph(out, 0, 2, "Fix: %s", hang_fix(hang));
+        paragraph(out, 0, 2, tr("Fix: %s"), hang_fix(hang));
         sentences_free(&evidence);
     }
 }
@@ -161,7 +156,7 @@ static void print_remarks(const struct report *report, FILE *out) {
         paragraph(out, 0, 0, "%s", remark->headline);
         VEC_EACH (sentence, &remark->evidence)
             paragraph(out, 2, 4, "%s", *sentence);
-        paragraph(out, 2, 4, "Fix: %s", remark->fix);
+        paragraph(out, 2, 4, tr("Fix: %s"), remark->fix);
     }
     remarks_free(&remarks);
 }
@@ -172,9 +167,9 @@ static void print_details(const struct device_report *device, FILE *out) {
     card_describe(device, &on_card);
     print_sentences(on_card, 2, 4, out);
     print_drift(device, out);
-    print_section("Over the run", course_trend(device), out);
-    print_section("Worst stalls", course_stalls(device), out);
-    print_section("Not the problem", advice_innocent(device), out);
+    print_section(tr("Over the run"), course_trend(device), out);
+    print_section(tr("Worst stalls"), course_stalls(device), out);
+    print_section(tr("Not the problem"), advice_innocent(device), out);
 }
 
 void render_text(const struct report *report, FILE *out) {
@@ -193,7 +188,7 @@ void render_text(const struct report *report, FILE *out) {
     if (report->devices.count > 1) {
         sentences on_ranks = {0};
         ranks_describe(report, &on_ranks);
-        print_section("All GPUs", on_ranks, out);
+        print_section(tr("All GPUs"), on_ranks, out);
     }
     fputc('\n', out);
     print_sentences(overview_notes(report), 0, 2, out);

@@ -1,11 +1,23 @@
 #include "render/units.h"
 
+#include "render/language.h"
 #include "util/text.h"
+#include "util/width.h"
 
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 
-#define LABEL_BYTES_MAX 70
+#define NAME_WIDTH_MAX 70
+
+struct label format_label(const char *format, ...) {
+    struct label label;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(label.text, sizeof label.text, format, arguments);
+    va_end(arguments);
+    return label;
+}
 
 /* About three significant digits. `units` grow by a factor of a thousand, and end with NULL. */
 static struct label scaled(double value, const char *const *units) {
@@ -48,22 +60,37 @@ struct label percent_label(double part, double whole) {
     return label;
 }
 
-struct label count_label(double count, const char *noun) {
-    char number[32];
-    snprintf(number, sizeof number, count < 9.95 ? "%.2g" : "%.0f", count);
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%s %s%s", number, noun,
-             strcmp(number, "1") == 0 ? "" : "s");
-    return label;
+struct label quantity_label(double count, enum noun noun) {
+    static const char *const FORMS[][2] = {
+        [NOUN_STEP] = {TR_PLURAL_LATER("%s step", "%s steps")},
+        [NOUN_REPEAT] = {TR_PLURAL_LATER("%s repeat", "%s repeats")},
+        [NOUN_READ] = {TR_PLURAL_LATER("%s read", "%s reads")},
+        [NOUN_WRITE] = {TR_PLURAL_LATER("%s write", "%s writes")},
+        [NOUN_CALL] = {TR_PLURAL_LATER("%s call", "%s calls")},
+        [NOUN_SYNC] = {TR_PLURAL_LATER("%s sync", "%s syncs")},
+        [NOUN_READ_BACK] = {TR_PLURAL_LATER("%s read-back", "%s read-backs")},
+        [NOUN_KERNEL] = {TR_PLURAL_LATER("%s kernel", "%s kernels")},
+        [NOUN_BLOCK] = {TR_PLURAL_LATER("%s block", "%s blocks")},
+        [NOUN_COLLECTIVE] = {TR_PLURAL_LATER("%s collective", "%s collectives")},
+        [NOUN_FAULT] = {TR_PLURAL_LATER("%s major page fault", "%s major page faults")},
+        [NOUN_CORE] = {TR_PLURAL_LATER("%s core", "%s cores")},
+        [NOUN_THREAD] = {TR_PLURAL_LATER("%s thread", "%s threads")},
+        [NOUN_WORKER] = {TR_PLURAL_LATER("%s worker", "%s workers")},
+        [NOUN_WORKER_PROCESS] = {TR_PLURAL_LATER("%s worker process", "%s worker processes")},
+        [NOUN_RANK] = {TR_PLURAL_LATER("%s rank", "%s ranks")},
+        [NOUN_GPU] = {TR_PLURAL_LATER("%s GPU", "%s GPUs")},
+        [NOUN_RECORDING] = {TR_PLURAL_LATER("%s recording", "%s recordings")},
+    };
+    struct label number = format_label(count < 9.95 ? "%.2g" : "%.0f", count);
+    return format_label(tr_plural(FORMS[noun][0], FORMS[noun][1], strcmp(number.text, "1") == 0),
+                        number.text);
 }
 
 static struct label name_label(const char *name) {
     static const char ENGINE[] = "autograd::engine::evaluate_function: ";
     name += starts_with(name, ENGINE) ? strlen(ENGINE) : 0;
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%.*s%s", LABEL_BYTES_MAX, name,
-             strlen(name) > LABEL_BYTES_MAX ? "..." : "");
-    return label;
+    size_t shown = bytes_within(name, NAME_WIDTH_MAX);
+    return format_label("%.*s%s", (int)shown, name, name[shown] ? "..." : "");
 }
 
 struct label site_label(struct site site) {
@@ -73,8 +100,7 @@ struct label site_label(struct site site) {
     else if (site.file && !site.function[0])
         snprintf(label.text, sizeof label.text, "%.255s", base_name(site.file));
     else if (site.file)
-        snprintf(label.text, sizeof label.text, "%.150s in %.150s", site.function,
-                 base_name(site.file));
+        label = format_label(tr("%.150s in %.150s"), site.function, base_name(site.file));
     else if (site.function)
         label = name_label(site.function);
     return label;
@@ -93,14 +119,12 @@ struct label subject_label(struct site site) {
 }
 
 struct label place_label(struct site site) {
-    struct label label;
-    snprintf(label.text, sizeof label.text,
-             site.file && site.kind != FRAME_IS_TRACED_FUNCTION && (site.line || site.function[0])
-                 ? "at %.300s"
-             : site.kind == FRAME_IS_RANGE ? "in the range '%.300s'"
-                                           : "in %.300s",
-             subject_label(site).text);
-    return label;
+    bool is_point =
+        site.file && site.kind != FRAME_IS_TRACED_FUNCTION && (site.line || site.function[0]);
+    return format_label(is_point                      ? tr("at %.300s")
+                        : site.kind == FRAME_IS_RANGE ? tr("in the range '%.300s'")
+                                                      : tr("in %.300s"),
+                        subject_label(site).text);
 }
 
 struct label gpu_label(const struct gpu *gpu) {
@@ -114,13 +138,10 @@ struct label gpu_label(const struct gpu *gpu) {
 }
 
 struct label device_label(const struct device_report *device) {
-    struct label label;
     /* A trace's device numbers need not be CUDA's. */
-    const char *kind = device->trace ? "device " : "cuda:";
+    struct label label = format_label(device->trace ? "device %u" : "cuda:%u", device->index);
     if (device->rank >= 0)
-        snprintf(label.text, sizeof label.text, "rank %d, %s%u", device->rank, kind, device->index);
-    else
-        snprintf(label.text, sizeof label.text, "%s%u", kind, device->index);
+        label = format_label(tr("rank %d, %s"), device->rank, label.text);
     size_t length = strlen(label.text);
     if (device->card.gpu)
         snprintf(label.text + length, sizeof label.text - length, " = %.60s",
@@ -139,17 +160,14 @@ struct label factor_label(double factor) {
 }
 
 struct label file_label(const char *path, const char *filesystem) {
-    struct label label;
     if (path[0] != '/')
-        snprintf(label.text, sizeof label.text, "a %s",
-                 !strcmp(path, "pipe") || !strcmp(path, "socket") ? path : "pipe or socket");
-    else if (starts_with(path, "/dev/pts/") || starts_with(path, "/dev/tty"))
-        snprintf(label.text, sizeof label.text, "the terminal");
-    else if (filesystem)
-        snprintf(label.text, sizeof label.text, "%.280s (%.30s)", path, filesystem);
-    else
-        snprintf(label.text, sizeof label.text, "%.300s", path);
-    return label;
+        return format_label("%s", !strcmp(path, "pipe")     ? tr("a pipe")
+                                  : !strcmp(path, "socket") ? tr("a socket")
+                                                            : tr("a pipe or socket"));
+    if (starts_with(path, "/dev/pts/") || starts_with(path, "/dev/tty"))
+        return format_label("%s", tr("the terminal"));
+    return filesystem ? format_label("%.280s (%.30s)", path, filesystem)
+                      : format_label("%.300s", path);
 }
 
 struct label signal_label(int signal) {
@@ -162,6 +180,6 @@ struct label signal_label(int signal) {
     if ((size_t)signal < COUNT_OF(NAMES) && NAMES[signal])
         snprintf(label.text, sizeof label.text, "%s", NAMES[signal]);
     else
-        snprintf(label.text, sizeof label.text, "signal %d", signal);
+        label = format_label("signal %d", signal);
     return label;
 }

@@ -8,6 +8,9 @@ struct label {
     char text[320];
 };
 
+/* Cut short if it does not fit. */
+__attribute__((format(printf, 1, 2))) struct label format_label(const char *format, ...);
+
 struct label duration_label(double ns);
 struct label bytes_label(double bytes);
 struct label percent_label(double part, double whole);
@@ -30,8 +33,29 @@ struct label gpu_label(const struct gpu *gpu);
 /* "cuda:0", "rank 1, cuda:1 = nvidia-smi GPU 3". */
 struct label device_label(const struct device_report *device);
 
+enum noun {
+    NOUN_STEP,
+    NOUN_REPEAT,
+    NOUN_READ,
+    NOUN_WRITE,
+    NOUN_CALL,
+    NOUN_SYNC,
+    NOUN_READ_BACK,
+    NOUN_KERNEL,
+    NOUN_BLOCK,
+    NOUN_COLLECTIVE,
+    NOUN_FAULT,
+    NOUN_CORE,
+    NOUN_THREAD,
+    NOUN_WORKER,
+    NOUN_WORKER_PROCESS,
+    NOUN_RANK,
+    NOUN_GPU,
+    NOUN_RECORDING
+};
+
 /* "1 write", "2.5 writes". */
-struct label count_label(double count, const char *noun);
+struct label quantity_label(double count, enum noun noun);
 
 /* "train.py:88", or the function where there is no line, or a label's name; empty for an unknown
  * site. */

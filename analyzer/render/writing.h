@@ -3,6 +3,7 @@
 #define GPUWHY_RENDER_WRITING_H
 
 #include "render/advice.h"
+#include "render/language.h"
 #include "render/units.h"
 
 struct writing {
@@ -25,9 +26,9 @@ static inline bool matters(const struct writing *writing, int64_t ns) {
 }
 
 static inline const char *period_name(const struct device_report *device) {
-    return !device->has_steps              ? "the trace"
-           : device->basis == BASIS_REPEAT ? "each repeat"
-                                           : "each step";
+    return !device->has_steps              ? tr("the trace")
+           : device->basis == BASIS_REPEAT ? tr("each repeat")
+                                           : tr("each step");
 }
 
 static inline struct writing writing_start(const struct device_report *device, enum cause cause) {
@@ -35,9 +36,9 @@ static inline struct writing writing_start(const struct device_report *device, e
                             .evidence = &device->evidence[cause],
                             .steps = report_steps(device),
                             .period = period_name(device),
-                            .period_first = !device->has_steps              ? "The trace"
-                                            : device->basis == BASIS_REPEAT ? "Each repeat"
-                                                                            : "Each step"};
+                            .period_first = !device->has_steps              ? tr("The trace")
+                                            : device->basis == BASIS_REPEAT ? tr("Each repeat")
+                                                                            : tr("Each step")};
 }
 
 /* "tqdm", "decoding images". */

@@ -33,7 +33,7 @@ TEST(figures_get_a_fitting_unit) {
     assert_string_equal(duration_label(372e6).text, "372 ms");
     assert_string_equal(bytes_label(12).text, "12 B");
     assert_string_equal(percent_label(7, 1000).text, "0.7%");
-    assert_string_equal(count_label(1, "write").text, "1 write");
+    assert_string_equal(quantity_label(1, NOUN_WRITE).text, "1 write");
 }
 
 int main(void) {
