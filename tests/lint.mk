@@ -7,6 +7,7 @@ FORMATTED = $(C_SOURCES) $(C_HEADERS) $(call in_tree,-name '*.cu' -o -type f -na
 SHELL_SCRIPTS = $(shell grep -lE '^.!.*\b(ba)?sh$$' $(call in_tree,-perm -u+x))
 TYPED_PYTHON = $(filter-out tests/%,$(call in_tree,-name '*.py'))
 LINT_TOOLS = "$$(scripts/python-tools lint)"
+DENO = DENO_NO_UPDATE_CHECK=1 "$$(scripts/python-tools web)/deno"
 
 .PHONY: lint format tidy
 
@@ -18,6 +19,8 @@ lint: frameworks
 	$(LINT_TOOLS)/ruff format --no-cache --check .
 	$(LINT_TOOLS)/mypy --strict --python-executable "$$(scripts/python-tools package)/python" \
 		$(TYPED_PYTHON)
+	$(DENO) lint --quiet
+	$(DENO) fmt --quiet --check
 	shellcheck $(SHELL_SCRIPTS)
 	@$(SUBMAKE) -s BUILD=$(BUILD)/strict WERROR=-Werror LTO= all unit-tests sim-frameworks \
 		$(BUILD)/strict/demo
@@ -26,6 +29,7 @@ lint: frameworks
 format:
 	clang-format -i $(FORMATTED)
 	$(LINT_TOOLS)/ruff format --no-cache .
+	$(DENO) fmt --quiet
 
 PYTHON_INCLUDE = $(shell python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
 TIDY_FLAGS = $(PRELOAD_INCLUDES) $(SIM_CPPFLAGS) -isystem "$(PYTHON_INCLUDE)"

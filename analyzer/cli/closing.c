@@ -1,44 +1,92 @@
 #include "cli/closing.h"
 
-#include "cli/study.h"
+#include "cli/page.h"
+#include "page/page.h"
 #include "render/remarks.h"
 #include "render/text.h"
 #include "store/summary.h"
 #include "util/log.h"
 #include "util/text.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_users_file(const char *path) {
+/* The text report is written last, and this much of the cap is left for it. */
+#define REPORT_ROOM (16 << 10)
+
+static bool is_users_file(const char *path, const char *our_start) {
     FILE *file = fopen(path, "re");
     if (!file)
         return errno != ENOENT;
-    char start[sizeof TEXT_REPORT_START] = "";
-    bool ours = fgets(start, sizeof start, file) && strcmp(start, TEXT_REPORT_START) == 0;
+    char start[64] = "";
+    bool ours = fread(start, 1, sizeof start - 1, file) && starts_with(start, our_start);
     fclose(file);
     return !ours;
 }
 
 /* In the recording's folder, or, rather than replace a file of the user's there, in the collector's
  * own. */
-static void save_report(const struct study *study, const char *folder, const char *own_folder) {
-    char *path = format_text("%s/%s", folder, REPORT_FILE);
-    char *draft = format_text("%s/%s", own_folder, REPORT_FILE ".XXXXXX");
-    if (is_users_file(path)) {
-        free(path);
-        path = format_text("%s/%s", own_folder, REPORT_FILE);
-    }
+static char *choose_path(const char *folder, const char *own_folder, const char *name,
+                         const char *our_start) {
+    char *path = join_path(folder, name);
+    if (!is_users_file(path, our_start))
+        return path;
+    free(path);
+    return join_path(own_folder, name);
+}
+
+/* Writes the page, or with none the text report, so that nobody sees half of it. */
+static bool publish(const char *path, const char *own_folder, const struct report *report,
+                    const char *page) {
+    char *draft = format_text("%s/%s.XXXXXX", own_folder, base_name(path));
     int fd = mkstemp(draft);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
-    if (file)
-        render_text(&study->report, file);
-    if (!file || fclose(file) != 0 || rename(draft, path) != 0) {
+    if (file && page)
+        fputs(page, file);
+    else if (file)
+        render_text(report, file);
+    bool is_whole = file && !ferror(file);
+    is_whole = file && fclose(file) == 0 && is_whole && rename(draft, path) == 0;
+    if (!is_whole) {
         log_message("cannot write %s: %s", path, strerror(errno));
         unlink(draft);
     }
-    free(path);
     free(draft);
+    return is_whole;
+}
+
+static void save_report(const struct study *study, const char *folder, const char *own_folder) {
+    char *path = choose_path(folder, own_folder, REPORT_FILE, TEXT_REPORT_START);
+    publish(path, own_folder, &study->report, NULL);
+    free(path);
+}
+
+static int64_t bytes_in(const char *path) {
+    int64_t bytes = 0;
+    DIR *folder = opendir(path);
+    struct stat status;
+    for (struct dirent *entry; folder && (entry = readdir(folder));)
+        if (fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 && S_ISREG(status.st_mode))
+            bytes += status.st_size;
+    if (folder)
+        closedir(folder);
+    return bytes;
+}
+
+/* Returns its path, or NULL if there is no page. */
+static char *save_page(struct study *study, const char *folder, const char *own_folder,
+                       int64_t cap_bytes) {
+    int64_t room = cap_bytes - bytes_in(own_folder) - REPORT_ROOM;
+    char *page = room > 0 ? page_of_study(study, (size_t)room) : NULL;
+    char *path = choose_path(folder, own_folder, PAGE_FILE, PAGE_START);
+    if (!page || !publish(path, own_folder, NULL, page)) {
+        free(path);
+        path = NULL;
+    }
+    free(page);
+    return path;
 }
 
 /* The findings and doubts that a summary cannot give. */
@@ -117,19 +165,21 @@ static enum company look_around(const struct folder *folder, const struct study 
 
 /* Of collectors that share a folder, each writes its summary before it looks for the others', so
  * the last to end finds them all and reports on the whole job. */
-void closing_report(const struct folder *folder, FILE *out) {
+void closing_report(const struct folder *folder, int64_t cap_bytes, FILE *out) {
     struct study study;
-    if (!study_open(&study, &folder->own_path, 1, STUDY_AS_IS))
+    if (!study_open(&study, &folder->own_path, 1, STUDY_FOR_PAGE))
         return;
     if (study.endings.items[0].kind == ENDING_WHOLE)
         save_summary(&study, folder->own_path);
     enum company company = look_around(folder, &study);
     if (company == OTHERS_ENDED) {
         study_free(&study);
-        if (!study_open(&study, &folder->path, 1, STUDY_AS_IS))
+        if (!study_open(&study, &folder->path, 1, STUDY_FOR_PAGE))
             return;
     }
-    save_report(&study, company == OTHERS_RUN ? folder->own_path : folder->path, folder->own_path);
+    const char *home = company == OTHERS_RUN ? folder->own_path : folder->path;
+    char *page = save_page(&study, home, folder->own_path, cap_bytes);
+    save_report(&study, home, folder->own_path);
     if (out && company == OTHERS_RUN) {
         log_message("other parts of the job have not ended; the last to do so reports on all, as "
                     "does 'gpuwhy report %s'",
@@ -137,6 +187,9 @@ void closing_report(const struct folder *folder, FILE *out) {
     } else if (out) {
         fputc('\n', out);
         render_text(&study.report, out);
+        if (page)
+            log_message("the timeline is in %s", page);
     }
+    free(page);
     study_free(&study);
 }

@@ -1,4 +1,4 @@
-/* What a collector leaves behind once its job has ended: a summary, and the report. */
+/* What a collector leaves behind once its job has ended: a summary, the report and its page. */
 #ifndef GPUWHY_CLI_CLOSING_H
 #define GPUWHY_CLI_CLOSING_H
 
@@ -6,7 +6,8 @@
 
 #include <stdio.h>
 
-/* Prints the report on `out` too, unless that is NULL. */
-void closing_report(const struct folder *folder, FILE *out);
+/* Prints the report on `out` too, unless that is NULL. The page gets what is left of `cap_bytes`.
+ */
+void closing_report(const struct folder *folder, int64_t cap_bytes, FILE *out);
 
 #endif

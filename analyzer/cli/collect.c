@@ -41,7 +41,7 @@ int command_collect(int argc, char **argv) {
     while (!collector_job_is_over(collector) && (collector->root_pid || now_ns() < deadline))
         collector_step(collector, -1);
     if (collector_finish(collector))
-        closing_report(&collector->folder, NULL);
+        closing_report(&collector->folder, collector->cap.bytes, NULL);
     collector_free(collector);
     return 0;
 }

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/gated.h"
+#include "cli/page.h"
 #include "cli/showing.h"
 #include "render/json.h"
 #include "render/text.h"
@@ -72,13 +73,20 @@ int command_report(int argc, char **argv) {
     int status = 0;
     if (!gated_parse(&COMMAND, argc, argv, &options, &status))
         return status;
+    if (options.page && page_would_destroy(options.page))
+        return EXIT_USAGE;
     struct study study;
     if (!study_open(&study, argv + optind, (size_t)(argc - optind),
-                    STUDY_CATCH_UP | (options.in_full ? STUDY_IN_FULL : 0)))
+                    STUDY_CATCH_UP | (options.in_full ? STUDY_IN_FULL : 0) |
+                        (options.page ? STUDY_FOR_PAGE : 0)))
         return EXIT_UNREADABLE;
     showing_prepare(&study);
-    (options.json ? render_json : render_text)(&study.report, stdout);
+    bool is_saved = !options.page || page_save(&study, options.page);
+    if (!options.page || strcmp(options.page, "-") != 0)
+        (options.json ? render_json : render_text)(&study.report, stdout);
     status = finish_output();
+    if (!is_saved)
+        status = EXIT_UNREADABLE;
     if (!status && options.limit >= 0)
         status = check_idle(&study.report, options.limit);
     study_free(&study);

@@ -106,7 +106,7 @@ static void report_on(struct collector *collector) {
     if (!recorded && !collector->announced)
         log_message("the job loaded neither CUDA nor a training framework; nothing was recorded");
     if (recorded)
-        closing_report(folder, stderr);
+        closing_report(folder, collector->cap.bytes, stderr);
 }
 
 static int record(char **command, const char *output) {

@@ -8,10 +8,16 @@
 #define EVENT_BYTES_MAX (256LL << 20)
 #define BYTES_FOR_EACH_HOST (16LL << 20)
 #define HOSTS_WITH_FINDINGS_READ 2U
+/* The reels of more sources than this would take too much memory. */
+#define REELS_MAX 8U
 
+/* Makes a reel too, unless `reel` is NULL. That takes the observer's place. */
 static struct analysis *analyse(struct source *source, const struct analysis_observer *observer,
-                                struct progress *progress, struct outcome *outcome) {
+                                struct reel **reel, struct progress *progress,
+                                struct outcome *outcome) {
     struct analysis *analysis = analysis_create(observer);
+    if (reel)
+        *reel = reel_attach(analysis);
     *outcome = source_read(source, &analysis->catalog, analysis_add, analysis, progress);
     analysis_finish(analysis, outcome->ending.kind == ENDING_WHOLE);
     return analysis;
@@ -22,18 +28,18 @@ static const char *summary_mark(const struct analysis *analysis) {
 }
 
 /* The events make up for a summary that is missing or damaged. */
-static struct analysis *analyse_briefly(struct source *source, struct progress *progress,
-                                        struct outcome *outcome) {
+static struct analysis *analyse_briefly(struct source *source, struct reel **reel,
+                                        struct progress *progress, struct outcome *outcome) {
     struct source summary;
     if (source->prefers_summary && source_open_summary(&summary, source)) {
-        struct analysis *analysis = analyse(&summary, NULL, NULL, outcome);
+        struct analysis *analysis = analyse(&summary, NULL, NULL, NULL, outcome);
         source_free(&summary);
         if (outcome->ending.kind == ENDING_WHOLE && summary_mark(analysis))
             return analysis;
         analysis_free(analysis);
     }
     source->is_read_twice = true;
-    return analyse(source, NULL, progress, outcome);
+    return analyse(source, NULL, reel, progress, outcome);
 }
 
 /* Keeps the sources that can be used. Fails if none can, or if one that was named cannot. */
@@ -41,18 +47,23 @@ static bool analyse_all(struct study *study, unsigned flags) {
     struct inputs *inputs = &study->inputs;
     struct progress progress = progress_start(flags & STUDY_CATCH_UP ? stderr : NULL);
     bool failed = false;
+    bool wants_reels = (flags & STUDY_FOR_PAGE) && inputs->sources.count <= REELS_MAX;
     for (size_t i = 0; i < inputs->sources.count && !failed; i++) {
         struct source *source = &inputs->sources.items[i];
         if ((flags & STUDY_CATCH_UP) && source->format == FORMAT_RECORDING)
             recording_catch_up(source);
         progress_set_part(&progress, i, inputs->sources.count);
         struct outcome outcome;
-        struct analysis *analysis = analyse_briefly(source, &progress, &outcome);
+        struct reel *reel = NULL;
+        struct analysis *analysis =
+            analyse_briefly(source, wants_reels ? &reel : NULL, &progress, &outcome);
         if (!outcome.problem) {
             VEC_PUSH(&study->analyses, analysis);
             VEC_PUSH(&study->endings, outcome.ending);
+            VEC_PUSH(&study->reels, reel);
             continue;
         }
+        reel_free(reel);
         analysis_free(analysis);
         progress_wipe(&progress);
         failed = !source->was_found;
@@ -110,6 +121,9 @@ static void forget_analyses(struct study *study) {
         analysis_free(*analysis);
     VEC_FREE(&study->analyses);
     VEC_FREE(&study->endings);
+    VEC_EACH (reel, &study->reels)
+        reel_free(*reel);
+    VEC_FREE(&study->reels);
 }
 
 static bool make_report(struct study *study, unsigned flags) {
@@ -182,7 +196,7 @@ static bool choose_events(struct study *study) {
 static bool fills_gap(const struct report *report, struct source *source, struct map *adopted) {
     struct outcome outcome;
     source->prefers_summary = true;
-    struct analysis *analysis = analyse_briefly(source, NULL, &outcome);
+    struct analysis *analysis = analyse_briefly(source, NULL, NULL, &outcome);
     const struct catalog *catalog = &analysis->catalog;
     VEC(int32_t) ranks = {0};
     bool fits = true;
@@ -252,13 +266,36 @@ bool study_replay(struct study *study, size_t index, const struct analysis_obser
                   struct progress *progress) {
     struct source source = study->inputs.sources.items[index];
     struct outcome outcome;
-    analysis_free(analyse(&source, observer, progress, &outcome));
+    analysis_free(analyse(&source, observer, NULL, progress, &outcome));
     if (!outcome.problem)
         return true;
     progress_wipe(progress);
     log_message("%s: %s", source.path, outcome.problem);
     free(outcome.problem);
     return false;
+}
+
+bool study_has_events(const struct study *study, size_t index) {
+    return !summary_mark(study->analyses.items[index]);
+}
+
+const struct reel *study_reel(struct study *study, size_t index) {
+    struct reel **reel = &study->reels.items[index];
+    if (*reel || !study_has_events(study, index))
+        return *reel;
+    struct source source = study->inputs.sources.items[index];
+    struct outcome outcome;
+    struct analysis *again = analyse(&source, NULL, reel, NULL, &outcome);
+    /* A reel refers to the first reading's catalog, so the file must not have changed. */
+    const struct analysis *first = study->analyses.items[index];
+    if (outcome.problem || again->events != first->events ||
+        again->catalog.strings.count != first->catalog.strings.count) {
+        reel_free(*reel);
+        *reel = NULL;
+    }
+    free(outcome.problem);
+    analysis_free(again);
+    return *reel;
 }
 
 void study_free(struct study *study) {

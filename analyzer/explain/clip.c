@@ -230,7 +230,8 @@ struct clip clip_make(struct studio *studio, struct shot shot, size_t slices_max
     mark_list hand_overs = {0};
     VEC_EACH (mark, &studio->reel->marks) {
         mark_list *list = mark->kind == MARK_HAND_OVER ? &hand_overs : &marks;
-        if (mark->start < shot.end && mark->end >= shot.start)
+        int64_t reach = mark->kind == MARK_HAND_OVER ? 0 : SAMPLE_REACH;
+        if (mark->start < shot.end + reach && mark->end >= shot.start - reach)
             VEC_PUSH(list, *mark);
     }
     VEC_SORT(&marks, compare_marks);

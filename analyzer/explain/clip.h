@@ -7,6 +7,8 @@
 
 #define CHAIN_LINKS_MAX 7U
 #define LINK_DOINGS 3U
+/* A sample says nothing of a time further from it than this. */
+#define SAMPLE_REACH (30 * MILLISECOND)
 
 enum doing_kind {
     DOING_WORK,    /* on the device; `detail` is a work kind */
@@ -97,7 +99,8 @@ void clip_free(struct clip *clip);
 uint32_t clip_doing(struct studio *studio, struct doing doing, uint32_t stack);
 uint32_t clip_work_doing(struct studio *studio, const struct reel_work *work);
 
-/* `marks` are those that overlap the clip, by thread and then time; `hand_overs` go by time. */
+/* `marks` are those within a sample's reach of the clip, by thread and then time; `hand_overs` go
+ * by time. */
 void clip_add_threads(struct studio *studio, struct clip *clip, const mark_list *marks,
                       const mark_list *hand_overs);
 void clip_add_chain(struct clip *clip, struct clip_gap *gap, const mark_list *hand_overs,

@@ -2,8 +2,6 @@
 #include "explain/clip.h"
 
 #define THREAD_ROWS_MAX 20U
-/* A sample says nothing of a time further from it than this. */
-#define SAMPLE_REACH (30 * MILLISECOND)
 
 /* Why a thread is shown, from the least pressing reason to the most. */
 enum claim { NO_CLAIM, CLAIM_ACTIVE, CLAIM_LOADS, CLAIM_BLAMED, CLAIM_SUBMITS, CLAIM_TRAINS };
@@ -55,13 +53,13 @@ static segment_list draw_thread(struct studio *studio, struct shot shot, const s
                                 const struct mark *end) {
     segment_list slices = {0};
     const struct mark *code = first;
-    int64_t from = shot.start;
+    int64_t from = shot.start - SAMPLE_REACH;
     for (const struct mark *call = first; call < end; call++) {
         if (!is_call(call))
             continue;
         size_t count = slices.count;
         code = add_code(studio, &slices, code, end, from, call->start);
-        if (count == slices.count && from < call->start && from > shot.start)
+        if (count == slices.count && from < call->start && from > shot.start - SAMPLE_REACH)
             add_slice(&slices, from, call->start,
                       clip_doing(studio, (struct doing){.kind = DOING_BETWEEN}, call->stack), true);
         struct doing doing = {
@@ -70,7 +68,8 @@ static segment_list draw_thread(struct studio *studio, struct shot shot, const s
                   clip_doing(studio, doing, call->stack), false);
         from = MAX(from, call->end);
     }
-    add_code(studio, &slices, code, end, from, shot.end);
+    add_code(studio, &slices, code, end, from, shot.end + SAMPLE_REACH);
+    VEC_KEEP_IF(slice, &slices, slice->end > shot.start && slice->start < shot.end);
     return slices;
 }
 
@@ -88,13 +87,19 @@ static bool works_for(const struct catalog *catalog, uint32_t thread, uint32_t o
                                  (process->parent_pid == driver->pid || !process->used_cuda));
 }
 
+static bool serves_worker(const struct analysis *analysis, uint32_t thread, uint32_t owner) {
+    uint32_t process = analysis->catalog.threads.items[thread].process;
+    return process != owner && analysis->blame.main_threads.items[process] != thread;
+}
+
 static void stake(claim_list *claims, uint32_t thread, enum claim claim) {
     if (thread && thread < claims->count)
         claims->items[thread] = (uint8_t)MAX(claims->items[thread], claim);
 }
 
 static bool is_resting(const struct mark *mark) {
-    return mark->kind == MARK_SAMPLE || mark->kind == CALL_POLL || mark->kind >= CALL_SLEEP;
+    return mark->kind == MARK_SAMPLE || mark->kind == CALL_POLL || mark->kind == CALL_CONNECT ||
+           mark->kind >= CALL_SLEEP;
 }
 
 static claim_list find_claims(const struct studio *studio, struct shot shot, const mark_list *marks,
@@ -115,11 +120,15 @@ static claim_list find_claims(const struct studio *studio, struct shot shot, con
         if (claims.items[hand_over->thread])
             stake(&claims, hand_over->name, CLAIM_BLAMED);
     VEC_EACH (mark, marks) {
-        if (!works_for(&analysis->catalog, mark->thread, ledger->process))
+        if (mark->start >= shot.end || mark->end < shot.start ||
+            !works_for(&analysis->catalog, mark->thread, ledger->process))
             continue;
-        if (loads(analysis, mark->thread))
+        bool is_active = mark->kind == MARK_SCOPE || !is_resting(mark);
+        /* A worker at rest is news, but not so the threads that serve it. */
+        if (loads(analysis, mark->thread) &&
+            (is_active || !serves_worker(analysis, mark->thread, ledger->process)))
             stake(&claims, mark->thread, CLAIM_LOADS);
-        else if (mark->kind == MARK_SCOPE || !is_resting(mark))
+        else if (is_active)
             stake(&claims, mark->thread, CLAIM_ACTIVE);
     }
     return claims;

@@ -3,7 +3,6 @@
 #include "explain/shots.h"
 
 #define DEPTH_MAX 48U
-#define NODES_MAX 3000U
 #define NODE_SHARE_MIN 0.0005
 
 struct growing_node {
@@ -83,6 +82,7 @@ static void add_share(struct builder *builder, const struct share *share, uint32
             node = descend(builder, node, builder->path.items[builder->path.count - depth], share);
     descend(builder, node, 0, share);
     builder->nodes.items->node.ns += share->amount.ns;
+    builder->nodes.items->causes[share->cause] += share->amount.ns;
 }
 
 static int compare_sampled(const void *left, const void *right) {
@@ -133,9 +133,9 @@ static totals find_totals(const struct analysis *concluded, const struct device_
     return amounts;
 }
 
-static flame keep_largest(const struct builder *builder) {
+static flame keep_largest(const struct builder *builder, size_t nodes_max) {
     double least = NODE_SHARE_MIN * (double)builder->nodes.items->node.ns / 2;
-    for (size_t count = SIZE_MAX; count > NODES_MAX;) {
+    for (size_t count = SIZE_MAX; count > nodes_max;) {
         least = MAX(2 * least, 1);
         count = 0;
         VEC_EACH (grown, &builder->nodes)
@@ -154,12 +154,13 @@ static flame keep_largest(const struct builder *builder) {
     return kept;
 }
 
-flame flame_build(const struct analysis *concluded, const struct device_report *device) {
+flame flame_build(const struct analysis *concluded, const struct device_report *device,
+                  size_t nodes_max) {
     struct builder builder = {.analysis = concluded};
     VEC_PUSH(&builder.nodes, (struct growing_node){0});
     totals amounts = find_totals(concluded, device);
     add_totals(&builder, &amounts, concluded->ledgers.items[device->number].crowding);
-    flame kept = keep_largest(&builder);
+    flame kept = keep_largest(&builder, nodes_max);
     VEC_FREE(&amounts);
     VEC_FREE(&builder.nodes);
     VEC_FREE(&builder.path);

@@ -17,6 +17,7 @@ typedef VEC(struct flame_node) flame;
 
 /* Of the steady state, or without steps the whole window; past the disk cap, of the kept events.
  * Of each run of library frames, only the first and the last are kept. */
-flame flame_build(const struct analysis *concluded, const struct device_report *device);
+flame flame_build(const struct analysis *concluded, const struct device_report *device,
+                  size_t nodes_max);
 
 #endif

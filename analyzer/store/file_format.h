@@ -17,6 +17,7 @@
 /* The fact that marks one. Its value lists the causes of findings that only the events can give. */
 #define SUMMARY_FACT "summary"
 #define REPORT_FILE "report.txt"
+#define PAGE_FILE "report.html"
 #define FILE_MAGIC "GPUWHY\r\n"
 #define FILE_VERSION 4U
 #define BLOCK_BYTES_MAX (16U << 20)

@@ -77,7 +77,8 @@ def test_run_reports_on_stderr_and_in_the_folder(faults, tmp_path):
     (folder,) = tmp_path.glob("gpuwhy-*")
     saved = (folder / "report.txt").read_text()
     assert result.stdout == ""
-    assert result.stderr == f"gpuwhy: recording to {folder.name}\n\n{saved}"
+    page = f"gpuwhy: the timeline is in {folder.name}/report.html\n"
+    assert result.stderr == f"gpuwhy: recording to {folder.name}\n\n{saved}{page}"
     assert gpuwhy("report", cwd=tmp_path).stdout == saved
 
 

@@ -5,7 +5,7 @@ $(BUILD)/obj/tests/ranks/%.o: tests/ranks/%.c
 	$(COMPILE) $(ANALYZER_INCLUDES) -c -o $@ $<
 
 $(BUILD)/generate-ranks: $(BUILD)/obj/tests/ranks/generate.o \
-		$(patsubst %.c,$(BUILD)/obj/%.o,analyzer/cli/study.c analyzer/cli/closing.c \
+		$(patsubst %.c,$(BUILD)/obj/%.o,analyzer/cli/study.c analyzer/cli/closing.c analyzer/cli/page.c \
 		$(filter-out analyzer/cli/%,$(ANALYZER_SOURCES)))
 	$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
 

@@ -1,0 +1,152 @@
+/* One device's average step, findings, course and figures. */
+#include "explain/shots.h"
+#include "page/parts.h"
+#include "render/card.h"
+#include "render/course.h"
+#include "render/fill.h"
+#include "render/finding.h"
+#include "render/overview.h"
+
+static void write_step(json_writer json, const struct device_report *device) {
+    static const char *const KINDS[] = {[ROW_WORKING] = "working",
+                                        [ROW_COMMUNICATING] = "communicating",
+                                        [ROW_WAITING] = "waiting",
+                                        [ROW_REST] = "rest"};
+    struct row rows[OVERVIEW_ROWS_MAX];
+    size_t count = overview_rows(device, rows);
+    json_open_object(json, "step");
+    page_write_text(json, "title", overview_rows_title(device));
+    json_open_array(json, "rows");
+    for (const struct row *row = rows; row < rows + count; row++) {
+        json_open_object(json, NULL);
+        json_string(json, "kind",
+                    row->kind == ROW_IDLE ? cause_name(row->cause) : KINDS[row->kind]);
+        json_string(json, "label", row->label);
+        json_string(json, "time", duration_label((double)row->ns / report_steps(device)).text);
+        json_real(json, "share", (double)row->ns / report_window_ns(device));
+        json_string(json, "site", site_label(row->site).text);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    json_close_object(json);
+}
+
+static bool is_same_site(struct site a, struct site b) {
+    return a.line == b.line && a.file && b.file && strcmp(a.file, b.file) == 0;
+}
+
+/* Where the GPU waits; and for workers, the line that keeps them so long. */
+static void write_excerpts(json_writer json, const struct view *view, enum cause cause) {
+    const struct evidence *evidence = &view->device->evidence[cause];
+    struct site site = evidence->sites[0].site;
+    struct site upstream = report_detail_on(view->device, cause)->upstream.hottest[0].site;
+    page_write_excerpt(json, view, site.file ? site : evidence->labels[0].site);
+    if (cause == CAUSE_DATA_LOADING && upstream.file && !is_same_site(site, upstream))
+        page_write_excerpt(json, view, upstream);
+}
+
+static void write_finding(json_writer json, const struct report *report, const struct view *view,
+                          const struct finding *finding) {
+    json_open_object(json, NULL);
+    json_string(json, "kind", cause_name(finding->cause));
+    json_string(json, "label", finding_label(report, finding));
+    json_string(json, "headline", finding_headline(report, finding));
+    page_write_sentences(json, "evidence", finding_evidence(report, finding));
+    page_write_text(json, "fix", finding_fix(report, finding));
+    page_write_text(json, "otherFix", advice_other_fix(view->device, finding->cause));
+    page_write_text(json, "prediction", finding_prediction(report, finding));
+    if (finding->predicted_speedup > 0)
+        json_string(json, "gain", factor_label(finding->predicted_speedup).text);
+    json_open_array(json, "excerpts");
+    if (!finding_is_only_lateness(finding))
+        write_excerpts(json, view, finding->cause);
+    json_close_array(json);
+    json_close_object(json);
+}
+
+static void write_stretch(json_writer json, const char *key, const struct period_summary *figures) {
+    if (figures->window_ns <= 0)
+        return;
+    json_open_object(json, key);
+    json_integer(json, "ns", figures->window_ns);
+    json_integer(json, "busy", figures->busy_ns);
+    page_write_causes(json, "causes", figures->causes);
+    json_close_object(json);
+}
+
+static void write_course(json_writer json, const struct view *view) {
+    const struct device_report *device = view->device;
+    json_open_object(json, "course");
+    json_open_array(json, "points");
+    for (size_t i = 0; device->has_steps && i < device->trend_count; i++) {
+        const struct trend_point *point = &device->trend[i];
+        json_open_object(json, NULL);
+        json_integer(json, "start", point->start - device->origin);
+        json_integer(json, "end", point->end - device->origin);
+        json_integer(json, "ns", point->busy_ns + course_idle_ns(point));
+        json_integer(json, "steps", (int64_t)point->steps);
+        json_integer(json, "busy", point->busy_ns);
+        page_write_causes(json, "causes", point->causes);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    if (device->has_steps) {
+        const struct digest *run = shots_whole_run(view->analysis, device);
+        write_stretch(json, "before", &run->lead.figures);
+        /* The rest of the last step is always there. */
+        if ((double)run->tail.figures.window_ns >= 2 * report_step_ns(device))
+            write_stretch(json, "after", &run->tail.figures);
+    }
+    page_write_sentences(json, "drift", overview_drift(device));
+    page_write_sentences(json, "stalls", course_stalls(device));
+    json_close_object(json);
+}
+
+static void write_fill(json_writer json, const struct device_report *device) {
+    struct fill_figure figures[FILL_FIGURES];
+    fill_figures(device, figures);
+    json_open_object(json, "fill");
+    json_string(json, "title", fill_title(device).text);
+    json_open_array(json, "figures");
+    for (size_t i = 0; i < FILL_FIGURES; i++) {
+        json_open_object(json, NULL);
+        json_string(json, "share", figures[i].share.text);
+        json_string(json, "name", figures[i].name);
+        json_string(json, "explanation", figures[i].explanation.text);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    json_open_array(json, "kernels");
+    for (size_t i = 0; device->fill.kernel_ns > 0 && i < device->fill.top_count; i++) {
+        struct fill_kernel kernel = fill_kernel(&device->fill, i);
+        json_open_array(json, NULL);
+        json_string(json, NULL, kernel.name.text);
+        json_string(json, NULL, kernel.time.text);
+        json_string(json, NULL, kernel.filled.text);
+        json_close_array(json);
+    }
+    json_close_array(json);
+    sentences on_card = {0};
+    card_describe(device, &on_card);
+    page_write_sentences(json, "card", on_card);
+    json_close_object(json);
+}
+
+void page_write_device(json_writer json, const struct report *report, const struct view *view) {
+    const struct device_report *device = view->device;
+    json_string(json, "label", device_label(device).text);
+    json_open_array(json, "causeLabels");
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        json_string(json, NULL, advice_cause_label(device, cause));
+    json_close_array(json);
+    write_step(json, device);
+    json_open_array(json, "findings");
+    VEC_EACH (finding, &report->findings)
+        if (&report->devices.items[finding->device] == device)
+            write_finding(json, report, view, finding);
+    json_close_array(json);
+    page_write_text(json, "allFixes", overview_all_fixes(report, device, true));
+    page_write_sentences(json, "innocent", advice_innocent(device));
+    write_course(json, view);
+    write_fill(json, device);
+}

@@ -1,0 +1,29 @@
+/* A device's tree of idle stacks: for each node its parent, time, cause, name and place. */
+#include "explain/flame.h"
+
+#include "explain/summary.h"
+#include "page/parts.h"
+#include "render/units.h"
+
+void page_write_flame(json_writer json, const struct view *view, size_t nodes_max) {
+    flame nodes = flame_build(view->analysis, view->device, nodes_max);
+    json_open_object(json, "flame");
+    json_bool(json, "isRecent", view->device->recent);
+    json_open_array(json, "nodes");
+    VEC_EACH (node, &nodes) {
+        json_open_array(json, NULL);
+        json_integer(json, NULL, node->parent);
+        json_integer(json, NULL, node->ns);
+        json_integer(json, NULL, node->cause);
+        if (node->frame) {
+            struct site site = summary_site(&view->analysis->catalog, node->frame);
+            json_string(json, NULL, site.file && site.line ? site.function : "");
+            json_string(json, NULL, site_label(site).text);
+            json_integer(json, NULL, node->is_users);
+        }
+        json_close_array(json);
+    }
+    json_close_array(json);
+    json_close_object(json);
+    VEC_FREE(&nodes);
+}

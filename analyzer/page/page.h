@@ -1,0 +1,27 @@
+/* The report as one HTML file. Its scripts draw it from a block of JSON, and only ever as text. */
+#ifndef GPUWHY_PAGE_PAGE_H
+#define GPUWHY_PAGE_PAGE_H
+
+#include "explain/reel.h"
+#include "store/file_format.h"
+
+#define PAGE_BYTES_MAX 4900000U
+
+/* Always begins with this. */
+#define PAGE_START "<!DOCTYPE html>\n<!-- gpuwhy"
+
+/* A device that the page shows in detail. */
+struct view {
+    const struct device_report *device;
+    const struct analysis *analysis;
+    const struct file_header *header;
+    const struct reel *reel; /* NULL if its events were not read */
+};
+
+typedef VEC(struct view) view_list;
+
+/* A new text with as much detail as fits; NULL if even the least does not. The first view is the
+ * one that the page opens on. */
+char *page_render(const struct report *report, const view_list *views, size_t bytes_max);
+
+#endif

@@ -1,0 +1,1 @@
+$(BUILD)/obj/analyzer/page/page.o: $(wildcard analyzer/page/web/*)

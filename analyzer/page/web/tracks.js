@@ -1,0 +1,101 @@
+// Draws a clip's rows on a canvas, for the times from `scene.from` to `scene.to`.
+import { duration } from "./data.js";
+import { easel, fitted } from "./paint.js";
+
+export const AXIS_HEIGHT = 22;
+export const ROW_HEIGHT = 26;
+const MARGIN = 3;
+const TICK_SPACING = 90;
+const LABELLED_WIDTH = 30;
+
+export function tracksHeight(clip) {
+  return AXIS_HEIGHT + clip.rows.length * ROW_HEIGHT;
+}
+
+function tickStep(least) {
+  const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
+  return power * [1, 2, 5, 10].find((factor) => factor * power >= least);
+}
+
+/** With as many digits as it takes to tell it from the next. */
+function tickText(time, step, last) {
+  const [size, unit] = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]].find(([size]) => last >= size) ??
+    [1, "ns"];
+  return `${(time / size).toFixed(Math.max(0, Math.ceil(Math.log10(size / step) - 1e-9)))} ${unit}`;
+}
+
+function drawAxis({ context, width, color, x }, { from, to, clip }) {
+  const step = tickStep((to - from) * TICK_SPACING / width);
+  for (let time = Math.ceil(from / step) * step; time <= to; time += step) {
+    const text = tickText(time, step, to);
+    context.fillStyle = color("rule");
+    context.fillRect(Math.round(x(time)), 4, 1, tracksHeight(clip));
+    context.fillStyle = color("muted");
+    if (x(time) + 4 + context.measureText(text).width <= width) {
+      context.fillText(text, x(time) + 4, AXIS_HEIGHT / 2);
+    }
+  }
+}
+
+function drawLabel({ context, color }, item, left, right, middle) {
+  const isGap = !item.doing;
+  const site = isGap ? duration(item.ns) : item.doing.site;
+  const long = site && site !== item.name ? `${item.name} · ${site}` : item.name;
+  const room = right - left - 12;
+  const text = context.measureText(long).width <= room ? long : fitted(context, item.name, room);
+  if (!text) return;
+  if (isGap) {
+    context.fillStyle = color("plate");
+    context.fillRect(left + 3, middle - 8, context.measureText(text).width + 6, 16);
+  }
+  context.fillStyle = color("text");
+  context.fillText(text, left + 6, middle + 0.5);
+}
+
+function drawRow(stage, row, top, { from, to }) {
+  const { context, width, paint, x } = stage;
+  for (const item of row.items) {
+    if (item.end < from || item.start > to) continue;
+    const left = Math.max(x(item.start), 0);
+    const right = Math.min(x(item.end), width);
+    const whole = ROW_HEIGHT - 2 * MARGIN;
+    // Merged gaps are as tall as they are idle.
+    const height = item.count > 1 && !item.doing
+      ? Math.max(whole * item.ns / (item.end - item.start), 1)
+      : whole;
+    context.fillStyle = paint(item.kind);
+    const drawn = right - left > 4 ? right - left - 0.75 : Math.max(right - left, 0.3);
+    context.fillRect(left, top + MARGIN + whole - height, drawn, height);
+    if (right - left >= LABELLED_WIDTH) drawLabel(stage, item, left, right, top + ROW_HEIGHT / 2);
+  }
+}
+
+function outline({ context, color, x, width }, item, row, dashes) {
+  const left = Math.max(x(item.start), 1);
+  const right = Math.min(x(item.end), width - 1);
+  if (right < left - 2) return;
+  Object.assign(context, { strokeStyle: color("text"), lineWidth: dashes.length ? 1 : 2 });
+  context.setLineDash(dashes);
+  const top = AXIS_HEIGHT + row * ROW_HEIGHT + MARGIN - 1;
+  context.strokeRect(left, top, Math.max(right - left, 1), ROW_HEIGHT - 2 * MARGIN + 2);
+}
+
+export function drawTracks(canvas, scene) {
+  const { clip, from, to, row } = scene;
+  const stage = easel(canvas, tracksHeight(clip));
+  if (!stage.width) return;
+  const { context, color } = stage;
+  const x = stage.x = (time) => (time - from) * stage.width / (to - from);
+  const selected = clip.rows[row].items[scene.place];
+  if (selected && !selected.doing) {
+    const left = Math.max(x(selected.start), 0);
+    context.fillStyle = color("highlight");
+    const right = Math.min(x(selected.end), stage.width);
+    context.fillRect(left, AXIS_HEIGHT, Math.max(right - left, 0), tracksHeight(clip));
+  }
+  drawAxis(stage, scene);
+  clip.rows.forEach((each, place) => drawRow(stage, each, AXIS_HEIGHT + place * ROW_HEIGHT, scene));
+  if (!selected) return;
+  selected.chain?.forEach((link) => outline(stage, selected, link.row, [4, 3]));
+  outline(stage, selected, row, []);
+}

@@ -1,0 +1,108 @@
+/* The texts that the page's scripts show. They fill in each %s. */
+#include "page/parts.h"
+#include "render/language.h"
+
+static const struct {
+    const char *key;
+    const char *text;
+} WORDS[] = {
+    {"starved", TR_LATER("GPU starved")},
+    {"busy", TR_LATER("GPU busy")},
+    {"unused", TR_LATER("GPU unused")},
+    {"inconclusive", TR_LATER("Inconclusive")},
+    {"simulated", TR_LATER("Simulated GPU")},
+    {"estimated", TR_LATER("Estimated times")},
+    {"incomplete", TR_LATER("Incomplete recording")},
+    {"darkTheme", TR_LATER("Dark theme")},
+    {"sections", TR_LATER("Sections")},
+    {"detailsOf", TR_LATER("Details of")},
+    {"findings", TR_LATER("Findings")},
+    {"noFindings", TR_LATER("Nothing is both large and certain enough to be a finding.")},
+    {"predictedGain", TR_LATER("predicted gain")},
+    {"fix", TR_LATER("Fix: %s")},
+    {"otherFix", TR_LATER("Or: %s")},
+    {"innocent", TR_LATER("Not the problem")},
+    {"notes", TR_LATER("Notes")},
+    {"course", TR_LATER("Over the run")},
+    {"noCourse", TR_LATER("Without steps, the run is not divided up.")},
+    {"before", TR_LATER("before the steady steps")},
+    {"after", TR_LATER("after the last step")},
+    {"stretch", TR_LATER("From %s to %s of the job")},
+    {"stepsOf", TR_LATER("Steps: %s, of %s each")},
+    {"stalls", TR_LATER("Worst stalls")},
+    {"timeline", TR_LATER("Timeline")},
+    {"typicalStep", TR_LATER("Typical step")},
+    {"slowStep", TR_LATER("Slow step")},
+    {"partOfRun", TR_LATER("Part of the run")},
+    {"wholeRun", TR_LATER("Whole run")},
+    {"clipStart", TR_LATER("It begins %s into the job.")},
+    {"sampledSteps", TR_LATER("Only some steps were kept for drawing: those around the longest "
+                              "gaps, and a few others.")},
+    {"merged", TR_LATER("Events briefer than %s are merged or left out.")},
+    {"threadsLeftOut", TR_LATER("Threads not shown: %s.")},
+    {"estimatedWork", TR_LATER("The GPU's work is estimated from the calls that launched it.")},
+    {"noEvents", TR_LATER("Only a summary of this GPU was read; --whole reads its events.")},
+    {"noRoom", TR_LATER("The timeline did not fit in the space that was left; gpuwhy report --html "
+                        "makes a full page.")},
+    {"noClips", TR_LATER("No events are kept for the period that the report is about.")},
+    {"timelineHelp",
+     TR_LATER("Click a gap for its chain of blame. Drag to pan, and scroll with Ctrl to zoom. "
+              "Keys: arrows select, Enter zooms to the selection, + and - zoom, 0 shows all.")},
+    {"zoomIn", TR_LATER("Zoom in")},
+    {"zoomOut", TR_LATER("Zoom out")},
+    {"showAll", TR_LATER("Show all")},
+    {"idleRow", TR_LATER("GPU idle, by cause")},
+    {"longestGaps", TR_LATER("Longest gaps")},
+    {"gap", TR_LATER("The GPU is idle for %s")},
+    {"gaps", TR_LATER("%s brief gaps, %s in all")},
+    {"gapsMerged",
+     TR_LATER("These are too brief to be drawn apart, so they have no single chain of blame.")},
+    {"chain", TR_LATER("Chain of blame")},
+    {"awaits", TR_LATER("The GPU waits for its next work: %s")},
+    {"copying", TR_LATER("The GPU does nothing else during %s")},
+    {"noLaunch", TR_LATER("The call that launched the next work is not on record.")},
+    {"queued", TR_LATER("For the last %s that work had been launched, and had not started.")},
+    {"firstLink", TR_LATER("It is launched by %s, which spends %s on:")},
+    {"nextLink", TR_LATER("That waits for %s, which spends %s on:")},
+    {"nothingSeen", TR_LATER("briefer things, or things not on record")},
+    {"at", TR_LATER("at %s")},
+    {"upTo", TR_LATER("up to %s")},
+    {"events", TR_LATER("%s brief events over %s, of which this is the longest")},
+    {"kernel", TR_LATER("kernel")},
+    {"collective", TR_LATER("collective")},
+    {"copy", TR_LATER("copy")},
+    {"cuda", TR_LATER("CUDA call")},
+    {"io", TR_LATER("input and output")},
+    {"wait", TR_LATER("blocked")},
+    {"code", TR_LATER("code")},
+    {"sampled", TR_LATER("code, from samples")},
+    {"between", TR_LATER("not seen")},
+    {"flame", TR_LATER("Idle time by stack")},
+    {"flameHelp",
+     TR_LATER("Callers are above what they call, and width is idle time. Your own code is in bold. "
+              "Click a frame to widen it. Keys: arrows move, Enter widens, Escape shows all.")},
+    {"flameRecent", TR_LATER("This covers only the part of the run whose events are kept.")},
+    {"chiefly", TR_LATER("chiefly %s")},
+    {"allIdle", TR_LATER("all idle time")},
+    {"shareOfIdle", TR_LATER("%s of idle time (%s)")},
+    {"ranks", TR_LATER("All GPUs")},
+    {"ranksHelp", TR_LATER("Each figure is a share of that GPU's step.")},
+    {"grouped", TR_LATER("Each tile stands for %s GPUs, and shows the highest of them.")},
+    {"notable", TR_LATER("The GPUs that stand out")},
+    {"shading", TR_LATER("Shade by")},
+    {"late", TR_LATER("late")},
+    {"computes", TR_LATER("computes")},
+    {"idle", TR_LATER("idle")},
+    {"waits", TR_LATER("waits for others")},
+    {"holdsUp", TR_LATER("others wait for it")},
+    {"topKernels", TR_LATER("top kernels")},
+    {"time", TR_LATER("time")},
+    {"filled", TR_LATER("filled")},
+};
+
+void page_write_words(json_writer json) {
+    json_open_object(json, "words");
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
+        json_string(json, WORDS[i].key, tr(WORDS[i].text));
+    json_close_object(json);
+}
