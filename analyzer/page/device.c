@@ -135,6 +135,7 @@ static void write_fill(json_writer json, const struct device_report *device) {
 void page_write_device(json_writer json, const struct report *report, const struct view *view) {
     const struct device_report *device = view->device;
     json_string(json, "label", device_label(device).text);
+    json_integer(json, "order", device - report->devices.items);
     json_open_array(json, "causeLabels");
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         json_string(json, NULL, advice_cause_label(device, cause));

@@ -11,6 +11,7 @@ enum { SHARE_WORKING = CAUSE_COUNT, SHARE_IDLE, SHARE_WAITS, SHARE_HOLDS_UP, SHA
 struct tile {
     double shares[SHARE_COUNT];
     bool is_late;
+    bool lacks_steps;
     int64_t view; /* -1 for none */
 };
 
@@ -28,6 +29,7 @@ static void add_device(struct tile *tile, const struct device_report *device,
     for (size_t i = 0; i < SHARE_COUNT; i++)
         tile->shares[i] = MAX(tile->shares[i], ns[i] / report_window_ns(device));
     tile->is_late |= exchange->lateness != NOT_LATE;
+    tile->lacks_steps |= !device->has_steps;
     VEC_EACH (view, views)
         if (view->device == device && tile->view < 0)
             tile->view = view - views->items;
@@ -47,6 +49,8 @@ static void write_tile(json_writer json, const struct device_report *first, size
             format_text("%s … %s", device_label(first).text, device_label(first + count - 1).text));
     if (tile.is_late)
         json_bool(json, "isLate", true);
+    if (tile.lacks_steps)
+        json_bool(json, "lacksSteps", true);
     if (tile.view >= 0)
         json_integer(json, "view", tile.view);
     json_open_array(json, "shares");
@@ -62,6 +66,11 @@ void page_write_ranks(json_writer json, const struct report *report, const view_
     size_t group = (count + tiles_max - 1) / tiles_max;
     sentences lines = {0};
     ranks_describe(report, &lines);
+    /* The table says what a line for each device would. */
+    size_t repeated = count <= RANK_LINES_MAX ? count : 0;
+    for (size_t i = 0; i < repeated; i++)
+        free(lines.items[i]);
+    VEC_DROP_FIRST(&lines, repeated);
     json_open_object(json, "ranks");
     page_write_sentences(json, "lines", lines);
     json_open_array(json, "causeLabels");

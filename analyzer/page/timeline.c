@@ -6,6 +6,7 @@
 #include "render/kernel_name.h"
 #include "render/language.h"
 #include "render/units.h"
+#include "util/text.h"
 
 /* The doings that some clip shows, numbered from 1 in order of appearance. */
 struct cast {
@@ -25,6 +26,7 @@ static void write_span(json_writer json, const struct clip *clip, const struct s
     json_integer(json, NULL, slice->start - clip->shot.start);
     json_integer(json, NULL, slice->end - slice->start);
     json_integer(json, NULL, slice->count);
+    json_integer(json, NULL, slice->ns);
 }
 
 static void write_chain(json_writer json, struct cast *cast, const struct clip *clip,
@@ -49,7 +51,6 @@ static void write_gaps(json_writer json, struct cast *cast, const struct clip *c
     VEC_EACH (slice, &clip->idle) {
         const struct clip_gap *gap = &clip->gaps.items[slice->doing];
         write_span(json, clip, slice);
-        json_integer(json, NULL, slice->ns);
         json_integer(json, NULL, gap->label.cause);
         page_write_causes(json, NULL, gap->label.causes);
         json_string(json, NULL, site_label(gap->label.site).text);
@@ -73,6 +74,14 @@ static char *name_row(const struct catalog *catalog, const struct clip_row *row)
     return format_text(tr("thread %u"), thread->tid);
 }
 
+/* PyTorch's traces have names such as "thread 25286 (python3)". */
+static char *name_thread(const struct catalog *catalog, uint32_t thread) {
+    const char *name = catalog_text(catalog, catalog->threads.items[thread].name);
+    const char *inner =
+        starts_with(name, "thread ") && ends_with(name, ")") ? strchr(name, '(') : NULL;
+    return inner ? format_text("%.*s", (int)strlen(inner) - 2, inner + 1) : format_text("%s", name);
+}
+
 static void write_row(json_writer json, struct cast *cast, const struct clip *clip,
                       const struct clip_row *row) {
     const struct catalog *catalog = &cast->studio.concluded->catalog;
@@ -81,7 +90,7 @@ static void write_row(json_writer json, struct cast *cast, const struct clip *cl
     if (row->role == ROW_OF_STREAM)
         json_bool(json, "onGpu", true);
     else
-        json_string(json, "thread", catalog_text(catalog, catalog->threads.items[row->id].name));
+        page_write_text(json, "thread", name_thread(catalog, row->id));
     json_open_array(json, "slices");
     VEC_EACH (slice, &row->slices) {
         write_span(json, clip, slice);
@@ -92,14 +101,17 @@ static void write_row(json_writer json, struct cast *cast, const struct clip *cl
 }
 
 static void write_clip(json_writer json, struct cast *cast, const struct clip *clip,
-                       int64_t origin) {
+                       const struct device_report *device) {
     static const char *const KINDS[] = {[SHOT_TYPICAL] = "typicalStep",
                                         [SHOT_SLOW] = "slowStep",
                                         [SHOT_PART] = "partOfRun",
                                         [SHOT_WHOLE_RUN] = "wholeRun"};
     json_open_object(json, NULL);
-    json_string(json, "kind", KINDS[clip->shot.kind]);
-    json_integer(json, "at", clip->shot.start - origin);
+    json_string(json, "kind",
+                device->has_steps && device->steps == 1 && clip->shot.kind == SHOT_TYPICAL
+                    ? "onlyStep"
+                    : KINDS[clip->shot.kind]);
+    json_integer(json, "at", clip->shot.start - device->origin);
     json_integer(json, "ns", clip->shot.end - clip->shot.start);
     json_integer(json, "resolution", clip->resolution);
     json_integer(json, "threadsLeftOut", (int64_t)clip->threads_left_out);
@@ -181,7 +193,7 @@ void page_write_timeline(json_writer json, const struct view *view, size_t slice
     json_open_array(json, "clips");
     VEC_EACH (shot, &shots.list) {
         struct clip clip = clip_make(&cast.studio, *shot, slices_max / shots.list.count);
-        write_clip(json, &cast, &clip, view->device->origin);
+        write_clip(json, &cast, &clip, view->device);
         clip_free(&clip);
     }
     json_close_array(json);

@@ -32,6 +32,7 @@ static const struct {
     {"stalls", TR_LATER("Worst stalls")},
     {"timeline", TR_LATER("Timeline")},
     {"typicalStep", TR_LATER("Typical step")},
+    {"onlyStep", TR_LATER("The only step")},
     {"slowStep", TR_LATER("Slow step")},
     {"partOfRun", TR_LATER("Part of the run")},
     {"wholeRun", TR_LATER("Whole run")},
@@ -64,13 +65,13 @@ static const struct {
     {"queued", TR_LATER("For the last %s that work had been launched, and had not started.")},
     {"firstLink", TR_LATER("It is launched by %s, which spends %s on:")},
     {"nextLink", TR_LATER("That waits for %s, which spends %s on:")},
-    {"nothingSeen", TR_LATER("briefer things, or things not on record")},
-    {"at", TR_LATER("at %s")},
-    {"upTo", TR_LATER("up to %s")},
+    {"nothingSeen", TR_LATER("many briefer things, or nothing on record")},
+    {"at", TR_LATER("%s at %s")},
+    {"upTo", TR_LATER("%s, up to %s")},
     {"events", TR_LATER("%s brief events over %s, of which this is the longest")},
-    {"kernel", TR_LATER("kernel")},
-    {"collective", TR_LATER("collective")},
-    {"copy", TR_LATER("copy")},
+    {"kernel", TR_LATER("GPU kernel")},
+    {"collective", TR_LATER("collective kernel")},
+    {"copy", TR_LATER("GPU copy")},
     {"cuda", TR_LATER("CUDA call")},
     {"io", TR_LATER("input and output")},
     {"wait", TR_LATER("blocked")},
@@ -82,17 +83,18 @@ static const struct {
      TR_LATER("Callers are above what they call, and width is idle time. Your own code is in bold. "
               "Click a frame to widen it. Keys: arrows move, Enter widens, Escape shows all.")},
     {"flameRecent", TR_LATER("This covers only the part of the run whose events are kept.")},
-    {"chiefly", TR_LATER("chiefly %s")},
+    {"chiefly", TR_LATER("Chief cause: %s")},
     {"allIdle", TR_LATER("all idle time")},
     {"shareOfIdle", TR_LATER("%s of idle time (%s)")},
     {"ranks", TR_LATER("All GPUs")},
     {"ranksHelp", TR_LATER("Each figure is a share of that GPU's step.")},
     {"grouped", TR_LATER("Each tile stands for %s GPUs, and shows the highest of them.")},
-    {"notable", TR_LATER("The GPUs that stand out")},
+    {"notable", TR_LATER("The latest and the idlest")},
     {"shading", TR_LATER("Shade by")},
+    {"noSteps", TR_LATER("no steps")},
     {"late", TR_LATER("late")},
     {"computes", TR_LATER("computes")},
-    {"idle", TR_LATER("idle")},
+    {"idle", TR_LATER("idle in all")},
     {"waits", TR_LATER("waits for others")},
     {"holdsUp", TR_LATER("others wait for it")},
     {"topKernels", TR_LATER("top kernels")},
@@ -104,5 +106,6 @@ void page_write_words(json_writer json) {
     json_open_object(json, "words");
     for (size_t i = 0; i < COUNT_OF(WORDS); i++)
         json_string(json, WORDS[i].key, tr(WORDS[i].text));
+    json_string(json, "betweenSentences", language_is_unspaced() ? "" : " ");
     json_close_object(json);
 }

@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-#define ROWS_MAX 8U
 #define LATE_ROWS_MAX 3U
 #define RANGES_NAMED_MAX 8U
 #define EPISODES_MAX 5U
@@ -244,7 +243,7 @@ static void add_episodes(const struct ranks *ranks, sentences *lines) {
 }
 
 void ranks_describe(const struct report *report, sentences *lines) {
-    if (report->devices.count > ROWS_MAX)
+    if (report->devices.count > RANK_LINES_MAX)
         add_many(report, lines);
     else
         VEC_EACH (device, &report->devices)

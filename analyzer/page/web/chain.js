@@ -7,12 +7,12 @@ const SHOWN_CAUSE_SHARE = 0.005;
 const SHOWN_REST_SHARE = 0.25;
 
 function doingText({ kind, name, target, inner, site }) {
-  const place = kind === "between" ? words.upTo : words.at;
-  return [
+  const what = [
     kind === "between" ? name : element("code", name),
     [target, inner].map((text) => text && [" ", element("code.aside", text)]),
-    site && site !== name && [" ", phrase(place, element("code.place", site))],
   ];
+  if (!site || site === name) return what;
+  return phrase(kind === "between" ? words.upTo : words.at, what, element("code.place", site));
 }
 
 function linkText(link, place, clip) {
@@ -77,6 +77,6 @@ export function describeItem(item, row, clip, view) {
 /** One line, for a tooltip. */
 export function itemSummary(item) {
   const site = item.doing ? item.doing.site : item.site;
-  const length = duration(item.ns ?? item.end - item.start);
+  const length = duration(item.ns);
   return [length, item.name, site !== item.name && site].filter(Boolean).join(" · ");
 }

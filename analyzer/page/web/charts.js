@@ -3,7 +3,7 @@ import { causesOf, clamp, duration, percent, report, say, words } from "./data.j
 import { bullets, element, fill, note, onKeys, readout, section } from "./elements.js";
 import { background, legend, swatch } from "./paint.js";
 
-const LABELLED_SHARE = 0.12;
+const LABELLED_SHARE = 0.02;
 const MENTIONED_SHARE = 0.005;
 
 function band(kind, share, ...children) {
@@ -14,7 +14,11 @@ function band(kind, share, ...children) {
 
 export function stepSection({ step }) {
   const bands = step.rows.map(({ kind, label, share }) =>
-    band(kind, share, share >= LABELLED_SHARE && element("span", `${label} ${percent(share)}`))
+    band(
+      kind,
+      share,
+      share >= LABELLED_SHARE && [element("span", percent(share)), element("span", label)],
+    )
   );
   const rows = step.rows.map((row) =>
     element(

@@ -2,7 +2,7 @@
 import { chunks, report, words } from "./data.js";
 
 const GAP_FIELDS = 11;
-const SLICE_FIELDS = 4;
+const SLICE_FIELDS = 5;
 
 function unpackGap(fields, view) {
   const [start, length, count, ns, cause, causes, site, work, isCopy, queued, chain] = fields;
@@ -27,9 +27,9 @@ function unpackGap(fields, view) {
   };
 }
 
-function unpackSlice([start, length, count, number], view) {
+function unpackSlice([start, length, count, ns, number], view) {
   const doing = view.timeline.doings[number];
-  return { start, end: start + length, count, kind: doing.kind, name: doing.name, doing };
+  return { start, end: start + length, count, ns, kind: doing.kind, name: doing.name, doing };
 }
 
 export function unpackClip(clip, view) {

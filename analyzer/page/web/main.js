@@ -43,13 +43,15 @@ function verdictHeader() {
   );
 }
 
+const views = [...report.views].sort((a, b) => a.order - b.order);
+const chief = views.indexOf(report.views[0]);
 const picker = element("div.picker");
 const ofDevice = element("div");
 const ofFill = element("div");
 const links = element("nav", { "aria-label": words.sections });
 
 function showView(place) {
-  const view = report.views[place];
+  const view = views[place];
   const parts = view
     ? [stepSection, findingsSection, courseSection, timelineSection, flameSection]
     : [findingsSection];
@@ -67,14 +69,14 @@ function showView(place) {
 }
 
 function openView(place) {
-  const choice = picker.querySelectorAll("button")[place];
+  const choice = picker.querySelectorAll("button")[views.indexOf(report.views[place])];
   choice?.click();
   choice?.focus();
 }
 
 document.title = `gpuwhy: ${report.title}`;
 if (report.views.length > 1) {
-  fill(picker, words.detailsOf, choices(report.views.map((view) => view.label), showView));
+  fill(picker, words.detailsOf, choices(views.map((view) => view.label), showView, chief));
 }
 document.body.append(
   element("div.top", element("b.brand", "gpuwhy"), links, themeButton()),
@@ -88,4 +90,4 @@ document.body.append(
     report.notes.length > 0 && section("notes", words.notes, bullets(report.notes)),
   ),
 );
-showView(0);
+showView(chief);

@@ -33,19 +33,26 @@ function chooseColumns({ tiles, compared, causeLabels }) {
   ];
 }
 
-function heat(level) {
-  return `color-mix(in srgb, var(--heat) ${100 * clamp(level, 0, 1)}%, var(--cold))`;
+function heat(place, level) {
+  const hue = place === COMPUTES ? "kernel" : "heat";
+  return `color-mix(in srgb, var(--${hue}) ${100 * clamp(level, 0, 1)}%, var(--cold))`;
 }
 
 function heatRow(tile, columns, openView) {
   const name = tile.view === undefined ? tile.label : button(tile.label, () => openView(tile.view));
   return element(
     "tr",
-    element("th", { scope: "row" }, name, tile.isLate && element("span.badge.starved", words.late)),
+    element(
+      "th",
+      { scope: "row" },
+      name,
+      tile.isLate && element("span.badge.starved", words.late),
+      tile.lacksSteps && element("span.badge", words.noSteps),
+    ),
     columns.map(({ place }) =>
       element(
         "td.number",
-        { style: { background: heat(Math.sqrt(tile.shares[place])) } },
+        { style: { background: heat(place, Math.sqrt(tile.shares[place])) } },
         percent(tile.shares[place]),
       )
     ),
@@ -64,7 +71,7 @@ function heatTable(rows, columns) {
 
 function notableTiles(tiles) {
   const weight = (tile) => Number(Boolean(tile.isLate)) + tile.shares[HOLDS_UP] + tile.shares[IDLE];
-  const notable = tiles.toSorted((a, b) => weight(b) - weight(a)).slice(0, NOTABLE_ROWS);
+  const notable = [...tiles].sort((a, b) => weight(b) - weight(a)).slice(0, NOTABLE_ROWS);
   return [...new Set([...notable, ...tiles.filter((tile) => tile.view !== undefined)])];
 }
 
@@ -86,11 +93,13 @@ function tileMap(tiles, columns) {
   const shade = (number) => {
     const { place, most } = columns[number];
     const top = Math.max(most, COLUMN_SHARE);
-    tiles.forEach((tile, at) => cells[at].style.background = heat(tile.shares[place] / top));
+    tiles.forEach((tile, at) => cells[at].style.background = heat(place, tile.shares[place] / top));
     fill(
       scale,
       percent(0),
-      element("span.ramp"),
+      element("span.ramp", {
+        style: { background: `linear-gradient(90deg, ${heat(place, 0)}, ${heat(place, 1)})` },
+      }),
       percent(top),
       element("span.aside", `! ${words.late}`),
     );

@@ -58,7 +58,7 @@ class Timeline {
     fill(this.names, clip.rows.map(nameOf));
     this.describeClip();
     const gaps = clip.rows[0].items;
-    const longest = gaps.toSorted((a, b) => b.ns / b.count - a.ns / a.count).slice(0, GAPS_LISTED);
+    const longest = [...gaps].sort((a, b) => b.ns / b.count - a.ns / a.count).slice(0, GAPS_LISTED);
     const offer = (gap) =>
       button([swatch(gap.kind), element("b", duration(gap.ns)), gap.name], () => {
         this.select(0, gaps.indexOf(gap));
@@ -82,7 +82,7 @@ class Timeline {
       clip.threadsLeftOut > 0 && say(words.threadsLeftOut, clip.threadsLeftOut),
       !timeline.sawAll && words.sampledSteps,
     ];
-    fill(this.remarks, note(remarks.filter(Boolean).join(" ")));
+    fill(this.remarks, note(remarks.filter(Boolean).join(words.betweenSentences)));
   }
 
   draw() {

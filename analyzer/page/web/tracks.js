@@ -1,10 +1,13 @@
 // Draws a clip's rows on a canvas, for the times from `scene.from` to `scene.to`.
-import { duration } from "./data.js";
+import { clamp, duration } from "./data.js";
 import { easel, fitted } from "./paint.js";
 
 export const AXIS_HEIGHT = 22;
 export const ROW_HEIGHT = 26;
 const MARGIN = 3;
+const BOX_HEIGHT = ROW_HEIGHT - 2 * MARGIN;
+const LEAST_HEIGHT = 2;
+const NARROW_WIDTH = 3;
 const TICK_SPACING = 90;
 const LABELLED_WIDTH = 30;
 
@@ -52,22 +55,41 @@ function drawLabel({ context, color }, item, left, right, middle) {
   context.fillText(text, left + 6, middle + 0.5);
 }
 
+/** Items too narrow to draw share a pixel, which is filled as far as they fill its time. */
+function addToPixel(pixels, item, place, share) {
+  const pixel = pixels[place] ??= { share: 0, largest: 0 };
+  pixel.share += share;
+  if (share >= pixel.largest) Object.assign(pixel, { largest: share, kind: item.kind });
+}
+
 function drawRow(stage, row, top, { from, to }) {
   const { context, width, paint, x } = stage;
+  const drawBox = (kind, left, across, share) => {
+    const height = clamp(share * BOX_HEIGHT, LEAST_HEIGHT, BOX_HEIGHT);
+    context.fillStyle = paint(kind);
+    context.fillRect(left, top + MARGIN + BOX_HEIGHT - height, across, height);
+  };
+  const pixels = [];
   for (const item of row.items) {
     if (item.end < from || item.start > to) continue;
     const left = Math.max(x(item.start), 0);
     const right = Math.min(x(item.end), width);
-    const whole = ROW_HEIGHT - 2 * MARGIN;
-    // Merged gaps are as tall as they are idle.
-    const height = item.count > 1 && !item.doing
-      ? Math.max(whole * item.ns / (item.end - item.start), 1)
-      : whole;
-    context.fillStyle = paint(item.kind);
-    const drawn = right - left > 4 ? right - left - 0.75 : Math.max(right - left, 0.3);
-    context.fillRect(left, top + MARGIN + whole - height, drawn, height);
+    const density = item.count > 1 ? item.ns / Math.max(item.end - item.start, 1) : 1;
+    if (right - left < NARROW_WIDTH) {
+      for (let place = Math.floor(left); place <= right; place++) {
+        addToPixel(
+          pixels,
+          item,
+          place,
+          density * (Math.min(right, place + 1) - Math.max(left, place)),
+        );
+      }
+      continue;
+    }
+    drawBox(item.kind, left, right - left - (right - left > 2 * NARROW_WIDTH ? 0.75 : 0), density);
     if (right - left >= LABELLED_WIDTH) drawLabel(stage, item, left, right, top + ROW_HEIGHT / 2);
   }
+  pixels.forEach(({ kind, share }, place) => drawBox(kind, place, 1, share));
 }
 
 function outline({ context, color, x, width }, item, row, dashes) {
@@ -77,7 +99,7 @@ function outline({ context, color, x, width }, item, row, dashes) {
   Object.assign(context, { strokeStyle: color("text"), lineWidth: dashes.length ? 1 : 2 });
   context.setLineDash(dashes);
   const top = AXIS_HEIGHT + row * ROW_HEIGHT + MARGIN - 1;
-  context.strokeRect(left, top, Math.max(right - left, 1), ROW_HEIGHT - 2 * MARGIN + 2);
+  context.strokeRect(left, top, Math.max(right - left, 1), BOX_HEIGHT + 2);
 }
 
 export function drawTracks(canvas, scene) {
