@@ -38,18 +38,20 @@ static struct ledger *ledger_of(struct analysis *analysis, uint32_t device) {
     while (analysis->ledgers.count <= device)
         VEC_PUSH(&analysis->ledgers,
                  (struct ledger){.blame = &analysis->blame,
+                                 .shells = &analysis->shells,
                                  .device = (uint32_t)analysis->ledgers.count,
                                  .observe = analysis->observer.idle,
                                  .context = analysis->observer.context,
                                  .launches_are_recorded = analysis->launches > 0,
                                  .marking = {.phases = &analysis->phases},
-                                 .steps = {.is_warm = analysis->catalog.provenance.is_warm}});
+                                 .steps = {.sliding.is_used = analysis->is_live,
+                                           .is_warm = analysis->catalog.provenance.is_warm}});
     return &analysis->ledgers.items[device];
 }
 
 static void add_to_script(struct analysis *analysis, struct ledger *ledger, const struct work *work,
                           size_t count) {
-    if (!analysis->is_for_history)
+    if (!analysis->is_for_history && !analysis->is_live)
         script_add(&ledger->script, &analysis->blame, work, count);
 }
 
@@ -135,7 +137,8 @@ static void advance(struct analysis *analysis, int64_t until, bool last) {
         needed_from = MIN(needed_from, needs);
     }
     if (last)
-        tail_examine(&analysis->tail, &analysis->blame, analysis->watermark);
+        tail_examine(&analysis->tail, &analysis->blame, &analysis->shells, analysis->watermark);
+    cells_retire(&analysis->shells, needed_from);
     timeline_retire(timeline, last ? END_OF_TIME : needed_from, retire_calls, analysis);
     /* Each advance passes over all that is held, so they grow rarer as that grows. */
     analysis->advance_at =
@@ -159,6 +162,8 @@ static void observe_call(struct analysis *analysis, const struct call *call) {
     habits_observe(&analysis->habits, call, io_use_observe(&analysis->uses, call));
     if (call->kind == CALL_SYNC && !(call->flags & CALL_FAILED))
         analysis->last_sync_at = MAX(analysis->last_sync_at, call->start);
+    if (call->kind == CALL_POLL)
+        cells_observe(&analysis->shells, &analysis->traits, call);
     if (call->kind == CALL_LAUNCH) {
         analysis->launches++;
         habits_observe_launches(&analysis->habits, call->stack, 1);
@@ -181,6 +186,8 @@ static void observe_unseen(struct analysis *analysis, const struct unseen *unsee
             return;
         }
     }
+    if (analysis->is_live && analysis->blind_spots.count == BLIND_SPOTS_MAX)
+        VEC_DROP_FIRST(&analysis->blind_spots, 1);
     if (unseen->reason != UNSEEN_BETWEEN_WINDOWS && analysis->blind_spots.count < BLIND_SPOTS_MAX)
         VEC_PUSH(&analysis->blind_spots, *unseen);
     analysis->has_windows |= unseen->reason == UNSEEN_BETWEEN_WINDOWS;
@@ -210,6 +217,8 @@ void analysis_add(void *context, const struct event *event) {
         observe_span(analysis, &event->span);
     else if (event->type == EVENT_SAMPLE)
         note_stack(analysis, event->sample.thread, event->sample.stack);
+    else if (event->type == EVENT_PENDING && event->call.kind == CALL_POLL)
+        cells_observe(&analysis->shells, &analysis->traits, &event->call);
     else if (event->type == EVENT_UNSEEN)
         observe_unseen(analysis, &event->unseen);
     else if (event->type == EVENT_READING || event->type == EVENT_UTILIZATION)
@@ -229,6 +238,24 @@ void analysis_add(void *context, const struct event *event) {
         advance(analysis, settled_time(analysis), false);
     else if (analysis->timeline.held >= 2 * analysis->held_events_max)
         relieve_memory(analysis);
+}
+
+void analysis_catch_up(struct analysis *analysis) {
+    VEC_EXTEND(&analysis->timeline.queues, analysis->catalog.devices.count);
+    advance(analysis, settled_time(analysis), false);
+}
+
+void analysis_watch_from(struct analysis *analysis, int64_t time) {
+    analysis->watched_from = time;
+    timeline_add(&analysis->timeline,
+                 &(struct event){.type = EVENT_UNSEEN, .unseen = {.end = time}});
+}
+
+int64_t analysis_latest(const struct analysis *analysis) {
+    int64_t latest = MAX(analysis->timeline.latest, analysis->watermark);
+    VEC_EACH (call, &analysis->tail.pending)
+        latest = MAX(latest, call->end);
+    return latest;
 }
 
 void analysis_close_here(struct analysis *analysis) {
@@ -257,6 +284,7 @@ void analysis_finish(struct analysis *analysis, bool input_is_whole) {
     VEC_EACH (ledger, &analysis->ledgers)
         ledger_close(ledger);
     timeline_drop_events(&analysis->timeline);
+    analysis->is_finished = true;
 }
 
 bool analysis_has_work(const struct analysis *analysis) {
@@ -279,6 +307,7 @@ void analysis_free(struct analysis *analysis) {
         ledger_free(ledger);
     VEC_FREE(&analysis->ledgers);
     tail_free(&analysis->tail);
+    cells_free(&analysis->shells);
     card_books_free(&analysis->cards);
     fill_books_free(&analysis->fills);
     VEC_FREE(&analysis->blind_spots);

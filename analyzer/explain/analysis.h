@@ -29,10 +29,14 @@ struct analysis {
     struct phases phases;
     VEC(struct ledger) ledgers; /* by device */
     struct tail tail;
+    shell_list shells;
     struct card_books cards;
     struct fill_books fills;
     VEC(struct unseen) blind_spots; /* other than those between windows */
     bool is_for_history;            /* which has no predictions */
+    bool is_live;                   /* for glances, rather than a report */
+    bool is_finished;
+    int64_t watched_from; /* in a live one, earlier events were passed over; or 0 */
     bool has_windows;
     bool has_begun;
     int64_t watermark;
@@ -52,6 +56,19 @@ struct analysis *analysis_create(const struct analysis_observer *observer);
 
 /* An event_sink. */
 void analysis_add(void *analysis, const struct event *event);
+
+/* Books all that is final, without waiting for a batch to fill. */
+void analysis_catch_up(struct analysis *analysis);
+
+/* Some of the events before this time were passed over, so none of it counts. */
+void analysis_watch_from(struct analysis *analysis, int64_t time);
+
+/* The last moment that anything is known of. */
+int64_t analysis_latest(const struct analysis *analysis);
+
+/* Where launches bypass the hooks, samples taken inside CUDA calls show which code makes them. */
+void analysis_observe_sampled_launches(const struct analysis *analysis, struct habits *habits,
+                                       const totals *amounts);
 
 /* Takes in what is left. Unless the input is whole, nothing past its last watermark counts. */
 void analysis_finish(struct analysis *analysis, bool input_is_whole);

@@ -10,16 +10,15 @@
 /* In a trace with no start-up, a mere repeat must cover this much to stand for the whole. */
 #define REPEAT_COVERAGE_MIN 0.75
 
-/* Where launches bypass the hooks, samples taken inside CUDA calls show which code makes them. */
-static void observe_sampled_launches(struct analysis *analysis, const totals *amounts) {
+void analysis_observe_sampled_launches(const struct analysis *analysis, struct habits *habits,
+                                       const totals *amounts) {
     const struct account *accounts = analysis->accounts.list.items;
     for (size_t id = 0; id < amounts->count; id++) {
         if (accounts[id].role != ROLE_SAMPLE)
             continue;
         uint8_t activity = accounts[accounts[id].pool].activity;
         if (activity == CALL_LAUNCH || activity == CALL_SYNC)
-            habits_observe_launches(&analysis->habits, accounts[id].stack,
-                                    amounts->items[id].count);
+            habits_observe_launches(habits, accounts[id].stack, amounts->items[id].count);
     }
 }
 
@@ -177,7 +176,7 @@ static steady_list conclude_steps(struct analysis *analysis) {
         struct steady_state *state = find_steady_state(ledger);
         VEC_PUSH(&steady, state);
         steps = MAX(steps, state ? state->boundaries : 0);
-        observe_sampled_launches(analysis, &ledger->steps.totals);
+        analysis_observe_sampled_launches(analysis, &analysis->habits, &ledger->steps.totals);
     }
     habits_conclude(&analysis->habits, steps);
     return steady;

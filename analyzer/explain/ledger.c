@@ -3,10 +3,6 @@
 /* Work that follows on within this was queued, and nothing can have run unseen in between. */
 #define QUEUED_GAP_MAX (20 * MICROSECOND)
 
-static int64_t active_until(const struct ledger *ledger) {
-    return MAX(ledger->busy_until, ledger->copy.end);
-}
-
 static int64_t first_unbooked(const struct ledger *ledger) {
     return MAX(ledger->booked_until, ledger->gap_booked_until);
 }
@@ -213,6 +209,36 @@ static int64_t within_books(const struct ledger *ledger, int64_t time) {
     return closes_at ? MIN(time, closes_at) : time;
 }
 
+static void leave_out_gap(struct ledger *ledger, int64_t until) {
+    ledger->idle.charges.count = 0;
+    ledger->gap = (struct gap_charges){0};
+    ledger->unseen_ns += MAX(until - ledger->booked_until, 0);
+    ledger->booked_until = MAX(ledger->booked_until, until);
+}
+
+/* A thread that trains in the background works on while the kernel waits for cells. One that has
+ * given no work before was started by the cell. */
+static bool begins_cell(const struct ledger *ledger, const struct submission *submission) {
+    if (!ledger->shells->count || !submission->thread)
+        return false;
+    bool is_new = !ledger->blame->threads.items[submission->thread].reviewed_until;
+    int64_t from = ledger->last_submission;
+    return cells_rested(ledger->shells, is_new ? ANY_SHELL : submission->thread, from,
+                        submission->start) ||
+           cells_rested(ledger->shells, ledger->last_thread, from, submission->start);
+}
+
+/* The rest of the gap is the end of one cell and the start of the next, and so in no step either.
+ */
+static void skip_to_cell(struct ledger *ledger, int64_t time) {
+    book_activity(ledger, time);
+    steps_break(&ledger->steps);
+    ledger->marking.cell_optimizer = 0;
+    ledger->marking.in_optimizer = false;
+    ledger->edge_ns = 0;
+    leave_out_gap(ledger, time);
+}
+
 static void skip_to(struct ledger *ledger, int64_t time) {
     book_activity(ledger, time);
     if (!ledger->is_blind) {
@@ -223,10 +249,7 @@ static void skip_to(struct ledger *ledger, int64_t time) {
         ledger->edge_ns = MAX(MIN(lost_sight, time) - ledger->booked_until, 0);
     }
     ledger->is_blind = true;
-    ledger->idle.charges.count = 0;
-    ledger->gap = (struct gap_charges){0};
-    ledger->unseen_ns += MAX(time - ledger->booked_until, 0);
-    ledger->booked_until = MAX(ledger->booked_until, time);
+    leave_out_gap(ledger, time);
 }
 
 /* Work launched unseen may run long after, so its launch counts as much as its time on the device.
@@ -235,7 +258,7 @@ static bool may_follow_unseen(const struct ledger *ledger, int64_t submitted, in
     const struct timeline *timeline = ledger->blame->timeline;
     if (ledger->is_blind || !timeline->unseen.count)
         return ledger->is_blind;
-    bool follows_on = start - active_until(ledger) < QUEUED_GAP_MAX;
+    bool follows_on = start - ledger_active_until(ledger) < QUEUED_GAP_MAX;
     return END_OF_TIME > timeline_lost_sight(timeline, ledger->device,
                                              MIN(ledger->last_submission, ledger->booked_until),
                                              follows_on ? submitted : start);
@@ -243,8 +266,8 @@ static bool may_follow_unseen(const struct ledger *ledger, int64_t submitted, in
 
 void ledger_pass_unseen(struct ledger *ledger, int64_t time) {
     time = within_books(ledger, time);
-    if (!ledger->started || ledger->is_closed || time - active_until(ledger) < QUEUED_GAP_MAX ||
-        !may_follow_unseen(ledger, 0, time))
+    if (!ledger->started || ledger->is_closed ||
+        time - ledger_active_until(ledger) < QUEUED_GAP_MAX || !may_follow_unseen(ledger, 0, time))
         return;
     skip_to(ledger, time);
     ledger->gap_booked_until = ledger->booked_until;
@@ -300,6 +323,8 @@ static void close_before(struct ledger *ledger, struct work work) {
     work.start = MAX(within_books(ledger, work.start), first_unbooked(ledger));
     if (is_unseen)
         skip_to(ledger, work.start);
+    else if (begins_cell(ledger, &work.submission))
+        skip_to_cell(ledger, work.start);
     book_activity(ledger, work.start);
     if (work.start > ledger->booked_until)
         book_gap(ledger, &work);
@@ -324,6 +349,9 @@ bool ledger_add(struct ledger *ledger, const struct work *work, const struct wor
         book_lead(ledger, &work->submission);
     }
     bool follows_unseen = may_follow_unseen(ledger, work->submission.start, work->start);
+    bool follows_rest = begins_cell(ledger, &work->submission);
+    if (follows_rest)
+        skip_to_cell(ledger, work->start);
     if (follows_unseen) {
         skip_to(ledger, work->start);
         /* Kernels that were launched unseen may still be running beside a copy. */
@@ -335,14 +363,14 @@ bool ledger_add(struct ledger *ledger, const struct work *work, const struct wor
     }
     if (work->start >= first_unbooked(ledger)) {
         book_work(ledger, work, next);
-        return follows_unseen;
+        return follows_unseen || follows_rest;
     }
     /* Work that arrives after its time has been booked counts from where the books stand. */
     struct work late = *work;
     late.start = first_unbooked(ledger);
     late.end = MAX(late.end, late.start);
     book_work(ledger, &late, next);
-    return follows_unseen;
+    return follows_unseen || follows_rest;
 }
 
 /* Past its last call and sample, a thread may be in a call that is recorded only on return. */
@@ -354,12 +382,18 @@ static int64_t last_heard_from(const struct lane *lane, int64_t limit) {
 
 void ledger_hold(struct ledger *ledger, int64_t time) {
     const struct timeline *timeline = ledger->blame->timeline;
-    if (ledger->last_thread)
+    bool rests = cells_rested(ledger->shells, ledger->last_thread, ledger->last_submission, time);
+    if (ledger->last_thread && !rests)
         time = last_heard_from(&timeline->lanes.items[ledger->last_thread], time);
     time = within_books(ledger, time);
     if (!ledger->started || ledger->is_closed ||
-        time <= MAX(active_until(ledger), first_unbooked(ledger)))
+        time <= MAX(ledger_active_until(ledger), first_unbooked(ledger)))
         return;
+    if (rests) {
+        skip_to_cell(ledger, time);
+        ledger->gap_booked_until = time;
+        return;
+    }
     book_activity(ledger, time);
     int64_t from = book_forgotten(ledger, time);
     uint32_t process = timeline->catalog->threads.items[ledger->last_thread].process;
@@ -381,9 +415,9 @@ int64_t ledger_needs_from(const struct ledger *ledger) {
 }
 
 void ledger_close(struct ledger *ledger) {
-    book_activity(ledger, within_books(ledger, active_until(ledger)));
+    book_activity(ledger, within_books(ledger, ledger_active_until(ledger)));
     steps_charge(&ledger->steps, &ledger->other);
-    marking_close(&ledger->marking, &ledger->steps, active_until(ledger));
+    marking_close(&ledger->marking, &ledger->steps, ledger_active_until(ledger));
     collectives_trim(&ledger->collectives);
 }
 

@@ -2,6 +2,7 @@
 #ifndef GPUWHY_EXPLAIN_LEDGER_H
 #define GPUWHY_EXPLAIN_LEDGER_H
 
+#include "explain/cells.h"
 #include "explain/long_gaps.h"
 #include "explain/marking.h"
 #include "explain/script.h"
@@ -31,6 +32,7 @@ struct known_kernel {
 
 struct ledger {
     struct blame *blame;
+    const shell_list *shells;
     uint32_t device;
     idle_observer observe;
     void *context;
@@ -42,8 +44,8 @@ struct ledger {
     bool is_closed;
     int64_t resumed_at; /* work that began earlier is in the history */
     int64_t forgotten_until;
-    int64_t unseen_ns;
-    int64_t edge_ns; /* the idle time that was seen just before it went blind */
+    int64_t unseen_ns; /* with the gaps between a notebook's cells */
+    int64_t edge_ns;   /* the idle time that was seen just before it went blind */
     int64_t window_start;
     int64_t booked_until;
     int64_t busy_until;
@@ -79,6 +81,10 @@ static inline bool ledger_is_warm(const struct ledger *ledger) {
     return ledger->steps.is_warm && !ledger->marking.saw_startup;
 }
 
+static inline int64_t ledger_active_until(const struct ledger *ledger) {
+    return MAX(ledger->busy_until, ledger->copy.end);
+}
+
 /* For idle time that is put down to a piece of work itself. */
 void ledger_describe_work(struct account *account, const struct blame *blame,
                           const struct work *work, uint8_t activity);
@@ -87,7 +93,7 @@ void ledger_describe_work(struct account *account, const struct blame *blame,
 void ledger_resume(struct ledger *ledger, const struct digest *earlier);
 
 /* `next` is the work that starts after it, or NULL if that is not known. Returns whether it follows
- * an unseen stretch. */
+ * an unseen stretch, or begins a notebook's cell. */
 bool ledger_add(struct ledger *ledger, const struct work *work, const struct work *next);
 
 /* No work starts before `time`. If the device went unseen meanwhile, the books move on to there. */

@@ -1,6 +1,7 @@
 #include "explain/marking.h"
 
 #define STEP_KEY 1U
+#define CELL_STEP_KEY 2U
 
 /* Several processes may share the device; the first to take a step sets the pace. */
 static bool begins_step(struct marking *marking, const struct work *work) {
@@ -31,6 +32,15 @@ static uint64_t work_key(const struct work *work, uint32_t stack, const struct t
     return hash_words(hash_words(what, origin), shape);
 }
 
+/* A loop that is edited and run again has a new stack, but its steps count with the earlier ones.
+ */
+static uint64_t optimizer_key(struct marking *marking, const struct traits *traits) {
+    if (traits->in_cell && !marking->cell_optimizer)
+        marking->cell_optimizer = traits->optimizer;
+    return traits->optimizer == marking->cell_optimizer ? CELL_STEP_KEY
+                                                        : hash_words(0, traits->optimizer);
+}
+
 void marking_add(struct marking *marking, struct steps *steps, const struct blame *blame,
                  const struct work *work, bool after_sync) {
     if (phases_find(marking->phases, &marking->phases->startup, &work->submission)) {
@@ -45,7 +55,7 @@ void marking_add(struct marking *marking, struct steps *steps, const struct blam
     if (begins_step(marking, work)) {
         steps_mark(steps, work->start, STEP_KEY, BASIS_ANNOTATION);
     } else if (enters_optimizer) {
-        steps_mark(steps, work->start, hash_words(0, traits->optimizer), BASIS_OPTIMIZER);
+        steps_mark(steps, work->start, optimizer_key(marking, traits), BASIS_OPTIMIZER);
     } else {
         struct marker *marker =
             steps_mark(steps, work->start, work_key(work, stack, traits, after_sync),

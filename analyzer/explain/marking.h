@@ -9,7 +9,8 @@
 struct marking {
     const struct phases *phases;
     bool in_optimizer;
-    bool saw_startup; /* work in a range that is named as such */
+    uint32_t cell_optimizer; /* the first to step in a notebook's current cell */
+    bool saw_startup;        /* work in a range that is named as such */
     const struct phase *first_step;
     const struct phase *last_step;
     uint64_t annotated_steps;

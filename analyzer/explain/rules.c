@@ -57,6 +57,8 @@ static const struct rule RULES[] = {
     {"/core/module.py", "log", SERVES(CAUSE_LOGGING)},
     {"/transformers/trainer.py", "log", WRAPS(CAUSE_LOGGING)},
     {"/transformers/trainer_callback.py", "on_log", WRAPS(CAUSE_LOGGING)},
+    {"/ipykernel/iostream.py", NULL, SERVES(CAUSE_LOGGING)},
+    {"/IPython/core/display_functions.py", NULL, SERVES(CAUSE_LOGGING)},
     {"/torch/_tensor_str.py", NULL, SERVES(CAUSE_LOGGING)},
 
     {"/torch/serialization.py", "save", SERVES(CAUSE_CHECKPOINT)},
@@ -91,6 +93,9 @@ static const struct rule RULES[] = {
     {"/multiprocessing/pool.py", "get", IS(FRAME_QUEUE)},
     {"/concurrent/futures/_base.py", "result", IS(FRAME_QUEUE)},
     {"/concurrent/futures/_base.py", "as_completed", IS(FRAME_QUEUE)},
+
+    {"/ipykernel/kernelapp.py", "start", IS(FRAME_SERVES_CELLS)},
+    {"/IPython/core/interactiveshell.py", "run_code", IS(FRAME_RUNS_CELL)},
 
     {"/amp/grad_scaler.py", NULL, IS(FRAME_FRAMEWORK | FRAME_DECIDES)},
     {"/torch/optim/optimizer.py", "wrapper", IS(FRAME_FRAMEWORK | FRAME_OPTIMIZER)},

@@ -1,5 +1,7 @@
 #include "explain/steps.h"
 
+#include "explain/recent.h"
+
 #define BATCH_MARKERS (1U << 18)
 #define BATCH_CHARGES (1U << 20)
 #define NOMINEES_MAX 8U
@@ -20,10 +22,14 @@ static void free_nominee(struct steady_state *nominee) {
     VEC_FREE(&nominee->warm_up_durations);
 }
 
+static int64_t length_of(const struct steady_state *nominee) {
+    return nominee->end - nominee->start - nominee->left_out_ns;
+}
+
 static double merit(const struct steady_state *nominee) {
     static const double WEIGHTS[] = {
         [BASIS_REPEAT] = 1, [BASIS_LOOP] = 2, [BASIS_OPTIMIZER] = 20, [BASIS_ANNOTATION] = 1e9};
-    return (double)(nominee->end - nominee->start) * WEIGHTS[nominee->anchor.basis];
+    return (double)length_of(nominee) * WEIGHTS[nominee->anchor.basis];
 }
 
 static void make_room(struct steps *steps) {
@@ -88,8 +94,10 @@ static void find_boundaries(const struct steps *steps, struct steady_state *nomi
     if (skipped < times.count) {
         bool mends = nominee->is_broken && nominee->boundaries;
         nominee->is_broken = false;
-        if (mends)
+        if (mends) {
             nominee->mended_in_batch = indexes.items[0];
+            nominee->left_out_ns += times.items[0] - nominee->end;
+        }
         for (size_t i = skipped + (!nominee->boundaries || mends);
              i < times.count && nominee->durations.count < DURATIONS_MAX; i++)
             VEC_PUSH(&nominee->durations, times.items[i] - (i ? times.items[i - 1] : nominee->end));
@@ -108,11 +116,11 @@ static void find_boundaries(const struct steps *steps, struct steady_state *nomi
     VEC_FREE(&indexes);
 }
 
-static void apply_charges(struct steps *steps, size_t from, size_t to) {
+void steps_sum(const struct steps *steps, size_t from, size_t to, totals *sum) {
     for (size_t i = from; i < to; i++) {
         struct booking booking = steps->charges.items[i];
-        VEC_EXTEND(&steps->totals, (size_t)booking.account + 1);
-        struct amount *total = &steps->totals.items[booking.account];
+        VEC_EXTEND(sum, (size_t)booking.account + 1);
+        struct amount *total = &sum->items[booking.account];
         if (booking.count < BOOKING_OF_COUNT)
             amount_add(total, (struct amount){(int64_t)booking.value, booking.count, 0});
         else
@@ -151,7 +159,7 @@ static void close_batch(struct steps *steps) {
         find_boundaries(steps, nominee);
     size_t applied = 0;
     for (size_t i = 0; i < steps->markers.count; i++) {
-        apply_charges(steps, applied, steps->markers.items[i].charges_before);
+        steps_sum(steps, applied, steps->markers.items[i].charges_before, &steps->totals);
         applied = steps->markers.items[i].charges_before;
         VEC_EACH (nominee, &steps->nominees) {
             if (steps->markers.items[i].key != nominee->anchor.key)
@@ -169,7 +177,7 @@ static void close_batch(struct steps *steps) {
                 totals_copy(&nominee->at_end, &steps->totals);
         }
     }
-    apply_charges(steps, applied, steps->charges.count);
+    steps_sum(steps, applied, steps->charges.count, &steps->totals);
     steps->markers.count = 0;
     steps->charges.count = 0;
 }
@@ -184,7 +192,7 @@ struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum 
     size_t divisor = MAX(steps->batch_divisor, 1);
     if (steps->markers.count * divisor >= BATCH_MARKERS ||
         steps->charges.count * divisor >= BATCH_CHARGES)
-        close_batch(steps);
+        (steps->sliding.is_used ? recent_make_room : close_batch)(steps);
     VEC_PUSH(&steps->markers, (struct marker){.time = time,
                                               .key = key,
                                               .charges_before = (uint32_t)steps->charges.count,
@@ -193,7 +201,7 @@ struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum 
 }
 
 void steps_break(struct steps *steps) {
-    close_batch(steps);
+    (steps->sliding.is_used ? recent_break : close_batch)(steps);
     VEC_EACH (nominee, &steps->nominees)
         nominee->is_broken = true;
 }
@@ -239,7 +247,7 @@ static struct steady_state *choose(const struct steps *steps) {
     if (!training || !other)
         return training ? training : other;
     int64_t afterwards = other->end - MAX(other->start, training->end);
-    bool far_longer = afterwards / FAR_LONGER > training->end - training->start;
+    bool far_longer = MIN(afterwards, length_of(other)) / FAR_LONGER > length_of(training);
     return far_longer ? other : training;
 }
 
@@ -255,7 +263,7 @@ struct steady_state *steps_finish(struct steps *steps) {
         bool trained = earlier->anchor.basis == BASIS_OPTIMIZER;
         if (!best || trained != (best->anchor.basis == BASIS_OPTIMIZER))
             return !best || trained ? earlier : best;
-        if (earlier->end - earlier->start >= (best->end - best->start) / 2)
+        if (length_of(earlier) >= length_of(best) / 2)
             return earlier;
     }
     return best;

@@ -30,6 +30,7 @@ struct steady_state {
     uint64_t boundaries_passed;
     /* A step that was partly unseen is left out, by adding its totals to those before it. */
     bool is_broken;
+    int64_t left_out_ns;
     int64_t edge_ns;
 
     /* The first boundary, and the steps from there that were taken for a warm-up. */
@@ -51,7 +52,16 @@ struct booking {
 #define BOOKING_OF_COUNT (UINT32_MAX - 1)
 #define BOOKING_OF_BYTES UINT32_MAX
 
+/* For a live view: see recent.h. */
+struct sliding {
+    bool is_used;
+    size_t unbroken_from; /* the first marker since the last break */
+    size_t thinned;       /* how many of the first markers stand for whole steps */
+    uint64_t key;         /* that last marked the steps */
+};
+
 struct steps {
+    struct sliding sliding;
     bool is_warm;         /* the job had got going before its first recorded work */
     bool is_resumed;      /* its earlier events were dropped */
     uint64_t earlier_key; /* and this marked its steps; or 0 */
@@ -74,10 +84,14 @@ static inline void steps_charge_one(struct steps *steps, uint32_t account, struc
         VEC_PUSH(&steps->charges, (struct booking){account, BOOKING_OF_BYTES, amount.bytes});
 }
 
+/* Adds the charges in [from, to) to `sum`. */
+void steps_sum(const struct steps *steps, size_t from, size_t to, totals *sum);
+
 /* Returns the marker, whose traits are left to be filled in. */
 struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum step_basis basis);
 
-/* Work may have gone unseen here, so the step in progress is not to be counted. */
+/* Work may have gone unseen here, or a cell has ended, so the step in progress is not to be
+ * counted. */
 void steps_break(struct steps *steps);
 
 /* Idle time that was seen, but ran on into an unseen stretch, and so is in no step. */

@@ -112,7 +112,8 @@ static int64_t find_end(const struct tail *tail, const struct timeline *timeline
     return end;
 }
 
-void tail_examine(struct tail *tail, const struct blame *blame, int64_t watermark) {
+void tail_examine(struct tail *tail, const struct blame *blame, const shell_list *shells,
+                  int64_t watermark) {
     const struct timeline *timeline = blame->timeline;
     const struct catalog *catalog = timeline->catalog;
     /* With neither CUPTI nor the hooks on its launches, a job's progress cannot be seen. */
@@ -138,6 +139,10 @@ void tail_examine(struct tail *tail, const struct blame *blame, int64_t watermar
             tail->unfinished_launches +=
                 call->kind == CALL_LAUNCH && call->start > tail->last_submission;
     }
+    /* The cell that last used the GPU has ended, and later ones need not use it. */
+    if (!tail->unfinished_launches &&
+        cells_rested(shells, ANY_SHELL, tail->last_submission, END_OF_TIME))
+        tail->threads.count = 0;
 }
 
 /* The thread that drives the GPU: the main one of the process that launched last. */
@@ -200,6 +205,21 @@ static struct stuck_thread describe(const struct blame *blame, const struct wher
         .ns = where->ns};
 }
 
+struct stuck_thread tail_locate(const struct tail *tail, const struct blame *blame, uint32_t thread,
+                                int64_t from, int64_t to) {
+    struct tail stretch = {.start = from,
+                           .seen_from = from,
+                           .end = to,
+                           .pending = tail->pending,
+                           .pending_index = tail->pending_index};
+    if (thread)
+        locate(&stretch, blame, thread);
+    struct stuck_thread found =
+        stretch.threads.count ? describe(blame, stretch.threads.items) : (struct stuck_thread){0};
+    VEC_FREE(&stretch.threads);
+    return found;
+}
+
 static bool ended_by_itself(const struct catalog *catalog, uint32_t process) {
     int status = catalog_exit_status(catalog, process);
     return status < 0 ? catalog->processes.items[process].ending == PROCESS_EXITED
@@ -248,7 +268,8 @@ void tail_note_silence(const struct tail *tail, const struct ledger *ledger, int
     int64_t length = until - ledger->booked_until;
     if (catalog_is_imported(catalog) || ended_by_itself(catalog, ledger->process) ||
         !device->has_steps || device->is_estimated || tail->unseen_until > ledger->booked_until ||
-        ledger->is_blind || length < TAIL_MIN || length / TAIL_STEPS_MIN < device->median_step_ns)
+        ledger->is_blind || length < TAIL_MIN || length / TAIL_STEPS_MIN < device->median_step_ns ||
+        cells_rested(ledger->shells, ANY_SHELL, ledger->last_submission, END_OF_TIME))
         return;
     uint32_t index = map_get(&tail->pending_index, ledger->last_thread);
     uint32_t stack = index && tail->pending.items[index - 1].end > until - TAIL_MIN

@@ -60,7 +60,12 @@ static inline void tail_observe(struct tail *tail, const struct event *event) {
 }
 
 /* Once the timeline has settled for the last time, and before it drops its events. */
-void tail_examine(struct tail *tail, const struct blame *blame, int64_t watermark);
+void tail_examine(struct tail *tail, const struct blame *blame, const shell_list *shells,
+                  int64_t watermark);
+
+/* At any time: where a thread has been over a stretch. All zeroes if that is not known. */
+struct stuck_thread tail_locate(const struct tail *tail, const struct blame *blame, uint32_t thread,
+                                int64_t from, int64_t to);
 
 /* Adds a hang to the report if the tail is one, judging by the devices from `first_device` on. */
 void tail_report(const struct tail *tail, const struct blame *blame, int64_t watermark,

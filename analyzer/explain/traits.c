@@ -33,6 +33,9 @@ static struct traits extend(struct traits traits, uint32_t frame, struct frame_f
     traits.decides |= (facts.roles & FRAME_DECIDES) != 0;
     traits.shapes |= (facts.roles & FRAME_SHAPES) != 0;
     traits.importing |= (facts.roles & FRAME_IMPORT) != 0;
+    traits.in_cell |= (facts.roles & FRAME_RUNS_CELL) != 0;
+    traits.awaits_cell = (traits.awaits_cell || (facts.roles & FRAME_SERVES_CELLS)) &&
+                         !(facts.roles & (FRAME_RUNS_CELL | FRAME_USER));
     return traits;
 }
 

@@ -32,6 +32,8 @@ struct traits {
     bool relays;
     bool decides;
     bool shapes;
+    bool awaits_cell; /* in a notebook's kernel, and outside any cell */
+    bool in_cell;
 };
 
 struct trait_table {

@@ -3,6 +3,9 @@
 #include <unistd.h>
 #include <zstd.h>
 
+/* A frame's header, and the first of the pieces that zstd unpacks whole. */
+#define FRAME_START_BYTES (ZSTD_BLOCKSIZE_MAX + 64U)
+
 static bool read_exactly(struct block_reader *reader, void *to, size_t bytes) {
     if ((int64_t)bytes > reader->part->length - reader->offset)
         return false;
@@ -32,8 +35,7 @@ static enum ending_kind enter_part(struct block_reader *reader, uint32_t number)
     return ENDING_CUT;
 }
 
-/* ENDING_WHOLE means that a block is now in `raw`. */
-static enum ending_kind read_block(struct block_reader *reader) {
+enum ending_kind blocks_load(struct block_reader *reader) {
     struct block_header header;
     reader->raw.count = 0;
     if (!read_exactly(reader, &header, sizeof header))
@@ -51,6 +53,31 @@ static enum ending_kind read_block(struct block_reader *reader) {
         return ENDING_DAMAGED;
     reader->raw.count = header.raw_bytes;
     return ENDING_WHOLE;
+}
+
+/* -1 if it cannot be unpacked. */
+static int first_byte(const void *frame, size_t bytes) {
+    uint8_t byte = 0;
+    ZSTD_outBuffer out = {&byte, 1, 0};
+    ZSTD_DStream *stream = ZSTD_createDStream();
+    if (stream)
+        ZSTD_decompressStream(stream, &out, &(ZSTD_inBuffer){frame, bytes, 0});
+    ZSTD_freeDStream(stream);
+    return out.pos ? byte : -1;
+}
+
+bool blocks_skip_events(struct block_reader *reader) {
+    int64_t offset = reader->offset;
+    struct block_header header = {0};
+    bool skips = read_exactly(reader, &header, sizeof header);
+    int64_t end = reader->offset + header.stored_bytes;
+    size_t start_bytes = MIN(header.stored_bytes, FRAME_START_BYTES);
+    VEC_RESERVE(&reader->stored, start_bytes);
+    skips = skips && end < reader->part->length &&
+            read_exactly(reader, reader->stored.items, start_bytes) &&
+            first_byte(reader->stored.items, start_bytes) >= ENTRY_CALL;
+    reader->offset = skips ? end : offset;
+    return skips;
 }
 
 bool blocks_start(struct block_reader *reader, const struct file_header *header,
@@ -78,7 +105,7 @@ static bool pass_on(struct block_reader *reader, struct catalog *catalog, event_
 bool blocks_next(struct block_reader *reader, struct catalog *catalog, event_sink sink,
                  void *context, struct ending *ending) {
     catalog->format_version = reader->header->version;
-    reader->ending.kind = read_block(reader);
+    reader->ending.kind = blocks_load(reader);
     bool has_next = reader->ending.kind == ENDING_WHOLE && pass_on(reader, catalog, sink, context);
     *ending = reader->ending;
     return has_next;

@@ -27,6 +27,14 @@ bool blocks_start(struct block_reader *reader, const struct file_header *header,
 bool blocks_next(struct block_reader *reader, struct catalog *catalog, event_sink sink,
                  void *context, struct ending *ending);
 
+/* These two need only the reader's `part` and `offset`. ENDING_WHOLE means that a block is now in
+ * `raw`. */
+enum ending_kind blocks_load(struct block_reader *reader);
+
+/* Moves past the next block if it holds events, which a writer keeps apart from definitions, and is
+ * not the last of its part. It unpacks only the start. */
+bool blocks_skip_events(struct block_reader *reader);
+
 void blocks_free(struct block_reader *reader);
 
 #endif
