@@ -14,6 +14,7 @@ enum { EXIT_UNREADABLE = 1, EXIT_USAGE = 2, EXIT_OVER_LIMIT = 3 };
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int command_run(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_top(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_collect(int argc, char **argv);

@@ -18,6 +18,7 @@ static const char USAGE[] =
     "Usage:\n"
     "  gpuwhy run [-o DIR] -- COMMAND...   record a job, then print its report\n"
     "  gpuwhy report [--json] [PATH...]    report on a recording or a trace\n"
+    "  gpuwhy top [PATH]                   watch a running job's idle time\n"
     "  gpuwhy diff [--json] BEFORE AFTER   say whether a change made steps faster\n"
     "  gpuwhy export [-o FILE] [PATH...]   write its timeline as a Chrome trace\n"
     "  gpuwhy doctor [--json]              check the driver, libraries and frameworks\n"
@@ -36,6 +37,7 @@ static const struct {
 } COMMANDS[] = {
     {"run", command_run},
     {"report", command_report},
+    {"top", command_top},
     {"diff", command_diff},
     {"export", command_export},
     {"collect", command_collect},

@@ -191,6 +191,13 @@ bool watch_is_over(const struct watch *watch) {
     return true;
 }
 
+int64_t watch_began(const struct watch *watch) {
+    int64_t began = 0;
+    VEC_EACH (host, &watch->hosts)
+        began = MAX(began, (*host)->source.header.start_realtime);
+    return began;
+}
+
 void watch_free(struct watch *watch) {
     VEC_EACH (host, &watch->hosts) {
         stop_following(*host);

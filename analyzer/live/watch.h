@@ -4,8 +4,6 @@
 
 #include "explain/glance.h"
 
-#define REFRESH_PERIOD SECOND
-
 struct watch {
     char *const *paths;
     size_t path_count;
@@ -21,6 +19,9 @@ job_glance watch_refresh(struct watch *watch);
 
 /* Whether no more can be written, as of the last refresh. */
 bool watch_is_over(const struct watch *watch);
+
+/* When the last of its recordings began, by the wall clock. */
+int64_t watch_began(const struct watch *watch);
 
 void watch_free(struct watch *watch);
 

@@ -12,6 +12,8 @@
 /* A folder of recordings, a recording, and a collector's folder inside it. */
 #define SEARCH_DEPTH 2
 #define START_SPREAD_MAX (600 * SECOND)
+/* A new file is empty until its header has been written. */
+#define CREATION_MAX (5 * SECOND)
 
 struct found {
     char *path;
@@ -125,6 +127,15 @@ static bool take_newest_job(struct inputs *inputs, found_list *list, bool mentio
     return readable != NULL;
 }
 
+static void free_found(found_list *list) {
+    VEC_EACH (found, list) {
+        free(found->path);
+        free(found->problem);
+        free(found->source.path);
+    }
+    VEC_FREE(list);
+}
+
 static bool discover_path(struct inputs *inputs, const char *path, bool was_named) {
     found_list list = {0};
     struct stat status;
@@ -141,12 +152,7 @@ static bool discover_path(struct inputs *inputs, const char *path, bool was_name
             "'gpuwhy run -- COMMAND'");
     bool taken = list.count ? take_newest_job(inputs, &list, was_named)
                             : !error && was_named && trace_folder_add(inputs, path);
-    VEC_EACH (found, &list) {
-        free(found->path);
-        free(found->problem);
-        free(found->source.path);
-    }
-    VEC_FREE(&list);
+    free_found(&list);
     return taken;
 }
 
@@ -158,4 +164,23 @@ bool inputs_discover(struct inputs *inputs, char *const *paths, size_t count) {
     if (!found)
         inputs_free(inputs);
     return found;
+}
+
+bool inputs_are_awaited(const char *path, int64_t after) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return errno == ENOENT;
+    if (!S_ISDIR(status.st_mode))
+        return after != 0;
+    found_list list = {0};
+    bool is_awaited = search(&list, path, SEARCH_DEPTH) == 0;
+    int64_t now = clock_ns(CLOCK_REALTIME);
+    bool has_newer = false;
+    bool is_being_made = false;
+    VEC_EACH (found, &list) {
+        has_newer |= found->time > after;
+        is_being_made |= found->problem && llabs(now - found->time) < CREATION_MAX;
+    }
+    free_found(&list);
+    return is_awaited && (!has_newer || is_being_made);
 }

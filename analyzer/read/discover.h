@@ -9,4 +9,8 @@
  * recording. On failure, says why on stderr. */
 bool inputs_discover(struct inputs *inputs, char *const *paths, size_t count);
 
+/* Whether a path has yet to hold a recording that began after that time, which may be 0. Says
+ * nothing. */
+bool inputs_are_awaited(const char *path, int64_t after);
+
 #endif

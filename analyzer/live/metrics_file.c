@@ -1,0 +1,55 @@
+#include "live/metrics_file.h"
+
+#include "render/prometheus.h"
+#include "util/log.h"
+#include "util/text.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool holds_own_metrics(const char *path) {
+    char start[sizeof PROMETHEUS_START] = "";
+    FILE *file = fopen(path, "re");
+    bool is_own = file && fgets(start, sizeof start, file) && !strcmp(start, PROMETHEUS_START);
+    if (file)
+        fclose(file);
+    return is_own;
+}
+
+bool metrics_file_check(const char *path) {
+    struct stat status;
+    if (lstat(path, &status) != 0 ||
+        (S_ISREG(status.st_mode) && (!status.st_size || holds_own_metrics(path))))
+        return true;
+    log_message("%s is not a file of gpuwhy's metrics, so it will not be replaced", path);
+    return false;
+}
+
+/* node_exporter runs as another user, so mkstemp's mode will not do. */
+static mode_t usual_mode(void) {
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+int metrics_file_write(const char *path, const job_glance *job) {
+    /* The collector reads only names that end in ".prom". */
+    char *draft = format_text("%s.XXXXXX", path);
+    int fd = mkstemp(draft);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
+    bool is_written = file != NULL;
+    if (file) {
+        fchmod(fd, usual_mode());
+        render_prometheus(job, clock_ns(CLOCK_REALTIME), file);
+        is_written = !ferror(file);
+        is_written &= fclose(file) == 0;
+    }
+    int error = is_written && rename(draft, path) == 0 ? 0 : errno;
+    if (error && fd >= 0)
+        unlink(draft);
+    if (!file && fd >= 0)
+        close(fd);
+    free(draft);
+    return error;
+}

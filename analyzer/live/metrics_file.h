@@ -1,0 +1,14 @@
+/* The file that node_exporter's textfile collector reads. */
+#ifndef GPUWHY_LIVE_METRICS_FILE_H
+#define GPUWHY_LIVE_METRICS_FILE_H
+
+#include "explain/glance.h"
+
+/* Whether it is absent, empty or gpuwhy's own, and so may be replaced. If not, says so on stderr.
+ */
+bool metrics_file_check(const char *path);
+
+/* A reader sees the old file or the new, never a part. Returns 0 or an errno value. */
+int metrics_file_write(const char *path, const job_glance *job);
+
+#endif

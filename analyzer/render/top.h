@@ -1,0 +1,14 @@
+/* What `gpuwhy top` shows. */
+#ifndef GPUWHY_RENDER_TOP_H
+#define GPUWHY_RENDER_TOP_H
+
+#include "explain/glance.h"
+#include "render/screenful.h"
+
+/* With several GPUs: the one that most needs a look, and as many of the others as fit. */
+void top_draw(screenful *lines, const job_glance *job, size_t rows);
+
+/* One line for each GPU, for a log. */
+void top_draw_briefly(screenful *lines, const job_glance *job);
+
+#endif
