@@ -21,6 +21,7 @@ int command_collect(int argc, char **argv);
 int command_library_path(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_trial_job(int argc, char **argv);
+int command_jupyter(int argc, char **argv);
 int command_selftest(int argc, char **argv);
 int command_selftest_workload(int argc, char **argv);
 

@@ -24,6 +24,17 @@ static bool parse_percent(const char *option, const char *text, double most, dou
     return false;
 }
 
+static bool parse_time(const char *text, int64_t *ns) {
+    char *end = NULL;
+    double time = strtod(text, &end) * SECOND;
+    /* A number from before 2001 is more likely meant as a length of time. */
+    bool is_time = !*end && time >= 1e18 && time < (double)END_OF_TIME;
+    if (!is_time)
+        log_message("--since needs seconds since 1970, as from 'date +%%s', not '%s'", text);
+    *ns = is_time ? (int64_t)time : 0;
+    return is_time;
+}
+
 bool gated_parse(const struct gated_command *command, int argc, char **argv,
                  struct gated_options *options, int *status) {
     const struct option known[] = {
@@ -36,6 +47,7 @@ bool gated_parse(const struct gated_command *command, int argc, char **argv,
         /* The list ends here for other commands. */
         {command->is_report ? "whole" : NULL, no_argument, NULL, 'w'},
         {"html", required_argument, NULL, 'p'},
+        {"since", required_argument, NULL, 's'},
         PRICE_OPTION,
         {0}};
     *options = (struct gated_options){.limit = -1};
@@ -54,6 +66,11 @@ bool gated_parse(const struct gated_command *command, int argc, char **argv,
         case 'p':
             options->page = optarg;
             break;
+        case 's':
+            if (parse_time(optarg, &options->since))
+                break;
+            *status = EXIT_USAGE;
+            return false;
         case OPTION_LANGUAGE:
         case OPTION_PRICE:
         case OPTION_REDACT:

@@ -3,6 +3,7 @@
 #define GPUWHY_CLI_GATED_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct gated_command {
     const char *name;
@@ -14,6 +15,7 @@ struct gated_command {
 
 struct gated_options {
     bool json;
+    int64_t since; /* by the wall clock; or 0 */
     bool in_full;
     const char *page; /* or NULL */
     double limit;     /* in percent; negative for none */

@@ -23,6 +23,7 @@ static const char USAGE[] =
     "  gpuwhy export [-o FILE] [PATH...]   write its timeline as a Chrome trace\n"
     "  gpuwhy doctor [--json]              check the driver, libraries and frameworks\n"
     "  gpuwhy selftest [--json]            check capture and its cost on this GPU\n"
+    "  gpuwhy jupyter                      add a Jupyter kernel that is recorded\n"
     "  gpuwhy library-path                 print the path for LD_PRELOAD\n"
     "  gpuwhy --help | --version\n"
     "\n"
@@ -44,6 +45,7 @@ static const struct {
     {"doctor", command_doctor},
     {TRIAL_COMMAND, command_trial_job},
     {"selftest", command_selftest},
+    {"jupyter", command_jupyter},
     {"library-path", command_library_path},
     {WORKLOAD_COMMAND, command_selftest_workload},
 };

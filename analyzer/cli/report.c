@@ -17,6 +17,7 @@ static const char USAGE[] =
     "  --lang en|zh            in this language, whatever the locale\n"
     "  --price PER_HOUR        say what the idle time costs, at this price for one GPU\n"
     "  --redact                hide paths, source and host names, for sharing\n"
+    "  --since TIME            count only what followed TIME, as from 'date +%s'\n"
     "  --whole                 read every host's events, however many there are\n"
     "  --fail-if-idle PERCENT  exit with 3 if the GPU was idle for over PERCENT of\n"
     "                          the steady state, and with 1 if that cannot be told\n";
@@ -76,9 +77,10 @@ int command_report(int argc, char **argv) {
     if (options.page && page_would_destroy(options.page))
         return EXIT_USAGE;
     struct study study;
-    if (!study_open(&study, argv + optind, (size_t)(argc - optind),
-                    STUDY_CATCH_UP | (options.in_full ? STUDY_IN_FULL : 0) |
-                        (options.page ? STUDY_FOR_PAGE : 0)))
+    if (!study_open_since(&study, argv + optind, (size_t)(argc - optind),
+                          STUDY_CATCH_UP | (options.in_full ? STUDY_IN_FULL : 0) |
+                              (options.page ? STUDY_FOR_PAGE : 0),
+                          options.since))
         return EXIT_UNREADABLE;
     showing_prepare(&study);
     bool is_saved = !options.page || page_save(&study, options.page);

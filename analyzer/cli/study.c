@@ -1,5 +1,6 @@
 #include "cli/study.h"
 
+#include "explain/since.h"
 #include "read/recording.h"
 #include "util/log.h"
 #include "util/text.h"
@@ -18,7 +19,11 @@ static struct analysis *analyse(struct source *source, const struct analysis_obs
     struct analysis *analysis = analysis_create(observer);
     if (reel)
         *reel = reel_attach(analysis);
-    *outcome = source_read(source, &analysis->catalog, analysis_add, analysis, progress);
+    if (source->since)
+        analysis->since =
+            MAX(source->since - source->header.start_realtime + source->header.start_monotonic, 1);
+    *outcome = source_read(source, &analysis->catalog, source->since ? since_add : analysis_add,
+                           analysis, progress);
     analysis_finish(analysis, outcome->ending.kind == ENDING_WHOLE);
     return analysis;
 }
@@ -243,12 +248,31 @@ static bool adopt_neighbours(struct study *study) {
     return inputs->sources.count > count;
 }
 
+static bool leave_out_before(struct inputs *inputs, int64_t since) {
+    VEC_EACH (source, &inputs->neighbours)
+        source->since = since;
+    VEC_EACH (source, &inputs->sources) {
+        source->since = since;
+        if (source->format != FORMAT_RECORDING || !strcmp(base_name(source->path), SUMMARY_FILE)) {
+            log_message("%s: --since needs the events of a gpuwhy recording", source->path);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool study_open(struct study *study, char *const *paths, size_t count, unsigned flags) {
+    return study_open_since(study, paths, count, flags, 0);
+}
+
+bool study_open_since(struct study *study, char *const *paths, size_t count, unsigned flags,
+                      int64_t since) {
+    flags |= since ? STUDY_IN_FULL : 0;
     *study = (struct study){0};
     if (!inputs_discover(&study->inputs, paths, count))
         return false;
     choose_summaries(&study->inputs, flags);
-    bool is_made = make_report(study, flags);
+    bool is_made = (!since || leave_out_before(&study->inputs, since)) && make_report(study, flags);
     if (is_made && adopt_neighbours(study)) {
         choose_summaries(&study->inputs, flags);
         is_made = make_report(study, flags);

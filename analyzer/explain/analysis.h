@@ -36,6 +36,7 @@ struct analysis {
     bool is_for_history;            /* which has no predictions */
     bool is_live;                   /* for glances, rather than a report */
     bool is_finished;
+    int64_t since;        /* see since.h; or 0 */
     int64_t watched_from; /* in a live one, earlier events were passed over; or 0 */
     bool has_windows;
     bool has_begun;

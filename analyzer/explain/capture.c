@@ -85,6 +85,11 @@ static void assess_ending(struct report *report, const struct catalog *catalog,
 static void assess_coverage(struct report *report, const struct analysis *analysis) {
     const struct catalog *catalog = &analysis->catalog;
     int64_t origin = catalog_job_start(catalog, 0);
+    if (analysis->since > origin)
+        report_note(report, (struct note){.kind = NOTE_SINCE, .from = analysis->since - origin});
+    report->may_have_missed_work |= analysis->since > origin;
+    if (analysis->shells.count)
+        report_note(report, (struct note){.kind = NOTE_BETWEEN_CELLS});
     if (analysis->has_windows)
         report_note(report, (struct note){.kind = NOTE_WINDOWS});
     report->may_have_missed_work |= analysis->has_windows || analysis->blind_spots.count;

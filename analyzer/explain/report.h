@@ -295,6 +295,8 @@ enum note_kind {
     NOTE_FAILED, /* `error` is the exit status */
     NOTE_NO_LAST_FLUSH,
     NOTE_LEFT_RUNNING,
+    NOTE_SINCE, /* `from` */
+    NOTE_BETWEEN_CELLS,
     NOTE_TRACING,   /* `number` is a device_tracing, and `error` CUPTI's */
     NOTE_ESTIMATED, /* `number` is whether NVML was read */
     NOTE_NVML_ONLY, /* `number` is the percentage that it gave */

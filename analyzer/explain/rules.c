@@ -132,7 +132,8 @@ static const char *const FRAMEWORK_SOURCES[] = {"/torch/nn/modules/", "/torch/nn
                                                 "/torch/utils/data/", "/torch/autograd/",
                                                 "/torch/optim/",      "/torch/cuda/",
                                                 "/torch/_",           NULL};
-static const char *const NOTEBOOK_CELLS[] = {"<ipython-input", "<stdin>", NULL};
+static const char *const NOTEBOOK_CELLS[] = {"<ipython-input", "<stdin>", "<timed ",
+                                             "<magic-timeit>", NULL};
 static const char *const INLINE_FUNCTIONS[] = {"<genexpr>", "<listcomp>", "<dictcomp>",
                                                "<setcomp>", "<lambda>",   NULL};
 static const char *const SYSTEM_FOLDERS[] = {

@@ -15,6 +15,7 @@ struct source {
     /* A trace gets only the two start times, once it has been read. */
     struct file_header header;
     int64_t length; /* of a trace: fixed at the first read, so that a second sees the same events */
+    int64_t since;  /* by the wall clock: earlier events are left out; or 0 */
     bool is_read_twice;
     part_list parts; /* of a recording that may still change, kept open for the second read */
     bool collector_alive;

@@ -137,6 +137,12 @@ char *note_text(const struct note *note) {
             tr("To stay under the cap on disk use, the events of the first %s were dropped. Totals "
                "cover the whole run; evidence, predictions and timelines, the rest."),
             duration_label((double)note->from).text);
+    case NOTE_SINCE:
+        return format_text(tr("The first %s of the job are left out, as asked."),
+                           duration_label((double)note->from).text);
+    case NOTE_BETWEEN_CELLS:
+        return format_text(
+            "%s", tr("Time between the notebook's cells counts as neither busy nor idle."));
     case NOTE_LEFT_RUNNING:
         return format_text(tr("A part of the job was still running when the recording ended."));
     case NOTE_TRACING:

@@ -92,8 +92,8 @@ static void write_causes(const struct sampled *sampled, FILE *out) {
 }
 
 static void write_collectives(const struct sampled *sampled, FILE *out) {
-    write_value(sampled, share(sampled->glance, report_period(&sampled->glance->device)->exchange_ns),
-                out);
+    write_value(sampled,
+                share(sampled->glance, report_period(&sampled->glance->device)->exchange_ns), out);
 }
 
 static void write_window(const struct sampled *sampled, FILE *out) {

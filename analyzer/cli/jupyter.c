@@ -1,0 +1,70 @@
+#include "cli/commands.h"
+#include "cli/library_path.h"
+#include "util/embed.h"
+#include "util/log.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+EMBED_TEXT(JUPYTER_INSTALL, "analyzer/jupyter/install.py");
+EMBED_TEXT(JUPYTER_KERNEL, "analyzer/jupyter/kernel.py");
+
+static const char USAGE[] =
+    "Usage: gpuwhy jupyter [--python PYTHON] [--name NAME]\n"
+    "\n"
+    "Adds a Jupyter kernel that gpuwhy records, for this user. In a notebook on it,\n"
+    "%%gpuwhy at the top of a cell reports on that cell, and %gpuwhy on all so far.\n"
+    "\n"
+    "  --python PYTHON  the Python that the kernel runs, which needs ipykernel; the\n"
+    "                   default is python3\n"
+    "  --name NAME      the kernel's name; the default is gpuwhy\n"
+    "\n"
+    "'jupyter kernelspec remove NAME' removes it.\n";
+
+/* Only the kernel's own Python knows its real path, and where its Jupyter looks for kernels. */
+static int install(const char *python, const char *name) {
+    char *problem = NULL;
+    char *library = library_path_find(&problem);
+    char *command = realpath("/proc/self/exe", NULL);
+    if (library && command) {
+        execlp(python, python, "-c", JUPYTER_INSTALL, name, command, library, JUPYTER_KERNEL, NULL);
+        log_message("cannot run %s: %s", python, strerror(errno));
+    } else {
+        log_message("%s", problem ? problem : "cannot find the gpuwhy command's own path");
+    }
+    free(problem);
+    free(library);
+    free(command);
+    return EXIT_UNREADABLE;
+}
+
+int command_jupyter(int argc, char **argv) {
+    static const struct option OPTIONS[] = {{"python", required_argument, NULL, 'p'},
+                                            {"name", required_argument, NULL, 'n'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    const char *python = "python3";
+    const char *name = "gpuwhy";
+    for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
+        if (option == 'h') {
+            fputs(USAGE, stdout);
+            return finish_output();
+        }
+        if (option != 'p' && option != 'n')
+            return usage_error("jupyter", option, argv);
+        *(option == 'p' ? &python : &name) = optarg;
+    }
+    static const char NAME_CHARACTERS[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+    if (optind < argc)
+        log_message("unexpected argument %s; see 'gpuwhy jupyter --help'", argv[optind]);
+    else if (!name[0] || name[0] == '.' || name[strspn(name, NAME_CHARACTERS)])
+        log_message("--name needs letters, digits, '-', '_' or inner dots, not '%s'", name);
+    else
+        return install(python, name);
+    return EXIT_USAGE;
+}

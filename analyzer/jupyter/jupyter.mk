@@ -1,0 +1,1 @@
+$(BUILD)/obj/analyzer/cli/jupyter.o: $(wildcard analyzer/jupyter/*.py)
