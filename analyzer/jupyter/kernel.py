@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from IPython import get_ipython  # type: ignore[import-not-found]
+from IPython.core.error import UsageError  # type: ignore[import-not-found]
 from IPython.display import display  # type: ignore[import-not-found]
 
 # Finished work takes up to a quarter of a second to be flushed.
@@ -91,11 +92,16 @@ def gpuwhy(line: str, cell: str | None = None) -> None:
 
     The options are those of `gpuwhy report`. With --html FILE, the page is shown too."""
     options = shlex.split(line)
-    if cell is not None:
-        options += ["--since", repr(time.time())]
-        # A comment stands in for the magic's own line, so that lines keep their numbers.
-        get_ipython().run_cell(f"# %%gpuwhy\n{cell}")
+    if cell is None:
+        report(options)
+        return
+    options += ["--since", repr(time.time())]
+    # A comment stands in for the magic's own line, so that lines keep their numbers.
+    result = get_ipython().run_cell(f"# %%gpuwhy\n{cell}")
     report(options)
+    if not result.success:
+        # The traceback has been shown, but "Run All" must stop here too.
+        raise UsageError("the cell ended with an error")
 
 
 def set_up() -> None:
