@@ -29,7 +29,6 @@ static void write_device_labels(const struct glance *glance, FILE *out) {
     write_label(",UUID", glance->card_uuid, out);
     if (gpu && gpu->is_instance)
         fprintf(out, ",GPU_I_ID=\"%u\"", gpu->gpu_instance);
-    write_label(",modelName", device->name, out);
     fprintf(out, ",cuda=\"%u\"", device->index);
     if (device->rank >= 0)
         fprintf(out, ",rank=\"%d\"", device->rank);

@@ -18,36 +18,20 @@ void screenful_add(screenful *lines, enum tone tone, const char *format, ...) {
 }
 
 struct label padded_label(const char *text, int columns) {
-    int spaces = MAX(abs(columns) - (int)width_of(text, strlen(text)), 0);
+    int spaces = padding_for(text, (size_t)abs(columns));
     struct label label;
     snprintf(label.text, sizeof label.text, "%*s%s%*s", columns < 0 ? spaces : 0, "", text,
              columns < 0 ? 0 : spaces, "");
     return label;
 }
 
-/* In bytes, and of whole characters. */
-static size_t length_that_fits(const char *text, size_t columns) {
-    size_t length = 0;
-    while (text[length]) {
-        size_t bytes = 1;
-        while ((text[length + bytes] & 0xc0) == 0x80)
-            bytes++;
-        size_t width = width_of(text + length, bytes);
-        if (width > columns)
-            break;
-        columns -= width;
-        length += bytes;
-    }
-    return length;
-}
-
 void screen_line_print(const struct screen_line *line, size_t columns, FILE *out) {
     if (line->tone)
         style_set_tone(out, line->tone);
-    if (!line->text[length_that_fits(line->text, columns)])
+    if (!line->text[bytes_within(line->text, columns)])
         fputs(line->text, out);
     else if (columns)
-        fprintf(out, "%.*s…", (int)length_that_fits(line->text, columns - 1), line->text);
+        fprintf(out, "%.*s…", (int)bytes_within(line->text, columns - 1), line->text);
     if (line->tone)
         style_set_tone(out, TONE_PLAIN);
 }

@@ -46,7 +46,6 @@ def test_the_figures_add_up_and_carry_the_labels_of_dcgm_exporter(long_job, tmp_
         "Hostname": socket.gethostname(),
         "gpu": "2",
         "UUID": device["uuid"],
-        "modelName": "Simulated A100",
         "cuda": "0",
     }
     assert sum(share for _, share in metrics.select("idle_cause_ratio")) == pytest.approx(idle)

@@ -44,7 +44,9 @@ def test_it_shows_the_cause_and_line_follows_a_resize_and_quits_on_q(job, termin
         assert terminal.modes() != modes
         terminal.resize(5, 30)
         terminal.screen_when(lambda shown: max(map(width, shown.split("\n"))) == 30)
-        terminal.screen_when(lambda shown: shown.count("\n") == 4)
+        drawn = len(terminal.read())
+        eventually(lambda: terminal.read()[drawn:].count("\x1b[1;1H") > 1)
+        assert "\x1b[6;1H" not in terminal.read()[drawn:].split("\x1b[1;1H")[1]
         terminal.resize(24, 100)
         terminal.screen_when(lambda shown: SLEEP in shown)
         os.write(terminal.master, b"q")

@@ -85,6 +85,7 @@ class Terminal:
         self.resize(24, 80)
 
     def resize(self, rows, columns):
+        self.rows = rows
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
 
     def modes(self):
@@ -107,7 +108,7 @@ class Terminal:
             elif control == "J":
                 rows = {number: line for number, line in rows.items() if number < row}
             rows[row] = rows.get(row, "") + text
-        return "\n".join(rows[number] for number in sorted(rows)).rstrip()
+        return "\n".join(rows[number] for number in sorted(rows)[: self.rows]).rstrip()
 
     def screen_when(self, condition):
         return eventually(lambda: condition(shown := self.screen()) and shown, 120, 0.05)
