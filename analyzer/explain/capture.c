@@ -87,7 +87,6 @@ static void assess_coverage(struct report *report, const struct analysis *analys
     int64_t origin = catalog_job_start(catalog, 0);
     if (analysis->since > origin)
         report_note(report, (struct note){.kind = NOTE_SINCE, .from = analysis->since - origin});
-    report->may_have_missed_work |= analysis->since > origin;
     if (analysis->shells.count)
         report_note(report, (struct note){.kind = NOTE_BETWEEN_CELLS});
     if (analysis->has_windows)

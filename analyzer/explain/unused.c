@@ -175,7 +175,7 @@ void unused_assess(struct report *report, const struct analysis *analysis, bool 
     struct unused *unused = &report->unused;
     const struct catalog *catalog = &analysis->catalog;
     const char *facts = NULL;
-    if (!catalog_is_imported(catalog) && !analysis_has_work(analysis))
+    if (!catalog_is_imported(catalog) && !analysis_has_work(analysis) && !analysis->since)
         facts = find_survey(catalog) ? find_survey(catalog) : stand_in_for_survey(report, catalog);
     if (!facts) {
         unused->is_in_doubt = true;

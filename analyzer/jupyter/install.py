@@ -1,4 +1,4 @@
-"""Adds a recorded kernel to the user's Jupyter. `gpuwhy jupyter` runs this in the kernel's Python."""
+"""Adds a recorded kernel to Jupyter. `gpuwhy jupyter` runs this in the kernel's Python."""
 
 import json
 import os

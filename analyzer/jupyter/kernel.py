@@ -24,7 +24,9 @@ from IPython.display import display  # type: ignore[import-not-found]
 FLUSH_SECONDS = 0.6
 STARTED = time.time()
 STARTING_FOLDER = Path.cwd()
-FRAME = '<iframe sandbox="allow-scripts" style="width:100%;height:80vh;border:0" srcdoc="{}"></iframe>'
+FRAME = (
+    '<iframe sandbox="allow-scripts" style="width:100%;height:80vh;border:0" srcdoc="{}"></iframe>'
+)
 
 
 class CellFiles:

@@ -128,7 +128,9 @@ def test_each_rank_has_its_own_figures_and_the_late_one_is_shown(tmp_path):
 
 def test_only_its_own_file_is_replaced(sleepy, tmp_path):
     def once(name, status):
-        return gpuwhy("top", "--once", "--prometheus", name, sleepy.path, cwd=tmp_path, status=status)
+        return gpuwhy(
+            "top", "--once", "--prometheus", name, sleepy.path, cwd=tmp_path, status=status
+        )
 
     (tmp_path / "train.py").write_text("print()\n")
     assert "will not be replaced" in once("train.py", 1).stderr

@@ -84,3 +84,14 @@ TEST(since_leaves_out_the_earlier_cells) {
     assert_micros(device->whole.idle_ns, (STEPS - 1) * 6000);
     scene_free(&scene);
 }
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_wait_for_the_next_cell_is_in_no_step_and_has_no_cause),
+        cmocka_unit_test(a_wait_inside_a_cell_is_idle_time),
+        cmocka_unit_test(only_a_cell_can_hang),
+        cmocka_unit_test(a_thread_that_trains_between_cells_keeps_its_idle_time),
+        cmocka_unit_test(since_leaves_out_the_earlier_cells),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -132,3 +132,15 @@ TEST(between_windows_the_last_figures_stand_with_their_age) {
     assert_true(glance->age_ns >= 20 * SECOND);
     view_free(&view);
 }
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_figures_follow_a_change_in_the_job),
+        cmocka_unit_test(a_step_longer_than_all_that_is_held_is_still_timed),
+        cmocka_unit_test(a_pause_is_idle_as_far_as_the_watermark_has_come),
+        cmocka_unit_test(withheld_records_are_not_a_pause),
+        cmocka_unit_test(lost_records_are_not_a_pause),
+        cmocka_unit_test(between_windows_the_last_figures_stand_with_their_age),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
