@@ -23,10 +23,6 @@ void recent_break(struct steps *steps) {
     steps->sliding.unbroken_from = steps->markers.count;
 }
 
-static bool may_be_boundary(const struct steps *steps, const struct marker *marker) {
-    return marker->basis >= BASIS_OPTIMIZER || marker->key == steps->sliding.key;
-}
-
 /* Appends a marker, and the sum of the charges from there up to another. */
 static void add_thinned(struct steps *thin, const struct steps *steps, size_t from, size_t to) {
     struct marker marker = steps->markers.items[from];
@@ -51,10 +47,15 @@ void recent_make_room(struct steps *steps) {
     size_t cut =
         VEC_SEARCH(marker, &steps->markers, marker->charges_before >= steps->charges.count / 2);
     cut = MIN(MAX(cut, count / 2), count - 1);
-    size_t kept[THINNED_STEPS_MAX + 1] = {cut};
+    size_t kept[2 * THINNED_STEPS_MAX + 1] = {cut};
     size_t kept_count = 1;
-    for (size_t i = cut; i-- && kept_count < COUNT_OF(kept);)
-        if (may_be_boundary(steps, &markers[i]))
+    /* Counted apart, or a loop inside a long step would crowd out the optimizer around it. */
+    size_t optimizers = 0;
+    size_t repeats = 0;
+    for (size_t i = cut; i--;)
+        if (markers[i].basis >= BASIS_OPTIMIZER
+                ? optimizers++ < THINNED_STEPS_MAX
+                : markers[i].key == steps->sliding.key && repeats++ < THINNED_STEPS_MAX)
             kept[kept_count++] = i;
     struct steps thin = {0};
     while (--kept_count)
