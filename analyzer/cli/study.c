@@ -1,51 +1,13 @@
 #include "cli/study.h"
 
-#include "explain/since.h"
+#include "cli/hosts.h"
+#include "cli/source_analysis.h"
 #include "read/recording.h"
 #include "util/log.h"
 #include "util/text.h"
 
-/* A job is read from summaries once its events come to this, counting some for each host. */
-#define EVENT_BYTES_MAX (256LL << 20)
-#define BYTES_FOR_EACH_HOST (16LL << 20)
-#define HOSTS_WITH_FINDINGS_READ 2U
 /* The reels of more sources than this would take too much memory. */
 #define REELS_MAX 8U
-
-/* Makes a reel too, unless `reel` is NULL. That takes the observer's place. */
-static struct analysis *analyse(struct source *source, const struct analysis_observer *observer,
-                                struct reel **reel, struct progress *progress,
-                                struct outcome *outcome) {
-    struct analysis *analysis = analysis_create(observer);
-    if (reel)
-        *reel = reel_attach(analysis);
-    if (source->since)
-        analysis->since =
-            MAX(source->since - source->header.start_realtime + source->header.start_monotonic, 1);
-    *outcome = source_read(source, &analysis->catalog, source->since ? since_add : analysis_add,
-                           analysis, progress);
-    analysis_finish(analysis, outcome->ending.kind == ENDING_WHOLE);
-    return analysis;
-}
-
-static const char *summary_mark(const struct analysis *analysis) {
-    return catalog_fact(&analysis->catalog, 0, 0, SUMMARY_FACT);
-}
-
-/* The events make up for a summary that is missing or damaged. */
-static struct analysis *analyse_briefly(struct source *source, struct reel **reel,
-                                        struct progress *progress, struct outcome *outcome) {
-    struct source summary;
-    if (source->prefers_summary && source_open_summary(&summary, source)) {
-        struct analysis *analysis = analyse(&summary, NULL, NULL, NULL, outcome);
-        source_free(&summary);
-        if (outcome->ending.kind == ENDING_WHOLE && summary_mark(analysis))
-            return analysis;
-        analysis_free(analysis);
-    }
-    source->is_read_twice = true;
-    return analyse(source, NULL, reel, progress, outcome);
-}
 
 /* Keeps the sources that can be used. Fails if none can, or if one that was named cannot. */
 static bool analyse_all(struct study *study, unsigned flags) {
@@ -61,7 +23,7 @@ static bool analyse_all(struct study *study, unsigned flags) {
         struct outcome outcome;
         struct reel *reel = NULL;
         struct analysis *analysis =
-            analyse_briefly(source, wants_reels ? &reel : NULL, &progress, &outcome);
+            analyse_source_briefly(source, wants_reels ? &reel : NULL, &progress, &outcome);
         if (!outcome.problem) {
             VEC_PUSH(&study->analyses, analysis);
             VEC_PUSH(&study->endings, outcome.ending);
@@ -151,103 +113,6 @@ static bool make_report(struct study *study, unsigned flags) {
     return true;
 }
 
-static void choose_summaries(struct inputs *inputs, unsigned flags) {
-    int64_t bytes = 0;
-    for (size_t i = 0; i < inputs->sources.count && bytes <= EVENT_BYTES_MAX; i++) {
-        if (inputs->sources.items[i].format != FORMAT_RECORDING)
-            continue;
-        part_list parts = parts_open(inputs->sources.items[i].path);
-        bytes += BYTES_FOR_EACH_HOST;
-        VEC_EACH (part, &parts)
-            bytes += part->length;
-        parts_close(&parts);
-    }
-    VEC_EACH (source, &inputs->sources)
-        source->prefers_summary = !(flags & STUDY_IN_FULL) && inputs->sources.count > 1 &&
-                                  bytes > EVENT_BYTES_MAX && source->format == FORMAT_RECORDING;
-}
-
-static bool ask_for_events(struct study *study, size_t input) {
-    struct source *source = &study->inputs.sources.items[input];
-    bool helps = source->prefers_summary && summary_mark(study->analyses.items[input]) &&
-                 strcmp(base_name(source->path), SUMMARY_FILE) != 0;
-    source->prefers_summary = false;
-    return helps;
-}
-
-/* The hosts that the first findings are about, and one for each other kind of finding. */
-static bool choose_events(struct study *study) {
-    const struct report *report = &study->report;
-    size_t chosen = 0;
-    for (size_t i = 0; i < MIN(report->findings.count, HOSTS_WITH_FINDINGS_READ); i++)
-        chosen +=
-            ask_for_events(study, report->devices.items[report->findings.items[i].device].input);
-    VEC(const char *) seen = {0};
-    for (size_t input = 0; input < study->analyses.count; input++) {
-        const char *mark = summary_mark(study->analyses.items[input]);
-        bool is_new = mark != NULL;
-        VEC_EACH (known, &seen)
-            is_new = is_new && strcmp(*known, mark) != 0;
-        if (is_new && (mark[0] != '\n' || !chosen) && ask_for_events(study, input)) {
-            VEC_PUSH(&seen, mark);
-            chosen++;
-        }
-    }
-    VEC_FREE(&seen);
-    return chosen > 0;
-}
-
-/* Whether a recording holds only ranks that the job lacks, from a job of the same name and size. */
-static bool fills_gap(const struct report *report, struct source *source, struct map *adopted) {
-    struct outcome outcome;
-    source->prefers_summary = true;
-    struct analysis *analysis = analyse_briefly(source, NULL, NULL, &outcome);
-    const struct catalog *catalog = &analysis->catalog;
-    VEC(int32_t) ranks = {0};
-    bool fits = true;
-    VEC_EACH (ledger, &analysis->ledgers) {
-        if (!ledger->started)
-            continue;
-        int32_t rank = catalog->devices.items[ledger->device].rank;
-        bool is_missing = false;
-        VEC_EACH (range, &report->ranks.missing)
-            is_missing |= rank >= range->first && rank <= range->last;
-        fits &= is_missing && !map_get(adopted, (uint64_t)rank) &&
-                ranks_world_size(catalog, ledger->process) == report->ranks.world_size &&
-                report->title &&
-                strcmp(catalog_text(catalog, catalog->processes.items[ledger->process].title),
-                       report->title) == 0;
-        VEC_PUSH(&ranks, rank);
-    }
-    fits &= ranks.count > 0;
-    for (size_t i = 0; fits && i < ranks.count; i++)
-        map_put(adopted, (uint64_t)ranks.items[i], 1);
-    VEC_FREE(&ranks);
-    analysis_free(analysis);
-    return fits;
-}
-
-static int compare_newest_first(const void *left, const void *right) {
-    return COMPARE(((const struct source *)right)->header.start_realtime,
-                   ((const struct source *)left)->header.start_realtime);
-}
-
-static bool adopt_neighbours(struct study *study) {
-    struct inputs *inputs = &study->inputs;
-    struct map adopted = {0};
-    size_t count = inputs->sources.count;
-    VEC_SORT(&inputs->neighbours, compare_newest_first);
-    VEC_EACH (source, &inputs->neighbours) {
-        if (!study->report.ranks.missing.count || !fills_gap(&study->report, source, &adopted))
-            continue;
-        VEC_PUSH(&inputs->sources, *source);
-        *source = (struct source){0};
-        inputs->passed_over -= inputs->passed_over > 0;
-    }
-    map_free(&adopted);
-    return inputs->sources.count > count;
-}
-
 static bool leave_out_before(struct inputs *inputs, int64_t since) {
     VEC_EACH (source, &inputs->neighbours)
         source->since = since;
@@ -271,13 +136,13 @@ bool study_open_since(struct study *study, char *const *paths, size_t count, uns
     *study = (struct study){0};
     if (!inputs_discover(&study->inputs, paths, count))
         return false;
-    choose_summaries(&study->inputs, flags);
+    hosts_choose_summaries(&study->inputs, flags);
     bool is_made = (!since || leave_out_before(&study->inputs, since)) && make_report(study, flags);
-    if (is_made && adopt_neighbours(study)) {
-        choose_summaries(&study->inputs, flags);
+    if (is_made && hosts_adopt_neighbours(study)) {
+        hosts_choose_summaries(&study->inputs, flags);
         is_made = make_report(study, flags);
     }
-    if (is_made && choose_events(study))
+    if (is_made && hosts_choose_events(study))
         is_made = make_report(study, flags);
     if (study->inputs.passed_over)
         log_message("reading the newest of several jobs, %s", study->inputs.newest);
@@ -290,7 +155,7 @@ bool study_replay(struct study *study, size_t index, const struct analysis_obser
                   struct progress *progress) {
     struct source source = study->inputs.sources.items[index];
     struct outcome outcome;
-    analysis_free(analyse(&source, observer, NULL, progress, &outcome));
+    analysis_free(analyse_source(&source, observer, NULL, progress, &outcome));
     if (!outcome.problem)
         return true;
     progress_wipe(progress);
@@ -309,7 +174,7 @@ const struct reel *study_reel(struct study *study, size_t index) {
         return *reel;
     struct source source = study->inputs.sources.items[index];
     struct outcome outcome;
-    struct analysis *again = analyse(&source, NULL, reel, NULL, &outcome);
+    struct analysis *again = analyse_source(&source, NULL, reel, NULL, &outcome);
     /* A reel refers to the first reading's catalog, so the file must not have changed. */
     const struct analysis *first = study->analyses.items[index];
     if (outcome.problem || again->events != first->events ||
