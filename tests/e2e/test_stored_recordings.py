@@ -6,7 +6,7 @@ The H200's are as recorded, except that the checkout's folder is renamed.
 import json
 
 import pytest
-from harness import ROOT, Recording
+from harness import ROOT, Recording, gpuwhy
 
 STORED = ROOT / "tests/recordings"
 FIGURES = ("window_ns", "busy_ns", "idle_ns", "kernels", "h2d_bytes", "d2h_bytes", "causes")
@@ -41,6 +41,22 @@ def test_format_3_opens_whole(name):
         assert now["devices"][0][figure] == then["devices"][0][figure]
     for key in ("cause", "site", "idle_ns"):
         assert [found[key] for found in now["findings"]] == [old[key] for old in then["findings"]]
+
+
+@pytest.mark.parametrize("files", ["events", "summary"])
+def test_format_4_opens_whole(files):
+    """Two hosts of one job, on the simulated GPU. The JSON is likewise the first report on it."""
+    then = json.loads((STORED / "format-4-ranks.json").read_text())
+    paths = sorted(STORED.glob(f"format-4-ranks/*/{files}.gpuwhy"))
+    now = json.loads(gpuwhy("report", "--json", *paths).stdout)
+    assert (now["verdict"], now["ranks"]) == (then["verdict"], then["ranks"])
+    assert len(now["devices"]) == len(then["devices"]) == 2
+    kept = (*FIGURES, "nvidia_smi_index", "collectives")
+    for device, old in zip(now["devices"], then["devices"]):
+        for figure in (*kept, "card", "fill") if files == "events" else kept:
+            assert device[figure] == old[figure]
+    for key in ("cause", "rank", "site", "idle_ns"):
+        assert now["findings"][0][key] == then["findings"][0][key]
 
 
 def on_h200(name):
