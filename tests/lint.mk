@@ -21,6 +21,7 @@ lint: frameworks
 		$(TYPED_PYTHON)
 	$(DENO) lint --quiet
 	$(DENO) fmt --quiet --check
+	mandoc -T lint -W warning docs/gpuwhy.1
 	shellcheck $(SHELL_SCRIPTS)
 	@$(SUBMAKE) -s BUILD=$(BUILD)/strict WERROR=-Werror LTO= all unit-tests sim-frameworks \
 		$(BUILD)/strict/demo

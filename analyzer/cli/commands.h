@@ -8,8 +8,8 @@ enum { EXIT_UNREADABLE = 1, EXIT_USAGE = 2, EXIT_OVER_LIMIT = 3 };
 #define PATH_USAGE                                                                                 \
     "\n"                                                                                           \
     "PATH is a recording, a PyTorch profiler trace (JSON), an Nsight Systems export\n"             \
-    "(SQLite), or a folder of them. Traces may be gzipped, and several are read as the\n"          \
-    "ranks of one job. The default is the newest recording in the current folder.\n"
+    "(SQLite), or a folder of them. Traces may be gzipped, and several are read as\n"              \
+    "the ranks of one job. The default is the newest recording in the current folder.\n"
 
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int command_run(int argc, char **argv);

@@ -29,7 +29,7 @@ static const char USAGE[] =
     "  --to TIME           leave out what came after TIME\n"
     "  --redact            hide paths and host names, for sharing\n"
     "\n"
-    "TIME counts from the start of the job, in seconds or with a unit: 90, 1500ms, 2h.\n";
+    "TIME counts from the job's start, in seconds or with a unit: 90, 1500ms, 2h.\n";
 
 struct settings {
     const char *output;

@@ -15,7 +15,7 @@ static const char USAGE[] =
     "  --json                  print the report as JSON\n"
     "  --html FILE             also write it as one self-contained page\n"
     "  --lang en|zh            in this language, whatever the locale\n"
-    "  --price PER_HOUR        say what the idle time costs, at this price for one GPU\n"
+    "  --price PER_HOUR        say what the idle time costs, at this price a GPU\n"
     "  --redact                hide paths, source and host names, for sharing\n"
     "  --since TIME            count only what followed TIME, as from 'date +%s'\n"
     "  --whole                 read every host's events, however many there are\n"
