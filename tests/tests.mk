@@ -32,8 +32,8 @@ frameworks:
 	@$(SUBMAKE) -s sim-frameworks
 
 test-frameworks: frameworks
-	@scripts/system-packages tests safety
-	@$(SUBMAKE) -s all
+	@scripts/system-packages tests safety browser
+	@$(SUBMAKE) -s all $(BUILD)/generate-ranks
 	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy
 	$(PYTEST) -m frameworks
 
@@ -49,7 +49,7 @@ test-traces:
 
 # One after another, and on past a missed target.
 bench:
-	@$(MAKE) --no-print-directory -k -j1 bench-capture bench-recording bench-traces bench-ranks
+	@$(MAKE) --no-print-directory -k -j1 bench-capture bench-recording bench-traces bench-ranks bench-page
 
 bench-recording: frameworks
 	@$(SUBMAKE) -s all
@@ -84,6 +84,6 @@ unit-tests: $(UNIT_TESTS)
 run-unit-tests: unit-tests
 	@set -e; for test in $(UNIT_TESTS); do $$test; done
 
-include tests/lint.mk tests/ranks/ranks.mk
+include tests/lint.mk tests/page/page.mk tests/ranks/ranks.mk
 include tests/gpu/gpu.mk
 include tests/safety/safety.mk tests/fuzz/fuzz.mk tests/bench/capture.mk

@@ -37,7 +37,9 @@ def capped(long_job, tmp_path_factory):
 
 def test_the_folder_stays_under_the_cap(capped):
     assert CAP / 2 < max(capped.sizes) <= CAP
-    assert bytes_in(capped.path) <= CAP
+    assert (
+        bytes_in(capped.path) + sum(it.stat().st_size for it in capped.path.glob("report.*")) <= CAP
+    )
     assert not list(capped.path.glob("*/.*"))
 
 

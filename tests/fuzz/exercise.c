@@ -1,5 +1,6 @@
 #include "exercise.h"
 
+#include "cli/page.h"
 #include "render/chrome.h"
 #include "render/diff_json.h"
 #include "render/diff_text.h"
@@ -131,6 +132,9 @@ void exercise_study(struct study *study) {
     end_json(&output);
     export_trace(study, start(&output));
     end_json(&output);
+    char *page = page_of_study(study, SIZE_MAX);
+    REQUIRE(page);
+    free(page);
 
     char *const paths[] = {"before", "after"};
     struct comparison comparison = comparison_make(report, report);
@@ -141,11 +145,11 @@ void exercise_study(struct study *study) {
     comparison_free(&comparison);
 }
 
-/* As it is, because catching up would contact whatever socket the header names. */
+/* Without catching up, which would contact whatever socket the header names. */
 void exercise_bytes(const void *data, size_t size) {
     char *file = scratch_file(data, size);
     struct study study;
-    if (!study_open(&study, &file, 1, STUDY_AS_IS))
+    if (!study_open(&study, &file, 1, STUDY_FOR_PAGE))
         return;
     exercise_study(&study);
     study_free(&study);
