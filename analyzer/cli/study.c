@@ -170,7 +170,9 @@ bool study_has_events(const struct study *study, size_t index) {
 
 const struct reel *study_reel(struct study *study, size_t index) {
     struct reel **reel = &study->reels.items[index];
-    if (*reel || !study_has_events(study, index))
+    if (!study_has_events(study, index))
+        return NULL;
+    if (*reel)
         return *reel;
     struct source source = study->inputs.sources.items[index];
     struct outcome outcome;

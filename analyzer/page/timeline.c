@@ -5,6 +5,7 @@
 #include "page/parts.h"
 #include "render/kernel_name.h"
 #include "render/language.h"
+#include "render/style.h"
 #include "render/units.h"
 #include "util/text.h"
 
@@ -74,9 +75,12 @@ static char *name_row(const struct catalog *catalog, const struct clip_row *row)
     return format_text(tr("thread %u"), thread->tid);
 }
 
-/* PyTorch's traces have names such as "thread 25286 (python3)". */
+/* PyTorch's traces have names such as "thread 25286 (python3)". Only the names that PyTorch gives
+ * are sure to say nothing of the user. */
 static char *name_thread(const struct catalog *catalog, uint32_t thread) {
     const char *name = catalog_text(catalog, catalog->threads.items[thread].name);
+    if (style_chosen()->redacts && !starts_with(name, "pt_"))
+        name = "";
     const char *inner =
         starts_with(name, "thread ") && ends_with(name, ")") ? strchr(name, '(') : NULL;
     return inner ? format_text("%.*s", (int)strlen(inner) - 2, inner + 1) : format_text("%s", name);

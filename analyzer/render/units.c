@@ -1,6 +1,7 @@
 #include "render/units.h"
 
 #include "render/language.h"
+#include "render/redaction.h"
 #include "util/text.h"
 #include "util/width.h"
 
@@ -93,14 +94,22 @@ static struct label name_label(const char *name) {
     return format_label("%.*s%s", (int)shown, name, name[shown] ? "..." : "");
 }
 
+/* A program's bare name could be any word, so it has to be hidden while its path is still known. */
+static struct label program_label(const char *path) {
+    char *shareable = redacted(path);
+    struct label label = format_label("%.255s", base_name(shareable));
+    free(shareable);
+    return label;
+}
+
 struct label site_label(struct site site) {
     struct label label = {""};
     if (site.file && site.line)
         snprintf(label.text, sizeof label.text, "%.255s:%u", base_name(site.file), site.line);
     else if (site.file && !site.function[0])
-        snprintf(label.text, sizeof label.text, "%.255s", base_name(site.file));
+        label = program_label(site.file);
     else if (site.file)
-        label = format_label(tr("%.150s in %.150s"), site.function, base_name(site.file));
+        label = format_label(tr("%.150s in %.150s"), site.function, program_label(site.file).text);
     else if (site.function)
         label = name_label(site.function);
     return label;

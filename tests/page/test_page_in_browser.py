@@ -166,7 +166,7 @@ def test_hostile_names_and_source_stay_text(show, hostile, tmp_path):
     assert any(MARKUP in line for line in tab.locator(".excerpt mark").all_inner_texts())
     assert str(source) in tab.inner_text("#findings") and fits(tab)
     other = show(make_page(tmp_path, hostile_trace(tmp_path)).path, width=360)
-    assert f"{MARKUP}\ufffd[2J\ufffd" in other.inner_text(".kernels") and fits(other)
+    assert f"{MARKUP} [2J\ufffd" in other.inner_text(".kernels") and fits(other)
     for each in (tab, other):
         assert each.evaluate("[window.hacked, document.images.length]") == [None, 0]
 
