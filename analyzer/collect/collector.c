@@ -68,8 +68,10 @@ static void announce(struct collector *collector, int output) {
     else
         dprintf(output, "gpuwhy: recording to %s\n", path);
     char *problem = error ? NULL : settings_problem();
-    if (problem)
-        dprintf(output, "gpuwhy: %.300s; using the default\n", problem);
+    char *shown = problem ? printable(problem) : NULL;
+    if (shown)
+        dprintf(output, "gpuwhy: %.300s; using the default\n", shown);
+    free(shown);
     free(problem);
     free(path);
 }

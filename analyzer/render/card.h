@@ -9,7 +9,4 @@ void card_remarks(const struct report *report, remark_list *remarks);
 void card_describe(const struct device_report *device, sentences *list);
 void card_write_json(json_writer json, const struct device_report *device);
 
-/* A sentence to follow the idle figure, or NULL if no other process was seen on the card. */
-const char *card_idle_caveat(const struct device_report *device);
-
 #endif

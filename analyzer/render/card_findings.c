@@ -31,11 +31,6 @@ static struct remark *begin_on_worst(const struct report *report, remark_list *r
     return VEC_LAST(remarks);
 }
 
-const char *card_idle_caveat(const struct device_report *device) {
-    return device->card.sharing.sign ? tr("That is for this job alone: other work shares the card.")
-                                     : NULL;
-}
-
 static void add_sign(struct remark *remark, const struct card *card) {
     const struct sharing *sharing = &card->sharing;
     struct label load = percent_label(sharing->other_load, 1);

@@ -1,11 +1,12 @@
 #include "render/kernel_name.h"
 
 #include "util/text.h"
+#include "util/width.h"
 
 #include <ctype.h>
 #include <stdio.h>
 
-#define NAME_BYTES_MAX 100
+#define NAME_WIDTH_MAX 100
 #define ANONYMOUS "(anonymous namespace)"
 
 /* How the names of kernels that apply an operation end, and what the names of operations hold. */
@@ -29,10 +30,8 @@ static size_t word_length(const char *text) {
 }
 
 static struct label cut(const char *text, size_t length) {
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%.*s%s", (int)MIN(length, NAME_BYTES_MAX), text,
-             length > NAME_BYTES_MAX ? "..." : "");
-    return label;
+    size_t shown = MIN(length, bytes_within(text, NAME_WIDTH_MAX));
+    return format_label("%.*s%s", (int)shown, text, shown < length ? "..." : "");
 }
 
 /* The last word outside brackets before the parameters, or NULL. */

@@ -78,6 +78,9 @@ static void add_verdict(const struct report *report, const struct device_report 
     const struct period_summary *period = report_period(device);
     struct label idle = percent_label((double)period->idle_ns, (double)period->window_ns);
     const struct finding *first = report->findings.count ? report->findings.items : NULL;
+    bool lacks_peers = report->verdict == VERDICT_INCONCLUSIVE && report->ranks.missing.count &&
+                       !device->doubt && report_is_steady(device) &&
+                       (double)period->idle_ns < STARVED_SHARE * (double)period->window_ns;
     const char *comment = tr("No single cause stands out.");
     if (report->verdict == VERDICT_BUSY)
         comment = report->devices.count > 1 ? tr("Taken together, the GPUs are kept busy.")
@@ -90,6 +93,8 @@ static void add_verdict(const struct report *report, const struct device_report 
         comment = tr("That is a lower bound: the calls alone cannot show whether it is kept busy.");
     else if (device->doubt == DOUBT_UNHOOKED_WORK)
         comment = tr("That is too high: NVML saw far more work than the hooked calls account for.");
+    else if (lacks_peers)
+        comment = tr("Its time in collectives may be waiting for the missing ranks.");
     else if (report->verdict == VERDICT_INCONCLUSIVE)
         comment = device->trace
                       ? tr("The GPU may have been running work that the trace lacks.")
@@ -108,7 +113,7 @@ static void add_verdict(const struct report *report, const struct device_report 
             tr("Inconclusive: the GPU is idle for %s of the %s from its first work to its last, "
                "but that leaves out much of the trace. Record several steps."),
             idle.text, duration_label((double)period->window_ns).text);
-    else if (report->verdict == VERDICT_INCONCLUSIVE && device->trace)
+    else if (report->verdict == VERDICT_INCONCLUSIVE && device->trace && !lacks_peers)
         ADD_SENTENCE(list, tr("Inconclusive: no work is on record for %s of the time. %s"),
                      idle.text, comment);
     else

@@ -4,10 +4,12 @@
 #include "render/redaction.h"
 #include "util/text.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
-#define LINE_WIDTH 80U
+/* Past this many bytes, a number is no longer kept with its neighbours. */
+#define JOINED_BYTES_MAX 16
 
 static bool is_among(uint32_t character, const char *characters) {
     while (*characters)
@@ -20,7 +22,14 @@ static bool is_among(uint32_t character, const char *characters) {
 static bool may_break_between(uint32_t before, uint32_t after) {
     return (character_width(before) == 2 || character_width(after) == 2) &&
            character_width(after) && !is_among(before, "（“‘《([/") &&
-           !is_among(after, "，。、；：！？）”’》…,.;:!?)]/");
+           !is_among(after, "，。、；：！？）”’》…,.;:!?)]");
+}
+
+/* As in "12 ms" and "rank 3". `space` is within a text. */
+static bool joins_number(const char *space) {
+    unsigned char before = (unsigned char)space[-1];
+    unsigned char after = (unsigned char)space[1];
+    return after && after != ' ' && (isdigit(before) || (isalpha(before) && isdigit(after)));
 }
 
 /* The length in bytes of the start of `text` that must stay on one line. */
@@ -31,8 +40,8 @@ static size_t unbreakable_length(const char *text) {
     uint32_t before = next_character(&end);
     for (const char *next = end; *end; end = next) {
         uint32_t after = next_character(&next);
-        bool joins_unit = before >= '0' && before <= '9' && *next && *next != ' ';
-        if (after == ' ' ? !joins_unit : before != ' ' && may_break_between(before, after))
+        bool is_joined = after == ' ' && end - text < JOINED_BYTES_MAX && joins_number(end);
+        if (after == ' ' ? !is_joined : before != ' ' && may_break_between(before, after))
             break;
         before = after;
     }

@@ -6,6 +6,8 @@
 
 #include <stdio.h>
 
+#define LINE_WIDTH 80U
+
 /* A new text, fit for a terminal and with whatever is to be hidden replaced. */
 char *shown_text(const char *text);
 

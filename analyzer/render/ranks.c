@@ -7,6 +7,8 @@
 #define LATE_ROWS_MAX 3U
 #define RANGES_NAMED_MAX 8U
 #define EPISODES_MAX 5U
+/* Less idle time than this is not worth a cause. */
+#define EXPLAINED_SHARE 0.01
 
 static void extend(struct label *label, const char *separator, int32_t first, int32_t last) {
     size_t used = strlen(label->text);
@@ -161,9 +163,10 @@ static void add_row(const struct device_report *device, sentences *lines) {
     memcpy(causes, period->causes, sizeof causes);
     causes[CAUSE_PEER_WAIT] -= (int64_t)exchange->host_waiting_ns;
     struct label share = share_label(device, idle);
-    struct label state = idle > 0 ? format_label(tr("idle %s, chiefly %s"), share.text,
-                                                 advice_cause_label(device, largest_cause(causes)))
-                                  : format_label(tr("idle %s"), share.text);
+    struct label state = idle >= EXPLAINED_SHARE * report_window_ns(device)
+                             ? format_label(tr("idle %s, chiefly %s"), share.text,
+                                            advice_cause_label(device, largest_cause(causes)))
+                             : format_label(tr("idle %s"), share.text);
     if (exchange->is_split || exchange->host_waiting_ns > 0)
         state = format_label(tr("waits %s, %s"),
                              share_label(device, exchange_waiting_ns(exchange)).text, state.text);

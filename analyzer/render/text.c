@@ -17,8 +17,9 @@
 
 #define TIME_WIDTH 10U
 #define BAR_WIDTH 20U
-#define LABEL_COLUMN (TIME_WIDTH + BAR_WIDTH + 4)
-#define SITE_COLUMN (LABEL_COLUMN + 24)
+#define BAR_WIDTH_MIN 10U
+#define LABEL_WIDTH 22U
+#define GAP 2U
 #define FINDINGS_SHOWN 3U
 /* With more GPUs than this, one of them is not worth the whole story. */
 #define DETAILED_DEVICES_MAX 8U
@@ -60,18 +61,50 @@ static void print_verdict(const struct report *report, const struct device_repor
     style_set_tone(out, TONE_PLAIN);
 }
 
-static void print_row(const struct row *row, double window, double steps, FILE *out) {
+struct columns {
+    size_t bar;
+    size_t label;
+};
+
+static size_t site_column(struct columns columns) {
+    return TIME_WIDTH + GAP + columns.bar + GAP + columns.label + GAP;
+}
+
+/* Long file names take their room from the labels' padding, and then from the bars. */
+static struct columns fit_columns(const struct row *rows, size_t count) {
+    size_t label = 0;
+    size_t site = 0;
+    for (const struct row *row = rows; row < rows + count; row++) {
+        char *text = shown_text(site_label(row->site).text);
+        if (text[0])
+            label = MAX(label, width_of(row->label, strlen(row->label)));
+        if (row->site.file)
+            site = MAX(site, width_of(text, strlen(text)));
+        free(text);
+    }
+    struct columns columns = {BAR_WIDTH, LABEL_WIDTH};
+    while (site_column(columns) + site > LINE_WIDTH && columns.label > label)
+        columns.label--;
+    while (site_column(columns) + site > LINE_WIDTH && columns.bar > BAR_WIDTH_MIN)
+        columns.bar--;
+    return columns;
+}
+
+static void print_row(const struct row *row, const struct device_report *device,
+                      struct columns columns, FILE *out) {
     static const char *const EIGHTHS[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    struct label time = duration_label((double)row->ns / steps);
+    struct label time = duration_label((double)row->ns / report_steps(device));
     fprintf(out, "%*s%s  ", padding_for(time.text, TIME_WIDTH), "", time.text);
-    size_t eighths = MAX((size_t)((double)row->ns / window * BAR_WIDTH * 8 + 0.5), 1);
+    double share = (double)row->ns / report_window_ns(device);
+    size_t eighths = MAX((size_t)(share * (double)columns.bar * 8 + 0.5), 1);
     style_set_tone(out, row_is_useful(row) ? TONE_GOOD : TONE_BAD);
     for (size_t i = 0; i < eighths / 8; i++)
         fputs("█", out);
-    fprintf(out, "%s%*s  ", EIGHTHS[eighths % 8], (int)(BAR_WIDTH - (eighths + 7) / 8), "");
+    fprintf(out, "%s%*s  ", EIGHTHS[eighths % 8], (int)(columns.bar - (eighths + 7) / 8), "");
     style_set_tone(out, TONE_PLAIN);
     fputs(row->label, out);
-    end_row(row->site, LABEL_COLUMN + width_of(row->label, strlen(row->label)), SITE_COLUMN, out);
+    size_t used = TIME_WIDTH + GAP + columns.bar + GAP + width_of(row->label, strlen(row->label));
+    end_row(row->site, used, site_column(columns), out);
 }
 
 static void print_ledger(const struct device_report *device, FILE *out) {
@@ -81,8 +114,9 @@ static void print_ledger(const struct device_report *device, FILE *out) {
         return;
     fputc('\n', out);
     print_text(overview_rows_title(device), 0, out);
+    struct columns columns = fit_columns(rows, count);
     for (size_t i = 0; i < count; i++)
-        print_row(&rows[i], report_window_ns(device), report_steps(device), out);
+        print_row(&rows[i], device, columns, out);
 }
 
 static void print_fix(const struct report *report, const struct finding *finding, int indent,

@@ -67,3 +67,5 @@ def test_a_rank_that_only_waits_is_not_blamed_without_the_other(program, tmp_pat
     assert report["ranks"]["missing"] == [{"first": 1, "last": 1}]
     assert report["devices"][0]["collectives"]["waiting_ns"] is None
     assert report["verdict"] == "inconclusive"
+    text = " ".join(recording.text().split())
+    assert "may be waiting for the missing ranks" in text and "upper bound" not in text
