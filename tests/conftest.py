@@ -2,5 +2,7 @@
 
 import os
 
-os.environ["GPUWHY_LANG"] = "en"
-os.environ.pop("GPUWHY_PRICE", None)
+for name in list(os.environ):
+    if name.startswith(("LC_", "LANGUAGE", "GPUWHY_LANG", "GPUWHY_PRICE")):
+        del os.environ[name]
+os.environ["LANG"] = "C.UTF-8"

@@ -70,11 +70,3 @@ const char *translations_find(const struct translations *translations, const cha
                ? translations->items[at].text
                : NULL;
 }
-
-void translations_free(struct translations *translations) {
-    VEC_EACH (entry, translations) {
-        free(entry->english);
-        free(entry->text);
-    }
-    VEC_FREE(translations);
-}

@@ -23,6 +23,4 @@ void translations_read(struct translations *translations, const char *po);
 /* NULL if there is none. */
 const char *translations_find(const struct translations *translations, const char *english);
 
-void translations_free(struct translations *translations);
-
 #endif

@@ -16,12 +16,11 @@ from harness import (
 )
 
 UPLOAD = ROOT / "tests/recordings/h200-upload.gpuwhy"
-UNSET = dict.fromkeys(("GPUWHY_LANG", "LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"), "")
 WORDS = {"en": "host-device copies", "zh": "数据传输"}
 
 
-def with_only(variables, *arguments):
-    return run(COMMAND, *arguments, cwd=ROOT, **{**UNSET, **variables})
+def with_variables(variables, *arguments):
+    return run(COMMAND, *arguments, cwd=ROOT, **variables)
 
 
 def languages_of(text):
@@ -52,7 +51,7 @@ def languages_of(text):
     ids=str,
 )
 def test_the_first_setting_decides(options, variables, language):
-    result = with_only(variables, "report", *options.split(), UPLOAD)
+    result = with_variables(variables, "report", *options.split(), UPLOAD)
     assert (languages_of(result.stdout), result.stderr) == ([language], "")
 
 
@@ -62,7 +61,7 @@ def test_an_unknown_language_is_wrong_usage(code):
 
 
 def test_a_bad_variable_is_named_and_passed_over():
-    result = with_only({"GPUWHY_LANG": "fr", "LANG": "zh_CN.UTF-8"}, "report", UPLOAD)
+    result = with_variables({"GPUWHY_LANG": "fr", "LANG": "zh_CN.UTF-8"}, "report", UPLOAD)
     assert "GPUWHY_LANG needs en or zh, not 'fr'" in result.stderr
     assert languages_of(result.stdout) == ["zh"]
 
@@ -72,7 +71,10 @@ def test_a_bad_variable_is_named_and_passed_over():
 )
 def test_what_scripts_read_ignores_the_environment(command):
     chinese = {"GPUWHY_LANG": "zh", "LC_ALL": "zh_CN.UTF-8"}
-    assert with_only(chinese, *command, UPLOAD).stdout == with_only({}, *command, UPLOAD).stdout
+    assert (
+        with_variables(chinese, *command, UPLOAD).stdout
+        == with_variables({}, *command, UPLOAD).stdout
+    )
 
 
 def without_sentences(value):
@@ -95,7 +97,7 @@ def test_the_option_translates_only_the_sentences_of_json(path):
 
 def test_the_page_follows_the_locale_beside_english_json(tmp_path):
     page = tmp_path / "report.html"
-    result = with_only({"LANG": "zh_CN.UTF-8"}, "report", "--json", "--html", page, UPLOAD)
+    result = with_variables({"LANG": "zh_CN.UTF-8"}, "report", "--json", "--html", page, UPLOAD)
     assert json.loads(result.stdout)["findings"][0]["fix"].isascii()
     assert WORDS["zh"] in page.read_text(encoding="utf-8")
 
@@ -113,7 +115,7 @@ def reports_left_in(folder):
 
 
 def test_the_collectors_reports_follow_the_jobs_locale(job, tmp_path):
-    recording = record(*job, cwd=tmp_path, sim=True, **{**UNSET, "LANG": "zh_CN.UTF-8"})
+    recording = record(*job, cwd=tmp_path, sim=True, LANG="zh_CN.UTF-8")
     assert all("GPU 空闲" in text for text in reports_left_in(recording.path))
 
 

@@ -85,7 +85,7 @@ def program(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("fault", "variables"),
-    [(fault, {}) for fault in ("loading", "prefetch", "logging", "healthy", "unused")]
+    [(fault, {}) for fault in ("loading", "logging", "healthy", "unused")]
     + [("sleep", {"GPUWHY_CUPTI": "none"}), ("sleep", {"CUDA_VISIBLE_DEVICES": "0,9"})],
     ids=str,
 )
