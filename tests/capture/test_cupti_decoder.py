@@ -88,6 +88,7 @@ def test_cupti_and_the_hooks_agree_on_what_a_function_does(kinds):
     source = (ROOT / "preload/hooks/cuda.c").read_text()
     listed = {name: kind for kind, name in re.findall(r"\(CALL_(\w+), (\w+),", source)}
     listed.update(dict.fromkeys(re.findall(r"^COPY\((\w+),", source, re.MULTILINE), "COPY"))
+    listed["cudaGetDeviceCount"] = "NOISE"  # hooked for its error, and not recorded as a call
     known = cuda_hooks() & set(kinds)
     assert len(known) > 100
     assert {name: kinds[name] for name in known} == {

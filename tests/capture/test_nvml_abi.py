@@ -66,8 +66,8 @@ CALL(void *, "handle") CALL(nvmlDevice_t, "handle") CALL(nvmlGpmSample_t, "handl
 
 
 def false_claims(claims, folder, preamble=""):
-    text = '#include <nvml.h>\n#include <cstdio>\n#include <string>\n#include "probe/nvml_abi.h"\n'
-    text += preamble + "int main() {\n"
+    text = "#include <nvml.h>\n#include <cstddef>\n#include <cstdio>\n#include <string>\n"
+    text += '#include "probe/nvml_abi.h"\n' + preamble + "int main() {\n"
     text += "".join(f'if (!({claim})) puts("{claim}");\n' for claim in claims) + "}"
     headers = run(ROOT / "scripts/cuda-headers", cwd=ROOT).stdout.strip()
     flags = ("-std=c++17", "-w", "-isystem", headers, "-Ianalyzer")
