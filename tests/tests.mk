@@ -53,6 +53,7 @@ bench:
 
 bench-recording: frameworks
 	@$(SUBMAKE) -s all
+	python3 -B tests/bench/top_cost.py
 	python3 -B tests/bench/long_run.py $(RECORDING_FLAGS)
 
 bench-traces:

@@ -93,26 +93,27 @@ static bool write_metrics(struct top *top) {
     return top->has_written;
 }
 
-static screenful draw(const struct top *top, size_t rows) {
+static screenful draw(const struct top *top, size_t rows, size_t columns) {
     screenful lines = {0};
     if (top->metrics_error)
         screenful_add(&lines, TONE_BAD, tr("Cannot write %s: %s"), top->metrics_path,
                       strerror(top->metrics_error));
     if (is_watching(top))
-        top_draw(&lines, &top->job, rows);
+        top_draw(&lines, &top->job, rows, columns);
     else
         screenful_add(&lines, TONE_PLAIN, tr("Waiting for a recording in %s"), top->awaited);
     return lines;
 }
 
 static void print_whole(const struct top *top) {
-    screenful lines = draw(top, SIZE_MAX);
+    screenful lines = draw(top, SIZE_MAX, SIZE_MAX);
     screenful_print(&lines, stdout);
     screenful_free(&lines);
 }
 
 static void show_on_terminal(const struct top *top) {
-    screenful lines = draw(top, terminal_size().ws_row);
+    struct winsize size = terminal_size();
+    screenful lines = draw(top, size.ws_row, size.ws_col);
     terminal_show(&lines);
     screenful_free(&lines);
 }

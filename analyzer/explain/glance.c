@@ -12,6 +12,8 @@
 #define PAUSE_STEPS_MIN 2
 /* A busy device's records trail by its queue, and by the time between flushes. */
 #define UNFINISHED_MIN (5 * SECOND)
+/* Without steps, a shorter time says nothing about the job. */
+#define STEPLESS_MIN (500 * MILLISECOND)
 
 static void classify_recent(struct device_report *device, const struct analysis *analysis,
                             const struct ledger *ledger, const struct recent *recent) {
@@ -184,6 +186,8 @@ void glance_take(struct host_glance *host, struct analysis *analysis) {
         identify(glance, catalog, &host->gpus, ledger->device);
         glance->device.is_estimated = ledger->is_estimated;
         measure(glance, analysis, ledger);
+        if (!glance->device.has_steps && glance->device.whole.window_ns < STEPLESS_MIN)
+            drop_figures(glance, GLANCE_WORKING);
         uint32_t thread =
             ledger->last_thread ? ledger->last_thread : analysis->blame.main_threads.items[process];
         judge(glance, &(struct subject){analysis, ledger, process, thread});

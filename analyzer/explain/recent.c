@@ -3,6 +3,7 @@
 #define THINNED_STEPS_MAX 64U
 /* How far back to look for a step that is too long to recur in the time asked for. */
 #define LOOK_BACK (600 * SECOND)
+#define SCRAP_MAX SECOND
 #define NOWHERE SIZE_MAX
 
 static void drop_before(struct steps *steps, size_t marker) {
@@ -17,9 +18,25 @@ static void drop_before(struct steps *steps, size_t marker) {
     sliding->thinned -= MIN(sliding->thinned, marker);
 }
 
+/* Whether the work since the last break is too little to take the place of what came before it, as
+ * at the edge of a window. */
+static bool is_scrap(const struct steps *steps) {
+    const struct marker *markers = steps->markers.items;
+    size_t first = steps->sliding.unbroken_from;
+    if (!first || first == steps->markers.count)
+        return first > 0;
+    int64_t earlier = markers[first - 1].time - markers[0].time;
+    return VEC_LAST(&steps->markers)->time - markers[first].time < MIN(earlier / 2, SCRAP_MAX);
+}
+
 void recent_break(struct steps *steps) {
-    if (steps->sliding.unbroken_from < steps->markers.count)
-        drop_before(steps, steps->sliding.unbroken_from);
+    size_t first = steps->sliding.unbroken_from;
+    if (first < steps->markers.count && is_scrap(steps)) {
+        steps->charges.count = steps->markers.items[first].charges_before;
+        steps->markers.count = first;
+    } else if (first < steps->markers.count) {
+        drop_before(steps, first);
+    }
     steps->sliding.unbroken_from = steps->markers.count;
 }
 
@@ -75,7 +92,7 @@ void recent_make_room(struct steps *steps) {
     steps_free(&thin);
 }
 
-/* The markers that count: those since the last break, or until there is one, those before it. */
+/* The markers that count: those since the last break, or while those are a scrap, the earlier. */
 struct run {
     const struct marker *markers;
     size_t first;
@@ -130,11 +147,11 @@ static bool find_anchor(const struct steps *steps, const struct run *run, int64_
 
 struct recent recent_measure(struct steps *steps, int64_t length) {
     struct recent recent = {0};
-    size_t count = steps->markers.count;
+    size_t unbroken_from = steps->sliding.unbroken_from;
+    size_t count = is_scrap(steps) ? unbroken_from : steps->markers.count;
     if (!count)
         return recent;
     const struct marker *markers = steps->markers.items;
-    size_t unbroken_from = steps->sliding.unbroken_from;
     struct run run = {markers, unbroken_from < count ? unbroken_from : 0, count,
                       markers[count - 1].time};
     struct anchor anchor = {0};
@@ -153,7 +170,9 @@ struct recent recent_measure(struct steps *steps, int64_t length) {
     }
     recent.start = markers[first].time;
     recent.end = markers[last].time;
+    size_t after = recent.steps ? last : count;
     steps_sum(steps, markers[first].charges_before,
-              recent.steps ? markers[last].charges_before : steps->charges.count, &recent.totals);
+              after < steps->markers.count ? markers[after].charges_before : steps->charges.count,
+              &recent.totals);
     return recent;
 }

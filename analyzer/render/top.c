@@ -6,7 +6,9 @@
 #include "render/paragraph.h"
 #include "util/text.h"
 
-#define BAR_WIDTH 20
+#define BAR_WIDTH_MAX 20U
+/* Of the rest of a row. On a narrow terminal, the bar gives way to the line that is to blame. */
+#define ROW_TEXT_WIDTH 60U
 #define CAUSE_WIDTH 23
 #define FIGURE_WIDTH 8
 #define PERCENT_WIDTH 5
@@ -109,7 +111,8 @@ static struct label state_label(const struct member *member) {
         snprintf(label.text, sizeof label.text, tr(SENTENCES[glance->state]),
                  duration_label((double)glance->waited_ns).text);
     else if (!label.text[0] && !has_figures(member))
-        snprintf(label.text, sizeof label.text, "%s", tr("No GPU work is on record yet."));
+        snprintf(label.text, sizeof label.text, "%s",
+                 tr("Too little GPU work is on record for figures."));
     return label;
 }
 
@@ -165,16 +168,17 @@ static row_list list_rows(const struct member *member, bool with_busy_time) {
     return rows;
 }
 
-static struct label bar_label(double share) {
+static struct label bar_label(double share, int width) {
     static const char *const EIGHTHS[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
     struct label label = {""};
-    int left = (int)MAX(MIN(share, 1) * BAR_WIDTH * 8 + 0.5, 1);
+    int left = (int)MAX(MIN(share, 1) * width * 8 + 0.5, width > 0);
     for (char *end = label.text; left > 0; left -= 8)
         end = stpcpy(end, EIGHTHS[MIN(left, 8)]);
-    return padded_label(label.text, BAR_WIDTH);
+    return padded_label(label.text, width);
 }
 
-static void draw_rows(screenful *lines, const struct member *member) {
+static void draw_rows(screenful *lines, const struct member *member, size_t columns) {
+    int bar_width = (int)MIN(columns - MIN(columns, ROW_TEXT_WIDTH), BAR_WIDTH_MAX);
     double steps = report_steps(&member->glance->device);
     row_list rows = list_rows(member, true);
     VEC_EACH (row, &rows)
@@ -182,7 +186,7 @@ static void draw_rows(screenful *lines, const struct member *member) {
             lines, row->tone, "%s %s  %s  %s %s",
             padded_label(duration_label((double)row->ns / steps).text, -FIGURE_WIDTH).text,
             padded_label(share_label(member, row->ns).text, -PERCENT_WIDTH).text,
-            bar_label((double)row->ns / (double)period_of(member)->window_ns).text,
+            bar_label((double)row->ns / (double)period_of(member)->window_ns, bar_width).text,
             padded_label(row->label, CAUSE_WIDTH).text, site_label(row->site).text);
     VEC_FREE(&rows);
 }
@@ -220,7 +224,7 @@ static void draw_caveats(screenful *lines, const struct member *member) {
                       tr("Time in collectives counts as busy, but may be a wait for other ranks."));
 }
 
-static void draw_device(screenful *lines, const struct member *member) {
+static void draw_device(screenful *lines, const struct member *member, size_t columns) {
     const struct device_report *device = &member->glance->device;
     screenful_add(lines, TONE_PLAIN, "%s (%s)", device->name[0] ? device->name : "GPU",
                   device_label(device).text);
@@ -234,7 +238,7 @@ static void draw_device(screenful *lines, const struct member *member) {
     if (!has_figures(member))
         return;
     screenful_add(lines, TONE_STRONG, "%s", headline_label(member).text);
-    draw_rows(lines, member);
+    draw_rows(lines, member, columns);
     draw_caveats(lines, member);
 }
 
@@ -294,7 +298,7 @@ static const char *no_work_sentence(const job_glance *job) {
     return tr("The recording has ended, with no GPU work on record.");
 }
 
-void top_draw(screenful *lines, const job_glance *job, size_t rows) {
+void top_draw(screenful *lines, const job_glance *job, size_t rows, size_t columns) {
     member_list members = list_members(job);
     const struct member *chosen = members.items;
     VEC_EACH (member, &members)
@@ -304,7 +308,7 @@ void top_draw(screenful *lines, const job_glance *job, size_t rows) {
                   host->title[0] ? host->title : tr("a job"), host->name,
                   duration_label((double)host->running_ns).text);
     if (members.count)
-        draw_device(lines, chosen);
+        draw_device(lines, chosen, columns);
     else
         screenful_add(lines, TONE_STRONG, "%s",
                       host->state == HOST_QUIET ? host_state_label(host).text
@@ -347,7 +351,11 @@ void top_draw_briefly(screenful *lines, const job_glance *job) {
         if (!has_figures(member) || (state.text[0] && member->host->state == HOST_RECORDING))
             continue;
         char *causes = list_causes(member);
-        screenful_add(lines, TONE_PLAIN, "[%s] %s: %s%s %s", time.text, name.text,
+        struct label age = {""};
+        if (member->glance->age_ns >= AGE_WORTH_A_WORD)
+            snprintf(age.text, sizeof age.text, tr("(As of %s ago) "),
+                     duration_label((double)member->glance->age_ns).text);
+        screenful_add(lines, TONE_PLAIN, "[%s] %s: %s%s%s %s", time.text, name.text, age.text,
                       member->glance->device.is_estimated ? tr("(Estimated) ") : "",
                       headline_label(member).text, causes);
         free(causes);

@@ -1,5 +1,6 @@
 """A real ipykernel, set up by `gpuwhy jupyter` and driven by jupyter_client."""
 
+import html
 import json
 import sys
 import time
@@ -46,6 +47,7 @@ def run_notebook(folder, tools, cells, python=None, modules=PROGRAMS):
 
 @pytest.fixture(scope="module")
 def notebook(tools, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("notebook")
     cells = {
         "too early": "%gpuwhy",
         "imports": "import time\nfrom tiny_cuda import wait, work",
@@ -55,10 +57,10 @@ def notebook(tools, tmp_path_factory):
         "top meanwhile": [str(COMMAND), "top", "--once"],
         "elsewhere": "%cd /",
         "busy": f"%%gpuwhy --json\n{BUSY_LOOP}",
-        "all": "%gpuwhy",
+        "all": f"%gpuwhy --html {folder}/page.html",
         "failing": "%%gpuwhy\n1 / 0",
     }
-    return run_notebook(tmp_path_factory.mktemp("notebook"), tools, cells)
+    return run_notebook(folder, tools, cells)
 
 
 def causes_of_findings(report):
@@ -84,6 +86,13 @@ def test_time_between_cells_is_neither_idle_nor_a_stall(notebook):
     assert device["unseen_ns"] >= PAUSE * 1e9
     assert device["kernels"] == 60
     assert "stalled" not in causes_of_findings(report)
+
+
+def test_the_page_is_shown_in_the_notebook(notebook):
+    shown, recording = notebook
+    page = (recording.path.parent / "page.html").read_text(encoding="utf-8")
+    assert f'srcdoc="{html.escape(page)}"' in shown["all"]
+    assert "time.sleep(0.03)" in page
 
 
 def test_the_magics_say_what_is_wrong(notebook):

@@ -133,6 +133,20 @@ TEST(between_windows_the_last_figures_stand_with_their_age) {
     view_free(&view);
 }
 
+TEST(a_scrap_of_work_between_unseen_stretches_does_not_replace_the_figures) {
+    struct view view = view_create();
+    train(&view, 5 * SECOND_US, 2, 5000, 10000);
+    for (int scrap = 0; scrap < 3; scrap++) {
+        struct unseen unseen = {scene_time(view.now), scene_time(view.now + 3 * SECOND_US), 1,
+                                UNSEEN_BETWEEN_WINDOWS};
+        VEC_PUSH(&view.scene.events, (struct event){.type = EVENT_UNSEEN, .unseen = unseen});
+        view.now += 3 * SECOND_US + 100;
+        train(&view, 1, 2, 5000, 10000);
+        assert_micros(look(&view)->device.median_step_ns, 20000);
+    }
+    view_free(&view);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_figures_follow_a_change_in_the_job),
@@ -141,6 +155,7 @@ int main(void) {
         cmocka_unit_test(withheld_records_are_not_a_pause),
         cmocka_unit_test(lost_records_are_not_a_pause),
         cmocka_unit_test(between_windows_the_last_figures_stand_with_their_age),
+        cmocka_unit_test(a_scrap_of_work_between_unseen_stretches_does_not_replace_the_figures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
