@@ -48,10 +48,12 @@ class CellFiles:
         if self.is_numbered:
             self.number, self.is_numbered = number, False
         code = transformed_code.encode(errors="replace")
-        path = self.folder / hashlib.sha256(code).hexdigest()[:12] / f"In[{self.number}]"
+        path = self.folder / hashlib.sha256(code).hexdigest()[:12] / f"In[{self.number}].py"
         with contextlib.suppress(OSError):
             path.parent.mkdir(exist_ok=True)
             path.write_bytes(code)
+            # The page distrusts a file that is newer than the job, but this one never changes.
+            os.utime(path, (time.time(), STARTED - 60))
         return str(path)
 
     def remove(self) -> None:
@@ -98,8 +100,10 @@ def gpuwhy(line: str, cell: str | None = None) -> None:
         report(options)
         return
     options += ["--since", repr(time.time())]
-    # A comment stands in for the magic's own line, so that lines keep their numbers.
-    result = get_ipython().run_cell(f"# %%gpuwhy\n{cell}")
+    # A comment keeps the lines' numbers, but another cell magic must come first.
+    result = get_ipython().run_cell(
+        cell if cell.lstrip().startswith("%%") else f"# %%gpuwhy\n{cell}"
+    )
     report(options)
     if not result.success:
         # The traceback has been shown, but "Run All" must stop here too.

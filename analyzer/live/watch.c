@@ -109,6 +109,10 @@ static bool has_source(const struct watch *watch, const struct source *source) {
     return false;
 }
 
+static bool has_events(const struct source *source) {
+    return source->format == FORMAT_RECORDING && strcmp(base_name(source->path), SUMMARY_FILE) != 0;
+}
+
 static char *name_folder(const char *events_path) {
     char whole[PATH_MAX];
     if (!realpath(events_path, whole))
@@ -119,7 +123,7 @@ static char *name_folder(const char *events_path) {
 
 static void add_hosts(struct watch *watch, const struct inputs *inputs) {
     VEC_EACH (source, &inputs->sources) {
-        if (source->format != FORMAT_RECORDING || has_source(watch, source))
+        if (!has_events(source) || has_source(watch, source))
             continue;
         struct watched *host = allocate(sizeof *host);
         host->source =
@@ -156,16 +160,25 @@ bool watch_open(struct watch *watch, char *const *paths, size_t count) {
     struct inputs inputs;
     if (!inputs_discover(&inputs, paths, count))
         return false;
-    const struct source *trace = NULL;
+    const struct source *unfit = NULL;
     VEC_EACH (source, &inputs.sources)
-        trace = source->format == FORMAT_RECORDING ? trace : source;
-    if (trace)
+        unfit = has_events(source) ? unfit : source;
+    if (unfit && unfit->format == FORMAT_RECORDING)
+        log_message("%s: a summary has no events to show; 'gpuwhy report' reads it", unfit->path);
+    else if (unfit)
         log_message("%s: not a gpuwhy recording; 'gpuwhy report' reads other profilers' traces",
-                    trace->path);
+                    unfit->path);
     else
         add_hosts(watch, &inputs);
     inputs_free(&inputs);
     return watch->hosts.count > 0;
+}
+
+/* A copied file's own time says nothing about the job. */
+static int64_t time_since_end(const struct watched *host) {
+    const struct file_header *header = &host->source.header;
+    int64_t length = MAX(analysis_latest(host->analysis) - header->start_monotonic, 0);
+    return MAX(clock_ns(CLOCK_REALTIME) - header->start_realtime - length, 0);
 }
 
 job_glance watch_refresh(struct watch *watch) {
@@ -180,6 +193,8 @@ job_glance watch_refresh(struct watch *watch) {
                                             .recording = host->recording,
                                             .quiet_ns = now_ns() - host->follower.grew_at});
         glance_take(VEC_LAST(&job), host->analysis);
+        if (is_over(host))
+            VEC_LAST(&job)->quiet_ns = time_since_end(host);
     }
     return job;
 }

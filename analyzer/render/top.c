@@ -235,6 +235,8 @@ static void draw_device(screenful *lines, const struct member *member, size_t co
         screenful_add(lines, TONE_STRONG, "%s", state.text);
     if (whereabouts.text[0])
         screenful_add(lines, TONE_PLAIN, "%s", whereabouts.text);
+    if (!has_figures(member) && member->host->state >= HOST_ENDED)
+        screenful_add(lines, TONE_PLAIN, "%s", tr("Too little GPU work is on record for figures."));
     if (!has_figures(member))
         return;
     screenful_add(lines, TONE_STRONG, "%s", headline_label(member).text);

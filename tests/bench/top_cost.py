@@ -1,4 +1,4 @@
-"""Measures what `gpuwhy top` costs beside a dense job: attached from the start, and joining late."""
+"""Measures what `gpuwhy top` costs beside a dense job, from the start and joining late."""
 
 import argparse
 import os

@@ -47,20 +47,23 @@ def run_notebook(folder, tools, cells, python=None, modules=PROGRAMS):
 
 @pytest.fixture(scope="module")
 def notebook(tools, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("notebook")
     cells = {
         "too early": "%gpuwhy",
         "imports": "import time\nfrom tiny_cuda import wait, work",
-        "slow": f"%%gpuwhy --json\n{SLOW_LOOP}",
+        "slow": f"%%gpuwhy --json --html page.html\n{SLOW_LOOP}",
         "pause": PAUSE,
         "report meanwhile": [str(COMMAND), "report", "--json"],
         "top meanwhile": [str(COMMAND), "top", "--once"],
         "elsewhere": "%cd /",
         "busy": f"%%gpuwhy --json\n{BUSY_LOOP}",
-        "all": f"%gpuwhy --html {folder}/page.html",
-        "failing": "%%gpuwhy\n1 / 0",
+        "all": "%gpuwhy",
+        "failing": "%%gpuwhy\n%%time\n1 / 0",
     }
-    return run_notebook(folder, tools, cells)
+    return run_notebook(tmp_path_factory.mktemp("notebook"), tools, cells)
+
+
+def frame_in(output):
+    return output[output.index("<iframe") : output.index("</iframe>") + len("</iframe>")]
 
 
 def causes_of_findings(report):
@@ -69,9 +72,12 @@ def causes_of_findings(report):
 
 def test_a_cell_is_reported_alone_and_by_its_number(notebook):
     shown, _ = notebook
-    slow, busy = json.loads(shown["slow"]), json.loads(shown["busy"])
+    slow, busy = (
+        json.loads(shown["slow"].replace(frame_in(shown["slow"]), "")),
+        json.loads(shown["busy"]),
+    )
     site = next(found["site"] for found in slow["findings"] if found["cause"] == "host_wait")
-    assert (Path(site["file"]).name, site["line"]) == ("In[3]", 5)
+    assert (Path(site["file"]).name, site["line"]) == ("In[3].py", 5)
     assert 0 < busy["devices"][0]["kernels"] <= 30
     assert "host_wait" not in causes_of_findings(busy)
 
@@ -91,7 +97,7 @@ def test_time_between_cells_is_neither_idle_nor_a_stall(notebook):
 def test_the_page_is_shown_in_the_notebook(notebook):
     shown, recording = notebook
     page = (recording.path.parent / "page.html").read_text(encoding="utf-8")
-    assert f'srcdoc="{html.escape(page)}"' in shown["all"]
+    assert f'srcdoc="{html.escape(page)}"' in shown["slow"]
     assert "time.sleep(0.03)" in page
 
 

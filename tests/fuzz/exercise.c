@@ -1,11 +1,14 @@
 #include "exercise.h"
 
 #include "cli/page.h"
+#include "live/watch.h"
 #include "render/chrome.h"
 #include "render/diff_json.h"
 #include "render/diff_text.h"
 #include "render/json.h"
+#include "render/prometheus.h"
 #include "render/text.h"
+#include "render/top.h"
 #include "util/text.h"
 
 #include <unistd.h>
@@ -145,6 +148,23 @@ void exercise_study(struct study *study) {
     comparison_free(&comparison);
 }
 
+static void exercise_live_view(char *file) {
+    struct watch watch;
+    if (!watch_open(&watch, &file, 1))
+        return;
+    job_glance job = watch_refresh(&watch);
+    screenful lines = {0};
+    top_draw(&lines, &job, 12, 70);
+    top_draw_briefly(&lines, &job);
+    struct output output;
+    screenful_print(&lines, start(&output));
+    render_prometheus(&job, 0, output.file);
+    end_text(&output);
+    screenful_free(&lines);
+    job_glance_free(&job);
+    watch_free(&watch);
+}
+
 /* Without catching up, which would contact whatever socket the header names. */
 void exercise_bytes(const void *data, size_t size) {
     char *file = scratch_file(data, size);
@@ -152,5 +172,7 @@ void exercise_bytes(const void *data, size_t size) {
     if (!study_open(&study, &file, 1, STUDY_FOR_PAGE))
         return;
     exercise_study(&study);
+    if (!study.report.imported)
+        exercise_live_view(file);
     study_free(&study);
 }

@@ -31,10 +31,11 @@ def perform(client, step):
 
 manager = KernelManager(kernel_name="gpuwhy", transport="ipc", ip="kernel")
 manager.start_kernel(stdout=sys.stderr)
+client = manager.client()
 try:
-    client = manager.client()
     client.start_channels()
     client.wait_for_ready(timeout=150)
     print(json.dumps([perform(client, step) for step in json.load(sys.stdin)]))
 finally:
+    client.stop_channels()
     manager.shutdown_kernel()
