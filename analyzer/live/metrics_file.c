@@ -5,6 +5,7 @@
 #include "util/text.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,7 +34,7 @@ static mode_t usual_mode(void) {
     return 0666 & ~mask;
 }
 
-int metrics_file_write(const char *path, const job_glance *job) {
+static int replace(const char *path, const job_glance *job) {
     /* The collector reads only names that end in ".prom". */
     char *draft = format_text("%s.XXXXXX", path);
     int fd = mkstemp(draft);
@@ -51,5 +52,16 @@ int metrics_file_write(const char *path, const job_glance *job) {
     if (!file && fd >= 0)
         close(fd);
     free(draft);
+    return error;
+}
+
+/* A signal waits, so that it leaves no draft behind. */
+int metrics_file_write(const char *path, const job_glance *job) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    int error = replace(path, job);
+    sigprocmask(SIG_SETMASK, &before, NULL);
     return error;
 }

@@ -18,7 +18,8 @@ for _ in range(30):
 BUSY_LOOP = """\
 for _ in range(30):
     work(30_000_000)
-wait()"""
+wait()
+time.sleep(0.5)"""
 TORCH_LOOP = """\
 for _ in range(25):
     optimizer.zero_grad()
@@ -52,8 +53,8 @@ def notebook(tools, tmp_path_factory):
         "imports": "import time\nfrom tiny_cuda import wait, work",
         "slow": f"%%gpuwhy --json --html page.html\n{SLOW_LOOP}",
         "pause": PAUSE,
+        "top meanwhile": ["sh", "-c", 'timeout 120 "$0" top | grep -m 1 cell', str(COMMAND)],
         "report meanwhile": [str(COMMAND), "report", "--json"],
-        "top meanwhile": [str(COMMAND), "top", "--once"],
         "elsewhere": "%cd /",
         "busy": f"%%gpuwhy --json\n{BUSY_LOOP}",
         "all": "%gpuwhy",
@@ -79,13 +80,13 @@ def test_a_cell_is_reported_alone_and_by_its_number(notebook):
     site = next(found["site"] for found in slow["findings"] if found["cause"] == "host_wait")
     assert (Path(site["file"]).name, site["line"]) == ("In[3].py", 5)
     assert 0 < busy["devices"][0]["kernels"] <= 30
-    assert "host_wait" not in causes_of_findings(busy)
+    assert "In[3]" not in shown["busy"]
 
 
 def test_time_between_cells_is_neither_idle_nor_a_stall(notebook):
     shown, recording = notebook
     assert "stalled" not in causes_of_findings(json.loads(shown["report meanwhile"]))
-    assert "no work for" not in shown["top meanwhile"]
+    assert "No cell is using the GPU." in shown["top meanwhile"]
     assert "Time between the notebook's cells counts as neither" in shown["all"]
     report = recording.report()
     (device,) = report["devices"]

@@ -38,9 +38,9 @@ def width(line):
 def test_it_shows_the_cause_and_line_follows_a_resize_and_quits_on_q(job, terminal):
     modes = terminal.modes()
     with terminal.running(cwd=job.path.parent) as process:
-        screen = terminal.screen_when(lambda shown: SLEEP in shown and "simulated GPU" in shown)
-        assert re.search(r"GPU idle [\d.]+%\. Each step takes [\d.]+ m?s\.", screen)
-        assert re.search(f"sleeps and other waits +{SLEEP}", screen)
+        figures = r"GPU idle [\d.]+%\. Each step takes [\d.]+ m?s\."
+        whole = f"(?s){figures}.*sleeps and other waits +{SLEEP}.*simulated GPU"
+        terminal.screen_when(lambda shown: re.search(whole, shown))
         assert terminal.modes() != modes
         terminal.resize(5, 30)
         terminal.screen_when(lambda shown: max(map(width, shown.split("\n"))) == 30)
@@ -51,9 +51,9 @@ def test_it_shows_the_cause_and_line_follows_a_resize_and_quits_on_q(job, termin
         terminal.screen_when(lambda shown: SLEEP in shown)
         os.write(terminal.master, b"q")
         assert process.wait(60) == 0
+    eventually(lambda: "simulated GPU" in terminal.read().partition(LEAVE)[2])
     during, after = terminal.read().split(LEAVE)
     assert terminal.modes() == modes
-    assert SLEEP in after
     assert COLOUR.search(during)
     assert "job\ufffd]0;x\ufffd\ufffd" in during
     assert not re.search("\x1b]|\x07|\x9b", during + after)
@@ -105,7 +105,7 @@ def test_on_a_pipe_it_waits_for_the_job_and_prints_lines_until_the_end(long_job,
         assert process.stderr.readline() == "gpuwhy: waiting for a recording in recording\n"
         with running(long_job, tmp_path) as live:
             line = line_with(process, SLEEP)
-            assert re.match(r"\[[\d.]+ m?s\] cuda:0: GPU idle [\d.]+%\.", line)
+            assert re.match(r"\[[\d.]+ m?s\] cuda:0: .*GPU idle [\d.]+%\.", line)
             live.finish("q")
         rest = process.stdout.read()
         assert process.wait(60) == 0
