@@ -29,26 +29,31 @@ def gather_inputs(folder, traces):
     inputs = {
         "an H200 recording": [ONE_WORKER],
         "10 million events, simulated": [record_launches(program, folder, EVENTS)[0]],
-        "1,024 made-up ranks": [generate_ranks(folder, 1024, 200, "logging", 700)],
     }
     for pattern in ("dlrm-*", "resnet50-v100-workers0*", "sam-a100-before*") if traces else ():
         inputs[f"real traces, {pattern}"] = sorted(Path(traces).glob(pattern))
+    # Last, since its report makes this process large, and so the peak memory of each later child.
+    inputs["1,024 made-up ranks"] = [generate_ranks(folder, 1024, 200, "logging", 700)]
     return inputs
 
 
 def open_ms(browser, page):
+    """By the clock, and on the tab's main thread, which a busy machine disturbs less."""
     tab = browser.new_page(viewport={"width": 1400, "height": 900})
+    session = tab.context.new_cdp_session(tab)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
     tab.add_init_script(TIME_WHEN_DRAWN)
     tab.goto(page.as_uri())
     milliseconds = tab.wait_for_function("window.drawnAt").json_value()
+    metrics = {it["name"]: it["value"] for it in session.send("Performance.getMetrics")["metrics"]}
     tab.close()
-    return milliseconds
+    return milliseconds, 1000 * metrics["TaskDuration"]
 
 
 def time_making(page, paths):
     report = (COMMAND, "report", "--json", *paths)
     rounds = [(measure(*report), measure(*report, "--html", page)) for _ in range(ROUNDS)]
-    return " -> ".join(
+    return " to ".join(
         f"{middle(runs, 'cpu_seconds'):.2f} s, {middle(runs, 'mebibytes'):.0f} MiB"
         for runs in zip(*rounds)
     )
@@ -63,12 +68,12 @@ def main(traces=""):
         with launched() as browser:
             for about, page in pages.items():
                 size = page.stat().st_size
-                opening = statistics.median(open_ms(browser, page) for _ in range(ROUNDS))
+                opening, cpu = map(statistics.median, zip(*(open_ms(browser, page) for _ in range(ROUNDS))))
                 is_met = size < BYTES_MAX and opening < OPEN_MS_MAX
                 all_met &= is_met
                 print(
                     f"{'met   ' if is_met else 'MISSED'} {about}: {size / 1e6:.2f} MB, opens in "
-                    f"{opening:.0f} ms; report's CPU time and memory {making[about]}"
+                    f"{opening:.0f} ms ({cpu:.0f} ms of CPU); --html takes a report from {making[about]}"
                 )
     return not all_met
 
