@@ -45,6 +45,11 @@ static void write_remarks(json_writer json, const struct report *report, const s
         json_close_object(json);
     }
     json_close_array(json);
+    size_t left_out = remarks.count - MIN(remarks.count, REMARKS_MAX) + report->hangs.count -
+                      MIN(report->hangs.count, HANGS_MAX);
+    if (left_out)
+        page_write_text(json, "leftOut",
+                        format_text(tr("Further findings, which --json lists: %zu."), left_out));
     remarks_free(&remarks);
 }
 

@@ -94,13 +94,13 @@ static void put_data(const struct content *content, FILE *out) {
 }
 
 /* For viewers that run no scripts, as mail programs and JupyterLab's file browser do not. */
-static void put_text_report(const struct report *report, FILE *out) {
+static void put_text_report(const struct content *content, FILE *out) {
     char *text = NULL;
     size_t length = 0;
-    FILE *memory = open_memstream(&text, &length);
+    FILE *memory = content->halvings < HALVINGS_MAX ? open_memstream(&text, &length) : NULL;
     if (!memory)
         return;
-    render_text(report, memory);
+    render_text(content->report, memory);
     fclose(memory);
     for (size_t i = 0; i < length; i++)
         if (text[i] == '<' || text[i] == '&')
@@ -118,7 +118,7 @@ static void put_field(const char *field, const struct content *content, FILE *ou
     else if (starts_with(field, "{{no_scripts}}"))
         fputs(tr("Allow scripts to see the charts and the timeline."), out);
     else if (starts_with(field, "{{text}}"))
-        put_text_report(content->report, out);
+        put_text_report(content, out);
     else if (starts_with(field, "{{data}}"))
         put_data(content, out);
     else

@@ -70,6 +70,10 @@ static char *name_row(const struct catalog *catalog, const struct clip_row *row)
     const struct thread *thread = &catalog->threads.items[row->id];
     if (row->role == ROW_OF_TRAINER)
         return format_text("%s", tr("training thread"));
+    const struct process *process = &catalog->processes.items[thread->process];
+    if (row->role == ROW_OF_WORKER && !process->used_cuda && thread->tid != process->pid &&
+        !catalog_is_imported(catalog))
+        return format_text(tr("helper of worker %u"), process->pid);
     if (row->role == ROW_OF_WORKER)
         return format_text(tr("worker %u"), thread->tid);
     return format_text(tr("thread %u"), thread->tid);

@@ -94,8 +94,9 @@ static struct label name_label(const char *name) {
     return format_label("%.*s%s", (int)shown, name, name[shown] ? "..." : "");
 }
 
-/* A program's bare name could be any word, so it has to be hidden while its path is still known. */
-static struct label program_label(const char *path) {
+/* A name with no extension could be any word, so it has to be hidden while its path is still known.
+ */
+static struct label file_name_label(const char *path) {
     char *shareable = redacted(path);
     struct label label = format_label("%.255s", base_name(shareable));
     free(shareable);
@@ -105,11 +106,13 @@ static struct label program_label(const char *path) {
 struct label site_label(struct site site) {
     struct label label = {""};
     if (site.file && site.line)
-        snprintf(label.text, sizeof label.text, "%.255s:%u", base_name(site.file), site.line);
+        snprintf(label.text, sizeof label.text, "%.255s:%u", file_name_label(site.file).text,
+                 site.line);
     else if (site.file && !site.function[0])
-        label = program_label(site.file);
+        label = file_name_label(site.file);
     else if (site.file)
-        label = format_label(tr("%.150s in %.150s"), site.function, program_label(site.file).text);
+        label =
+            format_label(tr("%.150s in %.150s"), site.function, file_name_label(site.file).text);
     else if (site.function)
         label = name_label(site.function);
     return label;
@@ -123,7 +126,7 @@ struct label subject_label(struct site site) {
     struct label label = site_label(site);
     if (site.file && site.line && !site_has_exact_line(site))
         snprintf(label.text, sizeof label.text, "%.100s (%.180s:%u)", site.function,
-                 base_name(site.file), site.line);
+                 file_name_label(site.file).text, site.line);
     return label;
 }
 

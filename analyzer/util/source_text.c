@@ -28,13 +28,18 @@ static void split_lines(struct source_text *text, const char *contents, uint32_t
     text->state = number > line ? SOURCE_READ : SOURCE_TOO_SHORT;
 }
 
+/* jupyter/kernel.py keeps each cell in a folder named for its contents. */
+static bool is_cell(const char *path) {
+    return contains(path, "/gpuwhy-cells-") && starts_with(base_name(path), "In[");
+}
+
 static bool is_modest_file(const struct stat *status) {
     return S_ISREG(status->st_mode) && status->st_size <= FILE_BYTES_MAX;
 }
 
 /* Opening a device can have effects, so the file is examined first too. */
 static char *read_contents(const char *path, struct stat *status) {
-    if (!matches_any(path, ends_with, ENDINGS) || stat(path, status) != 0 ||
+    if (!(matches_any(path, ends_with, ENDINGS) || is_cell(path)) || stat(path, status) != 0 ||
         !is_modest_file(status))
         return NULL;
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
@@ -64,7 +69,7 @@ struct source_text source_text_read(const char *path, uint32_t line, uint32_t re
     text.state = SOURCE_REFUSED;
     if (contents) {
         int64_t seconds = MIN(MAX(status.st_mtim.tv_sec, 0), INT64_MAX / SECOND - 1);
-        text.changed_at = seconds * SECOND + status.st_mtim.tv_nsec;
+        text.changed_at = is_cell(resolved) ? 0 : seconds * SECOND + status.st_mtim.tv_nsec;
         split_lines(&text, contents, line, reach);
     }
     free(contents);

@@ -16,7 +16,7 @@ enum source_state {
 
 struct source_text {
     enum source_state state;
-    int64_t changed_at; /* by the wall clock, in nanoseconds */
+    int64_t changed_at; /* by the wall clock, in nanoseconds; 0 if it cannot change */
     uint32_t first_line;
     VEC(char *) lines;
 };

@@ -68,12 +68,15 @@ def main(traces=""):
         with launched() as browser:
             for about, page in pages.items():
                 size = page.stat().st_size
-                opening, cpu = map(statistics.median, zip(*(open_ms(browser, page) for _ in range(ROUNDS))))
+                opening, cpu = map(
+                    statistics.median, zip(*(open_ms(browser, page) for _ in range(ROUNDS)))
+                )
                 is_met = size < BYTES_MAX and opening < OPEN_MS_MAX
                 all_met &= is_met
                 print(
                     f"{'met   ' if is_met else 'MISSED'} {about}: {size / 1e6:.2f} MB, opens in "
-                    f"{opening:.0f} ms ({cpu:.0f} ms of CPU); --html takes a report from {making[about]}"
+                    f"{opening:.0f} ms ({cpu:.0f} ms of CPU)\n"
+                    f"       --html takes the report from {making[about]}"
                 )
     return not all_met
 

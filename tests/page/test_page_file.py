@@ -20,7 +20,7 @@ from pages import (
     unpack,
     write_trace,
 )
-from timeline import STEP, US, Timeline, training
+from timeline import LOADER, STEP, US, Timeline, training
 
 FRAME = "html head meta meta meta title link style body noscript p pre script script"
 
@@ -135,6 +135,22 @@ def test_source_that_is_newer_than_the_job_is_not_shown(hostile, tmp_path):
     finally:
         os.utime(source, (1e9, 1e9))
     assert "lines" not in excerpt and "changed" in excerpt["note"]
+
+
+@pytest.mark.parametrize(
+    ("name", "age", "is_shown"),
+    [("train.py", 1e9, True), ("gpuwhy-cells-1/In[2]", 4e9, True), ("id_rsa", 1e9, False)],
+)
+def test_only_source_files_and_cells_are_read(name, age, is_shown, tmp_path):
+    source = tmp_path / name
+    source.parent.mkdir(exist_ok=True)
+    source.write_text("one\ntwo\n")
+    os.utime(source, (age, age))
+    job = training(
+        lambda job, *time: job.range(LOADER, *time, **{"Call stack": f"{source}(2): f;"})
+    )
+    (excerpt,) = make_page(tmp_path, write_trace(tmp_path, job)).finding("data_loading")["excerpts"]
+    assert excerpt.get("lines") == (["one", "two"] if is_shown else None)
 
 
 def test_redact_leaves_no_path_or_source(hostile, tmp_path):

@@ -99,7 +99,11 @@ function courseChart(view) {
     ArrowLeft: () => choose(chosen - 1),
     ArrowRight: () => choose(chosen + 1),
   });
+  const visible = stretches.flatMap((stretch) =>
+    partsOf(stretch, view).filter(({ ns }) => ns >= LABELLED_SHARE * stretch.ns)
+  );
   return [
+    legend([...new Map(visible.map((part) => [part.kind, part])).values()]),
     element(
       "div.course",
       { tabindex: 0, role: "application", "aria-label": words.course, onkeydown },

@@ -63,11 +63,12 @@ export function findingCard(finding) {
 /** `view` is missing for a job with no GPU work. */
 export function findingsSection(view) {
   const cards = [...view?.findings ?? [], ...report.remarks].map(findingCard);
-  if (!view && !cards.length) return null;
+  if (!view && !cards.length && !report.leftOut) return null;
   return section(
     "findings",
     words.findings,
     cards.length ? cards : element("p", words.noFindings),
+    report.leftOut && note(report.leftOut),
     view?.allFixes && element("p.together", view.allFixes),
     view?.innocent.length > 0 && [element("h3", words.innocent), bullets(view.innocent)],
   );
