@@ -15,7 +15,11 @@ from typing import Iterator, NamedTuple
 
 import mirrors
 from rattler import Channel, Client
-from rattler.package_streaming import download_and_extract
+
+# The last rattler for Python 3.8 has annotations that take 3.9.
+if not hasattr(os.PathLike, "__class_getitem__"):
+    os.PathLike.__class_getitem__ = classmethod(lambda cls, _: cls)  # type: ignore[attr-defined]
+from rattler.package_streaming import download_and_extract  # noqa: E402
 
 LOCK = Path(__file__).with_name("toolchain.lock")
 TARGET = "x86_64-conda-linux-gnu"

@@ -9,6 +9,8 @@ from installing import LONG, check_installed, files_in, tools
 
 pytestmark = pytest.mark.frameworks
 
+NO_SUCH_PYTHON = 3
+
 
 @pytest.fixture
 def prefix(tmp_path):
@@ -45,8 +47,12 @@ def test_the_wheel_installs_what_the_tarball_holds_and_uninstalls(wheel, release
     assert files_in(prefix) == before
 
 
-def test_pip_installs_from_a_checkout(clone, dist, prefix, tmp_path):
-    pip(prefix, "install", ".", cwd=clone)
+def test_the_oldest_python_installs_from_a_checkout(clone, dist, tmp_path):
+    oldest = run(ROOT / "scripts/pythons", "3.8", cwd=ROOT, status=None, timeout=LONG)
+    assert oldest.returncode in (0, NO_SUCH_PYTHON), oldest.stderr
+    prefix = tmp_path / "environment"
+    run(oldest.stdout.strip() or sys.executable, "-m", "venv", prefix, cwd=tmp_path)
+    run(prefix / "bin/pip", "install", ".", cwd=clone, timeout=LONG)
     assert (prefix / "lib/gpuwhy/libdw.so.1").exists()
     check_installed(prefix, tmp_path)
 
