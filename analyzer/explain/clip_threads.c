@@ -97,6 +97,10 @@ static void stake(claim_list *claims, uint32_t thread, enum claim claim) {
         claims->items[thread] = (uint8_t)MAX(claims->items[thread], claim);
 }
 
+static bool is_claimed(const claim_list *claims, uint32_t thread) {
+    return thread < claims->count && claims->items[thread];
+}
+
 static bool is_resting(const struct mark *mark) {
     return mark->kind == MARK_SAMPLE || mark->kind == CALL_POLL || mark->kind == CALL_CONNECT ||
            mark->kind >= CALL_SLEEP;
@@ -114,10 +118,11 @@ static claim_list find_claims(const struct studio *studio, struct shot shot, con
                 stake(&claims, work->thread, CLAIM_SUBMITS);
     uint32_t main = analysis->blame.main_threads.items[ledger->process];
     stake(&claims,
-          main && (claims.items[main] || !ledger->last_launcher) ? main : ledger->last_launcher,
+          main && (is_claimed(&claims, main) || !ledger->last_launcher) ? main
+                                                                        : ledger->last_launcher,
           CLAIM_TRAINS);
     VEC_EACH (hand_over, hand_overs)
-        if (claims.items[hand_over->thread])
+        if (is_claimed(&claims, hand_over->thread))
             stake(&claims, hand_over->name, CLAIM_BLAMED);
     VEC_EACH (mark, marks) {
         if (mark->start >= shot.end || mark->end < shot.start ||

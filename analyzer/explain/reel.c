@@ -89,10 +89,11 @@ static bool is_large_enough(const struct reel *reel, const struct mark *mark) {
 static void drop_marks(struct reel *reel) {
     VEC(struct range) needed = {0};
     VEC_EACH (device, &reel->devices) {
-        VEC_EACH (take, &device->takes)
-            VEC_PUSH(&needed, (struct range){take->start, take->end});
-        if (device->takes.count && reel->batches - device->last_batch <= PATIENCE_BATCHES)
-            VEC_LAST(&needed)->end = END_OF_TIME;
+        bool is_active = reel->batches - device->last_batch <= PATIENCE_BATCHES;
+        VEC_EACH (take, &device->takes) {
+            bool is_open = is_active && take == VEC_LAST(&device->takes);
+            VEC_PUSH(&needed, (struct range){take->start, is_open ? END_OF_TIME : take->end});
+        }
     }
     VEC_SORT(&needed, compare_ranges);
     for (size_t i = 1; i < needed.count; i++)
