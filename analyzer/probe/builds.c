@@ -148,7 +148,8 @@ static void check_framework(struct needs *needs, const struct installation *inst
     tell(needs, "cuda", installation->cuda);
     char *packages = NULL;
     VEC_EACH (package, &installation->packages)
-        packages = packages ? format_text("%s, %s", packages, *package) : *package;
+        packages =
+            packages ? format_text("%s, %s", packages, *package) : format_text("%s", *package);
     tell(needs, "packages", packages);
     tell(needs, "is_mixed", is_mixed(installation) ? "1" : NULL);
     bool in_conda = path_first_match(path_parent(installation->folder), "../../../conda-meta");
