@@ -9,7 +9,7 @@ COMPILE = $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAG
 PRELOAD_SOURCES := $(wildcard preload/*.c preload/*/*.c)
 ANALYZER_SOURCES := $(wildcard analyzer/*/*.c)
 PRELOAD_INCLUDES := -Ipreload
-# Searched last, and for format.h and device_windows.h alone.
+# Searched last, and for the formats and device_windows.h alone.
 ANALYZER_INCLUDES := -Ianalyzer -idirafter preload
 ANALYZER_LIBS := -lzstd -lz -lyajl -lsqlite3 -ldw -lelf -lsupc++ -lm -pthread -ldl
 

@@ -92,7 +92,8 @@ def test_a_hung_loader_is_followed_into_its_worker_before_and_after_ctrl_c(tmp_p
     with started(("python", script), tmp_path, how="run") as live:
         during = live.report_when(
             lambda report: any(
-                it["stalled_ns"] > 6e9 and it["site"]["line"] == marked_line(script, "loop")
+                it["stalled_ns"] > 6e9
+                and (it["site"] or {}).get("line") == marked_line(script, "loop")
                 for it in stalls(report)
             )
         )
