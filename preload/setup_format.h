@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* The only variables that leave the job. The three that give a rank are in order of precedence. */
+/* The only variables that leave the job. */
 #define KEPT_VARIABLES(X)                                                                          \
     X(CUDA_VISIBLE_DEVICES)                                                                        \
     X(CUDA_DEVICE_ORDER)                                                                           \

@@ -15,11 +15,13 @@ char *setup_variable(const struct client *client, enum variable variable) {
                         : &setup->variables[variable]);
 }
 
+/* The innermost launcher first: the ranks of an mpirun in a Slurm job inherit one SLURM_PROCID. */
 static int32_t find_rank(const struct client *client) {
+    static const enum variable SOURCES[] = {VARIABLE_RANK, VARIABLE_OMPI_COMM_WORLD_RANK,
+                                            VARIABLE_SLURM_PROCID};
     int32_t found = -1;
-    for (enum variable variable = VARIABLE_RANK;
-         found < 0 && variable <= VARIABLE_OMPI_COMM_WORLD_RANK; variable++) {
-        char *text = setup_variable(client, variable);
+    for (size_t i = 0; found < 0 && i < COUNT_OF(SOURCES); i++) {
+        char *text = setup_variable(client, SOURCES[i]);
         char *end = NULL;
         long rank = text && text[0] ? strtol(text, &end, 10) : -1;
         found = rank >= 0 && rank < INT32_MAX && !*end ? (int32_t)rank : -1;
