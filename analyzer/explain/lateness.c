@@ -11,6 +11,7 @@ struct norm {
     const struct ranks *ranks;
     bool is_by_step;
     double usual[USE_COUNT];
+    double most_exchanging; /* the largest share of any rank's time */
 };
 
 static double units_of(const struct norm *norm, const struct device_report *device) {
@@ -43,17 +44,23 @@ static bool comes_late(const struct device_report *device) {
     return device->exchange.late_ns >= FINDING_SHARE * report_window_ns(device);
 }
 
+static double exchanging_share(const struct device_report *device) {
+    return ((double)report_period(device)->exchange_ns + device->exchange.host_waiting_ns) /
+           report_window_ns(device);
+}
+
 static int compare_reals(const void *left, const void *right) {
     return COMPARE(*(const double *)left, *(const double *)right);
 }
 
 /* Steps that were only inferred may be counted differently on each rank. */
 static struct norm find_norm(const struct ranks *ranks, const party_list *parties) {
-    struct norm norm = {ranks, true, {0}};
+    struct norm norm = {.ranks = ranks, .is_by_step = true};
     bool all_late = true;
     VEC_EACH (party, parties) {
         norm.is_by_step &= (*party)->has_steps && (*party)->basis > BASIS_LOOP;
         all_late &= comes_late(*party);
+        norm.most_exchanging = MAX(norm.most_exchanging, exchanging_share(*party));
     }
     for (unsigned use = 0; use < USE_COUNT; use++) {
         VEC(double) values = {0};
@@ -83,8 +90,11 @@ static void find_reason(struct device_report *device, const struct norm *norm) {
         exchange->own_ns = own;
         exchange->usual_ns = usual;
     }
-    /* One that waits as much itself only passes a delay on, or takes turns with the others. */
-    if (!exchange->lateness && exchange_waiting_ns(exchange) < exchange->late_ns / 2) {
+    /* One that waits as much itself only passes a delay on, or takes turns with the others. The
+     * totals must agree, since a pipeline's sends can be mismatched, which hides its waiting. */
+    double spared = (norm->most_exchanging - exchanging_share(device)) * report_window_ns(device);
+    if (!exchange->lateness && exchange_waiting_ns(exchange) < exchange->late_ns / 2 &&
+        spared >= exchange->late_ns / 2) {
         exchange->lateness = LATE_UNEXPLAINED;
         exchange->cause = CAUSE_PEER_WAIT;
     }
@@ -108,13 +118,42 @@ static void limit_predictions(const struct device_report *device, const struct n
     limit_speedup(&predicted->all_fixes_speedup, margin + norm->usual[USE_ALL_IDLE] * to_share);
 }
 
+/* In groups and pipelines a delay is waited out several times, by different ranks. None of them
+ * loses more than all its waiting. */
+static void count_delays_once(const party_list *parties) {
+    double longest = 0;
+    double largest_share = 0;
+    VEC_EACH (party, parties) {
+        double waiting = exchange_waiting_ns(&(*party)->exchange);
+        longest = MAX(longest, waiting);
+        largest_share = MAX(largest_share, waiting / report_window_ns(*party));
+    }
+    VEC_EACH (party, parties) {
+        struct exchange *exchange = &(*party)->exchange;
+        double limit = (*party)->steps > 1 ? largest_share * report_window_ns(*party) : longest;
+        if (exchange->late_ns <= limit)
+            continue;
+        exchange->margin_ns *= limit / exchange->late_ns;
+        exchange->late_ns = limit;
+    }
+}
+
+/* What looks like communication may be a longer wait for a rank that is not on record. */
+static bool may_be_outweighed(const struct ranks *ranks, const struct device_report *device,
+                              double delay) {
+    return ranks->missing.count && device->exchange.communicating_ns > delay;
+}
+
 void lateness_judge(struct ranks *ranks, const party_list *parties) {
+    count_delays_once(parties);
     struct norm norm = find_norm(ranks, parties);
     double waiting = 0;
     VEC_EACH (party, parties) {
         struct device_report *device = *party;
-        waiting += exchange_waiting_ns(&device->exchange) / report_window_ns(device);
-        if (comes_late(device))
+        double own_waiting = exchange_waiting_ns(&device->exchange);
+        if (!may_be_outweighed(ranks, device, own_waiting))
+            waiting += own_waiting / report_window_ns(device);
+        if (comes_late(device) && !may_be_outweighed(ranks, device, device->exchange.late_ns))
             find_reason(device, &norm);
         if (!device->exchange.lateness)
             continue;

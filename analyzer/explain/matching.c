@@ -191,6 +191,7 @@ static void settle(struct matcher *matcher, uint8_t operation) {
             exchange->matched++;
             exchange->briefest_ns += (double)least;
             exchange->waiting_ns += arrival.wasted_ns;
+            exchange->paired_ns += operation == OPERATION_SEND_RECEIVE ? arrival.wasted_ns : 0;
             exchange->communicating_ns += (double)own->alone_ns - arrival.wasted_ns;
         }
         VEC_PUSH(&matcher->arrivals, arrival);

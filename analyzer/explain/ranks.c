@@ -5,8 +5,8 @@
 
 /* In the order in which ranks are looked for. SLURM_NTASKS is also set in a batch script, which is
  * no rank. */
-static const char *const SIZE_VARIABLES[] = {"WORLD_SIZE", "SLURM_STEP_NUM_TASKS",
-                                             "OMPI_COMM_WORLD_SIZE"};
+static const char *const SIZE_VARIABLES[] = {"WORLD_SIZE", "OMPI_COMM_WORLD_SIZE",
+                                             "SLURM_STEP_NUM_TASKS"};
 
 int32_t ranks_world_size(const struct catalog *catalog, uint32_t process) {
     const char *environment = catalog_text(catalog, catalog->processes.items[process].environment);
@@ -114,6 +114,7 @@ static void extend_to_period(struct ranks *ranks, const party_list *parties) {
         ranks->is_sampled |= exchange->log.count < (*party)->whole.collectives;
         seen += exchange->waiting_ns;
         exchange->is_split = true;
+        exchange->is_in_pipeline = exchange->paired_ns > exchange->waiting_ns / 2;
         exchange->communicating_ns =
             MIN(exchange->communicating_ns * scale, (double)period->exchange_ns);
         exchange->waiting_ns = MIN(exchange->waiting_ns * scale,

@@ -33,6 +33,7 @@ struct exchange {
     double communicating_ns; /* likewise */
     double host_waiting_ns;  /* the part of its `peer_wait` that the rank with the least does not
                                 have */
+    double paired_ns;        /* the part of the matched waiting that is in sends and receives */
     uint64_t matched;
     double briefest_ns; /* the sum, over those, of the last rank's kernel */
     uint64_t times_last;
@@ -40,6 +41,7 @@ struct exchange {
     double held_ns;   /* and together, shared with ranks that are as late */
     double margin_ns; /* how long the latest of them waits */
 
+    bool is_in_pipeline; /* most of its waiting is in sends and receives */
     enum lateness lateness;
     enum cause cause;
     double own_ns;   /* in that cause or in kernels; or when its step starts */
@@ -72,6 +74,8 @@ struct ranks {
     VEC(struct rank_range) missing;
     size_t compared; /* how many ranks were; 0 if fewer than two could be */
     uint64_t matched;
+    bool are_inferred; /* their numbers, from the order of their GPUs */
+    bool lack_numbers; /* and so could not be compared */
     bool is_sampled;   /* only the latest collectives were kept */
     bool is_unmatched; /* there are collectives, but they do not fit together */
     bool has_late_rank;

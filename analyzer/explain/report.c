@@ -1,5 +1,6 @@
 #include "explain/report.h"
 
+#include "explain/numbering.h"
 #include "util/text.h"
 
 void report_note(struct report *report, struct note note) {
@@ -53,13 +54,20 @@ bool report_can_judge(const struct device_report *device) {
     return report_is_steady(device) && !device->doubt;
 }
 
+static uint32_t card_index(const struct device_report *device) {
+    return device->card.gpu ? device->card.gpu->index : 0;
+}
+
 static int compare_devices(const void *left, const void *right) {
     const struct device_report *a = left;
     const struct device_report *b = right;
     if (a->rank != b->rank)
         return COMPARE(a->rank, b->rank);
-    return a->index != b->index || !a->trace || !b->trace ? COMPARE(a->index, b->index)
-                                                          : strverscmp(a->trace, b->trace);
+    if (a->index != b->index)
+        return COMPARE(a->index, b->index);
+    if (a->trace && b->trace)
+        return strverscmp(a->trace, b->trace);
+    return COMPARE(card_index(a), card_index(b));
 }
 
 static int compare_findings(const void *left, const void *right) {
@@ -158,7 +166,8 @@ static enum verdict judge(const struct report *report) {
         return VERDICT_INCONCLUSIVE;
 
     if (idle < STARVED_SHARE * window)
-        return report->ranks.missing.count && unsplit >= STARVED_SHARE * window
+        return (report->ranks.missing.count || report->ranks.lack_numbers) &&
+                       unsplit >= STARVED_SHARE * window
                    ? VERDICT_INCONCLUSIVE
                    : VERDICT_BUSY;
     return any_steady && idle - unseen >= STARVED_SHARE * window ? VERDICT_STARVED
@@ -182,6 +191,8 @@ static void order_notes(struct report *report) {
 void report_conclude(struct report *report) {
     order_notes(report);
     VEC_SORT(&report->devices, compare_devices);
+    if (numbering_infer(report))
+        VEC_SORT(&report->devices, compare_devices);
     ranks_compare(report);
     for (size_t i = 0; i < report->devices.count; i++) {
         report->simulated |= starts_with(report->devices.items[i].name, "Simulated");

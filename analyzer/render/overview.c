@@ -93,6 +93,9 @@ static void add_verdict(const struct report *report, const struct device_report 
         comment = tr("That is a lower bound: the calls alone cannot show whether it is kept busy.");
     else if (device->doubt == DOUBT_UNHOOKED_WORK)
         comment = tr("That is too high: NVML saw far more work than the hooked calls account for.");
+    else if (report->verdict == VERDICT_INCONCLUSIVE && report->ranks.lack_numbers &&
+             !device->doubt && !report_unseen_ns(device))
+        comment = tr("Its time in collectives may be waiting for another process.");
     else if (lacks_peers)
         comment = tr("Its time in collectives may be waiting for the missing ranks.");
     else if (report->verdict == VERDICT_INCONCLUSIVE)

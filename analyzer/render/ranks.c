@@ -40,8 +40,11 @@ char *ranks_headline(const struct report *report) {
     const struct device_report *device = first ? &report->devices.items[first->device] : NULL;
     if (!device || !device->exchange.lateness)
         return NULL;
-    return format_text(tr("Rank %d is late: other ranks wait %s for it in %s."), device->rank,
-                       step_label(device, device->exchange.late_ns).text, period_name(device));
+    return format_text(report->ranks.missing.count
+                           ? tr("Of the ranks on record, rank %d is the last, by %s in %s.")
+                           : tr("Rank %d is late: other ranks wait %s for it in %s."),
+                       device->rank, step_label(device, device->exchange.late_ns).text,
+                       period_name(device));
 }
 
 const char *ranks_reason(const struct device_report *device) {
@@ -68,6 +71,10 @@ const char *ranks_fix(const struct device_report *device) {
         return tr(
             "compare this rank with another in 'gpuwhy export', just before a collective, and "
             "remove what only this one does. Risk: none in looking.");
+    if (device->exchange.is_in_pipeline)
+        return tr("most of the waiting is in sends and receives. In a pipeline, use more "
+                  "micro-batches or an interleaved schedule; in an all-to-all, even out what the "
+                  "ranks do before it. Risk: small micro-batches fill the GPU less.");
     return tr(
         "make steps equally long on all ranks: batch samples of like cost together, and have "
         "pauses such as garbage collection fall in the same step everywhere. Risk: regrouping "
@@ -134,6 +141,14 @@ sentences ranks_notes(const struct report *report) {
     sentences notes = {0};
     if (ranks->missing.count)
         VEC_PUSH(&notes, describe_missing(ranks));
+    if (ranks->are_inferred)
+        VEC_PUSH(&notes,
+                 format_text(tr("No launcher numbered the ranks, so they are numbered in "
+                                "the order of their GPUs. Set RANK in each to change that.")));
+    if (ranks->lack_numbers)
+        VEC_PUSH(&notes,
+                 format_text(tr("Several processes run collectives but have no rank, so they "
+                                "are not compared. Set RANK in each.")));
     if (ranks->is_unmatched)
         VEC_PUSH(&notes,
                  format_text(ranks->compared

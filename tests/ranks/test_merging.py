@@ -1,6 +1,7 @@
 """Made-up jobs whose hosts' clocks disagree. generate.c describes their steps."""
 
 import json
+import re
 import shutil
 from collections import defaultdict
 
@@ -80,6 +81,12 @@ def test_a_delay_is_followed_through_a_group_to_where_it_began(tmp_path):
     for device in report["devices"]:
         waiting = 0 if device["rank"] == 5 else 4
         assert per_step(device, "waiting_ns") == pytest.approx(waiting, abs=0.15)
+
+
+def test_a_delay_that_groups_wait_out_in_turn_is_counted_once(tmp_path):
+    text = generate(tmp_path, 8, "logging", late=5, group=4).text()
+    waited = re.search(r"Rank 5 is late: other ranks wait ([\d.]+) ms", text)
+    assert float(waited[1]) == pytest.approx(4, abs=0.2)
 
 
 def test_a_pause_before_the_kept_collectives_is_still_blamed(tmp_path):

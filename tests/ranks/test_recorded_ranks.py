@@ -4,7 +4,17 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import BUILD, COMMAND, PROGRAMS, WITH_SIM, Recording, compile_program, marked_line, run
+from harness import (
+    BUILD,
+    COMMAND,
+    PROGRAMS,
+    WITH_SIM,
+    Recording,
+    compile_program,
+    marked_line,
+    record,
+    run,
+)
 
 SOURCE = PROGRAMS / "ranks.c"
 SLEEPS = (1, "host_wait", marked_line(SOURCE, "sleep"))
@@ -69,3 +79,38 @@ def test_a_rank_that_only_waits_is_not_blamed_without_the_other(program, tmp_pat
     assert report["verdict"] == "inconclusive"
     text = " ".join(recording.text().split())
     assert "may be waiting for the missing ranks" in text and "upper bound" not in text
+
+
+def record_children(program, folder, place, fault="sleep", **variables):
+    """Both ranks under one collector. `place` is their variables, with {} for the rank."""
+    script = " ".join(f"{place.format(rank)} {program} 1 {fault} &" for rank in (0, 1)) + " wait"
+    return record(
+        "sh", "-c", script, cwd=folder, how="run", sim=True, GPUSIM_DEVICES=2, **variables
+    )
+
+
+OPEN_MPI = "OMPI_COMM_WORLD_RANK={0} OMPI_COMM_WORLD_LOCAL_RANK={0} OMPI_COMM_WORLD_SIZE=2"
+# gpuwhy does not read these, so it sees what torch.multiprocessing.spawn would show it.
+UNANNOUNCED = "PMI_RANK={0} PMI_SIZE=2"
+
+
+def test_mpirun_s_ranks_are_not_those_of_the_slurm_step_around_it(program, tmp_path):
+    slurm = {"SLURM_PROCID": 0, "SLURM_STEP_NUM_TASKS": 3}
+    report = record_children(program, tmp_path, OPEN_MPI, **slurm).report()
+    assert (first_finding(report), report["ranks"]["missing"]) == (SLEEPS, [])
+    assert not any("numbered" in note for note in report["capture"]["notes"])
+
+
+@pytest.mark.parametrize("around", [{}, {"SLURM_PROCID": 0, "SLURM_STEP_NUM_TASKS": 1}])
+def test_ranks_that_no_launcher_numbered_go_by_their_gpus(program, tmp_path, around):
+    report = record_children(program, tmp_path, UNANNOUNCED, "compute", **around).report()
+    assert [(device["rank"], device["index"]) for device in report["devices"]] == [(0, 0), (1, 1)]
+    assert (report["verdict"], first_finding(report)) == ("gpu_starved", (1, "peer_wait", None))
+    assert any("order of their GPUs" in note for note in report["capture"]["notes"])
+
+
+def test_unnumbered_ranks_of_a_larger_job_get_no_numbers_and_are_not_called_busy(program, tmp_path):
+    report = record_children(program, tmp_path, UNANNOUNCED, "compute", WORLD_SIZE=4).report()
+    assert [device["rank"] for device in report["devices"]] == [None, None]
+    assert report["verdict"] != "gpu_busy"
+    assert any("Set RANK" in note for note in report["capture"]["notes"])

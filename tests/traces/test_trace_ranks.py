@@ -101,16 +101,16 @@ def test_a_number_that_all_the_paths_share_is_no_rank(bench):
     assert ranks(report_on(*paths)) == {"a": 0, "b": 1}
 
 
-def data_parallel(pause):
-    """Steps of 10 ms, in which what is not a pause or a 3 ms kernel is an all-reduce."""
+def data_parallel(pause, kernel=3000):
+    """Steps of 10 ms, in which what is not a pause or a kernel is an all-reduce."""
     job = Timeline()
     for step in range(STEPS):
         start = 100 + step * STEP
         job.range(f"ProfilerStep#{step}", start, STEP - 1)
         in_loader(job, start + 1, pause)
-        job.launch(start + pause + 15, 3000)
+        job.launch(start + pause + 15, kernel)
         job.call("cudaLaunchKernel", start + pause + 20)
-        job.kernel(start + pause + 3015, 6980 - pause, "ncclKernel_AllReduce")
+        job.kernel(start + pause + kernel + 15, 9980 - kernel - pause, "ncclKernel_AllReduce")
         job.call("cudaStreamSynchronize", start + pause + 30, STEP - pause - 33)
     return job
 
@@ -127,3 +127,48 @@ def test_a_sync_is_not_cleared_by_time_in_a_collective(bench):
     assert "Not the problem" not in gpuwhy("report", bench.write(trace)).stdout
     trace = trace.replace(b"ncclKernel", b"gemm")
     assert "Not the problem" in gpuwhy("report", bench.write(trace)).stdout
+
+
+@pytest.mark.parametrize(("kernel", "is_named"), [(3000, False), (8700, True)])
+def test_a_rank_is_not_late_if_it_may_wait_longer_for_a_missing_one(bench, kernel, is_named):
+    """The longer kernel leaves next to no time in which rank 1 could be waiting."""
+    for rank, pause in enumerate((1, 1000)):
+        job = data_parallel(pause, kernel)
+        bench.write(kineto(job, distributedInfo={"rank": rank, "world_size": 3}))
+    late = [device["collectives"]["late"] for device in report_on(bench.folder)["devices"]]
+    assert late == [False, is_named]
+    text = gpuwhy("report", bench.folder).stdout
+    assert ("Of the ranks on record, rank 1 is the last" in text) == is_named
+    assert "is late" not in text and "take turns" not in text
+
+
+def pipeline(stages, batches=4, work=2000, transfer=50):
+    """Equal stages, each of which receives, computes and sends: all forward, then all back."""
+    jobs = [Timeline() for _ in range(stages)]
+    free = [100] * stages
+
+    def run_kernel(stage, end, name):
+        jobs[stage].launch(free[stage], end - free[stage], name)
+        free[stage] = end + 1
+
+    for step in range(STEPS):
+        starts = list(free)
+        for order in (range(stages), range(stages)[::-1]):
+            for batch in range(batches):
+                for stage, onward in zip(order, [*order[1:], None]):
+                    run_kernel(stage, free[stage] + work + 37 * ((step + batch) % 5), "gemm")
+                    if onward is not None:
+                        end = max(free[stage], free[onward]) + transfer
+                        run_kernel(stage, end, "ncclKernel_SendRecv")
+                        run_kernel(onward, end, "ncclKernel_SendRecv")
+        for job, start, end in zip(jobs, starts, free):
+            job.range(f"ProfilerStep#{step}", start - 11, end - start - 1)
+    return jobs
+
+
+def test_no_stage_of_an_even_pipeline_is_late(bench):
+    for rank, job in enumerate(pipeline(4)):
+        bench.write(of_rank(job, rank))
+    (finding,) = report_on(bench.folder)["findings"]
+    assert (finding["cause"], finding["rank"]) == ("peer_wait", None)
+    assert "micro-batches" in finding["fix"]

@@ -1,5 +1,5 @@
 /* ranks LATE_RANK FAULT [STEPS]: one rank of a data-parallel loop, under any launcher that sets
- * torchrun's, Open MPI's or Slurm's variables. The late rank's fault is logging, sleep, or compute
+ * torchrun's, an MPI's or Slurm's variables. The late rank's fault is logging, sleep, or compute
  * for a longer kernel; or healthy. The ranks meet through a file in the current folder. */
 #include "../../sim/nccl/api.h"
 
@@ -40,6 +40,7 @@ static struct place place_in_job(void) {
     static const char *const launchers[][3] = {
         {"RANK", "WORLD_SIZE", "LOCAL_RANK"},
         {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
+        {"PMI_RANK", "PMI_SIZE", "PMI_RANK"},
         {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID"},
     };
     size_t i = 0;
