@@ -7,7 +7,7 @@
 #define LOG "a.py:20:f"
 #define OPTIMIZER "a.py:12:f " TORCH "optim/optimizer.py:487:wrapper " TORCH "optim/sgd.py:123:step"
 
-struct shape {
+struct run_shape {
     uint64_t seed;
     int sync_every;
     int64_t kernel_us;
@@ -18,7 +18,7 @@ struct shape {
 };
 
 /* Events are added as a collector would write them: none before it has ended. */
-static void generate(struct scene *scene, struct shape shape) {
+static void generate(struct scene *scene, struct run_shape shape) {
     int64_t host = 0;
     int64_t device = 0;
     for (int step = 0; step < STEPS; step++) {
@@ -65,7 +65,7 @@ static void store_and_load(struct history *history, const struct catalog *catalo
 }
 
 /* The run with its events folded in pieces of `piece`, all but the last two. */
-static struct scene folded(struct shape shape, size_t piece) {
+static struct scene folded(struct run_shape shape, size_t piece) {
     struct history history = {0};
     for (size_t first = 0;; first += piece) {
         struct scene scene = scene_create();
@@ -88,8 +88,8 @@ static struct scene folded(struct shape shape, size_t piece) {
 
 TEST(totals_steps_and_stalls_are_those_of_the_whole_run) {
     for (uint64_t seed = 1; seed <= 12; seed++) {
-        struct shape shape = {seed, seed % 2 ? 1 : 5,   seed % 3 ? 3000 : 30000, STEPS, 5000000,
-                              0,    seed > 8 ? 3000 : 0};
+        struct run_shape shape = {seed, seed % 2 ? 1 : 5,   seed % 3 ? 3000 : 30000, STEPS, 5000000,
+                                  0,    seed > 8 ? 3000 : 0};
         struct scene whole = scene_create();
         generate(&whole, shape);
         struct scene pieces = folded(shape, 600 + 53 * seed);
@@ -116,7 +116,7 @@ TEST(totals_steps_and_stalls_are_those_of_the_whole_run) {
 }
 
 TEST(a_fault_of_the_dropped_part_is_a_finding_with_no_prediction) {
-    struct scene scene = folded((struct shape){1, 1, 3000, STEPS / 2, 0, 0, 0}, 700);
+    struct scene scene = folded((struct run_shape){1, 1, 3000, STEPS / 2, 0, 0, 0}, 700);
     const struct device_report *device = scene_explain(&scene, true);
     assert_false(report_is_finding(device->recent, CAUSE_LOGGING));
     assert_int_equal(scene.report.findings.items[0].cause, CAUSE_LOGGING);
@@ -128,7 +128,7 @@ TEST(a_fault_of_the_dropped_part_is_a_finding_with_no_prediction) {
 }
 
 TEST(training_from_a_second_line_adds_to_the_steps_from_the_first) {
-    struct scene scene = folded((struct shape){1, 1, 3000, STEPS / 3, 0, STEPS / 3, 0}, 700);
+    struct scene scene = folded((struct run_shape){1, 1, 3000, STEPS / 3, 0, STEPS / 3, 0}, 700);
     const struct device_report *device = scene_explain(&scene, true);
     assert_true(device->steps > STEPS * 9 / 10);
     assert_int_equal(device->steady.kernels.count, 3 * device->steps);
