@@ -9,7 +9,6 @@ static bool was_traced_throughout(const struct process *process) {
 static void assess_cuda_process(struct report *report, const struct process *process,
                                 bool has_work) {
     report->traced |= was_traced_throughout(process) || process->tracing == TRACING_GAVE_WAY;
-    report->may_have_missed_work |= !was_traced_throughout(process);
     /* With no work at all, why CUDA never started is the report's main subject. */
     if (!was_traced_throughout(process) && (has_work || process->tracing != TRACING_NOT_STARTED))
         report_note(report, (struct note){.kind = NOTE_TRACING,
@@ -91,7 +90,6 @@ static void assess_coverage(struct report *report, const struct analysis *analys
         report_note(report, (struct note){.kind = NOTE_BETWEEN_CELLS});
     if (analysis->has_windows)
         report_note(report, (struct note){.kind = NOTE_WINDOWS});
-    report->may_have_missed_work |= analysis->has_windows || analysis->blind_spots.count;
     VEC_EACH (unseen, &analysis->blind_spots) {
         struct blind_spot spot = {
             MAX(unseen->start - origin, 0), MAX(unseen->end - origin, 0),

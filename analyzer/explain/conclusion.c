@@ -219,13 +219,11 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
                               &report->devices.items[device++], report);
     report->events += analysis->events;
     report->lost_events += analysis->lost_events;
-    report->may_have_missed_work |= analysis->launches > 0;
     bool traced_throughout = true;
     if (catalog_is_imported(&analysis->catalog))
         capture_assess_trace(report, analysis, input_is_whole);
     else
         traced_throughout = capture_assess(report, analysis, input_is_whole);
-    report->may_have_missed_work |= report->lost_events > 0;
     placement_assess(report, analysis, first_device);
     unused_assess(report, analysis, input_is_whole);
     /* Work still queued when a job exits has no record. */

@@ -354,7 +354,6 @@ struct report {
     bool incomplete;
     bool traced;    /* some process had its device times recorded */
     bool estimated; /* some device's times are */
-    bool may_have_missed_work;
     struct job_ending ended;
     int64_t detail_from; /* since the start of the job; 0 if no events were dropped */
     size_t inputs;

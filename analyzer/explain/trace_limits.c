@@ -65,7 +65,6 @@ void capture_assess_trace(struct report *report, const struct analysis *analysis
     bool has_work = analysis_has_work(analysis);
     const struct provenance *provenance = &analysis->catalog.provenance;
     report->traced |= has_work;
-    report->may_have_missed_work = true;
     report->lost_events += provenance->unusable_records;
     if (!has_work && analysis->launches)
         note(report, NOTE_ONLY_LAUNCHES, analysis->launches);
