@@ -17,6 +17,7 @@
 #define TICK_MEAN (5 * MILLISECOND)
 /* Processes without CUDA only supply evidence, and there may be dozens. */
 #define HELPER_SAMPLING_DIVISOR 4
+#define LAUNCHER_POLL_PERIOD (250 * MILLISECOND)
 /* With many threads the polls grow rarer, so as to take no more than this part of a core. */
 #define USAGE_PERIOD_MIN (50 * MILLISECOND)
 #define USAGE_COST_DIVISOR 100
@@ -244,6 +245,16 @@ static void poll_usage(struct collector *collector) {
     collector->next_usage_poll = now_ns() + MAX(period, cost * USAGE_COST_DIVISOR);
 }
 
+/* A launcher that loads no framework may still start the real job outside the recording. */
+static void poll_launchers(struct collector *collector) {
+    if (collector->announced || !collector->supervises_job ||
+        now_ns() < collector->next_launcher_poll)
+        return;
+    VEC_EACH (client, &collector->clients)
+        inquiry_poll(*client);
+    collector->next_launcher_poll = now_ns() + LAUNCHER_POLL_PERIOD;
+}
+
 /* Returns whether anyone is connecting. To find out by accept, the kernel makes a whole socket. */
 static bool wait_for_work(const struct collector *collector, int wake_fd) {
     struct pollfd watched[] = {{collector->listener, POLLIN, 0}, {wake_fd, POLLIN, 0}};
@@ -258,6 +269,7 @@ void collector_step(struct collector *collector, int wake_fd) {
     if (now_ns() >= collector->next_tick)
         sample_clients(collector);
     poll_usage(collector);
+    poll_launchers(collector);
     bool awaited = serve_connections(collector);
     drain_clients(collector, awaited);
     /* A child may have attached just before its parent ended. */

@@ -31,6 +31,7 @@ struct collector {
     int64_t next_pending;
     int64_t watermark; /* the last that was written */
     struct disk_cap cap;
+    int64_t next_launcher_poll;
     int64_t next_usage_poll;
     struct capacity_watch capacity;
     uint64_t ticks;

@@ -383,18 +383,19 @@ def test_capture_that_may_have_failed(job, variables, words, site, tmp_path):
     assert words in doubts(record_script(tmp_path, "import paddle\n" + job, sim=True, **variables))
 
 
-def test_a_grandchild_outside_the_recording(site, tmp_path):
+@pytest.mark.parametrize(("module", "how"), [("torch", "preload"), ("os", "run")])
+def test_a_grandchild_outside_the_recording(module, how, site, tmp_path):
     install(site, "torch", "13.0")
     write(tmp_path / "child.py", START_UNSEEN + "import sys, time; time.sleep(int(sys.argv[1]))")
     # It is found by polling, so a slow machine gets a longer-lived one.
     for seconds in (1, 5, 30):
-        job = f"""import subprocess, threading, torch
+        job = f"""import subprocess, threading, {module}
 command = '{sys.executable} child.py {seconds}; true'
 options = dict(shell=True, env={{'LD_LIBRARY_PATH': '{BUILD}/sim'}})
 threading.Thread(target=subprocess.run, args=[command], kwargs=options).start()
 """
         shutil.rmtree(tmp_path / "recording", ignore_errors=True)
-        recording = record_script(tmp_path, job, sim=True)
+        recording = record_script(tmp_path, job, how=how, sim=True)
         if recording.report()["verdict"] == "inconclusive":
             break
     assert "without gpuwhy" in doubts(recording)
