@@ -230,8 +230,10 @@ static void judge(struct fill *fill, const struct selection *selection,
     fill->narrowest_share =
         fill->narrow_share * narrowest->sums.narrow_ns / selection->together.narrow_ns;
     fill->narrowest = figures_of(selection, narrowest);
+    double lost_share =
+        1 - fill->busy_share + (double)period->exchange_ns / (double)period->window_ns;
     if (device->doubt || fill->narrow_share < UNDERFILLED_SHARE ||
-        fill->narrow_share <= 1 - fill->busy_share ||
+        fill->narrow_share <= lost_share ||
         fill->narrow_share * (double)period->window_ns < UNDERFILLED_MIN)
         return;
     bool has_few_blocks = (double)narrowest->longest.blocks <= NARROW_SHARE * fill->sms ||

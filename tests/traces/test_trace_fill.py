@@ -160,6 +160,13 @@ def test_collectives_count_apart(bench, either, name):
     assert [kernel["kind"] for kernel in fill["top_kernels"]] == ["collective", "compute"]
 
 
+@pytest.mark.parametrize(("narrow", "is_found"), [(3500, False), (6500, True)])
+def test_a_rank_that_is_mostly_in_collectives_is_not_underfilled(bench, narrow, is_found):
+    collective = ("ncclKernel_AllReduce", narrow, STEP - narrow, COLLECTIVE)
+    report = bench.report(kineto(steps(("scan", 0, narrow, SERIAL), collective)))
+    assert bool(underfilled(report)) == is_found
+
+
 def with_graphs():
     job = steps(("scan", 0, 100, SERIAL))
     for kernel in job.of("kernel"):
