@@ -46,7 +46,7 @@ static party_list choose_speakers(const party_list *parties) {
         const struct exchange *exchange = &(*party)->exchange;
         VEC_EXTEND(&speakers, (*party)->input + 1);
         struct device_report **speaker = &speakers.items[(*party)->input];
-        if (exchange->log.count > (*speaker ? (*speaker)->exchange.log.count : 0))
+        if (speakers.items && exchange->log.count > (*speaker ? (*speaker)->exchange.log.count : 0))
             *speaker = *party;
     }
     return speakers;
@@ -206,7 +206,7 @@ static void settle(struct matcher *matcher, uint8_t operation) {
  * each group's last rank then came at about the same time. */
 static void add_entry(struct matcher *matcher, const struct entry *entry) {
     const struct collective *own = &entry->collective;
-    for (uint8_t operation = 0; operation < OPERATION_COUNT; operation++) {
+    for (enum operation operation = 0; operation < OPERATION_COUNT; operation++) {
         const entry_list *members = &matcher->open[operation];
         if (!members->count)
             continue;
@@ -231,7 +231,7 @@ static void match(struct ranks *ranks, const party_list *parties) {
     VEC_EXTEND(&matcher.joined, parties->count);
     VEC_EACH (entry, &entries)
         add_entry(&matcher, entry);
-    for (uint8_t operation = 0; operation < OPERATION_COUNT; operation++) {
+    for (enum operation operation = 0; operation < OPERATION_COUNT; operation++) {
         settle(&matcher, operation);
         VEC_FREE(&matcher.open[operation]);
     }
