@@ -39,7 +39,8 @@ void catalog_free(struct catalog *catalog) {
 
 const char *catalog_filesystem(const struct catalog *catalog, const char *folder) {
     const char *type = NULL;
-    size_t longest = 0;
+    /* Devices have no mount on record, and are not on the root's filesystem. */
+    size_t longest = is_within(folder, "/dev") ? strlen("/") : 0;
     VEC_EACH (mount, &catalog->mounts) {
         const char *path = catalog_text(catalog, mount->path);
         if (strlen(path) > longest && is_within(folder, path)) {

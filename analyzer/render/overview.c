@@ -139,6 +139,8 @@ sentences overview_verdict(const struct report *report, const struct device_repo
 
 sentences overview_caveats(const struct report *report, const struct device_report *device) {
     sentences list = {0};
+    if (device->card.sharing.sign)
+        ADD_SENTENCE(&list, "%s", tr("That is for this job alone: other work shares the card."));
     char *price = price_sentence(report);
     if (price)
         VEC_PUSH(&list, price);

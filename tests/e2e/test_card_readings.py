@@ -110,6 +110,7 @@ def test_a_stranger_is_named_and_qualifies_the_idle_figure(tmp_path):
     assert "Process 4999999" in evidence(report) and "8192 MiB" in evidence(report)
     assert 0.25 < card_of(report)["other_load"] <= 0.51
     assert "idle is this job's share, not the card's" in flowing(recording.text())
+    assert "for this job alone" in recording.text().partition("\nEach ")[0]
 
 
 def test_a_stranger_beside_a_job_that_is_never_idle(tmp_path):

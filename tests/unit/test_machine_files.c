@@ -2,6 +2,7 @@
 #include "check.h"
 #include "collect/quota.h"
 #include "collect/source_lines.h"
+#include "store/writer.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -86,6 +87,16 @@ TEST(a_path_is_on_the_deepest_mount_above_it) {
     unmount(&mounts);
 }
 
+TEST(a_device_is_not_on_the_roots_filesystem) {
+    struct writer writer;
+    writer_init(&writer, "job");
+    struct mount root = {writer_string(&writer, "/"), writer_string(&writer, "ext4")};
+    WRITER_ADD(&writer, ENTRY_MOUNT, mounts, root);
+    assert_string_equal(catalog_filesystem(&writer.catalog, "/development/log"), "ext4");
+    assert_null(catalog_filesystem(&writer.catalog, "/dev/null"));
+    writer_free(&writer);
+}
+
 TEST(a_line_shows_whether_the_host_needs_its_result) {
     assert_int_equal(source_line_flags("    if not loss.isfinite():\n"), CALL_DECIDES);
     assert_int_equal(source_line_flags("\tkept = scores.nonzero()\n"), CALL_SHAPES);
@@ -97,6 +108,7 @@ int main(void) {
         cmocka_unit_test(in_v2_the_tightest_group_on_the_way_up_counts),
         cmocka_unit_test(in_v1_a_container_sees_its_own_group_at_the_mount),
         cmocka_unit_test(a_path_is_on_the_deepest_mount_above_it),
+        cmocka_unit_test(a_device_is_not_on_the_roots_filesystem),
         cmocka_unit_test(a_line_shows_whether_the_host_needs_its_result),
     };
     return cmocka_run_group_tests_name("machine files", tests, NULL, NULL);
