@@ -21,7 +21,7 @@ install:
 install-files: all
 	install -D -m 755 $(BUILD)/gpuwhy "$(INSTALL_ROOT)/bin/gpuwhy"
 	install -D -m 755 $(BUILD)/libgpuwhy.so "$(INSTALL_ROOT)/lib/libgpuwhy.so"
-	$(if $(wildcard docs/gpuwhy.1),install -D -m 644 docs/gpuwhy.1 "$(INSTALL_ROOT)/share/man/man1/gpuwhy.1")
+	install -D -m 644 docs/gpuwhy.1 "$(INSTALL_ROOT)/share/man/man1/gpuwhy.1"
 
 uninstall:
 	rm -f "$(INSTALL_ROOT)/bin/gpuwhy" "$(INSTALL_ROOT)/lib/libgpuwhy.so" \

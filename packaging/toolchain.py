@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import fcntl
 import hashlib
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-import mirrors
-from rattler import Channel, Client
-
-# The last rattler for Python 3.8 has annotations that take 3.9.
-if not hasattr(os.PathLike, "__class_getitem__"):
-    os.PathLike.__class_getitem__ = classmethod(lambda cls, _: cls)  # type: ignore[attr-defined]
-from rattler.package_streaming import download_and_extract  # noqa: E402
-
 LOCK = Path(__file__).with_name("toolchain.lock")
 TARGET = "x86_64-conda-linux-gnu"
-DOWNLOAD_SECONDS_MAX = 900
 
 # Half of the packages' size, and of no use for C. The specs file would write a folder of the
 # machine that built the compiler into every binary's search path.
@@ -76,32 +67,12 @@ def writable_cache() -> Path | None:
     return cache if os.access(cache, os.W_OK) else None
 
 
-async def download_from(channel: str, package: Package, folder: Path) -> None:
-    try:
-        url = f"{Channel(channel).base_url.rstrip('/')}/{package.path}"
-        client = Client.default_client(timeout=DOWNLOAD_SECONDS_MAX)
-        sha256, _ = await download_and_extract(client, url, folder)
-    except Exception as error:  # rattler's errors have no other common base
-        raise DownloadError(f"cannot download {package.path} from {channel}: {error}") from error
-    if sha256.hex() != package.sha256:
-        raise DownloadError(f"{package.path} from {channel} does not match {LOCK.name}")
-
-
-async def download(package: Package, folder: Path) -> None:
-    *preferred, last = mirrors.channels()
-    for channel in preferred:
-        try:
-            return await download_from(channel, package, folder)
-        except DownloadError:
-            shutil.rmtree(folder, ignore_errors=True)
-    await download_from(last, package, folder)
-
-
-async def download_all(packages: list[Package], parent: Path) -> None:
-    """Lets each finish even if one fails, so that none writes to a folder that is being removed."""
-    downloads = [download(package, parent / package.name) for package in packages]
-    for failure in filter(None, await asyncio.gather(*downloads, return_exceptions=True)):
-        raise failure
+def download(packages: list[Package], folder: Path) -> None:
+    words = [word for package in packages for word in package]
+    command = [sys.executable, "-B", str(LOCK.with_name("download.py")), str(folder), *words]
+    result = subprocess.run(command, stderr=subprocess.PIPE, text=True)
+    if result.returncode:
+        raise DownloadError(result.stderr or f"the download ended with status {result.returncode}")
 
 
 def move_into(source: Path, target: Path) -> None:
@@ -119,9 +90,9 @@ def unpack(prefix: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="download.", dir=prefix.parent) as scratch:
         merged = Path(scratch, "merged")
         packages = locked_packages()
-        asyncio.run(download_all(packages, Path(scratch)))
+        download(packages, Path(scratch))
         for package in packages:
-            folder = Path(scratch, package.name)
+            folder = Path(scratch, Path(package.path).name)
             move_into(folder / "info", merged / "info" / package.name)
             move_into(folder, merged)
         for path in [path for pattern in UNWANTED for path in merged.glob(pattern)]:

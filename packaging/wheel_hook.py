@@ -10,6 +10,9 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+# The same platform twice: pip before 20.3, as in Ubuntu 20.04, knows only the first name.
+PORTABLE = "manylinux2014_x86_64.manylinux_2_17_x86_64"
+
 
 class ReleaseHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
@@ -19,7 +22,7 @@ class ReleaseHook(BuildHookInterface):  # type: ignore[type-arg]
         if subprocess.run([sys.executable, "-B", builder, folder]).returncode:
             sys.exit(1)
         portable = (folder / "lib/gpuwhy").exists()
-        build_data["tag"] = f"py3-none-{'manylinux_2_17' if portable else 'linux'}_x86_64"
+        build_data["tag"] = f"py3-none-{PORTABLE if portable else 'linux_x86_64'}"
         build_data["pure_python"] = False
         # The command goes with the data rather than the scripts, so that every installer keeps
         # bin/ and lib/ side by side.

@@ -8,6 +8,7 @@ import pytest
 from harness import BUILD, ROOT, WITH_SIM, marked_line, run
 
 DEMO = ROOT / "examples/demo.c"
+INSTALLED = {"bin/gpuwhy", "lib/libgpuwhy.so", "share/man/man1/gpuwhy.1"}
 LONG = 1800  # seconds, for whatever downloads or compiles
 OWN_MOUNTS = ("unshare", "--user", "--map-root-user", "--mount")
 
@@ -30,10 +31,6 @@ def files_in(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
 
 
-def manual():
-    return {f"share/man/man1/{page.name}" for page in ROOT.glob("docs/*.1")}
-
-
 def check_demo_report(text):
     """The line is only known if the library could unwind and the command could read DWARF."""
     report = json.loads(text)
@@ -51,18 +48,13 @@ def check_installed(prefix, cwd):
     make(BUILD.relative_to(ROOT) / "demo")
     run(WITH_SIM, BUILD / "demo", cwd=cwd, LD_PRELOAD=library)
     check_demo_report(run(command, "report", "--json", cwd=cwd).stdout)
-    assert manual() <= files_in(prefix)
+    assert files_in(prefix) >= INSTALLED
 
 
-def with_packaging(code, *arguments, **options):
-    """Runs Python code that imports from packaging/."""
-    python = (tools("package") / "python", "-B", "-c", code)
+def packaging_python(*arguments, **options):
+    python = (tools("package") / "python", "-B")
     return run(*python, *arguments, cwd=ROOT / "packaging", timeout=LONG, **options)
 
 
 def download(sha256, path, folder, **options):
-    code = """if True:
-        import asyncio, pathlib, sys, toolchain
-        package = toolchain.Package(*sys.argv[1:3])
-        asyncio.run(toolchain.download(package, pathlib.Path(sys.argv[3])))"""
-    return with_packaging(code, sha256, path, folder, **options)
+    return packaging_python("download.py", folder, sha256, path, **options)

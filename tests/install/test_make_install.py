@@ -4,16 +4,15 @@ import shutil
 
 import pytest
 from harness import COMMAND, LIBRARY, ROOT, run
-from installing import OWN_MOUNTS, check_installed, files_in, make, manual, need_own_mounts
+from installing import INSTALLED, OWN_MOUNTS, check_installed, files_in, make, need_own_mounts
 
 IS_LOADED = "LD_PRELOAD=libgpuwhy.so grep -q libgpuwhy.so /proc/self/maps"
-INSTALLED = {"bin/gpuwhy", "lib/libgpuwhy.so"}
 
 
 def test_destdir_holds_everything_and_can_be_moved(tmp_path):
     stage = tmp_path / "a stage"
     assert make("install", f"DESTDIR={stage}", "PREFIX=/opt/tools").stdout == ""
-    assert files_in(stage) == {f"opt/tools/{file}" for file in INSTALLED | manual()}
+    assert files_in(stage) == {f"opt/tools/{file}" for file in INSTALLED}
     check_installed((stage / "opt/tools").rename(tmp_path / "moved"), tmp_path)
 
 

@@ -24,7 +24,7 @@ def pip(prefix, *arguments, cwd=ROOT, **variables):
 
 
 def test_the_wheel_suits_any_python_and_passes_auditwheel(wheel):
-    assert wheel.name.endswith("-py3-none-manylinux_2_17_x86_64.whl")
+    assert wheel.name.endswith("-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl")
     verdict = " ".join(run(tools("audit") / "auditwheel", "show", wheel, cwd=ROOT).stdout.split())
     assert 'consistent with the following platform tag: "manylinux_2_17_x86_64"' in verdict
 

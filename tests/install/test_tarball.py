@@ -8,14 +8,13 @@ from pathlib import Path
 import pytest
 from harness import ROOT, run
 from installing import (
-    DEMO,
     OWN_MOUNTS,
     check_demo_report,
     check_installed,
     download,
     make,
     need_own_mounts,
-    with_packaging,
+    packaging_python,
 )
 from timeline import training
 from trace_files import kineto
@@ -78,7 +77,8 @@ def test_each_bundled_library_has_a_notice(release):
 
 @pytest.fixture(scope="module")
 def toolchain(dist):
-    return Path(with_packaging("import toolchain as t; print(t.provide(None))").stdout.strip())
+    code = "import toolchain; print(toolchain.provide(None))"
+    return Path(packaging_python("-c", code).stdout.strip())
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +102,7 @@ def glibc_2_28():
         unpacked = cache / "download.glibc-2.28"
         shutil.rmtree(unpacked, ignore_errors=True)
         download(*GLIBC_2_28, unpacked)
-        libraries = unpacked / SYSROOT / "lib64"
+        (libraries,) = unpacked.glob(f"*/{SYSROOT}/lib64")
         (unpacked / "kept").mkdir()
         for name in GLIBC:
             shutil.copy(libraries / name, unpacked / "kept")
@@ -134,10 +134,11 @@ def on_old_glibc(request, release, toolchain, old_programs, tmp_path):
     return inside
 
 
-def test_a_job_is_recorded_and_explained_on_an_old_glibc(on_old_glibc):
+def test_a_job_is_recorded_and_explained_on_an_old_glibc(on_old_glibc, tmp_path):
     on_old_glibc("/gpuwhy/bin/gpuwhy", "run", "--", "/programs/demo")
     check_demo_report(on_old_glibc("/gpuwhy/bin/gpuwhy", "report", "--json").stdout)
-    assert DEMO.name in on_old_glibc("/gpuwhy/bin/gpuwhy", "report").stdout
+    on_old_glibc("/gpuwhy/bin/gpuwhy", "report", "--lang", "zh", "--html", "page.html")
+    assert "日志" in (tmp_path / "work/page.html").read_text(encoding="utf-8")
 
 
 def test_a_trace_is_explained_on_an_old_glibc(on_old_glibc, tmp_path):

@@ -34,7 +34,7 @@ def test_condas_mirror_is_used(setting, tmp_path):
     (tmp_path / "rc").write_text(json.dumps({setting: value}))
     variables = {"CONDARC": tmp_path / "rc", "GPUWHY_CONDA_CHANNEL": ""}
     download(mirror(tmp_path), PACKAGE, tmp_path / "unpacked", **variables)
-    assert (tmp_path / "unpacked/inside").exists()
+    assert (tmp_path / "unpacked/small-1-0.tar.bz2/inside").exists()
 
 
 def test_a_package_with_another_hash_is_refused(tmp_path):
