@@ -11,6 +11,7 @@ struct cost {
     double all;
     double wasted;
     double wasted_each_day;
+    size_t gpus;
 };
 
 /* Waiting for another rank is paid for too. Time that missing records may have filled is not called
@@ -23,6 +24,7 @@ static struct cost cost_of(const struct report *report) {
             continue;
         double wasted = (double)(report_period(device)->idle_ns - report_unseen_ns(device)) +
                         device->exchange.waiting_ns;
+        cost.gpus++;
         cost.all += price * report_window_ns(device) / HOUR;
         cost.wasted += price * wasted / HOUR;
         cost.wasted_each_day += price * 24 * wasted / report_window_ns(device);
@@ -42,6 +44,15 @@ char *price_sentence(const struct report *report) {
     struct label price = money_label(style_chosen()->price);
     if (cost.all <= 0)
         return NULL;
+    if (cost.gpus > 1 && cost.wasted < 0.01)
+        return format_text(
+            tr("At %s for each GPU and hour, idle and waiting time on %zu GPUs costs %s a day."),
+            price.text, cost.gpus, money_label(cost.wasted_each_day).text);
+    if (cost.gpus > 1)
+        return format_text(tr("At %s for each GPU and hour, idle and waiting time on %zu GPUs "
+                              "costs %s a day; in this run, %s of %s."),
+                           price.text, cost.gpus, money_label(cost.wasted_each_day).text,
+                           money_label(cost.wasted).text, money_label(cost.all).text);
     if (cost.wasted < 0.01)
         return format_text(tr("At %s for each GPU and hour, the idle time costs %s a day."),
                            price.text, money_label(cost.wasted_each_day).text);

@@ -7,7 +7,7 @@
 
 #define PATH_ENDS " \t\n\"'(),;:"
 
-static const char *const LIBRARY_FOLDERS[] = {"site-packages/", "dist-packages/", "/lib/python3",
+static const char *const LIBRARY_FOLDERS[] = {"site-packages/", "dist-packages/", "/lib/python3.",
                                               NULL};
 /* These say nothing of the user, and advice names them. */
 static const char *const PUBLIC_PATHS[] = {"/dev/null", "/dev/shm",        "/dev/nvidia",
@@ -77,7 +77,7 @@ static void hide_code(const char *path) {
             return;
         }
     }
-    if (path[0] != '<')
+    if (path[0] != '<' || strchr(path, '/'))
         hide_file(path);
 }
 
@@ -89,6 +89,16 @@ void redaction_add_path(const char *path) {
 
 void redaction_add_host(const char *name) {
     hide(name, strlen(name), "host", "");
+}
+
+/* A path that nobody names is taken to end at its first space. */
+static void hide_paths_among(const char *facts) {
+    for (const char *at = facts; (at = strstr(at, "=/"));) {
+        size_t length = strcspn(++at, "\n");
+        if (strcspn(at, PATH_ENDS) < length)
+            hide(at, length, "path", "");
+        at += length;
+    }
 }
 
 void redaction_add_catalog(const struct catalog *catalog) {
@@ -103,6 +113,8 @@ void redaction_add_catalog(const struct catalog *catalog) {
         const char *title = catalog_text(catalog, process->title);
         redaction_add_path(title);
     }
+    VEC_EACH (facts, &catalog->facts)
+        hide_paths_among(catalog_text(catalog, facts->lines));
     VEC_EACH (target, &catalog->targets) {
         const char *folder = catalog_text(catalog, target->folder);
         if (target->kind != TARGET_FILE)

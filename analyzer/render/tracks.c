@@ -1,6 +1,8 @@
 #include "render/tracks.h"
 
 #include "explain/summary.h"
+#include "render/style.h"
+#include "util/text.h"
 
 const struct catalog *trace_catalog(const struct chrome_trace *trace) {
     return &trace->labels.concluded->catalog;
@@ -119,7 +121,9 @@ void name_host_tracks(struct chrome_trace *trace) {
         struct track track = thread_track(trace, id);
         if (!trace->threads_drawn.items[id])
             continue;
-        const char *name = thread->name ? trace_text(trace, thread->name) : "thread";
+        const char *name = trace_text(trace, thread->name);
+        if (!name[0] || (style_chosen()->redacts && !starts_with(name, "pt_")))
+            name = "thread";
         name_track(trace, "thread", track, format_text("%s", name), id);
         name_track(
             trace, "process", track,

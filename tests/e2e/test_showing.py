@@ -6,6 +6,7 @@ import pty
 import shutil
 import socket
 import subprocess
+import sys
 
 import pytest
 from harness import COMMAND, PROGRAMS, ROOT, compile_program, environment, gpuwhy, record, run
@@ -23,6 +24,13 @@ def test_the_price_of_idle_time_follows_its_share():
     by_variable = run(COMMAND, "report", ONE_WORKER, cwd=ROOT, GPUWHY_PRICE=3)
     assert f" {a_day:.2f} a day" in by_variable.stdout
     assert json.loads(gpuwhy("report", "--json", ONE_WORKER).stdout)["cost"] is None
+
+
+@pytest.mark.parametrize("price", ["2", "2000"])
+def test_the_price_of_several_gpus_says_how_many(price):
+    job = ROOT / "tests/recordings/format-4-ranks"
+    gpus = len(json.loads(gpuwhy("report", "--json", job).stdout)["devices"])
+    assert f"on {gpus} GPUs" in " ".join(gpuwhy("report", "--price", price, job).stdout.split())
 
 
 @pytest.mark.parametrize("price", ["", "cheap", "-1", "0", "1e99", "2,50", "nan"])
@@ -76,3 +84,37 @@ def test_colour_is_for_terminals_that_allow_it():
     assert b"\x1b[" in on_terminal()
     assert b"\x1b" not in on_terminal(NO_COLOR=1) + on_terminal(TERM="dumb")
     assert "\x1b" not in run(COMMAND, "report", ONE_WORKER, cwd=ROOT, TERM="xterm").stdout
+
+
+def shared_forms(recording):
+    forms = ["report", "report --lang zh", "report --json", "report --html -", "export"]
+    return "".join(gpuwhy(*form.split(), "--redact", recording).stdout for form in forms)
+
+
+def test_redact_hides_the_folder_of_a_framework_that_has_spaces(tmp_path):
+    sites = {tmp_path / "first": None, tmp_path / "Ann Secretson (Secretlab)": "13.0"}
+    for site, cuda in sites.items():
+        (site / "torch").mkdir(parents=True)
+        (site / "torch/__init__.py").write_text("")
+        (site / "torch/version.py").write_text(f"__version__ = '2.8.0'\ncuda = {cuda!r}\n")
+    command = sys.executable, "-B", "-c", "import torch"
+    recording = record(*command, cwd=tmp_path, sim=True, PYTHONPATH=":".join(map(str, sites))).path
+    assert "Secretson" in gpuwhy("report", recording).stdout
+    assert "Secret" not in shared_forms(recording)
+
+
+ODDLY_NAMED = """
+import ctypes, tiny_cuda
+ctypes.CDLL(None).prctl(15, b"Secretthread", 0, 0, 0)
+for name in "<made from /a Secretfolder/b>", "/opt/lib/python3-tools/Secretproject/step.py":
+    step = compile("tiny_cuda.work(100000); tiny_cuda.wait(); time.sleep(0.02)", name, "exec")
+    for _ in range(10):
+        exec(step, {"tiny_cuda": tiny_cuda, "time": __import__("time")})
+"""
+
+
+def test_redact_hides_threads_and_files_that_only_look_like_pythons_own(tmp_path):
+    command = sys.executable, "-B", "-c", ODDLY_NAMED
+    recording = record(*command, cwd=tmp_path, sim=True, PYTHONPATH=PROGRAMS).path
+    assert "Secretthread" in gpuwhy("export", recording).stdout
+    assert "Secret" not in shared_forms(recording)
