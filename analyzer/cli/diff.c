@@ -4,6 +4,7 @@
 #include "render/diff_json.h"
 #include "render/diff_text.h"
 #include "render/diff_words.h"
+#include "render/style.h"
 #include "util/log.h"
 
 #include <getopt.h>
@@ -53,7 +54,10 @@ static int compare(char *const *paths, bool json, double limit) {
     showing_prepare(&before);
     showing_prepare(&after);
     struct comparison comparison = comparison_make(&before.report, &after.report);
-    (json ? render_diff_json : render_diff_text)(&comparison, paths, stdout);
+    /* A folder's name could be any word, so it cannot be searched for in texts. */
+    char *stand_ins[SIDES] = {(char[]){"run1"}, (char[]){"run2"}};
+    char *const *names = style_chosen()->redacts ? stand_ins : paths;
+    (json ? render_diff_json : render_diff_text)(&comparison, names, stdout);
     int status = finish_output();
     if (!status && limit >= 0)
         status = check_slowdown(&comparison, limit);

@@ -61,6 +61,15 @@ def test_redact_hides_paths_and_hosts_but_keeps_lines(private, command):
     assert "Simulated A100" in shared
 
 
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_redact_hides_the_folders_that_diff_was_given(tmp_path, options):
+    folders = "Secretbaseline", tmp_path / "my Secretidea"
+    for folder in folders:
+        shutil.copytree(ROOT / "tests/recordings/format-4-ranks", tmp_path / folder)
+    assert "Secret" in gpuwhy("diff", *options, *folders, cwd=tmp_path).stdout
+    assert "Secret" not in gpuwhy("diff", "--redact", *options, *folders, cwd=tmp_path).stdout
+
+
 def test_redact_changes_no_figure(private):
     plain = json.loads(gpuwhy("report", "--json", private).stdout)["findings"][0]
     shared = json.loads(gpuwhy("report", "--json", "--redact", private).stdout)["findings"][0]
