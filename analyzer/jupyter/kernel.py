@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import atexit
 import contextlib
 import hashlib
@@ -69,6 +70,13 @@ def own_recording() -> Path | None:
     return max((path for path in folders if path.stat().st_mtime > STARTED - 60), default=None)
 
 
+def page_path(options: list[str]) -> str | None:
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("--html")
+    path: str | None = parser.parse_known_args(options)[0].html
+    return path
+
+
 def report(options: list[str]) -> None:
     time.sleep(FLUSH_SECONDS)
     recording = own_recording()
@@ -83,10 +91,11 @@ def report(options: list[str]) -> None:
         encoding="utf-8",
         errors="replace",
     )
-    sys.stdout.write(result.stdout)
+    path = page_path(options) if result.returncode == 0 else None
+    sys.stdout.write("" if path == "-" else result.stdout)
     sys.stderr.write(result.stderr)
-    if result.returncode == 0 and "--html" in options[:-1]:
-        page = Path(options[options.index("--html") + 1]).read_text(encoding="utf-8")
+    if path:
+        page = result.stdout if path == "-" else Path(path).read_text(encoding="utf-8")
         display({"text/html": FRAME.format(html.escape(page))}, raw=True)
 
 

@@ -16,10 +16,16 @@ bool style_set_price(const char *text) {
     size_t prefix = strcspn(text, "0123456789.-");
     char *end = NULL;
     double price = strtod(text + prefix, &end);
-    if (*end || !(price > 0 && price < PRICE_MAX) || prefix >= sizeof style->currency)
+    /* Only a sign may follow, so that 2,50 and 2k are not taken for 2. */
+    bool has_suffix = !prefix && (!strcmp(end, "$") || !strcmp(end, "€") || !strcmp(end, "元"));
+    if ((*end && !has_suffix) || !(price > 0 && price < PRICE_MAX) ||
+        prefix >= sizeof style->currency)
         return false;
     style->price = price;
-    snprintf(style->currency, sizeof style->currency, "%.*s", (int)prefix, text);
+    if (has_suffix)
+        snprintf(style->currency, sizeof style->currency, "%s", strcmp(end, "元") ? end : "¥");
+    else
+        snprintf(style->currency, sizeof style->currency, "%.*s", (int)prefix, text);
     return true;
 }
 

@@ -21,6 +21,7 @@ def test_the_price_of_idle_time_follows_its_share():
     assert report["cost"]["idle_per_day"] == pytest.approx(a_day, rel=1e-3)
     assert report["cost"]["idle"] == pytest.approx(3 * steady["idle_ns"] / 3600e9, rel=1e-3)
     assert f"¥{a_day:.2f} a day" in gpuwhy("report", "--price", "¥3", ONE_WORKER).stdout
+    assert f"¥{a_day:.2f} a day" in gpuwhy("report", "--price", "3元", ONE_WORKER).stdout
     by_variable = run(COMMAND, "report", ONE_WORKER, cwd=ROOT, GPUWHY_PRICE=3)
     assert f" {a_day:.2f} a day" in by_variable.stdout
     assert json.loads(gpuwhy("report", "--json", ONE_WORKER).stdout)["cost"] is None

@@ -142,7 +142,9 @@ static size_t render_all(const struct report *report) {
     json_open_object(json, NULL);
     card_write_json(json, report->devices.items);
     json_free(json);
-    card_print(report, report->devices.items, out);
+    sentences described = {0};
+    card_describe(report->devices.items, &described);
+    sentences_free(&described);
     fclose(out);
     free(text);
     remark_list remarks = {0};
