@@ -51,7 +51,7 @@ def notebook(tools, tmp_path_factory):
     cells = {
         "too early": "%gpuwhy",
         "imports": "import time\nfrom tiny_cuda import wait, work",
-        "slow": f"%%gpuwhy --json --html page.html\n{SLOW_LOOP}",
+        "slow": f"%%gpuwhy --json --html=page.html\n{SLOW_LOOP}",
         "pause": PAUSE,
         "top meanwhile": ["sh", "-c", 'timeout 120 "$0" top | grep -m 1 cell', str(COMMAND)],
         "report meanwhile": [str(COMMAND), "report", "--json"],

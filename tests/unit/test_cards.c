@@ -22,6 +22,7 @@ static void add_fact(struct catalog *catalog, uint32_t process, char *lines) {
 static struct scene job_on(unsigned card, int64_t kernel_us, int64_t length_us) {
     struct scene scene = scene_create();
     struct catalog *catalog = &scene.analysis->catalog;
+    catalog->processes.items[2].tracing = TRACING_NOT_STARTED;
     catalog->devices.items[1].uuid = add_text(catalog, format_text("GPU-" UUID, card));
     for (int64_t at = 0; at < length_us; at += 10000)
         scene_submit(&scene, MAIN, at, WORK_KERNEL, at + 10, at + 10 + kernel_us, "t.py:3:main");
