@@ -2,6 +2,8 @@
 
 /* A difference from the other ranks is the reason if it covers this much of the lateness. */
 #define REASON_SHARE (1.0 / 3)
+/* Another rank shares the reason if it has this much of that difference. */
+#define ALIKE_SHARE 0.75
 
 /* The ways in which a rank spends its own time: the causes, and then these. */
 enum { USE_KERNELS = CAUSE_COUNT, USE_STARTING, USE_ALL_IDLE, USE_COUNT };
@@ -9,9 +11,11 @@ enum { USE_KERNELS = CAUSE_COUNT, USE_STARTING, USE_ALL_IDLE, USE_COUNT };
 /* What the ranks that are not late spend, for each step or else for each nanosecond. */
 struct norm {
     const struct ranks *ranks;
+    const party_list *parties;
     bool is_by_step;
     double usual[USE_COUNT];
-    double most_exchanging; /* the largest share of any rank's time */
+    double earliest[USE_COUNT];
+    double most_exchanging; /* the share of the earliest rank's time, which is the largest */
 };
 
 static double units_of(const struct norm *norm, const struct device_report *device) {
@@ -55,14 +59,19 @@ static int compare_reals(const void *left, const void *right) {
 
 /* Steps that were only inferred may be counted differently on each rank. */
 static struct norm find_norm(const struct ranks *ranks, const party_list *parties) {
-    struct norm norm = {.ranks = ranks, .is_by_step = true};
+    struct norm norm = {.ranks = ranks, .parties = parties, .is_by_step = true};
     bool all_late = true;
+    const struct device_report *earliest = NULL;
     VEC_EACH (party, parties) {
         norm.is_by_step &= (*party)->has_steps && (*party)->basis > BASIS_LOOP;
         all_late &= comes_late(*party);
-        norm.most_exchanging = MAX(norm.most_exchanging, exchanging_share(*party));
+        if (!earliest || exchanging_share(*party) > norm.most_exchanging) {
+            earliest = *party;
+            norm.most_exchanging = exchanging_share(earliest);
+        }
     }
-    for (unsigned use = 0; use < USE_COUNT; use++) {
+    for (unsigned use = 0; use < USE_COUNT && earliest; use++) {
+        norm.earliest[use] = time_in(&norm, earliest, use) / units_of(&norm, earliest);
         VEC(double) values = {0};
         VEC_EACH (party, parties)
             if (all_late || !comes_late(*party))
@@ -74,48 +83,90 @@ static struct norm find_norm(const struct ranks *ranks, const party_list *partie
     return norm;
 }
 
-static void find_reason(struct device_report *device, const struct norm *norm) {
+static void find_alike(struct device_report *device, const struct norm *norm, unsigned use) {
     struct exchange *exchange = &device->exchange;
-    double best = REASON_SHARE * exchange->late_ns;
+    double least = (exchange->usual_ns + ALIKE_SHARE * (exchange->own_ns - exchange->usual_ns)) /
+                   units_of(norm, device);
+    VEC_EACH (party, norm->parties) {
+        if (*party == device || time_in(norm, *party, use) / units_of(norm, *party) < least)
+            continue;
+        if (exchange->alike_count < LISTED_RANKS_MAX)
+            exchange->alike[exchange->alike_count] = (*party)->rank;
+        exchange->alike_count++;
+    }
+}
+
+/* Takes the use in which the device most exceeds `others`, if it does so by `least`. */
+static bool find_excess(struct device_report *device, const struct norm *norm, const double *others,
+                        double least) {
+    struct exchange *exchange = &device->exchange;
+    unsigned found = CAUSE_UNKNOWN;
     for (unsigned use = CAUSE_UNKNOWN + 1; use <= USE_STARTING; use++) {
         double own = time_in(norm, device, use);
-        double usual = norm->usual[use] * units_of(norm, device);
-        if (use == CAUSE_PEER_WAIT || own - usual < best || (use == USE_STARTING && usual == 0))
+        double usual = others[use] * units_of(norm, device);
+        if (use == CAUSE_PEER_WAIT || own - usual < least || (use == USE_STARTING && usual == 0))
             continue;
-        best = own - usual;
-        exchange->lateness = use == USE_KERNELS    ? LATE_BY_KERNELS
-                             : use == USE_STARTING ? LATE_FROM_START
-                                                   : LATE_BY_IDLING;
-        exchange->cause = use < CAUSE_COUNT ? (enum cause)use : CAUSE_PEER_WAIT;
+        least = own - usual;
+        found = use;
         exchange->own_ns = own;
         exchange->usual_ns = usual;
     }
+    if (found == CAUSE_UNKNOWN)
+        return false;
+    exchange->lateness = found == USE_KERNELS    ? LATE_BY_KERNELS
+                         : found == USE_STARTING ? LATE_FROM_START
+                                                 : LATE_BY_IDLING;
+    exchange->cause = found < CAUSE_COUNT ? (enum cause)found : CAUSE_PEER_WAIT;
+    if (found != USE_STARTING)
+        find_alike(device, norm, found);
+    return true;
+}
+
+static void find_reason(struct device_report *device, const struct norm *norm) {
+    struct exchange *exchange = &device->exchange;
+    if (find_excess(device, norm, norm->usual, REASON_SHARE * exchange->late_ns))
+        return;
     /* One that waits as much itself only passes a delay on, or takes turns with the others. The
      * totals must agree, since a pipeline's sends can be mismatched, which hides its waiting. */
     double spared = (norm->most_exchanging - exchanging_share(device)) * report_window_ns(device);
-    if (!exchange->lateness && exchange_waiting_ns(exchange) < exchange->late_ns / 2 &&
-        spared >= exchange->late_ns / 2) {
-        exchange->lateness = LATE_UNEXPLAINED;
-        exchange->cause = CAUSE_PEER_WAIT;
-    }
+    if (exchange_waiting_ns(exchange) >= exchange->late_ns / 2 || spared < exchange->late_ns / 2)
+        return;
+    /* Where most ranks share the reason, their median has it too. */
+    if (find_excess(device, norm, norm->earliest, ALIKE_SHARE * MAX(spared, exchange->late_ns)) &&
+        exchange->alike_count)
+        return;
+    exchange->lateness = LATE_UNEXPLAINED;
+    exchange->cause = CAUSE_PEER_WAIT;
 }
 
 static void limit_speedup(double *speedup, double gain_share) {
     *speedup = gain_share < 1 ? MIN(*speedup, 1 / (1 - gain_share)) : *speedup;
 }
 
-/* The replay knows one rank. A fix gains only until the next rank is the last, and then what the
- * same fix would gain there. `predicted` is the device's report, or that on its kept events. */
+/* The share of the time that a fix gains: until the next rank is the last, and then what the same
+ * fix would gain there. The median stands for that rank, unless some are like the late one. */
+static double most_gained(const struct device_report *device, const struct norm *norm,
+                          unsigned use) {
+    if (!device->exchange.alike_count)
+        return (device->exchange.margin_ns + norm->usual[use] * units_of(norm, device)) /
+               report_window_ns(device);
+    double least = 1;
+    VEC_EACH (party, norm->parties) {
+        double slack = exchange_waiting_ns(&(*party)->exchange) + time_in(norm, *party, use);
+        least = *party == device ? least : MIN(least, slack / report_window_ns(*party));
+    }
+    return least;
+}
+
+/* The replay knows one rank. `predicted` is the device's report, or that on its kept events. */
 static void limit_predictions(const struct device_report *device, const struct norm *norm,
                               struct device_report *predicted) {
-    double margin = device->exchange.margin_ns / report_window_ns(device);
-    double to_share = units_of(norm, device) / report_window_ns(device);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        double gain = margin + norm->usual[cause] * to_share;
+        double gain = most_gained(device, norm, cause);
         limit_speedup(&predicted->evidence[cause].predicted_speedup, gain);
         limit_speedup(&predicted->evidence[cause].speedup_without_sync, gain);
     }
-    limit_speedup(&predicted->all_fixes_speedup, margin + norm->usual[USE_ALL_IDLE] * to_share);
+    limit_speedup(&predicted->all_fixes_speedup, most_gained(device, norm, USE_ALL_IDLE));
 }
 
 /* In groups and pipelines a delay is waited out several times, by different ranks. None of them

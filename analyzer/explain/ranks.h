@@ -44,8 +44,10 @@ struct exchange {
     bool is_in_pipeline; /* most of its waiting is in sends and receives */
     enum lateness lateness;
     enum cause cause;
-    double own_ns;   /* in that cause or in kernels; or when its step starts */
-    double usual_ns; /* the other ranks' median, over as long a period */
+    double own_ns;        /* in that cause or in kernels; or when its step starts */
+    double usual_ns;      /* the same for the ranks that are not like it, over as long a period */
+    uint32_t alike_count; /* ranks that spend about as much as it does */
+    int32_t alike[LISTED_RANKS_MAX];
 };
 
 struct listed_collective {

@@ -106,6 +106,15 @@ sentences ranks_evidence(const struct report *report, const struct finding *find
     if (exchange->lateness == LATE_FROM_START)
         SAY(&writing, tr("Its first work on the GPU comes %s after that of most other ranks."),
             duration_label(exchange->own_ns - exchange->usual_ns).text);
+    else if (exchange->alike_count)
+        SAY(&writing,
+            tr("It spends %s of %s on %s. That takes about as long on %s, and %s on the rest, so "
+               "a fix must reach each of the slow ones."),
+            step_label(device, exchange->own_ns).text, writing.period,
+            exchange->lateness == LATE_BY_KERNELS ? tr("its kernels")
+                                                  : advice_cause_label(device, finding->cause),
+            ranks_label(exchange->alike, exchange->alike_count).text,
+            step_label(device, exchange->usual_ns).text);
     else if (exchange->lateness == LATE_BY_KERNELS)
         SAY(&writing, tr("It spends %s of %s on kernels; the others spend %s."),
             step_label(device, exchange->own_ns).text, writing.period,

@@ -122,6 +122,35 @@ def test_ranks_that_wait_in_a_collective_for_a_starved_one_are_not_busy(bench, p
     assert report_on(bench.folder)["verdict"] == verdict
 
 
+@pytest.mark.parametrize(
+    ("pauses", "alike"),
+    [
+        ((1, 6000, 1, 6000), "rank 3"),
+        ((1, 6000, 1, 5500), "rank 3"),
+        ((5200, 6000, 1, 5500), "ranks 0 and 3"),
+        ((1, 6000, 1, 1), None),
+        ((5500, 6000, 5400, 5300), None),
+    ],
+)
+def test_ranks_that_share_the_late_one_s_reason_are_named(bench, pauses, alike):
+    for rank, pause in enumerate(pauses):
+        bench.write(of_rank(data_parallel(pause), rank))
+    first = report_on(bench.folder)["findings"][0]
+    evidence = " ".join(first["evidence"])
+    assert (first["rank"], first["cause"]) == (1, "data_loading")
+    assert (f"about as long on {alike}," if alike else "the others spend") in evidence
+    assert first["predicted_speedup"] == pytest.approx(2.5, rel=0.1)
+
+
+def test_a_rank_that_is_slow_for_another_reason_still_limits_the_gain(bench):
+    shapes = (1, 3000), (6000, 3000), (5500, 3000), (1, 8000), (1, 3000)
+    for rank, shape in enumerate(shapes):
+        bench.write(of_rank(data_parallel(*shape), rank))
+    first = report_on(bench.folder)["findings"][0]
+    assert "about as long on rank 2," in " ".join(first["evidence"])
+    assert first["predicted_speedup"] == pytest.approx(10 / 9, rel=0.02)
+
+
 def test_a_sync_is_not_cleared_by_time_in_a_collective(bench):
     trace = kineto(data_parallel(1))
     assert "Not the problem" not in gpuwhy("report", bench.write(trace)).stdout
