@@ -10,8 +10,8 @@
 static const char *const LIBRARY_FOLDERS[] = {"site-packages/", "dist-packages/", "/lib/python3.",
                                               NULL};
 /* These say nothing of the user, and advice names them. */
-static const char *const PUBLIC_PATHS[] = {"/dev/null", "/dev/shm",        "/dev/nvidia",
-                                           "/dev/dxg",  "/usr/local/cuda", NULL};
+static const char *const PUBLIC_PATHS[] = {"/dev/null",       "/dev/shm", "/dev/nvidia", "/dev/dxg",
+                                           "/usr/local/cuda", "/.local",  NULL};
 
 static struct {
     bool is_on;

@@ -110,6 +110,7 @@ def test_redact_hides_the_folder_of_a_framework_that_has_spaces(tmp_path):
     command = sys.executable, "-B", "-c", "import torch"
     recording = record(*command, cwd=tmp_path, sim=True, PYTHONPATH=":".join(map(str, sites))).path
     assert "Secretson" in gpuwhy("report", recording).stdout
+    assert "~/.local" in gpuwhy("report", "--redact", recording).stdout
     assert "Secret" not in shared_forms(recording)
 
 
