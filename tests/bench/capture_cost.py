@@ -9,11 +9,12 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import capture_calls
 import capture_jobs
 
-# Each with its number of rounds.
+# Each with its number of rounds. With far fewer, verdicts near a target flip between runs, and the
+# workers' rings have not filled when the collector's memory is read.
 PARTS = {
-    "calls": (capture_calls.judge, 6),
-    "steps": (capture_jobs.judge_steps, 8),
-    "collector": (capture_jobs.judge_collector, 6),
+    "calls": (capture_calls.judge, 30),
+    "steps": (capture_jobs.judge_steps, 24),
+    "collector": (capture_jobs.judge_collector, 30),
 }
 CAVEAT = """\
 These figures are from the simulated GPU, as means with 95% intervals. Its CUPTI costs only the
