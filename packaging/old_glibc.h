@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 /* The running kernel decides whether these work. */
+#define SYS_pidfd_send_signal 424
 #define SYS_pidfd_open 434
 #define SYS_close_range 436
+#define SYS_quotactl_fd 443
 #define MADV_WIPEONFORK 18
 #define MFD_CLOEXEC 1U
 #define MFD_ALLOW_SEALING 2U

@@ -62,7 +62,7 @@ HOT void call_begin(struct call *call, const struct hook *hook, enum call_kind k
     if (UNLIKELY(busy || is_inside_call((uintptr_t)frame) || !process_is_recording()))
         return;
     set_busy(true);
-    struct recorder *recorder = thread_recorder();
+    struct recorder *recorder = thread_recorder(call_is_cuda(kind));
     if (LIKELY(recorder)) {
         int saved_errno = *recorder->error_number;
         ring_prefetch(&recorder->writer);
@@ -146,7 +146,7 @@ uint64_t call_current_stack(const void *caller) {
         return 0;
     set_busy(true);
     int saved_errno = errno;
-    struct recorder *recorder = thread_recorder();
+    struct recorder *recorder = thread_recorder(false);
     uint64_t stack = 0;
     if (recorder)
         stack = python_is_present()

@@ -14,11 +14,12 @@
 #include <string.h>
 
 #define SHARED_MAGIC 0x7968777570672e31ULL
-#define SHARED_VERSION 4U
+#define SHARED_VERSION 5U
 
 #define ENV_SESSION "GPUWHY_SESSION"
 #define ENV_OUTPUT "GPUWHY_OUTPUT"
 #define ENV_INJECTION "CUDA_INJECTION64_PATH"
+#define ASAN_BEHIND_PRELOAD "verify_asan_link_order=0"
 #define SESSION_PREFIX "gpuwhy-"
 /* In place of a name: recording has failed and that has been said, so nobody is to try again. */
 #define SESSION_GIVEN_UP "off"
@@ -172,6 +173,7 @@ enum device_tracing {
     TRACING_REFUSED = 4,
     TRACING_OTHER_TOOL = 5,
     TRACING_GAVE_WAY = 6,
+    TRACING_UNKNOWN_VERSION = 7,
 };
 
 enum python_support {
@@ -198,6 +200,7 @@ enum record_type {
     RECORD_API,
     RECORD_WORK,
     RECORD_WATERMARK,
+    RECORD_FREEZE,
 };
 
 struct record_header {
@@ -333,6 +336,13 @@ struct record_watermark {
     uint64_t time;
 };
 
+/* The process did not run for most of this time. */
+struct record_freeze {
+    struct record_header header;
+    uint64_t start;
+    uint64_t end;
+};
+
 /* One writer, one reader. Positions only grow; the capacity is a power of two. */
 struct ring {
     _Alignas(64) _Atomic uint64_t head;
@@ -405,8 +415,6 @@ static inline uint64_t python_bytecode_offset(const struct python_layout *layout
 #define SHARED_GPUS_MAX 64U
 
 /* The memory holds this header, then `slot_count` thread rings, then the device ring. */
-#define SHARED_GPUS_MAX 64U
-
 struct shared_header {
     uint64_t magic;
     uint32_t version;
@@ -430,6 +438,8 @@ struct shared_header {
     _Atomic uint32_t used_cuda;
     _Atomic uint32_t tracing;
     _Atomic int32_t tracing_error;
+    _Atomic uint32_t cupti_version;    /* as cuptiGetVersion gives it, or 0 */
+    _Atomic uint32_t cupti_lacks_tids; /* its records have the low half of a pthread_t instead */
     _Atomic uint32_t slots_used;
     _Atomic uint64_t gave_way_at;
     _Atomic uint64_t window_switches; /* odd while the device is not being traced */

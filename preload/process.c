@@ -44,6 +44,7 @@ static pid_t starter_pid; /* the process that started the collector or announced
 static uint32_t collector_pid;
 static _Atomic bool collector_admitted;
 static _Atomic bool announced;
+static bool found_collector_busy;
 static const char *failure = "the collector cannot be reached";
 
 /* Returns 0 or an errno value. */
@@ -69,6 +70,7 @@ static int attach(void) {
 /* With its collector gone, a process is free to start another. */
 static enum process_state join_session(void) {
     int error = attach();
+    found_collector_busy = error == EAGAIN;
     return error == 0              ? PROCESS_RECORDING
            : error == ECONNREFUSED ? PROCESS_DORMANT
                                    : PROCESS_FAILED;
@@ -92,6 +94,16 @@ static enum process_state create_session(void) {
 
 static bool claim_attachment(int from_state) {
     return atomic_compare_exchange_strong(process_state, &from_state, PROCESS_ATTACHING);
+}
+
+/* Any process may find the collector's backlog full. One that turns out to matter waits its turn.
+ */
+static void join_again(void) {
+    if (!found_collector_busy || !claim_attachment(PROCESS_FAILED))
+        return;
+    int state = session_await_room() ? join_session() : PROCESS_FAILED;
+    found_collector_busy = false;
+    atomic_store(process_state, state == PROCESS_RECORDING ? state : PROCESS_FAILED);
 }
 
 bool process_attach_after_fork(void) {
@@ -147,6 +159,7 @@ static bool has_first_stderr(void) {
 
 /* The collector prints the line, since it alone knows the folder and whether it has been said. */
 static void announce(void) {
+    join_again();
     if (atomic_exchange(&announced, true))
         return;
     /* With stderr closed, its number goes to one of the job's files or to the request's socket. */
@@ -167,6 +180,12 @@ static void finish_process(int status, void *unused) {
     int saved_errno = errno;
     process_exit_now(status);
     errno = saved_errno;
+}
+
+/* AddressSanitizer refuses to start behind a preloaded library, in case that replaces malloc. */
+EXPORT const char *__asan_default_options(void);
+const char *__asan_default_options(void) {
+    return ASAN_BEHIND_PRELOAD;
 }
 
 __attribute__((constructor)) static void start_process(int argc, char **argv) {
@@ -219,6 +238,7 @@ bool process_start_for_query(void) {
     int saved_errno = errno;
     if (!process_is_recording() && claim_attachment(PROCESS_DORMANT))
         atomic_store(process_state, create_session());
+    join_again();
     int state = atomic_load(process_state);
     setup_note_asking();
     if (state != PROCESS_ATTACHING)

@@ -144,6 +144,17 @@ static bool collector_responds(void) {
     return exchange(REQUEST_ATTACH, -1, PING_WAIT_MS) == 0;
 }
 
+bool session_await_room(void) {
+    int error = EAGAIN;
+    for (uint64_t deadline = now_ns() + PING_WAIT_MS * MILLISECOND;
+         error == EAGAIN && now_ns() < deadline;) {
+        error = exchange(REQUEST_ATTACH, -1, PING_WAIT_MS);
+        if (error == EAGAIN)
+            syscall(SYS_nanosleep, &(struct timespec){0, 10 * MILLISECOND}, NULL);
+    }
+    return error == 0;
+}
+
 int session_request(enum request request, int descriptor, int wait_ms) {
     /* In a stopped collector's socket, the job's stderr would keep its pipe from ever ending. */
     if (request == REQUEST_ANNOUNCE && descriptor >= 0 && !collector_responds())

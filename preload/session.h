@@ -20,4 +20,7 @@ bool session_was_given_up(void);
  * Returns 0 or an errno value. Safe in a signal handler. */
 int session_request(enum request request, int descriptor, int wait_ms);
 
+/* Waits a bounded time for the collector to work off its backlog. Returns whether it has. */
+bool session_await_room(void);
+
 #endif

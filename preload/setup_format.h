@@ -78,8 +78,9 @@ struct shared_setup {
     _Atomic int32_t first_error; /* that a hooked CUDA call returned */
     uint16_t failed_function;    /* offset into shared_header.function_names */
     uint8_t is_cuda_program;
-    uint8_t lacks_library;      /* `load_error` is of the first kind */
-    uint8_t has_lost_injection; /* the driver would not have loaded the library */
+    uint8_t lacks_library;        /* `load_error` is of the first kind */
+    uint8_t has_lost_injection;   /* the driver would not have loaded the library */
+    uint8_t has_unrecorded_child; /* it started a program without the library or the session */
     /* Keys of stacks in the threads' rings, or 0. */
     uint64_t failed_stack;
     uint64_t visible_stack; /* that last changed CUDA_VISIBLE_DEVICES */

@@ -120,6 +120,10 @@ void shared_memory_shrink_to_limit(void) {
     munmap(ring_data(first), (size_t)(end - first) * THREAD_RING_BYTES);
 }
 
+uint32_t shared_memory_slot_count(void) {
+    return mapped_slots;
+}
+
 struct ring_writer shared_memory_thread_ring(uint32_t slot) {
     return (struct ring_writer){&shared->slots[slot].ring, ring_data(slot), THREAD_RING_BYTES, 0};
 }

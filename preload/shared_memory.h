@@ -20,6 +20,9 @@ void shared_memory_shrink_to_limit(void);
 /* In a forked child: puts memory of its own in place of the parent's rings. */
 void shared_memory_abandon(void);
 
+/* Of those whose rings are mapped. */
+uint32_t shared_memory_slot_count(void);
+
 struct ring_writer shared_memory_thread_ring(uint32_t slot);
 struct ring_writer shared_memory_device_ring(void);
 

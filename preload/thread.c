@@ -7,12 +7,17 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+/* The last quarter of the slots is kept for threads that call CUDA. */
+#define KEPT_DIVISOR 4U
+#define CALLS_FOR_LAST_SLOT_BITS 16U
+
 static struct recorder *recorders[THREAD_SLOTS_MAX];
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
 THREAD_LOCAL struct ownership thread_owns;
 static THREAD_LOCAL bool ending;
+static THREAD_LOCAL uint32_t cuda_calls_unplaced;
 
 static void count_loss(struct recorder *recorder, const struct record_call *call) {
     struct record_loss *loss = &recorder->slot->loss;
@@ -99,8 +104,21 @@ static struct recorder *recorder_for_slot(uint32_t slot) {
     return recorder;
 }
 
+/* Each of the kept slots takes more calls than the one before, so that a pool of threads which make
+ * a few cannot crowd out one that goes on launching. */
+static uint32_t slots_allowed(void) {
+    uint32_t all = shared_memory_slot_count();
+    uint32_t kept = all / KEPT_DIVISOR;
+    if (!cuda_calls_unplaced)
+        return all - kept;
+    uint32_t bits = 31U - (uint32_t)__builtin_clz(cuda_calls_unplaced);
+    return bits >= CALLS_FOR_LAST_SLOT_BITS
+               ? all
+               : all - kept + 1 + kept * bits / CALLS_FOR_LAST_SLOT_BITS;
+}
+
 static struct recorder *claim_slot(void) {
-    for (uint32_t slot = 0; slot < shared->slot_count; slot++) {
+    for (uint32_t slot = 0, allowed = slots_allowed(); slot < allowed; slot++) {
         _Atomic uint32_t *owner = &shared->slots[slot].tid;
         uint32_t nobody = 0;
         if (atomic_load(owner) || !atomic_compare_exchange_strong(owner, &nobody, current_tid()))
@@ -122,10 +140,11 @@ static struct recorder *claim_slot(void) {
     return NULL;
 }
 
-struct recorder *thread_claim_recorder(void) {
+struct recorder *thread_claim_recorder(bool calls_cuda) {
     if (ending || !process_owns_rings())
         return NULL;
     int saved_errno = errno;
+    cuda_calls_unplaced += calls_cuda;
     struct recorder *recorder = claim_slot();
     if (recorder) {
         thread_owns = (struct ownership){recorder, process_generation};

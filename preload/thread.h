@@ -51,12 +51,12 @@ extern THREAD_LOCAL struct ownership thread_owns;
 
 void thread_prepare(void);
 
-struct recorder *thread_claim_recorder(void);
+struct recorder *thread_claim_recorder(bool calls_cuda);
 
 /* The calling thread's recorder, or NULL if it has none. Only while the process is recording. */
-static inline struct recorder *thread_recorder(void) {
+static inline struct recorder *thread_recorder(bool calls_cuda) {
     return LIKELY(thread_owns.generation == process_generation) ? thread_owns.recorder
-                                                                : thread_claim_recorder();
+                                                                : thread_claim_recorder(calls_cuda);
 }
 
 /* The same, without claiming a slot. Callable at any time. */

@@ -54,14 +54,15 @@ bool buffers_is_spare(const uint8_t *buffer) {
     return buffer == spare;
 }
 
-void buffers_release(const uint8_t *buffer) {
+bool buffers_release(const uint8_t *buffer) {
     for (size_t i = 0; buffer && i < BUFFER_COUNT_MAX; i++) {
         if (buffers[i].memory == buffer) {
             memset(buffers[i].memory, 0, sizeof(uint32_t));
             buffers[i].held_since = 0;
-            return;
+            return true;
         }
     }
+    return buffer && buffers_is_spare(buffer);
 }
 
 bool buffers_ever_requested(void) {

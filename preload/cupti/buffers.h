@@ -13,7 +13,8 @@ void buffers_request(uint8_t **buffer, size_t *size, size_t *record_limit);
 /* Whether several requests were answered with this one, so that its contents are worthless. */
 bool buffers_is_spare(const uint8_t *buffer);
 
-void buffers_release(const uint8_t *buffer);
+/* False if it is not one of ours. */
+bool buffers_release(const uint8_t *buffer);
 
 bool buffers_ever_requested(void);
 

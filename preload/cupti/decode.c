@@ -20,7 +20,7 @@ static uint64_t earliest_time;
 
 struct batch {
     uint64_t now;
-    uint64_t realtime_offset;
+    uint64_t clock_offset;
     bool forced;
     struct decode_losses losses;
 };
@@ -31,13 +31,10 @@ void decode_start(struct ring_writer ring, uint64_t earliest) {
     memset(&defined_names, 0, sizeof defined_names);
 }
 
-/* Accepts CUPTI's default clock too, in case it ignores the timestamp callback. */
 static bool check_times(struct batch *batch, uint64_t *start, uint64_t *end) {
     uint64_t latest = batch->now + CLOCK_SLACK;
-    if (*start > latest) {
-        *start -= batch->realtime_offset;
-        *end -= batch->realtime_offset;
-    }
+    *start -= batch->clock_offset;
+    *end -= batch->clock_offset;
     bool possible = *start >= earliest_time && *start <= *end && *end <= latest;
     batch->losses.rejected += !possible;
     return possible;
@@ -185,9 +182,9 @@ static bool decode_record(struct batch *batch, const uint8_t *source) {
     }
 }
 
-struct decode_losses decode_buffer(uint8_t *buffer, size_t filled, bool forced) {
-    struct batch batch = {.now = now_ns(), .forced = forced};
-    batch.realtime_offset = clock_ns(CLOCK_REALTIME) - batch.now;
+struct decode_losses decode_buffer(uint8_t *buffer, size_t filled, uint64_t clock_offset,
+                                   bool forced) {
+    struct batch batch = {.now = now_ns(), .clock_offset = clock_offset, .forced = forced};
     const void *record = NULL;
     int status = filled ? 0 : ABI_ERROR_END_OF_BUFFER;
     while (status == 0) {
@@ -206,9 +203,8 @@ struct decode_losses decode_buffer(uint8_t *buffer, size_t filled, bool forced) 
     return batch.losses;
 }
 
-void decode_write_watermark(uint64_t time) {
-    struct record_watermark watermark = {.time = time};
+void decode_write(enum record_type type, const void *record, size_t bytes) {
     pthread_mutex_lock(&ring_lock);
-    ring_write(&writer, RECORD_WATERMARK, &watermark, sizeof watermark);
+    ring_write(&writer, type, record, bytes);
     pthread_mutex_unlock(&ring_lock);
 }

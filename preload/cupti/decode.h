@@ -13,8 +13,10 @@ struct decode_losses {
 };
 
 /* With `forced`, work that had not finished is left out without counting as lost. */
-struct decode_losses decode_buffer(uint8_t *buffer, size_t filled, bool forced);
+struct decode_losses decode_buffer(uint8_t *buffer, size_t filled, uint64_t clock_offset,
+                                   bool forced);
 
-void decode_write_watermark(uint64_t time);
+/* Adds a record of the library's own to the ring. */
+void decode_write(enum record_type type, const void *record, size_t bytes);
 
 #endif

@@ -3,6 +3,7 @@
 #include "cupti/library.h"
 
 #include "environment.h"
+#include "hooks/lookup.h"
 #include "loaded_objects.h"
 
 #include <dlfcn.h>
@@ -26,6 +27,9 @@ static const struct {
                      {"libcupti.so.12", "cuLibraryLoadData"}};
 
 struct cupti_functions cupti;
+
+static void *handle;
+static struct loaded_object object = {.path = ""};
 
 static void *open_library(const char *path) {
     return dlopen(path, RTLD_LAZY | RTLD_LOCAL);
@@ -79,26 +83,34 @@ static void *find_library(void) {
     return object_named("libcupti.so", &mapped) ? open_library(mapped.path) : open_installed();
 }
 
+void *cupti_function(const char *name) {
+    void *function = lookup_unhooked(handle, name);
+    dlerror();
+    return function;
+}
+
 bool cupti_load(void) {
-    void *library = find_library();
-    bool complete = library != NULL;
-    if (library) {
-#define LOAD(name, parameters) cupti.name = (__typeof__(cupti.name))dlsym(library, "cupti" #name);
+    handle = find_library();
+    dlerror();
+    bool complete = handle != NULL;
+    if (handle) {
+#define LOAD(name, parameters) cupti.name = (__typeof__(cupti.name))cupti_function("cupti" #name);
 #define REQUIRE(name, parameters) complete = complete && cupti.name;
         CUPTI_REQUIRED_FUNCTIONS(LOAD)
         CUPTI_OPTIONAL_FUNCTIONS(LOAD)
         CUPTI_REQUIRED_FUNCTIONS(REQUIRE)
     }
-    dlerror();
-    return complete;
+    return complete && object_at((const void *)cupti.Subscribe, &object);
+}
+
+bool cupti_contains(const void *address) {
+    return object_contains(&object, address);
 }
 
 bool cupti_has_driver(void) {
-    struct loaded_object library = {.path = ""};
-    object_at((const void *)cupti.Subscribe, &library);
     const char *function = "cuInit";
     for (size_t i = 0; i < COUNT_OF(DRIVER_NEEDED); i++)
-        if (starts_with(base_name(library.path), DRIVER_NEEDED[i].library))
+        if (starts_with(base_name(object.path), DRIVER_NEEDED[i].library))
             function = DRIVER_NEEDED[i].function;
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     bool found = driver && dlsym(driver, function);

@@ -7,9 +7,11 @@
 #include "cupti/decode.h"
 #include "cupti/library.h"
 #include "cupti/native_sites.h"
+#include "cupti/subscription.h"
 #include "device_identity.h"
 #include "device_windows.h"
 #include "environment.h"
+#include "hooks/threads.h"
 #include "process.h"
 #include "shared_memory.h"
 #include "stacks/python.h"
@@ -24,6 +26,8 @@
 /* A handler that calls _exit may have interrupted CUPTI, so that the flush can never finish. */
 #define IMMEDIATE_EXIT_WAIT SECOND
 #define ORDERLY_WAIT (20 * SECOND)
+/* A thread that wakes this late was frozen, and not just short of a core. */
+#define OVERSLEEP_MIN SECOND
 
 static const int KINDS[] = {ABI_KIND_KERNEL, ABI_KIND_COPY, ABI_KIND_MEMSET, ABI_KIND_RUNTIME,
                             ABI_KIND_DRIVER};
@@ -33,9 +37,10 @@ enum phase { PHASE_IDLE, PHASE_STARTING, PHASE_RUNNING, PHASE_STOP_ASKED, PHASE_
 HOT_DATA _Atomic bool tracing_is_settled;
 static _Atomic uint32_t phase = PHASE_IDLE;
 static pid_t owner_pid;
-static void *subscriber;
 static enum device_tracing stop_reason;
 static _Atomic bool forcing;
+static _Atomic bool other_profiler_runs;
+static sigset_t jobs_signal_mask;
 
 static struct device_windows windows;
 static uint64_t first_window_end;
@@ -63,9 +68,13 @@ static void complete_buffer(void *context, uint32_t stream, uint8_t *buffer, siz
     (void)size;
     if (getpid() != owner_pid)
         return;
+    if (phase == PHASE_OVER) {
+        buffers_release(buffer);
+        return;
+    }
     struct decode_losses losses = {.dropped = 1};
     if (!buffers_is_spare(buffer))
-        losses = decode_buffer(buffer, filled, forcing);
+        losses = decode_buffer(buffer, filled, subscription_clock_offset(), forcing);
     size_t dropped = 0;
     cupti.ActivityGetNumDroppedRecords(context, stream, &dropped);
     atomic_fetch_add(&shared->device_records_dropped, losses.dropped + dropped);
@@ -102,6 +111,15 @@ static void disable_kinds(void) {
         cupti.ActivityDisable(KINDS[i]);
 }
 
+/* Tells the collector whether the device is in sight. */
+static void set_seen(bool is_seen, uint64_t time) {
+    uint64_t switches = shared->window_switches;
+    if ((switches % 2 == 0) == is_seen)
+        return;
+    *(is_seen ? &shared->switched_on_at : &shared->switched_off_at) = time;
+    atomic_compare_exchange_strong(&shared->window_switches, &switches, switches + 1);
+}
+
 /* Windows go by the wall clock, so that all ranks trace the same steps. The first opens at once,
  * for the sake of short jobs. Returns the time to the next switch. */
 static uint64_t follow_windows(void) {
@@ -113,51 +131,72 @@ static uint64_t follow_windows(void) {
     bool is_wanted = is_first || into_period < windows.length;
     bool is_on = shared->window_switches % 2 == 0;
     if (is_on && !is_wanted) {
-        shared->switched_off_at = now;
-        shared->window_switches++;
+        set_seen(false, now);
         disable_kinds();
     } else if (is_wanted && !is_on && enable_kinds() == 0) {
-        shared->switched_on_at = now_ns();
-        shared->window_switches++;
+        set_seen(true, now_ns());
     }
     return is_first ? first_window_end - now
                     : (is_wanted ? windows.length : windows.period) - into_period;
 }
 
-/* The unforced flush comes first, so that zero times in finished buffers still count as lost. */
-static void stop(void) {
-    if (stop_reason == TRACING_GAVE_WAY)
-        shared->gave_way_at = now_ns();
+static void disable_all(void) {
     disable_kinds();
     cupti.ActivityDisable(ABI_KIND_DEVICE);
+}
+
+/* The unforced flush comes first, so that zero times in finished buffers still count as lost. */
+static void stop(void) {
+    if (stop_reason == TRACING_GAVE_WAY) {
+        shared->gave_way_at = now_ns();
+        set_seen(false, shared->gave_way_at);
+    }
+    disable_all();
     flush(0);
     forcing = true;
     flush(ABI_FLUSH_FORCED);
     if (stop_reason == TRACING_GAVE_WAY)
-        cupti.Unsubscribe(subscriber);
+        subscription_give_up();
     atomic_store(&shared->tracing, stop_reason);
+}
+
+/* A freezer, or a scheduler that suspends the collector too, is seen by nobody else. */
+static void rest(uint64_t length) {
+    struct record_freeze freeze = {.start = now_ns()};
+    wait_while_phase(PHASE_RUNNING, length);
+    freeze.end = now_ns();
+    if (freeze.end - freeze.start > length + OVERSLEEP_MIN)
+        decode_write(RECORD_FREEZE, &freeze, sizeof freeze);
 }
 
 static void *run_flusher(void *unused) {
     call_ignore_thread();
     pthread_setname_np(pthread_self(), "gpuwhy-flush");
     wait_while_phase(PHASE_STARTING, ORDERLY_WAIT);
+    bool is_last = false;
     for (;;) {
         uint64_t to_switch = follow_windows();
-        wait_while_phase(PHASE_RUNNING, to_switch < FLUSH_PERIOD ? to_switch : FLUSH_PERIOD);
-        if (phase != PHASE_RUNNING)
+        rest(to_switch < FLUSH_PERIOD ? to_switch : FLUSH_PERIOD);
+        is_last = threads_of_job_have_ended();
+        if (phase != PHASE_RUNNING || is_last)
             break;
         device_identity_list();
         uint64_t began = now_ns();
         flush(0);
-        decode_write_watermark(buffers_watermark(began));
+        struct record_watermark watermark = {.time = buffers_watermark(began)};
+        decode_write(RECORD_WATERMARK, &watermark, sizeof watermark);
     }
-    if (phase == PHASE_STOP_ASKED) {
+    stop_reason = is_last ? TRACING_FINISHED : stop_reason;
+    if (phase == PHASE_STOP_ASKED || is_last) {
         stop();
         device_identity_list();
     }
     set_phase(PHASE_OVER);
-    return unused;
+    if (!is_last)
+        return unused;
+    /* What the job's last thread would have done, had it been the last. */
+    pthread_sigmask(SIG_SETMASK, &jobs_signal_mask, NULL);
+    exit(0);
 }
 
 /* The flusher does the stopping, so that it never races with a flush of its own. */
@@ -183,29 +222,22 @@ void tracing_finish_from_exit(void) {
 /* With every signal blocked, so that none meant for the job is delivered to it. */
 static int start_flusher(void) {
     sigset_t all;
-    sigset_t previous;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pthread_sigmask(SIG_SETMASK, &all, &jobs_signal_mask);
     pthread_t flusher;
     int error = pthread_create(&flusher, NULL, run_flusher, NULL);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    pthread_sigmask(SIG_SETMASK, &jobs_signal_mask, NULL);
     return error ? error : pthread_detach(flusher);
 }
 
 static int enable_activities(bool late) {
-    if (cupti.ActivityRegisterTimestampCallback)
-        cupti.ActivityRegisterTimestampCallback(now_ns);
-    int error = cupti.SetThreadIdType(ABI_THREAD_ID_SYSTEM);
-    if (!error)
-        error = cupti.ActivityRegisterCallbacks(buffers_request, complete_buffer);
-    if (!error)
-        error = enable_kinds();
+    int error = enable_kinds();
     if (error)
         return error;
     (late && cupti.ActivityEnableAndDump ? cupti.ActivityEnableAndDump
                                          : cupti.ActivityEnable)(ABI_KIND_DEVICE);
     if (!python_is_present())
-        native_sites_enable(subscriber);
+        native_sites_enable(subscription_handle());
     return 0;
 }
 
@@ -218,9 +250,14 @@ static enum device_tracing try_start(bool late) {
         shared->tracing_error = ABI_ERROR_NOT_INITIALIZED;
         return TRACING_REFUSED;
     }
-    if (!buffers_prepare())
+    uint32_t version = 0;
+    shared->tracing_error = cupti.GetVersion(&version);
+    shared->cupti_version = version;
+    if (shared->tracing_error || !buffers_prepare())
         return TRACING_REFUSED;
-    int error = cupti.Subscribe(&subscriber, native_sites_callback, NULL);
+    if (!cupti_version_is_known(version))
+        return TRACING_UNKNOWN_VERSION;
+    int error = subscription_open(native_sites_callback, buffers_request, complete_buffer);
     shared->tracing_error = error;
     if (error)
         return error == ABI_ERROR_OTHER_SUBSCRIBER ? TRACING_OTHER_TOOL : TRACING_REFUSED;
@@ -231,9 +268,8 @@ static enum device_tracing try_start(bool late) {
     first_window_end = now_ns() + windows.length;
     shared->tracing_error = enable_activities(late);
     if (shared->tracing_error || start_flusher() != 0) {
-        disable_kinds();
-        cupti.ActivityDisable(ABI_KIND_DEVICE);
-        cupti.Unsubscribe(subscriber);
+        disable_all();
+        subscription_give_up();
         return TRACING_REFUSED;
     }
     atexit(finish_at_exit);
@@ -262,18 +298,43 @@ int InitializeInjection(void) {
 }
 
 void tracing_settle(bool submitted_work) {
+    static _Atomic bool has_named_gpu;
     start(true);
     uint32_t outcome = shared->tracing;
-    if (outcome < TRACING_NO_LIBRARY || outcome > TRACING_OTHER_TOOL)
+    if (outcome < TRACING_NO_LIBRARY) {
         tracing_is_settled = outcome != TRACING_NOT_STARTED;
-    else if (submitted_work && !atomic_exchange(&tracing_is_settled, true))
+        /* Another thread may have given way meanwhile. */
+        tracing_is_settled = tracing_is_settled && shared->tracing == outcome;
+        return;
+    }
+    if (!submitted_work || atomic_exchange(&tracing_is_settled, true))
+        return;
+    if (!atomic_exchange(&has_named_gpu, true))
         device_identity_record();
+    /* From here the work can be estimated, since it reaches the hooks. */
+    if (outcome == TRACING_GAVE_WAY && !other_profiler_runs)
+        set_seen(true, now_ns());
 }
 
 void tracing_give_way(void) {
+    if (phase == PHASE_OVER)
+        return;
     int saved_errno = errno;
     if (advance_phase(PHASE_IDLE, PHASE_OVER) && process_is_recording())
         atomic_store(&shared->tracing, TRACING_OTHER_TOOL);
+    if (getpid() == owner_pid)
+        wait_while_phase(PHASE_STARTING, ORDERLY_WAIT);
     ask_to_stop(TRACING_GAVE_WAY, ORDERLY_WAIT);
+    tracing_is_settled = false;
     errno = saved_errno;
+}
+
+void tracing_note_other_profiler(bool is_running) {
+    other_profiler_runs = is_running;
+    if (getpid() != owner_pid || shared->tracing != TRACING_GAVE_WAY)
+        return;
+    if (is_running)
+        set_seen(false, now_ns());
+    else
+        tracing_is_settled = false;
 }

@@ -20,7 +20,11 @@ static inline void tracing_after_call(bool submitted_work) {
 /* Collects the last records, waiting a bounded time. Safe in a signal handler. */
 void tracing_finish_from_exit(void);
 
-/* Another profiler in this process is starting: stops tracing, for good. */
+/* Another profiler in this process is starting: stops tracing, for good. That one keeps its
+ * clock and callbacks registered and may resume at any time, so CUPTI cannot be taken back. */
 void tracing_give_way(void);
+
+/* While it runs, the job is not itself, and is left out. In between, its work is estimated. */
+void tracing_note_other_profiler(bool is_running);
 
 #endif

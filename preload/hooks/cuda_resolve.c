@@ -3,6 +3,7 @@
  * object gets its own answers. Failures are not remembered: the library may be loaded later. */
 #include "hooks/cuda_resolve.h"
 
+#include "hooks/lookup.h"
 #include "loaded_objects.h"
 
 #include <dlfcn.h>
@@ -46,7 +47,7 @@ static void *find_through(const char *path, const char *name) {
     void *handle = path[0] ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!handle)
         return NULL;
-    void *function = dlsym(handle, name);
+    void *function = lookup_unhooked(handle, name);
     dlclose(handle);
     struct loaded_object provider;
     bool is_ours = function && object_at(function, &provider) &&

@@ -21,6 +21,7 @@ struct sim_api {
 struct sim_call {
     struct sim_api *api;
     uint32_t correlation_id; /* Zero if the call was refused before it began. */
+    uint32_t traced_for;     /* A bit for each of CUPTI's clients. */
     uint64_t start_ns, subscriber_data;
     CUresult result;
 };

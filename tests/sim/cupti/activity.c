@@ -4,35 +4,34 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { EXTERNAL_DEPTH = 64, ATTRIBUTES = 16 };
+enum { EXTERNAL_DEPTH = 64, ATTRIBUTES = 16, THREAD_ID_ATTRIBUTE = 21 };
+/* The first whose headers have that attribute. */
+enum { CUPTI_13_4 = 130400 };
 
-static _Atomic uint64_t enabled_kinds;
-static _Atomic bool traced_calls[SIM_DOMAIN_COUNT][TRACER_CALLBACK_IDS];
-static _Atomic bool system_thread_ids;
 static uint64_t attributes[ATTRIBUTES] = {[CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER] = 1};
 static _Thread_local struct {
     uint64_t ids[EXTERNAL_DEPTH];
     size_t depth;
 } external[CUPTI_EXTERNAL_CORRELATION_KIND_SIZE];
 
-bool tracer_wants(CUpti_ActivityKind kind) {
-    return enabled_kinds >> kind & 1;
+bool tracer_wants(const tracer_client *client, CUpti_ActivityKind kind) {
+    return client->kinds >> kind & 1;
 }
 
-bool tracer_wants_call(const struct sim_api *api) {
-    return traced_calls[api->domain][api->callback_id];
+bool tracer_wants_call(const tracer_client *client, const struct sim_api *api) {
+    return client->calls[api->domain][api->callback_id];
 }
 
 bool tracer_any_kind_enabled(void) {
-    return enabled_kinds;
+    return tracer_clients->kinds;
 }
 
 bool tracer_buffers_per_thread(void) {
     return attributes[CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER];
 }
 
-uint32_t tracer_thread_id(void) {
-    return system_thread_ids ? sim_thread_id() : (uint32_t)pthread_self();
+uint32_t tracer_thread_id(const tracer_client *client) {
+    return client->system_thread_ids ? sim_thread_id() : (uint32_t)pthread_self();
 }
 
 bool tracer_external_id(CUpti_ExternalCorrelationKind kind, uint64_t *id) {
@@ -49,57 +48,60 @@ static bool is_silent(CUpti_ActivityKind kind) {
            kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT;
 }
 
-static CUptiResult switch_kind(CUpti_ActivityKind kind, bool enable, const void *caller) {
+static CUptiResult switch_kind(tracer_client *client, CUpti_ActivityKind kind, bool enable,
+                               const void *caller) {
     if (enable && kind == CUPTI_ACTIVITY_KIND_KERNEL)
         tracer_misuse(caller, "CUPTI_ACTIVITY_KIND_KERNEL serialises kernels");
     if (!tracer_record_size(kind) && !is_silent(kind))
         return enable ? CUPTI_ERROR_NOT_COMPATIBLE : CUPTI_SUCCESS;
     tracer_attach();
     if (enable)
-        enabled_kinds |= 1ULL << kind;
+        client->kinds |= 1ULL << kind;
     else
-        enabled_kinds &= ~(1ULL << kind);
+        client->kinds &= ~(1ULL << kind);
     if (kind == CUPTI_ACTIVITY_KIND_RUNTIME || kind == CUPTI_ACTIVITY_KIND_DRIVER)
         for (size_t id = 0; id < TRACER_CALLBACK_IDS; id++)
-            traced_calls[kind == CUPTI_ACTIVITY_KIND_DRIVER ? SIM_DRIVER : SIM_RUNTIME][id] =
+            client->calls[kind == CUPTI_ACTIVITY_KIND_DRIVER ? SIM_DRIVER : SIM_RUNTIME][id] =
                 enable;
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
-    TRACER_ENTER();
-    return switch_kind(kind, true, TRACER_CALLER);
-}
-
-CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
-    TRACER_ENTER();
-    CUptiResult result = switch_kind(kind, true, TRACER_CALLER);
+static CUptiResult enable_and_dump(tracer_client *client, CUpti_ActivityKind kind,
+                                   const void *caller) {
+    CUptiResult result = switch_kind(client, kind, true, caller);
     if (result == CUPTI_SUCCESS)
-        tracer_dump(kind);
+        tracer_dump(client, kind);
     return result;
 }
 
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
-    TRACER_ENTER();
-    return switch_kind(kind, false, TRACER_CALLER);
-}
-
-static CUptiResult switch_call(enum sim_domain domain, CUpti_CallbackId id, bool enable) {
+static CUptiResult switch_call(tracer_client *client, enum sim_domain domain, CUpti_CallbackId id,
+                               bool enable) {
     if (!sim_callback_name(domain, id))
         return CUPTI_ERROR_INVALID_PARAMETER;
     tracer_attach();
-    traced_calls[domain][id] = enable;
+    client->calls[domain][id] = enable;
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId id, uint8_t enable) {
-    TRACER_ENTER();
-    return switch_call(SIM_RUNTIME, id, enable);
-}
+TRACER_TWINS(cuptiActivityEnable, switch_kind(client, kind, true, TRACER_CALLER),
+             CUpti_ActivityKind kind)
+TRACER_TWINS(cuptiActivityEnableAndDump, enable_and_dump(client, kind, TRACER_CALLER),
+             CUpti_ActivityKind kind)
+TRACER_TWINS(cuptiActivityDisable, switch_kind(client, kind, false, TRACER_CALLER),
+             CUpti_ActivityKind kind)
+TRACER_TWINS(cuptiActivityEnableRuntimeApi, switch_call(client, SIM_RUNTIME, id, enable),
+             CUpti_CallbackId id, uint8_t enable)
+TRACER_TWINS(cuptiActivityEnableDriverApi, switch_call(client, SIM_DRIVER, id, enable),
+             CUpti_CallbackId id, uint8_t enable)
 
-CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId id, uint8_t enable) {
-    TRACER_ENTER();
-    return switch_call(SIM_DRIVER, id, enable);
+TRACER_EXPORT(cuptiActivitySetAttribute_v2,
+              (tracer_client * client, int which, const size_t *size, const int *value)) {
+    TRACER_ENTER_AS(client);
+    if (!size || !value || (which >= ATTRIBUTES && tracer_version() < CUPTI_13_4))
+        return CUPTI_ERROR_INVALID_PARAMETER;
+    if (which == THREAD_ID_ATTRIBUTE)
+        client->system_thread_ids = *value == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM;
+    return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityEnableCudaEventDeviceTimestamps(uint8_t enable) {
@@ -115,8 +117,8 @@ CUptiResult cuptiActivityEnableHWTrace(uint8_t enable) {
 }
 
 CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type) {
-    TRACER_ENTER();
-    system_thread_ids = type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM;
+    TRACER_ENTER_OLD();
+    tracer_clients->system_thread_ids = type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM;
     return CUPTI_SUCCESS;
 }
 
@@ -126,8 +128,8 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute which, size_t *siz
         return CUPTI_ERROR_INVALID_PARAMETER;
     uint64_t number = 0;
     memcpy(&number, value, sim_min(*size, sizeof number));
-    if (which == CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER && tracer_buffer_owner() &&
-        number != attributes[which])
+    if (which == CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER && number != attributes[which] &&
+        tracer_same_library(TRACER_CALLER, (const void *)tracer_clients->request))
         tracer_misuse(TRACER_CALLER, "per-thread buffers changed after registering callbacks");
     attributes[which] = number;
     return CUPTI_SUCCESS;

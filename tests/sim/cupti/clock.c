@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-enum { READINGS = 5 };
+enum { READINGS = 5, MICROSECOND_NS = 1000 };
 
 static uint64_t real_time(void) {
     struct timespec now;
@@ -24,9 +24,9 @@ static struct tracer_clock compare_clocks(void) {
             continue;
         best_spread = after - before;
         best.client_time = client_time;
-        /* A client on CLOCK_MONOTONIC gets exactly the times in the log. */
-        bool same_clock = client_time >= before && client_time <= after;
-        best.monotonic_ns = same_clock ? client_time : before + best_spread / 2;
+        /* A clock that is whole microseconds from CLOCK_MONOTONIC gets exactly the log's times. */
+        uint64_t into = (client_time - before) % MICROSECOND_NS;
+        best.monotonic_ns = before + (into <= best_spread ? into : best_spread / 2);
     }
     return best;
 }
@@ -45,10 +45,10 @@ uint64_t tracer_client_time(const struct tracer_clock *clock, uint64_t monotonic
 }
 
 CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc callback) {
-    TRACER_ENTER();
+    TRACER_ENTER_OLD();
     if (!callback)
         return CUPTI_ERROR_INVALID_PARAMETER;
-    if (client_now != real_time)
+    if (tracer_same_library((const void *)client_now, (const void *)callback))
         tracer_misuse((const void *)callback, "a second timestamp callback");
     if (tracer_any_kind_enabled())
         tracer_misuse((const void *)callback, "a timestamp callback after enabling activities");

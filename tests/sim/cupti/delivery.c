@@ -71,8 +71,8 @@ void tracer_prepare_for_client(uint8_t *records, size_t bytes, uint64_t now_ns) 
     }
 }
 
-CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t bytes, CUpti_Activity **record) {
-    TRACER_ENTER();
+static CUptiResult next_record(const tracer_client *client, uint8_t *buffer, size_t bytes,
+                               CUpti_Activity **record) {
     if (!buffer || !record)
         return CUPTI_ERROR_INVALID_PARAMETER;
     uint8_t *next = *record ? (uint8_t *)*record + tracer_record_size((*record)->kind) : buffer;
@@ -85,3 +85,6 @@ CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t bytes, CUpti_Acti
     *record = (CUpti_Activity *)next;
     return CUPTI_SUCCESS;
 }
+
+TRACER_TWINS(cuptiActivityGetNextRecord, next_record(client, buffer, bytes, record),
+             uint8_t *buffer, size_t bytes, CUpti_Activity **record)

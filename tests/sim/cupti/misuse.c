@@ -13,6 +13,10 @@ static Dl_info library_of(const void *address) {
     return info;
 }
 
+bool tracer_same_library(const void *first, const void *second) {
+    return library_of(first).dli_fbase == library_of(second).dli_fbase;
+}
+
 /* PyTorch's profiler is not under test, and does some of these things by design. */
 void tracer_misuse(const void *culprit, const char *what) {
     const char *library = library_of(culprit).dli_fname;

@@ -41,7 +41,8 @@ static uint32_t id_of(const struct sim_device *device) {
     return sim_settings.cupti_counts_hidden ? id_among_all(device->gpu) : device->index;
 }
 
-static void record_gpu(const struct sim_gpu *gpu, uint32_t id, bool visible) {
+static void record_gpu(tracer_client *client, const struct sim_gpu *gpu, uint32_t id,
+                       bool visible) {
     /* The client owns the name and may free it. This keeps leak checkers quiet if it does not. */
     static char *volatile names[SIM_MOST_GPUS];
     names[gpu->number] = sim_copy_text(gpu->name);
@@ -84,11 +85,11 @@ static void record_gpu(const struct sim_gpu *gpu, uint32_t id, bool visible) {
     };
     if (gpu->instance_id)
         record.migUuid = gpu->uuid;
-    tracer_store(&record, sizeof record);
+    tracer_store(client, &record, sizeof record);
 }
 
-static void record_devices(void) {
-    if (!tracer_wants(CUPTI_ACTIVITY_KIND_DEVICE))
+static void record_devices(tracer_client *client) {
+    if (!tracer_wants(client, CUPTI_ACTIVITY_KIND_DEVICE))
         return;
     const struct sim_machine *machine = sim_machine();
     for (const struct sim_gpu *gpu = machine->gpus; gpu < machine->gpus + machine->gpu_count;
@@ -98,13 +99,13 @@ static void record_devices(void) {
             if (sim_device_at(i)->gpu == gpu)
                 device = sim_device_at(i);
         if (device)
-            record_gpu(gpu, id_of(device), true);
+            record_gpu(client, gpu, id_of(device), true);
         else if (sim_settings.cupti_counts_hidden && !gpu->instance_count)
-            record_gpu(gpu, id_among_all(gpu), false);
+            record_gpu(client, gpu, id_among_all(gpu), false);
     }
 }
 
-static void record_context(const struct sim_device *device) {
+static void record_context(tracer_client *client, const struct sim_device *device) {
     CUpti_ActivityContext3 record = {
         .kind = CUPTI_ACTIVITY_KIND_CONTEXT,
         .contextId = device->context_id,
@@ -112,22 +113,22 @@ static void record_context(const struct sim_device *device) {
         .computeApiKind = CUPTI_ACTIVITY_COMPUTE_API_CUDA,
         .nullStreamId = SIM_NULL_STREAM_ID,
     };
-    if (tracer_wants(record.kind))
-        tracer_store(&record, sizeof record);
+    if (tracer_wants(client, record.kind))
+        tracer_store(client, &record, sizeof record);
 }
 
 /* Does nothing during injection: the devices are reported straight after it. */
-void tracer_dump(CUpti_ActivityKind kind) {
+void tracer_dump(tracer_client *client, CUpti_ActivityKind kind) {
     if (!sim_is_started())
         return;
     if (kind == CUPTI_ACTIVITY_KIND_DEVICE)
-        record_devices();
+        record_devices(client);
     for (int i = 0; kind == CUPTI_ACTIVITY_KIND_CONTEXT && i < sim_device_count(); i++)
         if (sim_device_at(i)->context_active)
-            record_context(sim_device_at(i));
+            record_context(client, sim_device_at(i));
 }
 
-static void record_external_ids(const struct sim_call *call) {
+static void record_external_ids(tracer_client *client, const struct sim_call *call) {
     for (int kind = 0; kind < CUPTI_EXTERNAL_CORRELATION_KIND_SIZE; kind++) {
         uint64_t id;
         if (!tracer_external_id(kind, &id))
@@ -138,18 +139,26 @@ static void record_external_ids(const struct sim_call *call) {
             .externalId = id,
             .correlationId = call->correlation_id,
         };
-        tracer_store(&record, sizeof record);
+        tracer_store(client, &record, sizeof record);
     }
 }
 
+/* A call that was traced when it began gets its record, even if tracing has stopped since. */
 static void begin_call(struct sim_call *call) {
     tracer_notify(call, CUPTI_API_ENTER);
-    if (tracer_wants(CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION) && tracer_wants_call(call->api))
-        record_external_ids(call);
+    TRACER_EACH (client) {
+        if (!tracer_wants_call(client, call->api))
+            continue;
+        call->traced_for |= 1U << (client - tracer_clients);
+        if (tracer_wants(client, CUPTI_ACTIVITY_KIND_EXTERNAL_CORRELATION))
+            record_external_ids(client, call);
+    }
 }
 
 static void end_call(struct sim_call *call) {
-    if (tracer_wants_call(call->api)) {
+    TRACER_EACH (client) {
+        if (!(call->traced_for >> (client - tracer_clients) & 1))
+            continue;
         if (!process_id)
             process_id = getpid();
         CUpti_ActivityAPI record = {
@@ -159,11 +168,11 @@ static void end_call(struct sim_call *call) {
             .start = call->start_ns,
             .end = sim_now(),
             .processId = process_id,
-            .threadId = tracer_thread_id(),
+            .threadId = tracer_thread_id(client),
             .correlationId = call->correlation_id,
             .returnValue = call->result,
         };
-        tracer_store(&record, sizeof record);
+        tracer_store(client, &record, sizeof record);
     }
     tracer_notify(call, CUPTI_API_EXIT);
 }
@@ -178,6 +187,14 @@ static const uint8_t memory_kinds[] = {[SIM_PAGEABLE] = CUPTI_ACTIVITY_MEMORY_KI
                                        [SIM_PINNED] = CUPTI_ACTIVITY_MEMORY_KIND_PINNED,
                                        [SIM_DEVICE] = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
                                        [SIM_MANAGED] = CUPTI_ACTIVITY_MEMORY_KIND_MANAGED};
+
+static void store_for_all(CUpti_ActivityKind kind, const void *record, size_t bytes,
+                          struct sim_work *work) {
+    TRACER_EACH (client)
+        if (tracer_wants(client, kind) || (kind == CUPTI_ACTIVITY_KIND_MEMCPY2 &&
+                                           tracer_wants(client, CUPTI_ACTIVITY_KIND_MEMCPY)))
+            tracer_store_work(client, record, bytes, work);
+}
 
 static void record_kernel(struct sim_work *work) {
     CUpti_ActivityKernel10 record = {
@@ -194,8 +211,7 @@ static void record_kernel(struct sim_work *work) {
         .blockZ = work->shape.block[2],
         .dynamicSharedMemory = work->shape.shared_bytes,
     };
-    if (tracer_wants(record.kind))
-        tracer_store_work(&record, sizeof record, work);
+    store_for_all(record.kind, &record, sizeof record, work);
 }
 
 static void record_memset(struct sim_work *work) {
@@ -206,8 +222,7 @@ static void record_memset(struct sim_work *work) {
         .bytes = work->bytes,
         .memoryKind = memory_kinds[work->target_kind],
     };
-    if (tracer_wants(record.kind))
-        tracer_store_work(&record, sizeof record, work);
+    store_for_all(record.kind, &record, sizeof record, work);
 }
 
 static void record_copy(struct sim_work *work) {
@@ -224,8 +239,7 @@ static void record_copy(struct sim_work *work) {
         .bytes = work->bytes,
         .copyCount = 1,
     };
-    if (tracer_wants(record.kind))
-        tracer_store_work(&record, sizeof record, work);
+    store_for_all(record.kind, &record, sizeof record, work);
 }
 
 static void record_peer_copy(struct sim_work *work) {
@@ -242,8 +256,7 @@ static void record_peer_copy(struct sim_work *work) {
         .dstDeviceId = id_of(work->target_device),
         .dstContextId = work->target_device->context_id,
     };
-    if (tracer_wants(CUPTI_ACTIVITY_KIND_MEMCPY) || tracer_wants(record.kind))
-        tracer_store_work(&record, sizeof record, work);
+    store_for_all(record.kind, &record, sizeof record, work);
 }
 
 static void record_work(struct sim_work *work) {
@@ -257,8 +270,18 @@ static void record_work(struct sim_work *work) {
         record_copy(work);
 }
 
+static void tell_of_devices(void) {
+    TRACER_EACH (client)
+        record_devices(client);
+}
+
+static void tell_of_context(const struct sim_device *device) {
+    TRACER_EACH (client)
+        record_context(client, device);
+}
+
 void tracer_attach(void) {
     static const struct sim_observer observer = {
-        record_devices, record_context, begin_call, end_call, record_work, tracer_fill_in_times};
+        tell_of_devices, tell_of_context, begin_call, end_call, record_work, tracer_fill_in_times};
     sim_observer = &observer;
 }

@@ -1,14 +1,19 @@
 /* The callback API, for the runtime and driver domains. */
 #include "cupti/internal.h"
 
-struct CUpti_Subscriber_st {
-    _Atomic bool taken;
-    _Atomic CUpti_CallbackFunc callback;
-    void *data;
-    _Atomic bool enabled[SIM_DOMAIN_COUNT][TRACER_CALLBACK_IDS];
-};
+enum { FIRST_WITH_SEVERAL = 130300, ALLOWS_SEVERAL_OFFSET = 32 };
 
-static struct CUpti_Subscriber_st subscriber;
+tracer_client tracer_clients[TRACER_CLIENTS];
+/* The first subscriber decides, and no header says that its leaving undoes that. */
+static _Atomic enum { UNDECIDED, ONLY_ONE, SEVERAL } mode;
+
+bool tracer_allows_several(void) {
+    return mode == SEVERAL;
+}
+
+bool tracer_is_subscriber(const tracer_client *client) {
+    return client >= tracer_clients && client < tracer_clients + TRACER_CLIENTS && client->taken;
+}
 
 static bool is_api_domain(CUpti_CallbackDomain domain) {
     return domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API;
@@ -18,15 +23,15 @@ static enum sim_domain api_domain(CUpti_CallbackDomain domain) {
     return domain == CUPTI_CB_DOMAIN_RUNTIME_API ? SIM_RUNTIME : SIM_DRIVER;
 }
 
-static void enable_all(enum sim_domain domain, bool enable) {
+static void enable_all(tracer_client *client, enum sim_domain domain, bool enable) {
     for (size_t id = 0; id < TRACER_CALLBACK_IDS; id++)
-        subscriber.enabled[domain][id] = enable;
+        client->callbacks[domain][id] = enable;
 }
 
-void tracer_notify(struct sim_call *call, CUpti_ApiCallbackSite site) {
+static void notify(const tracer_client *client, struct sim_call *call, CUpti_ApiCallbackSite site) {
     const struct sim_api *api = call->api;
-    CUpti_CallbackFunc callback = subscriber.callback;
-    if (!callback || !subscriber.enabled[api->domain][api->callback_id])
+    CUpti_CallbackFunc callback = client->callback;
+    if (!callback || !client->callbacks[api->domain][api->callback_id])
         return;
     struct sim_device *device = sim_current_device();
     CUpti_CallbackData data = {
@@ -38,60 +43,80 @@ void tracer_notify(struct sim_call *call, CUpti_ApiCallbackSite site) {
         .correlationData = &call->subscriber_data,
         .correlationId = call->correlation_id,
     };
-    callback(subscriber.data,
+    callback(client->data,
              api->domain == SIM_RUNTIME ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API,
              api->callback_id, &data);
 }
 
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback,
-                           void *data) {
+void tracer_notify(struct sim_call *call, CUpti_ApiCallbackSite site) {
+    TRACER_EACH (client)
+        notify(client, call, site);
+}
+
+static CUptiResult subscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback,
+                             void *data, bool allows_several, const void *caller) {
     static const void *holder;
-    TRACER_ENTER();
     if (!handle)
         return CUPTI_ERROR_INVALID_PARAMETER;
-    if (atomic_exchange(&subscriber.taken, true)) {
-        tracer_note_refused(TRACER_CALLER, holder);
+    allows_several &= tracer_version() >= FIRST_WITH_SEVERAL;
+    if (mode == (allows_several ? ONLY_ONE : SEVERAL))
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    mode = allows_several ? SEVERAL : ONLY_ONE;
+    tracer_client *client = tracer_clients;
+    while (atomic_exchange(&client->taken, true)) {
+        if (!allows_several || ++client == tracer_clients + TRACER_CLIENTS) {
+            tracer_note_refused(caller, holder);
+            return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+        }
     }
-    holder = TRACER_CALLER;
-    subscriber.data = data;
-    subscriber.callback = callback;
+    holder = caller;
+    client->data = data;
+    client->callback = callback;
+    client->system_thread_ids = client->system_thread_ids && !allows_several;
     tracer_attach();
-    *handle = &subscriber;
+    *handle = client;
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *handle, CUpti_CallbackFunc callback,
+                           void *data) {
     TRACER_ENTER();
-    if (handle != &subscriber || !subscriber.taken)
-        return CUPTI_ERROR_INVALID_PARAMETER;
-    subscriber.callback = NULL;
-    enable_all(SIM_RUNTIME, false);
-    enable_all(SIM_DRIVER, false);
-    subscriber.taken = false;
+    return subscribe(handle, callback, data, false, TRACER_CALLER);
+}
+
+TRACER_EXPORT(cuptiSubscribe_v2, (CUpti_SubscriberHandle * handle, CUpti_CallbackFunc callback,
+                                  void *data, const size_t *options)) {
+    TRACER_ENTER();
+    bool allows_several = options && *options > ALLOWS_SEVERAL_OFFSET &&
+                          ((const uint8_t *)options)[ALLOWS_SEVERAL_OFFSET];
+    return subscribe(handle, callback, data, allows_several, TRACER_CALLER);
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
+    TRACER_ENTER_AS(handle);
+    handle->callback = NULL;
+    enable_all(handle, SIM_RUNTIME, false);
+    enable_all(handle, SIM_DRIVER, false);
+    handle->taken = false;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-    TRACER_ENTER();
-    if (handle != &subscriber)
-        return CUPTI_ERROR_INVALID_PARAMETER;
+    TRACER_ENTER_AS(handle);
     if (!is_api_domain(domain))
         return CUPTI_SUCCESS;
     if (!sim_callback_name(api_domain(domain), id))
         return CUPTI_ERROR_INVALID_PARAMETER;
-    subscriber.enabled[api_domain(domain)][id] = enable;
+    handle->callbacks[api_domain(domain)][id] = enable;
     return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiEnableDomain(uint32_t enable, CUpti_SubscriberHandle handle,
                               CUpti_CallbackDomain domain) {
-    TRACER_ENTER();
-    if (handle != &subscriber)
-        return CUPTI_ERROR_INVALID_PARAMETER;
+    TRACER_ENTER_AS(handle);
     if (is_api_domain(domain))
-        enable_all(api_domain(domain), enable);
+        enable_all(handle, api_domain(domain), enable);
     return CUPTI_SUCCESS;
 }
 

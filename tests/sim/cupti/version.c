@@ -1,3 +1,4 @@
+#include "core/settings.h"
 #include "cupti/internal.h"
 
 #include <cupti_version.h>
@@ -5,11 +6,15 @@
 /* The release whose record sizes the stand-in uses, whichever headers built it. */
 enum { CUPTI_13_2 = 130200 };
 
+uint32_t tracer_version(void) {
+    return sim_number("GPUSIM_CUPTI_VERSION", CUPTI_13_2, 1, 999999);
+}
+
 CUptiResult cuptiGetVersion(uint32_t *version) {
     TRACER_ENTER();
     if (!version)
         return CUPTI_ERROR_INVALID_PARAMETER;
-    *version = CUPTI_13_2;
+    *version = tracer_version();
     return CUPTI_SUCCESS;
 }
 
