@@ -86,6 +86,7 @@ static bool read_recording(char *path, struct fact_list *facts) {
     if (job) {
         fact_list_add(facts, "trial.tracing", "%u", job->tracing);
         fact_list_add(facts, "trial.tracing_error", "%d", job->tracing_error);
+        fact_list_add(facts, "trial.cupti_version", "%u", study.report.cupti_version);
         fact_list_add(facts, "trial.python", "%u", job->python_support);
         fact_list_add(facts, "trial.sampling_denied", "%u", job->sampling_denied);
     }

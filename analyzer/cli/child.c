@@ -21,7 +21,11 @@ static int start(struct child *child, char **command) {
     sigprocmask(SIG_SETMASK, &all, &original_mask);
     void (*original_action)(int) = signal(SIGCHLD, SIG_DFL);
     int report[2] = {-1, -1};
+    pid_t supervisor = getpid();
     child->pid = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
+    /* Whoever kills this process means to kill the command, and SIGKILL cannot be passed on. */
+    if (child->pid == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != supervisor)
+        raise(SIGKILL);
     int error = 0;
     /* With no room for a second process, the command takes this one's place. */
     if (child->pid <= 0) {
@@ -127,6 +131,8 @@ void child_check(struct child *child) {
     if (received == 0) {
         close(child->signals);
         child->signals = -1;
+        /* The kernel has done this already, unless the command changed its user. */
+        syscall(SYS_pidfd_send_signal, child->pidfd, SIGKILL, NULL, 0);
     }
 }
 

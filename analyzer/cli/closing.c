@@ -6,6 +6,7 @@
 #include "render/text.h"
 #include "store/summary.h"
 #include "util/log.h"
+#include "util/output_file.h"
 #include "util/text.h"
 
 #include <dirent.h>
@@ -16,22 +17,13 @@
 /* The text report is written last, and this much of the cap is left for it. */
 #define REPORT_ROOM (16 << 10)
 
-static bool is_users_file(const char *path, const char *our_start) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return errno != ENOENT;
-    char start[64] = "";
-    bool ours = fread(start, 1, sizeof start - 1, file) && starts_with(start, our_start);
-    fclose(file);
-    return !ours;
-}
-
 /* In the recording's folder, or, rather than replace a file of the user's there, in the collector's
  * own. */
 static char *choose_path(const char *folder, const char *own_folder, const char *name,
                          const char *our_start) {
     char *path = join_path(folder, name);
-    if (!is_users_file(path, our_start))
+    enum occupant occupant = output_occupant(path, our_start);
+    if (occupant == OCCUPANT_NONE || occupant == OCCUPANT_OURS)
         return path;
     free(path);
     return join_path(own_folder, name);
@@ -143,24 +135,45 @@ static bool has_summary(const struct source *source) {
     return is_there;
 }
 
-enum company { ALONE, OTHERS_RUN, OTHERS_ENDED };
+/* One that was killed leaves no summary either, but has not written since this job began. */
+static bool still_runs(const struct source *source, const struct file_header *own) {
+    part_list parts = has_summary(source) ? (part_list){0} : parts_open(source->path);
+    struct stat status;
+    bool runs = parts.count && fstat(VEC_LAST(&parts)->fd, &status) == 0 &&
+                status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec >= own->start_realtime;
+    parts_close(&parts);
+    return runs;
+}
+
+enum company { ALONE, OTHERS_RUN, OTHERS_ENDED, AFTER_GPU_JOB };
 
 static enum company look_around(const struct folder *folder, const struct study *own) {
     struct inputs inputs;
-    if (!inputs_discover(&inputs, &folder->path, 1))
+    if (!inputs_discover(&inputs, &folder->path, 1, JOB_WITH_GPU_WORK))
         return ALONE;
     size_t neighbours = own->report.ranks.missing.count ? inputs.neighbours.count : 0;
-    enum company company =
-        inputs.sources.count + neighbours > 1 || inputs.some_unreadable ? OTHERS_ENDED : ALONE;
     const struct file_header *header = &own->inputs.sources.items->header;
-    for (size_t i = 0; company == OTHERS_ENDED && i < inputs.sources.count + neighbours; i++) {
+    bool is_among_them = false;
+    bool others_run = false;
+    for (size_t i = 0; i < inputs.sources.count + neighbours; i++) {
         const struct source *source =
             i < neighbours ? &inputs.neighbours.items[i] : &inputs.sources.items[i - neighbours];
-        if (memcmp(&source->header, header, sizeof *header) != 0 && !has_summary(source))
-            company = OTHERS_RUN;
+        bool is_own = memcmp(&source->header, header, sizeof *header) == 0;
+        is_among_them |= is_own;
+        others_run = others_run || (!is_own && still_runs(source, header));
     }
+    bool is_alone = inputs.sources.count + neighbours == 1 && !inputs.unreadable.count;
     inputs_free(&inputs);
-    return company;
+    if (!is_among_them)
+        return own->report.devices.count ? ALONE : AFTER_GPU_JOB;
+    return is_alone ? ALONE : others_run ? OTHERS_RUN : OTHERS_ENDED;
+}
+
+static bool has_source(const struct study *study, const struct source *wanted) {
+    VEC_EACH (source, &study->inputs.sources)
+        if (memcmp(&source->header, &wanted->header, sizeof source->header) == 0)
+            return true;
+    return false;
 }
 
 /* Of collectors that share a folder, each writes its summary before it looks for the others', so
@@ -172,12 +185,15 @@ void closing_report(const struct folder *folder, int64_t cap_bytes, FILE *out) {
     if (study.endings.items[0].kind == ENDING_WHOLE)
         save_summary(&study, folder->own_path);
     enum company company = look_around(folder, &study);
-    if (company == OTHERS_ENDED) {
-        study_free(&study);
-        if (!study_open(&study, &folder->path, 1, STUDY_FOR_PAGE))
-            return;
+    struct study whole;
+    if (company == OTHERS_ENDED && study_open(&whole, &folder->path, 1, STUDY_FOR_PAGE)) {
+        bool is_part = has_source(&whole, study.inputs.sources.items);
+        study_free(is_part ? &study : &whole);
+        study = is_part ? whole : study;
+        company = is_part ? company : AFTER_GPU_JOB;
     }
-    const char *home = company == OTHERS_RUN ? folder->own_path : folder->path;
+    const char *home =
+        company == OTHERS_RUN || company == AFTER_GPU_JOB ? folder->own_path : folder->path;
     char *page = save_page(&study, home, folder->own_path, cap_bytes);
     save_report(&study, home, folder->own_path);
     if (out && company == OTHERS_RUN) {

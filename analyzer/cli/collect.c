@@ -35,8 +35,7 @@ int command_collect(int argc, char **argv) {
     outlast_signals();
     struct collector *collector =
         collector_create(COLLECTOR_LISTEN_FD, session, getenv(ENV_OUTPUT));
-    if (collector->folder.named)
-        collector_open_folder(collector);
+    collector_begin(collector);
     int64_t deadline = now_ns() + FIRST_CLIENT_PATIENCE;
     while (!collector_job_is_over(collector) && (collector->root_pid || now_ns() < deadline))
         collector_step(collector, -1);

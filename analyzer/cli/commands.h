@@ -25,9 +25,6 @@ int command_jupyter(int argc, char **argv);
 int command_selftest(int argc, char **argv);
 int command_selftest_workload(int argc, char **argv);
 
-/* Says what is wrong with an option for which getopt_long returned `option`. */
-int usage_error(const char *command, int option, char **argv);
-
 /* Flushes stdout, and says so if that fails. Returns the exit status. */
 int finish_output(void);
 

@@ -1,6 +1,7 @@
 #include "render/doctor.h"
 #include "cli/capture_trial.h"
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/showing.h"
 #include "probe/checkup.h"
 #include "probe/paths.h"
@@ -9,7 +10,6 @@
 #include "util/time.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <unistd.h>
 
 #define DEFAULT_SECONDS 30
@@ -72,7 +72,7 @@ int command_doctor(int argc, char **argv) {
     bool json = false;
     const char *python = NULL;
     double seconds = DEFAULT_SECONDS;
-    for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
+    for (int option; (option = next_option(argc, argv, ":h", OPTIONS)) != -1;) {
         if (option == 'h') {
             fputs(USAGE, stdout);
             return finish_output();

@@ -1,22 +1,28 @@
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/showing.h"
 #include "render/chrome.h"
 #include "render/language.h"
 #include "render/notes.h"
+#include "render/origins.h"
 #include "render/units.h"
+#include "util/free_space.h"
 #include "util/log.h"
+#include "util/output_file.h"
 #include "util/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <getopt.h>
-#include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_OUTPUT "gpuwhy-trace.json"
 /* About what chrome://tracing can still open. */
-#define VIEWER_SLICES_MAX 1000000U
+#define VIEWER_BYTES_MAX 200e6
+#define SIZED_EVENTS_MIN 100000U
+/* The least that traces were seen to shrink by. */
+#define GZIP_RATIO 8
 
 static const char USAGE[] =
     "Usage: gpuwhy export [-o FILE] [--from TIME] [--to TIME] [--redact] [PATH...]\n"
@@ -61,7 +67,7 @@ static int parse_arguments(int argc, char **argv, struct settings *settings) {
         {"output", required_argument, NULL, 'o'}, {"from", required_argument, NULL, 'f'},
         {"to", required_argument, NULL, 't'},     REDACT_OPTION,
         {"help", no_argument, NULL, 'h'},         {0}};
-    for (int option; (option = getopt_long(argc, argv, ":o:h", OPTIONS, NULL)) != -1;) {
+    for (int option; (option = next_option(argc, argv, ":o:h", OPTIONS)) != -1;) {
         if (option == 'h') {
             fputs(USAGE, stdout);
             return finish_output();
@@ -84,13 +90,6 @@ static int parse_arguments(int argc, char **argv, struct settings *settings) {
 
 static void write_to_gzip(void *file, const char *text, size_t length) {
     gzwrite(file, text, (unsigned)length);
-}
-
-static bool is_an_input(const struct study *study, const char *path) {
-    VEC_EACH (source, &study->inputs.sources)
-        if (is_same_file(path, source->path))
-            return true;
-    return false;
 }
 
 /* zlib writes plain files too, in its transparent mode. */
@@ -126,8 +125,8 @@ static int64_t origin_of(const struct study *study, size_t index, int64_t earlie
     return origin_by_wall_clock(study, ranks->reference, earliest) -
            ranks->clocks.items[index].shift.offset;
 }
-static bool write_trace(struct study *study, const struct settings *settings, gzFile file,
-                        uint64_t *slices) {
+
+static bool write_events(struct study *study, struct chrome_trace *trace) {
     int64_t earliest = INT64_MAX;
     for (size_t i = 0; i < study->analyses.count; i++)
         earliest = MIN(earliest, job_start_realtime(study, i));
@@ -135,25 +134,79 @@ static bool write_trace(struct study *study, const struct settings *settings, gz
     for (size_t i = 0; i < study->analyses.count; i++)
         lead = MIN(lead, job_start(&study->inputs.sources.items[i], study->analyses.items[i]) -
                              origin_of(study, i, earliest));
-    json_writer json = json_create(write_to_gzip, file, false);
-    struct chrome_trace trace;
-    chrome_begin(&trace, json, &study->report, settings->from, settings->to);
     struct progress progress = progress_start(stderr);
     bool sound = true;
     for (size_t i = 0; sound && i < study->analyses.count; i++) {
         const struct analysis *concluded = study->analyses.items[i];
         int64_t origin = origin_of(study, i, earliest) + lead;
-        struct analysis_observer observer = chrome_begin_recording(&trace, concluded, origin);
+        struct analysis_observer observer = chrome_begin_recording(trace, concluded, origin);
         progress_set_part(&progress, i, study->analyses.count);
         sound = study_replay(study, i, &observer, &progress);
-        chrome_end_recording(&trace);
+        chrome_end_recording(trace);
     }
     progress_wipe(&progress);
+    return sound;
+}
+
+static bool write_trace(struct study *study, const struct settings *settings, gzFile file,
+                        uint64_t *slices) {
+    json_writer json = json_create(write_to_gzip, file, false);
+    struct chrome_trace trace;
+    chrome_begin(&trace, json, &study->report, settings->from, settings->to);
+    bool sound = write_events(study, &trace);
     chrome_end(&trace);
     json_free(json);
     gzputc(file, '\n');
     *slices = trace.slices;
     return sound;
+}
+
+static void count_bytes(void *bytes, const char *text, size_t length) {
+    (void)text;
+    *(double *)bytes += (double)length;
+}
+
+/* From a sample of the slices; 0 where there are too few events for it to matter. */
+static double expected_bytes(struct study *study, const struct settings *settings) {
+    uint64_t events = 0;
+    VEC_EACH (analysis, &study->analyses)
+        events += (*analysis)->events;
+    if (events < SIZED_EVENTS_MIN)
+        return 0;
+    double bytes = 0;
+    json_writer json = json_create(count_bytes, &bytes, false);
+    struct chrome_trace trace;
+    chrome_begin(&trace, json, &study->report, settings->from, settings->to);
+    trace.is_sample = true;
+    write_events(study, &trace);
+    chrome_end(&trace);
+    json_free(json);
+    return bytes * CHROME_SAMPLE_STRIDE;
+}
+
+/* The disk is often the one that a job is writing its checkpoints to. */
+static bool has_room(const char *output, double bytes) {
+    char *folder = format_text("%.*s.", (int)(base_name(output) - output), output);
+    struct stat status;
+    bool is_piped = strcmp(output, "-") == 0;
+    bool exists = (is_piped ? fstat(STDOUT_FILENO, &status) : stat(output, &status)) == 0;
+    int disk = is_piped ? dup(STDOUT_FILENO) : open(exists ? output : folder, O_PATH | O_CLOEXEC);
+    double room = (double)free_space(disk) + (exists ? (double)status.st_size : 0);
+    close(disk);
+    free(folder);
+    bytes /= ends_with(output, ".gz") ? GZIP_RATIO : 1;
+    if ((exists && !S_ISREG(status.st_mode)) || bytes < room)
+        return true;
+    log_message("nothing was written, as only %s is free there", bytes_label(room).text);
+    return false;
+}
+
+static void say_each(sentences list) {
+    VEC_EACH (text, &list) {
+        log_message("%s", *text);
+        free(*text);
+    }
+    VEC_FREE(&list);
 }
 
 static void comment_on(const struct study *study, const struct settings *settings,
@@ -168,17 +221,19 @@ static void comment_on(const struct study *study, const struct settings *setting
     if (!slices && settings->from > 0)
         log_message("nothing was recorded in the range that begins at %s",
                     duration_label((double)settings->from).text);
-    if (slices > VIEWER_SLICES_MAX)
-        log_message("%" PRIu64 " slices may be too many for a viewer; use --from and --to", slices);
     if (strcmp(settings->output, "-") != 0)
         log_message("wrote %s; open it in chrome://tracing or Perfetto", settings->output);
 }
 
 static int export_study(struct study *study, const struct settings *settings) {
-    if (is_an_input(study, settings->output)) {
-        log_message("%s is the recording itself; choose another output", settings->output);
-        return EXIT_USAGE;
-    }
+    say_each(origins_passed_over(&study->report));
+    double bytes = expected_bytes(study, settings);
+    if (bytes > VIEWER_BYTES_MAX)
+        log_message("this is about %s of JSON, which may be too much for a viewer; --from and --to "
+                    "write a part",
+                    bytes_label(bytes).text);
+    if (!has_room(settings->output, bytes))
+        return EXIT_UNREADABLE;
     gzFile file = open_output(settings->output);
     uint64_t slices = 0;
     bool sound = file && write_trace(study, settings, file, &slices);
@@ -196,6 +251,9 @@ int command_export(int argc, char **argv) {
     int status = parse_arguments(argc, argv, &settings);
     if (status >= 0)
         return status;
+    showing_hide_arguments(argv + optind, settings.output);
+    if (!output_may_be_written("-o", settings.output, "{\"" EXPORT_MARK "\"", "a trace"))
+        return EXIT_USAGE;
     struct study study;
     if (!study_open(&study, argv + optind, (size_t)(argc - optind), STUDY_CATCH_UP | STUDY_IN_FULL))
         return EXIT_UNREADABLE;

@@ -1,10 +1,10 @@
 #include "cli/gated.h"
 
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/showing.h"
 #include "util/log.h"
 
-#include <getopt.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,6 +35,15 @@ static bool parse_time(const char *text, int64_t *ns) {
     return is_time;
 }
 
+static bool parse_run(const char *text, uint32_t *run) {
+    char *end = NULL;
+    long number = strtol(text, &end, 10);
+    *run = !*end && number > 0 && number < INT32_MAX ? (uint32_t)number : 0;
+    if (!*run)
+        log_message("--run needs a number from 1 up, not '%s'", text);
+    return *run != 0;
+}
+
 bool gated_parse(const struct gated_command *command, int argc, char **argv,
                  struct gated_options *options, int *status) {
     const struct option known[] = {
@@ -48,10 +57,11 @@ bool gated_parse(const struct gated_command *command, int argc, char **argv,
         {command->is_report ? "whole" : NULL, no_argument, NULL, 'w'},
         {"html", required_argument, NULL, 'p'},
         {"since", required_argument, NULL, 's'},
+        {"run", required_argument, NULL, 'r'},
         PRICE_OPTION,
         {0}};
     *options = (struct gated_options){.limit = -1};
-    for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+    for (int option; (option = next_option(argc, argv, ":h", known)) != -1;) {
         switch (option) {
         case 'h':
             fputs(command->usage, stdout);
@@ -67,7 +77,9 @@ bool gated_parse(const struct gated_command *command, int argc, char **argv,
             options->page = optarg;
             break;
         case 's':
-            if (parse_time(optarg, &options->since))
+        case 'r':
+            if (option == 's' ? parse_time(optarg, &options->selection.since)
+                              : parse_run(optarg, &options->selection.run))
                 break;
             *status = EXIT_USAGE;
             return false;
@@ -88,5 +100,6 @@ bool gated_parse(const struct gated_command *command, int argc, char **argv,
             return false;
         }
     }
+    showing_hide_arguments(argv + optind, options->page);
     return true;
 }

@@ -2,6 +2,8 @@
 #ifndef GPUWHY_CLI_GATED_H
 #define GPUWHY_CLI_GATED_H
 
+#include "read/source.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,7 +17,7 @@ struct gated_command {
 
 struct gated_options {
     bool json;
-    int64_t since; /* by the wall clock; or 0 */
+    struct selection selection;
     bool in_full;
     const char *page; /* or NULL */
     double limit;     /* in percent; negative for none */

@@ -99,7 +99,6 @@ bool hosts_adopt_neighbours(struct study *study) {
             continue;
         VEC_PUSH(&inputs->sources, *source);
         *source = (struct source){0};
-        inputs->passed_over -= inputs->passed_over > 0;
     }
     map_free(&adopted);
     return inputs->sources.count > count;

@@ -1,10 +1,10 @@
 #include "cli/commands.h"
 #include "cli/library_path.h"
+#include "cli/options.h"
 #include "util/embed.h"
 #include "util/log.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,7 +49,7 @@ int command_jupyter(int argc, char **argv) {
                                             {0}};
     const char *python = "python3";
     const char *name = "gpuwhy";
-    for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
+    for (int option; (option = next_option(argc, argv, ":h", OPTIONS)) != -1;) {
         if (option == 'h') {
             fputs(USAGE, stdout);
             return finish_output();

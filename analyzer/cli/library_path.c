@@ -1,11 +1,11 @@
 #include "cli/library_path.h"
 
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "util/log.h"
 #include "util/memory.h"
 #include "util/text.h"
 
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +43,7 @@ char *library_path_find(char **problem) {
 
 int command_library_path(int argc, char **argv) {
     static const struct option OPTIONS[] = {{"help", no_argument, NULL, 'h'}, {0}};
-    int option = getopt_long(argc, argv, ":h", OPTIONS, NULL);
+    int option = next_option(argc, argv, ":h", OPTIONS);
     if (option == 'h') {
         fputs(USAGE, stdout);
         return finish_output();

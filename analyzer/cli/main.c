@@ -50,15 +50,6 @@ static const struct {
     {WORKLOAD_COMMAND, command_selftest_workload},
 };
 
-int usage_error(const char *command, int option, char **argv) {
-    const char short_name[] = {'-', (char)optopt, '\0'};
-    const char *given = argv[optind - 1];
-    log_message(option == ':' ? "%s needs a value; see 'gpuwhy %s --help'"
-                              : "unknown option %s; see 'gpuwhy %s --help'",
-                optopt && strncmp(given, "--", 2) != 0 ? short_name : given, command);
-    return EXIT_USAGE;
-}
-
 int finish_output(void) {
     if (fflush(stdout) == 0 && !ferror(stdout))
         return 0;

@@ -6,7 +6,6 @@
 #include "util/text.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 #define VIEWS_MAX 8U
 /* In a larger job, where each may take a second reading of its host. */
@@ -43,25 +42,6 @@ char *page_of_study(struct study *study, size_t bytes_max) {
     char *page = page_render(&study->report, &views, MIN(bytes_max, PAGE_BYTES_MAX));
     VEC_FREE(&views);
     return page;
-}
-
-/* In `report --html trace.json`, the trace was meant to be read. */
-bool page_would_destroy(const char *path) {
-    struct stat status;
-    if (ends_with(path, ".html") || ends_with(path, ".htm") || strcmp(path, "-") == 0 ||
-        starts_with(path, "/dev/") || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !status.st_size)
-        return false;
-    char start[sizeof PAGE_START] = "";
-    FILE *file = fopen(path, "re");
-    bool is_page = file && fread(start, sizeof start - 1, 1, file) && !strcmp(start, PAGE_START);
-    if (file)
-        fclose(file);
-    if (!is_page)
-        log_message("--html would replace %s, which is not a page; name a file for it first, as in "
-                    "--html report.html",
-                    path);
-    return !is_page;
 }
 
 bool page_save(struct study *study, const char *path) {

@@ -7,9 +7,6 @@
 /* A new text, or NULL if none fits. */
 char *page_of_study(struct study *study, size_t bytes_max);
 
-/* Whether writing there would destroy something other than a page. If so, says that. */
-bool page_would_destroy(const char *path);
-
 /* To stdout if the path is "-". On failure, says why. */
 bool page_save(struct study *study, const char *path);
 

@@ -2,9 +2,14 @@
 #include "cli/gated.h"
 #include "cli/page.h"
 #include "cli/showing.h"
+#include "explain/verdict.h"
+#include "page/page.h"
+#include "render/doubt.h"
 #include "render/json.h"
 #include "render/text.h"
 #include "util/log.h"
+#include "util/output_file.h"
+#include "util/text.h"
 
 #include <getopt.h>
 
@@ -17,6 +22,7 @@ static const char USAGE[] =
     "  --lang en|zh            in this language, whatever the locale\n"
     "  --price PER_HOUR        say what the idle time costs, at this price a GPU\n"
     "  --redact                hide paths, source and host names, for sharing\n"
+    "  --run N                 of runs that followed each other, report on the Nth\n"
     "  --since TIME            count only what followed TIME, as from 'date +%s'\n"
     "  --whole                 read every host's events, however many there are\n"
     "  --fail-if-idle PERCENT  exit with 3 if the GPU was idle for over PERCENT of\n"
@@ -27,45 +33,40 @@ static int cannot_judge(const char *reason) {
     return EXIT_UNREADABLE;
 }
 
-/* Missing records leave a least and a most that the idle time can be; a limit between them is
- * neither met nor missed. */
-static int check_idle(const struct report *report, double limit) {
+/* A limit is meant for the latest try at the job, even if that never reached the GPU. */
+static bool has_later_try(const struct study *study) {
+    const char *title = catalog_job_title(&study->analyses.items[0]->catalog);
+    VEC_EACH (other, &study->inputs.passed_over)
+        if (other->title && strcmp(other->title, title) == 0)
+            return true;
+    return false;
+}
+
+static int check_idle(const struct study *study, double limit, bool covers_all_runs) {
+    const struct report *report = &study->report;
     if (report->verdict == VERDICT_UNUSED) {
         log_message("the job gave the GPU no work");
         return EXIT_OVER_LIMIT;
     }
-    if (report->estimated)
-        return cannot_judge("device times were estimated, for want of CUPTI");
-    if (!report->devices.count)
-        return cannot_judge("no GPU work is on record");
-    double window = 0;
-    double idle = 0;
-    double unseen = 0;
-    double cut = 0;
-    bool has_doubt = false;
-    VEC_EACH (device, &report->devices) {
-        const struct period_summary *period = report_period(device);
-        has_doubt |= device->doubt != DOUBT_NONE;
-        if (!report_can_judge(device))
-            continue;
-        window += (double)period->window_ns;
-        idle += (double)period->idle_ns;
-        unseen += (double)report_unseen_ns(device);
-        cut += report_cut_ns(device);
+    struct judgement judgement = verdict_against_limit(report, limit / 100);
+    if (judgement.is_over) {
+        log_message("the GPU is idle for %.2f%% of the steady state, over the limit of %g%%",
+                    100 * judgement.share, limit);
+        return EXIT_OVER_LIMIT;
     }
-    if (window <= 0)
-        return cannot_judge(has_doubt ? (report->imported ? "the trace leaves out too much"
-                                                          : "the recording leaves out too much")
-                                      : "there are no steps to tell it from start-up");
-    if (100 * idle <= limit * window)
-        return 100 * (idle + cut) <= limit * (window + cut)
-                   ? 0
-                   : cannot_judge("the windows cut off too much of it");
-    if (100 * (idle - unseen) <= limit * window)
-        return cannot_judge("the GPU may have been running work that is not on record");
-    log_message("the GPU is idle for %.2f%% of the steady state, over the limit of %g%%",
-                100 * idle / window, limit);
-    return EXIT_OVER_LIMIT;
+    for (size_t i = 0; covers_all_runs && i < report->runs.count; i++) {
+        if (i == report->run || 100 * report->runs.items[i].least_idle_share <= limit)
+            continue;
+        log_message(
+            "in run %zu the GPU is idle for %.2f%% of the steady state, over the limit of %g%%",
+            i + 1, 100 * report->runs.items[i].idle_share, limit);
+        return EXIT_OVER_LIMIT;
+    }
+    if (judgement.doubt)
+        return cannot_judge(doubt_text(report, judgement.doubt));
+    return has_later_try(study)
+               ? cannot_judge("a newer recording of the same program has no GPU work")
+               : 0;
 }
 
 int command_report(int argc, char **argv) {
@@ -74,13 +75,13 @@ int command_report(int argc, char **argv) {
     int status = 0;
     if (!gated_parse(&COMMAND, argc, argv, &options, &status))
         return status;
-    if (options.page && page_would_destroy(options.page))
+    if (options.page && !output_may_be_written("--html", options.page, PAGE_START, "a page"))
         return EXIT_USAGE;
     struct study study;
-    if (!study_open_since(&study, argv + optind, (size_t)(argc - optind),
-                          STUDY_CATCH_UP | (options.in_full ? STUDY_IN_FULL : 0) |
-                              (options.page ? STUDY_FOR_PAGE : 0),
-                          options.since))
+    if (!study_open_part(&study, argv + optind, (size_t)(argc - optind),
+                         STUDY_CATCH_UP | (options.in_full ? STUDY_IN_FULL : 0) |
+                             (options.page ? STUDY_FOR_PAGE : 0),
+                         options.selection))
         return EXIT_UNREADABLE;
     showing_prepare(&study);
     bool is_saved = !options.page || page_save(&study, options.page);
@@ -90,7 +91,7 @@ int command_report(int argc, char **argv) {
     if (!is_saved)
         status = EXIT_UNREADABLE;
     if (!status && options.limit >= 0)
-        status = check_idle(&study.report, options.limit);
+        status = check_idle(&study, options.limit, !options.selection.run);
     study_free(&study);
     return status;
 }

@@ -8,11 +8,11 @@
 #include "collect/socket.h"
 #include "device_windows.h"
 
+#include "cli/options.h"
 #include "util/log.h"
 #include "util/text.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -41,6 +41,16 @@ static const char USAGE[] =
     "  --lang en|zh       report in this language, whatever the locale\n"
     "  --price PER_HOUR   say what the idle time costs, at this price for one GPU\n";
 
+static void prepend(const char *variable, const char *entry, const char *sign_of_it) {
+    const char *existing = getenv(variable);
+    if (existing && contains(existing, sign_of_it))
+        return;
+    char *list =
+        existing && existing[0] ? format_text("%s:%s", entry, existing) : format_text("%s", entry);
+    setenv(variable, list, 1);
+    free(list);
+}
+
 static bool preload_library(void) {
     char *problem = NULL;
     char *library = library_path_find(&problem);
@@ -49,13 +59,9 @@ static bool preload_library(void) {
         free(problem);
         return false;
     }
-    const char *existing = getenv("LD_PRELOAD");
-    if (!existing || !contains(existing, LIBRARY_NAME)) {
-        char *list = existing && existing[0] ? format_text("%s:%s", library, existing)
-                                             : format_text("%s", library);
-        setenv("LD_PRELOAD", list, 1);
-        free(list);
-    }
+    prepend("LD_PRELOAD", library, LIBRARY_NAME);
+    /* The library asks for this too, but a program's own defaults would replace that. */
+    prepend("ASAN_OPTIONS", ASAN_BEHIND_PRELOAD, ASAN_BEHIND_PRELOAD);
     setenv(ENV_INJECTION, library, 0);
     free(library);
     return true;
@@ -133,8 +139,7 @@ static int record(char **command, const char *output) {
         collector_free(collector);
         return cannot_run(command[0], error);
     }
-    if (collector->folder.named)
-        collector_open_folder(collector);
+    collector_begin(collector);
     supervise(collector, &child);
     child_stop_watching(&child);
     if (WIFEXITED(child.status) && WEXITSTATUS(child.status) == EXIT_NOT_FOUND)
@@ -154,7 +159,7 @@ int command_run(int argc, char **argv) {
                                             {"help", no_argument, NULL, 'h'},
                                             {0}};
     const char *output = getenv(ENV_OUTPUT);
-    for (int option; (option = getopt_long(argc, argv, "+:o:h", OPTIONS, NULL)) != -1;) {
+    for (int option; (option = next_option(argc, argv, "+:o:h", OPTIONS)) != -1;) {
         if (option == 'h') {
             fputs(USAGE, stdout);
             return finish_output();

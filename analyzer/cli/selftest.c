@@ -1,9 +1,9 @@
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "selftest/print.h"
 #include "selftest/runner.h"
 #include "util/log.h"
 
-#include <getopt.h>
 #include <sys/prctl.h>
 
 /* Leaves time to clean up within a minute. */
@@ -78,7 +78,7 @@ int command_selftest(int argc, char **argv) {
                                             {0}};
     bool json = false;
     double seconds = DEFAULT_SECONDS;
-    for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
+    for (int option; (option = next_option(argc, argv, ":h", OPTIONS)) != -1;) {
         if (option == 'h') {
             fputs(USAGE, stdout);
             return finish_output();

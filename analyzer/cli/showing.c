@@ -31,6 +31,15 @@ bool showing_choose(int option, const char *value) {
     return false;
 }
 
+void showing_hide_arguments(char *const *paths, const char *output) {
+    if (!style_chosen()->redacts)
+        return;
+    log_set_filter(redacted_message);
+    redaction_add_argument(output && strcmp(output, "-") != 0 ? output : ".");
+    for (; *paths; paths++)
+        redaction_add_argument(*paths);
+}
+
 /* A program's bare name could be any word, so it cannot be searched for in texts. Threads inherit
  * it. */
 static void drop_program_names(struct catalog *catalog) {
@@ -51,6 +60,9 @@ void showing_prepare(struct study *study) {
             thread->name = starts_with(thread->name, "pt_") ? thread->name : "";
     if (study->report.title && !strchr(study->report.title, '.'))
         study->report.title = NULL;
+    VEC_EACH (run, &study->report.runs)
+        if (run->title && !strchr(run->title, '.'))
+            run->title = NULL;
     for (size_t i = 0; i < study->analyses.count; i++) {
         drop_program_names(&study->analyses.items[i]->catalog);
         redaction_add_catalog(&study->analyses.items[i]->catalog);

@@ -21,6 +21,10 @@ void showing_start(void);
 /* For one of those options. On a bad value, says why and returns false. */
 bool showing_choose(int option, const char *value);
 
+/* Before any file is opened: hides them in messages, if that was asked for. `output` may be NULL.
+ */
+void showing_hide_arguments(char *const *paths, const char *output);
+
 /* Before anything of a study is rendered: hides its names, if that was asked for. */
 void showing_prepare(struct study *study);
 

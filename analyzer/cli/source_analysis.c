@@ -6,13 +6,15 @@ struct analysis *analyse_source(struct source *source, const struct analysis_obs
                                 struct reel **reel, struct progress *progress,
                                 struct outcome *outcome) {
     struct analysis *analysis = analysis_create(observer);
+    analysis->wanted_run = source->selection.run;
     if (reel)
         *reel = reel_attach(analysis);
-    if (source->since)
-        analysis->since =
-            MAX(source->since - source->header.start_realtime + source->header.start_monotonic, 1);
-    *outcome = source_read(source, &analysis->catalog, source->since ? since_add : analysis_add,
-                           analysis, progress);
+    if (source->selection.since)
+        analysis->since = MAX(source->selection.since - source->header.start_realtime +
+                                  source->header.start_monotonic,
+                              1);
+    *outcome = source_read(source, &analysis->catalog,
+                           source->selection.since ? since_add : analysis_add, analysis, progress);
     analysis_finish(analysis, outcome->ending.kind == ENDING_WHOLE);
     return analysis;
 }
@@ -25,6 +27,7 @@ struct analysis *analyse_source_briefly(struct source *source, struct reel **ree
                                         struct progress *progress, struct outcome *outcome) {
     struct source summary;
     if (source->prefers_summary && source_open_summary(&summary, source)) {
+        summary.selection = source->selection;
         struct analysis *analysis = analyse_source(&summary, NULL, NULL, NULL, outcome);
         source_free(&summary);
         if (outcome->ending.kind == ENDING_WHOLE && summary_mark(analysis))

@@ -1,7 +1,9 @@
 #include "cli/study.h"
 
 #include "cli/hosts.h"
+#include "cli/one_job.h"
 #include "cli/source_analysis.h"
+#include "explain/verdict.h"
 #include "read/recording.h"
 #include "util/log.h"
 #include "util/text.h"
@@ -49,6 +51,14 @@ static bool analyse_all(struct study *study, unsigned flags) {
     return !failed && study->analyses.count;
 }
 
+static bool lacks_events_file(const struct source *summary) {
+    char *events = format_text("%.*s" EVENTS_FILE, (int)(base_name(summary->path) - summary->path),
+                               summary->path);
+    bool lacks = !parts_has(events, 0);
+    free(events);
+    return lacks;
+}
+
 static void report_source(struct study *study, size_t index) {
     const struct source *source = &study->inputs.sources.items[index];
     struct analysis *analysis = study->analyses.items[index];
@@ -66,15 +76,19 @@ static void report_source(struct study *study, size_t index) {
         device->rank = is_trace ? source->rank : device->rank;
     if (is_trace && !analysis_has_work(analysis) && study->analyses.count > 1)
         report_note(report, (struct note){.kind = NOTE_RANK_WITHOUT_WORK, .text = source->path});
+    if (!strcmp(base_name(source->path), SUMMARY_FILE) && lacks_events_file(source))
+        report_note(report, (struct note){.kind = NOTE_EVENTS_MISSING, .text = source->path});
     if (summary_mark(analysis)) {
         report->summaries++;
         analysis->catalog.history.detail_start = 0;
     }
     size_t first = report->devices.count;
     analysis_report(analysis, ending.kind == ENDING_WHOLE, report);
+    VEC_PUSH(&report->origins, (struct origin){source_name(source), source_recorded(source)});
     for (size_t i = first; i < report->devices.count; i++) {
         report->devices.items[i].input = index;
         report->devices.items[i].trace = is_trace ? source->path : NULL;
+        verdict_count_unread(&report->devices.items[i], ending);
     }
     report->imported = is_trace && (!index || report->imported);
     if (is_trace && !report->title)
@@ -97,6 +111,7 @@ static bool make_report(struct study *study, unsigned flags) {
     forget_analyses(study);
     if (!analyse_all(study, flags))
         return false;
+    one_job_choose(study);
     struct report *report = &study->report;
     report->inputs = study->analyses.count;
     enum rank_source ranks = inputs_settle_ranks(&study->inputs);
@@ -105,20 +120,21 @@ static bool make_report(struct study *study, unsigned flags) {
                                                                           : NOTE_RANKS_FROM_ORDER});
     for (size_t i = 0; i < study->analyses.count; i++)
         report_source(study, i);
-    if (study->inputs.some_unreadable) {
+    VEC_EACH (path, &study->inputs.unreadable) {
         report->incomplete = true;
-        report_note(report, (struct note){.kind = NOTE_INPUT_MISSING});
+        report_note(report, (struct note){.kind = NOTE_INPUT_MISSING, .text = *path});
     }
     report_conclude(report);
     return true;
 }
 
-static bool leave_out_before(struct inputs *inputs, int64_t since) {
+static bool narrow(struct inputs *inputs, struct selection selection) {
     VEC_EACH (source, &inputs->neighbours)
-        source->since = since;
+        source->selection = selection;
     VEC_EACH (source, &inputs->sources) {
-        source->since = since;
-        if (source->format != FORMAT_RECORDING || !strcmp(base_name(source->path), SUMMARY_FILE)) {
+        source->selection = selection;
+        if (selection.since && (source->format != FORMAT_RECORDING ||
+                                !strcmp(base_name(source->path), SUMMARY_FILE))) {
             log_message("%s: --since needs the events of a gpuwhy recording", source->path);
             return false;
         }
@@ -126,27 +142,49 @@ static bool leave_out_before(struct inputs *inputs, int64_t since) {
     return true;
 }
 
-bool study_open(struct study *study, char *const *paths, size_t count, unsigned flags) {
-    return study_open_since(study, paths, count, flags, 0);
+static int compare_newest_first(const void *left, const void *right) {
+    const struct passed_over *a = left;
+    const struct passed_over *b = right;
+    return a->recorded != b->recorded ? COMPARE(b->recorded, a->recorded)
+                                      : strcmp(a->name, b->name);
 }
 
-bool study_open_since(struct study *study, char *const *paths, size_t count, unsigned flags,
-                      int64_t since) {
-    flags |= since ? STUDY_IN_FULL : 0;
+static void name_passed_over(struct study *study) {
+    struct inputs *inputs = &study->inputs;
+    VEC_EACH (source, &inputs->neighbours)
+        if (source->path)
+            inputs_pass_over(inputs, source, PASSED_OTHER_JOB, NULL);
+    VEC_SORT(&inputs->passed_over, compare_newest_first);
+    study->report.passed_over = inputs->passed_over.items;
+    study->report.passed_over_count = inputs->passed_over.count;
+}
+
+bool study_open(struct study *study, char *const *paths, size_t count, unsigned flags) {
+    return study_open_part(study, paths, count, flags, (struct selection){0});
+}
+
+bool study_open_part(struct study *study, char *const *paths, size_t count, unsigned flags,
+                     struct selection selection) {
+    flags |= selection.since ? STUDY_IN_FULL : 0;
     *study = (struct study){0};
-    if (!inputs_discover(&study->inputs, paths, count))
+    if (!inputs_discover(&study->inputs, paths, count, JOB_WITH_GPU_WORK))
         return false;
     hosts_choose_summaries(&study->inputs, flags);
-    bool is_made = (!since || leave_out_before(&study->inputs, since)) && make_report(study, flags);
+    bool is_made = narrow(&study->inputs, selection) && make_report(study, flags);
     if (is_made && hosts_adopt_neighbours(study)) {
         hosts_choose_summaries(&study->inputs, flags);
         is_made = make_report(study, flags);
     }
     if (is_made && hosts_choose_events(study))
         is_made = make_report(study, flags);
-    if (study->inputs.passed_over)
-        log_message("reading the newest of several jobs, %s", study->inputs.newest);
-    if (!is_made)
+    if (is_made && selection.run > MAX(study->report.runs.count, 1)) {
+        log_message("--run %u: the recording holds only %zu", selection.run,
+                    MAX(study->report.runs.count, 1));
+        is_made = false;
+    }
+    if (is_made)
+        name_passed_over(study);
+    else
         study_free(study);
     return is_made;
 }

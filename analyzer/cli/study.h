@@ -21,9 +21,8 @@ enum study_flags { STUDY_AS_IS = 0, STUDY_CATCH_UP = 1, STUDY_IN_FULL = 2, STUDY
 /* On failure, says why on stderr. Only a collector itself has no need to catch up. */
 bool study_open(struct study *study, char *const *paths, size_t count, unsigned flags);
 
-/* The same, but of only what happened since a time on the wall clock, unless that is 0. */
-bool study_open_since(struct study *study, char *const *paths, size_t count, unsigned flags,
-                      int64_t since);
+bool study_open_part(struct study *study, char *const *paths, size_t count, unsigned flags,
+                     struct selection selection);
 
 /* Reads a source a second time, for the observer. On failure, says why on stderr. */
 bool study_replay(struct study *study, size_t index, const struct analysis_observer *observer,

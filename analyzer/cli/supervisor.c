@@ -2,6 +2,7 @@
 
 #include "cli/witness.h"
 #include "util/log.h"
+#include "util/process.h"
 #include "util/time.h"
 
 #include <fcntl.h>
@@ -104,11 +105,6 @@ static void reap(struct supervisor *supervisor) {
     }
 }
 
-static int64_t cpu_time(pid_t process) {
-    clockid_t clock;
-    return clock_getcpuclockid(process, &clock) == 0 ? clock_ns(clock) : now_ns();
-}
-
 static void await_report(struct supervisor *supervisor) {
     sigset_t awaited;
     sigemptyset(&awaited);
@@ -118,8 +114,8 @@ static void await_report(struct supervisor *supervisor) {
     int64_t began = now_ns();
     int64_t last_progress = began;
     for (int64_t used = -1; supervisor->collector > 0; reap(supervisor)) {
-        int64_t now_used = cpu_time(supervisor->collector);
-        if (now_used != used)
+        int64_t now_used = process_cpu_ns(supervisor->collector);
+        if (now_used != used || now_used < 0)
             last_progress = now_ns();
         used = now_used;
         if (now_ns() - last_progress > STUCK_COLLECTOR_PATIENCE) {

@@ -1,5 +1,6 @@
 #include "render/top.h"
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/showing.h"
 #include "live/metrics_file.h"
 #include "live/outputs.h"
@@ -179,7 +180,7 @@ int command_top(int argc, char **argv) {
                                             {0}};
     struct top top = {0};
     showing_start();
-    for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
+    for (int option; (option = next_option(argc, argv, ":h", OPTIONS)) != -1;) {
         if (option == 'h') {
             fputs(USAGE, stdout);
             return finish_output();

@@ -1,6 +1,6 @@
 #include "cli/witness.h"
 
-#include "util/small_file.h"
+#include "util/process.h"
 #include "util/time.h"
 
 #include <errno.h>
@@ -61,14 +61,6 @@ static bool has_seen(int signals, const struct question *question) {
     return take_sighting(signals, question);
 }
 
-static bool is_stopped(pid_t process) {
-    char status[512];
-    const char *after_name = read_small_file(status, sizeof status, "/proc/%d/stat", process)
-                                 ? strrchr(status, ')')
-                                 : NULL;
-    return after_name && strncmp(after_name, ") T", 3) == 0;
-}
-
 static void serve(int connection, pid_t supervisor, pid_t job) {
     sigset_t all;
     sigfillset(&all);
@@ -78,7 +70,7 @@ static void serve(int connection, pid_t supervisor, pid_t job) {
         poll(sources, 2, question.watch ? WATCH_PERIOD_MS : -1);
         note_signals(signals);
         if (!sources[0].revents) {
-            if (question.watch && !is_stopped(job))
+            if (question.watch && !process_is_stopped(job))
                 kill(supervisor, SIGCONT);
             continue;
         }

@@ -1,12 +1,15 @@
 #include "collect/client.h"
 
 #include "collect/device_records.h"
+#include "collect/gpu_meter.h"
 #include "collect/ring_reader.h"
 #include "collect/setup_records.h"
 #include "collect/thread_records.h"
 #include "collect/versions.h"
+#include "util/text.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -28,7 +31,8 @@ static bool map_memory(struct client *client, int memory) {
     if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(memory, &status) != 0 ||
         (uint64_t)status.st_size < SHARED_HEADER_BYTES)
         return false;
-    client->mapped_bytes = (size_t)status.st_size;
+    client->mapped_bytes = SHARED_HEADER_BYTES;
+    client->device_mapped_bytes = (size_t)getpagesize();
     struct shared_header *shared =
         mmap(NULL, client->mapped_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
     if (shared == MAP_FAILED)
@@ -37,15 +41,51 @@ static bool map_memory(struct client *client, int memory) {
     client->slot_count = shared->slot_count;
     client->thread_ring_bytes = shared->thread_ring_bytes;
     client->device_ring_bytes = shared->device_ring_bytes;
+    uint64_t device_offset = shared_ring_offset(client->thread_ring_bytes, client->slot_count);
+    client->device_ring = MAP_FAILED;
     if (shared->magic == SHARED_MAGIC && shared->version == SHARED_VERSION &&
         client->slot_count <= THREAD_SLOTS_MAX && is_ring_size(client->thread_ring_bytes) &&
         is_ring_size(client->device_ring_bytes) &&
-        shared_ring_offset(client->thread_ring_bytes, client->slot_count) +
-                client->device_ring_bytes <=
-            client->mapped_bytes)
-        return true;
-    munmap(shared, client->mapped_bytes);
-    return false;
+        device_offset + client->device_ring_bytes <= (uint64_t)status.st_size)
+        client->device_ring = mmap(NULL, client->device_mapped_bytes, PROT_READ, MAP_SHARED, memory,
+                                   (off_t)device_offset);
+    if (client->device_ring == MAP_FAILED)
+        munmap(shared, client->mapped_bytes);
+    return client->device_ring != MAP_FAILED;
+}
+
+/* Returns where the mapping now is. */
+static void *extend_mapping(struct client *client, void *start, size_t *bytes, size_t wanted) {
+    void *moved = wanted > *bytes ? mremap(start, *bytes, wanted, MREMAP_MAYMOVE) : start;
+    if (moved != MAP_FAILED) {
+        *bytes = MAX(*bytes, wanted);
+        return moved;
+    }
+    if (!client->lacks_rings)
+        job_note_missed_process(client->job);
+    client->lacks_rings = true;
+    return start;
+}
+
+static void map_used_rings(struct client *client) {
+    uint32_t slots = atomic_load(&client->shared->slots_used);
+    size_t wanted = shared_ring_offset(client->thread_ring_bytes, MIN(slots, client->slot_count));
+    client->shared = extend_mapping(client, client->shared, &client->mapped_bytes, wanted);
+    VEC_EXTEND(&client->slots,
+               (client->mapped_bytes - SHARED_HEADER_BYTES) / client->thread_ring_bytes);
+    if (client->shared->used_cuda)
+        client->device_ring = extend_mapping(
+            client, client->device_ring, &client->device_mapped_bytes, client->device_ring_bytes);
+}
+
+static void add_fact(struct job_record *job, uint32_t process, char *line) {
+    WRITER_ADD(&job->writer, ENTRY_FACTS, facts,
+               (struct facts){process, 0, writer_string(&job->writer, line)});
+    free(line);
+}
+
+void job_note_missed_process(struct job_record *job) {
+    add_fact(job, 0, format_text(FACT_MISSED_PROCESSES "=%u\n", ++job->missed_processes));
 }
 
 struct client *client_attach(struct job_record *job, pid_t pid, int memory) {
@@ -76,6 +116,14 @@ struct client *client_attach(struct job_record *job, pid_t pid, int memory) {
     return client;
 }
 
+void client_note_unseen(struct client *client, enum unseen_reason reason, uint64_t start,
+                        uint64_t end) {
+    if (is_plausible_span(start, end))
+        writer_event(&client->job->writer, &(struct event){.type = EVENT_UNSEEN,
+                                                           .unseen = {(int64_t)start, (int64_t)end,
+                                                                      client->process, reason}});
+}
+
 uint32_t client_thread(struct client *client, uint32_t tid) {
     return thread_numbers_get(&client->job->threads, &client->job->writer, client->process, tid);
 }
@@ -92,12 +140,22 @@ void client_update(struct client *client) {
     if (python_support == process->python_support && used_cuda == process->used_cuda &&
         tracing == process->tracing && lost == process->lost_events)
         return;
+    if (shared->cupti_version && process->tracing == TRACING_NOT_STARTED &&
+        tracing != process->tracing)
+        add_fact(client->job, client->process,
+                 format_text(FACT_CUPTI_VERSION "=%u\n", shared->cupti_version));
+    bool gives_way = tracing == TRACING_GAVE_WAY && tracing != process->tracing;
+    if (gives_way)
+        add_fact(client->job, client->process,
+                 format_text(FACT_ESTIMATED_FROM "=%" PRIu64 "\n", shared->gave_way_at));
     process->python_support = python_support;
     process->used_cuda = used_cuda;
     process->tracing = tracing;
     process->tracing_error = shared->tracing_error;
     process->lost_events = lost;
     writer_define(&client->job->writer, ENTRY_PROCESS, client->process);
+    if (gives_way)
+        gpu_meter_hurry();
 }
 
 void client_record_versions(struct client *client) {
@@ -121,8 +179,7 @@ void client_record_versions(struct client *client) {
 void client_drain(struct client *client) {
     client_update(client);
     uint32_t setup_changes = client->shared->setup.changes;
-    uint32_t slots = atomic_load(&client->shared->slots_used);
-    VEC_EXTEND(&client->slots, MIN(slots, client->slot_count));
+    map_used_rings(client);
     for (uint32_t slot = 0; slot < client->slots.count; slot++)
         thread_records_drain(client, slot);
     if (setup_changes != client->setup_changes)
@@ -138,6 +195,7 @@ int64_t client_watermark(const struct client *client, int64_t now) {
 void client_record_ongoing(struct client *client, bool with_calls) {
     for (uint32_t slot = 0; with_calls && slot < client->slots.count; slot++)
         thread_records_note_pending(client, slot, now_ns());
+    stops_note_ongoing(client);
     device_records_note_unseen(client);
 }
 
@@ -159,12 +217,13 @@ void job_record_exit(struct job_record *job, uint32_t process, int status) {
 
 static void free_client(struct client *client) {
     munmap(client->shared, client->mapped_bytes);
+    munmap(client->device_ring, client->device_mapped_bytes);
     death_watch_stop(&client->death);
     VEC_EACH (slot, &client->slots)
         VEC_FREE(&slot->descriptors);
     VEC_FREE(&client->slots);
     VEC_FREE(&client->counts);
-    client_gpus_free(&client->gpus);
+    client_gpus_leave(client);
     struct map *maps[] = {&client->codes,         &client->modules,     &client->stacks,
                           &client->names,         &client->devices,     &client->streams,
                           &client->sampled_codes, &client->counts_index};
@@ -178,6 +237,7 @@ void client_finish(struct client *client, enum process_end ending) {
     int64_t now = now_ns();
     for (uint32_t slot = 0; slot < client->slots.count; slot++)
         thread_records_finish(client, slot, now);
+    stops_note_ongoing(client);
     device_records_note_unseen(client);
     uint32_t exited = client->shared->exited;
     if (speaks_for_job(client))

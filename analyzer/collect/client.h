@@ -8,6 +8,7 @@
 #include "collect/inquiry.h"
 #include "collect/native_names.h"
 #include "collect/python_code.h"
+#include "collect/stops.h"
 #include "collect/targets.h"
 #include "collect/thread_numbers.h"
 
@@ -20,13 +21,17 @@ struct job_record {
     struct native_names native_names;
     struct targets targets;
     struct thread_numbers threads;
-    struct map devices;    /* by rank and UUID */
+    struct map devices; /* by rank and UUID */
+    VEC(struct client *) gpu_users;
+    VEC(int64_t) departures; /* by device: the first work of the last process that left it */
+    uint32_t missed_processes;
     struct map line_flags; /* by frame */
     struct inquiry inquiry;
 };
 
 struct client_slot {
     uint32_t thread; /* 0 between owners */
+    uint32_t last_thread;
     int64_t name_check_at;
     int64_t name_check_interval;
     VEC(struct descriptor) descriptors;
@@ -48,8 +53,14 @@ struct client {
     pid_t pid;
     struct death_watch death;
     uint32_t process;
+    struct stop_watch stops;
+    /* Rings are mapped only once they are used, since the collector's address space may be limited.
+     */
     struct shared_header *shared;
     size_t mapped_bytes;
+    void *device_ring;
+    size_t device_mapped_bytes;
+    bool lacks_rings;
     uint32_t slot_count;
     uint64_t thread_ring_bytes;
     uint64_t device_ring_bytes;
@@ -62,6 +73,8 @@ struct client {
     struct map devices;
     struct map streams;
     int64_t watermark;
+    int64_t first_work;
+    int64_t last_work;
     uint64_t dropped_seen;
     uint64_t switches_seen;
     int64_t unseen_from; /* 0 while the device is being traced */
@@ -103,10 +116,17 @@ int64_t client_watermark(const struct client *client, int64_t now);
 /* Records what is still going on: long calls, and stretches in which the device is not traced. */
 void client_record_ongoing(struct client *client, bool with_calls);
 
+/* Records nothing unless the times could be true. */
+void client_note_unseen(struct client *client, enum unseen_reason reason, uint64_t start,
+                        uint64_t end);
+
 bool client_is_dead(struct client *client);
 
 /* `status` is as `wait` gives it. */
 void job_record_exit(struct job_record *job, uint32_t process, int status);
+
+/* For one whose events cannot be read, for lack of memory or descriptors. */
+void job_note_missed_process(struct job_record *job);
 
 /* Records the last of the process, and frees the client. */
 void client_finish(struct client *client, enum process_end ending);

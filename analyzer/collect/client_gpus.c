@@ -92,8 +92,9 @@ static void settle(struct client *client, struct used_gpu *used) {
     if (!settled.uuid)
         return;
     map_put(&client->job->devices, device_key(client, settled.uuid), used->device);
-    gpu_meter_watch(used->device, bare_uuid(catalog_text(&writer->catalog, settled.uuid)),
-                    process_is_estimated(client_process(client)));
+    gpu_meter_watch(used->device, bare_uuid(catalog_text(&writer->catalog, settled.uuid)));
+    if (process_is_estimated(client_process(client)))
+        gpu_meter_hurry();
 }
 
 static void settle_all(struct client *client) {
@@ -102,7 +103,20 @@ static void settle_all(struct client *client) {
             settle(client, used);
 }
 
-/* Processes of one rank on one GPU share a device: it is idle only when all of them leave it so. */
+/* Whether a process has left the device, and no other has worked there since that one began. One
+ * that only holds a context, as a sweep's driver may, does not keep a run going. */
+static bool run_is_over(const struct job_record *job, uint32_t device) {
+    int64_t departure = device < job->departures.count ? job->departures.items[device] : 0;
+    VEC_EACH (user, &job->gpu_users)
+        VEC_EACH (used, &(*user)->gpus.used)
+            if (used->device == device &&
+                ((*user)->last_work >= departure || process_ends_estimated(client_process(*user))))
+                return false;
+    return departure != 0;
+}
+
+/* Processes of one rank on one GPU share a device: it is idle only when all of them leave it so.
+ * One that follows them is another run, and gets a device of its own. */
 uint32_t client_gpus_device(struct client *client, uint32_t id) {
     uint32_t device = map_get(&client->devices, id);
     if (device)
@@ -112,6 +126,12 @@ uint32_t client_gpus_device(struct client *client, uint32_t id) {
     uint32_t uuid = add_uuid(writer, identify(&client->gpus, id).uuid);
     device = uuid ? map_get(&client->job->devices, device_key(client, uuid)) : 0;
     bool is_borrowed = device && writer->catalog.devices.items[device].uuid == uuid;
+    if (is_borrowed && run_is_over(client->job, device)) {
+        gpu_meter_forget(device);
+        is_borrowed = false;
+    }
+    if (!client->gpus.used.count)
+        VEC_PUSH(&client->job->gpu_users, client);
     if (!is_borrowed)
         device = WRITER_ADD(writer, ENTRY_DEVICE, devices,
                             (struct device){client_process(client)->rank, id, 0, 0});
@@ -181,7 +201,14 @@ void client_gpus_update(struct client *client) {
         take_visible(client, count);
 }
 
-void client_gpus_free(struct client_gpus *gpus) {
+void client_gpus_leave(struct client *client) {
+    struct client_gpus *gpus = &client->gpus;
+    struct job_record *job = client->job;
+    VEC_KEEP_IF(user, &job->gpu_users, *user != client);
+    VEC_EXTEND(&job->departures, job->writer.catalog.devices.count);
+    VEC_EACH (used, &gpus->used)
+        job->departures.items[used->device] =
+            MAX(client->first_work, client_process(client)->start);
     VEC_FREE(&gpus->described);
     VEC_FREE(&gpus->used);
     VEC_FREE(&gpus->visible);

@@ -43,6 +43,7 @@ void client_gpus_describe(struct client *client, const struct record_device *rec
 /* The recording's device for the work with this id, which is added if it is new. */
 uint32_t client_gpus_device(struct client *client, uint32_t id);
 
-void client_gpus_free(struct client_gpus *gpus);
+/* For a process that has ended. Frees its lists. */
+void client_gpus_leave(struct client *client);
 
 #endif

@@ -4,12 +4,14 @@
 #include "collect/sampler.h"
 #include "collect/settings.h"
 #include "collect/socket.h"
+#include "collect/stops.h"
 #include "collect/usage.h"
 #include "util/text.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Ticks come 200 times a second, unevenly, so that samples do not lock on to the job's own period.
@@ -17,6 +19,9 @@
 #define TICK_MEAN (5 * MILLISECOND)
 /* Processes without CUDA only supply evidence, and there may be dozens. */
 #define HELPER_SAMPLING_DIVISOR 4
+/* Among more processes than this, they are also asked less often whether they live. */
+#define CROWD 64U
+#define CROWD_CHECK_DIVISOR 16
 #define LAUNCHER_POLL_PERIOD (250 * MILLISECOND)
 /* With many threads the polls grow rarer, so as to take no more than this part of a core. */
 #define USAGE_PERIOD_MIN (50 * MILLISECOND)
@@ -41,16 +46,26 @@ struct collector *collector_create(int listener, const char *session, const char
     return collector;
 }
 
-int collector_open_folder(struct collector *collector) {
+static void open_folder(struct collector *collector) {
     struct writer *writer = &collector->job.writer;
     if (writer->fd >= 0 || collector->folder_error)
-        return collector->folder_error;
+        return;
     int fd = folder_create(&collector->folder, writer->header.host);
     if (fd < 0)
-        writer->error = collector->folder_error = errno;
+        writer_halt(writer, collector->folder_error = errno);
     else
         writer_set_file(writer, fd);
-    return collector->folder_error;
+}
+
+/* The job's soft limits were not meant for a process that serves all of its processes. */
+void collector_begin(struct collector *collector) {
+    static const int RESOURCES[] = {RLIMIT_NOFILE, RLIMIT_AS};
+    struct rlimit limit;
+    for (size_t i = 0; i < COUNT_OF(RESOURCES); i++)
+        if (getrlimit(RESOURCES[i], &limit) == 0)
+            setrlimit(RESOURCES[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    if (collector->folder.named)
+        open_folder(collector);
 }
 
 /* `output` is the job's stderr, which may be a pipe that nobody reads. */
@@ -58,12 +73,12 @@ static void announce(struct collector *collector, int output) {
     if (collector->announced)
         return;
     collector->announced = true;
-    collector_open_folder(collector);
+    open_folder(collector);
     struct pollfd writable = {.fd = output, .events = POLLOUT};
     if (output < 0 || poll(&writable, 1, 0) != 1 || writable.revents != POLLOUT)
         return;
     char *path = printable(collector->folder.path);
-    int error = collector->job.writer.error;
+    int error = collector->folder_error;
     if (error)
         dprintf(output, "gpuwhy: not recording: %s: %s\n", path, strerror(error));
     else
@@ -105,8 +120,10 @@ static void end_process(struct collector *collector, pid_t pid, enum process_end
 static void attach(struct collector *collector, pid_t pid, int memory) {
     end_process(collector, pid, PROCESS_REPLACED);
     struct client *client = client_attach(&collector->job, pid, memory);
-    if (!client)
+    if (!client) {
+        job_note_missed_process(&collector->job);
         return;
+    }
     VEC_PUSH(&collector->clients, client);
     if (collector->root_pid)
         return;
@@ -122,8 +139,10 @@ static bool serve(struct collector *collector, struct connection *connection) {
     char request = 0;
     int descriptor = -1;
     enum receipt receipt = socket_receive(connection->fd, &request, &descriptor);
-    if (receipt != RECEIPT_REQUEST)
+    if (receipt == RECEIPT_NOT_YET || receipt == RECEIPT_CLOSED)
         return receipt == RECEIPT_CLOSED || now_ns() > connection->answer_by;
+    if (request == REQUEST_ATTACH && receipt == RECEIPT_WITHOUT_DESCRIPTOR)
+        job_note_missed_process(&collector->job);
     if (request == REQUEST_ATTACH && descriptor >= 0) {
         attach(collector, connection->pid, descriptor);
         return true;
@@ -190,17 +209,20 @@ static void drain_clients(struct collector *collector, bool flush) {
     int64_t watermark = now;
     for (size_t i = collector->clients.count; i--;) {
         struct client *client = collector->clients.items[i];
-        if (client_is_dead(client)) {
+        bool is_due = collector->clients.count <= CROWD || client_process(client)->used_cuda ||
+                      (collector->ticks + client->process) % CROWD_CHECK_DIVISOR == 0;
+        if (is_due && client_is_dead(client)) {
             end_client(collector, i, PROCESS_KILLED);
             continue;
         }
         client_drain(client);
+        stops_poll(client);
         if (now >= client->next_versions_check)
             client_record_versions(client);
         watermark = MIN(watermark, client_watermark(client, now));
     }
     struct writer *writer = &collector->job.writer;
-    disk_cap_enforce(&collector->cap, writer, collector->folder.own_path,
+    disk_cap_enforce(&collector->cap, writer, &collector->folder,
                      collector->watermark ? collector->watermark : watermark);
     /* A reader holds all that follows the last watermark, so one that has leapt is written at once.
      */
@@ -307,7 +329,7 @@ void collector_note_exit(struct collector *collector, pid_t pid, int status) {
 void collector_examine_command(struct collector *collector, const char *command) {
     if (!collector->root_pid && inquiry_examine_command(&collector->job, command)) {
         collector->announced = true;
-        collector_open_folder(collector);
+        open_folder(collector);
     }
 }
 
@@ -319,7 +341,7 @@ bool collector_finish(struct collector *collector) {
     gpu_meter_finish(&collector->job.writer);
     disk_cap_note_pause(&collector->cap, &collector->job.writer);
     writer_finish(&collector->job.writer);
-    disk_cap_finish(&collector->cap, collector->folder.own_path);
+    disk_cap_finish(&collector->cap, &collector->job.writer, collector->folder.own_path);
     /* A launcher's next command gets the same name, and must not queue behind the report. */
     close(collector->listener);
     collector->listener = -1;
@@ -343,6 +365,8 @@ void collector_free(struct collector *collector) {
     map_free(&job->line_flags);
     capacity_free(&collector->capacity);
     map_free(&job->devices);
+    VEC_FREE(&job->gpu_users);
+    VEC_FREE(&job->departures);
     folder_free(&collector->folder);
     free(collector);
 }

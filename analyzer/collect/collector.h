@@ -41,8 +41,8 @@ struct collector {
 /* Takes over the listener. `named_folder` may be NULL. */
 struct collector *collector_create(int listener, const char *session, const char *named_folder);
 
-/* Creates the folder now, rather than when the job loads CUDA. Returns 0 or an errno value. */
-int collector_open_folder(struct collector *collector);
+/* In the collector's own process, once the job has been started. */
+void collector_begin(struct collector *collector);
 
 /* Does one round of work, after waiting a few milliseconds at most, or until `wake_fd` (unless it
  * is -1) is readable. */

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -30,26 +31,40 @@ static bool kernel_keeps_exit_status(void) {
     return uname(&system) == 0 && strverscmp(system.release, "6.15") >= 0;
 }
 
-struct death_watch death_watch_start(pid_t pid) {
-    return (struct death_watch){pid, (int)syscall(SYS_pidfd_open, pid, 0), -1, -1,
-                                kernel_keeps_exit_status()};
+/* Most descriptors are left for taking in processes, however many there are to watch. */
+static int keep_if_plentiful(int fd) {
+    struct rlimit limit;
+    if (fd < 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0 || (rlim_t)fd < limit.rlim_cur / 4)
+        return fd;
+    close(fd);
+    return -1;
 }
 
-/* Returns whether the process is gone, or its main thread is a zombie. */
+struct death_watch death_watch_start(pid_t pid) {
+    return (struct death_watch){pid, keep_if_plentiful((int)syscall(SYS_pidfd_open, pid, 0)), -1,
+                                -1, kernel_keeps_exit_status()};
+}
+
+/* Returns whether the process is gone, or only the zombie of its main thread is left. */
 static bool read_stat(struct death_watch *watch) {
-    enum { FLAGS_FIELD = 7, STATUS_FIELD = 50 }; /* after the name */
+    enum { FLAGS_FIELD = 7, THREADS_FIELD = 18, STATUS_FIELD = 50 }; /* after the name */
     char text[1024];
-    if (watch->stat < 0) {
+    bool is_new = watch->stat < 0;
+    if (is_new) {
         snprintf(text, sizeof text, "/proc/%d/task/%d/stat", watch->pid, watch->pid);
         watch->stat = open(text, O_RDONLY | O_CLOEXEC);
     }
     ssize_t length = watch->stat < 0 ? -1 : pread(watch->stat, text, sizeof text - 1, 0);
+    bool is_gone = length == 0 || (length < 0 && (errno == ENOENT || errno == ESRCH));
+    if (is_new)
+        watch->stat = keep_if_plentiful(watch->stat);
     if (length <= 0)
-        return length == 0 || errno == ENOENT || errno == ESRCH;
+        return is_gone;
     text[length] = '\0';
     const char *field = strrchr(text, ')');
     bool is_zombie = field && strncmp(field, ") Z", 3) == 0;
     for (int i = 1; field && i <= STATUS_FIELD && (field = strchr(field + 1, ' ')); i++) {
+        is_zombie &= i != THREADS_FIELD || strtol(field, NULL, 10) <= 1;
         if (i == FLAGS_FIELD && !(strtoul(field, NULL, 10) & FLAG_EXITING))
             break;
         int status = i == STATUS_FIELD ? (int)strtol(field, NULL, 10) : 0;

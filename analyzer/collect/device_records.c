@@ -18,7 +18,7 @@ static uint32_t find_or_add_stream(struct client *client, const struct record_wo
 /* With no CUPTI, the analysis makes up a stream's work from the calls and NVML's readings. */
 static void prepare_estimate(struct client *client, const struct record_device *record) {
     client_update(client);
-    if (process_is_estimated(client_process(client)))
+    if (process_ends_estimated(client_process(client)) && !client->streams.count)
         find_or_add_stream(client, &(struct record_work){.device = record->id});
 }
 
@@ -26,6 +26,8 @@ static void add_work(struct client *client, const struct record_work *record) {
     if (!is_plausible_span(record->start, record->end) || record->kind < WORK_KERNEL ||
         record->kind > WORK_DOWNLOAD)
         return;
+    client->first_work = client->first_work ? client->first_work : (int64_t)record->start;
+    client->last_work = MAX(client->last_work, (int64_t)record->start);
     struct event event = {
         .type = EVENT_WORK,
         .work = {.start = (int64_t)record->start,
@@ -44,6 +46,16 @@ static void add_work(struct client *client, const struct record_work *record) {
     writer_event(&client->job->writer, &event);
 }
 
+static uint32_t tid_of(const struct client *client, uint32_t id) {
+    for (size_t slot = 0; client->shared->cupti_lacks_tids && slot < client->slots.count; slot++) {
+        const struct thread *thread =
+            &client->job->writer.catalog.threads.items[client->slots.items[slot].last_thread];
+        if ((uint32_t)client->shared->slots[slot].pthread == id && thread->tid)
+            return thread->tid;
+    }
+    return id;
+}
+
 static void add_api_call(struct client *client, const struct record_api *record) {
     if (!is_plausible_span(record->start, record->end) || !call_is_cuda(record->kind))
         return;
@@ -51,7 +63,7 @@ static void add_api_call(struct client *client, const struct record_api *record)
         .type = EVENT_CALL,
         .call = {.start = (int64_t)record->start,
                  .end = (int64_t)record->end,
-                 .thread = client_thread(client, record->tid),
+                 .thread = client_thread(client, tid_of(client, record->tid)),
                  .name = map_get(&client->names, record->name),
                  .correlation = record->correlation,
                  .kind = record->kind,
@@ -68,6 +80,7 @@ static void add_name(struct client *client, uint64_t key, const char *text) {
 
 static void handle_record(void *context, const struct record_header *record, size_t bytes) {
     struct client *client = context;
+    const struct record_freeze *freeze = (const struct record_freeze *)record;
     uint64_t time = ((const struct record_watermark *)record)->time;
     switch (record->type) {
     case RECORD_NAME:
@@ -90,17 +103,22 @@ static void handle_record(void *context, const struct record_header *record, siz
         if (is_plausible_span(time, time))
             client->watermark = MAX(client->watermark, (int64_t)time);
         break;
+    case RECORD_FREEZE:
+        client_note_unseen(client, UNSEEN_STOPPED, freeze->start, freeze->end);
+        break;
     default:
         break;
     }
 }
 
-static void add_unseen(struct client *client, enum unseen_reason reason, uint64_t start,
-                       uint64_t end) {
-    if (is_plausible_span(start, end))
-        writer_event(&client->job->writer, &(struct event){.type = EVENT_UNSEEN,
-                                                           .unseen = {(int64_t)start, (int64_t)end,
-                                                                      client->process, reason}});
+/* Before CUPTI was given up, only windows hide the device. */
+static void add_unseen(struct client *client, uint64_t start, uint64_t end) {
+    uint64_t gave_way_at = client->shared->gave_way_at;
+    if (!gave_way_at || start < gave_way_at)
+        client_note_unseen(client, UNSEEN_BETWEEN_WINDOWS, start,
+                           gave_way_at ? MIN(end, gave_way_at) : end);
+    if (start && gave_way_at)
+        client_note_unseen(client, UNSEEN_OTHER_PROFILER, MAX(start, gave_way_at), end);
 }
 
 /* A collector that was held up may have missed whole windows, and then gives them up. */
@@ -114,8 +132,7 @@ static void follow_windows(struct client *client) {
                                   ? (int64_t)shared->switched_off_at
                                   : MAX(client->switches_checked_at, client_process(client)->start);
     if (missed && switches % 2 == 0) {
-        add_unseen(client, UNSEEN_BETWEEN_WINDOWS, (uint64_t)client->unseen_from,
-                   shared->switched_on_at);
+        add_unseen(client, (uint64_t)client->unseen_from, shared->switched_on_at);
         client->unseen_from = 0;
     }
     client->switches_seen = switches;
@@ -123,19 +140,17 @@ static void follow_windows(struct client *client) {
 }
 
 void device_records_note_unseen(struct client *client) {
-    uint64_t gave_way_at = client->shared->gave_way_at;
-    add_unseen(client, UNSEEN_BETWEEN_WINDOWS, (uint64_t)client->unseen_from,
-               gave_way_at ? gave_way_at : (uint64_t)now_ns());
-    add_unseen(client, UNSEEN_OTHER_PROFILER, gave_way_at, (uint64_t)now_ns());
+    add_unseen(client, (uint64_t)client->unseen_from, (uint64_t)now_ns());
 }
 
 void device_records_drain(struct client *client) {
     struct shared_header *shared = client->shared;
-    const uint8_t *data =
-        (const uint8_t *)shared + shared_ring_offset(client->thread_ring_bytes, client->slot_count);
     int64_t trusted = client->watermark;
     client_gpus_update(client);
-    if (!ring_drain(&shared->device_ring, data, client->device_ring_bytes, handle_record, client))
+    if (client->device_mapped_bytes < client->device_ring_bytes)
+        return;
+    if (!ring_drain(&shared->device_ring, client->device_ring, client->device_ring_bytes,
+                    handle_record, client))
         shared->device_records_dropped++;
     /* What was dropped had finished by now, and was submitted after the last watermark. */
     uint64_t dropped = shared->device_records_dropped;

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,54 +17,29 @@
 #define PARTS 16
 #define FOLD_AT 12
 #define FOLD_TO 9
-#define DRAFT_FILE ".folding"
+#define FOLD_PARTS_MAX 4U
+#define PART_BYTES_MIN 4096
 #define RETRY_AFTER (10 * SECOND)
-#define FIRST_SHARE_CHECK SECOND
-#define SHARE_INTERVAL_MAX (60 * SECOND)
 #define FOLDER_NICENESS 10
-
-/* Under srun or mpirun each rank's `gpuwhy run` is a collector, and their sockets' names agree. */
-static int64_t count_collectors(const char *session) {
-    const char *mark = strchr(session, SESSION_PART_MARK);
-    FILE *sockets = mark ? fopen("/proc/net/unix", "re") : NULL;
-    if (!sockets)
-        return 1;
-    char *name = format_text(" @%.*s", (int)(mark + 1 - session), session);
-    int64_t count = 0;
-    for (char line[512]; fgets(line, sizeof line, sockets);)
-        count += contains(line, name) && contains(line, " 00010000 "); /* listening */
-    free(name);
-    fclose(sockets);
-    return MAX(count, 1);
-}
-
-static void check_share(struct disk_cap *cap, struct writer *writer) {
-    if (now_ns() < cap->next_share_check)
-        return;
-    cap->share_interval = MIN(MAX(2 * cap->share_interval, FIRST_SHARE_CHECK), SHARE_INTERVAL_MAX);
-    cap->next_share_check = now_ns() + cap->share_interval;
-    /* It never grows again, since the recordings of ranks that have ended stay. */
-    int64_t share = cap->host_bytes / count_collectors(writer->header.job);
-    cap->bytes = cap->bytes ? MIN(cap->bytes, share) : share;
-    writer->block_bytes = MIN(writer->block_bytes, (size_t)cap->bytes / PARTS);
-    writer->unwritten_max = MIN(writer->unwritten_max, (size_t)cap->bytes / 4);
-}
+#define QUOTA_GUESS_MIN (1 << 20)
 
 static char *part_path(const char *folder, uint32_t number) {
     return format_text("%s/" PART_FILE, folder, number);
 }
 
+/* A part that is too full to name the next simply goes on. */
 static void start_part(struct disk_cap *cap, struct writer *writer, const char *folder) {
     uint32_t number = cap->first_part + (uint32_t)cap->closed.count + 1;
     char *path = part_path(folder, number);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    writer->error = fd < 0 ? errno : 0;
+    if (fd >= 0 && writer_hand_over(writer, number)) {
+        VEC_PUSH(&cap->closed, writer->file_bytes);
+        writer_set_file(writer, fd);
+    } else if (fd >= 0) {
+        close(fd);
+        unlink(path);
+    }
     free(path);
-    if (fd < 0)
-        return;
-    writer_hand_over(writer, number);
-    VEC_PUSH(&cap->closed, writer->file_bytes);
-    writer_set_file(writer, fd);
 }
 
 static int64_t used_bytes(const struct disk_cap *cap, const struct writer *writer) {
@@ -74,20 +50,20 @@ static int64_t used_bytes(const struct disk_cap *cap, const struct writer *write
 }
 
 /* It must not keep the job's connections, or the pipes that `gpuwhy run` shares with it, open. */
-static void become_folder(const char *folder, uint32_t first_kept, int verdict) {
+static void become_folder(const struct disk_cap *cap, const char *folder, int verdict) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "gpuwhy-fold");
-    (void)!nice(FOLDER_NICENESS);
+    (void)!nice(cap->is_low ? 0 : FOLDER_NICENESS);
     dup2(verdict, STDOUT_FILENO);
     closefrom(STDERR_FILENO);
-    int fd = open(join_path(folder, DRAFT_FILE), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    _exit(fd < 0 || !fold_recording(join_path(folder, EVENTS_FILE), first_kept, fd) ||
+    _exit(!fold_recording(folder, cap->first_part, cap->first_kept) ||
           write(STDOUT_FILENO, "", 1) != 1);
 }
 
+/* A few parts at a time, so that a disk which runs low soon gets some back. */
 static void start_fold(struct disk_cap *cap, const char *folder, int64_t excess) {
     size_t count = 0;
-    while (count < cap->closed.count && excess > 0)
+    while (count < MIN(cap->closed.count, FOLD_PARTS_MAX) && excess > 0)
         excess -= cap->closed.items[count++];
     int ends[2];
     cap->retry_at = now_ns() + RETRY_AFTER;
@@ -96,7 +72,7 @@ static void start_fold(struct disk_cap *cap, const char *folder, int64_t excess)
     cap->first_kept = cap->first_part + (uint32_t)count;
     pid_t child = fork();
     if (child == 0)
-        become_folder(folder, cap->first_kept, ends[1]);
+        become_folder(cap, folder, ends[1]);
     close(ends[1]);
     if (child < 0)
         close(ends[0]);
@@ -104,20 +80,17 @@ static void start_fold(struct disk_cap *cap, const char *folder, int64_t excess)
     cap->verdict = ends[0];
 }
 
-static void adopt_fold(struct disk_cap *cap, const char *folder, const char *draft) {
+static void adopt_fold(struct disk_cap *cap, const char *folder) {
     char *events = join_path(folder, EVENTS_FILE);
     struct stat status;
-    bool is_in_place = stat(draft, &status) == 0 && rename(draft, events) == 0;
+    cap->history_bytes = stat(events, &status) == 0 ? status.st_size : 0;
     free(events);
-    if (!is_in_place)
-        return;
     VEC_DROP_FIRST(&cap->closed, cap->first_kept - cap->first_part);
     for (; cap->first_part < cap->first_kept; cap->first_part++) {
         char *path = part_path(folder, cap->first_part);
         unlink(path);
         free(path);
     }
-    cap->history_bytes = status.st_size;
     cap->retry_at = 0;
 }
 
@@ -134,7 +107,7 @@ static void end_fold(struct disk_cap *cap, const char *folder, bool abandon) {
     cap->folder = 0;
     char *draft = join_path(folder, DRAFT_FILE);
     if (verdict > 0)
-        adopt_fold(cap, folder, draft);
+        adopt_fold(cap, folder);
     unlink(draft);
     free(draft);
 }
@@ -143,18 +116,64 @@ void disk_cap_note_pause(const struct disk_cap *cap, struct writer *writer) {
     if (cap->paused_from)
         writer_event(writer,
                      &(struct event){.type = EVENT_UNSEEN,
-                                     .unseen = {cap->paused_from, now_ns(), 0, UNSEEN_DISK_CAP}});
+                                     .unseen = {cap->paused_from, now_ns(), 0, cap->pause_reason}});
 }
 
-void disk_cap_enforce(struct disk_cap *cap, struct writer *writer, const char *folder,
+/* With no room to say in the recording that its end is missing, a file's name says so. */
+static void note_shortfall(struct disk_cap *cap, const struct writer *writer, const char *folder,
+                           int64_t watermark) {
+    if (!writer->error || !cap->written_until)
+        cap->written_until = watermark;
+    unsigned seconds = writer->error ? (unsigned)((now_ns() - cap->written_until) / SECOND) + 1 : 0;
+    if (seconds == cap->shortfall)
+        return;
+    char *old = format_text("%s/" SHORTFALL_FILE, folder, cap->shortfall);
+    char *new = format_text("%s/" SHORTFALL_FILE, folder, seconds);
+    if (!seconds)
+        unlink(old);
+    else if (rename(old, new) != 0)
+        mknod(new, S_IFREG | 0600, 0);
+    cap->shortfall = seconds;
+    free(old);
+    free(new);
+}
+
+static void choose_size(struct disk_cap *cap, struct writer *writer, const struct folder *folders) {
+    disk_room_poll(&cap->room, writer->fd, folders->path, writer->header.job);
+    int64_t used = used_bytes(cap, writer);
+    /* A quota that cannot be asked about shows only when it runs out. */
+    if (writer->error == EDQUOT && cap->room.free_bytes > used && !cap->shortfall)
+        cap->host_bytes =
+            MIN(cap->host_bytes, MAX(used / 2, QUOTA_GUESS_MIN) * cap->room.host_sharers);
+    int64_t allowed = cap->host_bytes / cap->room.host_sharers;
+    int64_t share = disk_room_share(&cap->room, used);
+    cap->is_low = share < allowed;
+    cap->bytes = MIN(share, allowed);
+}
+
+/* No file may pass `ulimit -f`. */
+static int64_t part_bytes(const struct disk_cap *cap) {
+    static struct rlimit limit;
+    if (!limit.rlim_max)
+        getrlimit(RLIMIT_FSIZE, &limit);
+    return (int64_t)MAX(MIN((rlim_t)cap->bytes / PARTS, limit.rlim_cur / 2), PART_BYTES_MIN);
+}
+
+void disk_cap_enforce(struct disk_cap *cap, struct writer *writer, const struct folder *folders,
                       int64_t watermark) {
-    check_share(cap, writer);
-    if (writer->fd < 0 || writer->error)
+    writer->unwritten_max = MIN(writer->unwritten_max, (size_t)cap->host_bytes / 4);
+    if (writer->fd < 0)
+        return;
+    const char *folder = folders->own_path;
+    choose_size(cap, writer, folders);
+    note_shortfall(cap, writer, folder, watermark);
+    if (writer->is_halted)
         return;
     int64_t part = cap->bytes / PARTS;
+    writer->block_bytes = (size_t)MIN(part_bytes(cap), WRITER_BLOCK_BYTES);
     if (cap->folder)
         end_fold(cap, folder, false);
-    if (writer->file_bytes >= part)
+    if (writer->file_bytes >= part_bytes(cap) && !writer->error)
         start_part(cap, writer, folder);
     /* A fold writes all the definitions a second time. */
     int64_t needed = used_bytes(cap, writer) +
@@ -162,17 +181,22 @@ void disk_cap_enforce(struct disk_cap *cap, struct writer *writer, const char *f
     if (!cap->folder && needed > FOLD_AT * part && cap->closed.count && now_ns() >= cap->retry_at)
         start_fold(cap, folder, needed - FOLD_TO * part);
     /* Events can come faster than they are folded. */
-    bool is_full = needed > (PARTS - 1) * part;
+    bool is_full = needed > (PARTS - 1) * part || writer->error;
     if (!is_full)
         disk_cap_note_pause(cap, writer);
+    else if (!cap->paused_from)
+        cap->pause_reason = cap->is_low || writer->error ? UNSEEN_DISK_FULL : UNSEEN_DISK_CAP;
     cap->paused_from = !is_full ? 0 : cap->paused_from ? cap->paused_from : watermark;
     writer->drops_detail = is_full;
-    if (used_bytes(cap, writer) > cap->bytes - part / 2)
-        writer->error = EFBIG;
+    int64_t allowed = cap->host_bytes / cap->room.host_sharers;
+    if (MAX(cap->history_bytes, writer->definition_bytes) > allowed - allowed / PARTS / 2)
+        writer_halt(writer, EFBIG);
 }
 
-void disk_cap_finish(struct disk_cap *cap, const char *folder) {
+void disk_cap_finish(struct disk_cap *cap, const struct writer *writer, const char *folder) {
     if (cap->folder)
         end_fold(cap, folder, true);
+    if (folder)
+        note_shortfall(cap, writer, folder, now_ns());
     VEC_FREE(&cap->closed);
 }

@@ -1,17 +1,20 @@
-/* Keeps a recording under its size limit. It is written in parts, and a child process folds the
- * oldest into history, so that the rings go on being drained meanwhile. */
+/* Keeps a recording under its size limit and its share of the free space. It is written in parts,
+ * and a child process folds the oldest into history, so that the rings go on being drained
+ * meanwhile. */
 #ifndef GPUWHY_COLLECT_DISK_CAP_H
 #define GPUWHY_COLLECT_DISK_CAP_H
 
+#include "collect/disk_room.h"
+#include "collect/folder.h"
 #include "store/writer.h"
 
 #include <sys/types.h>
 
 struct disk_cap {
     int64_t host_bytes;
-    int64_t bytes; /* this collector's share */
-    int64_t next_share_check;
-    int64_t share_interval;
+    struct disk_room room;
+    int64_t bytes;       /* that this collector may take just now */
+    bool is_low;         /* the free space decides that */
     uint32_t first_part; /* that still has its events */
     VEC(int64_t) closed; /* the sizes of the parts from there up to the one being written */
     int64_t history_bytes;
@@ -21,16 +24,20 @@ struct disk_cap {
     uint32_t first_kept;
     int64_t retry_at;
     int64_t paused_from; /* the watermark when events began to be dropped; 0 if they are not */
+    enum unseen_reason pause_reason;
+    int64_t written_until;
+    unsigned shortfall; /* the number in SHORTFALL_FILE; 0 if there is none */
 };
 
-/* After each drain. `folder` is the collector's own. */
-void disk_cap_enforce(struct disk_cap *cap, struct writer *writer, const char *folder,
+/* After each drain. */
+void disk_cap_enforce(struct disk_cap *cap, struct writer *writer, const struct folder *folders,
                       int64_t watermark);
 
 /* Before each watermark: records the stretch in which events are being dropped, if they are. */
 void disk_cap_note_pause(const struct disk_cap *cap, struct writer *writer);
 
-/* Abandons a fold that is under way. */
-void disk_cap_finish(struct disk_cap *cap, const char *folder);
+/* Once the writer has finished. Abandons a fold that is under way. `folder` is the collector's own.
+ */
+void disk_cap_finish(struct disk_cap *cap, const struct writer *writer, const char *folder);
 
 #endif

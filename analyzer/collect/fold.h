@@ -1,12 +1,13 @@
-/* Turns the oldest parts of a recording into history. */
-#ifndef GPUWHY_COLLECT_FOLD_H
-#define GPUWHY_COLLECT_FOLD_H
+#ifndef GPUWHY_FOLD_H
+#define GPUWHY_FOLD_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Writes to `fd`, and closes, an events file that stands for the present one and for the parts
- * before `first_kept`. */
-bool fold_recording(const char *events_path, uint32_t first_kept, int fd);
+#define DRAFT_FILE ".folding"
+
+/* Replaces the events file in a collector's folder by one with all the definitions, and the history
+ * of the parts from `first_part` to just before `first_kept`. Those can then be deleted. */
+bool fold_recording(const char *folder, uint32_t first_part, uint32_t first_kept);
 
 #endif

@@ -182,15 +182,22 @@ void gpu_meter_expect(const char *uuid) {
     find_or_add_card(uuid);
 }
 
-void gpu_meter_watch(uint32_t device, const char *uuid, bool is_estimated) {
+void gpu_meter_forget(uint32_t device) {
     VEC_KEEP_IF(claim, &meter.claims, claim->device != device);
+}
+
+void gpu_meter_hurry(void) {
+    meter.any_estimated = true;
+}
+
+void gpu_meter_watch(uint32_t device, const char *uuid) {
+    gpu_meter_forget(device);
     struct watched *card = find_or_add_card(uuid);
     if (!card)
         return;
     VEC_PUSH(&meter.claims, (struct claim){device, card});
     card->is_used = true;
     meter.any_used = true;
-    meter.any_estimated |= is_estimated;
 }
 
 static void record_readings(struct writer *writer, uint32_t device, const reading_list *readings) {

@@ -14,8 +14,12 @@ bool gpu_meter_is_started(void);
  * any has come, all such cards are read and their readings held. */
 void gpu_meter_expect(const char *uuid);
 
-/* Records a card's readings for a device. An estimate of its work needs more of them. */
-void gpu_meter_watch(uint32_t device, const char *uuid, bool is_estimated);
+/* Records a card's readings for a device, until that is forgotten. */
+void gpu_meter_watch(uint32_t device, const char *uuid);
+void gpu_meter_forget(uint32_t device);
+
+/* Some work is being estimated, which takes more readings. */
+void gpu_meter_hurry(void);
 
 /* Records the readings since the last call. */
 void gpu_meter_drain(struct writer *writer);

@@ -3,6 +3,7 @@
 #include "collect/setup_records.h"
 #include "model/survey.h"
 #include "probe/inspect.h"
+#include "util/process.h"
 #include "util/text.h"
 
 #define FIRST_LOOK_INTERVAL (250 * MILLISECOND)
@@ -41,10 +42,8 @@ void inquiry_look(struct client *client) {
     } else {
         subject_free(&subject);
     }
-    clockid_t clock;
-    struct timespec used;
-    if (clock_getcpuclockid(client->pid, &clock) == 0 && clock_gettime(clock, &used) == 0)
-        note->cpu_ns = used.tv_sec * SECOND + used.tv_nsec;
+    int64_t used = process_cpu_ns(client->pid);
+    note->cpu_ns = MAX(note->cpu_ns, used);
 }
 
 void inquiry_poll(struct client *client) {
@@ -124,6 +123,7 @@ void inquiry_take_leave(struct client *client) {
     inquiry->is_concluded = false;
     inquiry->offspring.has_courier |=
         is_courier(catalog_text(&client->job->writer.catalog, client_process(client)->title));
+    inquiry->offspring.has_driver |= client->shared->setup.has_unrecorded_child;
     if (!has_started_cuda(client)) {
         inquiry->has_untraced = true;
         inquiry->has_lost_injection |= client->shared->setup.has_lost_injection;

@@ -74,7 +74,7 @@ enum receipt socket_receive(int connection, char *request, int *descriptor) {
     const struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
     if (rights && rights->cmsg_type == SCM_RIGHTS && rights->cmsg_len == CMSG_LEN(sizeof(int)))
         memcpy(descriptor, CMSG_DATA(rights), sizeof *descriptor);
-    return RECEIPT_REQUEST;
+    return message.msg_flags & MSG_CTRUNC ? RECEIPT_WITHOUT_DESCRIPTOR : RECEIPT_REQUEST;
 }
 
 bool socket_ask(const char *name, enum request request, int wait_ms) {

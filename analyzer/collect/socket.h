@@ -13,7 +13,7 @@ int socket_listen(const char *name);
 /* Returns a connection and its process, or -1 when none is waiting. */
 int socket_accept(int listener, pid_t *peer);
 
-enum receipt { RECEIPT_NOT_YET, RECEIPT_REQUEST, RECEIPT_CLOSED };
+enum receipt { RECEIPT_NOT_YET, RECEIPT_REQUEST, RECEIPT_WITHOUT_DESCRIPTOR, RECEIPT_CLOSED };
 
 /* `descriptor` is set to the one sent along, or -1. */
 enum receipt socket_receive(int connection, char *request, int *descriptor);

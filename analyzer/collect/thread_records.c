@@ -48,6 +48,7 @@ static void check_name(const struct reading *reading, uint32_t tid) {
 
 static void start_thread(const struct reading *reading, const struct record_thread *record) {
     reading->slot->thread = client_thread(reading->client, record->tid);
+    reading->slot->last_thread = reading->slot->thread;
     thread_numbers_revive(&reading->client->job->threads, reading->slot->thread);
     reading->slot->name_check_interval = FIRST_NAME_CHECK;
     reading->slot->name_check_at = now_ns() + FIRST_NAME_CHECK;
@@ -89,7 +90,7 @@ static void add_call(const struct reading *reading, const struct record_call *re
     if (record->kind == CALL_SYNC)
         event.call.flags |= source_stack_flags(reading->client, event.call.stack);
     if (record->kind == CALL_COPY && record->object <= WORK_DOWNLOAD &&
-        process_is_estimated(client_process(reading->client)))
+        process_ends_estimated(client_process(reading->client)))
         event.call.work_kind = (uint8_t)record->object;
     if (call_uses_descriptor(record->kind)) {
         struct descriptor descriptor = {0, 0};

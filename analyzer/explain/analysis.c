@@ -9,7 +9,9 @@
 /* The next analysis needs the calls that lead up to its first work, so the books run on a little.
  */
 #define OVERLAP_MAX (10 * SECOND)
-#define BLIND_SPOTS_MAX 16U
+#define BLIND_SPOTS_MAX 1024U
+/* Of a sweep, so many of the latest runs keep what their predictions take. */
+#define RUNS_WITH_SCRIPTS 8U
 #define HELD_EVENTS_MAX (1U << 20)
 
 struct analysis *analysis_create(const struct analysis_observer *observer) {
@@ -61,8 +63,9 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
     const struct device_queue *queue = &analysis->timeline.queues.items[device];
     struct ledger *ledger = ledger_of(analysis, device);
     /* An imported trace has its devices to itself, and is in memory anyway. */
-    size_t sharers =
-        catalog_is_imported(&analysis->catalog) ? 1 : analysis->catalog.devices.count - 1;
+    size_t sharers = catalog_is_imported(&analysis->catalog)
+                         ? 1
+                         : analysis->catalog.devices.count - 1 - analysis->shelved.count;
     /* A fold runs beside the job, and needs no long batches to find steps that it has been told of.
      */
     ledger->steps.batch_divisor =
@@ -94,6 +97,20 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
         return MIN(until, ledger_needs_from(ledger));
     ledger_hold(ledger, until);
     return until;
+}
+
+/* A sweep has a device for each of its runs, and only those still at work need room for batches. */
+static void shelve_if_superseded(struct analysis *analysis, struct ledger *ledger, int64_t until) {
+    int64_t ended = analysis->catalog.processes.items[ledger->process].end;
+    if (ledger->is_shelved || !ended || ended >= until || analysis->is_live ||
+        !catalog_is_superseded(&analysis->catalog, ledger->device))
+        return;
+    ledger->is_shelved = true;
+    steps_shelve(&ledger->steps);
+    VEC_PUSH(&analysis->shelved, ledger->device);
+    if (analysis->shelved.count > RUNS_WITH_SCRIPTS && !analysis->wanted_run)
+        script_forget(
+            &analysis->ledgers.items[*(VEC_LAST(&analysis->shelved) - RUNS_WITH_SCRIPTS)].script);
 }
 
 static void retire_calls(void *context, uint32_t thread, const struct lane *lane, size_t calls) {
@@ -134,7 +151,9 @@ static void advance(struct analysis *analysis, int64_t until, bool last) {
     VEC_EXTEND(&timeline->queues, analysis->ledgers.count);
     for (uint32_t device = 0; device < timeline->queues.count; device++) {
         int64_t needs = book_ready_work(analysis, device, until, must_hold);
-        needed_from = MIN(needed_from, needs);
+        shelve_if_superseded(analysis, &analysis->ledgers.items[device], last ? 0 : until);
+        needed_from =
+            analysis->ledgers.items[device].is_shelved ? needed_from : MIN(needed_from, needs);
     }
     if (last)
         tail_examine(&analysis->tail, &analysis->blame, &analysis->shells, analysis->watermark);
@@ -166,6 +185,8 @@ static void observe_call(struct analysis *analysis, const struct call *call) {
         cells_observe(&analysis->shells, &analysis->traits, call);
     if (call->kind == CALL_LAUNCH) {
         analysis->launches++;
+        if (!call->correlation)
+            analysis->last_hooked_launch = MAX(analysis->last_hooked_launch, call->start);
         habits_observe_launches(&analysis->habits, call->stack, 1);
     }
 }
@@ -179,18 +200,27 @@ static void observe_span(struct analysis *analysis, const struct span *span) {
         analysis->observer.span(analysis->observer.context, span);
 }
 
+/* A stop may be told by both the collector and the process. When there are too many, the shortest
+ * goes. */
 static void observe_unseen(struct analysis *analysis, const struct unseen *unseen) {
+    analysis->has_windows |= unseen->reason == UNSEEN_BETWEEN_WINDOWS;
+    if (unseen->reason == UNSEEN_BETWEEN_WINDOWS)
+        return;
+    struct unseen *shortest = NULL;
     VEC_EACH (known, &analysis->blind_spots) {
-        if (known->process == unseen->process && known->start == unseen->start) {
+        if (known->process == unseen->process && known->reason == unseen->reason &&
+            known->start <= unseen->end && unseen->start <= known->end) {
+            known->start = MIN(known->start, unseen->start);
             known->end = MAX(known->end, unseen->end);
             return;
         }
+        if (!shortest || known->end - known->start < shortest->end - shortest->start)
+            shortest = known;
     }
-    if (analysis->is_live && analysis->blind_spots.count == BLIND_SPOTS_MAX)
-        VEC_DROP_FIRST(&analysis->blind_spots, 1);
-    if (unseen->reason != UNSEEN_BETWEEN_WINDOWS && analysis->blind_spots.count < BLIND_SPOTS_MAX)
+    if (shortest && analysis->blind_spots.count == BLIND_SPOTS_MAX)
+        *shortest = *unseen;
+    else
         VEC_PUSH(&analysis->blind_spots, *unseen);
-    analysis->has_windows |= unseen->reason == UNSEEN_BETWEEN_WINDOWS;
 }
 
 static int64_t settled_time(const struct analysis *analysis) {
@@ -272,7 +302,7 @@ void analysis_close_here(struct analysis *analysis) {
 
 bool analysis_is_closed(const struct analysis *analysis) {
     VEC_EACH (ledger, &analysis->ledgers)
-        if (ledger->started && !ledger->is_closed)
+        if (ledger->started && !ledger->is_closed && !ledger->is_shelved)
             return false;
     return analysis->timeline.settled_until > analysis->timeline.closes_at;
 }
@@ -294,6 +324,13 @@ bool analysis_has_work(const struct analysis *analysis) {
     return false;
 }
 
+bool analysis_has_gaps(const struct analysis *analysis) {
+    VEC_EACH (spot, &analysis->blind_spots)
+        if (spot->reason != UNSEEN_STOPPED)
+            return true;
+    return analysis->has_windows;
+}
+
 void analysis_shares(const struct analysis *analysis, uint32_t device, share_list *shares) {
     if (device >= analysis->ledgers.count)
         return;
@@ -312,6 +349,7 @@ void analysis_free(struct analysis *analysis) {
     fill_books_free(&analysis->fills);
     VEC_FREE(&analysis->blind_spots);
     VEC_FREE(&analysis->whole_runs);
+    VEC_FREE(&analysis->shelved);
     blame_free(&analysis->blame);
     crews_free(&analysis->crews);
     phases_free(&analysis->phases);

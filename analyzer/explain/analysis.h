@@ -28,6 +28,8 @@ struct analysis {
     struct blame blame;
     struct phases phases;
     VEC(struct ledger) ledgers; /* by device */
+    VEC(uint32_t) shelved;      /* devices whose runs are over */
+    uint32_t wanted_run;        /* counted from 1; or 0 */
     struct tail tail;
     shell_list shells;
     struct card_books cards;
@@ -48,6 +50,7 @@ struct analysis {
     uint64_t lost_events;
     uint64_t launches;
     int64_t last_sync_at;
+    int64_t last_hooked_launch;
     VEC(struct digest) whole_runs; /* of each device, once they have been reported */
     struct history closing;        /* the counts when the books were set to close */
 };
@@ -87,6 +90,9 @@ struct history analysis_history(struct analysis *analysis);
 struct history analysis_summary(const struct analysis *analysis, const struct report *report);
 
 bool analysis_has_work(const struct analysis *analysis);
+
+/* Whether the job may have given work that went unseen. */
+bool analysis_has_gaps(const struct analysis *analysis);
 
 /* After that, once: adds the devices and the notes on capture to a report. */
 void analysis_report(struct analysis *analysis, bool input_is_whole, struct report *report);

@@ -2,6 +2,12 @@
 
 #include <sys/wait.h>
 
+#define LOOP_MIN SECOND
+#define BRIEF_WINDOW (100 * MILLISECOND)
+#define BRIEF_DIVISOR 10
+
+#include "explain/verdict.h"
+
 static bool was_traced_throughout(const struct process *process) {
     return process->tracing == TRACING_ON || process->tracing == TRACING_FINISHED;
 }
@@ -81,6 +87,33 @@ static void assess_ending(struct report *report, const struct catalog *catalog,
         report_note(report, (struct note){.kind = NOTE_NO_LAST_FLUSH});
 }
 
+/* Every rank is stopped or gives way at about the same time, so the note is on the first. */
+static void add_blind_spots(struct report *report, const struct analysis *analysis,
+                            enum unseen_reason reason) {
+    const struct catalog *catalog = &analysis->catalog;
+    int64_t origin = catalog_job_start(catalog, 0);
+    struct note note = {.kind = NOTE_BLIND_SPOT, .number = reason};
+    uint32_t noted = 0;
+    VEC_EACH (unseen, &analysis->blind_spots) {
+        if (unseen->reason != reason)
+            continue;
+        struct blind_spot spot = {
+            MAX(unseen->start - origin, 0), MAX(unseen->end - origin, 0),
+            unseen->process ? catalog->processes.items[unseen->process].rank : -1, reason};
+        VEC_PUSH(&report->blind_spots, spot);
+        if (note.error && unseen->process != noted)
+            continue;
+        noted = unseen->process;
+        note.from = note.error++ ? note.from : spot.from;
+        note.to = spot.to;
+        note.length = MIN(note.length + (spot.to - spot.from), END_OF_TIME);
+    }
+    VEC_EACH (known, &report->notes)
+        note.error = known->kind == note.kind && known->number == reason ? 0 : note.error;
+    if (note.error)
+        report_note(report, note);
+}
+
 static void assess_coverage(struct report *report, const struct analysis *analysis) {
     const struct catalog *catalog = &analysis->catalog;
     int64_t origin = catalog_job_start(catalog, 0);
@@ -90,19 +123,8 @@ static void assess_coverage(struct report *report, const struct analysis *analys
         report_note(report, (struct note){.kind = NOTE_BETWEEN_CELLS});
     if (analysis->has_windows)
         report_note(report, (struct note){.kind = NOTE_WINDOWS});
-    VEC_EACH (unseen, &analysis->blind_spots) {
-        struct blind_spot spot = {
-            MAX(unseen->start - origin, 0), MAX(unseen->end - origin, 0),
-            unseen->process ? catalog->processes.items[unseen->process].rank : -1, unseen->reason};
-        VEC_PUSH(&report->blind_spots, spot);
-        /* Every rank gives way at about the same time. */
-        if (report->blind_spots.count == 1 ||
-            VEC_LAST(&report->blind_spots)[-1].reason != spot.reason)
-            report_note(report, (struct note){.kind = NOTE_BLIND_SPOT,
-                                              .number = spot.reason,
-                                              .from = spot.from,
-                                              .to = spot.to});
-    }
+    for (enum unseen_reason reason = 0; reason < UNSEEN_REASONS; reason++)
+        add_blind_spots(report, analysis, reason);
     if (catalog->history.detail_start) {
         if (!report->detail_from)
             report_note(report, (struct note){.kind = NOTE_DETAIL_DROPPED,
@@ -123,7 +145,7 @@ static void assess_coverage(struct report *report, const struct analysis *analys
     }
 }
 
-void capture_assess_windows(struct report *report, struct device_report *device) {
+void capture_assess_windows(struct report *report, const struct device_report *device) {
     double window = (double)report_period(device)->window_ns;
     double idle = (double)report_period(device)->idle_ns;
     double cut = report_cut_ns(device);
@@ -132,8 +154,6 @@ void capture_assess_windows(struct report *report, struct device_report *device)
         return;
     report_note(report,
                 (struct note){.kind = NOTE_CUT_PAUSES, .number = (uint64_t)(100 * share + 0.5)});
-    if (idle < STARVED_SHARE * window && share >= STARVED_SHARE)
-        device->doubt = DOUBT_CUT_PAUSES;
 }
 
 void capture_assess_estimate(struct device_report *device, const struct analysis *analysis,
@@ -152,8 +172,50 @@ void capture_assess_estimate(struct device_report *device, const struct analysis
     double idle = (double)period->idle_ns / (double)MAX(period->window_ns, 1);
     if (idle >= STARVED_SHARE && unhooked / covered > MIN(idle / 2, idle - STARVED_SHARE))
         device->doubt = DOUBT_UNHOOKED_WORK;
-    else if (idle < STARVED_SHARE && idle + guessed / covered >= STARVED_SHARE)
-        device->doubt = DOUBT_GUESSED_WORK;
+    device->guessed_share =
+        guessed / MAX(covered, ledger->has_measured_work ? (double)period->window_ns : 0);
+    verdict_doubt_device(device);
+}
+
+/* Moving a model to the GPU and copying it repeat too, layer by layer, but not for long. */
+enum doubt capture_doubt_training(const struct analysis *analysis, const struct ledger *ledger,
+                                  const struct steady_state *steady) {
+    if (ledger->steps.is_resumed || (steady && steady->anchor.basis >= BASIS_OPTIMIZER))
+        return DOUBT_NONE;
+    const struct process *process = &analysis->catalog.processes.items[ledger->process];
+    int64_t window =
+        steady ? steady->end - steady->start : ledger->booked_until - ledger->window_start;
+    int64_t start_up = ledger->window_start - MAX(process->start, analysis->since);
+    int status = catalog_exit_status(&analysis->catalog, ledger->process);
+    bool has_failed = status > 0 || (status < 0 && process->ending == PROCESS_KILLED);
+    if (has_failed && window < start_up && (!steady || window < LOOP_MIN))
+        return DOUBT_ENDED_EARLY;
+    bool is_tiny =
+        window < WINDOW_MIN || (window < BRIEF_WINDOW && window < start_up / BRIEF_DIVISOR);
+    return is_tiny ? DOUBT_TINY_WINDOW : DOUBT_NONE;
+}
+
+/* Where launches reach the hooks, the last shows when the job was done with the GPU. After CUPTI
+ * was given up, a device that no estimate covers stays out of sight until then. */
+void capture_count_missed(struct device_report *device, const struct analysis *analysis,
+                          const struct ledger *ledger, int64_t from) {
+    const struct catalog *catalog = &analysis->catalog;
+    const struct process *process = &catalog->processes.items[ledger->process];
+    int64_t end = process->end ? process->end : analysis_latest(analysis);
+    int64_t last_launch =
+        analysis->last_hooked_launch ? MIN(analysis->last_hooked_launch, end) : end;
+    int64_t gave_way_at = END_OF_TIME;
+    VEC_EACH (spot, &analysis->blind_spots) {
+        if (spot->reason == UNSEEN_STOPPED || (spot->process && spot->process != ledger->process))
+            continue;
+        bool is_profiler = spot->reason == UNSEEN_OTHER_PROFILER;
+        gave_way_at = is_profiler ? MIN(gave_way_at, spot->start) : gave_way_at;
+        if (!is_profiler || ledger->estimated_from)
+            device->missed_ns += (double)MAX(
+                MIN(spot->end, is_profiler ? last_launch : end) - MAX(spot->start, from), 0);
+    }
+    if (!ledger->estimated_from)
+        device->missed_ns += (double)MAX(last_launch - MAX(gave_way_at, from), 0);
 }
 
 bool capture_assess(struct report *report, const struct analysis *analysis, bool input_is_whole) {
@@ -170,7 +232,12 @@ bool capture_assess(struct report *report, const struct analysis *analysis, bool
         traced_throughout &= !process->used_cuda || was_traced_throughout(process);
         if (process->used_cuda)
             assess_cuda_process(report, process, analysis_has_work(analysis));
+        if (process->tracing && !report->cupti_version)
+            report->cupti_version =
+                (uint32_t)catalog_number(catalog, (uint32_t)id, FACT_CUPTI_VERSION);
     }
+    report->missed_processes +=
+        (uint64_t)MIN(catalog_number(catalog, 0, FACT_MISSED_PROCESSES), INT32_MAX);
     assess_ending(report, catalog, input_is_whole);
     assess_coverage(report, analysis);
     if (titled && !report->title)

@@ -5,6 +5,7 @@
 #include "explain/digest.h"
 #include "explain/loader.h"
 #include "explain/predict.h"
+#include "explain/runs.h"
 #include "explain/summary.h"
 
 /* In a trace with no start-up, a mere repeat must cover this much to stand for the whole. */
@@ -91,10 +92,17 @@ static void add_course(struct analysis *analysis, const struct ledger *ledger,
 }
 
 static void report_device(struct analysis *analysis, struct ledger *ledger,
-                          struct steady_state *found, struct report *report) {
+                          struct steady_state *found, bool is_later_run, struct report *report) {
     struct steady_state *steady =
         found && found->boundaries > 1 && found->end > found->start ? found : NULL;
     const struct catalog *catalog = &analysis->catalog;
+    enum doubt doubt = catalog_is_imported(catalog)
+                           ? DOUBT_NONE
+                           : capture_doubt_training(analysis, ledger, steady);
+    if (doubt)
+        found = steady = NULL;
+    int64_t from = steady ? steady->start : ledger->window_start;
+    int64_t to = steady ? steady->end : ledger->booked_until;
     const struct device *known = &catalog->devices.items[ledger->device];
     struct device_report device = {
         .number = ledger->device,
@@ -105,15 +113,15 @@ static void report_device(struct analysis *analysis, struct ledger *ledger,
         .environment = catalog_text(catalog, catalog->processes.items[ledger->process].environment),
         .versions = catalog_versions(catalog, ledger->process),
         .has_steps = steady != NULL,
-        .is_estimated = ledger->is_estimated,
+        .doubt = doubt,
+        .is_estimated = ledger_is_estimated(ledger, from, to),
         .unseen_ns = ledger->unseen_ns};
     if (!report->title && !catalog_is_imported(catalog))
         report->title = catalog_text(catalog, catalog->processes.items[ledger->process].title);
     const totals nothing = {0};
     if (steady && ledger_is_warm(ledger))
         device.lead = settle_lead(analysis, ledger, steady);
-    int64_t from = steady ? steady->start : ledger->window_start;
-    int64_t to = steady ? steady->end : ledger->booked_until;
+    from = steady ? steady->start : from;
     measure_crowding(analysis, ledger, steady);
     device.crowding = ledger->crowding;
     if (steady) {
@@ -137,10 +145,14 @@ static void report_device(struct analysis *analysis, struct ledger *ledger,
     }
     if (catalog_is_imported(catalog))
         capture_assess_device(report, &device, analysis, ledger);
-    else if (device.is_estimated)
+    else if (device.is_estimated && !doubt)
         capture_assess_estimate(&device, analysis, ledger);
     predict_device(&device, analysis, ledger, from, steady ? to : END_OF_TIME);
     add_course(analysis, ledger, found, &device);
+    if (is_later_run && device.has_steps)
+        device.startup_ns =
+            MAX(device.exchange.from - catalog->processes.items[ledger->process].start, 0);
+    capture_count_missed(&device, analysis, ledger, device.exchange.from);
     capture_assess_windows(report, &device);
     card_report(&device, analysis, ledger, from, to);
     fill_report(&device, analysis, ledger, from, to);
@@ -205,18 +217,24 @@ struct history analysis_history(struct analysis *analysis) {
 void analysis_report(struct analysis *analysis, bool input_is_whole, struct report *report) {
     steady_list steady = conclude_steps(analysis);
     size_t first_device = report->devices.count;
+    uint32_t *run_of = allocate(steady.count * sizeof *run_of);
+    size_t run_count = runs_find(analysis, run_of);
+    struct report *runs = allocate(run_count * sizeof *runs);
     for (size_t i = 0; i < steady.count; i++)
         if (analysis->ledgers.items[i].started)
-            report_device(analysis, &analysis->ledgers.items[i], steady.items[i], report);
+            report_device(analysis, &analysis->ledgers.items[i], steady.items[i], run_of[i] > 0,
+                          &runs[run_of[i]]);
+    runs_choose(analysis, runs, run_count, report);
+    free(runs);
+    free(run_of);
     VEC_FREE(&steady);
 
     size_t hangs = report->hangs.count;
     tail_report(&analysis->tail, &analysis->blame, analysis->watermark, report, first_device);
-    for (size_t i = 0, device = first_device;
-         hangs == report->hangs.count && i < analysis->ledgers.count; i++)
-        if (analysis->ledgers.items[i].started)
-            tail_note_silence(&analysis->tail, &analysis->ledgers.items[i], analysis->watermark,
-                              &report->devices.items[device++], report);
+    for (size_t i = first_device; hangs == report->hangs.count && i < report->devices.count; i++)
+        tail_note_silence(&analysis->tail,
+                          &analysis->ledgers.items[report->devices.items[i].number],
+                          analysis->watermark, &report->devices.items[i], report);
     report->events += analysis->events;
     report->lost_events += analysis->lost_events;
     bool traced_throughout = true;

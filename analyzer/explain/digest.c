@@ -59,16 +59,19 @@ static void measure_open_gap(struct digest *digest, const struct analysis *analy
 
 void digest_build(struct digest *digest, const struct analysis *analysis,
                   const struct ledger *ledger, const struct steady_state *steady) {
-    *digest = (struct digest){.device = ledger->device,
-                              .process = ledger->process,
-                              .thread = ledger->last_thread,
-                              .edge_ns = steady ? steady->edge_ns : 0,
-                              .is_cut = !ledger->is_closed && analysis->timeline.settled_until <
-                                                                  analysis->timeline.closes_at,
-                              .start = ledger->window_start,
-                              .end = ledger->booked_until,
-                              .unseen_ns = ledger->unseen_ns,
-                              .is_estimated = ledger->is_estimated};
+    *digest = (struct digest){
+        .device = ledger->device,
+        .process = ledger->process,
+        .thread = ledger->last_thread,
+        .edge_ns = steady ? steady->edge_ns : 0,
+        .is_cut =
+            !ledger->is_closed && analysis->timeline.settled_until < analysis->timeline.closes_at,
+        .start = ledger->window_start,
+        .end = ledger->booked_until,
+        .unseen_ns = ledger->unseen_ns,
+        .is_estimated =
+            steady ? ledger_is_estimated(ledger, steady->start, steady->end)
+                   : ledger_is_estimated(ledger, ledger->window_start, ledger->booked_until)};
     const totals nothing = {0};
     const totals *all = &ledger->steps.totals;
     measure_stretch(&digest->lead, analysis, ledger->crowding, &nothing,

@@ -42,6 +42,7 @@ static void classify_recent(struct device_report *device, const struct analysis 
 
 static void measure(struct glance *glance, struct analysis *analysis, struct ledger *ledger) {
     struct device_report *device = &glance->device;
+    ledger->steps.sliding.has_moved |= analysis->watched_from != 0;
     struct recent recent = recent_measure(&ledger->steps, GLANCE_LENGTH);
     classify_recent(device, analysis, ledger, &recent);
     VEC_FREE(&recent.totals);
@@ -89,6 +90,7 @@ static void note_wait(struct glance *glance, const struct subject *subject, enum
 static bool has_lost_sight(const struct subject *subject) {
     VEC_EACH (spot, &subject->analysis->blind_spots)
         if ((!spot->process || spot->process == subject->process) &&
+            spot->reason != UNSEEN_STOPPED &&
             spot->end >= subject->analysis->timeline.settled_until)
             return true;
     return false;
@@ -113,7 +115,7 @@ static void judge_silence(struct glance *glance, const struct subject *subject, 
         return;
     }
     note_wait(glance, subject, GLANCE_PAUSED, since);
-    if (!process_is_estimated(&analysis->catalog.processes.items[subject->process]))
+    if (!process_ends_estimated(&analysis->catalog.processes.items[subject->process]))
         glance->device.whole.window_ns = glance->device.whole.idle_ns = settled - since;
 }
 
@@ -178,13 +180,14 @@ void glance_take(struct host_glance *host, struct analysis *analysis) {
     uint32_t titled = catalog->processes.count > 1;
     VEC_EACH (ledger, &analysis->ledgers) {
         uint32_t process = process_on(catalog, ledger);
-        if (!process)
+        if (!process || (catalog->processes.items[process].end &&
+                         catalog_is_superseded(catalog, ledger->device)))
             continue;
         titled = process;
         VEC_EXTEND(&host->devices, host->devices.count + 1);
         struct glance *glance = VEC_LAST(&host->devices);
         identify(glance, catalog, &host->gpus, ledger->device);
-        glance->device.is_estimated = ledger->is_estimated;
+        glance->device.is_estimated = ledger->estimated_from != 0;
         measure(glance, analysis, ledger);
         if (!glance->device.has_steps && glance->device.whole.window_ns < STEPLESS_MIN)
             drop_figures(glance, GLANCE_WORKING);

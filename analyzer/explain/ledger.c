@@ -296,7 +296,12 @@ static void note_activity(struct ledger *ledger, const struct work *work, const 
 
 static void book_work(struct ledger *ledger, const struct work *work, const struct work *next) {
     ledger->process = ledger->blame->timeline->catalog->streams.items[work->stream].process;
-    ledger->is_estimated |= (work->flags & WORK_ESTIMATED) != 0;
+    if (!(work->flags & WORK_ESTIMATED)) {
+        ledger->has_measured_work = true;
+    } else if (!ledger->estimated_from) {
+        ledger->estimated_from = MAX(work->start, 1);
+        ledger->steps.keys_have_changed = ledger->has_measured_work;
+    }
     bool after_sync =
         work->submission.thread && blame_review(ledger->blame, &ledger->other, &work->submission);
     book_activity(ledger, work->start);

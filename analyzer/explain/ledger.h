@@ -39,7 +39,9 @@ struct ledger {
     bool launches_are_recorded;
 
     bool started;
-    bool is_estimated;
+    bool has_measured_work;
+    int64_t estimated_from; /* the start of the first work that was not measured; or 0 */
+    bool is_shelved;
     bool is_blind; /* since an unseen stretch, and until the next kernel */
     bool is_closed;
     int64_t resumed_at; /* work that began earlier is in the history */
@@ -79,6 +81,12 @@ struct ledger {
 /* Whether nothing in the input, nor any range around the device's work, shows a start-up. */
 static inline bool ledger_is_warm(const struct ledger *ledger) {
     return ledger->steps.is_warm && !ledger->marking.saw_startup;
+}
+
+/* Whether over a tenth of a period is. */
+static inline bool ledger_is_estimated(const struct ledger *ledger, int64_t from, int64_t to) {
+    return ledger->estimated_from &&
+           (!ledger->has_measured_work || to - ledger->estimated_from > (to - from) / 10);
 }
 
 static inline int64_t ledger_active_until(const struct ledger *ledger) {

@@ -147,8 +147,7 @@ void placement_assess(struct report *report, const struct analysis *analysis, si
     struct device_report *devices = count ? &report->devices.items[first_device] : NULL;
     VEC_PUSH(&placement->hosts, host_gpus_of(catalog));
     struct host host = {placement, catalog, VEC_LAST(&placement->hosts),
-                        has_its_ranks(devices, count),
-                        analysis->has_windows || analysis->blind_spots.count};
+                        has_its_ranks(devices, count), analysis_has_gaps(analysis)};
     add_processes(&host, devices, count);
     int status = host_gpus_status(catalog);
     for (size_t i = 0; i < count; i++) {

@@ -3,6 +3,7 @@
 #define THINNED_STEPS_MAX 64U
 /* How far back to look for a step that is too long to recur in the time asked for. */
 #define LOOK_BACK (600 * SECOND)
+#define WARM_UP_WINDOW_STEPS 1024U
 #define SCRAP_MAX SECOND
 #define NOWHERE SIZE_MAX
 
@@ -10,6 +11,7 @@ static void drop_before(struct steps *steps, size_t marker) {
     struct sliding *sliding = &steps->sliding;
     size_t charges = marker < steps->markers.count ? steps->markers.items[marker].charges_before
                                                    : steps->charges.count;
+    sliding->has_moved |= marker > 0;
     VEC_DROP_FIRST(&steps->markers, marker);
     VEC_DROP_FIRST(&steps->charges, charges);
     VEC_EACH (kept, &steps->markers)
@@ -145,6 +147,20 @@ static bool find_anchor(const struct steps *steps, const struct run *run, int64_
     return true;
 }
 
+/* The marker of the first step after the warm-up, by the report's rule. */
+static size_t find_steady_start(const struct run *run, struct anchor anchor) {
+    int64_t times[WARM_UP_WINDOW_STEPS];
+    size_t indexes[WARM_UP_WINDOW_STEPS];
+    size_t count = 0;
+    for (size_t i = run->first; !run->first && i < run->count && count < WARM_UP_WINDOW_STEPS;
+         i++) {
+        times[count] = run->markers[i].time;
+        indexes[count] = i;
+        count += run->markers[i].key == anchor.key;
+    }
+    return count ? indexes[period_count_warm_up(times, count, anchor.basis, false)] : 0;
+}
+
 struct recent recent_measure(struct steps *steps, int64_t length) {
     struct recent recent = {0};
     size_t unbroken_from = steps->sliding.unbroken_from;
@@ -161,8 +177,10 @@ struct recent recent_measure(struct steps *steps, int64_t length) {
         steps->sliding.key = anchor.key;
         recent.basis = anchor.basis;
         first = last = previous(&run, count, anchor.key);
-        for (size_t earlier; markers[last].time - markers[first].time < length &&
-                             (earlier = previous(&run, first, anchor.key)) != NOWHERE;
+        size_t steady_from = steps->sliding.has_moved ? 0 : find_steady_start(&run, anchor);
+        for (size_t earlier;
+             markers[last].time - markers[first].time < length && first > steady_from &&
+             (earlier = previous(&run, first, anchor.key)) != NOWHERE;
              recent.steps++)
             first = earlier;
     } else if (first > MAX(run.first, steps->sliding.thinned)) {

@@ -1,6 +1,7 @@
 #include "explain/report.h"
 
 #include "explain/numbering.h"
+#include "explain/verdict.h"
 #include "util/text.h"
 
 void report_note(struct report *report, struct note note) {
@@ -139,41 +140,6 @@ static void add_turns(struct report *report) {
     VEC_PUSH(&report->findings, finding);
 }
 
-/* Without steps, idle time cannot be told from start-up, so it never makes a job starved. */
-static enum verdict judge(const struct report *report) {
-    if (!report->devices.count)
-        return unused_is_certain(report) ? VERDICT_UNUSED : VERDICT_INCONCLUSIVE;
-    bool any_steady = false;
-    bool all_doubtful = true;
-    VEC_EACH (device, &report->devices) {
-        any_steady |= report_can_judge(device);
-        all_doubtful &= device->doubt != DOUBT_NONE;
-    }
-    double window = 0;
-    double idle = 0;
-    double unseen = 0;
-    double unsplit = 0; /* time in collectives that may be waiting for a rank that is not here */
-    VEC_EACH (device, &report->devices) {
-        const struct period_summary *period = report_period(device);
-        if (report_is_steady(device) != any_steady || device->doubt)
-            continue;
-        window += (double)period->window_ns;
-        idle += (double)period->idle_ns + device->exchange.waiting_ns;
-        unseen += (double)report_unseen_ns(device);
-        unsplit += (double)period->exchange_ns - device->exchange.waiting_ns;
-    }
-    if (all_doubtful || (window == 0 && report->imported))
-        return VERDICT_INCONCLUSIVE;
-
-    if (idle < STARVED_SHARE * window)
-        return (report->ranks.missing.count || report->ranks.lack_numbers) &&
-                       unsplit >= STARVED_SHARE * window
-                   ? VERDICT_INCONCLUSIVE
-                   : VERDICT_BUSY;
-    return any_steady && idle - unseen >= STARVED_SHARE * window ? VERDICT_STARVED
-                                                                 : VERDICT_INCONCLUSIVE;
-}
-
 /* Puts the notes on method last, in an order in which they read on from each other. */
 static void order_notes(struct report *report) {
     size_t count = report->notes.count;
@@ -193,18 +159,21 @@ void report_conclude(struct report *report) {
     VEC_SORT(&report->devices, compare_devices);
     if (numbering_infer(report))
         VEC_SORT(&report->devices, compare_devices);
+    VEC_EACH (device, &report->devices)
+        verdict_doubt_device(device);
     ranks_compare(report);
+    verdict_decide(report);
     for (size_t i = 0; i < report->devices.count; i++) {
         report->simulated |= starts_with(report->devices.items[i].name, "Simulated");
         report->estimated |= report->devices.items[i].is_estimated;
-        add_findings(report, i);
+        if (!report->doubt)
+            add_findings(report, i);
     }
     VEC_KEEP_IF(note, &report->notes, note->kind != NOTE_COLLECTIVES || !report->ranks.matched);
-    if (report->ranks.take_turns)
+    if (report->ranks.take_turns && !report->doubt)
         add_turns(report);
     VEC_SORT(&report->findings, compare_findings);
     placement_conclude(report);
-    report->verdict = judge(report);
 }
 
 int32_t report_rank_to_fix(const struct report *report, const struct finding *finding) {
@@ -222,6 +191,10 @@ void report_free(struct report *report) {
     VEC_EACH (hang, &report->hangs)
         VEC_FREE(&hang->threads);
     VEC_FREE(&report->hangs);
+    VEC_EACH (origin, &report->origins)
+        free(origin->name);
+    VEC_FREE(&report->origins);
+    VEC_FREE(&report->runs);
     ranks_free(&report->ranks);
     unused_free(&report->unused);
     placement_free(&report->placement);

@@ -14,6 +14,7 @@
 #include "model/cause.h"
 #include "model/ending.h"
 #include "model/events.h"
+#include "model/passed_over.h"
 
 #define STARVED_SHARE 0.10
 #define FINDING_SHARE 0.03
@@ -162,14 +163,26 @@ struct innocent {
     bool is_launch;
 };
 
-/* Why a device's idle time cannot be judged. */
+/* Why idle time cannot be judged. */
 enum doubt {
     DOUBT_NONE,
+    /* With one of these, a device's figures say nothing. */
+    DOUBT_ENDED_EARLY, /* the job failed before it trained */
+    DOUBT_TINY_WINDOW,
+    DOUBT_SHORT_WINDOW, /* beside the trace that it is in */
     DOUBT_MISSING_WORK,
-    DOUBT_SHORT_WINDOW,
-    DOUBT_CUT_PAUSES,   /* by the edges of windows */
-    DOUBT_GUESSED_WORK, /* these two are of estimates */
-    DOUBT_UNHOOKED_WORK,
+    DOUBT_UNHOOKED_WORK, /* of an estimate */
+    /* With one of these, they are only a bound. */
+    DOUBT_GUESSED_WORK,
+    DOUBT_CUT_PAUSES, /* by the edges of windows */
+    DOUBT_UNSEEN_TIME,
+    DOUBT_LOST_RECORDS,
+    DOUBT_NO_STEPS,
+    /* These are of the whole job. */
+    DOUBT_NO_WORK,
+    DOUBT_MISSED_PROCESSES,
+    DOUBT_MISSING_RANKS,
+    FIRST_DOUBT_ON_BOUNDS = DOUBT_GUESSED_WORK,
 };
 
 /* A gap far longer than a step, that work ended. */
@@ -215,6 +228,8 @@ struct device_report {
     struct replay_summary replay;
     double crowding; /* the part of the training thread's CPU time spent waiting for a core */
     bool is_estimated;
+    double guessed_share; /* of an estimate: taken for busy, with nothing to show it */
+    double missed_ns;  /* in which the job went on, but a fault or a profiler kept it from sight */
     int64_t unseen_ns; /* between its first work and its last, and no part of the window */
     int64_t
         edge_ns; /* a part of that: idle time that was seen, and ran on past the end of a window */
@@ -257,6 +272,21 @@ struct hang {
     VEC(struct stuck_thread) threads; /* the one that drives the GPU first */
 };
 
+/* A file or folder that the report was made from. It owns the name. */
+struct origin {
+    char *name;
+    int64_t recorded; /* by the wall clock; 0 if that is not known */
+};
+
+/* One of several processes, or sets of ranks, that followed each other in a recording. */
+struct run {
+    const char *title;
+    int64_t from; /* since the start of the job */
+    double idle_share;
+    double least_idle_share; /* that there is evidence for; 0 for a minor run */
+    bool is_judged;
+};
+
 /* A stretch that the device times leave out. Times are from the start of the job. */
 struct blind_spot {
     int64_t from;
@@ -289,8 +319,9 @@ static inline bool finding_is_only_lateness(const struct finding *finding) {
 enum verdict { VERDICT_INCONCLUSIVE, VERDICT_STARVED, VERDICT_BUSY, VERDICT_UNUSED };
 
 enum note_kind {
-    NOTE_INPUT_ENDS,    /* `ending` and `text` say how and where */
-    NOTE_INPUT_MISSING, /* a part of the job could not be read */
+    NOTE_INPUT_ENDS,     /* `ending` and `text` say how and where */
+    NOTE_INPUT_MISSING,  /* `text` is a part of the job that could not be read */
+    NOTE_EVENTS_MISSING, /* `text` is the summary that was read instead */
     NOTE_KILLED, /* `error` is the signal, or -1; `number` is whether device records are missing */
     NOTE_FAILED, /* `error` is the exit status */
     NOTE_NO_LAST_FLUSH,
@@ -304,7 +335,8 @@ enum note_kind {
     NOTE_CUT_PAUSES, /* `number` is the idle percentage with them */
     NOTE_SILENCE,    /* of device `rank`, for `from`, with its thread at `site` */
     NOTE_PART_FAILED,
-    NOTE_BLIND_SPOT,     /* `number` is an unseen_reason, with `from` and `to` */
+    NOTE_BLIND_SPOT, /* `number` is an unseen_reason; `error` times, for `length` in all, `from` and
+                        `to` */
     NOTE_DETAIL_DROPPED, /* before `from` */
     NOTE_ORPHANS,
     NOTE_PYTHON, /* `number` is a python_support */
@@ -341,14 +373,23 @@ struct note {
     struct ending ending;
     int64_t from; /* since the start of the job */
     int64_t to;
+    int64_t length;
     int32_t rank;
     struct site site;
 };
 
 struct report {
     const char *title;
+    VEC(struct origin) origins;
+    const struct passed_over *passed_over; /* newest first */
+    size_t passed_over_count;
+    VEC(struct run) runs; /* empty if there was only one */
+    size_t run;           /* the one that the rest is about */
 
     enum verdict verdict;
+    enum doubt doubt; /* why that is inconclusive */
+    uint64_t missed_processes;
+    uint32_t cupti_version; /* 0 if it is not known */
     bool simulated;
     bool imported; /* all of it */
     bool incomplete;
@@ -401,6 +442,10 @@ bool report_has_collectives(const struct device_report *device);
 
 /* Whether that period is free of start-up. */
 bool report_is_steady(const struct device_report *device);
+
+static inline bool report_is_too_brief(const struct device_report *device) {
+    return device->doubt == DOUBT_ENDED_EARLY || device->doubt == DOUBT_TINY_WINDOW;
+}
 
 /* Whether it is also free of doubt, and so can have findings. */
 bool report_can_judge(const struct device_report *device);

@@ -197,3 +197,8 @@ void script_free(struct script *script) {
     VEC_FREE(&script->launches);
     VEC_FREE(&script->positions);
 }
+
+void script_forget(struct script *script) {
+    script_free(script);
+    *script = (struct script){0};
+}

@@ -44,6 +44,9 @@ void script_add(struct script *script, struct blame *blame, const struct work *w
 /* What comes next does not follow on from what came before. */
 void script_break(struct script *script);
 
+/* Gives up the excerpts so far, and with them any prediction. */
+void script_forget(struct script *script);
+
 void script_free(struct script *script);
 
 #endif

@@ -51,6 +51,17 @@ static void add_nominee(struct steps *steps, struct anchor anchor) {
     VEC_PUSH(&steps->nominees, (struct steady_state){.anchor = anchor});
 }
 
+/* The loop that was running goes on under its new key. An optimizer's key does not change. */
+static void carry_loop_over(struct steps *steps, struct anchor anchor) {
+    struct steady_state *latest = NULL;
+    VEC_EACH (nominee, &steps->nominees)
+        if (nominee->boundaries > STEPS_MIN && (!latest || merit(nominee) > merit(latest)))
+            latest = nominee;
+    if (latest && latest->anchor.basis < BASIS_OPTIMIZER && anchor.basis < BASIS_OPTIMIZER)
+        latest->anchor.key = anchor.key;
+    steps->keys_have_changed = false;
+}
+
 static void nominate(struct steps *steps) {
     const struct marker *markers = steps->markers.items;
     size_t count = steps->markers.count;
@@ -68,6 +79,8 @@ static void nominate(struct steps *steps) {
     }
     if (!is_found)
         return;
+    if (steps->keys_have_changed)
+        carry_loop_over(steps, anchor);
     add_nominee(steps, anchor);
     size_t rest = count;
     while (rest && markers[rest - 1].basis != BASIS_OPTIMIZER)
@@ -206,6 +219,12 @@ void steps_break(struct steps *steps) {
         nominee->is_broken = true;
 }
 
+void steps_shelve(struct steps *steps) {
+    close_batch(steps);
+    VEC_FREE(&steps->markers);
+    VEC_FREE(&steps->charges);
+}
+
 void steps_add_edge(struct steps *steps, int64_t ns) {
     VEC_EACH (nominee, &steps->nominees)
         nominee->edge_ns += nominee->boundaries ? ns : 0;
@@ -252,9 +271,7 @@ static struct steady_state *choose(const struct steps *steps) {
 }
 
 struct steady_state *steps_finish(struct steps *steps) {
-    close_batch(steps);
-    VEC_FREE(&steps->markers);
-    VEC_FREE(&steps->charges);
+    steps_shelve(steps);
     struct steady_state *best = choose(steps);
     VEC_EACH (earlier, &steps->nominees) {
         if (!steps->earlier_key || earlier->anchor.key != steps->earlier_key ||

@@ -55,6 +55,7 @@ struct booking {
 /* For a live view: see recent.h. */
 struct sliding {
     bool is_used;
+    bool has_moved;       /* on from the job's first work */
     size_t unbroken_from; /* the first marker since the last break */
     size_t thinned;       /* how many of the first markers stand for whole steps */
     uint64_t key;         /* that last marked the steps */
@@ -62,10 +63,11 @@ struct sliding {
 
 struct steps {
     struct sliding sliding;
-    bool is_warm;         /* the job had got going before its first recorded work */
-    bool is_resumed;      /* its earlier events were dropped */
-    uint64_t earlier_key; /* and this marked its steps; or 0 */
-    size_t batch_divisor; /* for devices that share the memory; 0 stands for 1 */
+    bool is_warm;           /* the job had got going before its first recorded work */
+    bool is_resumed;        /* its earlier events were dropped */
+    uint64_t earlier_key;   /* and this marked its steps; or 0 */
+    bool keys_have_changed; /* the same work is now told by other keys, as once it is estimated */
+    size_t batch_divisor;   /* for devices that share the memory; 0 stands for 1 */
     totals totals;
     VEC(struct marker) markers;
     VEC(struct booking) charges;
@@ -93,6 +95,9 @@ struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum 
 /* Work may have gone unseen here, or a cell has ended, so the step in progress is not to be
  * counted. */
 void steps_break(struct steps *steps);
+
+/* No more work is expected, so the room for it is given back. */
+void steps_shelve(struct steps *steps);
 
 /* Idle time that was seen, but ran on into an unseen stretch, and so is in no step. */
 void steps_add_edge(struct steps *steps, int64_t ns);

@@ -120,7 +120,7 @@ void tail_examine(struct tail *tail, const struct blame *blame, const shell_list
     bool is_blind = false;
     int64_t began = 0;
     VEC_EACH (process, &catalog->processes) {
-        is_blind |= process_is_estimated(process) && !tail->has_hooked_launches;
+        is_blind |= process_ends_estimated(process) && !tail->has_hooked_launches;
         began = MAX(began, process->used_cuda ? process->start : 0);
     }
     VEC_EACH (digest, &catalog->history.digests)

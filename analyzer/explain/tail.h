@@ -38,7 +38,7 @@ static inline bool tail_call_is_progress(const struct call *call) {
 }
 
 /* Progress is work or a launch, or events that were dropped and may have been either. A hung job
- * may go on polling a value on the GPU. */
+ * may go on polling a value on the GPU; a stopped one is not hung. */
 static inline void tail_observe(struct tail *tail, const struct event *event) {
     if (event->type == EVENT_WORK) {
         bool is_poll = event->work.kind == WORK_DOWNLOAD && event->work.size <= SMALL_COPY_BYTES;
@@ -50,7 +50,9 @@ static inline void tail_observe(struct tail *tail, const struct event *event) {
         tail->start = MAX(tail->start, event->call.end);
     } else if (event->type == EVENT_CALL && event->call.kind == CALL_LOST) {
         tail->start = MAX(tail->start, event->call.end);
-    } else if (event->type == EVENT_UNSEEN && event->unseen.reason == UNSEEN_DISK_CAP) {
+    } else if (event->type == EVENT_UNSEEN && (event->unseen.reason == UNSEEN_DISK_CAP ||
+                                               event->unseen.reason == UNSEEN_DISK_FULL ||
+                                               event->unseen.reason == UNSEEN_STOPPED)) {
         tail->start = MAX(tail->start, event->unseen.end);
     } else if (event->type == EVENT_UNSEEN) {
         tail->unseen_until = MAX(tail->unseen_until, event->unseen.end);

@@ -46,9 +46,10 @@ void capture_assess_device(struct report *report, struct device_report *device,
     double one_off = (double)(whole->causes[CAUSE_ALLOCATION] + whole->causes[CAUSE_COMPILE]);
     device->is_warm = ledger_is_warm(ledger) &&
                       (device->has_steps || one_off <= ONE_OFF_SHARE_MAX * (double)whole->idle_ns);
-    device->doubt = lacks_much_work(analysis, device)           ? DOUBT_MISSING_WORK
-                    : window_is_short(device, analysis, ledger) ? DOUBT_SHORT_WINDOW
-                                                                : DOUBT_NONE;
+    device->doubt = lacks_much_work(analysis, device)               ? DOUBT_MISSING_WORK
+                    : report_period(device)->window_ns < WINDOW_MIN ? DOUBT_TINY_WINDOW
+                    : window_is_short(device, analysis, ledger)     ? DOUBT_SHORT_WINDOW
+                                                                    : DOUBT_NONE;
     const struct period_summary *period = report_period(device);
     if ((double)period->queued_ns > QUEUED_SHARE_MIN * (double)period->window_ns)
         note(report, NOTE_QUEUED, 0);

@@ -92,7 +92,7 @@ static bool may_lack_records(const struct report *report, const struct analysis 
                              const struct diagnosis *diagnosis) {
     const struct catalog *catalog = &analysis->catalog;
     bool is_flawed = report->incomplete || analysis->launches || analysis->lost_events ||
-                     analysis->has_windows || analysis->blind_spots.count;
+                     analysis_has_gaps(analysis);
     for (size_t id = 1; id < catalog->processes.count; id++) {
         const struct process *process = &catalog->processes.items[id];
         if (process->tracing == TRACING_NOT_STARTED ||
@@ -205,5 +205,5 @@ bool unused_is_certain(const struct report *report) {
     VEC_EACH (other, &report->notes)
         if (other->kind == NOTE_INPUT_MISSING)
             return false;
-    return report->unused.diagnosis && !report->unused.is_in_doubt;
+    return report->unused.diagnosis && !report->missed_processes && !report->unused.is_in_doubt;
 }

@@ -21,6 +21,8 @@ def install(name: str, command: str, library: str, kernel_source: str) -> None:
         sys.exit(f"gpuwhy: ipykernel is missing; run '{sys.executable} -m pip install ipykernel'")
     manager = KernelSpecManager()
     source = Path(manager.user_kernel_dir, name.lower(), "gpuwhy_kernel.py")
+    if source.parent.exists() and not source.exists():
+        sys.exit(f"gpuwhy: the kernel '{name}' is not gpuwhy's, so it stays; choose another --name")
     others = os.environ.get("LD_PRELOAD", "").replace(":", " ").split()
     preloads = [library, *(path for path in others if Path(path).name != Path(library).name)]
     title = f"Python ({name})"

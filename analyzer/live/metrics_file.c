@@ -2,6 +2,7 @@
 
 #include "render/prometheus.h"
 #include "util/log.h"
+#include "util/output_file.h"
 #include "util/text.h"
 
 #include <errno.h>
@@ -9,19 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool holds_own_metrics(const char *path) {
-    char start[sizeof PROMETHEUS_START] = "";
-    FILE *file = fopen(path, "re");
-    bool is_own = file && fgets(start, sizeof start, file) && !strcmp(start, PROMETHEUS_START);
-    if (file)
-        fclose(file);
-    return is_own;
-}
-
 bool metrics_file_check(const char *path) {
     struct stat status;
     if (lstat(path, &status) != 0 ||
-        (S_ISREG(status.st_mode) && (!status.st_size || holds_own_metrics(path))))
+        (S_ISREG(status.st_mode) && output_occupant(path, PROMETHEUS_START) != OCCUPANT_OTHER))
         return true;
     log_message("%s is not a file of gpuwhy's metrics, so it will not be replaced", path);
     return false;

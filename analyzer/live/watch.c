@@ -16,6 +16,7 @@
 /* A job's other hosts start within this. */
 #define SEARCH_LENGTH (600 * SECOND)
 #define RESTARTS_MAX 3
+#define CLOCK_ERROR_MAX (10 * SECOND)
 
 struct watched {
     struct source source;
@@ -143,7 +144,7 @@ static void search_for_hosts(struct watch *watch) {
     if (now_ns() < watch->next_search)
         return;
     watch->next_search = age < SEARCH_LENGTH ? now_ns() + SEARCH_PERIOD : END_OF_TIME;
-    if (!inputs_discover(&inputs, watch->paths, watch->path_count)) {
+    if (!inputs_discover(&inputs, watch->paths, watch->path_count, JOB_NEWEST)) {
         watch->next_search = END_OF_TIME;
         return;
     }
@@ -158,7 +159,7 @@ static void search_for_hosts(struct watch *watch) {
 bool watch_open(struct watch *watch, char *const *paths, size_t count) {
     *watch = (struct watch){paths, count, {0}, now_ns() + SEARCH_PERIOD};
     struct inputs inputs;
-    if (!inputs_discover(&inputs, paths, count))
+    if (!inputs_discover(&inputs, paths, count, JOB_NEWEST))
         return false;
     const struct source *unfit = NULL;
     VEC_EACH (source, &inputs.sources)
@@ -181,6 +182,19 @@ static int64_t time_since_end(const struct watched *host) {
     return MAX(clock_ns(CLOCK_REALTIME) - header->start_realtime - length, 0);
 }
 
+/* As an earlier try under the same id has. Another host's clock may be off. */
+static bool ended_before_job(const struct watch *watch, const struct watched *host) {
+    int64_t ended = clock_ns(CLOCK_REALTIME) - time_since_end(host);
+    VEC_EACH (other, &watch->hosts) {
+        const struct file_header *header = &(*other)->source.header;
+        if (is_over(host) &&
+            ended + (strcmp(header->host, host->source.header.host) ? CLOCK_ERROR_MAX : 0) <
+                header->start_realtime)
+            return true;
+    }
+    return false;
+}
+
 job_glance watch_refresh(struct watch *watch) {
     search_for_hosts(watch);
     job_glance job = {0};
@@ -188,6 +202,8 @@ job_glance watch_refresh(struct watch *watch) {
         struct watched *host = *entry;
         if (!is_over(host))
             update(host);
+        if (ended_before_job(watch, host))
+            continue;
         VEC_PUSH(&job, (struct host_glance){.state = host->state,
                                             .name = host->source.header.host,
                                             .recording = host->recording,

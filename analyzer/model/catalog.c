@@ -1,6 +1,7 @@
 #include "model/catalog.h"
 
 #include "util/text.h"
+#include "util/time.h"
 
 void catalog_init(struct catalog *catalog) {
     *catalog = (struct catalog){0};
@@ -67,6 +68,28 @@ const char *catalog_fact(const struct catalog *catalog, uint32_t process, uint32
             value = listed_value(catalog_text(catalog, facts->lines), name);
     }
     return value;
+}
+
+bool catalog_is_superseded(const struct catalog *catalog, uint32_t device) {
+    for (size_t later = device + 1; !catalog_is_imported(catalog) && later < catalog->devices.count;
+         later++)
+        if (devices_are_alike(&catalog->devices.items[device], &catalog->devices.items[later]))
+            return true;
+    return false;
+}
+
+const char *catalog_job_title(const struct catalog *catalog) {
+    uint32_t title = 0;
+    for (size_t id = 1; id < catalog->processes.count; id++)
+        if (catalog->processes.items[id].pid == catalog->processes.items[1].pid)
+            title = catalog->processes.items[id].title;
+    return catalog_text(catalog, title);
+}
+
+int64_t catalog_number(const struct catalog *catalog, uint32_t process, const char *name) {
+    const char *value = catalog_fact(catalog, process, 0, name);
+    int64_t number = value ? strtoll(value, NULL, 10) : 0;
+    return number > 0 && number < END_OF_TIME ? number : 0;
 }
 
 int catalog_exit_status(const struct catalog *catalog, uint32_t process) {

@@ -107,6 +107,10 @@ struct facts {
     uint32_t lines;
 };
 
+#define FACT_MISSED_PROCESSES "missed_processes"
+#define FACT_CUPTI_VERSION "cupti_version"
+#define FACT_ESTIMATED_FROM "estimated_from"
+
 struct thread {
     uint32_t process;
     uint32_t tid;
@@ -173,12 +177,30 @@ const char *catalog_versions(const struct catalog *catalog, uint32_t process);
 const char *catalog_fact(const struct catalog *catalog, uint32_t process, uint32_t device,
                          const char *name);
 
+/* Whether a later run has taken the same rank's place on the same GPU. */
+bool catalog_is_superseded(const struct catalog *catalog, uint32_t device);
+
+/* Of the first process, or of what that last became by exec. */
+const char *catalog_job_title(const struct catalog *catalog);
+
+static inline bool devices_are_alike(const struct device *a, const struct device *b) {
+    return a->uuid && a->uuid == b->uuid && a->rank == b->rank;
+}
+
+/* A fact about a process, or with 0 the host, that is a number; 0 if there is none. */
+int64_t catalog_number(const struct catalog *catalog, uint32_t process, const char *name);
+
 /* -1 if it was not recorded. */
 int catalog_exit_status(const struct catalog *catalog, uint32_t process);
 
 /* Whether a process used CUDA with no CUPTI, so that its work is estimated from its calls. */
 static inline bool process_is_estimated(const struct process *process) {
-    return process->tracing >= TRACING_NO_LIBRARY && process->tracing <= TRACING_OTHER_TOOL;
+    return process->tracing >= TRACING_NO_LIBRARY && process->tracing != TRACING_GAVE_WAY;
+}
+
+/* The same, or it has given CUPTI up. */
+static inline bool process_ends_estimated(const struct process *process) {
+    return process->tracing >= TRACING_NO_LIBRARY;
 }
 
 static inline const char *catalog_text(const struct catalog *catalog, uint32_t string) {

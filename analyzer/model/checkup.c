@@ -35,6 +35,7 @@ static struct capture_trial read_trial(const struct survey *survey) {
         .tracing = (enum device_tracing)MAX(NUMBER("trial.tracing"), 0),
         .tracing_error = NUMBER("trial.tracing_error"),
         .cupti = TEXT("trial.cupti"),
+        .cupti_version = (uint32_t)MAX(NUMBER("trial.cupti_version"), 0),
     };
 }
 

@@ -35,6 +35,7 @@ struct capture_trial {
     enum device_tracing tracing;
     long long tracing_error;
     const char *cupti;
+    uint32_t cupti_version; /* 0 if it is not known */
 };
 
 struct checkup {

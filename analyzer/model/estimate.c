@@ -33,11 +33,29 @@ typedef VEC(struct step) step_list;
 
 void estimates_update(struct timeline *timeline) {
     const struct catalog *catalog = timeline->catalog;
-    for (; timeline->streams_seen < catalog->streams.count; timeline->streams_seen++) {
-        uint32_t stream = (uint32_t)timeline->streams_seen;
-        if (process_is_estimated(&catalog->processes.items[catalog->streams.items[stream].process]))
-            VEC_PUSH(&timeline->estimates, (struct estimate){.stream = stream});
+    if (timeline->definitions_seen == catalog->definitions_read + catalog->streams.count)
+        return;
+    timeline->definitions_seen = catalog->definitions_read + catalog->streams.count;
+    VEC_EXTEND(&timeline->estimated_from, catalog->processes.count);
+    for (uint32_t stream = 1; stream < catalog->streams.count; stream++) {
+        uint32_t id = catalog->streams.items[stream].process;
+        const struct process *process = &catalog->processes.items[id];
+        int64_t *from = &timeline->estimated_from.items[id];
+        if (*from || !process_ends_estimated(process))
+            continue;
+        *from =
+            process_is_estimated(process) ? 1 : catalog_number(catalog, id, FACT_ESTIMATED_FROM);
+        if (*from)
+            VEC_PUSH(&timeline->estimates,
+                     (struct estimate){.stream = stream, .done_until = *from});
     }
+}
+
+bool estimates_cover(const struct timeline *timeline, uint32_t process, int64_t time) {
+    int64_t from =
+        process < timeline->estimated_from.count ? timeline->estimated_from.items[process] : 0;
+    return process_is_estimated(&timeline->catalog->processes.items[process]) ||
+           (from && time >= from);
 }
 
 void estimates_add_reading(struct timeline *timeline, const struct utilization *reading) {
@@ -81,18 +99,19 @@ static int compare_steps(const void *left, const void *right) {
 static step_list gather(const struct timeline *timeline, const struct estimate *estimate,
                         int64_t until) {
     const struct catalog *catalog = timeline->catalog;
+    uint32_t process = catalog->streams.items[estimate->stream].process;
     step_list steps = {0};
     for (uint32_t thread = 1; thread < timeline->lanes.count; thread++) {
         const struct lane *lane = &timeline->lanes.items[thread];
-        if (catalog->threads.items[thread].process !=
-            catalog->streams.items[estimate->stream].process)
+        if (catalog->threads.items[thread].process != process)
             continue;
         for (size_t i = lane_first_call(lane, estimate->done_until - 1); i < lane->calls.count;
              i++) {
             const struct call *call = &lane->calls.items[i];
             if (call->kind >= CALL_LAUNCH && call->kind <= CALL_SYNC &&
                 !(call->flags & CALL_FAILED) && call->start >= estimate->done_until &&
-                call->start < until)
+                call->start < until &&
+                !timeline_missed_process(timeline, process, call->start, call->start))
                 VEC_PUSH(&steps, (struct step){.call = call, .work_kind = work_kind_of(call)});
         }
     }
@@ -270,13 +289,17 @@ static void queue_work(struct timeline *timeline, struct estimate *estimate, int
     step_list steps = gather(timeline, estimate, until);
     struct device_queue *queue =
         &timeline->queues.items[timeline->catalog->streams.items[estimate->stream].device];
+    uint32_t process = timeline->catalog->streams.items[estimate->stream].process;
     size_t first = 0;
     for (size_t next = 1; next <= steps.count; next++) {
         const struct call *latest = steps.items[next - 1].call;
         bool is_final = next == steps.count;
         int64_t end = is_final ? MAX(latest->end, last ? 0 : until) : steps.items[next].call->start;
+        /* NVML counts the work that went unseen too. */
+        bool breaks = timeline_missed_process(timeline, process, latest->start, end);
+        end = breaks ? MAX(MIN(latest->end, end), latest->start + 1) : end;
         int64_t length = end - steps.items[first].call->start;
-        bool is_long = length >= (drains(&steps.items[next - 1]) ? CHUNK_MIN : CHUNK_MAX);
+        bool is_long = breaks || length >= (drains(&steps.items[next - 1]) ? CHUNK_MIN : CHUNK_MAX);
         if ((!is_long && !(is_final && last)) || (!is_final && end == latest->start))
             continue;
         queue_chunk(estimate, steps.items + first, next - first, end, queue);
@@ -292,7 +315,6 @@ static void queue_work(struct timeline *timeline, struct estimate *estimate, int
 }
 
 void estimates_queue_work(struct timeline *timeline, int64_t until, bool last) {
-    estimates_update(timeline);
     timeline->estimated_until = END_OF_TIME;
     VEC_EACH (estimate, &timeline->estimates) {
         VEC_EXTEND(&timeline->queues, timeline->catalog->devices.count);

@@ -1,4 +1,4 @@
-/* Device work for a process that had no CUPTI, worked out from its hooked calls.
+/* Device work for a process that had no CUPTI or gave it up, worked out from its hooked calls.
  *
  * The calls bound it. After a sync, the GPU is idle until the next launch. While a sync blocks, it
  * is busy. Between those, kernels are given the one length that makes the whole agree with NVML, or
@@ -24,8 +24,11 @@ struct estimate {
     int64_t metered_busy_ns;
 };
 
-/* Takes up the streams that the catalog has gained. */
+/* Takes up the processes that have come to need an estimate. */
 void estimates_update(struct timeline *timeline);
+
+/* Whether a call made at that time has no device record to be joined to. */
+bool estimates_cover(const struct timeline *timeline, uint32_t process, int64_t time);
 
 void estimates_add_reading(struct timeline *timeline, const struct utilization *reading);
 

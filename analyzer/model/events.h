@@ -118,6 +118,8 @@ enum unseen_reason {
     UNSEEN_BETWEEN_WINDOWS,
     UNSEEN_OTHER_PROFILER,
     UNSEEN_DISK_CAP,
+    UNSEEN_DISK_FULL,
+    UNSEEN_STOPPED,
     UNSEEN_REASONS
 };
 
@@ -222,5 +224,10 @@ struct event {
 };
 
 typedef void (*event_sink)(void *context, const struct event *event);
+
+static inline void ignore_event(void *context, const struct event *event) {
+    (void)context;
+    (void)event;
+}
 
 #endif

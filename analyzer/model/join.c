@@ -19,6 +19,7 @@ struct candidate {
 };
 
 struct join {
+    const struct timeline *timeline;
     const struct catalog *catalog;
     VEC(struct candidate) candidates;
     uint32_t *buckets; /* each an index plus one */
@@ -30,7 +31,7 @@ static void add_candidate(void *context, const struct call *source, size_t index
     /* A capture that fails to end has ended all the same. */
     uint32_t process = join->catalog->threads.items[source->thread].process;
     if (((source->flags & CALL_FAILED) && source->kind != CALL_CAPTURE_END) ||
-        process_is_estimated(&join->catalog->processes.items[process]))
+        estimates_cover(join->timeline, process, source->start))
         return;
     VEC_PUSH(&join->candidates, (struct candidate){.start = source->start,
                                                    .end = source->end,
@@ -133,7 +134,7 @@ static void find_orphans(struct timeline *timeline, struct join *join, int64_t w
 }
 
 void join_work_to_calls(struct timeline *timeline, int64_t merge_until, int64_t watermark) {
-    struct join join = {.catalog = timeline->catalog};
+    struct join join = {.timeline = timeline, .catalog = timeline->catalog};
     VEC_EACH (lane, &timeline->lanes)
         lane_merge(lane, merge_until, add_candidate, &join);
     index_candidates(&join);

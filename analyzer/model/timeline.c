@@ -114,6 +114,7 @@ static bool is_ready(const struct work *work, int64_t until, bool last) {
 void timeline_settle(struct timeline *timeline, int64_t until, bool last) {
     VEC_EXTEND(&timeline->lanes, timeline->catalog->threads.count);
     timeline->settled_until = MAX(timeline->settled_until, until);
+    estimates_update(timeline);
     join_work_to_calls(timeline, last ? END_OF_TIME : until, until);
     estimates_queue_work(timeline, until, last);
     VEC_SORT(&timeline->wakes, compare_wakes);
@@ -257,4 +258,5 @@ void timeline_drop_events(struct timeline *timeline) {
 void timeline_free(struct timeline *timeline) {
     timeline_drop_events(timeline);
     VEC_FREE(&timeline->estimates);
+    VEC_FREE(&timeline->estimated_from);
 }

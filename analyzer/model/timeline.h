@@ -35,7 +35,8 @@ struct timeline {
     VEC(struct hole) holes;
     VEC(struct unseen) unseen;
     VEC(struct estimate) estimates;
-    size_t streams_seen;
+    VEC(int64_t) estimated_from; /* by process; 0 where there is no estimate */
+    uint64_t definitions_seen;
     int64_t estimated_until;    /* calls from here on may still become work */
     VEC(int32_t) open_captures; /* by process: graph captures, whose launches do not run */
     size_t held;                /* events in memory */

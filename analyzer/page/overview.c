@@ -4,6 +4,7 @@
 #include "page/parts.h"
 #include "render/hang.h"
 #include "render/language.h"
+#include "render/origins.h"
 #include "render/remarks.h"
 
 #define HANGS_MAX 8U
@@ -69,6 +70,8 @@ void page_write_overview(json_writer json, const struct report *report, const st
     json_bool(json, "incomplete", report->incomplete);
     page_write_text(json, "title", overview_title(report, device));
     page_write_text(json, "period", device ? overview_period(device) : NULL);
+    page_write_sentences(json, "origins", origins_read(report));
+    page_write_sentences(json, "passedOver", origins_passed_over(report));
     page_write_sentences(json, "headlines", overview_verdict(report, device));
     page_write_sentences(json, "caveats",
                          device ? overview_caveats(report, device) : (sentences){0});

@@ -21,6 +21,8 @@ static bool read_exactly(struct block_reader *reader, void *to, size_t bytes) {
 
 /* Each part begins with the recording's header. */
 static enum ending_kind enter_part(struct block_reader *reader, uint32_t number) {
+    reader->ending.part = number;
+    reader->ending.part_offset = sizeof(struct file_header);
     VEC_EACH (part, reader->parts) {
         if (part->number != number || (reader->part && number <= reader->part->number))
             continue;
@@ -32,7 +34,9 @@ static enum ending_kind enter_part(struct block_reader *reader, uint32_t number)
             return ENDING_CUT;
         return header.checksum == reader->header->checksum ? ENDING_WHOLE : ENDING_DAMAGED;
     }
-    return ENDING_CUT;
+    return !reader->part                    ? ENDING_CUT
+           : number <= reader->part->number ? ENDING_DAMAGED
+                                            : ENDING_PART_MISSING;
 }
 
 enum ending_kind blocks_load(struct block_reader *reader) {
@@ -83,7 +87,8 @@ bool blocks_skip_events(struct block_reader *reader) {
 bool blocks_start(struct block_reader *reader, const struct file_header *header,
                   const part_list *parts) {
     *reader = (struct block_reader){.header = header, .parts = parts};
-    reader->ending = (struct ending){enter_part(reader, 0), sizeof *header};
+    reader->ending.offset = sizeof *header;
+    reader->ending.kind = enter_part(reader, 0);
     return reader->ending.kind == ENDING_WHOLE;
 }
 
@@ -97,6 +102,7 @@ static bool pass_on(struct block_reader *reader, struct catalog *catalog, event_
         return false;
     }
     reader->ending.offset = reader->earlier + reader->offset;
+    reader->ending.part_offset = reader->offset;
     if (outcome == BLOCK_CONTINUED)
         reader->ending.kind = enter_part(reader, next_part);
     return outcome != BLOCK_WAS_LAST && reader->ending.kind == ENDING_WHOLE;

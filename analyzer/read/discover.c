@@ -1,5 +1,6 @@
 #include "read/discover.h"
 
+#include "read/recording.h"
 #include "read/trace_folder.h"
 #include "util/log.h"
 #include "util/text.h"
@@ -20,9 +21,20 @@ struct found {
     char *problem; /* NULL if `source` is open */
     struct source source;
     int64_t time;
+    bool is_passed_over;
 };
 
 typedef VEC(struct found) found_list;
+
+static int64_t modified_at(const struct stat *status) {
+    return status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec;
+}
+
+/* HOST-PID. Listing any other folder could mean listing a data set. */
+static bool is_named_for_collector(const char *folder) {
+    const char *dash = strrchr(base_name(folder), '-');
+    return dash && dash[1] && !dash[1 + strspn(dash + 1, "0123456789")];
+}
 
 static void add_file(found_list *list, char *path) {
     struct found found = {.path = path};
@@ -31,28 +43,54 @@ static void add_file(found_list *list, char *path) {
     if (!found.problem)
         found.time = found.source.header.start_realtime;
     else if (stat(path, &status) == 0)
-        found.time = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec;
+        found.time = modified_at(&status);
     VEC_PUSH(list, found);
 }
 
-/* Returns 0 or an errno value. */
+/* Returns whether the folder is a collector's. With its events lost, its summary still serves. */
+static bool add_collectors_file(found_list *list, const char *folder) {
+    char *events = join_path(folder, EVENTS_FILE);
+    char *summary = join_path(folder, SUMMARY_FILE);
+    bool has_events = access(events, F_OK) == 0;
+    bool has_summary = !has_events && access(summary, F_OK) == 0;
+    if (has_events || has_summary)
+        add_file(list, has_events ? events : summary);
+    if (!has_events)
+        free(events);
+    if (!has_summary)
+        free(summary);
+    return has_events || has_summary;
+}
+
+/* Files that were taken out of their folders count only at the top. Returns 0 or an errno value. */
 static int search(found_list *list, const char *folder, int depth) {
-    static const char *const FILES[] = {EVENTS_FILE, SUMMARY_FILE};
-    for (size_t i = 0; i < COUNT_OF(FILES); i++) {
-        char *file = join_path(folder, FILES[i]);
-        if (access(file, F_OK) == 0) {
-            add_file(list, file);
-            return 0;
-        }
-        free(file);
+    if (add_collectors_file(list, folder))
+        return 0;
+    char *events = join_path(folder, EVENTS_FILE);
+    struct stat status;
+    if ((depth == SEARCH_DEPTH || is_named_for_collector(folder)) && parts_lie_beside(events) &&
+        stat(folder, &status) == 0) {
+        VEC_PUSH(list, (struct found){
+                           .path = events,
+                           .problem = format_text(
+                               "it is missing, and the parts beside it cannot be read without it"),
+                           .time = modified_at(&status)});
+        return 0;
     }
+    free(events);
     DIR *listing = depth ? opendir(folder) : NULL;
     if (!listing)
         return depth ? errno : 0;
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        if (entry->d_name[0] == '.' || entry->d_type == DT_REG)
+        bool is_loose =
+            depth == SEARCH_DEPTH && entry->d_type != DT_DIR && ends_with(entry->d_name, ".gpuwhy");
+        if (entry->d_name[0] == '.' || (entry->d_type == DT_REG && !is_loose))
             continue;
         char *child = join_path(folder, entry->d_name);
+        if (is_loose) {
+            add_file(list, child);
+            continue;
+        }
         search(list, child, depth - 1);
         free(child);
     }
@@ -92,37 +130,66 @@ static int compare_paths(const void *left, const void *right) {
     return strcmp(((const struct found *)left)->path, ((const struct found *)right)->path);
 }
 
-/* An unreadable newest recording is an error: falling back to an older one would mislead. */
-static bool take_newest_job(struct inputs *inputs, found_list *list, bool mention_others) {
-    VEC_SORT(list, compare_paths);
-    const struct found *newest = &list->items[0];
+/* An unreadable newest recording is an error: falling back to an older one would mislead. So this
+ * is NULL unless some file of the `newest` can be read. */
+static const struct found *find_newest_job(const found_list *list, const struct found **newest) {
+    *newest = NULL;
     VEC_EACH (found, list)
-        if (found->time > newest->time)
-            newest = found;
+        if (!found->is_passed_over && (!*newest || found->time > (*newest)->time))
+            *newest = found;
     const struct found *readable = NULL;
     VEC_EACH (found, list)
-        if (!found->problem && in_same_recording(found, newest) &&
+        if (!found->is_passed_over && !found->problem && in_same_recording(found, *newest) &&
             (!readable || found->time > readable->time))
             readable = found;
-    size_t others = 0;
+    return readable;
+}
+
+static bool job_has_gpu_work(const found_list *list, const struct found *member) {
+    VEC_EACH (found, list)
+        if (!found->problem && in_same_job(found, member) &&
+            (found->source.format != FORMAT_RECORDING ||
+             recording_has_gpu_work(&found->source, NULL)))
+            return true;
+    return false;
+}
+
+/* A later program that merely inherited the preload must not hide the training run. */
+static void pass_over_jobs_without_gpu(found_list *list) {
+    const struct found *newest = NULL;
+    const struct found *job = find_newest_job(list, &newest);
+    for (; job && list->count > 1 && !job_has_gpu_work(list, job);
+         job = find_newest_job(list, &newest))
+        VEC_EACH (found, list)
+            found->is_passed_over |= !found->problem && in_same_job(found, job);
+    VEC_EACH (found, list)
+        found->is_passed_over &= job != NULL;
+}
+
+static bool take_newest_job(struct inputs *inputs, found_list *list, enum wanted_job wanted) {
+    VEC_SORT(list, compare_paths);
+    if (wanted == JOB_WITH_GPU_WORK)
+        pass_over_jobs_without_gpu(list);
+    const struct found *newest = NULL;
+    const struct found *readable = find_newest_job(list, &newest);
     VEC_EACH (found, list) {
+        char *title = NULL;
         if (found->problem && in_same_recording(found, newest)) {
             log_message("%s: %s", found->path, found->problem);
-            inputs->some_unreadable = true;
-        } else if (readable && !found->problem && in_same_job(found, readable)) {
+            VEC_PUSH(&inputs->unreadable, format_text("%s", found->path));
+        } else if (!readable || found->problem) {
+            continue;
+        } else if (in_same_job(found, readable)) {
             inputs_add(inputs, &found->source);
+        } else if (found->is_passed_over) {
+            recording_has_gpu_work(&found->source, &title);
+            inputs_pass_over(inputs, &found->source, PASSED_WITHOUT_GPU, title);
+        } else if (began_together(found, readable)) {
+            VEC_PUSH(&inputs->neighbours, found->source);
+            found->source.path = NULL;
         } else {
-            others++;
-            if (readable && !found->problem && began_together(found, readable)) {
-                VEC_PUSH(&inputs->neighbours, found->source);
-                found->source.path = NULL;
-            }
+            inputs_pass_over(inputs, &found->source, PASSED_OTHER_JOB, NULL);
         }
-    }
-    if (readable && others && mention_others) {
-        inputs->passed_over += others;
-        free(inputs->newest);
-        inputs->newest = format_text("%s", readable->path);
     }
     return readable != NULL;
 }
@@ -136,7 +203,8 @@ static void free_found(found_list *list) {
     VEC_FREE(list);
 }
 
-static bool discover_path(struct inputs *inputs, const char *path, bool was_named) {
+static bool discover_path(struct inputs *inputs, const char *path, bool was_named,
+                          enum wanted_job wanted) {
     found_list list = {0};
     struct stat status;
     int error = stat(path, &status) == 0 ? 0 : errno;
@@ -150,17 +218,18 @@ static bool discover_path(struct inputs *inputs, const char *path, bool was_name
         log_message(
             "no recording in the current folder; name a recording or a trace, or make one with "
             "'gpuwhy run -- COMMAND'");
-    bool taken = list.count ? take_newest_job(inputs, &list, was_named)
+    bool taken = list.count ? take_newest_job(inputs, &list, wanted)
                             : !error && was_named && trace_folder_add(inputs, path);
     free_found(&list);
     return taken;
 }
 
-bool inputs_discover(struct inputs *inputs, char *const *paths, size_t count) {
+bool inputs_discover(struct inputs *inputs, char *const *paths, size_t count,
+                     enum wanted_job wanted) {
     *inputs = (struct inputs){0};
-    bool found = count || discover_path(inputs, ".", false);
+    bool found = count || discover_path(inputs, ".", false, wanted);
     for (size_t i = 0; found && i < count; i++)
-        found = discover_path(inputs, paths[i], true);
+        found = discover_path(inputs, paths[i], true, wanted);
     if (!found)
         inputs_free(inputs);
     return found;

@@ -10,11 +10,6 @@
 #define RECENT_BYTES (8 << 20)
 #define BACKLOG_BYTES_MAX (64 << 20)
 
-static void ignore_event(void *context, const struct event *event) {
-    (void)context;
-    (void)event;
-}
-
 static void enter(struct follower *follower, uint32_t number, int fd) {
     if (follower->part.fd >= 0)
         close(follower->part.fd);
@@ -90,9 +85,7 @@ bool follower_start(struct follower *follower, const struct source *source,
 }
 
 static int open_next_part(const struct follower *follower) {
-    const char *events = follower->source->path;
-    char *path = format_text("%.*s" PART_FILE, (int)(base_name(events) - events), events,
-                             follower->next_part);
+    char *path = parts_path(follower->source->path, follower->next_part);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     free(path);
     return fd;

@@ -11,7 +11,7 @@
 
 static const char *const TRACE_ENDINGS[] = {".json", ".json.gz", ".sqlite", ".sqlite.gz", NULL};
 
-bool is_same_file(const char *first, const char *second) {
+static bool is_same_file(const char *first, const char *second) {
     struct stat a;
     struct stat b;
     return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
@@ -34,13 +34,19 @@ void inputs_add(struct inputs *inputs, struct source *source) {
     source->path = NULL;
 }
 
+void inputs_pass_over(struct inputs *inputs, const struct source *source, enum passing reason,
+                      char *title) {
+    VEC_PUSH(&inputs->passed_over,
+             (struct passed_over){source_name(source), source_recorded(source), reason, title});
+}
+
 void inputs_leave_out(struct inputs *inputs, const char *path, struct outcome outcome) {
     /* An empty or cut file with a trace's name is a rank that failed to write. */
     bool is_broken =
         outcome.ending.kind != ENDING_WHOLE && matches_any(path, ends_with, TRACE_ENDINGS);
     if (!outcome.is_foreign || is_broken) {
         log_message("%s: %s", path, outcome.problem);
-        inputs->some_unreadable = true;
+        VEC_PUSH(&inputs->unreadable, format_text("%s", path));
     }
     free(outcome.problem);
 }
@@ -98,6 +104,12 @@ void inputs_free(struct inputs *inputs) {
     VEC_EACH (source, &inputs->neighbours)
         source_free(source);
     VEC_FREE(&inputs->neighbours);
-    free(inputs->newest);
-    inputs->newest = NULL;
+    VEC_EACH (other, &inputs->passed_over) {
+        free(other->name);
+        free(other->title);
+    }
+    VEC_FREE(&inputs->passed_over);
+    VEC_EACH (path, &inputs->unreadable)
+        free(*path);
+    VEC_FREE(&inputs->unreadable);
 }

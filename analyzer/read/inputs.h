@@ -2,6 +2,7 @@
 #ifndef GPUWHY_READ_INPUTS_H
 #define GPUWHY_READ_INPUTS_H
 
+#include "model/passed_over.h"
 #include "read/source.h"
 
 struct inputs {
@@ -9,13 +10,16 @@ struct inputs {
     /* Recordings from the same folders and about the same time, with other job ids. Not every
      * launcher gives its hosts a common one. */
     VEC(struct source) neighbours;
-    size_t passed_over;   /* recordings of other jobs, in a folder that was named */
-    char *newest;         /* and the one that was taken there */
-    bool some_unreadable; /* a part of the job was left out, with a message */
+    passed_over_list passed_over;
+    VEC(char *) unreadable; /* parts of the job that were left out, each with a message */
 };
 
 /* Takes over the source's path, unless it has that file already. */
 void inputs_add(struct inputs *inputs, struct source *source);
+
+/* Notes that a source is of another job. `title` may be NULL, and is taken over. */
+void inputs_pass_over(struct inputs *inputs, const struct source *source, enum passing reason,
+                      char *title);
 
 /* For a file that was found in a folder and cannot be used: says so, unless it is plainly not meant
  * to be a trace. Takes over the outcome's text. */
@@ -26,8 +30,6 @@ enum rank_source { RANKS_GIVEN, RANKS_FROM_ORDER, RANKS_REPEATED };
 /* Once several traces have been read, gives a rank to each that has none. Returns the least certain
  * way in which any got one. */
 enum rank_source inputs_settle_ranks(struct inputs *inputs);
-
-bool is_same_file(const char *first, const char *second);
 
 void inputs_free(struct inputs *inputs);
 

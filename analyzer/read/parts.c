@@ -2,6 +2,7 @@
 
 #include "store/file_format.h"
 #include "util/text.h"
+#include "util/time.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -12,16 +13,57 @@
 #define ATTEMPTS 10
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK)
 
-/* 0 for any other name. */
-static uint32_t number_in(const char *name) {
+/* The number in a name of that form, or 0. */
+static uint32_t number_in(const char *name, const char *form) {
     uint32_t number = (uint32_t)strtoul(name + strcspn(name, "0123456789"), NULL, 10);
     char expected[32];
-    snprintf(expected, sizeof expected, PART_FILE, number);
+    snprintf(expected, sizeof expected, form, number);
     return strcmp(name, expected) == 0 ? number : 0;
 }
 
 bool parts_is_name(const char *name) {
-    return number_in(name) != 0;
+    return number_in(name, PART_FILE) != 0;
+}
+
+static DIR *open_folder(const char *events_path) {
+    char *folder = format_text("%.*s.", (int)(base_name(events_path) - events_path), events_path);
+    DIR *listing = opendir(folder);
+    free(folder);
+    return listing;
+}
+
+/* The highest number among the files beside it whose names have that form. */
+static uint32_t highest_number(const char *events_path, const char *form) {
+    DIR *listing = open_folder(events_path);
+    if (!listing)
+        return 0;
+    uint32_t highest = 0;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        highest = MAX(highest, number_in(entry->d_name, form));
+    closedir(listing);
+    return highest;
+}
+
+bool parts_lie_beside(const char *events_path) {
+    return highest_number(events_path, PART_FILE) != 0;
+}
+
+int64_t parts_shortfall(const char *events_path) {
+    return highest_number(events_path, SHORTFALL_FILE) * SECOND;
+}
+
+char *parts_path(const char *events_path, uint32_t number) {
+    if (!number)
+        return format_text("%s", events_path);
+    return format_text("%.*s" PART_FILE, (int)(base_name(events_path) - events_path), events_path,
+                       number);
+}
+
+bool parts_has(const char *events_path, uint32_t number) {
+    char *path = parts_path(events_path, number);
+    bool exists = access(path, R_OK) == 0;
+    free(path);
+    return exists;
 }
 
 static int compare_parts(const void *left, const void *right) {
@@ -29,13 +71,11 @@ static int compare_parts(const void *left, const void *right) {
 }
 
 static void open_later_parts(part_list *parts, const char *events_path) {
-    char *folder = format_text("%.*s.", (int)(base_name(events_path) - events_path), events_path);
-    DIR *listing = opendir(folder);
-    free(folder);
+    DIR *listing = open_folder(events_path);
     if (!listing)
         return;
     for (const struct dirent *entry; (entry = readdir(listing));) {
-        uint32_t number = number_in(entry->d_name);
+        uint32_t number = number_in(entry->d_name, PART_FILE);
         int fd = number ? openat(dirfd(listing), entry->d_name, OPEN_FLAGS) : -1;
         if (fd >= 0)
             VEC_PUSH(parts, (struct part){number, fd, 0});

@@ -22,4 +22,14 @@ void parts_close(part_list *parts);
 
 bool parts_is_name(const char *name);
 
+/* A new text. Part 0 is the events file. */
+char *parts_path(const char *events_path, uint32_t number);
+bool parts_has(const char *events_path, uint32_t number);
+
+/* Whether there are any parts, though the events file itself may be missing. */
+bool parts_lie_beside(const char *events_path);
+
+/* How much of the job's end its collector could not write. */
+int64_t parts_shortfall(const char *events_path);
+
 #endif

@@ -51,12 +51,32 @@ static struct ending read_parts(const struct source *source, const part_list *pa
     return ending;
 }
 
+/* A missing part is taken to be as long as the one before it. */
+static int64_t count_unread(const part_list *parts, struct ending ending) {
+    int64_t bytes = 0;
+    int64_t previous = 0;
+    VEC_EACH (part, parts) {
+        bytes += part->number < ending.part
+                     ? 0
+                     : part->length - (part->number == ending.part ? ending.part_offset : 0);
+        previous = part->number < ending.part ? part->length : previous;
+    }
+    return MAX(bytes, 0) + (ending.kind == ENDING_PART_MISSING ? previous : 0);
+}
+
 static struct ending read_source(struct source *source, struct catalog *catalog, event_sink sink,
                                  void *context, struct progress *progress,
                                  const struct block_watcher *watcher) {
     part_list parts = source->parts.count ? source->parts : parts_open(source->path);
 
     struct ending ending = read_parts(source, &parts, catalog, sink, context, progress, watcher);
+    if (ending.kind != ENDING_WHOLE) {
+        ending.unread_bytes = count_unread(&parts, ending);
+        ending.unwritten_ns = parts_shortfall(source->path);
+    }
+    /* A collector that runs may have begun that part since the others were opened. */
+    if (ending.kind == ENDING_PART_MISSING && parts_has(source->path, ending.part))
+        ending = (struct ending){.kind = ENDING_CUT, .offset = ending.offset, .part = ending.part};
     if (source->is_read_twice && ending.kind == ENDING_CUT)
         source->parts = parts;
     else if (!source->parts.count)
@@ -73,7 +93,26 @@ struct ending recording_read(struct source *source, struct catalog *catalog, eve
     return read_source(source, catalog, sink, context, progress, NULL);
 }
 
-void recording_read_while(struct source *source, struct catalog *catalog, event_sink sink,
-                          void *context, const struct block_watcher *watcher) {
-    read_source(source, catalog, sink, context, NULL, watcher);
+struct ending recording_read_while(struct source *source, struct catalog *catalog, event_sink sink,
+                                   void *context, const struct block_watcher *watcher) {
+    return read_source(source, catalog, sink, context, NULL, watcher);
+}
+
+bool recording_has_gpu_work(const struct source *source, char **title) {
+    part_list parts = parts_open(source->path);
+    struct catalog catalog;
+    catalog_init(&catalog);
+    struct block_reader reader;
+    struct ending ending;
+    for (bool has_next = blocks_start(&reader, &source->header, &parts);
+         has_next && catalog.devices.count <= 1;)
+        has_next = blocks_skip_events(&reader) ||
+                   blocks_next(&reader, &catalog, ignore_event, NULL, &ending);
+    bool has_work = catalog.devices.count > 1;
+    if (title)
+        *title = format_text("%s", catalog_job_title(&catalog));
+    blocks_free(&reader);
+    catalog_free(&catalog);
+    parts_close(&parts);
+    return has_work;
 }

@@ -15,13 +15,17 @@ void recording_catch_up(struct source *source);
 struct ending recording_read(struct source *source, struct catalog *catalog, event_sink sink,
                              void *context, struct progress *progress);
 
+/* Reads only as far as it takes to tell. `title`, unless NULL, gets a new text: what the job ran.
+ */
+bool recording_has_gpu_work(const struct source *source, char **title);
+
 /* Asked before each block, with the number of its part, whether to go on. */
 struct block_watcher {
     bool (*before_block)(void *context, uint32_t part);
     void *context;
 };
 
-void recording_read_while(struct source *source, struct catalog *catalog, event_sink sink,
-                          void *context, const struct block_watcher *watcher);
+struct ending recording_read_while(struct source *source, struct catalog *catalog, event_sink sink,
+                                   void *context, const struct block_watcher *watcher);
 
 #endif

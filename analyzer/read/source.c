@@ -9,6 +9,7 @@
 #include "util/text.h"
 
 #define START_BYTES 4096U
+#define YEAR_2001 (1000000000 * SECOND)
 #define NSYS_REPORT_MAGIC "NVIDIA Tegra Profiler Report"
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%="
 
@@ -92,6 +93,16 @@ static char *describe_foreign(const char *path, const struct start *start) {
                        "SQLite export");
 }
 
+static char *describe_part(const char *path) {
+    char *events = format_text("%.*s" EVENTS_FILE, (int)(base_name(path) - path), path);
+    char *problem =
+        parts_has(events, 0)
+            ? format_text("it is only a part of a recording; name its folder")
+            : format_text("it is only a part of a recording, and %s is missing", events);
+    free(events);
+    return problem;
+}
+
 static bool could_be_json(const struct start *start) {
     size_t at = json_start(start->bytes, start->count);
     at += strspn(start->bytes + at, " \t\r\n");
@@ -107,11 +118,10 @@ struct outcome source_open(struct source *source, const char *path) {
         outcome.is_foreign = true;
         outcome.ending.kind = ENDING_CUT;
     } else if (memcmp(start.bytes, FILE_MAGIC, MIN(start.count, strlen(FILE_MAGIC))) == 0) {
-        outcome.problem = start.is_compressed
-                              ? format_text("it is a gzipped recording; unpack it first")
-                          : parts_is_name(base_name(path))
-                              ? format_text("it is only a part of a recording; name its folder")
-                              : recording_check(source, start.bytes, start.count);
+        outcome.problem =
+            start.is_compressed ? format_text("it is a gzipped recording; unpack it first")
+            : parts_is_name(base_name(path)) ? describe_part(path)
+                                             : recording_check(source, start.bytes, start.count);
     } else if (starts_with(start.bytes, DATABASE_MAGIC)) {
         source->format = FORMAT_NSYS;
     } else if (could_be_json(&start)) {
@@ -124,6 +134,18 @@ struct outcome source_open(struct source *source, const char *path) {
     if (!outcome.problem)
         source->path = copy_bytes(path, strlen(path));
     return outcome;
+}
+
+char *source_name(const struct source *source) {
+    const char *path = source->path + (starts_with(source->path, "./") ? strlen("./") : 0);
+    const char *file = base_name(path);
+    bool is_collectors =
+        file > path + 1 && (!strcmp(file, EVENTS_FILE) || !strcmp(file, SUMMARY_FILE));
+    return copy_bytes(path, is_collectors ? (size_t)(file - path) - 1 : strlen(path));
+}
+
+int64_t source_recorded(const struct source *source) {
+    return source->header.start_realtime >= YEAR_2001 ? source->header.start_realtime : 0;
 }
 
 bool source_open_summary(struct source *summary, const struct source *source) {

@@ -1,6 +1,7 @@
 #include "render/chrome.h"
 
 #include "render/fill.h"
+#include "render/origins.h"
 #include "render/tracks.h"
 #include "render/units.h"
 #include "util/text.h"
@@ -270,6 +271,9 @@ void chrome_begin(struct chrome_trace *trace, json_writer json, const struct rep
         json_integer(json, "rank", report->devices.items[0].rank);
         json_close_object(json);
     }
+    json_open_object(json, "otherData");
+    origins_write_json(json, report);
+    json_close_object(json);
     json_string(json, "displayTimeUnit", "ms");
     json_open_array(json, "traceEvents");
 }
@@ -285,8 +289,10 @@ struct analysis_observer chrome_begin_recording(struct chrome_trace *trace,
 }
 
 void chrome_end_recording(struct chrome_trace *trace) {
-    name_device_tracks(trace);
-    name_host_tracks(trace);
+    if (!trace->is_sample) {
+        name_device_tracks(trace);
+        name_host_tracks(trace);
+    }
     gap_labels_free(&trace->labels);
     VEC_EACH (name, &trace->readable_names)
         free(*name);

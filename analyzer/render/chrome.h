@@ -5,6 +5,8 @@
 #include "explain/gap_labels.h"
 #include "render/json_writer.h"
 
+#define CHROME_SAMPLE_STRIDE 64U
+
 /* The ends of the spans that are open on a track, outermost first. */
 struct span_row {
     uint32_t thread;
@@ -15,6 +17,7 @@ struct chrome_trace {
     json_writer json;
     int64_t from; /* the part to write, in nanoseconds from the start of the job */
     int64_t to;
+    bool is_sample; /* of one slice in CHROME_SAMPLE_STRIDE, to learn the size from */
     uint64_t slices;
     uint64_t flows;
 

@@ -1,5 +1,6 @@
 #include "render/doctor.h"
 
+#include "model/cupti_version.h"
 #include "render/hurdle.h"
 #include "render/language.h"
 #include "render/paragraph.h"
@@ -222,11 +223,18 @@ static void say_device_capture(struct check *check, const struct checkup *checku
         WARN(tr("CUPTI would not start (error %lld), so device times would be estimated. Set "
                 "GPUWHY_CUPTI to one that is no newer than the driver."),
              trial->tracing_error);
+    else if (trial->tracing == TRACING_UNKNOWN_VERSION)
+        WARN(tr("This version of CUPTI is not one that gpuwhy knows, so device times would be "
+                "estimated. Use a newer gpuwhy."));
     else if (trial->tracing > TRACING_REFUSED)
         WARN(tr("Another profiler has the use of CUPTI, so device times would be estimated."));
     else
         SAY(tr("CUPTI starts, so device times are measured. 'gpuwhy selftest' checks their "
                "accuracy."));
+    char *version = cupti_version_text(trial->cupti_version);
+    if (version)
+        SAY("CUPTI %s", version);
+    free(version);
     if (trial->cupti[0])
         SAY("%s", trial->cupti);
 }

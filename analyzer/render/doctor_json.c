@@ -1,5 +1,6 @@
 #include "render/doctor.h"
 
+#include "model/cupti_version.h"
 #include "render/hurdle.h"
 #include "render/json_writer.h"
 
@@ -156,6 +157,9 @@ static void write_capture(json_writer json, const struct capture_trial *trial,
     json_bool(json, "python_lines", trial->python == PYTHON_SUPPORTED);
     json_bool(json, "samples", trial->python == PYTHON_SUPPORTED && !trial->is_sampling_denied);
     write_text(json, "cupti", trial->cupti);
+    char *version = cupti_version_text(trial->cupti_version);
+    json_string(json, "cupti_version", version);
+    free(version);
     json_close_object(json);
 }
 

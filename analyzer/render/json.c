@@ -1,13 +1,16 @@
 #include "render/json.h"
 
+#include "model/cupti_version.h"
 #include "render/advice.h"
 #include "render/card.h"
 #include "render/course.h"
+#include "render/doubt.h"
 #include "render/fill.h"
 #include "render/finding.h"
 #include "render/hang.h"
 #include "render/language.h"
 #include "render/notes.h"
+#include "render/origins.h"
 #include "render/price.h"
 #include "render/ranks.h"
 #include "render/remarks.h"
@@ -299,14 +302,17 @@ static void write_ending(json_writer json, struct job_ending ending) {
 }
 
 static void write_blind_spots(json_writer json, const struct report *report) {
+    static const char *const REASONS[UNSEEN_REASONS] = {[UNSEEN_OTHER_PROFILER] = "other_profiler",
+                                                        [UNSEEN_DISK_CAP] = "disk_cap",
+                                                        [UNSEEN_DISK_FULL] = "disk_full",
+                                                        [UNSEEN_STOPPED] = "stopped"};
     json_open_array(json, "unseen");
     VEC_EACH (spot, &report->blind_spots) {
         json_open_object(json, NULL);
         json_integer_if(json, "rank", spot->rank >= 0, spot->rank);
         json_integer(json, "from_ns", spot->from);
         json_integer(json, "to_ns", spot->to);
-        json_string(json, "reason",
-                    spot->reason == UNSEEN_DISK_CAP ? "disk_cap" : "other_profiler");
+        json_string(json, "reason", REASONS[spot->reason]);
         json_close_object(json);
     }
     json_close_array(json);
@@ -318,6 +324,7 @@ static void write_capture(json_writer json, const struct report *report) {
                 report->estimated ? "estimated"
                 : report->traced  ? "measured"
                                   : "none");
+    write_new_text(json, "cupti_version", cupti_version_text(report->cupti_version));
     json_bool(json, "simulated", report->simulated);
     json_bool(json, "complete", !report->incomplete);
     json_integer(json, "events", (int64_t)report->events);
@@ -336,12 +343,25 @@ static void write_capture(json_writer json, const struct report *report) {
     json_close_object(json);
 }
 
+static void write_doubt(json_writer json, const struct report *report) {
+    if (!report->doubt) {
+        json_null(json, "inconclusive");
+        return;
+    }
+    json_open_object(json, "inconclusive");
+    json_string(json, "reason", doubt_name(report->doubt));
+    json_string(json, "text", doubt_text(report, report->doubt));
+    json_close_object(json);
+}
+
 void render_json(const struct report *report, FILE *out) {
     language_ignore_environment(true);
     json_writer json = json_create_on_file(out);
     json_open_object(json, NULL);
     json_integer(json, "schema", SCHEMA);
     json_string(json, "verdict", VERDICTS[report->verdict]);
+    write_doubt(json, report);
+    origins_write_json(json, report);
     write_capture(json, report);
     json_open_array(json, "devices");
     VEC_EACH (device, &report->devices)

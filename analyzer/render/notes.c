@@ -3,6 +3,8 @@
 #include "render/language.h"
 #include "render/units.h"
 #include "render/unused.h"
+#include "store/file_format.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -14,11 +16,41 @@ static char *input_text(const struct note *note) {
     if (note->ending.offset < 0)
         return format_text(tr("%s is damaged; this covers the parts that could be read."),
                            note->text);
-    return format_text(
-        note->ending.kind == ENDING_CUT
+    if (note->ending.unwritten_ns)
+        return format_text(tr("The last %s of the job could not be written to %s, as on a full "
+                              "disk; this covers the part before that."),
+                           duration_label((double)note->ending.unwritten_ns).text, note->text);
+    const struct ending *ending = &note->ending;
+    char *file = ending->part
+                     ? format_text("%.*s" PART_FILE, (int)(base_name(note->text) - note->text),
+                                   note->text, ending->part)
+                     : format_text("%s", note->text);
+    char *text = format_text(
+        ending->kind == ENDING_PART_MISSING ? tr("%s is missing; this covers the parts before it.")
+        : ending->kind == ENDING_CUT
             ? tr("%s is cut off after byte %" PRId64 "; this covers the part before that.")
             : tr("%s is damaged after byte %" PRId64 "; this covers the part before that."),
-        note->text, note->ending.offset);
+        file, ending->part ? ending->part_offset : ending->offset);
+    free(file);
+    return text;
+}
+
+static char *blind_spot_text(const struct note *note) {
+    static const char *const REASONS[UNSEEN_REASONS] = {
+        [UNSEEN_OTHER_PROFILER] = TR_LATER("after another profiler took CUPTI over"),
+        [UNSEEN_DISK_CAP] = TR_LATER("when the cap on disk use left no room for events"),
+        [UNSEEN_DISK_FULL] = TR_LATER("when the disk was too full for events"),
+        [UNSEEN_STOPPED] = TR_LATER("when the job was stopped")};
+    struct label from = duration_label((double)note->from);
+    struct label to = duration_label((double)note->to);
+    if (note->error == 1)
+        return format_text(tr("The GPU was not seen from %s to %s into the job, %s; that counts as "
+                              "neither busy nor idle."),
+                           from.text, to.text, tr(REASONS[note->number]));
+    return format_text(tr("The GPU was not seen for %s in all between %s and %s into the job, %s; "
+                          "that counts as neither busy nor idle."),
+                       duration_label((double)note->length).text, from.text, to.text,
+                       tr(REASONS[note->number]));
 }
 
 static char *tracing_text(const struct note *note) {
@@ -40,8 +72,11 @@ static char *tracing_text(const struct note *note) {
                "device times were not measured at any time in the run."));
     case TRACING_GAVE_WAY:
         return format_text(
-            tr("The job started its own profiler, and gpuwhy gave CUPTI up to it; this "
-               "covers the time before that."));
+            tr("The job started its own profiler, and gpuwhy gave CUPTI up to it. Later "
+               "device times can only be estimated."));
+    case TRACING_UNKNOWN_VERSION:
+        return format_text(tr("This version of CUPTI is not one that gpuwhy knows, so device times "
+                              "were not measured. Use a newer gpuwhy."));
     default:
         return format_text(
             tr("The job called CUDA, but CUDA never started; is there a driver and a "
@@ -94,7 +129,11 @@ char *note_text(const struct note *note) {
     case NOTE_INPUT_ENDS:
         return input_text(note);
     case NOTE_INPUT_MISSING:
-        return format_text(tr("A part of the job could not be read, and is left out."));
+        return format_text(tr("A part of the job could not be read, and is left out: %s"),
+                           note->text);
+    case NOTE_EVENTS_MISSING:
+        return format_text(tr("%s is missing beside %s, so this has only the totals."), EVENTS_FILE,
+                           note->text);
     case NOTE_KILLED:
         return killed_text(note);
     case NOTE_NO_LAST_FLUSH:
@@ -125,13 +164,7 @@ char *note_text(const struct note *note) {
         return format_text(
             tr("One of the job's processes failed or was killed, and the job went on."));
     case NOTE_BLIND_SPOT:
-        return format_text(
-            note->number == UNSEEN_DISK_CAP
-                ? tr("The GPU was not seen from %s to %s into the job, when the cap on disk use "
-                     "left no room for events; that counts as neither busy nor idle.")
-                : tr("The GPU was not seen from %s to %s into the job, after another profiler took "
-                     "CUPTI over; that counts as neither busy nor idle."),
-            duration_label((double)note->from).text, duration_label((double)note->to).text);
+        return blind_spot_text(note);
     case NOTE_DETAIL_DROPPED:
         return format_text(
             tr("To stay under the cap on disk use, the events of the first %s were dropped. Totals "

@@ -1,5 +1,6 @@
 #include "render/overview.h"
 
+#include "render/doubt.h"
 #include "render/finding.h"
 #include "render/language.h"
 #include "render/notes.h"
@@ -73,67 +74,42 @@ static void add_teardown(const struct device_report *device, sentences *list) {
                  advice_cause_label(device, largest_cause(after->causes)));
 }
 
-static void add_verdict(const struct report *report, const struct device_report *device,
-                        sentences *list) {
-    const struct period_summary *period = report_period(device);
-    struct label idle = percent_label((double)period->idle_ns, (double)period->window_ns);
+static const char *comment_on_idling(const struct report *report,
+                                     const struct period_summary *period,
+                                     const struct device_report *device) {
     const struct finding *first = report->findings.count ? report->findings.items : NULL;
-    bool lacks_peers = report->verdict == VERDICT_INCONCLUSIVE && report->ranks.missing.count &&
-                       !device->doubt && report_is_steady(device) &&
-                       (double)period->idle_ns < STARVED_SHARE * (double)period->window_ns;
-    const char *comment = tr("No single cause stands out.");
     if (report->verdict == VERDICT_BUSY)
-        comment = report->devices.count > 1 ? tr("Taken together, the GPUs are kept busy.")
-                                            : tr("The job keeps it busy.");
-    else if (!report_is_steady(device) && !device->doubt)
-        comment = tr("Without steps, that cannot be told apart from start-up.");
-    else if (device->doubt == DOUBT_CUT_PAUSES)
-        comment = tr("That is too low: the windows cut off its long pauses.");
-    else if (device->doubt == DOUBT_GUESSED_WORK)
-        comment = tr("That is a lower bound: the calls alone cannot show whether it is kept busy.");
-    else if (device->doubt == DOUBT_UNHOOKED_WORK)
-        comment = tr("That is too high: NVML saw far more work than the hooked calls account for.");
-    else if (report->verdict == VERDICT_INCONCLUSIVE && report->ranks.lack_numbers &&
-             !device->doubt && !report_unseen_ns(device))
-        comment = tr("Its time in collectives may be waiting for another process.");
-    else if (lacks_peers)
-        comment = tr("Its time in collectives may be waiting for the missing ranks.");
-    else if (report->verdict == VERDICT_INCONCLUSIVE)
-        comment = device->trace
-                      ? tr("The GPU may have been running work that the trace lacks.")
-                      : tr("That is an upper bound: too many device records are missing to tell.");
-    else if (first && first->idle_ns >= period->causes[CAUSE_UNKNOWN])
-        comment = finding_headline(report, first);
-    else if (period->causes[CAUSE_UNKNOWN] * 2 > period->idle_ns)
-        comment = device->trace ? tr("The trace does not show why.")
-                                : tr("The recording does not show why.");
-    char *on_ranks = ranks_headline(report);
-    if (on_ranks)
-        VEC_PUSH(list, on_ranks);
-    if (report->verdict == VERDICT_INCONCLUSIVE && device->doubt == DOUBT_SHORT_WINDOW)
-        ADD_SENTENCE(
-            list,
-            tr("Inconclusive: the GPU is idle for %s of the %s from its first work to its last, "
-               "but that leaves out much of the trace. Record several steps."),
-            idle.text, duration_label((double)period->window_ns).text);
-    else if (report->verdict == VERDICT_INCONCLUSIVE && device->trace && !lacks_peers)
-        ADD_SENTENCE(list, tr("Inconclusive: no work is on record for %s of the time. %s"),
-                     idle.text, comment);
-    else
-        ADD_SENTENCE(
-            list, device->is_estimated ? tr("GPU idle %s (estimated). %s") : tr("GPU idle %s. %s"),
-            idle.text, comment);
+        return report->devices.count > 1 ? tr("Taken together, the GPUs are kept busy.")
+                                         : tr("The job keeps it busy.");
+    if (first && first->idle_ns >= period->causes[CAUSE_UNKNOWN])
+        return finding_headline(report, first);
+    if (period->causes[CAUSE_UNKNOWN] * 2 > period->idle_ns)
+        return device->trace ? tr("The trace does not show why.")
+                             : tr("The recording does not show why.");
+    return tr("No single cause stands out.");
 }
 
 sentences overview_verdict(const struct report *report, const struct device_report *device) {
     sentences list = {0};
-    if (device)
-        add_verdict(report, device, &list);
-    else if (report->verdict != VERDICT_UNUSED)
-        ADD_SENTENCE(&list, "%s",
-                     report->imported ? tr("Inconclusive: the trace has no device records, so it "
-                                           "cannot show whether the GPU worked.")
-                                      : tr("Inconclusive: the recording has no GPU activity."));
+    if (report->doubt)
+        ADD_SENTENCE(&list, tr("Inconclusive: %s."), doubt_text(report, report->doubt));
+    if (!device || report_is_too_brief(device))
+        return list;
+    const struct period_summary *period = report_period(device);
+    struct label idle = percent_label((double)period->idle_ns, (double)period->window_ns);
+    char *on_ranks = ranks_headline(report);
+    if (on_ranks)
+        VEC_PUSH(&list, on_ranks);
+    if (report->doubt)
+        ADD_SENTENCE(&list,
+                     device->is_estimated
+                         ? tr("No work is estimated for %s of the %s that were seen.")
+                         : tr("No work is on record for %s of the %s that were seen."),
+                     idle.text, duration_label((double)period->window_ns).text);
+    else
+        ADD_SENTENCE(
+            &list, device->is_estimated ? tr("GPU idle %s (estimated). %s") : tr("GPU idle %s. %s"),
+            idle.text, comment_on_idling(report, period, device));
     return list;
 }
 
@@ -155,7 +131,7 @@ static int compare_rows(const void *left, const void *right) {
 
 size_t overview_rows(const struct device_report *device, struct row rows[OVERVIEW_ROWS_MAX]) {
     const struct period_summary *period = report_period(device);
-    if (!period->window_ns)
+    if (!period->window_ns || report_is_too_brief(device))
         return 0;
     int64_t waiting = (int64_t)device->exchange.waiting_ns;
     rows[0] = (struct row){.kind = ROW_WORKING,

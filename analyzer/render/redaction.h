@@ -1,4 +1,4 @@
-/* Hides paths and host names in all that is rendered. It works on finished texts, so that no
+/* Hides paths, host names and UUIDs in all that is rendered. It works on finished texts, so that no
  * sentence can forget to. */
 #ifndef GPUWHY_RENDER_REDACTION_H
 #define GPUWHY_RENDER_REDACTION_H
@@ -9,8 +9,11 @@
 void redaction_add_catalog(const struct catalog *catalog);
 void redaction_add_path(const char *path);
 void redaction_add_host(const char *name);
+void redaction_add_argument(const char *path);
 
-/* A new text; the same, unless hiding has started. */
+/* Each gives a new text; the same, unless hiding has started. */
 char *redacted(const char *text);
+char *redacted_name(const char *path);
+char *redacted_message(const char *text);
 
 #endif

@@ -7,6 +7,7 @@
 #include "render/finding.h"
 #include "render/hang.h"
 #include "render/language.h"
+#include "render/origins.h"
 #include "render/overview.h"
 #include "render/paragraph.h"
 #include "render/ranks.h"
@@ -49,6 +50,8 @@ static void print_heading(const struct report *report, const struct device_repor
     free(title);
     if (device)
         print_text(overview_period(device), 2, out);
+    print_sentences(origins_read(report), 0, 2, out);
+    print_sentences(origins_passed_over(report), 0, 2, out);
 }
 
 static void print_verdict(const struct report *report, const struct device_report *device,
@@ -217,7 +220,7 @@ void render_text(const struct report *report, FILE *out) {
         print_findings(report, device, out);
     }
     print_remarks(report, out);
-    if (device && report->devices.count <= DETAILED_DEVICES_MAX)
+    if (device && !report_is_too_brief(device) && report->devices.count <= DETAILED_DEVICES_MAX)
         print_details(device, out);
     if (report->devices.count > 1) {
         sentences on_ranks = {0};

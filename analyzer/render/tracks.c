@@ -38,6 +38,8 @@ void trace_open_event(struct chrome_trace *trace, const char *phase, const char 
 }
 
 bool trace_shows(const struct chrome_trace *trace, int64_t start, int64_t end) {
+    if (trace->is_sample && hash_words((uint64_t)start, (uint64_t)end) % CHROME_SAMPLE_STRIDE)
+        return false;
     return start - trace->origin < trace->to &&
            (end - trace->origin > trace->from || start - trace->origin >= trace->from);
 }

@@ -90,8 +90,12 @@ struct label quantity_label(double count, enum noun noun) {
 static struct label name_label(const char *name) {
     static const char ENGINE[] = "autograd::engine::evaluate_function: ";
     name += starts_with(name, ENGINE) ? strlen(ENGINE) : 0;
-    size_t shown = bytes_within(name, NAME_WIDTH_MAX);
-    return format_label("%.*s%s", (int)shown, name, name[shown] ? "..." : "");
+    /* A path that has been cut could no longer be recognised. */
+    char *whole = redacted(name);
+    size_t shown = bytes_within(whole, NAME_WIDTH_MAX);
+    struct label label = format_label("%.*s%s", (int)shown, whole, whole[shown] ? "..." : "");
+    free(whole);
+    return label;
 }
 
 /* A name with no extension could be any word, so it has to be hidden while its path is still known.

@@ -12,6 +12,8 @@
 #define EVENTS_FILE "events.gpuwhy"
 /* A long recording goes on in these, numbered from 1. */
 #define PART_FILE "part-%06u.gpuwhy"
+/* An empty file, which takes no room: the collector could not write this many last seconds. */
+#define SHORTFALL_FILE "unwritten-%us"
 /* A finished recording in brief: the same container, with a history and no events. */
 #define SUMMARY_FILE "summary.gpuwhy"
 /* The fact that marks one. Its value lists the causes of findings that only the events can give. */
@@ -19,7 +21,7 @@
 #define REPORT_FILE "report.txt"
 #define PAGE_FILE "report.html"
 #define FILE_MAGIC "GPUWHY\r\n"
-#define FILE_VERSION 4U
+#define FILE_VERSION 5U
 #define BLOCK_BYTES_MAX (16U << 20)
 
 struct file_header {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#define BLOCK_BYTES (1U << 20)
 #define COMPRESSION_LEVEL 1
 /* Past this, events from before the job touched a GPU are dropped; they explain no idle time. */
 #define UNWRITTEN_BYTES_MAX (16U << 20)
@@ -27,7 +26,7 @@ void writer_init_with_header(struct writer *writer, const struct file_header *he
     *writer = (struct writer){.header = *header,
                               .fd = -1,
                               .compressor = ZSTD_createCCtx(),
-                              .block_bytes = BLOCK_BYTES,
+                              .block_bytes = WRITER_BLOCK_BYTES,
                               .unwritten_max = UNWRITTEN_BYTES_MAX};
     catalog_init(&writer->catalog);
     start_blocks(writer);
@@ -58,8 +57,13 @@ void writer_free(struct writer *writer) {
         close(writer->fd);
 }
 
+void writer_halt(struct writer *writer, int error) {
+    writer->error = error;
+    writer->is_halted = true;
+}
+
 static void add_block(struct writer *writer, const byte_list *raw) {
-    if (!raw->count || writer->error)
+    if (!raw->count || writer->is_halted)
         return;
     struct block_header header = {.raw_bytes = (uint32_t)raw->count};
     size_t bound = ZSTD_compressBound(raw->count);
@@ -70,7 +74,7 @@ static void add_block(struct writer *writer, const byte_list *raw) {
                                             raw->items, raw->count, COMPRESSION_LEVEL)
                         : (size_t)-1;
     if (ZSTD_isError(stored)) {
-        writer->error = ENOMEM;
+        writer_halt(writer, ENOMEM);
         return;
     }
     header.stored_bytes = (uint32_t)stored;
@@ -79,8 +83,12 @@ static void add_block(struct writer *writer, const byte_list *raw) {
     writer->unwritten.count += sizeof header + stored;
 }
 
+/* What the disk refuses is kept for the next try. */
 static void write_out(struct writer *writer) {
-    for (size_t done = 0; done < writer->unwritten.count && !writer->error;) {
+    if (writer->is_halted)
+        return;
+    size_t done = 0;
+    for (writer->error = 0; done < writer->unwritten.count && !writer->error;) {
         ssize_t written =
             write(writer->fd, writer->unwritten.items + done, writer->unwritten.count - done);
         if (written >= 0)
@@ -88,8 +96,8 @@ static void write_out(struct writer *writer) {
         else if (errno != EINTR)
             writer->error = errno;
     }
-    writer->file_bytes += (int64_t)writer->unwritten.count;
-    writer->unwritten.count = 0;
+    writer->file_bytes += (int64_t)done;
+    VEC_DROP_FIRST(&writer->unwritten, done);
 }
 
 /* Definitions go first, so that a cut between the two leaves no event with a dangling number. */
@@ -106,8 +114,8 @@ void writer_flush(struct writer *writer) {
 
 void writer_set_file(struct writer *writer, int fd) {
     if (writer->fd >= 0) {
-        if (close(writer->fd) != 0 && !writer->error)
-            writer->error = errno;
+        if (close(writer->fd) != 0)
+            writer_halt(writer, errno);
         writer->file_bytes = 0;
         start_file(writer);
     }
@@ -141,9 +149,20 @@ void writer_copy_catalog(struct writer *writer, const struct catalog *catalog) {
     }
 }
 
-void writer_hand_over(struct writer *writer, uint32_t next_part) {
+bool writer_hand_over(struct writer *writer, uint32_t next_part) {
+    writer_flush(writer);
+    if (writer->error)
+        return false;
+    off_t length = writer->file_bytes;
     entries_write_continued(&writer->event_coder, next_part);
     writer_flush(writer);
+    if (!writer->error)
+        return true;
+    writer->unwritten.count = 0;
+    writer->file_bytes = length;
+    if (ftruncate(writer->fd, length) != 0 || lseek(writer->fd, length, SEEK_SET) < 0)
+        writer_halt(writer, errno);
+    return false;
 }
 
 void writer_finish(struct writer *writer) {

@@ -7,6 +7,8 @@
 #include "store/file_format.h"
 #include "util/map.h"
 
+#define WRITER_BLOCK_BYTES (1 << 20)
+
 struct writer {
     struct catalog catalog;
     struct file_header header;
@@ -25,14 +27,17 @@ struct writer {
     int64_t definition_bytes; /* in all files */
     bool drops_detail;        /* and keeps only what says how far the recording has got */
     int fd;
-    int error; /* the errno value that stopped the writing */
+    int error;      /* the errno value with which the last try to write failed */
+    bool is_halted; /* and no more are made */
 };
 
 void writer_init(struct writer *writer, const char *job);
 void writer_init_with_header(struct writer *writer, const struct file_header *header);
 void writer_free(struct writer *writer);
 
-/* Takes over the descriptor, and closes any earlier one. */
+void writer_halt(struct writer *writer, int error);
+
+/* Takes over the descriptor, and closes any earlier one, to which all must have been written. */
 void writer_set_file(struct writer *writer, int fd);
 
 /* These return the number of an equal entry if there is one. */
@@ -57,8 +62,9 @@ void writer_flush(struct writer *writer);
 /* Writes all the definitions of another catalog, and leaves its own as it is. */
 void writer_copy_catalog(struct writer *writer, const struct catalog *catalog);
 
-/* Ends the file with the number of the part that follows. */
-void writer_hand_over(struct writer *writer, uint32_t next_part);
+/* Ends the file with the number of the part that follows, or leaves it as it was if that does not
+ * fit. */
+bool writer_hand_over(struct writer *writer, uint32_t next_part);
 
 /* Marks the recording as whole, and closes it. */
 void writer_finish(struct writer *writer);

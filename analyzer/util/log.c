@@ -6,13 +6,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static char *(*chosen_filter)(const char *message);
+
+void log_set_filter(char *(*filter)(const char *message)) {
+    chosen_filter = filter;
+}
+
 void log_message(const char *format, ...) {
     char message[8192];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    char *safe = printable(message);
+    char *filtered = chosen_filter ? chosen_filter(message) : NULL;
+    char *safe = printable(filtered ? filtered : message);
+    free(filtered);
     fprintf(stderr, "gpuwhy: %s\n", safe);
     free(safe);
 }

@@ -1,30 +1,60 @@
 #include "util/source_text.h"
 
+#include "util/credentials.h"
 #include "util/text.h"
 #include "util/time.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <stdio.h>
 
 #define FILE_BYTES_MAX (2 << 20)
 #define LINE_BYTES_MAX 240U
+#define CONTEXT_LINES 3U
+#define CONTEXT_BYTES_MAX 600U
 
 static const char *const ENDINGS[] = {".py", ".pyx", ".c",   ".cc", ".cpp", ".cxx", ".cu",
                                       ".h",  ".hpp", ".cuh", ".rs", ".f90", NULL};
 
+/* With each run of marked bytes as three stars, so that a password's length is hidden too. */
+static char *shown_line(const char *line, size_t length) {
+    char shown[3 * LINE_BYTES_MAX];
+    size_t count = 0;
+    for (size_t i = 0; i < MIN(strcspn(line, "\r\n"), LINE_BYTES_MAX); i++) {
+        if (line[i] != CREDENTIAL_MARK)
+            shown[count++] = line[i];
+        else if (!i || line[i - 1] != CREDENTIAL_MARK)
+            count += (size_t)sprintf(shown + count, "***");
+    }
+    return format_text("%.*s%s", (int)count, shown, length > LINE_BYTES_MAX ? "…" : "");
+}
+
+/* A credential may begin above the lines that are shown, or end beyond their right edge. */
 static void split_lines(struct source_text *text, const char *contents, uint32_t line,
                         uint32_t reach) {
     text->first_line = line > reach ? line - reach : 1;
+    VEC(char) passage = {0};
+    size_t above = 0;
     uint64_t number = 1;
     for (; *contents && number <= (uint64_t)line + reach; number++) {
         size_t length = strcspn(contents, "\n");
-        size_t shown = MIN(strcspn(contents, "\r\n"), LINE_BYTES_MAX);
-        if (number >= text->first_line)
-            VEC_PUSH(&text->lines, format_text("%.*s%s", (int)shown, contents,
-                                               length > LINE_BYTES_MAX ? "…" : ""));
+        if (number + CONTEXT_LINES >= text->first_line) {
+            above += number < text->first_line;
+            for (size_t i = 0; i < MIN(length, CONTEXT_BYTES_MAX); i++)
+                VEC_PUSH(&passage, contents[i]);
+            VEC_PUSH(&passage, '\n');
+        }
         contents += length + (contents[length] != '\0');
     }
+    VEC_PUSH(&passage, '\0');
+    credentials_mark(passage.items);
+    for (const char *at = passage.items; *at; at += strcspn(at, "\n") + 1)
+        if (above)
+            above--;
+        else
+            VEC_PUSH(&text->lines, shown_line(at, strcspn(at, "\n")));
+    VEC_FREE(&passage);
     text->state = number > line ? SOURCE_READ : SOURCE_TOO_SHORT;
 }
 

@@ -21,7 +21,7 @@ struct source_text {
     VEC(char *) lines;
 };
 
-/* The line, and `reach` more on each side. Long lines are cut. */
+/* The line, and `reach` more on each side. Long lines are cut, and credentials are masked. */
 struct source_text source_text_read(const char *path, uint32_t line, uint32_t reach);
 void source_text_free(struct source_text *text);
 

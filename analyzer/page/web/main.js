@@ -28,6 +28,7 @@ function verdictHeader() {
   return element(
     "header.verdict",
     element("p.job", element("b", report.title), element("span.muted", report.period)),
+    [...report.origins, ...report.passedOver].map((text) => element("p.muted", text)),
     element(
       "p.badges",
       element(`span.badge.${report.verdict}`, words[report.verdict]),

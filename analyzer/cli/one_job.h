@@ -1,0 +1,10 @@
+/* Which of several inputs, once they have been read, belong together. */
+#ifndef GPUWHY_ONE_JOB_H
+#define GPUWHY_ONE_JOB_H
+
+#include "cli/study.h"
+
+/* Keeps those that ran at the time of the newest with GPU work, and passes over the rest. */
+void one_job_choose(struct study *study);
+
+#endif
