@@ -33,12 +33,13 @@ static int check_slowdown(const struct comparison *comparison, double limit) {
     const struct pair *pair = comparison_find_slower(comparison, limit);
     if (!pair)
         return 0;
+    bool is_noise = pair->pace == PACE_WITHIN_NOISE;
     log_message("a %s takes %.2f%% longer on %s, over the limit of %g%%%s", diff_step_word(pair),
                 comparison_slowdown(pair), device_label(pair->devices[AFTER]).text, limit,
-                pair->pace == PACE_WITHIN_NOISE    ? ", but within noise; record more steps"
-                : pair->pace == PACE_TOO_FEW_STEPS ? "; there are too few steps to rule out noise"
-                                                   : "");
-    return pair->pace == PACE_WITHIN_NOISE ? 0 : EXIT_OVER_LIMIT;
+                !is_noise                  ? ""
+                : pair_has_few_steps(pair) ? ", but there are too few steps to tell that from noise"
+                                           : ", but within noise; record more steps");
+    return !is_noise ? EXIT_OVER_LIMIT : pair_has_few_steps(pair) ? EXIT_UNREADABLE : 0;
 }
 
 /* `limit` is negative for none. */

@@ -50,6 +50,8 @@ static void take_means(struct card *card, const struct series *all) {
     card->hot_share = time_share(all, SERIES_HOT);
     card->braked_share = time_share(all, SERIES_BRAKED);
     card->capped_share = time_share(all, SERIES_CAPPED);
+    card->set_share = time_share(all, SERIES_SET);
+    card->limited_share = time_share(all, SERIES_LIMITED);
 }
 
 static void weigh_throttle(struct card *card, enum throttle throttle, struct gauge share,
@@ -73,6 +75,11 @@ static void judge_throttling(struct card *card, const struct period_summary *per
     if (card->limit_watts.is_known &&
         card->limit_watts.value < LOWERED_LIMIT * card->default_limit_watts.value)
         weigh_throttle(card, THROTTLE_POWER_LIMIT, card->capped_share, all[SERIES_CAPPED]);
+    /* Healthy cards give these reasons too, so only the clock can show that they matter. */
+    if (card->max_megahertz.is_known && card->megahertz.is_known) {
+        weigh_throttle(card, THROTTLE_CLOCK_SETTING, card->set_share, all[SERIES_SET]);
+        weigh_throttle(card, THROTTLE_BOARD_LIMIT, card->limited_share, all[SERIES_LIMITED]);
+    }
 }
 
 void card_report(struct device_report *device, const struct analysis *analysis,

@@ -14,7 +14,14 @@ struct gauge {
     double value;
 };
 
-enum throttle { THROTTLE_NONE, THROTTLE_THERMAL, THROTTLE_POWER_BRAKE, THROTTLE_POWER_LIMIT };
+enum throttle {
+    THROTTLE_NONE,
+    THROTTLE_THERMAL,
+    THROTTLE_POWER_BRAKE,
+    THROTTLE_POWER_LIMIT,
+    THROTTLE_CLOCK_SETTING,
+    THROTTLE_BOARD_LIMIT
+};
 
 struct card {
     uint32_t process;      /* that last gave it work */
@@ -43,6 +50,8 @@ struct card {
     struct gauge hot_share; /* of the time in which the clock was held down for each reason */
     struct gauge braked_share;
     struct gauge capped_share;
+    struct gauge set_share;
+    struct gauge limited_share;
 
     enum throttle throttle; /* that deserves a finding */
     double throttled_share;

@@ -43,7 +43,9 @@ static void add_value(struct series *series, uint64_t value, const struct card_r
     series->ns += (double)(reading->end - reading->start);
 }
 
-/* Hardware slowdown comes with the bit for its cause, where the driver knows that. */
+/* Hardware slowdown comes with the bit for its cause, where the driver knows that. Drivers keep
+ * adding reasons, such as the board's limit (0x200) and reliability (0x400), so all others count.
+ */
 static void add_reasons(struct card_bucket *bucket, uint64_t clock,
                         const struct card_reading *reading) {
     if (reading->value & (NV_REASON_SOFTWARE_THERMAL | NV_REASON_HARDWARE_THERMAL))
@@ -52,6 +54,10 @@ static void add_reasons(struct card_bucket *bucket, uint64_t clock,
         add_value(&bucket->series[SERIES_BRAKED], clock, reading);
     else if (reading->value & NV_REASON_POWER_CAP)
         add_value(&bucket->series[SERIES_CAPPED], clock, reading);
+    else if (reading->value & NV_REASON_CLOCK_SETTING)
+        add_value(&bucket->series[SERIES_SET], clock, reading);
+    else if (reading->value & ~(uint64_t)NV_REASON_IDLE)
+        add_value(&bucket->series[SERIES_LIMITED], clock, reading);
 }
 
 static struct tenant_totals *find_or_add_tenant(struct card_book *book, uint32_t pid) {

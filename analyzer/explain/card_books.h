@@ -8,7 +8,14 @@
 
 /* The metrics up to METRIC_MEMORY_ACTIVITY are series of the same number. These hold the clock, for
  * the time in which it was held down for each reason. */
-enum { SERIES_HOT = METRIC_MEMORY_ACTIVITY + 1, SERIES_BRAKED, SERIES_CAPPED, SERIES_COUNT };
+enum {
+    SERIES_HOT = METRIC_MEMORY_ACTIVITY + 1,
+    SERIES_BRAKED,
+    SERIES_CAPPED,
+    SERIES_SET,
+    SERIES_LIMITED,
+    SERIES_COUNT
+};
 
 struct series {
     double sum; /* of each value times its length */

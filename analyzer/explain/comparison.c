@@ -2,28 +2,44 @@
 
 #include <math.h>
 
+#include "explain/changes.h"
+
 /* Work per step counts as the same within this share, or within these amounts. */
 #define SAME_WORK_SHARE 0.05
 #define SAME_LAUNCHES 0.5
 #define SAME_BYTES 4096
+/* Libraries that time their kernels can choose others in an equal run. */
+#define SAME_THREADS_FACTOR 1.25
 /* A layer holds at most half of a step's GPU time, so repeats nearer than this are of one kind. */
 #define LIKE_REPEATS_FACTOR 1.5
 /* A finding's cause must lose this much of its time for a fix to be assumed. */
 #define SHRUNK_SHARE 0.25
 
-static struct per_step measure_step(const struct device_report *device) {
-    if (!device->has_steps || !device->steps)
+static const struct period_summary *period_of(const struct pair *pair, enum side side) {
+    return pair->is_of_whole_runs ? &pair->devices[side]->whole : &pair->devices[side]->steady;
+}
+
+static struct per_step measure_step(const struct pair *pair, enum side side) {
+    const struct device_report *device = pair->devices[side];
+    const struct period_summary *period = period_of(pair, side);
+    uint64_t count = pair->is_of_whole_runs ? 1 : device->has_steps ? device->steps : 0;
+    if (!count)
         return (struct per_step){0};
-    const struct period_summary *steady = &device->steady;
-    double steps = (double)device->steps;
-    struct per_step step = {.ns = (double)steady->window_ns / steps,
-                            .busy_ns = (double)steady->busy_ns / steps,
-                            .kernels = (double)steady->kernels.count / steps,
-                            .graphs = (double)steady->graphs / steps,
-                            .uploaded_bytes = (double)steady->uploads.all.bytes / steps};
+    double steps = (double)count;
+    struct per_step step = {.count = count,
+                            .ns = (double)period->window_ns / steps,
+                            .busy_ns = (double)period->busy_ns / steps,
+                            .kernels = (double)period->kernels.count / steps,
+                            .graphs = (double)period->graphs / steps,
+                            .uploaded_bytes = (double)period->uploads.all.bytes / steps};
+    step.threads = step.kernels * device->fill.mean_threads;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        step.causes[cause] = (double)steady->causes[cause] / steps;
+        step.causes[cause] = (double)period->causes[cause] / steps;
     return step;
+}
+
+static bool is_far(double a, double b, double factor) {
+    return MAX(a, b) > factor * MIN(a, b);
 }
 
 static bool differs(double a, double b, double allowance) {
@@ -31,6 +47,8 @@ static bool differs(double a, double b, double allowance) {
 }
 
 static void compare_work(struct pair *pair) {
+    for (enum side side = BEFORE; side < SIDES; side++)
+        pair->steps[side] = measure_step(pair, side);
     const struct per_step *before = &pair->steps[BEFORE];
     const struct per_step *after = &pair->steps[AFTER];
     if (before->ns <= 0 || after->ns <= 0)
@@ -38,13 +56,14 @@ static void compare_work(struct pair *pair) {
     pair->launches_differ = differs(before->kernels, after->kernels, SAME_LAUNCHES) ||
                             differs(before->graphs, after->graphs, SAME_LAUNCHES);
     pair->uploads_differ = differs(before->uploaded_bytes, after->uploaded_bytes, SAME_BYTES);
+    pair->threads_differ = before->threads > 0 && after->threads > 0 &&
+                           is_far(before->threads, after->threads, SAME_THREADS_FACTOR);
 }
 
 /* Fusing kernels, or capturing them in a graph, changes their number far more than their time. */
 static bool work_is_unlike(const struct pair *pair) {
-    double before = pair->steps[BEFORE].busy_ns;
-    double after = pair->steps[AFTER].busy_ns;
-    return pair->launches_differ && MAX(before, after) > LIKE_REPEATS_FACTOR * MIN(before, after);
+    return pair->launches_differ &&
+           is_far(pair->steps[BEFORE].busy_ns, pair->steps[AFTER].busy_ns, LIKE_REPEATS_FACTOR);
 }
 
 static enum obstacle obstacle_on(const struct pair *pair, enum side side) {
@@ -64,18 +83,35 @@ static void find_obstacle(struct pair *pair) {
     pair->is_obstructed[AFTER] = after && after == pair->obstacle;
 }
 
-static struct series_sample sample_of(const struct pair *pair, enum side side) {
-    const struct device_report *device = pair->devices[side];
-    return (struct series_sample){pair->steps[side].ns, device->step_durations,
-                                  device->step_duration_count};
+/* A loop that turns another number of times, with other work in it, has been rewritten. */
+static bool loops_are_unlike(const struct pair *pair) {
+    return MIN(pair->devices[BEFORE]->basis, pair->devices[AFTER]->basis) <= BASIS_LOOP &&
+           work_is_unlike(pair) &&
+           is_far((double)pair->steps[BEFORE].count, (double)pair->steps[AFTER].count,
+                  LIKE_REPEATS_FACTOR);
+}
+
+/* Marked steps on one side alone leave no sign that both cover the same, but for their GPU time. */
+static bool wholes_are_comparable(const struct comparison *comparison, const struct pair *pair) {
+    bool is_marked = false;
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        const struct device_report *device = pair->devices[side];
+        const struct report *report = comparison->reports[side];
+        if (report->incomplete || report->ended.how >= END_RUNNING ||
+            device->whole.window_ns <= 0 || device->unseen_ns ||
+            (device->doubt && device->doubt != DOUBT_NO_STEPS))
+            return false;
+        is_marked |= device->has_steps && device->basis > BASIS_LOOP;
+    }
+    return !is_marked || !is_far((double)pair->devices[BEFORE]->whole.busy_ns,
+                                 (double)pair->devices[AFTER]->whole.busy_ns, LIKE_REPEATS_FACTOR);
 }
 
 static void compare_pace(struct pair *pair) {
+    const struct period_summary *periods[SIDES] = {period_of(pair, BEFORE), period_of(pair, AFTER)};
     pair->speedup = pair->steps[BEFORE].ns / pair->steps[AFTER].ns;
-    pair->has_interval =
-        statistics_ratio_interval(sample_of(pair, BEFORE), sample_of(pair, AFTER), &pair->interval);
-    pair->pace = !pair->has_interval       ? PACE_TOO_FEW_STEPS
-                 : pair->interval.low > 1  ? PACE_FASTER
+    pair->interval = noise_interval(pair->devices, periods, !pair->is_of_whole_runs);
+    pair->pace = pair->interval.low > 1    ? PACE_FASTER
                  : pair->interval.high < 1 ? PACE_SLOWER
                                            : PACE_WITHIN_NOISE;
 }
@@ -108,12 +144,19 @@ static struct pair compare_devices(const struct comparison *comparison,
                                    const struct device_report *after) {
     struct pair pair = {.devices = {before, after}};
     for (enum side side = BEFORE; side < SIDES; side++) {
-        pair.steps[side] = measure_step(pair.devices[side]);
+        pair.loads[side] =
+            noise_outside_load(pair.devices[side], report_period(pair.devices[side]));
         pair.is_inconclusive[side] =
             pair.devices[side]->doubt || comparison->reports[side]->verdict == VERDICT_INCONCLUSIVE;
     }
     compare_work(&pair);
     find_obstacle(&pair);
+    if ((pair.obstacle ? pair.obstacle != OBSTACLE_MISSING_WORK : loops_are_unlike(&pair)) &&
+        wholes_are_comparable(comparison, &pair)) {
+        pair.is_of_whole_runs = true;
+        pair.obstacle = OBSTACLE_NONE;
+        compare_work(&pair);
+    }
     if (pair.obstacle)
         return pair;
     compare_pace(&pair);
@@ -170,6 +213,8 @@ static void pair_devices(struct comparison *comparison) {
 static bool leads(const struct pair *pair, const struct pair *other, const struct report *before) {
     if (!pair->obstacle != !other->obstacle)
         return !pair->obstacle;
+    if (pair->is_of_whole_runs != other->is_of_whole_runs)
+        return other->is_of_whole_runs;
     const struct device_report *blamed =
         before->findings.count ? &before->devices.items[before->findings.items[0].device] : NULL;
     const struct device_report *a = pair->devices[BEFORE];
@@ -192,82 +237,11 @@ static struct pair choose_lead(const struct comparison *comparison) {
     return none;
 }
 
-static const char *next_line(const char *line) {
-    line += strcspn(line, "\n");
-    return line + (*line != '\0');
-}
-
-/* A copy of the value in NAME=value lines, or NULL. */
-static char *value_in(const char *lines, const char *name) {
-    size_t length = strlen(name);
-    for (const char *line = lines; *line; line = next_line(line))
-        if (strncmp(line, name, length) == 0 && line[length] == '=')
-            return copy_bytes(line + length + 1, strcspn(line + length + 1, "\n"));
-    return NULL;
-}
-
-static void free_change(struct change *change) {
-    free(change->name);
-    free(change->values[BEFORE]);
-    free(change->values[AFTER]);
-}
-
-/* Takes its texts over. */
-static void add_change(struct comparison *comparison, struct change change) {
-    const char *before = change.values[BEFORE];
-    const char *after = change.values[AFTER];
-    bool is_news = before && after ? strcmp(before, after) != 0 : before || after;
-    VEC_EACH (known, &comparison->changes)
-        is_news &= known->kind != change.kind || strcmp(known->name, change.name) != 0;
-    if (is_news)
-        VEC_PUSH(&comparison->changes, change);
-    else
-        free_change(&change);
-}
-
-static void compare_lines(struct comparison *comparison, enum change_kind kind, const char *before,
-                          const char *after) {
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        for (const char *line = side == BEFORE ? before : after; *line; line = next_line(line)) {
-            struct change change = {.kind = kind, .name = copy_bytes(line, strcspn(line, "=\n"))};
-            change.values[BEFORE] = value_in(before, change.name);
-            change.values[AFTER] = value_in(after, change.name);
-            add_change(comparison, change);
-        }
-    }
-}
-
-static char *copy_text(const char *text) {
-    return copy_bytes(text, strlen(text));
-}
-
-/* What one side did not record has not changed. */
-static void find_changes(struct comparison *comparison) {
-    const struct device_report *before = comparison->lead.devices[BEFORE];
-    const struct device_report *after = comparison->lead.devices[AFTER];
-    if (!before || !after)
-        return;
-    if (before->name[0] && after->name[0])
-        add_change(comparison,
-                   (struct change){.kind = CHANGE_GPU,
-                                   .name = copy_text("GPU"),
-                                   .values = {copy_text(before->name), copy_text(after->name)}});
-    comparison->knows_versions = before->versions[0] && after->versions[0];
-    comparison->knows_settings = !before->trace && !after->trace;
-    if (comparison->knows_versions)
-        compare_lines(comparison, CHANGE_VERSION, before->versions, after->versions);
-    if (comparison->knows_settings)
-        compare_lines(comparison, CHANGE_SETTING, before->environment, after->environment);
-    comparison->workers_differ =
-        before->workers != after->workers &&
-        (comparison->knows_settings || (before->workers && after->workers));
-}
-
 struct comparison comparison_make(const struct report *before, const struct report *after) {
     struct comparison comparison = {.reports = {before, after}};
     pair_devices(&comparison);
     comparison.lead = choose_lead(&comparison);
-    find_changes(&comparison);
+    changes_find(&comparison);
     return comparison;
 }
 
@@ -292,8 +266,6 @@ const struct pair *comparison_find_slower(const struct comparison *comparison, d
 }
 
 void comparison_free(struct comparison *comparison) {
-    VEC_EACH (change, &comparison->changes)
-        free_change(change);
-    VEC_FREE(&comparison->changes);
+    changes_free(comparison);
     VEC_FREE(&comparison->pairs);
 }

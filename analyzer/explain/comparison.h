@@ -2,12 +2,11 @@
 #ifndef GPUWHY_EXPLAIN_COMPARISON_H
 #define GPUWHY_EXPLAIN_COMPARISON_H
 
-#include "explain/report.h"
-#include "explain/statistics.h"
+#include "explain/noise.h"
 
 enum side { BEFORE, AFTER, SIDES };
 
-enum pace { PACE_NOT_COMPARABLE, PACE_TOO_FEW_STEPS, PACE_WITHIN_NOISE, PACE_FASTER, PACE_SLOWER };
+enum pace { PACE_NOT_COMPARABLE, PACE_WITHIN_NOISE, PACE_FASTER, PACE_SLOWER };
 
 /* Why step times cannot be compared. */
 enum obstacle {
@@ -19,14 +18,16 @@ enum obstacle {
     OBSTACLE_UNLIKE_REPEATS, /* one could be a layer, and the other a step */
 };
 
-/* Means over the steady state; zero without steps. */
+/* Means over the steady state, or the totals of a whole run; zero with neither. */
 struct per_step {
+    uint64_t count;
     double ns;
     double busy_ns;
     double causes[CAUSE_COUNT];
     double kernels;
     double graphs;
     double uploaded_bytes;
+    double threads; /* launched; 0 if that is not known */
 };
 
 /* What BEFORE's report promised for the findings whose causes then shrank. */
@@ -45,16 +46,18 @@ struct pair {
     enum obstacle obstacle;
     bool is_obstructed[SIDES];
     enum pace pace;
-    double speedup; /* 0 if not comparable */
-    bool has_interval;
+    double speedup;        /* 0 if not comparable */
+    bool is_of_whole_runs; /* for want of steps that are alike */
     struct interval interval;
     bool causes_are_known;
     bool launches_differ;
     bool uploads_differ;
+    bool threads_differ;
+    struct outside_load loads[SIDES];
     struct promise promise;
 };
 
-enum change_kind { CHANGE_GPU, CHANGE_VERSION, CHANGE_SETTING };
+enum change_kind { CHANGE_GPU, CHANGE_VERSION, CHANGE_SETTING, CHANGE_KERNELS };
 
 /* Owns its texts. A value is NULL on the side that lacks it. */
 struct change {
@@ -74,9 +77,21 @@ struct comparison {
     bool knows_versions;
     bool knows_settings;
     bool workers_differ;
+    bool core_load_differs;
+    bool card_load_differs;
+    bool graphs_differ;
 };
 
 struct comparison comparison_make(const struct report *before, const struct report *after);
+
+static inline bool pair_work_differs(const struct pair *pair) {
+    return pair->launches_differ || pair->uploads_differ || pair->threads_differ;
+}
+
+/* Whether its interval rests more on what is usual than on these runs. */
+static inline bool pair_has_few_steps(const struct pair *pair) {
+    return MIN(pair->steps[BEFORE].count, pair->steps[AFTER].count) < INTERVAL_STEPS_MIN;
+}
 
 /* How much longer a comparable pair's steps have become, in percent; negative if shorter. */
 double comparison_slowdown(const struct pair *pair);

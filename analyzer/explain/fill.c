@@ -2,6 +2,7 @@
 
 #include "explain/analysis.h"
 #include "explain/summary.h"
+#include "util/text.h"
 
 #define KNOWN_LAUNCH_BITS 12
 #define SCATTER 0x9e3779b97f4a7c15ULL
@@ -193,6 +194,18 @@ static void list_top_kernels(struct fill *fill, struct selection *selection) {
     map_free(&places);
 }
 
+static void describe_work(struct fill *fill, const struct selection *selection) {
+    struct kernel_tally all = {0};
+    VEC_EACH (tally, &selection->tallies) {
+        kernel_tally_add(&all, tally);
+        char *name = demangle(catalog_text(selection->catalog, kernel_of(selection, tally)->name));
+        fill->precision_shares[precision_of(name)] += tally->sums.ns / MAX(fill->kernel_ns, 1);
+        free(name);
+    }
+    fill->replayed_share = (double)all.replayed / (double)MAX(all.launches, 1);
+    fill->mean_threads = all.threads / (double)MAX(all.launches, 1);
+}
+
 static double time_in_graphs(const struct selection *selection) {
     double ns = 0;
     VEC_EACH (tally, &selection->tallies)
@@ -272,6 +285,7 @@ void fill_report(struct device_report *device, const struct analysis *analysis,
     fill->coverage = selection.together.coverage_ns / MAX(fill->compute_ns, 1);
     fill->occupancy = selection.together.occupancy_ns / MAX(fill->compute_ns, 1);
     list_top_kernels(fill, &selection);
+    describe_work(fill, &selection);
     judge(fill, &selection, kept);
     VEC_FREE(&selection.tallies);
 }

@@ -4,6 +4,7 @@
 
 #include "explain/kernel_books.h"
 #include "explain/site.h"
+#include "model/precision.h"
 
 #define TOP_KERNELS 10U
 
@@ -56,6 +57,9 @@ struct fill {
     double occupancy;
     struct kernel_figures top[TOP_KERNELS];
     size_t top_count;
+    double replayed_share;                    /* of the launches: those from graphs */
+    double mean_threads;                      /* of a launch; 0 if that is not known */
+    double precision_shares[PRECISION_COUNT]; /* of `kernel_ns` */
 
     double narrow_share; /* of the period */
     enum underfill underfill;

@@ -1,16 +1,12 @@
 #include "explain/kernel_books.h"
 
-#include "util/text.h"
+#include "model/collective.h"
 
 /* Slices are merged once there are this many tallies, unless that would leave too few slices. */
 #define TALLIES_WANTED 16384U
 #define SLICES_MIN 32U
 /* As many as any chip runs at once. */
 #define RUNNING_MAX 128U
-
-/* These take few SMs by design, and wait for other GPUs. Names may be mangled. */
-static const char *const COMMUNICATION_KERNELS[] = {
-    "nccl", "rccl", "nvshmem", "deep_ep", "cross_device_reduce", NULL};
 
 static uint32_t find_kernel(struct kernel_books *books, const struct catalog *catalog,
                             const struct work *work, uint32_t frame, bool is_narrow) {
@@ -23,8 +19,7 @@ static uint32_t find_kernel(struct kernel_books *books, const struct catalog *ca
         if (!is_graph) {
             const char *name = catalog_text(catalog, work->name);
             kernel.name = work->name;
-            kernel.role = matches_any(name, contains, COMMUNICATION_KERNELS) ? KERNEL_COMMUNICATES
-                                                                             : KERNEL_COMPUTES;
+            kernel.role = collective_operation(name) ? KERNEL_COMMUNICATES : KERNEL_COMPUTES;
         }
         number = (uint32_t)VEC_PUSH(&books->kernels, kernel) + 1;
         map_put(numbers, key, number);
@@ -61,6 +56,8 @@ void kernel_tally_add(struct kernel_tally *total, const struct kernel_tally *mor
         total->longest = more->longest;
     }
     total->launches += more->launches;
+    total->replayed += more->replayed;
+    total->threads += more->threads;
     fill_sums_add(&total->sums, &more->sums);
 }
 
@@ -222,6 +219,10 @@ void kernel_books_add(struct kernel_books *books, const struct work *work,
         tally->longest_ns = ns;
         tally->longest = work_shape(work);
     }
+    tally->replayed += work->kind == WORK_GRAPH ||
+                       (work->correlation && work->correlation == books->last_correlation);
+    books->last_correlation = work->correlation;
+    tally->threads += (double)work->size * work->block_threads;
     add_time(&tally->sums, (double)ns, load);
     if (work->end > start)
         start_running(books, work->end, load);

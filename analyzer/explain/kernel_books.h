@@ -41,6 +41,8 @@ struct fill_sums {
 struct kernel_tally {
     uint32_t kernel;
     uint64_t launches;
+    uint64_t replayed; /* those that share their call with the one before, as in a graph */
+    double threads;
     struct fill_sums sums;
     int64_t longest_ns;
     struct shape longest;
@@ -67,6 +69,7 @@ struct kernel_books {
     uint64_t slice_ns;
     VEC(struct running_kernel) running;
     int64_t swept_until;
+    uint32_t last_correlation;
 };
 
 struct load kernel_books_load_of(struct kernel_books *books, const struct catalog *catalog,

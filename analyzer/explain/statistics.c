@@ -1,10 +1,15 @@
 #include "explain/statistics.h"
 
+#include "explain/period.h"
 #include "util/memory.h"
 
 #include <math.h>
 
 #define BATCHES_MAX 10U
+#define SPELL_STEPS_MIN 8U
+#define SPELL_WEIGHT 0.5
+#define ASSUMED_FREEDOM 4
+#define FREEDOM_MAX 1e6
 
 /* The variance of a mean, as a share of its square. */
 struct spread {
@@ -24,20 +29,40 @@ static double mean_of(const int64_t *values, size_t count) {
 }
 
 /* Neighbouring steps are alike, and pauses recur, so single steps are not independent. The means of
- * a few long batches nearly are. */
+ * a few long batches nearly are. Their medians show slow spells, which may as well last a whole
+ * run, so these do not average out. */
 static struct spread batch_spread(struct series_sample sample) {
     size_t batches = MIN(MAX((size_t)cbrt((double)sample.count), INTERVAL_STEPS_MIN), BATCHES_MAX);
     double mean = mean_of(sample.values, sample.count);
+    double median = (double)period_median(sample.values, sample.count);
     double squares = 0;
+    double spells = 0;
     for (size_t i = 0; i < batches; i++) {
         size_t first = i * sample.count / batches;
         size_t size = (i + 1) * sample.count / batches - first;
         squares += (double)size * square(mean_of(sample.values + first, size) - mean);
+        if (size >= SPELL_STEPS_MIN)
+            spells += square((double)period_median(sample.values + first, size) - median);
     }
     double variance = squares / (double)(batches - 1) / (double)sample.count;
+    variance = MAX(variance, SPELL_WEIGHT * spells / (double)batches);
     /* Of a very long run only the start is kept, and the rest may have drifted from it. */
     variance += square(mean - sample.mean);
     return (struct spread){variance / square(sample.mean), (double)(batches - 1)};
+}
+
+/* So few steps say little of their own spread, so a usual one counts as several more. */
+static struct spread assumed_spread(struct series_sample sample) {
+    double squares = ASSUMED_FREEDOM * square(sample.usual_step_spread);
+    for (size_t i = 0; i < sample.count; i++)
+        squares += square((double)sample.values[i] / sample.mean - 1);
+    double count = (double)MAX(sample.count, 1);
+    double freedom = ASSUMED_FREEDOM + count - 1;
+    return (struct spread){squares / freedom / count, freedom};
+}
+
+static struct spread spread_of(struct series_sample sample) {
+    return sample.count < INTERVAL_STEPS_MIN ? assumed_spread(sample) : batch_spread(sample);
 }
 
 /* The Cornish-Fisher expansion, which also takes the fractional degrees of Welch's formula. */
@@ -50,20 +75,16 @@ double statistics_t(double freedom) {
 }
 
 /* Welch's interval on the logarithm of the ratio, so that swapping the two inverts it exactly. */
-bool statistics_ratio_interval(struct series_sample above, struct series_sample below,
-                               struct interval *interval) {
-    if (above.count < INTERVAL_STEPS_MIN || below.count < INTERVAL_STEPS_MIN)
-        return false;
-    struct spread a = batch_spread(above);
-    struct spread b = batch_spread(below);
-    double variance = a.variance + b.variance;
+struct interval statistics_ratio_interval(struct series_sample above, struct series_sample below) {
+    struct spread a = spread_of(above);
+    struct spread b = spread_of(below);
+    double variance = a.variance + b.variance + square(above.run_spread) + square(below.run_spread);
     double factor = 1;
     if (variance > 0) {
         double freedom = 1 / (square(a.variance / variance) / a.freedom +
-                              square(b.variance / variance) / b.freedom);
+                              square(b.variance / variance) / b.freedom + 1 / FREEDOM_MAX);
         factor = exp(statistics_t(freedom) * sqrt(variance));
     }
     double ratio = above.mean / below.mean;
-    *interval = (struct interval){ratio / factor, ratio * factor};
-    return true;
+    return (struct interval){ratio / factor, ratio * factor};
 }

@@ -2,7 +2,6 @@
 #ifndef GPUWHY_EXPLAIN_STATISTICS_H
 #define GPUWHY_EXPLAIN_STATISTICS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +11,9 @@ struct series_sample {
     double mean;           /* of the whole series */
     const int64_t *values; /* its first, in order */
     size_t count;
+    /* What the values cannot show, as standard deviations over the mean. */
+    double usual_step_spread; /* stands in where they are few */
+    double run_spread;        /* of the means of equal runs */
 };
 
 struct interval {
@@ -19,9 +21,8 @@ struct interval {
     double high;
 };
 
-/* The 95% confidence interval of one mean over another. Fails if either has too few values. */
-bool statistics_ratio_interval(struct series_sample above, struct series_sample below,
-                               struct interval *interval);
+/* The 95% confidence interval of one mean over another. */
+struct interval statistics_ratio_interval(struct series_sample above, struct series_sample below);
 
 /* The 97.5th percentile of Student's t, to within 0.1% from 4 degrees of freedom up. */
 double statistics_t(double freedom);

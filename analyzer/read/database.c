@@ -123,7 +123,7 @@ static void note_failure(struct database *database, int status) {
         database->input->refusal = format_text("a string in it is longer than the limit of %u MiB",
                                                STRING_BYTES_MAX / MEBIBYTE);
     else if (database->ending.kind == ENDING_WHOLE)
-        database->ending = (struct ending){ENDING_DAMAGED, -1};
+        database->ending = (struct ending){.kind = ENDING_DAMAGED, .offset = -1};
 }
 
 sqlite3_stmt *database_select(struct database *database, const char *table, const char *columns,

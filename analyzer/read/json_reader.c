@@ -104,7 +104,7 @@ struct ending json_read(struct input *input, const struct json_handler *handler)
     yajl_config(parser, yajl_dont_validate_strings, 1);
     struct json_feed feed;
     json_feed_start(&feed, input, &reader.keys);
-    struct ending ending = {ENDING_WHOLE, 0};
+    struct ending ending = {0};
     for (bool was_last = false; !was_last && ending.kind == ENDING_WHOLE;) {
         const struct json_chunk *chunk = json_feed_next(&feed);
         parse(parser, &chunk->sieved, chunk->offset, &ending);

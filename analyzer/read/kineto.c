@@ -255,8 +255,7 @@ static void on_value(void *context, int depth, int key, const char *text, size_t
 
 static struct outcome conclude(const struct reader *reader, struct ending ending) {
     /* A foreign file was given up on, whatever the parser took that for. */
-    struct outcome outcome = {.ending =
-                                  reader->is_foreign ? (struct ending){0} : ending};
+    struct outcome outcome = {.ending = reader->is_foreign ? (struct ending){0} : ending};
     bool is_trace = reader->event_count || (reader->has_event_list && !reader->strangers);
     if (is_trace && !reader->is_foreign && (reader->event_count || ending.kind != ENDING_DAMAGED))
         return outcome;

@@ -58,7 +58,9 @@ static const char *throttle_sentence(const struct card *card) {
         return tr("It was throttled.");
     if (!card->hot_share.is_known)
         return "";
-    if (card->hot_share.value > 0 || card->braked_share.value > 0)
+    if (card->hot_share.value > 0 || card->braked_share.value > 0 ||
+        ((card->set_share.value > 0 || card->limited_share.value > 0) &&
+         card->capped_share.value <= 0))
         return tr("Throttling was too slight to matter.");
     return card->capped_share.value > 0 ? tr("It reached its power limit.") : tr("No throttling.");
 }
@@ -108,6 +110,8 @@ void card_write_json(json_writer json, const struct device_report *device) {
     write_gauge(json, "thermal", card->hot_share);
     write_gauge(json, "power_brake", card->braked_share);
     write_gauge(json, "power_limit", card->capped_share);
+    write_gauge(json, "clock_setting", card->set_share);
+    write_gauge(json, "board_limit", card->limited_share);
     json_close_object(json);
     write_gauge(json, "other_load", (struct gauge){card->sharing.sign, card->sharing.other_load});
     json_close_object(json);

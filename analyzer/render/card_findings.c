@@ -90,11 +90,20 @@ static void describe_throttling(struct remark *remark) {
                                       "The card's hardware slowed it for %s of the time (%s)."),
                                   TR_LATER("Have its power supply, cables and cooling checked; "
                                            "nvidia-smi -q -d PERFORMANCE gives the reasons.")},
-        [THROTTLE_POWER_LIMIT] = {
-            "power_limit",
-            TR_LATER("A lowered power limit slowed the card for %s of the time (%s)."),
-            TR_LATER("If the power supply and cooling allow it, an administrator can "
-                     "raise the limit with nvidia-smi -pl.")}};
+        [THROTTLE_POWER_LIMIT] =
+            {"power_limit",
+             TR_LATER("A lowered power limit slowed the card for %s of the time (%s)."),
+             TR_LATER("If the power supply and cooling allow it, an administrator can "
+                      "raise the limit with nvidia-smi -pl.")},
+        [THROTTLE_CLOCK_SETTING] = {"clock_setting",
+                                    TR_LATER(
+                                        "A clock setting slowed the card for %s of the time (%s)."),
+                                    TR_LATER("Unless that is meant, an administrator can reset the "
+                                             "clocks with nvidia-smi -rgc, or -rac.")},
+        [THROTTLE_BOARD_LIMIT] = {
+            "board_limit",
+            TR_LATER("A limit of the board or its driver slowed the card for %s of the time (%s)."),
+            TR_LATER("nvidia-smi -q -d PERFORMANCE names the limit; compare with another card.")}};
     const struct card *card = &remark->device->card;
     remark->cause = "throttled";
     remark->detail = KINDS[card->throttle].detail;

@@ -3,6 +3,7 @@
 #include "render/diff_words.h"
 #include "render/json.h"
 #include "render/language.h"
+#include "render/origins.h"
 
 #include <math.h>
 
@@ -10,12 +11,14 @@
 
 static const char *const SIDE_KEYS[] = {[BEFORE] = "before", [AFTER] = "after"};
 static const char *const PACES[] = {[PACE_NOT_COMPARABLE] = "not_comparable",
-                                    [PACE_TOO_FEW_STEPS] = "too_few_steps",
+
                                     [PACE_WITHIN_NOISE] = "within_noise",
                                     [PACE_FASTER] = "faster",
                                     [PACE_SLOWER] = "slower"};
-static const char *const CHANGE_KINDS[] = {
-    [CHANGE_GPU] = "gpu", [CHANGE_VERSION] = "version", [CHANGE_SETTING] = "setting"};
+static const char *const CHANGE_KINDS[] = {[CHANGE_GPU] = "gpu",
+                                           [CHANGE_VERSION] = "version",
+                                           [CHANGE_SETTING] = "setting",
+                                           [CHANGE_KERNELS] = "kernels"};
 
 static void write_causes(json_writer json, const struct pair *pair) {
     if (!pair->causes_are_known) {
@@ -56,7 +59,7 @@ static void write_outcome(json_writer json, const struct pair *pair) {
     json_string(json, "verdict", PACES[pair->pace]);
     json_string(json, "reason", pair->obstacle ? diff_obstacle(pair).text : NULL);
     json_real(json, "speedup", pair->obstacle ? NAN : pair->speedup);
-    if (pair->has_interval) {
+    if (!pair->obstacle) {
         json_open_object(json, "interval");
         json_real(json, "low", pair->interval.low);
         json_real(json, "high", pair->interval.high);
@@ -64,7 +67,8 @@ static void write_outcome(json_writer json, const struct pair *pair) {
     } else {
         json_null(json, "interval");
     }
-    json_bool(json, "work_differs", pair->launches_differ || pair->uploads_differ);
+    json_bool(json, "work_differs", pair_work_differs(pair));
+    json_bool(json, "whole_runs", pair->is_of_whole_runs);
     write_causes(json, pair);
     write_promise(json, pair);
 }
@@ -72,7 +76,7 @@ static void write_outcome(json_writer json, const struct pair *pair) {
 static void write_step(json_writer json, const struct pair *pair, enum side side) {
     const struct per_step *step = &pair->steps[side];
     bool is_known = step->ns > 0;
-    json_integer(json, "steps", is_known ? (int64_t)pair->devices[side]->steps : 0);
+    json_integer(json, "steps", (int64_t)step->count);
     json_integer_if(json, "step_ns", is_known, llround(step->ns));
     json_integer_if(json, "busy_ns", is_known, llround(step->busy_ns));
     json_real(json, "kernels", is_known ? step->kernels : NAN);
@@ -89,6 +93,7 @@ static void write_run(json_writer json, const struct comparison *comparison, enu
     json_bool(json, "simulated", report->simulated);
     json_bool(json, "complete", !report->incomplete);
     json_integer(json, "gpus", (int64_t)report->devices.count);
+    origins_write_json(json, report);
     write_step(json, &comparison->lead, side);
     json_close_object(json);
 }
@@ -120,6 +125,31 @@ static void write_count(json_writer json, enum change_kind kind, const char *nam
     json_close_object(json);
 }
 
+static void write_figure(json_writer json, const char *kind, const char *name, double before,
+                         double after) {
+    json_open_object(json, NULL);
+    json_string(json, "kind", kind);
+    json_string(json, "name", name);
+    json_real(json, SIDE_KEYS[BEFORE], before);
+    json_real(json, SIDE_KEYS[AFTER], after);
+    json_close_object(json);
+}
+
+static void write_figures(json_writer json, const struct comparison *comparison) {
+    const struct pair *lead = &comparison->lead;
+    if (comparison->graphs_differ)
+        write_figure(json, "kernels", "graphs", lead->devices[BEFORE]->fill.replayed_share,
+                     lead->devices[AFTER]->fill.replayed_share);
+    if (lead->threads_differ)
+        write_figure(json, "kernels", "work_threads", lead->steps[BEFORE].threads,
+                     lead->steps[AFTER].threads);
+    if (comparison->core_load_differs)
+        write_figure(json, "load", "cores", lead->loads[BEFORE].cores, lead->loads[AFTER].cores);
+    if (comparison->card_load_differs)
+        write_figure(json, "load", "card", lead->loads[BEFORE].card_share,
+                     lead->loads[AFTER].card_share);
+}
+
 static void write_changes(json_writer json, const struct comparison *comparison) {
     size_t gpus_before = comparison->reports[BEFORE]->devices.count;
     size_t gpus_after = comparison->reports[AFTER]->devices.count;
@@ -137,6 +167,7 @@ static void write_changes(json_writer json, const struct comparison *comparison)
     if (comparison->workers_differ)
         write_count(json, CHANGE_SETTING, "workers", comparison->lead.devices[BEFORE]->workers,
                     comparison->lead.devices[AFTER]->workers);
+    write_figures(json, comparison);
     json_close_array(json);
     json_bool(json, "versions_compared", comparison->knows_versions);
     json_bool(json, "settings_compared", comparison->knows_settings);

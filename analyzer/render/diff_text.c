@@ -3,6 +3,7 @@
 #include "render/advice.h"
 #include "render/diff_words.h"
 #include "render/language.h"
+#include "render/origins.h"
 #include "render/paragraph.h"
 #include "util/text.h"
 
@@ -14,8 +15,7 @@
 /* Causes that moved by less than this share of a step are summed into one row. */
 #define MOVED_SHARE 0.005
 
-static const char *const PACE_WORDS[] = {[PACE_TOO_FEW_STEPS] = TR_LATER("too few steps to tell"),
-                                         [PACE_WITHIN_NOISE] = TR_LATER("within noise"),
+static const char *const PACE_WORDS[] = {[PACE_WITHIN_NOISE] = TR_LATER("within noise"),
                                          [PACE_FASTER] = TR_LATER("faster"),
                                          [PACE_SLOWER] = TR_LATER("slower")};
 
@@ -31,6 +31,12 @@ static void print_side(const struct comparison *comparison, enum side side, cons
     const struct report *report = comparison->reports[side];
     const struct device_report *device = comparison->lead.devices[side];
     paragraph(out, 0, 2, side == BEFORE ? tr("BEFORE: %s") : tr("AFTER: %s"), path);
+    sentences others = origins_passed_over(report);
+    if (report->origins.count && report->origins.items->recorded)
+        paragraph(out, 2, 4, tr("Recorded %s"), origins_date(report->origins.items->recorded).text);
+    VEC_EACH (other, &others)
+        paragraph(out, 2, 4, "%s", *other);
+    sentences_free(&others);
     if (!device) {
         paragraph(out, 2, 4, "%s",
                   report->devices.count
@@ -56,8 +62,7 @@ static void print_side(const struct comparison *comparison, enum side side, cons
 }
 
 static void print_pace(const struct pair *pair, FILE *out) {
-    static const char *const OPENINGS[] = {[PACE_TOO_FEW_STEPS] = TR_LATER("Too few steps to tell"),
-                                           [PACE_WITHIN_NOISE] = TR_LATER("Within noise"),
+    static const char *const OPENINGS[] = {[PACE_WITHIN_NOISE] = TR_LATER("Within noise"),
                                            [PACE_FASTER] = TR_LATER("Faster"),
                                            [PACE_SLOWER] = TR_LATER("Slower")};
     fputc('\n', out);
@@ -69,14 +74,9 @@ static void print_pace(const struct pair *pair, FILE *out) {
               duration_label(pair->steps[BEFORE].ns).text,
               duration_label(pair->steps[AFTER].ns).text, diff_step_word(pair),
               comparison_slowdown(pair));
-    if (pair->has_interval)
-        paragraph(out, 2, 4, tr("Speed-up %s; 95%% confidence interval %s to %s"),
-                  ratio_label(pair->speedup).text, ratio_label(pair->interval.low).text,
-                  ratio_label(pair->interval.high).text);
-    else
-        paragraph(out, 2, 4,
-                  tr("Speed-up %s, which may be noise: an interval needs %u steps a run"),
-                  ratio_label(pair->speedup).text, INTERVAL_STEPS_MIN);
+    paragraph(out, 2, 4, tr("Speed-up %s; 95%% confidence interval %s to %s"),
+              ratio_label(pair->speedup).text, ratio_label(pair->interval.low).text,
+              ratio_label(pair->interval.high).text);
 }
 
 static void print_promise(const struct pair *pair, FILE *out) {
@@ -183,6 +183,9 @@ static void print_work(const struct pair *pair, FILE *out) {
     if (pair->launches_differ && (before->graphs > 0 || after->graphs > 0))
         paragraph(out, 2, 4, tr("CUDA graphs per %s: %.3g -> %.3g"), diff_step_word(pair),
                   before->graphs, after->graphs);
+    if (pair->threads_differ)
+        paragraph(out, 2, 4, tr("Size of the work per %s: %s as many GPU threads"),
+                  diff_step_word(pair), ratio_label(after->threads / before->threads).text);
     if (pair->uploads_differ)
         paragraph(out, 2, 4, tr("Uploaded per %s: %s -> %s"), diff_step_word(pair),
                   bytes_label(before->uploaded_bytes).text,
@@ -194,6 +197,21 @@ static struct label workers_label(const struct device_report *device) {
                            : format_label("%s", tr("no workers seen"));
 }
 
+static void print_loads(const struct comparison *comparison, FILE *out) {
+    const struct outside_load *before = &comparison->lead.loads[BEFORE];
+    const struct outside_load *after = &comparison->lead.loads[AFTER];
+    if (comparison->core_load_differs)
+        paragraph(out, 2, 4,
+                  tr("Cores that other programs used: %.1f -> %.1f; time lost waiting for a core: "
+                     "%s -> %s"),
+                  before->cores, after->cores, percent_label(before->core_wait, 1).text,
+                  percent_label(after->core_wait, 1).text);
+    if (comparison->card_load_differs)
+        paragraph(out, 2, 4, tr("Time that other programs had on the card: %s -> %s"),
+                  percent_label(before->card_share, 1).text,
+                  percent_label(after->card_share, 1).text);
+}
+
 static void print_changes(const struct comparison *comparison, FILE *out) {
     const struct pair *lead = &comparison->lead;
     size_t gpus_before = comparison->reports[BEFORE]->devices.count;
@@ -202,14 +220,21 @@ static void print_changes(const struct comparison *comparison, FILE *out) {
     if (gpus_before != gpus_after)
         paragraph(out, 2, 4, tr("GPUs: %zu -> %zu"), gpus_before, gpus_after);
     VEC_EACH (change, &comparison->changes)
-        paragraph(out, 2, 4, tr("%s: %s -> %s"), change->name, value_text(change, BEFORE),
-                  value_text(change, AFTER));
+        paragraph(out, 2, 4, tr("%s: %s -> %s"),
+                  change->kind == CHANGE_KERNELS ? tr("Precision") : change->name,
+                  value_text(change, BEFORE), value_text(change, AFTER));
     if (comparison->workers_differ)
         paragraph(out, 2, 4, tr("Loading: %s -> %s"), workers_label(lead->devices[BEFORE]).text,
                   workers_label(lead->devices[AFTER]).text);
+    if (comparison->graphs_differ)
+        paragraph(out, 2, 4, tr("Kernels launched from CUDA graphs: %s -> %s"),
+                  percent_label(lead->devices[BEFORE]->fill.replayed_share, 1).text,
+                  percent_label(lead->devices[AFTER]->fill.replayed_share, 1).text);
     print_work(lead, out);
+    print_loads(comparison, out);
     if (gpus_before == gpus_after && !comparison->changes.count && !comparison->workers_differ &&
-        !lead->launches_differ && !lead->uploads_differ)
+        !pair_work_differs(lead) && !comparison->graphs_differ && !comparison->core_load_differs &&
+        !comparison->card_load_differs)
         paragraph(out, 2, 4, tr("Nothing that is on record."));
     if (!comparison->knows_versions || !comparison->knows_settings)
         paragraph(out, 2, 4, "%s",
@@ -256,11 +281,14 @@ void render_diff_text(const struct comparison *comparison, char *const *paths, F
         print_changes(comparison, out);
     if (comparison->pairs.count > 1)
         print_all_pairs(comparison, out);
-    if (lead->has_interval) {
+    if (!lead->obstacle) {
         fputc('\n', out);
         paragraph(
-            out, 0, 0,
-            tr("The interval covers variation within these two runs only. Runs also differ with "
-               "caches, clocks and other jobs, so repeat both to confirm a small change."));
+            out, 0, 0, "%s",
+            pair_has_few_steps(lead)
+                ? tr("With so few steps, the interval rests on how much steps usually vary. Record "
+                     "more to narrow it.")
+                : tr("The interval allows for how equal runs usually differ, but not for cold "
+                     "caches or another machine. Repeat both to confirm a small change."));
     }
 }

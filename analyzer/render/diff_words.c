@@ -3,6 +3,8 @@
 #include "render/language.h"
 
 const char *diff_step_word(const struct pair *pair) {
+    if (pair->is_of_whole_runs)
+        return tr("run");
     return advice_step_word(
         pair->devices[pair->devices[BEFORE]->basis == BASIS_REPEAT ? BEFORE : AFTER]);
 }
@@ -34,12 +36,22 @@ static void add_on_sides(sentences *list, bool before, bool after, const char *f
 static void add_on_steps(sentences *list, const struct pair *pair) {
     const struct device_report *before = pair->devices[BEFORE];
     const struct device_report *after = pair->devices[AFTER];
-    if (pair->launches_differ || pair->uploads_differ)
+    if (pair->is_of_whole_runs)
+        VEC_PUSH(list,
+                 format_text(
+                     tr("The runs have no steps that are alike, so this compares each from its "
+                        "first GPU work to its last. It holds only if both did the same task.")));
+    else if (pair_work_differs(pair))
         VEC_PUSH(
             list,
             format_text(tr("The work in a %s differs, so it may not be the same thing in both "
                            "runs. If the batch size changed, compare samples per second instead."),
                         diff_step_word(pair)));
+    add_on_sides(list,
+                 pair->loads[BEFORE].core_wait + pair->loads[BEFORE].card_wait >= MENTION_SHARE,
+                 pair->loads[AFTER].core_wait + pair->loads[AFTER].card_wait >= MENTION_SHARE,
+                 tr("%s was slowed by other programs, and the interval allows for that. Repeat on "
+                    "a quiet machine."));
     if (!before->trace != !after->trace)
         VEC_PUSH(list, format_text(tr("A trace against a recording is not like for like: each "
                                       "profiler slows the job, and tells causes apart, in its own "
@@ -49,7 +61,8 @@ static void add_on_steps(sentences *list, const struct pair *pair) {
         tr("%s is inconclusive about its idle time, so causes are not compared; 'gpuwhy report' "
            "says why."));
     add_on_sides(
-        list, before->basis == BASIS_REPEAT, after->basis == BASIS_REPEAT,
+        list, !pair->is_of_whole_runs && before->basis == BASIS_REPEAT,
+        !pair->is_of_whole_runs && after->basis == BASIS_REPEAT,
         tr("%s has only a repeating pattern of work, which could be a layer rather than a step."));
 }
 

@@ -19,12 +19,15 @@ static struct label date_label(int64_t ns, struct tm *(*split)(const time_t *, s
     return label;
 }
 
+struct label origins_date(int64_t recorded) {
+    return date_label(recorded, localtime_r, "%F %T %Z");
+}
+
 static char *describe(const char *path, int64_t recorded) {
     char *name = redacted_name(path);
     if (!recorded)
         return name;
-    char *text = format_text(tr("%s, recorded %s"), name,
-                             date_label(recorded, localtime_r, "%F %T %Z").text);
+    char *text = format_text(tr("%s, recorded %s"), name, origins_date(recorded).text);
     free(name);
     return text;
 }

@@ -5,7 +5,9 @@
 #include "explain/report.h"
 #include "render/advice.h"
 #include "render/json_writer.h"
+#include "render/units.h"
 
+struct label origins_date(int64_t recorded);
 sentences origins_read(const struct report *report);
 sentences origins_passed_over(const struct report *report);
 

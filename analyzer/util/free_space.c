@@ -2,13 +2,13 @@
 
 #include "util/memory.h"
 
+#include <stdlib.h>
 #include <sys/quota.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
-#include <stdlib.h>
 
 #define BYTES_MAX (1LL << 60)
 #define QUOTA_BLOCK_BYTES 1024U

@@ -5,9 +5,9 @@
 #include "util/time.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <stdio.h>
 
 #define FILE_BYTES_MAX (2 << 20)
 #define LINE_BYTES_MAX 240U

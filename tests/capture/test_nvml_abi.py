@@ -20,6 +20,8 @@ CONSTANTS = {
     "CLOCK_SM": "NVML_CLOCK_SM",
     "TEMPERATURE_GPU": "NVML_TEMPERATURE_GPU",
     "MEMORY_VERSION": "nvmlMemory_v2",
+    "REASON_IDLE": "nvmlClocksEventReasonGpuIdle",
+    "REASON_CLOCK_SETTING": "nvmlClocksEventReasonApplicationsClocksSetting",
     "REASON_POWER_CAP": "nvmlClocksEventReasonSwPowerCap",
     "REASON_HARDWARE_SLOWDOWN": "nvmlClocksThrottleReasonHwSlowdown",
     "REASON_SOFTWARE_THERMAL": "nvmlClocksEventReasonSwThermalSlowdown",

@@ -8,7 +8,7 @@ FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O2 -g $(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/target_*.c)))
 FUZZ_HELPERS := $(addprefix $(BUILD)/obj/,analyzer/cli/study.o analyzer/cli/hosts.o \
-	analyzer/cli/source_analysis.o analyzer/cli/page.o tests/fuzz/exercise.o \
+	analyzer/cli/one_job.o analyzer/cli/source_analysis.o analyzer/cli/page.o tests/fuzz/exercise.o \
 	tests/fuzz/blocks.o tests/fuzz/excerpt.o)
 FUZZ_SUPPORT := $(FUZZ_HELPERS) \
 	$(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out analyzer/cli/%,$(ANALYZER_SOURCES)))
