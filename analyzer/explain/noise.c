@@ -5,7 +5,10 @@
 /* Standard deviations, over the mean. The host's time varies with memory layout, clocks and caches.
  */
 #define DEVICE_RUN_SPREAD 0.004
-#define HOST_RUN_SPREAD 0.015
+#define HOST_RUN_SPREAD 0.008
+/* Hosts on which steps jitter also differ more from run to run. */
+#define SPREAD_FOR_JITTER 1.6
+#define HOST_RUN_SPREAD_MAX 0.1
 #define DEVICE_STEP_SPREAD 0.02
 #define HOST_STEP_SPREAD 0.15
 #define WAIT_SPREAD 0.2
@@ -55,6 +58,9 @@ struct interval noise_interval(const struct device_report *const devices[2],
     double kept[2];
     for (size_t i = 0; i < 2; i++) {
         double host = host_share(devices[i], periods[i]);
+        double jitter =
+            statistics_jitter(devices[i]->step_durations, devices[i]->step_duration_count);
+        double host_spread = MIN(HOST_RUN_SPREAD + SPREAD_FOR_JITTER * jitter, HOST_RUN_SPREAD_MAX);
         kept[i] = (1 - loads[i].core_wait) * (1 - loads[i].card_wait);
         samples[i] = (struct series_sample){
             .mean = (double)periods[i]->window_ns / (is_per_step ? (double)devices[i]->steps : 1),
@@ -62,7 +68,7 @@ struct interval noise_interval(const struct device_report *const devices[2],
             .count = is_per_step ? devices[i]->step_duration_count : 0,
             .usual_step_spread = DEVICE_STEP_SPREAD + host * HOST_STEP_SPREAD,
             .run_spread =
-                hypot(hypot(DEVICE_RUN_SPREAD, host * HOST_RUN_SPREAD),
+                hypot(hypot(DEVICE_RUN_SPREAD, host * host_spread),
                       hypot(WAIT_SPREAD * (1 - kept[i]), host * neighbours * NEIGHBOUR_SPREAD))};
     }
     struct interval interval = statistics_ratio_interval(samples[0], samples[1]);

@@ -4,10 +4,9 @@
 #include "util/memory.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define BATCHES_MAX 10U
-#define SPELL_STEPS_MIN 8U
-#define SPELL_WEIGHT 0.5
 #define ASSUMED_FREEDOM 4
 #define FREEDOM_MAX 1e6
 
@@ -29,23 +28,17 @@ static double mean_of(const int64_t *values, size_t count) {
 }
 
 /* Neighbouring steps are alike, and pauses recur, so single steps are not independent. The means of
- * a few long batches nearly are. Their medians show slow spells, which may as well last a whole
- * run, so these do not average out. */
+ * a few long batches nearly are. */
 static struct spread batch_spread(struct series_sample sample) {
     size_t batches = MIN(MAX((size_t)cbrt((double)sample.count), INTERVAL_STEPS_MIN), BATCHES_MAX);
     double mean = mean_of(sample.values, sample.count);
-    double median = (double)period_median(sample.values, sample.count);
     double squares = 0;
-    double spells = 0;
     for (size_t i = 0; i < batches; i++) {
         size_t first = i * sample.count / batches;
         size_t size = (i + 1) * sample.count / batches - first;
         squares += (double)size * square(mean_of(sample.values + first, size) - mean);
-        if (size >= SPELL_STEPS_MIN)
-            spells += square((double)period_median(sample.values + first, size) - median);
     }
     double variance = squares / (double)(batches - 1) / (double)sample.count;
-    variance = MAX(variance, SPELL_WEIGHT * spells / (double)batches);
     /* Of a very long run only the start is kept, and the rest may have drifted from it. */
     variance += square(mean - sample.mean);
     return (struct spread){variance / square(sample.mean), (double)(batches - 1)};
@@ -63,6 +56,18 @@ static struct spread assumed_spread(struct series_sample sample) {
 
 static struct spread spread_of(struct series_sample sample) {
     return sample.count < INTERVAL_STEPS_MIN ? assumed_spread(sample) : batch_spread(sample);
+}
+
+double statistics_jitter(const int64_t *values, size_t count) {
+    if (!count)
+        return 0;
+    int64_t median = period_median(values, count);
+    int64_t *distances = allocate(count * sizeof *distances);
+    for (size_t i = 0; i < count; i++)
+        distances[i] = llabs(values[i] - median);
+    double jitter = (double)period_median(distances, count) / (double)MAX(median, 1);
+    free(distances);
+    return jitter;
 }
 
 /* The Cornish-Fisher expansion, which also takes the fractional degrees of Welch's formula. */

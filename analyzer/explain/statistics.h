@@ -24,6 +24,9 @@ struct interval {
 /* The 95% confidence interval of one mean over another. */
 struct interval statistics_ratio_interval(struct series_sample above, struct series_sample below);
 
+/* The median distance of the values from their median, over that. 0 with none. */
+double statistics_jitter(const int64_t *values, size_t count);
+
 /* The 97.5th percentile of Student's t, to within 0.1% from 4 degrees of freedom up. */
 double statistics_t(double freedom);
 

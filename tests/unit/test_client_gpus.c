@@ -15,10 +15,12 @@ static int set_up(void **state) {
 
 static int tear_down(void **state) {
     struct client *client = *state;
+    client_gpus_leave(client);
+    VEC_FREE(&client->job->departures);
+    VEC_FREE(&client->job->gpu_users);
     writer_free(&client->job->writer);
     map_free(&client->job->devices);
     map_free(&client->devices);
-    client_gpus_free(&client->gpus);
     free(client->job);
     free(client->shared);
     free(client);

@@ -35,7 +35,8 @@ static struct series_sample draw(struct job_shape shape, double scale, int64_t *
         values[i] = (int64_t)(scale * MILLISECOND * (100 + 10 * noise + 200 * pauses));
         sum += (double)values[i];
     }
-    return (struct series_sample){sum / (double)shape.steps, values, shape.steps};
+    return (struct series_sample){
+        .mean = sum / (double)shape.steps, .values = values, .count = shape.steps};
 }
 
 /* In how many of a thousand pairs of runs the interval holds `ratio`. */
@@ -47,8 +48,7 @@ static unsigned coverage(struct job_shape shape, double true_ratio, double ratio
     for (size_t trial = 0; trial < TRIALS; trial++) {
         struct series_sample above = draw(shape, true_ratio, before, &seed);
         struct series_sample below = draw(shape, 1, after, &seed);
-        struct interval interval;
-        assert_true(statistics_ratio_interval(above, below, &interval));
+        struct interval interval = statistics_ratio_interval(above, below);
         covered += interval.low <= ratio && ratio <= interval.high;
     }
     print_message("%zu steps, correlation %g, pause every %zu: %g is covered in %.1f%%\n",
@@ -82,9 +82,9 @@ TEST(t_agrees_with_the_tables) {
 
 TEST(drift_after_the_kept_steps_widens_the_interval) {
     const int64_t values[] = {100, 100, 100, 100, 100};
-    struct interval interval;
-    assert_true(statistics_ratio_interval((struct series_sample){110, values, 5},
-                                          (struct series_sample){100, values, 5}, &interval));
+    struct interval interval = statistics_ratio_interval(
+        (struct series_sample){.mean = 110, .values = values, .count = 5},
+        (struct series_sample){.mean = 100, .values = values, .count = 5});
     assert_true(interval.low < 1);
 }
 

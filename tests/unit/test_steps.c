@@ -4,26 +4,26 @@
 #define MODEL "train.py:10:main " TORCH "nn/modules/module.py:1:_call_impl model.py:"
 #define OPTIMIZER "train.py:13:main " TORCH "optim/optimizer.py:1:wrapper"
 
-struct run {
+struct replayed {
     struct scene scene;
     int64_t now;
     bool with_stacks;
 };
 
 /* Runs at once, and takes 100 us of which the GPU works for 90. */
-static void launch(struct run *run, enum work_kind kind, uint64_t size, const char *frames) {
+static void launch(struct replayed *run, enum work_kind kind, uint64_t size, const char *frames) {
     scene_submit(&run->scene, MAIN, run->now, kind, run->now + 10, run->now + 100,
                  run->with_stacks ? frames : NULL)
         ->size = size;
     run->now += 100;
 }
 
-static void pause_for(struct run *run, int64_t micros) {
+static void pause_for(struct replayed *run, int64_t micros) {
     scene_call(&run->scene, MAIN, CALL_SLEEP, run->now, run->now + micros, "train.py:7:main");
     run->now += micros;
 }
 
-static void forward(struct run *run, int layers) {
+static void forward(struct replayed *run, int layers) {
     for (int layer = 0; layer < layers; layer++) {
         launch(run, WORK_KERNEL, 1, MODEL "1:forward");
         launch(run, WORK_KERNEL, 2, MODEL "2:forward");
@@ -31,14 +31,14 @@ static void forward(struct run *run, int layers) {
     }
 }
 
-static void train_step(struct run *run) {
+static void train_step(struct replayed *run) {
     launch(run, WORK_UPLOAD, 1 << 20, "train.py:9:main");
     forward(run, 12);
     for (int parameter = 0; parameter < 3; parameter++)
         launch(run, WORK_KERNEL, 4, OPTIMIZER);
 }
 
-static void expect(struct run *run, enum step_basis basis, uint64_t steps, int64_t window) {
+static void expect(struct replayed *run, enum step_basis basis, uint64_t steps, int64_t window) {
     const struct device_report *device = scene_explain(&run->scene, true);
     assert_true(device->has_steps);
     assert_int_equal(device->basis, basis);
@@ -48,7 +48,7 @@ static void expect(struct run *run, enum step_basis basis, uint64_t steps, int64
 }
 
 TEST(the_optimizer_marks_steps_and_start_up_is_set_apart) {
-    struct run run = {scene_create(), 0, true};
+    struct replayed run = {scene_create(), 0, true};
     for (int weight = 0; weight < 300; weight++)
         launch(&run, WORK_UPLOAD, 4096, "train.py:3:main");
     for (int step = 0; step < 20; step++) {
@@ -61,7 +61,7 @@ TEST(the_optimizer_marks_steps_and_start_up_is_set_apart) {
 }
 
 TEST(recurring_pauses_are_averaged_in) {
-    struct run run = {scene_create(), 0, true};
+    struct replayed run = {scene_create(), 0, true};
     for (int step = 0; step <= 30; step++) {
         pause_for(&run, step % 10 == 5 ? 100000 : 1000);
         train_step(&run);
@@ -70,7 +70,7 @@ TEST(recurring_pauses_are_averaged_in) {
 }
 
 TEST(a_layer_is_not_taken_for_a_step) {
-    struct run run = {scene_create(), 0, true};
+    struct replayed run = {scene_create(), 0, true};
     for (int step = 0; step < 10; step++) {
         launch(&run, WORK_KERNEL, 9, "train.py:9:main");
         forward(&run, 48);
@@ -79,7 +79,7 @@ TEST(a_layer_is_not_taken_for_a_step) {
 }
 
 TEST(nor_is_a_tight_inner_loop) {
-    struct run run = {scene_create(), 0, true};
+    struct replayed run = {scene_create(), 0, true};
     for (int step = 0; step < 10; step++) {
         for (int i = 0; i < 100; i++) {
             launch(&run, WORK_KERNEL, 1, "train.py:3:main");
@@ -91,7 +91,7 @@ TEST(nor_is_a_tight_inner_loop) {
 }
 
 TEST(without_stacks_it_is_only_called_a_repeat) {
-    struct run run = {scene_create(), 0, false};
+    struct replayed run = {scene_create(), 0, false};
     for (int step = 0; step < 10; step++) {
         pause_for(&run, 6000);
         train_step(&run);
@@ -100,7 +100,7 @@ TEST(without_stacks_it_is_only_called_a_repeat) {
 }
 
 TEST(training_is_found_after_a_long_evaluation) {
-    struct run run = {scene_create(), 0, true};
+    struct replayed run = {scene_create(), 0, true};
     for (int batch = 0; batch < 70000; batch++) {
         launch(&run, WORK_UPLOAD, 1 << 20, "train.py:50:evaluate");
         forward(&run, 1);
@@ -113,7 +113,7 @@ TEST(training_is_found_after_a_long_evaluation) {
 }
 
 TEST(idle_time_with_no_steps_is_not_called_starvation) {
-    struct run run = {scene_create(), 0, true};
+    struct replayed run = {scene_create(), 0, true};
     launch(&run, WORK_KERNEL, 1, "train.py:1:main");
     pause_for(&run, 1000000);
     launch(&run, WORK_KERNEL, 1, "train.py:2:main");
@@ -144,7 +144,7 @@ TEST(findings_begin_at_three_percent_and_starvation_at_ten) {
 }
 
 TEST(a_graphs_replays_are_the_steps_rather_than_its_warm_up) {
-    struct run run = {scene_create(), 0, true};
+    struct replayed run = {scene_create(), 0, true};
     for (int step = 0; step < 5; step++)
         train_step(&run);
     for (int step = 0; step < 50; step++) {
@@ -155,7 +155,7 @@ TEST(a_graphs_replays_are_the_steps_rather_than_its_warm_up) {
 }
 
 TEST(two_optimizers_stepped_by_one_helper_make_one_step) {
-    struct run run = {scene_create(), 0, true};
+    struct replayed run = {scene_create(), 0, true};
     for (int step = 0; step <= 10; step++) {
         forward(&run, 1);
         launch(&run, WORK_KERNEL, 1, "gan.py:1:main " OPTIMIZER);
@@ -166,7 +166,7 @@ TEST(two_optimizers_stepped_by_one_helper_make_one_step) {
 }
 
 TEST(uploading_weights_is_not_a_loop_of_steps) {
-    struct run run = {scene_create(), 0, true};
+    struct replayed run = {scene_create(), 0, true};
     for (int weight = 0; weight < 300; weight++)
         launch(&run, WORK_UPLOAD, weight % 2 ? 64 : 1 << 20, "infer.py:3:main");
     forward(&run, 1);
