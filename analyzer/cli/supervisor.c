@@ -18,6 +18,7 @@
 #define LATE_SIGNAL_GRACE SECOND
 
 struct supervisor {
+    pid_t caller; /* the job's parent without gpuwhy; -1 if it cannot be signalled */
     pid_t job;
     pid_t collector; /* -1 once it is gone */
     struct witness witness;
@@ -51,6 +52,9 @@ static bool job_split_the_group(const struct supervisor *supervisor) {
 static void pass_on(struct supervisor *supervisor, const siginfo_t *signal) {
     bool was_broadcast = witness_also_got(&supervisor->witness, signal);
     bool is_sent = signal->si_code <= 0;
+    if (is_sent && signal->si_pid == supervisor->job && !was_broadcast &&
+        supervisor->witness.pid > 0 && getppid() == supervisor->caller)
+        kill(supervisor->caller, signal->si_signo);
     if (is_sent && (signal->si_pid == supervisor->job || signal->si_pid == getpid() ||
                     signal->si_pid == supervisor->witness.pid))
         return;
@@ -138,7 +142,8 @@ static int imitate_end(int status) {
 }
 
 void supervisor_run(char **command, pid_t job, pid_t collector, int ending) {
-    struct supervisor supervisor = {.job = job, .collector = collector};
+    struct supervisor supervisor = {
+        .caller = getppid() ? getppid() : -1, .job = job, .collector = collector};
     if (collector < 0)
         complain("not recording: cannot start the collector process");
     witness_start(&supervisor.witness, command, job, ending);

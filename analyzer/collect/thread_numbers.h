@@ -5,8 +5,6 @@
 
 #include "store/writer.h"
 
-#define THREAD_NUMBERS_MAX (1U << 15)
-
 struct thread_numbers {
     struct map by_tid;   /* with the process; it may still lead to a number that has moved on */
     VEC(uint32_t) ended; /* oldest first, from `first_ended` */

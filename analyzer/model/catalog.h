@@ -111,6 +111,9 @@ struct facts {
 #define FACT_CUPTI_VERSION "cupti_version"
 #define FACT_ESTIMATED_FROM "estimated_from"
 
+/* Past this many, the numbers of threads that have ended are used again. */
+#define THREAD_NUMBERS_MAX (1U << 15)
+
 struct thread {
     uint32_t process;
     uint32_t tid;

@@ -2,6 +2,8 @@
 
 #include "util/text.h"
 
+#include <ctype.h>
+
 /* A kernel is a collective if its name, mangled or not, has all the parts of a row. The first row
  * that fits holds. OPERATION_NONE is for a library's kernels that wait for no other GPU. */
 static const struct {
@@ -36,8 +38,7 @@ static const struct {
     /* Transformer Engine */
     {{"userbuffers_", "_rs"}, OPERATION_REDUCE_SCATTER},
     {{"userbuffers_", "_ag"}, OPERATION_ALL_GATHER},
-    {{"userbuffers_", "send"}, OPERATION_SEND_RECEIVE},
-    {{"userbuffers_", "recv"}, OPERATION_SEND_RECEIVE},
+    {{"kuserbuffers_"}, OPERATION_SEND_RECEIVE},
     {{"userbuffers_"}, OPERATION_OTHER},
 };
 
@@ -59,10 +60,17 @@ static enum operation named_operation(const char *kernel) {
     return OPERATION_OTHER;
 }
 
+static bool has_word(const char *kernel, const char *word) {
+    for (const char *at = kernel; (at = strstr(at, word)); at++)
+        if (at == kernel || !islower((unsigned char)at[-1]) || !islower((unsigned char)at[0]))
+            return true;
+    return false;
+}
+
 enum operation collective_operation(const char *kernel) {
     for (size_t i = 0; i < COUNT_OF(KERNELS); i++) {
         const char *const *parts = KERNELS[i].parts;
-        if (contains(kernel, parts[0]) && (!parts[1] || contains(kernel, parts[1])))
+        if (has_word(kernel, parts[0]) && (!parts[1] || contains(kernel, parts[1])))
             return KERNELS[i].operation == OPERATION_OTHER ? named_operation(kernel)
                                                            : KERNELS[i].operation;
     }

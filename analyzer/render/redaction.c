@@ -177,10 +177,19 @@ static bool is_address(const char *word) {
     return scheme && starts_with(word + scheme, "://");
 }
 
+/* After the first extension from here on, or else at the end. */
+static const char *path_end(const char *text) {
+    for (size_t length = 0;; length++) {
+        length += strcspn(text + length, PATH_ENDS "]");
+        if (!text[length] || has_extension(text, length))
+            return text + length;
+    }
+}
+
 /* A range may be named for the file that it reads. Nothing marks where such a path ends, so the
  * rest of the name goes with it. Slashes alone make no path: "train/forward" is a name. */
 static void hide_path_in_name(const char *name) {
-    const char *last_slash = strrchr(name, '/');
+    const char *last_slash = strchr(name, '/') ? strrchr(name, '/') : name;
     const char *start = NULL;
     for (const char *word = name; *word && !strchr(name, '\n');) {
         size_t length = strcspn(word, PATH_ENDS "=[]");
@@ -189,10 +198,7 @@ static void hide_path_in_name(const char *name) {
             start = word;
         if (is_file || is_address(word) ||
             (length > 1 && matches_any(word, starts_with, PATH_STARTS))) {
-            const char *last_part = last_slash > word ? last_slash : word;
-            size_t whole = (size_t)(last_part - start) + (is_file && last_slash < word + length
-                                                              ? (size_t)(word - last_part) + length
-                                                              : strcspn(last_part, "\"'()"));
+            size_t whole = (size_t)(path_end(MAX(last_slash, word)) - start);
             hide(start, whole, "path", "");
             word = start + whole;
             start = NULL;

@@ -126,7 +126,10 @@ void name_host_tracks(struct chrome_trace *trace) {
         const char *name = trace_text(trace, thread->name);
         if (!name[0] || (style_chosen()->redacts && !starts_with(name, "pt_")))
             name = "thread";
-        name_track(trace, "thread", track, format_text("%s", name), id);
+        bool may_be_shared =
+            catalog->threads.count >= THREAD_NUMBERS_MAX && !catalog_is_imported(catalog);
+        name_track(trace, "thread", track,
+                   format_text("%s%s", name, may_be_shared ? ", or an earlier thread" : ""), id);
         name_track(
             trace, "process", track,
             format_text("%s", process->title ? trace_text(trace, process->title) : "process"),

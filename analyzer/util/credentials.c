@@ -22,12 +22,12 @@
 
 /* "token" must end its name: tokens, tokenizer and token_ids are a model's words. */
 #define SECRET_NAME                                                                                \
-    "((passw|passphrase|secret|credential)[a-z0-9_]*|(^|[^a-z])(pass|pwd?|sig|pat|dsn)|"           \
+    "((passw|passphrase|secret|credential)[a-z0-9_]*|"                                             \
     "token(_?([0-9]+|value|str|string))?|"                                                         \
     "(api|access|private|account|licen[cs]e|subscription|auth|app|client|wandb|_ai|openai)"        \
     "[_-]?key(_?id)?|auth|authorization|login|signature|cookie|webhook)"
 /* What may stand between a name and its value: a closing quote, a type, and a sign. */
-#define BEFORE_VALUE "([\"']?]?(\\[[0-9]*])?[ \t]*(:[ \t]*str[^=\n]*)?[:=(]=?|[\"'][ \t]*,)[ \t]*"
+#define BEFORE_VALUE "([\\\"']*]?(\\[[0-9]*])?[ \t]*(:[ \t]*str[^=\n]*)?[:=(]=?|[\"'][ \t]*,)[ \t]*"
 
 struct passage {
     const char *text;
@@ -80,6 +80,7 @@ static void mark_strings(const struct passage *passage, const char *at, int dept
 
 /* In code a bare word is a variable, unless the file is quoted from within a longer string. */
 static void mark_value(const struct passage *passage, const char *at) {
+    at += is_prose(passage, at) && *at == '\\';
     size_t length = strcspn(at, VALUE_ENDS);
     bool is_plain = strcspn(at, "([") >= length;
     if (is_prose(passage, at) && !length && strchr("\"'", *at) && *at)
@@ -159,9 +160,15 @@ void credentials_mark(char *text) {
     find_prose(&passage);
     for_each_match(&passage, SECRET_NAME BEFORE_VALUE "()", mark_what_follows);
     for_each_match(&passage,
-                   "(--[a-z-]*(password|token|secret|key)|bearer|basic|(wandb|cli) login|curl.* "
-                   "-u) +([^ \n\"']+)",
+                   "(--[a-z-]*(password|token|secret|key)|bearer|[:\"'] "
+                   "*basic|#define.*(password|token|secret|key)|(wandb|cli) login|curl.* "
+                   "-u) +[\"']?([^ \n\"']+)",
                    mark);
+    for_each_match(&passage, "(^|[^a-z])(pass|pwd?|sig|pat|dsn)[\"']?]?[ \t]*[:=][ \t]*()",
+                   mark_what_follows);
+    for_each_match(&passage, "(^|[^a-z0-9_-])(sk|glpat|xox[a-z]|nvapi|pypi)-([a-z0-9_-]{16,})",
+                   mark);
+    for_each_match(&passage, "(^|[^a-z0-9_-])(hf|gh[pousr])_([a-z0-9]{16,})", mark);
     for_each_match(&passage, "[?&](key|code)=([^ \n\"'&]+)", mark);
     for_each_match(&passage, "://([^ \n\"']+)@", mark);
     mark_keys(&passage);

@@ -20,12 +20,14 @@ CONSTANTS = {
     "ERROR_NOT_INITIALIZED": "CUPTI_ERROR_NOT_INITIALIZED",
     "ERROR_OTHER_SUBSCRIBER": "CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED",
     "FLUSH_FORCED": "CUPTI_ACTIVITY_FLAG_FLUSH_FORCED",
+    "THREAD_ID_DEFAULT": "CUPTI_ACTIVITY_THREAD_ID_TYPE_DEFAULT",
     "THREAD_ID_SYSTEM": "CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM",
     "DOMAIN_DRIVER": "CUPTI_CB_DOMAIN_DRIVER_API",
     "DOMAIN_RUNTIME": "CUPTI_CB_DOMAIN_RUNTIME_API",
     "CALLBACK_ENTER": "CUPTI_API_ENTER",
     "KIND_COPY": "CUPTI_ACTIVITY_KIND_MEMCPY",
     "KIND_MEMSET": "CUPTI_ACTIVITY_KIND_MEMSET",
+    "KIND_SERIAL_KERNEL": "CUPTI_ACTIVITY_KIND_KERNEL",
     "KIND_DRIVER": "CUPTI_ACTIVITY_KIND_DRIVER",
     "KIND_RUNTIME": "CUPTI_ACTIVITY_KIND_RUNTIME",
     "KIND_DEVICE": "CUPTI_ACTIVITY_KIND_DEVICE",
@@ -37,6 +39,13 @@ CONSTANTS = {
     "COPY_ARRAY_TO_HOST": "CUPTI_ACTIVITY_MEMCPY_KIND_ATOH",
     "COPY_HOST_TO_HOST": "CUPTI_ACTIVITY_MEMCPY_KIND_HTOH",
     "MEMORY_PAGEABLE": "CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE",
+}
+SHARING_CONSTANTS = {
+    "ATTRIBUTE_THREAD_ID": "CUPTI_ACTIVITY_ATTR_THREAD_ID_TYPE",
+    "ATTRIBUTE_CLOCK": "CUPTI_ACTIVITY_ATTR_TIMESTAMP_CALLBACK",
+    "SUBSCRIBER_NAME": "offsetof(CUpti_SubscriberParams, subscriberName)",
+    "SUBSCRIBER_ALLOWS_OTHERS": "offsetof(CUpti_SubscriberParams, allowMultipleSubscribers)",
+    "SUBSCRIBER_BYTES": "sizeof(CUpti_SubscriberParams)",
 }
 
 KERNEL, COPY, PEER_COPY = ["KERNEL_RECORD"], ["COPY_RECORD"], ["PEER_COPY_RECORD"]
@@ -115,12 +124,13 @@ def compile_text(release, text, *arguments):
 
 def test_every_assumption_is_listed_here():
     assumed = re.findall(r"ABI_(\w+) =", (ROOT / "preload/cupti/abi.h").read_text())
-    assert sorted(assumed) == sorted([*CONSTANTS, *OFFSETS])
+    assert sorted(assumed) == sorted([*CONSTANTS, *SHARING_CONSTANTS, *OFFSETS])
 
 
 @pytest.mark.parametrize("release", CUDA_RELEASES)
 def test_constants_and_offsets(release, tmp_path):
-    claims = [f"(int)ABI_{ours} == (int){theirs}" for ours, theirs in CONSTANTS.items()]
+    constants = {**CONSTANTS, **(SHARING_CONSTANTS if float(release) >= 13.3 else {})}
+    claims = [f"(int)ABI_{ours} == (int){theirs}" for ours, theirs in constants.items()]
     for name, (structs, fields, size) in OFFSETS.items():
         for struct in structs:
             for index, field in enumerate(fields.split()):

@@ -205,7 +205,7 @@ def test_closed_standard_streams_do_no_harm(framework, tmp_path):
 def test_the_library_exports_only_hooks_and_needs_only_libc():
     symbols = run("nm", LIBRARY, cwd=ROOT).stdout
     hooks = set(re.findall(r" [dD] (\w+)_hook$", symbols, re.MULTILINE))
-    assert exported_names() == hooks | {"InitializeInjection"}
+    assert exported_names() == hooks | {"InitializeInjection", "dlsym", "__asan_default_options"}
     limit = re.search(r"HOOK_COUNT_MAX (\d+)", (ROOT / "preload/hooks/real.h").read_text())[1]
     assert len(hooks) <= int(limit)
     needed = re.findall(r"NEEDED +(\S+?)\.so", run("objdump", "-p", LIBRARY, cwd=ROOT).stdout)
@@ -224,6 +224,7 @@ def test_commands_of_one_launcher_are_recorded_one_after_another(framework, tmp_
     job = run("sh", "-c", script, "sh", sys.executable, "-S", cwd=tmp_path, **framework)
     assert "not recording" not in job.stderr
     wait_for_collectors(tmp_path)
-    slices = Recording(tmp_path / "recording", job).slices()
+    folders = (path.parent for path in tmp_path.glob("recording/*/events.gpuwhy"))
+    slices = [piece for folder in folders for piece in Recording(folder, job).slices()]
     opened = {Path(piece["args"].get("target", "")).name for piece in slices}
     assert opened >= {str(number) for number in range(1, 13)}

@@ -38,7 +38,9 @@ def test_the_figures_of_a_busy_card(tmp_path):
     assert card["tensor_activity"] == 0
     assert (card["peak_memory_bytes"], card["memory_bytes"]) == (1416 * MEBIBYTE, 40960 * MEBIBYTE)
     assert 60 < card["power_watts"] <= 300 and card["power_limit_watts"] == 400
-    assert card["throttled"] == {"thermal": 0, "power_brake": 0, "power_limit": 0}
+    assert card["throttled"] == dict.fromkeys(
+        ("thermal", "power_brake", "power_limit", "clock_setting", "board_limit"), 0
+    )
     assert details(report) == []
     text = flowing(recording.text())
     assert "Measured activity: SMs" in text
@@ -81,6 +83,9 @@ def test_a_mig_instance_has_no_utilisation_but_the_rest(tmp_path):
         ({"GPUSIM_THROTTLE": "0x48"}, "thermal"),
         ({"GPUSIM_THROTTLE": "0x88"}, "power_brake"),
         ({"GPUSIM_THROTTLE": "0x4", "GPUSIM_POWER_LIMIT_W": 200}, "power_limit"),
+        ({"GPUSIM_THROTTLE": "0x2"}, "clock_setting"),
+        ({"GPUSIM_THROTTLE": "0x200"}, "board_limit"),
+        ({"GPUSIM_THROTTLE": "0x400"}, "board_limit"),
     ],
 )
 def test_throttling(tmp_path, settings, detail):

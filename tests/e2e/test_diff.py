@@ -85,7 +85,7 @@ def test_the_text_has_its_parts_in_order(write, tmp_path):
     text = gpuwhy("diff", "a.json", "b.json", cwd=tmp_path).stdout
     parts = ["BEFORE: a.json", "AFTER: b.json", "Faster: 10.0 ms -> 5.0 ms per step (-50.0%)"]
     parts += ["Speed-up 2.00x; 95% confidence interval 1.9", "Predicted", "Each step"]
-    parts += ["-5.0 ms", "GPU working", "What changed", "within these two runs only"]
+    parts += ["-5.0 ms", "GPU working", "What changed", "how equal runs usually differ"]
     positions = [text.index(part) for part in parts]
     assert positions == sorted(positions)
     assert max(map(len, text.splitlines())) <= 80
@@ -107,13 +107,62 @@ def test_one_long_step_is_within_noise(write):
     assert "but within noise" in gate(before, after, "5", 0)
 
 
-def test_with_too_few_steps_the_means_decide(write):
-    before, after = write(kineto(job(uneven(6000)))), write(kineto(job(uneven(8000, 4))))
+def test_few_steps_give_a_result_with_a_wide_interval(write):
+    before, after = write(kineto(job(uneven(6000, 2)))), write(kineto(job(uneven(7000, 2))))
     result = diff(before, after)
-    assert (result["verdict"], result["interval"]) == ("too_few_steps", None)
-    assert "Too few steps to tell" in words(before, after)
-    assert "too few steps" in gate(before, after, "5", 3)
+    assert result["verdict"] == "within_noise"
+    assert result["interval"]["high"] / result["interval"]["low"] > 1.25
+    assert "too few steps" in gate(before, after, "5", 1)
     gate(before, after, "25", 0)
+    gate(before, write(kineto(job(uneven(20_000, 2)))), "25", 3)
+
+
+def test_runs_without_steps_are_compared_whole(write):
+    def once(pause):
+        timeline = Timeline()
+        for number in range(3):
+            timeline.launch(1000 + number * (9000 + pause), 9000, f"kernel{number}")
+        return write(kineto(timeline))
+
+    result = diff(once(27_000), once(0))
+    assert (result["verdict"], result["speedup"], result["whole_runs"]) == ("faster", 3, True)
+    assert "only if both did the same task" in " ".join(result["notes"])
+
+
+def with_kernels(name=None, **arguments):
+    timeline = job(uneven(1000))
+    for kernel in timeline.of("kernel"):
+        kernel["name"] += name or "_sgemm"
+        kernel["args"].update(arguments)
+    return timeline
+
+
+def in_graphs():
+    timeline = with_kernels()
+    kernels = timeline.of("kernel")
+    dropped = set()
+    for number, kernel in enumerate(kernels):
+        if number % 3:
+            dropped.add(kernel["args"]["correlation"])
+            kernel["args"]["correlation"] = kernels[number - 1]["args"]["correlation"]
+    timeline.events = [e for e in timeline.events if e["args"].get("correlation") not in dropped]
+    return timeline
+
+
+@pytest.mark.parametrize(
+    ("after", "name", "text"),
+    [
+        (with_kernels("_gemm_bf16"), "precision", "Precision: fp32 -> bf16"),
+        (with_kernels(grid=[64, 1, 1]), "work_threads", "8.00x as many GPU threads"),
+        (in_graphs(), "graphs", "from CUDA graphs: 0% -> 67%"),
+    ],
+)
+def test_what_the_kernels_show_to_have_changed_is_named(write, after, name, text):
+    paths = write(kineto(with_kernels())), write(kineto(after))
+    assert [(change["kind"], change["name"]) for change in diff(*paths)["changes"]] == [
+        ("kernels", name)
+    ]
+    assert text in words(*paths)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +179,7 @@ def test_a_limit_that_cannot_be_checked_does_not_pass(write, timeline, reason):
     assert (result["speedup"], result["causes"], result["after"]["step_ns"]) == (None, None, None)
     assert reason in words(before, after)
     assert reason in gate(before, after, "1000", 1)
-    assert diff(after, after)["reason"] == reason.replace("AFTER", "either run")
+    assert diff(after, before)["reason"] == reason.replace("AFTER", "BEFORE")
 
 
 def test_different_work_is_named_and_warned_of(write):
@@ -138,7 +187,10 @@ def test_different_work_is_named_and_warned_of(write):
     after = write(Export(job(uneven(6000), kernels=6, upload=2_000_000), gpu="H100"))
     result = diff(before, after)
     assert result["work_differs"]
-    assert [(change["kind"], change["after"]) for change in result["changes"]] == [("gpu", "H100")]
+    assert [(change["kind"], change["after"]) for change in result["changes"]] == [
+        ("gpu", "H100"),
+        ("kernels", 6 * 8 * 64),
+    ]
     text = words(before, after)
     for part in ("The work in a step differs", "3 kernels -> 6 kernels", "1.0 MB -> 2.0 MB"):
         assert part in text

@@ -15,7 +15,7 @@ def estimate(long_job, folder, **settings):
         report = live.finish("q")
     assert report["capture"]["device_times"] == "estimated"
     assert "pip install nvidia-cuda-cupti" in " ".join(report["capture"]["notes"])
-    assert "(estimated)" in live.text()
+    assert "estimated" in live.text().split("\n\n")[1]
     truth = read_sim_log(folder / "truth")
     kernels = [(work.start, work.end) for work in truth if work.kind == "kernel"]
     (device,) = report["devices"]

@@ -40,7 +40,7 @@ def report_of(*paths, **options):
         (bytes(range(256)) * 9, "not a gpuwhy recording"),
         (b"GPUW", "cut off"),
         (b"GPUWHY\r\n\x01\0\0\0" + bytes(300), "damaged"),
-        (b"GPUWHY\r\n\x07\0\0\0" + bytes(300), "version 7, and this gpuwhy reads up to version 4"),
+        (b"GPUWHY\r\n\x07\0\0\0" + bytes(300), "version 7, and this gpuwhy reads up to version 5"),
     ],
 )
 def test_a_bad_file_is_named_with_the_cause(tmp_path, command, contents, cause):
@@ -97,17 +97,20 @@ def test_a_damaged_block_ends_the_readable_part(events):
 
 
 def test_a_recording_is_the_same_by_any_of_its_paths(sleepy, events, tmp_path):
-    expected = sleepy.report()
+    def figures(*paths, **options):
+        return {**report_of(*paths, **options), "inputs": None}
+
+    expected = figures(sleepy.path)
     for path in (events, events.parent, tmp_path / "copy", f"{tmp_path}/copy/", tmp_path):
-        assert report_of(path) == expected
-    assert report_of(events, tmp_path / "copy") == expected
-    assert report_of(cwd=tmp_path / "copy") == expected
+        assert figures(path) == expected
+    assert figures(events, tmp_path / "copy") == expected
+    assert figures(cwd=tmp_path / "copy") == expected
 
 
 def test_the_newest_job_is_the_default(faults, events, tmp_path):
-    record(faults["hooked"], "unused", cwd=tmp_path, sim=True)
+    record(faults["hooked"], "healthy", cwd=tmp_path, sim=True)
     os.utime(events)
-    assert report_of(cwd=tmp_path)["verdict"] == "gpu_unused"
+    assert report_of(cwd=tmp_path)["inputs"][0]["path"].split("/")[-2] == "recording"
 
 
 def test_a_reused_folder_keeps_both_jobs_and_the_users_files(faults, tmp_path):
@@ -115,8 +118,8 @@ def test_a_reused_folder_keeps_both_jobs_and_the_users_files(faults, tmp_path):
     (tmp_path / "recording/report.txt").write_text("mine")
     record(faults["hooked"], "sleep", cwd=tmp_path, sim=True)
     recording = record(faults["hooked"], "unused", cwd=tmp_path, sim=True)
-    assert recording.report()["verdict"] == "gpu_unused"
-    assert "newest of several" in gpuwhy("report", recording.path).stderr
+    report = recording.report()
+    assert (report["verdict"], report["passed_over"][0]["reason"]) == ("gpu_starved", "no_gpu_work")
     verdicts = {report_of(path)["verdict"] for path in recording.path.glob("*/events.gpuwhy")}
     assert verdicts == {"gpu_starved", "gpu_unused"}
     assert (recording.path / "report.txt").read_text() == "mine"

@@ -10,6 +10,9 @@ import sys
 
 import pytest
 from harness import COMMAND, PROGRAMS, ROOT, compile_program, environment, gpuwhy, record, run
+from timeline import training
+from trace_files import Bench, kineto
+from training import run_job, script
 
 ONE_WORKER = ROOT / "tests/recordings/h200-one-worker.gpuwhy"
 
@@ -129,3 +132,66 @@ def test_redact_hides_threads_and_files_that_only_look_like_pythons_own(tmp_path
     recording = record(*command, cwd=tmp_path, sim=True, PYTHONPATH=PROGRAMS).path
     assert "Secretthread" in gpuwhy("export", recording).stdout
     assert "Secret" not in shared_forms(recording)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "read /data/Client Secret/patients.pt",
+        "read /data/Client Secret",
+        "read /data/a (Secret, 2024)/b's Secret file.pt took long",
+        "load data/Secret/shard.tar",
+        "load Secret.parquet",
+        "fetch s3://Secret-bucket/key",
+        "path=~/Secret/x",
+        "open '/mnt/x y z w v u Secret/and a long name, which is cut short in the text report/Secret'",
+    ],
+)
+def test_redact_hides_the_whole_of_a_path_in_a_range_s_name(tmp_path, name):
+    job = training(pause=lambda job, start, duration: job.range(name, start, duration))
+    trace = Bench(tmp_path).write(kineto(job))
+    assert "Secret" in gpuwhy("export", trace).stdout
+    assert "Secret" not in shared_forms(trace)
+
+
+def test_redact_keeps_names_that_are_no_paths(tmp_path):
+    job = training(pause=lambda job, start, duration: job.range("train/prepare", start, duration))
+    assert (
+        "train/prepare" in gpuwhy("report", "--redact", Bench(tmp_path).write(kineto(job))).stdout
+    )
+
+
+def test_redact_hides_uuids_and_private_packages(tmp_path):
+    package = tmp_path / "site-packages/secretlab"
+    package.mkdir(parents=True)
+    job = script(package, "train(20, 0.02)", "secret_model.py")
+    uuid = run_job(tmp_path, *job, output="first").report()["devices"][0]["uuid"]
+    recording = run_job(tmp_path, *job, CUDA_VISIBLE_DEVICES=uuid[:12])
+    shared = (
+        shared_forms(recording.path)
+        + gpuwhy("diff", "--redact", "first", "recording", cwd=tmp_path).stdout
+    )
+    assert uuid[4:12] not in shared and "secret" not in shared
+
+
+@pytest.mark.parametrize("command", ["report", "export", "diff"])
+@pytest.mark.parametrize("path", ["Secret", "Secret dir", "a/Secret b/c.json", "/no/Secret, such"])
+@pytest.mark.parametrize("exists", [False, True])
+def test_redact_covers_messages(tmp_path, command, path, exists):
+    if exists and not path.startswith("/"):
+        Bench(tmp_path).write(b"{}", f"{path}/Secret of mine.json")
+    paths = [path] * (2 if command == "diff" else 1)
+    assert "Secret" in gpuwhy(command, *paths, cwd=tmp_path, status=1).stderr
+    assert "Secret" not in gpuwhy(command, *paths, "--redact", cwd=tmp_path, status=1).stderr
+
+
+def test_the_page_that_a_job_leaves_has_its_credentials_masked(tmp_path):
+    body = f"""
+        for _ in range(20):
+            train(1); password = "swordfish"
+            url = "{"x" * 215}://me:tuna-and-more@example.invalid"
+            time.sleep(0.02)
+    """
+    page = (run_job(tmp_path, *script(tmp_path, body)).path / "report.html").read_text()
+    assert "time.sleep(0.02)" in page and 'password = \\"***\\"' in page
+    assert "swordfish" not in page and "me:t" not in page

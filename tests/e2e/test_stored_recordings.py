@@ -12,6 +12,12 @@ STORED = ROOT / "tests/recordings"
 FIGURES = ("window_ns", "busy_ns", "idle_ns", "kernels", "h2d_bytes", "d2h_bytes", "causes")
 
 
+def without_additions(now, then):
+    if not isinstance(then, dict):
+        return now
+    return {key: without_additions(now[key], then[key]) for key in then}
+
+
 def test_format_1_opens_whole():
     """The JSON beside it is the report of the release that stored it."""
     recording = Recording(STORED / "format-1-simulated.gpuwhy", None)
@@ -28,9 +34,9 @@ def test_format_1_opens_whole():
     assert len(kernels) == then["devices"][0]["kernels"]
 
 
-@pytest.mark.parametrize("name", ["format-3-capped", "format-3-estimated"])
-def test_format_3_opens_whole(name):
-    """The first has a history, windows and a hang. The JSON is likewise the first report on it."""
+@pytest.mark.parametrize("name", ["format-3-capped", "format-3-estimated", "format-4-capped"])
+def test_formats_3_and_4_open_whole(name):
+    """The capped ones have a history. The JSON is likewise the report of the release that stored it."""
     then = json.loads((STORED / f"{name}.json").read_text())
     (path,) = set(STORED.glob(f"{name}*")) - {STORED / f"{name}.json"}
     now = Recording(path, None).report()
@@ -54,7 +60,7 @@ def test_format_4_opens_whole(files):
     kept = (*FIGURES, "nvidia_smi_index", "collectives")
     for device, old in zip(now["devices"], then["devices"]):
         for figure in (*kept, "card", "fill") if files == "events" else kept:
-            assert device[figure] == old[figure]
+            assert without_additions(device[figure], old[figure]) == old[figure]
     for key in ("cause", "rank", "site", "idle_ns"):
         assert now["findings"][0][key] == then["findings"][0][key]
 

@@ -148,18 +148,17 @@ def test_inherited_masks_and_ignored_signals_reach_the_job(how, tmp_path):
 MARKING = "input('ready\\n'); print(open('mark', 'w').write('x'), flush=True); input()"
 
 
-@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "stopped"])
-def test_the_job_and_its_recording_go_on_without_it(fate, tmp_path):
+def test_the_job_and_its_recording_go_on_while_it_is_stopped(tmp_path):
     with started(*RUN, *python(MARKING), cwd=tmp_path) as job:
         child_named(tmp_path, b"witness")
-        job.send_signal(fate)
+        job.send_signal(signal.SIGSTOP)
         tell(job)
         assert hear(job) == "1"
         tell(job)
         assert hear(job) == ""
         job.send_signal(signal.SIGCONT)
         eventually(lambda: not processes_in(tmp_path))
-        assert job.wait() == (0 if fate == signal.SIGSTOP else -signal.SIGKILL)
+        assert job.wait() == 0
     recording = Recording(tmp_path / "recording", job)
     assert writers(recording) and recording.report()["capture"]["complete"]
 

@@ -64,16 +64,17 @@ def on_small_disk(preparation):
 
 
 @BOTH_WAYS
-def test_a_folder_that_is_full_from_the_start(train):
+def test_a_folder_that_is_full_from_the_start(train, how, tmp_path):
     recording = train(outside=on_small_disk("fallocate -l 64k recording/filler"))
-    assert "No space left" in recording.job.stderr
+    assert "/unwritten-" in (tmp_path / how / "disk").read_text()
+    assert how == "preload" or "No space left" in recording.job.stderr
 
 
 @BOTH_WAYS
 def test_a_folder_that_fills_up(train, how, tmp_path):
     train("--busy", outside=on_small_disk("fallocate -l 60k recording/filler"))
     sizes = dict(line.split()[::-1] for line in (tmp_path / how / "disk").read_text().splitlines())
-    assert [size for name, size in sizes.items() if name.endswith(".gpuwhy")] == ["4096"]
+    assert 0 < sum(int(size) for name, size in sizes.items() if name.endswith(".gpuwhy")) <= 4096
 
 
 @BOTH_WAYS

@@ -34,11 +34,11 @@ def test_ranks_come_from_the_trace_then_its_name_then_its_place(bench):
     marked = training()
     marked.range("MPI Rank 5", 0, None)
     bench.write(Export(marked), "mpi-rank9.sqlite")
-    bench.write(kineto(training()), "host_rank-0.json")
+    bench.write(Export(training()), "host_rank-0.sqlite")
     assert "order" not in notes(report_on(bench.folder))
     bench.write(Export(training()), "other.sqlite")
     report = report_on(bench.folder)
-    assert ranks(report) == {"mpi-rank9.sqlite": 5, "host_rank-0.json": 0, "other.sqlite": 1}
+    assert ranks(report) == {"mpi-rank9.sqlite": 5, "host_rank-0.sqlite": 0, "other.sqlite": 1}
     assert "order of their files" in notes(report)
 
 

@@ -161,6 +161,7 @@ class Bench:
     def report(self, content):
         """Leaves out the file's name, so that the reports on two files can be equal."""
         report = self.open(content).report()
+        del report["inputs"]
         for device in report["devices"]:
             del device["trace"]
         return report

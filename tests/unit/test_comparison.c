@@ -268,6 +268,44 @@ TEST(changes_are_listed_only_where_both_sides_are_known) {
                 "Nothing that is on record. Versions and settings are not known");
 }
 
+static struct report paced(struct report report, int64_t *durations) {
+    struct device_report *device = report.devices.items;
+    for (size_t i = 0; i < STEPS; i++)
+        durations[i] = device->steady.window_ns / STEPS;
+    device->step_durations = durations;
+    device->step_duration_count = STEPS;
+    device->loader.cores = (struct cores){.permitted = 2, .free = 2, .used = 1, .runnable = 1};
+    return report;
+}
+
+TEST(equal_steps_do_not_make_a_small_difference_sure) {
+    int64_t durations[SIDES][STEPS];
+    struct report before = paced(REPORT(gpu(-1, 0, 90, 0)), durations[BEFORE]);
+    struct report after = paced(REPORT(gpu(-1, 0, 91, 0)), durations[AFTER]);
+    assert_int_equal(lead_of(&before, &after).pace, PACE_WITHIN_NOISE);
+    after = paced(REPORT(gpu(-1, 0, 95, 0)), durations[AFTER]);
+    assert_int_equal(lead_of(&before, &after).pace, PACE_SLOWER);
+}
+
+TEST(other_programs_are_named_and_not_taken_for_a_change) {
+    int64_t durations[SIDES][STEPS];
+    struct report before = paced(REPORT(gpu(-1, 0, 40, 0)), durations[BEFORE]);
+    struct report after = paced(REPORT(gpu(-1, 0, 80, 0)), durations[AFTER]);
+    struct device_report *device = after.devices.items;
+    /* The job's own threads queue, with nobody else there. */
+    device->loader.cores.runnable = 2;
+    assert_int_equal(lead_of(&before, &after).pace, PACE_SLOWER);
+
+    device->loader.cores = (struct cores){.permitted = 2, .free = 1, .used = 0.55, .runnable = 1};
+    assert_int_equal(lead_of(&before, &after).pace, PACE_WITHIN_NOISE);
+    expect_part(rendered(render_diff_text, &before, &after), "other programs used: 0.0 -> 1.0");
+
+    device->loader.cores = before.devices.items->loader.cores;
+    device->card.sharing = (struct sharing){.sign = SHARING_BY_PID, .other_load = 0.45};
+    assert_int_equal(lead_of(&before, &after).pace, PACE_WITHIN_NOISE);
+    expect_part(rendered(render_diff_text, &before, &after), "had on the card: 0% -> 45%");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_interval_covers_the_truth_about_95_times_in_100),
@@ -282,6 +320,8 @@ int main(void) {
         cmocka_unit_test(missing_records_leave_only_annotated_steps_to_go_by),
         cmocka_unit_test(repeats_are_compared_only_if_they_are_of_one_kind),
         cmocka_unit_test(changes_are_listed_only_where_both_sides_are_known),
+        cmocka_unit_test(equal_steps_do_not_make_a_small_difference_sure),
+        cmocka_unit_test(other_programs_are_named_and_not_taken_for_a_change),
     };
     return cmocka_run_group_tests_name("comparison", tests, NULL, NULL);
 }

@@ -3,8 +3,10 @@
 #include "cupti/api_table.h"
 #include "cupti/decode.h"
 #include "cupti/library.h"
+#include "hooks/lookup.h"
 
 #include <cupti.h>
+#include <dlfcn.h>
 
 /* The test names the structs of the release in hand; these are for tools that read this alone. */
 #ifndef KERNEL_RECORD
@@ -23,6 +25,10 @@ static _Alignas(8) char ring_data[RING_BYTES];
 static struct ring ring;
 static uint64_t began;
 
+void *lookup_unhooked(void *handle, const char *name) {
+    return dlsym(handle, name);
+}
+
 static void append(const void *record, size_t size) {
     memcpy(buffer + filled, record, size);
     filled += (size + 7) & ~(size_t)7;
@@ -32,7 +38,7 @@ static void append(const void *record, size_t size) {
 #define ON_STREAM .deviceId = 1, .contextId = 2, .streamId = 3, .start = began, .end = began + 7
 
 static struct decode_losses decode(bool forced) {
-    struct decode_losses losses = decode_buffer(buffer, filled, forced);
+    struct decode_losses losses = decode_buffer(buffer, filled, 0, forced);
     filled = 0;
     return losses;
 }
