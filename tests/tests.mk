@@ -7,7 +7,7 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 SANITIZED = $(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
 
 .PHONY: demo test frameworks test-frameworks test-traces accuracy unit-tests run-unit-tests
-.PHONY: bench bench-recording bench-traces
+.PHONY: bench bench-diff bench-recording bench-traces
 
 demo:
 	@scripts/system-packages build simulator
@@ -49,7 +49,11 @@ test-traces:
 
 # One after another, and on past a missed target.
 bench:
-	@$(MAKE) --no-print-directory -k -j1 bench-capture bench-recording bench-traces bench-ranks bench-page
+	@$(MAKE) --no-print-directory -k -j1 bench-capture bench-recording bench-traces bench-ranks bench-page bench-diff
+
+bench-diff: frameworks
+	@$(SUBMAKE) -s all
+	python3 -B tests/bench/diff_noise.py $(DIFF_FLAGS)
 
 bench-recording: frameworks
 	@$(SUBMAKE) -s all
