@@ -127,7 +127,7 @@ static void report_device(struct analysis *analysis, struct ledger *ledger,
     if (steady) {
         int64_t job_start = catalog_job_start(catalog, 0);
         device.basis = steady->anchor.basis;
-        device.edge_ns = steady->edge_ns;
+        device.edge_ns = analysis->has_windows ? steady->edge_ns : 0;
         device.steps = steady->boundaries - 1;
         device.steps_seen = device.basis == BASIS_ANNOTATION
                                 ? ledger->marking.annotated_steps

@@ -63,7 +63,7 @@ void digest_build(struct digest *digest, const struct analysis *analysis,
         .device = ledger->device,
         .process = ledger->process,
         .thread = ledger->last_thread,
-        .edge_ns = steady ? steady->edge_ns : 0,
+        .edge_ns = steady && analysis->has_windows ? steady->edge_ns : 0,
         .is_cut =
             !ledger->is_closed && analysis->timeline.settled_until < analysis->timeline.closes_at,
         .start = ledger->window_start,

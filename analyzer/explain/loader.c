@@ -315,10 +315,12 @@ double loader_step_after(const struct device_report *device, double unloaded) {
     }
 }
 
+/* Where other programs leave no core spare, a job that is throttled would still win its share. */
 bool loader_is_throttled(const struct device_report *device) {
     const struct cores *cores = &device->loader.cores;
     return cores->throttled_share >= THROTTLED_SHARE &&
-           cores->quota < MIN(cores->free, cores->allowed);
+           cores->quota <
+               MIN(MAX(cores->free, cores_won(cores, MAX(device->workers, 1))), cores->allowed);
 }
 
 static bool is_confined(const struct device_report *device) {

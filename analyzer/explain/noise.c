@@ -43,7 +43,8 @@ struct outside_load noise_outside_load(const struct device_report *device,
     double queued = MAX(MIN(cores->runnable - cores->used, load.cores), 0);
     double idle_share = (double)period->idle_ns / (double)MAX(period->window_ns, 1);
     /* One thread loses all of its wait; many side by side lose their mean wait. */
-    load.core_wait = MIN(MIN(queued / MAX(cores->runnable, 1), idle_share), WAIT_SHARE_MAX);
+    double wait = MIN(queued / MAX(cores->runnable, 1), load.cores / MAX(cores->allowed, 1));
+    load.core_wait = MIN(MIN(wait, idle_share), WAIT_SHARE_MAX);
     return load;
 }
 

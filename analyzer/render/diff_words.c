@@ -47,11 +47,11 @@ static void add_on_steps(sentences *list, const struct pair *pair) {
             format_text(tr("The work in a %s differs, so it may not be the same thing in both "
                            "runs. If the batch size changed, compare samples per second instead."),
                         diff_step_word(pair)));
-    add_on_sides(list,
-                 pair->loads[BEFORE].core_wait + pair->loads[BEFORE].card_wait >= MENTION_SHARE,
-                 pair->loads[AFTER].core_wait + pair->loads[AFTER].card_wait >= MENTION_SHARE,
-                 tr("%s was slowed by other programs, and the interval allows for that. Repeat on "
-                    "a quiet machine."));
+    add_on_sides(
+        list, pair->loads[BEFORE].core_wait + pair->loads[BEFORE].card_wait >= MENTION_SHARE,
+        pair->loads[AFTER].core_wait + pair->loads[AFTER].card_wait >= MENTION_SHARE,
+        tr("%s may have been slowed by other programs, and the interval allows for that. Repeat on "
+           "a quiet machine."));
     if (!before->trace != !after->trace)
         VEC_PUSH(list, format_text(tr("A trace against a recording is not like for like: each "
                                       "profiler slows the job, and tells causes apart, in its own "

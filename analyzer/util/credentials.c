@@ -125,7 +125,8 @@ static size_t odd_bytes(const char *piece, size_t length) {
         odd -= word >= 3 && word <= WORD_BYTES_MAX ? word : 0;
         i += word ? word - 1 : 0;
     }
-    return numbers >= (length >= KEY_BYTES_MIN && strcspn(piece, UPPER) >= length ? 1 : 3) ? length : odd;
+    return numbers >= (length >= KEY_BYTES_MIN && strcspn(piece, UPPER) >= length ? 1 : 3) ? length
+                                                                                           : odd;
 }
 
 /* Keys come with ever new prefixes, but all are long and unlike words. */

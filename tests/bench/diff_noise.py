@@ -37,7 +37,9 @@ def verdict(kind, scales, loads=(0, 0)):
         for folder, scale, load in zip((before, after), scales, loads):
             with outside_load(load):
                 record("python", JOB, kind, scale, cwd=folder, how="run", sim=True)
-        return json.loads(run(COMMAND, "diff", "--json", before, after, cwd=before).stdout)["verdict"]
+        return json.loads(run(COMMAND, "diff", "--json", before, after, cwd=before).stdout)[
+            "verdict"
+        ]
 
 
 def measure(pairs):

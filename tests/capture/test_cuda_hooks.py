@@ -225,7 +225,8 @@ def test_torch_profiler_takes_over_midway(late, tmp_path):
     recording = record("python", job, cwd=tmp_path, sim=True, GPUSIM_IGNORE_INJECTION=late)
     assert recording.job.stdout.split() == ["5", "5"]
     report = recording.report()
-    assert report["devices"][0]["kernels"] == 6
-    (unseen,) = report["capture"]["unseen"]
+    categories = [piece["cat"] for piece in recording.slices()]
+    assert categories.count("kernel") == 6 and 0 < categories.count("estimated") <= 10
+    unseen = report["capture"]["unseen"][0]
     assert unseen["reason"] == "other_profiler" and 0 < unseen["from_ns"] < unseen["to_ns"]
-    assert "The GPU was not seen from" in recording.text()
+    assert "The GPU was not seen" in recording.text() and "windows" not in recording.text()

@@ -65,7 +65,7 @@ FAMILIES = {
 }
 UNTIMED = "dup dup2 dup3 pipe pipe2 close_range closefrom closedir _exit _Exit"
 UNTIMED += " setrlimit setrlimit64 prlimit prlimit64 setenv unsetenv putenv clearenv"
-UNTIMED += " dlsym pthread_exit __asan_default_options"
+UNTIMED += " dlsym pthread_create __asan_default_options"
 UNTIMED += " execv execve execvp execvpe posix_spawn posix_spawnp system"
 OTHERWISE_RECORDED = "socketpair sem_post __isoc23_fscanf __isoc23_vfscanf"
 

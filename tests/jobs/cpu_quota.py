@@ -1,4 +1,4 @@
-"""A job in a container that sees every core, but may use only half of one."""
+"""A job in a container that sees every core, but may use only a quarter of one."""
 
 import bz2
 import contextlib
@@ -10,7 +10,7 @@ import numpy as np
 import rig
 import torch
 
-PERIOD_US, QUOTA_US = 100_000, 50_000
+PERIOD_US, QUOTA_US = 100_000, 25_000
 BATCH_SIZE = 32
 
 

@@ -7,7 +7,7 @@ import rig
 import torch
 from torch.utils.data import DataLoader, Dataset
 
-BATCH_SIZE = 8
+BATCH_SIZE = 3
 
 
 class Scans(Dataset):

@@ -12,7 +12,7 @@ BATCH_SIZE = 20
 class Utterances(Dataset):
     def __init__(self, count):
         self.count = count
-        self.audio = np.random.default_rng(0).normal(size=(8, 160, 1024))
+        self.audio = np.random.default_rng(0).normal(size=(8, 400, 1024))
 
     def __len__(self):
         return self.count

@@ -24,6 +24,7 @@ static size_t filled;
 static _Alignas(8) char ring_data[RING_BYTES];
 static struct ring ring;
 static uint64_t began;
+static uint64_t clock_offset;
 
 void *lookup_unhooked(void *handle, const char *name) {
     return dlsym(handle, name);
@@ -38,7 +39,7 @@ static void append(const void *record, size_t size) {
 #define ON_STREAM .deviceId = 1, .contextId = 2, .streamId = 3, .start = began, .end = began + 7
 
 static struct decode_losses decode(bool forced) {
-    struct decode_losses losses = decode_buffer(buffer, filled, 0, forced);
+    struct decode_losses losses = decode_buffer(buffer, filled, clock_offset, forced);
     filled = 0;
     return losses;
 }
@@ -185,6 +186,7 @@ static void impossible_times(void) {
 
 static void default_clock(void) {
     uint64_t wall_time = clock_ns(CLOCK_REALTIME);
+    clock_offset = wall_time - began;
     append_timed_kernel(wall_time, wall_time + 7);
     CHECK(!decode(false).rejected);
     const struct record_work *kernel = next(RECORD_WORK);
