@@ -23,6 +23,11 @@ static char *choose_path(const char *folder, const char *own_folder, const char 
                          const char *our_start) {
     char *path = join_path(folder, name);
     enum occupant occupant = output_occupant(path, our_start);
+    /* A log of the job's stderr starts with gpuwhy's name, as a report does. */
+    static const char *const NOTICES[] = {"gpuwhy: recording to ", "gpuwhy: not recording",
+                                          "gpuwhy: GPUWHY_"};
+    for (size_t i = 0; i < COUNT_OF(NOTICES); i++)
+        occupant = output_occupant(path, NOTICES[i]) == OCCUPANT_OURS ? OCCUPANT_OTHER : occupant;
     if (occupant == OCCUPANT_NONE || occupant == OCCUPANT_OURS)
         return path;
     free(path);

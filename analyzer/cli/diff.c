@@ -31,6 +31,10 @@ static int check_slowdown(const struct comparison *comparison, double limit) {
         return EXIT_UNREADABLE;
     }
     const struct pair *pair = comparison_find_slower(comparison, limit);
+    if (!pair && comparison->lead.is_of_whole_runs && pair_work_differs(&comparison->lead)) {
+        log_message("--fail-if-slower: the runs have no steps to compare, and their work differs");
+        return EXIT_UNREADABLE;
+    }
     if (!pair)
         return 0;
     bool is_noise = pair->pace == PACE_WITHIN_NOISE;

@@ -92,6 +92,14 @@ static void write_to_gzip(void *file, const char *text, size_t length) {
     gzwrite(file, text, (unsigned)length);
 }
 
+/* An earlier export can be read, too. */
+static bool is_an_input(const struct study *study, const char *path) {
+    VEC_EACH (source, &study->inputs.sources)
+        if (is_same_file(path, source->path))
+            return true;
+    return false;
+}
+
 /* zlib writes plain files too, in its transparent mode. */
 static gzFile open_output(const char *path) {
     int fd = strcmp(path, "-") == 0 ? dup(STDOUT_FILENO)
@@ -226,6 +234,12 @@ static void comment_on(const struct study *study, const struct settings *setting
 }
 
 static int export_study(struct study *study, const struct settings *settings) {
+    if (is_an_input(study, settings->output)) {
+        log_message("%s is the input itself; choose another output", settings->output);
+        return EXIT_USAGE;
+    }
+    /* A timeline has all the runs of a recording. */
+    study->report.runs.count = 0;
     say_each(origins_passed_over(&study->report));
     double bytes = expected_bytes(study, settings);
     if (bytes > VIEWER_BYTES_MAX)

@@ -59,8 +59,7 @@ static bool could_be_other_ranks(const struct input *a, const struct input *b) {
                 return false;
     if (a->source->format == FORMAT_RECORDING || b->source->format == FORMAT_RECORDING)
         return strcmp(a->source->header.host, b->source->header.host) != 0;
-    return !a->source->was_found || !source_recorded(a->source) ||
-           llabs(a->start - b->start) < RANK_SPREAD_MAX;
+    return !source_recorded(a->source) || llabs(a->start - b->start) < RANK_SPREAD_MAX;
 }
 
 static bool completes(const input_list *inputs, size_t group, size_t job) {

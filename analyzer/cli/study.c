@@ -111,6 +111,7 @@ static bool make_report(struct study *study, unsigned flags) {
     forget_analyses(study);
     if (!analyse_all(study, flags))
         return false;
+    inputs_take_ranks_from_names(&study->inputs);
     one_job_choose(study);
     struct report *report = &study->report;
     report->inputs = study->analyses.count;

@@ -15,6 +15,12 @@
 #include <sys/types.h>
 
 /* What all of a job's processes write into. */
+/* Of the last process that left a device. */
+struct departure {
+    int64_t began; /* its first work; 0 if none has left */
+    double work_ns;
+};
+
 struct job_record {
     struct writer writer;
     struct python_codes codes;
@@ -23,7 +29,7 @@ struct job_record {
     struct thread_numbers threads;
     struct map devices; /* by rank and UUID */
     VEC(struct client *) gpu_users;
-    VEC(int64_t) departures; /* by device: the first work of the last process that left it */
+    VEC(struct departure) departures; /* by device */
     uint32_t missed_processes;
     struct map line_flags; /* by frame */
     struct inquiry inquiry;
@@ -75,6 +81,7 @@ struct client {
     int64_t watermark;
     int64_t first_work;
     int64_t last_work;
+    double work_ns;
     uint64_t dropped_seen;
     uint64_t switches_seen;
     int64_t unseen_from; /* 0 while the device is being traced */

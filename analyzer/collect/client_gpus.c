@@ -11,6 +11,8 @@
 
 #define DESCRIBED_MAX 256U
 
+#define DRIVER_WORK_DIVISOR 10
+
 struct uuid_text {
     char text[sizeof "GPU-" + BARE_UUID_LENGTH];
 };
@@ -103,16 +105,21 @@ static void settle_all(struct client *client) {
             settle(client, used);
 }
 
-/* Whether a process has left the device, and no other has worked there since that one began. One
- * that only holds a context, as a sweep's driver may, does not keep a run going. */
+/* Whether a process has left the device, and no other has worked there much since that one began. A
+ * sweep's driver, which may hold a context and score each trial, does not keep a run going. */
 static bool run_is_over(const struct job_record *job, uint32_t device) {
-    int64_t departure = device < job->departures.count ? job->departures.items[device] : 0;
-    VEC_EACH (user, &job->gpu_users)
+    if (device >= job->departures.count || !job->departures.items[device].began)
+        return false;
+    struct departure departure = job->departures.items[device];
+    VEC_EACH (user, &job->gpu_users) {
+        bool goes_on = (*user)->last_work >= departure.began &&
+                       (*user)->work_ns * DRIVER_WORK_DIVISOR >= departure.work_ns;
         VEC_EACH (used, &(*user)->gpus.used)
             if (used->device == device &&
-                ((*user)->last_work >= departure || process_ends_estimated(client_process(*user))))
+                (goes_on || process_ends_estimated(client_process(*user))))
                 return false;
-    return departure != 0;
+    }
+    return true;
 }
 
 /* Processes of one rank on one GPU share a device: it is idle only when all of them leave it so.
@@ -207,8 +214,8 @@ void client_gpus_leave(struct client *client) {
     VEC_KEEP_IF(user, &job->gpu_users, *user != client);
     VEC_EXTEND(&job->departures, job->writer.catalog.devices.count);
     VEC_EACH (used, &gpus->used)
-        job->departures.items[used->device] =
-            MAX(client->first_work, client_process(client)->start);
+        job->departures.items[used->device] = (struct departure){
+            MAX(client->first_work, client_process(client)->start), client->work_ns};
     VEC_FREE(&gpus->described);
     VEC_FREE(&gpus->used);
     VEC_FREE(&gpus->visible);

@@ -27,6 +27,7 @@ static void add_work(struct client *client, const struct record_work *record) {
         record->kind > WORK_DOWNLOAD)
         return;
     client->first_work = client->first_work ? client->first_work : (int64_t)record->start;
+    client->work_ns += (double)(record->end - record->start);
     client->last_work = MAX(client->last_work, (int64_t)record->start);
     struct event event = {
         .type = EVENT_WORK,

@@ -83,17 +83,20 @@ static void find_obstacle(struct pair *pair) {
     pair->is_obstructed[AFTER] = after && after == pair->obstacle;
 }
 
-/* A loop that turns another number of times, with other work in it, has been rewritten. */
-static bool loops_are_unlike(const struct pair *pair) {
-    return MIN(pair->devices[BEFORE]->basis, pair->devices[AFTER]->basis) <= BASIS_LOOP &&
-           work_is_unlike(pair) &&
-           is_far((double)pair->steps[BEFORE].count, (double)pair->steps[AFTER].count,
-                  LIKE_REPEATS_FACTOR);
+/* Turns this brief are those of a loop within a step. */
+static bool has_true_steps(const struct device_report *device) {
+    return device->has_steps &&
+           (device->basis > BASIS_LOOP || report_step_ns(device) >= MILLISECOND);
 }
 
-/* Marked steps on one side alone leave no sign that both cover the same, but for their GPU time. */
+static bool inner_loops_are_unlike(const struct pair *pair) {
+    return !has_true_steps(pair->devices[BEFORE]) && !has_true_steps(pair->devices[AFTER]) &&
+           work_is_unlike(pair);
+}
+
+/* A run with steps may have any number of them, so its GPU time must show that it did the same. */
 static bool wholes_are_comparable(const struct comparison *comparison, const struct pair *pair) {
-    bool is_marked = false;
+    bool has_steps = false;
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct device_report *device = pair->devices[side];
         const struct report *report = comparison->reports[side];
@@ -101,9 +104,9 @@ static bool wholes_are_comparable(const struct comparison *comparison, const str
             device->whole.window_ns <= 0 || device->unseen_ns ||
             (device->doubt && device->doubt != DOUBT_NO_STEPS))
             return false;
-        is_marked |= device->has_steps && device->basis > BASIS_LOOP;
+        has_steps |= has_true_steps(device);
     }
-    return !is_marked || !is_far((double)pair->devices[BEFORE]->whole.busy_ns,
+    return !has_steps || !is_far((double)pair->devices[BEFORE]->whole.busy_ns,
                                  (double)pair->devices[AFTER]->whole.busy_ns, LIKE_REPEATS_FACTOR);
 }
 
@@ -151,7 +154,7 @@ static struct pair compare_devices(const struct comparison *comparison,
     }
     compare_work(&pair);
     find_obstacle(&pair);
-    if ((pair.obstacle ? pair.obstacle != OBSTACLE_MISSING_WORK : loops_are_unlike(&pair)) &&
+    if ((pair.obstacle ? pair.obstacle != OBSTACLE_MISSING_WORK : inner_loops_are_unlike(&pair)) &&
         wholes_are_comparable(comparison, &pair)) {
         pair.is_of_whole_runs = true;
         pair.obstacle = OBSTACLE_NONE;

@@ -15,27 +15,42 @@ static int64_t end_of(const struct analysis *analysis, const struct ledger *ledg
     return end ? end : END_OF_TIME;
 }
 
-/* Devices are numbered in the order of their first work. */
+/* Two that began together are one GPU whose UUID was not yet known. */
+static bool replaces(const struct analysis *analysis, const struct ledger *later,
+                     const struct ledger *earlier) {
+    const struct device *devices = analysis->catalog.devices.items;
+    return devices_are_alike(&devices[earlier->device], &devices[later->device]) &&
+           (earlier->window_start < start_of(analysis, later) ||
+            earlier->booked_until <= later->window_start ||
+            later->window_start - earlier->window_start > SECOND);
+}
+
+/* Devices are numbered in the order of their first work. When one is replaced, those that go on
+ * working belong with its successor. */
 size_t runs_find(const struct analysis *analysis, uint32_t *run_of_device) {
-    const struct catalog *catalog = &analysis->catalog;
     uint32_t count = 0;
-    const struct ledger *first = NULL;
-    int64_t end = 0;
+    VEC(const struct ledger *) members = {0};
     VEC_EACH (ledger, &analysis->ledgers) {
         if (!ledger->started)
             continue;
-        bool is_new = !first || (!catalog_is_imported(catalog) && start_of(analysis, ledger) > end);
-        for (const struct ledger *other = first;
-             !is_new && !catalog_is_imported(catalog) && other < ledger; other++)
-            is_new = other->started && ledger->process != other->process &&
-                     devices_are_alike(&catalog->devices.items[other->device],
-                                       &catalog->devices.items[ledger->device]) &&
-                     other->window_start < start_of(analysis, ledger);
-        first = is_new ? ledger : first;
-        end = MAX(is_new ? 0 : end, end_of(analysis, ledger));
-        count += is_new;
+        bool all_ended = true;
+        bool is_successor = false;
+        VEC_EACH (member, &members) {
+            all_ended &= end_of(analysis, *member) < start_of(analysis, ledger);
+            is_successor |= replaces(analysis, ledger, *member);
+        }
+        if (!count || (!catalog_is_imported(&analysis->catalog) && (all_ended || is_successor))) {
+            VEC_KEEP_IF(member, &members,
+                        (*member)->booked_until > ledger->window_start && !all_ended &&
+                            !replaces(analysis, ledger, *member));
+            VEC_EACH (member, &members)
+                run_of_device[(*member)->device] = count;
+            count++;
+        }
+        VEC_PUSH(&members, ledger);
         run_of_device[ledger->device] = count - 1;
     }
+    VEC_FREE(&members);
     return count;
 }
 

@@ -17,10 +17,10 @@ static const struct {
     {{"rccl"}, OPERATION_OTHER},
     {{"mscclKernel"}, OPERATION_OTHER},
     {{"mscclpp"}, OPERATION_OTHER},
-    /* PyTorch's symmetric memory, and TensorRT-LLM's and FlashInfer's kernels like it */
+    /* PyTorch's symmetric memory, and XLA's, TensorRT-LLM's and FlashInfer's kernels like it */
     {{"one_shot_all_reduce"}, OPERATION_ALL_REDUCE},
     {{"two_shot_all_reduce"}, OPERATION_ALL_REDUCE},
-    {{"ShotAllReduce"}, OPERATION_ALL_REDUCE},
+    {{"AllReduceKernel"}, OPERATION_ALL_REDUCE},
     {{"allreduce_fusion_kernel"}, OPERATION_ALL_REDUCE},
     {{"multimem_", "_kernel"}, OPERATION_OTHER},
     {{"symmetric_memory", "barrier_kernel"}, OPERATION_OTHER},

@@ -139,8 +139,8 @@ static const struct found *find_newest_job(const found_list *list, const struct 
             *newest = found;
     const struct found *readable = NULL;
     VEC_EACH (found, list)
-        if (!found->is_passed_over && !found->problem && in_same_recording(found, *newest) &&
-            (!readable || found->time > readable->time))
+        if (*newest && !found->is_passed_over && !found->problem &&
+            in_same_recording(found, *newest) && (!readable || found->time > readable->time))
             readable = found;
     return readable;
 }

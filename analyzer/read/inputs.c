@@ -2,6 +2,7 @@
 
 #include "util/log.h"
 #include "util/map.h"
+#include "util/output_file.h"
 #include "util/text.h"
 
 #include <ctype.h>
@@ -10,13 +11,6 @@
 #define RANK_DIGITS_MAX 6
 
 static const char *const TRACE_ENDINGS[] = {".json", ".json.gz", ".sqlite", ".sqlite.gz", NULL};
-
-static bool is_same_file(const char *first, const char *second) {
-    struct stat a;
-    struct stat b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
 
 /* A recording is known by its header, even when it has been copied. */
 static bool is_same_source(const struct source *a, const struct source *b) {
@@ -71,15 +65,19 @@ static bool names_tell_ranks_apart(const struct inputs *inputs) {
     return false;
 }
 
-enum rank_source inputs_settle_ranks(struct inputs *inputs) {
+void inputs_take_ranks_from_names(struct inputs *inputs) {
     bool use_names = names_tell_ranks_apart(inputs);
+    VEC_EACH (source, &inputs->sources)
+        if (source->format != FORMAT_RECORDING && source->rank < 0 && use_names)
+            source->rank = rank_in_name(source->path);
+}
+
+enum rank_source inputs_settle_ranks(struct inputs *inputs) {
     enum rank_source weakest = RANKS_GIVEN;
     struct map taken = {0};
     VEC_EACH (source, &inputs->sources) {
         if (source->format == FORMAT_RECORDING || inputs->sources.count == 1)
             continue;
-        if (source->rank < 0 && use_names)
-            source->rank = rank_in_name(source->path);
         if (source->rank >= 0 && map_get(&taken, (uint64_t)source->rank))
             weakest = RANKS_REPEATED;
         map_put(&taken, (uint64_t)source->rank, 1);

@@ -27,6 +27,9 @@ void inputs_leave_out(struct inputs *inputs, const char *path, struct outcome ou
 
 enum rank_source { RANKS_GIVEN, RANKS_FROM_ORDER, RANKS_REPEATED };
 
+/* For the traces that state none, if their paths differ in it. */
+void inputs_take_ranks_from_names(struct inputs *inputs);
+
 /* Once several traces have been read, gives a rank to each that has none. Returns the least certain
  * way in which any got one. */
 enum rank_source inputs_settle_ranks(struct inputs *inputs);

@@ -7,6 +7,7 @@
 
 #define PATH_ENDS " \t\n\"'(),;:"
 
+#define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:#-"
 #define PATH_WORDS_MAX 4
 
 static const char *const PACKAGE_FOLDERS[] = {"site-packages/", "dist-packages/", NULL};
@@ -32,7 +33,7 @@ static const char *const EXTENSIONS[] = {
     ".sqlite", ".log", ".txt", ".html", ".gpuwhy", ".pt",  ".pth",   ".ckpt",    ".safetensors",
     ".bin",    ".pkl", ".npy", ".npz",  ".h5",     ".csv", ".jsonl", ".parquet", ".arrow",
     ".tar",    ".zip", ".jpg", ".jpeg", ".png",    ".wav", ".mp4",   NULL};
-static const char *const PATH_STARTS[] = {"/", "./", "../", "~/", NULL};
+
 /* These say nothing of the user, and advice names them. */
 static const char *const PUBLIC_PATHS[] = {"/dev/null",       "/dev/shm", "/dev/nvidia", "/dev/dxg",
                                            "/usr/local/cuda", "~/.local", "/.local",     NULL};
@@ -140,6 +141,10 @@ char *redacted_name(const char *path) {
 void redaction_add_argument(const char *path) {
     hidden.is_on = true;
     free(redacted_name(path));
+    /* Advice may name a file beside it. */
+    char *stem = copy_bytes(path, stem_length(path));
+    free(redacted_name(stem));
+    free(stem);
 }
 
 void redaction_add_host(const char *name) {
@@ -186,25 +191,32 @@ static const char *path_end(const char *text) {
     }
 }
 
+/* Two plain words, as in "train/forward", are a name. */
+static bool is_path(const char *word, size_t length) {
+    size_t first = strspn(word, PLAIN_BYTES);
+    bool is_name = first && first < length && word[first] == '/' &&
+                   first + 1 + strspn(word + first + 1, PLAIN_BYTES) >= length;
+    bool has_slash = memchr(word, '/', length) || memchr(word, '\\', length);
+    return length > 1 && (has_extension(word, length) || (has_slash && !is_name));
+}
+
 /* A range may be named for the file that it reads. Nothing marks where such a path ends, so the
- * rest of the name goes with it. Slashes alone make no path: "train/forward" is a name. */
+ * rest of the name goes with it. */
 static void hide_path_in_name(const char *name) {
-    const char *last_slash = strchr(name, '/') ? strrchr(name, '/') : name;
+    const char *last_slash = strrchr(name, '/');
     const char *start = NULL;
-    for (const char *word = name; *word && !strchr(name, '\n');) {
-        size_t length = strcspn(word, PATH_ENDS "=[]");
-        bool is_file = has_extension(word, length);
-        if (!start && (is_file || is_address(word) || memchr(word, '/', length)) && length > 1)
+    for (const char *word = name; *word;) {
+        size_t length = strcspn(word, " \t\"'()=[],");
+        if (!start && length > 1 && memchr(word, '/', length))
             start = word;
-        if (is_file || is_address(word) ||
-            (length > 1 && matches_any(word, starts_with, PATH_STARTS))) {
-            size_t whole = (size_t)(path_end(MAX(last_slash, word)) - start);
-            hide(start, whole, "path", "");
-            word = start + whole;
+        if (is_path(word, length)) {
+            start = start ? start : word;
+            word = path_end(last_slash && last_slash > word ? last_slash : word);
+            hide(start, (size_t)(word - start), "path", "");
             start = NULL;
-            continue;
+        } else {
+            word += MAX(length, 1);
         }
-        word += MAX(length, 1);
     }
 }
 
@@ -230,7 +242,8 @@ void redaction_add_catalog(const struct catalog *catalog) {
         hide(folder, strlen(folder), "folder", "");
     }
     VEC_EACH (name, &catalog->strings)
-        if (strpbrk(*name, "/.") && !find(*name, strlen(*name)) && !is_public(*name, strlen(*name)))
+        if (strpbrk(*name, "/.\\") && !strchr(*name, '\n') && !find(*name, strlen(*name)) &&
+            !is_public(*name, strlen(*name)))
             hide_path_in_name(*name);
 }
 

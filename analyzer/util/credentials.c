@@ -20,14 +20,29 @@
 #define NAME_BYTES_MAX 28U
 #define ODD_BYTES_MIN 14U
 
-/* "token" must end its name: tokens, tokenizer and token_ids are a model's words. */
+#define SHORT_STRING_BYTES_MAX 5U
+
+/* Not tokens, tokenizer or token_ids, which are a model's words; nor the key that sorting takes. */
 #define SECRET_NAME                                                                                \
-    "((passw|passphrase|secret|credential)[a-z0-9_]*|"                                             \
-    "token(_?([0-9]+|value|str|string))?|"                                                         \
-    "(api|access|private|account|licen[cs]e|subscription|auth|app|client|wandb|_ai|openai)"        \
-    "[_-]?key(_?id)?|auth|authorization|login|signature|cookie|webhook)"
-/* What may stand between a name and its value: a closing quote, a type, and a sign. */
-#define BEFORE_VALUE "([\\\"']*]?(\\[[0-9]*])?[ \t]*(:[ \t]*str[^=\n]*)?[:=(]=?|[\"'][ \t]*,)[ \t]*"
+    "((passw|passphrase|secret|credential|creds)[a-z0-9_]*|token(_?[0-9]+|_(value|str|string|"     \
+    "read|write|prod|dev))?|"                                                                      \
+    "([_-]|api|access|private)keys?(_[a-z0-9_]+)?|auth|authorization|login|signature|cookie|"      \
+    "webhook|sshpass|"                                                                             \
+    "[\"']-u|_pass[\"'])"
+#define SHORT_SECRET_NAME "(^|[^a-z])(pass|pwd?|sig|pat|dsn)[\"']?]?[ \t]*[:=]"
+
+/* The last group of each is the secret. */
+static const char *const PLACES[] = {
+    "(--[a-z-]*(password|token|secret|key)|bearer|[:\"'] *basic|(wandb|cli) login|curl.* -u) +([^ "
+    "\n\"']+)",
+    "(sshpass|mysql|login).* -p *([^ \n\"']+)",
+    "#define.*(password|token|secret|key)[a-z_]* +\"([^\n\"]+)",
+    "(^|[^a-z0-9_-])(sk|glpat|xox[a-z]|nvapi|pypi)-([a-z0-9_-]{16,})",
+    "(^|[^a-z0-9_-])(hf|gh[pousr])_([a-z0-9]{16,})",
+    "[?&](key|code)=([^ \n\"'&]+)",
+    "://([^ \n\"']+)@",
+    "[\"'][a-z0-9_.-]+:([^ \n\"'/]+)@",
+};
 
 struct passage {
     const char *text;
@@ -64,32 +79,45 @@ static void find_prose(const struct passage *passage) {
     }
 }
 
-/* Every string in the expression that starts here. */
-static void mark_strings(const struct passage *passage, const char *at, int depth) {
-    for (bool is_continued = false; *at && (depth || is_continued || !strchr(",;)]}\n", *at));
-         at++) {
+/* The first string in the rest of the statement, and all later ones but the likes of "cuda". */
+static void mark_strings(const struct passage *passage, const char *at) {
+    bool is_first = true;
+    for (int depth = 0; *at && (*at != '\n' || depth > 0 || at[-1] == '\\'); at++) {
         depth += !!strchr("([{", *at) - !!strchr(")]}", *at);
-        is_continued = *at == '\\';
-        if (!strchr("\"'", *at))
+        if (!strchr("\"'", *at) || is_prose(passage, at))
             continue;
-        size_t length = string_length(at);
-        mark(passage, at + 1, length - 1);
+        bool is_triple = at[1] == at[0] && at[2] == at[0];
+        at += is_triple ? 2 : 0;
+        size_t length = is_triple ? 1 + strcspn(at + 1, (char[]){*at, '\0'}) : string_length(at);
+        if (is_first || length - 1 > SHORT_STRING_BYTES_MAX)
+            mark(passage, at + 1, length - 1);
+        is_first = false;
         at += length - !at[length];
     }
 }
 
-/* In code a bare word is a variable, unless the file is quoted from within a longer string. */
+/* In prose a value may hold anything. In code a bare word is a variable, unless the lines are from
+ * within a longer string. */
 static void mark_value(const struct passage *passage, const char *at) {
-    at += is_prose(passage, at) && *at == '\\';
-    size_t length = strcspn(at, VALUE_ENDS);
-    bool is_plain = strcspn(at, "([") >= length;
-    if (is_prose(passage, at) && !length && strchr("\"'", *at) && *at)
-        mark(passage, at + 1, strcspn(at + 1, "\"'\n"));
-    else if (is_prose(passage, at) ||
-             (is_plain && length >= 6 && strcspn(at, DIGITS "!@$") < length))
-        mark(passage, at, length);
-    if (!is_prose(passage, at))
-        mark_strings(passage, at + strspn(at, "\r\n"), at[-1] == '(');
+    size_t length = 0;
+    while (is_prose(passage, at + length))
+        length++;
+    size_t word = strcspn(at, VALUE_ENDS);
+    bool is_odd = word > SHORT_STRING_BYTES_MAX && strcspn(at, "([") >= word &&
+                  strcspn(at, DIGITS "!@$") < word;
+    mark(passage, at, length ? length : is_odd ? word : 0);
+}
+
+static void mark_what_follows(const struct passage *passage, const char *at, size_t length) {
+    at += length;
+    if (isalnum((unsigned char)at[-1]) && (isalnum((unsigned char)*at) || *at == '_'))
+        return;
+    const char *sign = strchr(":=", at[-1]) ? at - 1 : at + strspn(at, "\\\"'] \t");
+    if (*sign && strchr(":=", *sign))
+        mark_value(passage, sign + 1 + strspn(sign + 1, " \t"));
+    while (is_prose(passage, at))
+        at++;
+    mark_strings(passage, at + (*at && strchr("\"'", *at) && is_prose(passage, at - 1)));
 }
 
 /* Calls `found` with the last group of each match. */
@@ -106,10 +134,6 @@ static void for_each_match(const struct passage *passage, const char *pattern,
         found(passage, at + last.rm_so, (size_t)(last.rm_eo - last.rm_so));
     }
     regfree(&regex);
-}
-
-static void mark_what_follows(const struct passage *passage, const char *at, size_t length) {
-    mark_value(passage, at + length);
 }
 
 /* Of a run of letters and digits, the bytes that are not part of anything like a word. */
@@ -159,19 +183,10 @@ void credentials_mark(char *text) {
     char *copy = copy_bytes(text, length);
     struct passage passage = {copy, allocate((length + 1) * sizeof(bool)), text};
     find_prose(&passage);
-    for_each_match(&passage, SECRET_NAME BEFORE_VALUE "()", mark_what_follows);
-    for_each_match(&passage,
-                   "(--[a-z-]*(password|token|secret|key)|bearer|[:\"'] "
-                   "*basic|#define.*(password|token|secret|key)|(wandb|cli) login|curl.* "
-                   "-u) +[\"']?([^ \n\"']+)",
-                   mark);
-    for_each_match(&passage, "(^|[^a-z])(pass|pwd?|sig|pat|dsn)[\"']?]?[ \t]*[:=][ \t]*()",
-                   mark_what_follows);
-    for_each_match(&passage, "(^|[^a-z0-9_-])(sk|glpat|xox[a-z]|nvapi|pypi)-([a-z0-9_-]{16,})",
-                   mark);
-    for_each_match(&passage, "(^|[^a-z0-9_-])(hf|gh[pousr])_([a-z0-9]{16,})", mark);
-    for_each_match(&passage, "[?&](key|code)=([^ \n\"'&]+)", mark);
-    for_each_match(&passage, "://([^ \n\"']+)@", mark);
+    for_each_match(&passage, SECRET_NAME "()", mark_what_follows);
+    for_each_match(&passage, SHORT_SECRET_NAME "()", mark_what_follows);
+    for (size_t i = 0; i < COUNT_OF(PLACES); i++)
+        for_each_match(&passage, PLACES[i], mark);
     mark_keys(&passage);
     free(passage.is_prose);
     free(copy);

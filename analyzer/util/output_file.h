@@ -19,4 +19,6 @@ enum occupant output_occupant(const char *path, const char *our_start);
 bool output_may_be_written(const char *option, const char *path, const char *our_start,
                            const char *kind);
 
+bool is_same_file(const char *first, const char *second);
+
 #endif

@@ -129,6 +129,12 @@ def test_runs_without_steps_are_compared_whole(write):
     assert "only if both did the same task" in " ".join(result["notes"])
 
 
+def test_a_run_that_is_only_shorter_is_not_faster(write):
+    before = write(kineto(job(uneven(1000, 40), annotated=False)))
+    after = write(kineto(job(uneven(9000, 1), annotated=False)))
+    assert diff(before, after)["verdict"] != "faster"
+
+
 def with_kernels(name=None, **arguments):
     timeline = job(uneven(1000))
     for kernel in timeline.of("kernel"):

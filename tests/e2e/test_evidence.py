@@ -42,7 +42,8 @@ def test_a_window_of_microseconds(tmp_path):
 
 def test_a_gpu_process_that_was_not_recorded_leaves_the_job_inconclusive(tmp_path):
     job = shell_words(script(tmp_path, "train(20)"))
-    launcher = f"import subprocess; subprocess.run('env -u LD_PRELOAD -u CUDA_INJECTION64_PATH {job}'.split())"
+    unrecorded = f"env -u LD_PRELOAD -u CUDA_INJECTION64_PATH {job}".split()
+    launcher = f"import subprocess; subprocess.run({unrecorded})"
     report = run_job(tmp_path, *script(tmp_path, launcher, "launch.py")).report()
     assert report["verdict"] == "inconclusive"
 

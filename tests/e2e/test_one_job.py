@@ -101,3 +101,39 @@ def test_a_missing_file_is_named(tmp_path, pattern):
     missing.unlink()
     said = gpuwhy("report", copy, status=None)
     assert missing.name in "".join((said.stdout + said.stderr).split())
+
+
+def test_a_driver_that_scores_each_trial_on_the_gpu_does_not_join_them(tmp_path):
+    trial = [str(word) for word in script(tmp_path, "time.sleep(0.5); train(30, 0, 20)")]
+    body = f"import subprocess\nfor _ in range(3): subprocess.run({trial}); train(1, 0, 0.05)"
+    whole = run_job(tmp_path, *script(tmp_path, body, "driver.py")).report()
+    assert len(whole["runs"]) >= 3 and len(whole["devices"]) == 1
+    assert whole["devices"][0]["kernels"] <= 33
+
+
+def test_a_rank_s_brief_first_process_does_not_split_the_ranks(tmp_path):
+    brief = shell_words(script(tmp_path, "train(1)", "prepare.py"))
+    body = """
+        train(1)
+        open(os.environ["RANK"], "w")
+        while not (os.path.exists("0") and os.path.exists("1")):
+            time.sleep(0.01)
+        train(40)
+    """
+    job = shell_words(script(tmp_path, body))
+    first = f"while [ ! -e 1 ]; do sleep 0.1; done; RANK=0 {brief}; sleep 1; RANK=0 {job}"
+    command = f"RANK=1 CUDA_VISIBLE_DEVICES=1 {job} & {first}; wait"
+    whole = run_job(tmp_path, "sh", "-c", command, GPUSIM_DEVICES=2).report()
+    assert sorted((it["rank"], it["kernels"]) for it in whole["devices"]) == [(0, 41), (1, 41)]
+
+
+def test_ranks_in_file_names_are_one_job_unless_days_apart(tmp_path):
+    bench = Bench(tmp_path)
+    first = bench.write(kineto(training()), "rank0.json")
+    assert (
+        len(report(first, bench.write(kineto(busy(), EPOCH + 10**6), "rank1.json"))["devices"]) == 2
+    )
+    assert (
+        len(report(first, bench.write(kineto(busy(), EPOCH + DAY_US), "rank1.json"))["devices"])
+        == 1
+    )

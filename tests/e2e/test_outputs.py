@@ -75,3 +75,16 @@ def test_a_large_export_says_its_size_first(tmp_path):
     assert megabytes * 1e6 == pytest.approx((tmp_path / "trace.json").stat().st_size, rel=0.1)
     (tmp_path / "trace.json").unlink()
     assert "about" not in gpuwhy("export", "--to", "100ms", recording.path).stderr
+
+
+def test_an_export_does_not_replace_the_export_that_it_reads(tmp_path):
+    gpuwhy("export", "-o", "trace.json", RECORDING, cwd=tmp_path)
+    whole = (tmp_path / "trace.json").read_bytes()
+    gpuwhy("export", "-o", "trace.json", "--from", 11, "trace.json", cwd=tmp_path, status=2)
+    assert (tmp_path / "trace.json").read_bytes() == whole
+
+
+def test_the_job_s_log_is_not_taken_for_an_earlier_report(tmp_path):
+    outside = ("sh", "-c", 'mkdir recording; "$@" >recording/report.txt 2>&1', "sh")
+    recording = run_job(tmp_path, *script(tmp_path, "train(3); print('mine')"), outside=outside)
+    assert "mine\n" in (recording.path / "report.txt").read_text()

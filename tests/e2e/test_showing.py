@@ -142,9 +142,13 @@ def test_redact_hides_threads_and_files_that_only_look_like_pythons_own(tmp_path
         "read /data/a (Secret, 2024)/b's Secret file.pt took long",
         "load data/Secret/shard.tar",
         "load Secret.parquet",
+        "read Secret/scan_17.dcm",
+        "load data/Secret/shard-0001",
+        "step-/data/Secret/x",
+        "copy Secret@gpu7.example.invalid:/data/x",
         "fetch s3://Secret-bucket/key",
         "path=~/Secret/x",
-        "open '/mnt/x y z w v u Secret/and a long name, which is cut short in the text report/Secret'",
+        "open '/mnt/x y z w v u Secret/and a long name, cut short in the text report/Secret'",
     ],
 )
 def test_redact_hides_the_whole_of_a_path_in_a_range_s_name(tmp_path, name):

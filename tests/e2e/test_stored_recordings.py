@@ -36,7 +36,7 @@ def test_format_1_opens_whole():
 
 @pytest.mark.parametrize("name", ["format-3-capped", "format-3-estimated", "format-4-capped"])
 def test_formats_3_and_4_open_whole(name):
-    """The capped ones have a history. The JSON is likewise the report of the release that stored it."""
+    """The capped ones have a history. The JSON is likewise the first report on it."""
     then = json.loads((STORED / f"{name}.json").read_text())
     (path,) = set(STORED.glob(f"{name}*")) - {STORED / f"{name}.json"}
     now = Recording(path, None).report()

@@ -13,7 +13,8 @@ def on_disk(tmp_path):
     need(*OWN_MOUNTS, "mount", "-t", "tmpfs", "none", "/mnt", reason="cannot mount a tmpfs")
 
     def on_disk(megabytes, body):
-        shell = f'mkdir disk; mount -t tmpfs -o size={megabytes}m none disk; "$@" && cp -r disk/recording .'
+        shell = f"mkdir disk; mount -t tmpfs -o size={megabytes}m none disk; "
+        shell += '"$@" && cp -r disk/recording .'
         outside = (*OWN_MOUNTS, "sh", "-c", shell, "sh")
         recording = run_job(
             tmp_path,

@@ -182,7 +182,8 @@ def test_only_the_documented_variables_are_added(how, tmp_path):
         import os
         open("mark", "w").write("x")
         added = {"LD_PRELOAD", "CUDA_INJECTION64_PATH", "GPUWHY_SESSION", "GPUWHY_OUTPUT"}
-        print(sorted(item for item in os.environ.items() if item[0] not in {*added, "ASAN_OPTIONS", "PWD"}))
+        added |= {"ASAN_OPTIONS", "PWD"}
+        print(sorted(item for item in os.environ.items() if item[0] not in added))
     """
     assert writers(compare(*python(code), how=how, cwd=tmp_path, outside=("env", "-i", "A=1")))
 

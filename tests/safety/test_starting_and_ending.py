@@ -27,7 +27,8 @@ def test_a_program_built_with_address_sanitizer(tmp_path, how, options):
 
 @pytest.mark.parametrize("prelude", ["pass", "os.setsid()"])
 def test_killing_the_process_that_the_caller_started_kills_the_job(tmp_path, prelude):
-    code = f"import os, time; {prelude}; print('ready', os.getpid(), sep='\\n', flush=True); time.sleep(600)"
+    code = f"import os, time; {prelude}; print('ready', os.getpid(), sep='\\n', flush=True)"
+    code += "; time.sleep(600)"
     with started(*launcher("run"), *python(code), cwd=tmp_path) as wrapper:
         job = int(wrapper.stdout.readline())
         wrapper.kill()

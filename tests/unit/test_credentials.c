@@ -47,7 +47,26 @@ TEST(a_value_is_hidden_for_its_name_or_its_place) {
                                         "#define DB_PASSWORD \"%s\"",
                                         "wandb.login(key='%s')",
                                         "body = '{\"password\": \"%s\"}'",
-                                        "if password == '%s':"};
+                                        "if password == '%s':",
+                                        "add_argument('--api-key', type=str, default='%s')",
+                                        "user, password = 'me', '%s'",
+                                        "password, user = '%s', 'me'",
+                                        "os.getenv('DB_PASSWORD') or '%s'",
+                                        "API_KEY_PROD = '%s'",
+                                        "MASTER_KEY = '%s'",
+                                        "HF_TOKEN_WRITE = '%s'",
+                                        "API_KEYS = ['%s']",
+                                        "creds = ('me', '%s')",
+                                        "os.environ.setdefault('DB_PASS', '%s')",
+                                        "system(\"curl -H 'Authorization: Token %s' x\")",
+                                        "system('sshpass -p %s scp a b')",
+                                        "system('mysql -p%s')",
+                                        "run(['curl', '-u', 'me:%s'])",
+                                        "'root:%s@tcp(db:3306)/x'",
+                                        "# password: a,%s",
+                                        "password = \"\"\"\n%s\n\"\"\"",
+                                        "std::string password{\"%s\"};",
+                                        "char password[LENGTH] = \"%s\";"};
     for (size_t i = 0; i < COUNT_OF(LINES); i++)
         expect_hidden(LINES[i], "swordfish");
 }

@@ -15,12 +15,12 @@ typedef void (*tracer_completion_v2)(uint8_t *buffer, size_t size, size_t used, 
 
 /* A subscriber. The first also stands for all callers of the older interface. */
 struct CUpti_Subscriber_st {
-    _Atomic bool taken;
     _Atomic CUpti_CallbackFunc callback;
     void *data;
     _Atomic bool callbacks[SIM_DOMAIN_COUNT][TRACER_CALLBACK_IDS];
     _Atomic uint64_t kinds;
     _Atomic bool calls[SIM_DOMAIN_COUNT][TRACER_CALLBACK_IDS];
+    _Atomic bool taken;
     _Atomic bool system_thread_ids;
     CUpti_BuffersCallbackRequestFunc request;
     CUpti_BuffersCallbackCompleteFunc complete;
