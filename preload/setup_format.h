@@ -80,6 +80,7 @@ struct shared_setup {
     uint8_t is_cuda_program;
     uint8_t lacks_library;        /* `load_error` is of the first kind */
     uint8_t has_lost_injection;   /* the driver would not have loaded the library */
+    uint8_t is_replaced;          /* by exec, so that the new program has to join for itself */
     uint8_t has_unrecorded_child; /* it started a program without the library or the session */
     /* Keys of stacks in the threads' rings, or 0. */
     uint64_t failed_stack;

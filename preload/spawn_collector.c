@@ -85,10 +85,10 @@ static void run_intermediary(const char *command, int listener, bool stay) {
 /* After unshare(CLONE_NEWPID), the next child is the new namespace's first process, and its end
  * would leave the job unable to fork. Some kernels give that namespace no name until then. */
 static bool children_get_another_namespace(void) {
-    static const char FOR_CHILDREN[] = "/proc/self/ns/pid_for_children";
+    static const char FOR_CHILDREN[] = "/proc/thread-self/ns/pid_for_children";
     struct stat own;
     struct stat theirs;
-    if (stat("/proc/self/ns/pid", &own) != 0 || lstat(FOR_CHILDREN, &theirs) != 0)
+    if (stat("/proc/thread-self/ns/pid", &own) != 0 || lstat(FOR_CHILDREN, &theirs) != 0)
         return false;
     return stat(FOR_CHILDREN, &theirs) == 0 ? theirs.st_ino != own.st_ino : errno == ENOENT;
 }

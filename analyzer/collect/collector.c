@@ -117,6 +117,16 @@ static void end_process(struct collector *collector, pid_t pid, enum process_end
             end_client(collector, i, ending);
 }
 
+static void inquire(struct collector *collector) {
+    struct map recorded = {0};
+    VEC_EACH (client, &collector->clients)
+        if (!(*client)->shared->setup.is_replaced)
+            map_put(&recorded, (uint64_t)(*client)->pid, 1);
+    VEC_EACH (client, &collector->clients)
+        inquiry_poll(*client, &recorded);
+    map_free(&recorded);
+}
+
 static void attach(struct collector *collector, pid_t pid, int memory) {
     end_process(collector, pid, PROCESS_REPLACED);
     struct client *client = client_attach(&collector->job, pid, memory);
@@ -255,10 +265,9 @@ static void poll_usage(struct collector *collector) {
     if (!collector->announced || now_ns() < collector->next_usage_poll)
         return;
     int64_t cost = -clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    VEC_EACH (client, &collector->clients) {
+    VEC_EACH (client, &collector->clients)
         usage_poll(*client);
-        inquiry_poll(*client);
-    }
+    inquire(collector);
     capacity_poll(&collector->capacity, &collector->job, collector->clients.items,
                   collector->clients.count);
     cost += clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -272,8 +281,7 @@ static void poll_launchers(struct collector *collector) {
     if (collector->announced || !collector->supervises_job ||
         now_ns() < collector->next_launcher_poll)
         return;
-    VEC_EACH (client, &collector->clients)
-        inquiry_poll(*client);
+    inquire(collector);
     collector->next_launcher_poll = now_ns() + LAUNCHER_POLL_PERIOD;
 }
 

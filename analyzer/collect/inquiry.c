@@ -46,15 +46,25 @@ void inquiry_look(struct client *client) {
     note->cpu_ns = MAX(note->cpu_ns, used);
 }
 
-void inquiry_poll(struct client *client) {
+void inquiry_poll(struct client *client, const struct map *recorded) {
     struct inquiry_note *note = &client->inquiry;
-    if (!is_needed(client->job) || now_ns() < note->next_look)
+    if (now_ns() < note->next_look)
         return;
     note->look_interval =
         MIN(MAX(note->look_interval * 3 / 2, FIRST_LOOK_INTERVAL), LOOK_INTERVAL_MAX);
     note->next_look = now_ns() + note->look_interval;
     inquiry_look(client);
-    offspring_look(&client->job->inquiry.offspring, client->pid);
+    struct job_record *job = client->job;
+    struct offspring *offspring = &job->inquiry.offspring;
+    offspring->stray = 0;
+    offspring_look(offspring, client->pid, recorded);
+    /* Seen once, it may be just about to join. It may have another user or network, or too low a
+     * limit. */
+    if (offspring->stray && offspring->stray != note->stray)
+        note->next_look = now_ns() + FIRST_LOOK_INTERVAL;
+    else if (offspring->stray && !job->missed_processes)
+        job_note_missed_process(job);
+    note->stray = offspring->stray;
 }
 
 static bool has_failed(const struct client *client) {

@@ -16,6 +16,7 @@ struct job_record;
 struct inquiry_note {
     struct subject subject;
     int64_t cpu_ns;
+    pid_t stray; /* among its descendants, at the last look */
     int64_t next_look;
     int64_t look_interval;
 };
@@ -33,7 +34,7 @@ struct inquiry {
 
 /* Notes what a process has loaded: now, or if it is time to. */
 void inquiry_look(struct client *client);
-void inquiry_poll(struct client *client);
+void inquiry_poll(struct client *client, const struct map *recorded);
 
 /* For a process that has ended, and has been drained. */
 void inquiry_take_leave(struct client *client);

@@ -253,6 +253,8 @@ void analysis_add(void *context, const struct event *event) {
         observe_unseen(analysis, &event->unseen);
     else if (event->type == EVENT_READING || event->type == EVENT_UTILIZATION)
         card_observe(analysis, event);
+    if (event->type == EVENT_UTILIZATION && event->utilization.percent)
+        analysis->last_metered_work = MAX(analysis->last_metered_work, event->utilization.start);
     tail_observe(&analysis->tail, event);
     analysis->events += event->type == EVENT_WORK || event->type == EVENT_SAMPLE;
     timeline_add(&analysis->timeline, event);

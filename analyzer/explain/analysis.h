@@ -51,6 +51,7 @@ struct analysis {
     uint64_t launches;
     int64_t last_sync_at;
     int64_t last_hooked_launch;
+    int64_t last_metered_work;     /* by NVML; 0 if it saw none */
     VEC(struct digest) whole_runs; /* of each device, once they have been reported */
     struct history closing;        /* the counts when the books were set to close */
 };

@@ -51,6 +51,10 @@ static const struct process *process_of(const struct blame *blame, uint32_t thre
 
 bool blame_is_frameless(const struct blame *blame, uint32_t thread) {
     const struct thread_notes *notes = &blame->threads.items[thread];
+    /* One that got no ring has no name either, and may well run Python. */
+    if (process_of(blame, thread)->lost_events &&
+        !blame->timeline->catalog->threads.items[thread].name)
+        return false;
     return process_of(blame, thread)->python_support == PYTHON_SUPPORTED &&
            (!notes->runs_python || notes->borrowed_stack);
 }

@@ -5,7 +5,10 @@
 #define LOOP_MIN SECOND
 #define BRIEF_WINDOW (100 * MILLISECOND)
 #define BRIEF_DIVISOR 10
+#define LAYERS_MAX 2000U
+#define LOADING_BUSY_MAX 0.05
 
+#include "explain/summary.h"
 #include "explain/verdict.h"
 
 static bool was_traced_throughout(const struct process *process) {
@@ -177,7 +180,16 @@ void capture_assess_estimate(struct device_report *device, const struct analysis
     verdict_doubt_device(device);
 }
 
-/* Moving a model to the GPU and copying it repeat too, layer by layer, but not for long. */
+/* Each turn uploads a few tensors and at most converts them, and nothing is read back. */
+static bool loads_a_model(const struct analysis *analysis, const struct steady_state *steady) {
+    struct period_summary loop = summary_between(&analysis->habits, &analysis->accounts,
+                                                 &steady->at_start, &steady->at_end, 0);
+    return steady->boundaries <= LAYERS_MAX && !loop.downloads.all.count &&
+           loop.kernels.count <= 2 * loop.uploads.all.count &&
+           loop.kernels.ns < LOADING_BUSY_MAX * (double)(steady->end - steady->start);
+}
+
+/* Moving a model to the GPU and copying it repeat too, layer by layer. */
 enum doubt capture_doubt_training(const struct analysis *analysis, const struct ledger *ledger,
                                   const struct steady_state *steady) {
     if (ledger->steps.is_resumed || (steady && steady->anchor.basis >= BASIS_OPTIMIZER))
@@ -188,14 +200,15 @@ enum doubt capture_doubt_training(const struct analysis *analysis, const struct 
     int64_t start_up = ledger->window_start - MAX(process->start, analysis->since);
     int status = catalog_exit_status(&analysis->catalog, ledger->process);
     bool has_failed = status > 0 || (status < 0 && process->ending == PROCESS_KILLED);
-    if (has_failed && window < start_up && (!steady || window < LOOP_MIN))
+    bool is_brief = window < start_up && (!steady || window < LOOP_MIN);
+    if (has_failed && (is_brief || (steady && loads_a_model(analysis, steady))))
         return DOUBT_ENDED_EARLY;
     bool is_tiny =
         window < WINDOW_MIN || (window < BRIEF_WINDOW && window < start_up / BRIEF_DIVISOR);
     return is_tiny ? DOUBT_TINY_WINDOW : DOUBT_NONE;
 }
 
-/* Where launches reach the hooks, the last shows when the job was done with the GPU. After CUPTI
+/* The hooks and NVML together show when the job was done with the GPU. After CUPTI
  * was given up, a device that no estimate covers stays out of sight until then. */
 void capture_count_missed(struct device_report *device, const struct analysis *analysis,
                           const struct ledger *ledger, int64_t from) {
@@ -203,7 +216,9 @@ void capture_count_missed(struct device_report *device, const struct analysis *a
     const struct process *process = &catalog->processes.items[ledger->process];
     int64_t end = process->end ? process->end : analysis_latest(analysis);
     int64_t last_launch =
-        analysis->last_hooked_launch ? MIN(analysis->last_hooked_launch, end) : end;
+        analysis->last_hooked_launch && analysis->last_metered_work
+            ? MIN(MAX(analysis->last_hooked_launch, analysis->last_metered_work), end)
+            : end;
     int64_t gave_way_at = END_OF_TIME;
     VEC_EACH (spot, &analysis->blind_spots) {
         if (spot->reason == UNSEEN_STOPPED || (spot->process && spot->process != ledger->process))

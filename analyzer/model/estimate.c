@@ -111,7 +111,7 @@ static step_list gather(const struct timeline *timeline, const struct estimate *
             if (call->kind >= CALL_LAUNCH && call->kind <= CALL_SYNC &&
                 !(call->flags & CALL_FAILED) && call->start >= estimate->done_until &&
                 call->start < until &&
-                !timeline_missed_process(timeline, process, call->start, call->start))
+                !timeline_missed_process(timeline, process, call->start, call->end))
                 VEC_PUSH(&steps, (struct step){.call = call, .work_kind = work_kind_of(call)});
         }
     }

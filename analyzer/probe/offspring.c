@@ -36,9 +36,23 @@ static void add_children(pid_list *list, pid_t pid) {
     paths_free(&threads);
 }
 
-void offspring_look(struct offspring *offspring, pid_t pid) {
+/* Such a child has its parent's libraries, and joins only at its first hook. */
+static bool is_bare_fork(pid_t pid) {
+    enum { FORKED_WITHOUT_EXEC = 0x40 };
+    char text[512];
+    const char *fields =
+        read_small_file(text, sizeof text, "/proc/%d/stat", pid) ? strrchr(text, ')') : NULL;
+    for (int i = 0; fields && i < 7; i++)
+        fields = strchr(fields + 1, ' ');
+    return !fields || (strtoul(fields, NULL, 10) & FORKED_WITHOUT_EXEC);
+}
+
+void offspring_look(struct offspring *offspring, pid_t pid, const struct map *recorded) {
     pid_list queue = {0};
-    add_children(&queue, pid);
+    if (map_get(recorded, (uint64_t)pid))
+        add_children(&queue, pid);
+    else
+        VEC_PUSH(&queue, pid);
     for (size_t i = 0; i < queue.count; i++) {
         pid_t child = queue.items[i];
         char name[32];
@@ -46,14 +60,16 @@ void offspring_look(struct offspring *offspring, pid_t pid) {
             name[strcspn(name, "\n")] = '\0';
             offspring->has_courier |= is_courier(name);
         }
-        if (subject_is_preloaded(child))
+        if (map_get(recorded, (uint64_t)child))
             continue;
         struct subject subject = {0};
         subject_read(&subject, child);
-        if (!subject.has_rings) {
-            offspring->has_driver |= subject_mapped(&subject, "libcuda.so") != NULL;
-            add_children(&queue, child);
-        }
+        bool has_driver = subject_mapped(&subject, "libcuda.so") != NULL;
+        if (!subject_is_preloaded(child))
+            offspring->has_driver |= has_driver && !subject.has_rings;
+        else if (has_driver && !is_bare_fork(child))
+            offspring->stray = child;
+        add_children(&queue, child);
         subject_free(&subject);
     }
     VEC_FREE(&queue);

@@ -29,9 +29,9 @@ static const struct {
     [DOUBT_NO_STEPS] = {"no_steps",
                         TR_LATER("without steps, idle time cannot be told apart from start-up")},
     [DOUBT_NO_WORK] = {"no_work", TR_LATER("the recording has no GPU activity")},
-    [DOUBT_MISSED_PROCESSES] =
-        {"missed_processes",
-         TR_LATER("some of the job's processes could not be recorded; raise ulimit -v and -n")},
+    [DOUBT_MISSED_PROCESSES] = {"missed_processes",
+                                TR_LATER("some of the job's processes could not be recorded, as "
+                                         "under a low ulimit or another user")},
     [DOUBT_MISSING_RANKS] = {"missing_ranks",
                              TR_LATER(
                                  "the time in collectives may be waiting for the missing ranks")},

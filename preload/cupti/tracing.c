@@ -21,6 +21,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #define FLUSH_PERIOD (250 * MILLISECOND)
 /* A handler that calls _exit may have interrupted CUPTI, so that the flush can never finish. */
@@ -28,6 +29,8 @@
 #define ORDERLY_WAIT (20 * SECOND)
 /* A thread that wakes this late was frozen, and not just short of a core. */
 #define OVERSLEEP_MIN SECOND
+/* So was one that wakes this late, if it was put to sleep a second time. */
+#define SLIGHT_OVERSLEEP_MIN (20 * MILLISECOND)
 
 static const int KINDS[] = {ABI_KIND_KERNEL, ABI_KIND_COPY, ABI_KIND_MEMSET, ABI_KIND_RUNTIME,
                             ABI_KIND_DRIVER};
@@ -160,12 +163,20 @@ static void stop(void) {
     atomic_store(&shared->tracing, stop_reason);
 }
 
+static long count_sleeps(void) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
 /* A freezer, or a scheduler that suspends the collector too, is seen by nobody else. */
 static void rest(uint64_t length) {
+    long sleeps = count_sleeps();
     struct record_freeze freeze = {.start = now_ns()};
     wait_while_phase(PHASE_RUNNING, length);
     freeze.end = now_ns();
-    if (freeze.end - freeze.start > length + OVERSLEEP_MIN)
+    if (freeze.end - freeze.start >
+        length + (count_sleeps() > sleeps + 1 ? SLIGHT_OVERSLEEP_MIN : OVERSLEEP_MIN))
         decode_write(RECORD_FREEZE, &freeze, sizeof freeze);
 }
 

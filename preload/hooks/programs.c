@@ -1,5 +1,5 @@
 /* A program that is started without gpuwhy's variables may use the GPU unseen, however briefly it
- * runs. These are also called between vfork and exec, so they only read, and set one flag. */
+ * runs. These are also called between vfork and exec, so they only read, and set flags. */
 #include "environment.h"
 #include "hooks/real.h"
 #include "process.h"
@@ -29,10 +29,20 @@ static void note_start(const char *path, char *const *variables) {
         shared->setup.has_unrecorded_child = true;
 }
 
+/* Only a failed exec returns. */
+static void note_replacement(const char *function, bool is_replaced) {
+    if (starts_with(function, "exec") && *process_state == PROCESS_RECORDING &&
+        process_owns_rings())
+        shared->setup.is_replaced = is_replaced;
+}
+
 #define START_HOOK(function, parameters, arguments, path, variables)                               \
     LIBC_HOOK(int, function, parameters, IN_HANDLERS) {                                            \
         note_start(path, variables);                                                               \
-        return REAL(function) arguments;                                                           \
+        note_replacement(#function, true);                                                         \
+        int result = REAL(function) arguments;                                                     \
+        note_replacement(#function, false);                                                        \
+        return result;                                                                             \
     }
 
 typedef char *const *list;

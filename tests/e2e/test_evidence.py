@@ -90,3 +90,36 @@ def test_a_training_process_is_recorded_however_many_came_before_it(tmp_path, li
     report = run_job(tmp_path, "sh", "-c", command, outside=("prlimit", limit)).report()
     assert report["devices"][0]["kernels"] == 40
     assert report["verdict"] == "gpu_starved"
+
+
+def test_a_training_process_that_cannot_join_leaves_the_job_inconclusive(tmp_path):
+    healthy = shell_words(script(tmp_path, "train(30)", "check.py"))
+    starved = shell_words(script(tmp_path, "train(150, 0.02)"))
+    recording = run_job(tmp_path, "sh", "-c", f"{healthy}; prlimit --fsize=1000000 {starved}; :")
+    expect_no_verdict(recording.path, "missed_processes")
+
+
+def test_a_job_that_failed_while_it_loaded_its_model_slowly(tmp_path):
+    body = """
+        import ctypes
+        from tiny_cuda import driver
+        weights = ctypes.c_uint64()
+        assert driver.cuMemAlloc_v2(ctypes.byref(weights), 4096) == 0
+        for layer in range(40):
+            time.sleep(0.04)
+            assert driver.cuMemcpyHtoD_v2(weights, bytes(4096), 4096) == 0
+            work(1000)
+        raise MemoryError
+    """
+    expect_no_verdict(run_job(tmp_path, *script(tmp_path, body), status=1).path, "ended_early")
+
+
+def test_a_stop_is_not_estimated_as_work(long_job, tmp_path):
+    with running(long_job, tmp_path, kernel_us=200_000, sleep_us=1000, GPUSIM_NO_CUPTI=1) as live:
+        before = steps(live.run_for(3))
+        os.kill(live.pid, signal.SIGSTOP)
+        time.sleep(5)
+        os.kill(live.pid, signal.SIGCONT)
+        live.run_for(before + 5)
+        (device,) = live.finish("q")["devices"]
+    assert device["unseen_ns"] > 4.5e9
