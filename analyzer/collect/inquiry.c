@@ -56,13 +56,12 @@ void inquiry_poll(struct client *client, const struct map *recorded) {
     inquiry_look(client);
     struct job_record *job = client->job;
     struct offspring *offspring = &job->inquiry.offspring;
-    offspring->stray = 0;
+    offspring->stray = (struct stray){0};
     offspring_look(offspring, client->pid, recorded);
-    /* Seen once, it may be just about to join. It may have another user or network, or too low a
-     * limit. */
-    if (offspring->stray && offspring->stray != note->stray)
+    /* Seen once, it may be just about to join; and one that only sleeps gives the GPU no work. */
+    if (offspring->stray.pid && offspring->stray.pid != note->stray.pid)
         note->next_look = now_ns() + FIRST_LOOK_INTERVAL;
-    else if (offspring->stray && !job->missed_processes)
+    else if (offspring->stray.cpu_ns > note->stray.cpu_ns && !job->missed_processes)
         job_note_missed_process(job);
     note->stray = offspring->stray;
 }

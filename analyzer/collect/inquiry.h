@@ -16,7 +16,7 @@ struct job_record;
 struct inquiry_note {
     struct subject subject;
     int64_t cpu_ns;
-    pid_t stray; /* among its descendants, at the last look */
+    struct stray stray; /* among its descendants, at the last look */
     int64_t next_look;
     int64_t look_interval;
 };

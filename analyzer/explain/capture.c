@@ -10,6 +10,7 @@
 
 #include "explain/summary.h"
 #include "explain/verdict.h"
+#include "util/text.h"
 
 static bool was_traced_throughout(const struct process *process) {
     return process->tracing == TRACING_ON || process->tracing == TRACING_FINISHED;
@@ -180,8 +181,13 @@ void capture_assess_estimate(struct device_report *device, const struct analysis
     verdict_doubt_device(device);
 }
 
-/* Each turn uploads a few tensors and at most converts them, and nothing is read back. */
-static bool loads_a_model(const struct analysis *analysis, const struct steady_state *steady) {
+/* Each turn uploads a few tensors and at most converts them, and nothing is read back. No step in a
+ * framework has so few kernels, but one written by hand may. */
+static bool loads_a_model(const struct analysis *analysis, uint32_t process,
+                          const struct steady_state *steady) {
+    static const char *const FRAMEWORKS[] = {"torch=", "jax=", "tensorflow=", "paddle", NULL};
+    if (!matches_any(catalog_versions(&analysis->catalog, process), contains, FRAMEWORKS))
+        return false;
     struct period_summary loop = summary_between(&analysis->habits, &analysis->accounts,
                                                  &steady->at_start, &steady->at_end, 0);
     return steady->boundaries <= LAYERS_MAX && !loop.downloads.all.count &&
@@ -201,7 +207,7 @@ enum doubt capture_doubt_training(const struct analysis *analysis, const struct 
     int status = catalog_exit_status(&analysis->catalog, ledger->process);
     bool has_failed = status > 0 || (status < 0 && process->ending == PROCESS_KILLED);
     bool is_brief = window < start_up && (!steady || window < LOOP_MIN);
-    if (has_failed && (is_brief || (steady && loads_a_model(analysis, steady))))
+    if (has_failed && (is_brief || (steady && loads_a_model(analysis, ledger->process, steady))))
         return DOUBT_ENDED_EARLY;
     bool is_tiny =
         window < WINDOW_MIN || (window < BRIEF_WINDOW && window < start_up / BRIEF_DIVISOR);

@@ -1,6 +1,7 @@
 #include "probe/offspring.h"
 
 #include "probe/subject.h"
+#include "util/process.h"
 #include "util/small_file.h"
 #include "util/text.h"
 
@@ -67,8 +68,9 @@ void offspring_look(struct offspring *offspring, pid_t pid, const struct map *re
         bool has_driver = subject_mapped(&subject, "libcuda.so") != NULL;
         if (!subject_is_preloaded(child))
             offspring->has_driver |= has_driver && !subject.has_rings;
-        else if (has_driver && !is_bare_fork(child))
-            offspring->stray = child;
+        else if (has_driver && !is_bare_fork(child) &&
+                 process_cpu_ns(child) > offspring->stray.cpu_ns)
+            offspring->stray = (struct stray){child, process_cpu_ns(child)};
         add_children(&queue, child);
         subject_free(&subject);
     }

@@ -7,10 +7,16 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* A process with the library and the driver that is not recorded here. */
+struct stray {
+    pid_t pid;
+    int64_t cpu_ns;
+};
+
 struct offspring {
     bool has_driver; /* in one that lacks gpuwhy's library */
     bool has_courier;
-    pid_t stray; /* the last one seen with the library and the driver, but not recorded here */
+    struct stray stray; /* the one that has run for longest */
 };
 
 /* Whether a program, by its name, runs commands on another machine or in another environment. */

@@ -88,7 +88,7 @@ static void mark_strings(const struct passage *passage, const char *at) {
             continue;
         bool is_triple = at[1] == at[0] && at[2] == at[0];
         at += is_triple ? 2 : 0;
-        size_t length = is_triple ? 1 + strcspn(at + 1, (char[]){*at, '\0'}) : string_length(at);
+        size_t length = is_triple ? (size_t)(strchrnul(at + 1, *at) - at) : string_length(at);
         if (is_first || length - 1 > SHORT_STRING_BYTES_MAX)
             mark(passage, at + 1, length - 1);
         is_first = false;

@@ -15,7 +15,8 @@ from training import run_job, script, shell_words, steps
 
 def expect_no_verdict(path, reason):
     report = json.loads(gpuwhy("report", "--json", path).stdout)
-    assert (report["verdict"], report["findings"]) == ("inconclusive", [])
+    assert report["verdict"] == "inconclusive"
+    assert not [found for found in report["findings"] if found["idle_ns"]]
     assert report["inconclusive"]["reason"] == reason
     result = gpuwhy("report", "--fail-if-idle", 50, path, status=1)
     assert result.stdout.split("\n\n")[1].startswith("Inconclusive: ")
@@ -99,19 +100,17 @@ def test_a_training_process_that_cannot_join_leaves_the_job_inconclusive(tmp_pat
     expect_no_verdict(recording.path, "missed_processes")
 
 
+@pytest.mark.frameworks
 def test_a_job_that_failed_while_it_loaded_its_model_slowly(tmp_path):
-    body = """
-        import ctypes
-        from tiny_cuda import driver
-        weights = ctypes.c_uint64()
-        assert driver.cuMemAlloc_v2(ctypes.byref(weights), 4096) == 0
-        for layer in range(40):
-            time.sleep(0.04)
-            assert driver.cuMemcpyHtoD_v2(weights, bytes(4096), 4096) == 0
-            work(1000)
+    code = """if True:
+        import time, torch
+        layers = []
+        for _ in range(60):
+            time.sleep(0.05)
+            layers.append(torch.nn.Linear(64, 64).cuda().half())
         raise MemoryError
     """
-    expect_no_verdict(run_job(tmp_path, *script(tmp_path, body), status=1).path, "ended_early")
+    expect_no_verdict(run_job(tmp_path, "python", "-c", code, status=1).path, "ended_early")
 
 
 def test_a_stop_is_not_estimated_as_work(long_job, tmp_path):

@@ -7,7 +7,7 @@ import rig
 import torch
 
 args = rig.options_with_workers(__doc__, steps=55, planted=0, fixed=2)
-ROWS, COLUMNS = 256, 257
+ROWS, COLUMNS = 640, 257
 
 
 def batches(path, count):
