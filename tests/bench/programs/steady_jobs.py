@@ -16,6 +16,8 @@ if kind == "pytorch":
         model(torch.ones(8, 64, device="cuda")).sum().backward()
         optimizer.step()
         optimizer.zero_grad()
+    # PyTorch aborts if the interpreter ends while autograd's thread still wants its lock.
+    time.sleep(0.1)
     sys.exit()
 
 from tiny_cuda import wait, work  # noqa: E402
