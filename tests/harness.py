@@ -46,13 +46,11 @@ def run(*command, cwd, status=0, timeout=180, input=None, **variables):
     return result
 
 
-def gpuwhy(*arguments, cwd=ROOT, status=0):
+def gpuwhy(*arguments, cwd=ROOT, status=0, **variables):
     """For the commands that read recordings. A sanitizer's complaint fails the status check."""
     command = CHECKED_COMMAND if CHECKED_COMMAND.exists() else COMMAND
-    options = "exitcode=99"
-    return run(
-        command, *arguments, cwd=cwd, status=status, ASAN_OPTIONS=options, UBSAN_OPTIONS=options
-    )
+    variables.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99")
+    return run(command, *arguments, cwd=cwd, status=status, **variables)
 
 
 class Recording:

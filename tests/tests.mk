@@ -7,7 +7,7 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 SANITIZED = $(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
 
 .PHONY: demo test frameworks test-frameworks test-traces accuracy unit-tests run-unit-tests
-.PHONY: bench bench-diff bench-recording bench-traces
+.PHONY: golden bench bench-diff bench-recording bench-traces
 
 demo:
 	@scripts/system-packages build simulator
@@ -25,6 +25,9 @@ test:
 	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy unit-tests
 	@$(SANITIZED) -s -j1 run-unit-tests
 	$(PYTEST) -m 'not frameworks'
+
+golden: all
+	python3 -B tests/golden/outputs.py
 
 frameworks:
 	@scripts/system-packages build simulator
