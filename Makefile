@@ -3,14 +3,14 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral
-# Not -MMD, which takes what -idirafter finds for system headers and leaves it out.
-COMPILE = $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -MD -MP
+COMPILE = $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 PRELOAD_SOURCES := $(wildcard preload/*.c preload/*/*.c)
-ANALYZER_SOURCES := $(wildcard analyzer/*/*.c)
-PRELOAD_INCLUDES := -Ipreload
-# Searched last, and for the formats and device_windows.h alone.
-ANALYZER_INCLUDES := -Ianalyzer -idirafter preload
+ANALYZER_SOURCES := $(wildcard analyzer/*/*.c analyzer/*/*/*.c)
+# For tests and tools with a main function of their own.
+ANALYZER_LIBRARY := $(filter-out analyzer/cli/%,$(ANALYZER_SOURCES))
+PRELOAD_INCLUDES := -Ipreload -Iprotocol
+ANALYZER_INCLUDES := -Ianalyzer -Iprotocol
 ANALYZER_LIBS := -lzstd -lz -lyajl -lsqlite3 -ldw -lelf -lsupc++ -lm -pthread -ldl
 
 # The analysis calls many small functions across files for each event.
@@ -46,4 +46,4 @@ include $(wildcard analyzer/*/*.mk)
 include packaging/packaging.mk
 include tests/sim/sim.mk
 include tests/tests.mk
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

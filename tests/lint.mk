@@ -1,6 +1,6 @@
 # `make lint`. clang-tidy leaves a stamp for each file, so a second run checks only what changed.
 
-in_tree = $(sort $(shell find preload analyzer examples packaging tests scripts .ci -type f $(1)))
+in_tree = $(sort $(shell find protocol preload analyzer examples packaging tests scripts .ci -type f $(1)))
 C_SOURCES = $(call in_tree,-name '*.c')
 C_HEADERS = $(call in_tree,-name '*.h')
 FORMATTED = $(C_SOURCES) $(C_HEADERS) $(call in_tree,-name '*.cu' -o -type f -name '*.cpp')
@@ -35,7 +35,7 @@ format:
 PYTHON_INCLUDE = $(shell python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
 TIDY_FLAGS = $(PRELOAD_INCLUDES) $(SIM_CPPFLAGS) -isystem "$(PYTHON_INCLUDE)"
 $(BUILD)/tidy/preload/%: TIDY_FLAGS = $(PRELOAD_INCLUDES)
-$(BUILD)/tidy/analyzer/% $(BUILD)/tidy/tests/unit/%: TIDY_FLAGS = $(ANALYZER_INCLUDES)
+$(BUILD)/tidy/analyzer/% $(BUILD)/tidy/tests/unit/%: TIDY_FLAGS = $(ANALYZER_INCLUDES) -iquote preload
 $(BUILD)/tidy/tests/ranks/%: TIDY_FLAGS = $(ANALYZER_INCLUDES)
 $(BUILD)/tidy/tests/sim/%: TIDY_FLAGS = $(SIM_FRAMEWORK_CPPFLAGS)
 

@@ -1,5 +1,5 @@
 /* The collector as the library starts it: detached, with no terminal, on a socket made for it. */
-#include "cli/closing.h"
+#include "run/final_report.h"
 #include "cli/commands.h"
 #include "collect/collector.h"
 #include "util/log.h"

@@ -1,5 +1,4 @@
-#ifndef GPUWHY_CLI_COMMANDS_H
-#define GPUWHY_CLI_COMMANDS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -27,5 +26,3 @@ int command_selftest_workload(int argc, char **argv);
 
 /* Flushes stdout, and says so if that fails. Returns the exit status. */
 int finish_output(void);
-
-#endif

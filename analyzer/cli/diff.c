@@ -1,10 +1,10 @@
 #include "cli/commands.h"
-#include "cli/gated.h"
-#include "cli/showing.h"
-#include "render/diff_json.h"
-#include "render/diff_text.h"
-#include "render/diff_words.h"
-#include "render/style.h"
+#include "cli/limit_options.h"
+#include "cli/display_options.h"
+#include "render/json/diff.h"
+#include "render/terminal/diff.h"
+#include "describe/comparison.h"
+#include "text/style.h"
 #include "util/log.h"
 
 #include <getopt.h>

@@ -1,6 +1,5 @@
 /* Finding the libgpuwhy.so that belongs to this command. */
-#ifndef GPUWHY_CLI_LIBRARY_PATH_H
-#define GPUWHY_CLI_LIBRARY_PATH_H
+#pragma once
 
 #define LIBRARY_NAME "libgpuwhy.so"
 
@@ -9,5 +8,3 @@
 char *library_path_find(char **problem);
 
 int command_library_path(int argc, char **argv);
-
-#endif

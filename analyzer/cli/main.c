@@ -1,6 +1,6 @@
-#include "cli/capture_trial.h"
+#include "cli/capture_check.h"
 #include "cli/commands.h"
-#include "cli/showing.h"
+#include "cli/display_options.h"
 #include "selftest/workloads.h"
 #include "util/log.h"
 #include "util/memory.h"

@@ -1,6 +1,5 @@
 /* Reading the options of a command. */
-#ifndef GPUWHY_CLI_OPTIONS_H
-#define GPUWHY_CLI_OPTIONS_H
+#pragma once
 
 #include <getopt.h>
 
@@ -9,5 +8,3 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 
 /* Says what is wrong with an option for which `next_option` returned `option`. */
 int usage_error(const char *command, int option, char **argv);
-
-#endif

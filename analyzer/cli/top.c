@@ -1,13 +1,13 @@
-#include "render/top.h"
+#include "render/terminal/top.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/showing.h"
+#include "cli/display_options.h"
 #include "live/metrics_file.h"
 #include "live/outputs.h"
 #include "live/terminal.h"
 #include "live/watch.h"
 #include "read/discover.h"
-#include "render/language.h"
+#include "text/language.h"
 #include "util/log.h"
 
 #include <unistd.h>

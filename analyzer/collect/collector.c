@@ -1,11 +1,11 @@
 #include "collect/collector.h"
 
-#include "collect/gpu_meter.h"
-#include "collect/sampler.h"
+#include "collect/machine/gpu_meter.h"
+#include "collect/stacks/sampler.h"
 #include "collect/settings.h"
-#include "collect/socket.h"
-#include "collect/stops.h"
-#include "collect/usage.h"
+#include "probe/collector_socket.h"
+#include "collect/process/stopped_times.h"
+#include "collect/process/scheduler_counts.h"
 #include "util/text.h"
 
 #include <errno.h>

@@ -1,11 +1,10 @@
 /* Serves a job's processes, and moves what they publish into a recording. */
-#ifndef GPUWHY_COLLECT_COLLECTOR_H
-#define GPUWHY_COLLECT_COLLECTOR_H
+#pragma once
 
-#include "collect/capacity.h"
-#include "collect/client.h"
-#include "collect/disk_cap.h"
-#include "collect/folder.h"
+#include "collect/machine/cpu_capacity.h"
+#include "collect/process/client.h"
+#include "collect/output/disk_cap.h"
+#include "collect/output/folder.h"
 
 struct connection {
     int fd;
@@ -62,5 +61,3 @@ bool collector_finish(struct collector *collector);
 
 /* Also releases those who are waiting for the recording to be finished. */
 void collector_free(struct collector *collector);
-
-#endif

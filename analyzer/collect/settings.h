@@ -1,6 +1,5 @@
 /* The variables that limit a recording. */
-#ifndef GPUWHY_COLLECT_SETTINGS_H
-#define GPUWHY_COLLECT_SETTINGS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -11,5 +10,3 @@ int64_t settings_disk_cap(void);
 
 /* NULL, or a new text that says which variable is not valid, and why. */
 char *settings_problem(void);
-
-#endif

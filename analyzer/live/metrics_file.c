@@ -1,6 +1,6 @@
 #include "live/metrics_file.h"
 
-#include "render/prometheus.h"
+#include "live/prometheus.h"
 #include "util/log.h"
 #include "util/output_file.h"
 #include "util/text.h"

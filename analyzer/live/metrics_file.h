@@ -1,8 +1,7 @@
 /* The file that node_exporter's textfile collector reads. */
-#ifndef GPUWHY_LIVE_METRICS_FILE_H
-#define GPUWHY_LIVE_METRICS_FILE_H
+#pragma once
 
-#include "explain/glance.h"
+#include "explain/measure/live_summary.h"
 
 /* Whether it is absent, empty or gpuwhy's own, and so may be replaced. If not, says so on stderr.
  */
@@ -10,5 +9,3 @@ bool metrics_file_check(const char *path);
 
 /* A reader sees the old file or the new, never a part. Returns 0 or an errno value. */
 int metrics_file_write(const char *path, const job_glance *job);
-
-#endif

@@ -1,7 +1,6 @@
 /* What a live view leaves in place between refreshes: the terminal's state and a metrics file.
  * Both are withdrawn when it exits, is stopped, or dies of a signal that can be caught. */
-#ifndef GPUWHY_LIVE_OUTPUTS_H
-#define GPUWHY_LIVE_OUTPUTS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -14,5 +13,3 @@ enum wakening { WOKEN_ON_TIME, WOKEN_BY_RESIZE, WOKEN_TO_QUIT };
 
 /* Waits until a time on the monotonic clock at the latest. */
 enum wakening outputs_wait(int64_t until);
-
-#endif

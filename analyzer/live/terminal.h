@@ -1,8 +1,7 @@
 /* Takes over the terminal on stdout, and gives it back as it was. */
-#ifndef GPUWHY_LIVE_TERMINAL_H
-#define GPUWHY_LIVE_TERMINAL_H
+#pragma once
 
-#include "render/screenful.h"
+#include "render/terminal/screen_lines.h"
 
 #include <sys/ioctl.h>
 
@@ -25,5 +24,3 @@ bool terminal_read_quit(void);
 struct winsize terminal_size(void);
 
 void terminal_show(const screenful *lines);
-
-#endif

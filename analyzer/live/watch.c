@@ -1,8 +1,8 @@
 #include "live/watch.h"
 
-#include "explain/analysis.h"
+#include "explain/streaming/analysis.h"
 #include "read/discover.h"
-#include "read/follower.h"
+#include "read/recording/follower.h"
 #include "util/log.h"
 #include "util/text.h"
 

@@ -1,8 +1,7 @@
 /* Keeps an analysis of each of a job's recordings up to date. Each event is analysed once. */
-#ifndef GPUWHY_LIVE_WATCH_H
-#define GPUWHY_LIVE_WATCH_H
+#pragma once
 
-#include "explain/glance.h"
+#include "explain/measure/live_summary.h"
 
 struct watch {
     char *const *paths;
@@ -24,5 +23,3 @@ bool watch_is_over(const struct watch *watch);
 int64_t watch_began(const struct watch *watch);
 
 void watch_free(struct watch *watch);
-
-#endif

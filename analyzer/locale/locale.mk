@@ -1,1 +1,1 @@
-$(BUILD)/obj/analyzer/render/language.o: $(wildcard analyzer/locale/*/*.po)
+$(BUILD)/obj/analyzer/text/language.o: $(wildcard analyzer/locale/*/*.po)

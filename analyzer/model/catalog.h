@@ -1,6 +1,5 @@
 /* The things that events refer to by number. In each table, entry 0 means "none". */
-#ifndef GPUWHY_MODEL_CATALOG_H
-#define GPUWHY_MODEL_CATALOG_H
+#pragma once
 
 #include "format.h"
 #include "model/history.h"
@@ -218,5 +217,3 @@ static inline bool catalog_is_imported(const struct catalog *catalog) {
 static inline int64_t catalog_job_start(const struct catalog *catalog, int64_t otherwise) {
     return catalog->processes.count > 1 ? catalog->processes.items[1].start : otherwise;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Why a GPU was idle. The names are part of the JSON report, and recordings store the causes'
  * numbers. */
-#ifndef GPUWHY_EXPLAIN_CAUSE_H
-#define GPUWHY_EXPLAIN_CAUSE_H
+#pragma once
 
 #include <stddef.h>
 
@@ -79,5 +78,3 @@ enum remedy {
     REMEDY_LARGER_BATCH,
     REMEDY_COUNT,
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* What `gpuwhy doctor` found. Unknown texts are empty, and unknown numbers -1. */
-#ifndef GPUWHY_MODEL_CHECKUP_H
-#define GPUWHY_MODEL_CHECKUP_H
+#pragma once
 
 #include "format.h"
 #include "model/survey.h"
@@ -61,5 +60,3 @@ struct checkup {
 
 void checkup_read(struct checkup *checkup, const char *facts);
 void checkup_free(struct checkup *checkup);
-
-#endif

@@ -1,6 +1,5 @@
 /* A chip's limits, and how much of it one launch can fill. */
-#ifndef GPUWHY_MODEL_CHIP_H
-#define GPUWHY_MODEL_CHIP_H
+#pragma once
 
 #include "model/catalog.h"
 #include "model/events.h"
@@ -32,5 +31,3 @@ struct chip chip_of(const struct catalog *catalog, uint32_t device);
 
 /* False if the chip's limits or the work's shape are not known. */
 bool chip_fit(const struct chip *chip, struct shape shape, struct fit *fit);
-
-#endif

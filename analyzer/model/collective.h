@@ -1,6 +1,5 @@
 /* A device's latest collectives, kept to be matched with those of other ranks. */
-#ifndef GPUWHY_MODEL_COLLECTIVE_H
-#define GPUWHY_MODEL_COLLECTIVE_H
+#pragma once
 
 #include "util/vec.h"
 
@@ -36,5 +35,3 @@ const char *operation_name(enum operation operation);
 
 /* Sorts them by their ends, and keeps the last COLLECTIVES_KEPT. */
 void collectives_trim(collective_list *list);
-
-#endif

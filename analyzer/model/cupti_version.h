@@ -1,5 +1,4 @@
-#ifndef GPUWHY_CUPTI_VERSION_H
-#define GPUWHY_CUPTI_VERSION_H
+#pragma once
 
 #include "util/memory.h"
 
@@ -12,5 +11,3 @@ static inline char *cupti_version_text(uint32_t version) {
         return version ? format_text("API %u", version) : NULL;
     return format_text("%u.%u.%u", version / 10000, version / 100 % 100, version % 100);
 }
-
-#endif

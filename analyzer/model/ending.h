@@ -1,5 +1,4 @@
-#ifndef GPUWHY_MODEL_ENDING_H
-#define GPUWHY_MODEL_ENDING_H
+#pragma once
 
 #include <stdint.h>
 
@@ -15,5 +14,3 @@ struct ending {
     int64_t unread_bytes;
     int64_t unwritten_ns;
 };
-
-#endif

@@ -3,8 +3,7 @@
  * The calls bound it. After a sync, the GPU is idle until the next launch. While a sync blocks, it
  * is busy. Between those, kernels are given the one length that makes the whole agree with NVML, or
  * without NVML the longest that they could have had. All is taken to run on one stream. */
-#ifndef GPUWHY_MODEL_ESTIMATE_H
-#define GPUWHY_MODEL_ESTIMATE_H
+#pragma once
 
 #include "model/events.h"
 #include "util/vec.h"
@@ -34,5 +33,3 @@ void estimates_add_reading(struct timeline *timeline, const struct utilization *
 
 /* Queues work for merged calls before `until`. Sets the timeline's `estimated_until`. */
 void estimates_queue_work(struct timeline *timeline, int64_t until, bool last);
-
-#endif

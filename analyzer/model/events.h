@@ -1,6 +1,5 @@
 /* What happened, in no particular order between one watermark and the next. */
-#ifndef GPUWHY_MODEL_EVENTS_H
-#define GPUWHY_MODEL_EVENTS_H
+#pragma once
 
 #include "format.h"
 #include "model/reading.h"
@@ -229,5 +228,3 @@ static inline void ignore_event(void *context, const struct event *event) {
     (void)context;
     (void)event;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The totals of a period of a device's time. */
-#ifndef GPUWHY_MODEL_FIGURES_H
-#define GPUWHY_MODEL_FIGURES_H
+#pragma once
 
 #include "model/cause.h"
 
@@ -52,5 +51,3 @@ static inline enum cause largest_cause(const int64_t causes[CAUSE_COUNT]) {
             largest = cause;
     return largest;
 }
-
-#endif

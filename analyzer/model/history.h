@@ -1,6 +1,5 @@
 /* What stays of a recording's earlier part once its events have been dropped. */
-#ifndef GPUWHY_MODEL_HISTORY_H
-#define GPUWHY_MODEL_HISTORY_H
+#pragma once
 
 #include "model/collective.h"
 #include "model/figures.h"
@@ -96,5 +95,3 @@ struct history {
     VEC(struct digest) digests;
     VEC(struct logged_collective) collectives; /* only in a summary */
 };
-
-#endif

@@ -1,9 +1,8 @@
 /* NVML's list of a host's cards, as facts. */
-#ifndef GPUWHY_MODEL_HOST_GPUS_H
-#define GPUWHY_MODEL_HOST_GPUS_H
+#pragma once
 
 #include "model/catalog.h"
-#include "probe/gpu.h"
+#include "model/gpu.h"
 
 /* A UUID without its "GPU-" or "MIG-", which CUDA's own calls do not give. */
 #define BARE_UUID_LENGTH 36U
@@ -21,5 +20,3 @@ const char *bare_uuid(const char *uuid);
 
 /* NULL if there is none. `uuid` is bare, and need not end where the UUID does. */
 const struct gpu *host_gpus_find(const gpu_list *gpus, const char *uuid);
-
-#endif

@@ -1,6 +1,5 @@
 /* A recording or trace that lay with the job, but is of another. */
-#ifndef GPUWHY_PASSED_OVER_H
-#define GPUWHY_PASSED_OVER_H
+#pragma once
 
 #include "util/vec.h"
 
@@ -17,5 +16,3 @@ struct passed_over {
 };
 
 typedef VEC(struct passed_over) passed_over_list;
-
-#endif

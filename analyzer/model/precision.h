@@ -1,6 +1,5 @@
 /* The number format that a kernel's name says it works in. */
-#ifndef GPUWHY_MODEL_PRECISION_H
-#define GPUWHY_MODEL_PRECISION_H
+#pragma once
 
 enum precision {
     PRECISION_UNKNOWN,
@@ -15,5 +14,3 @@ enum precision {
 
 enum precision precision_of(const char *kernel);
 const char *precision_name(enum precision precision);
-
-#endif

@@ -1,6 +1,5 @@
 /* What NVML said of a card over a stretch of time. */
-#ifndef GPUWHY_MODEL_READING_H
-#define GPUWHY_MODEL_READING_H
+#pragma once
 
 #include <stdint.h>
 
@@ -50,5 +49,3 @@ static inline uint64_t tenant_pack(struct tenant_reading tenant) {
 static inline struct tenant_reading tenant_unpack(uint64_t value) {
     return (struct tenant_reading){(uint32_t)(value >> 32), (uint32_t)value >> 8, value & 0xff};
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What the checks found of a machine and of the software on it. Unknown texts are empty. */
-#ifndef GPUWHY_MODEL_SURVEY_H
-#define GPUWHY_MODEL_SURVEY_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -143,5 +142,3 @@ __attribute__((format(printf, 2, 3))) const char *survey_text(const struct surve
 long long survey_number(const char *text, long long otherwise);
 
 void survey_free(struct survey *survey);
-
-#endif

@@ -1,11 +1,10 @@
 /* A sliding window over a run. Events go in as they come; once the watermark has passed them they
  * are put in order and joined up, and when the analysis is done with them they are dropped. */
-#ifndef GPUWHY_MODEL_TIMELINE_H
-#define GPUWHY_MODEL_TIMELINE_H
+#pragma once
 
 #include "model/catalog.h"
 #include "model/estimate.h"
-#include "model/lane.h"
+#include "model/thread_lane.h"
 
 struct device_queue {
     VEC(struct work) work; /* by start time, once settled */
@@ -83,5 +82,3 @@ bool timeline_was_working(const struct timeline *timeline, uint32_t process, int
 /* Keeps the estimates' totals, until the second call. */
 void timeline_drop_events(struct timeline *timeline);
 void timeline_free(struct timeline *timeline);
-
-#endif

@@ -1,11 +1,11 @@
 /* One device's average step, findings, course and figures. */
-#include "explain/shots.h"
-#include "page/parts.h"
-#include "render/card.h"
-#include "render/course.h"
-#include "render/fill.h"
-#include "render/finding.h"
-#include "render/overview.h"
+#include "explain/timeline/choose_excerpts.h"
+#include "page/sections.h"
+#include "describe/card.h"
+#include "describe/trend.h"
+#include "describe/fill.h"
+#include "diagnose/finding.h"
+#include "describe/overview.h"
 
 static void write_step(json_writer json, const struct device_report *device) {
     static const char *const KINDS[] = {[ROW_WORKING] = "working",

@@ -1,9 +1,9 @@
 /* A device's tree of idle stacks: for each node its parent, time, cause, name and place. */
-#include "explain/flame.h"
+#include "explain/timeline/flame_graph.h"
 
-#include "explain/summary.h"
-#include "page/parts.h"
-#include "render/units.h"
+#include "explain/measure/period_totals.h"
+#include "page/sections.h"
+#include "text/units.h"
 
 void page_write_flame(json_writer json, const struct view *view, size_t nodes_max) {
     flame nodes = flame_build(view->analysis, view->device, nodes_max);

@@ -1,11 +1,11 @@
 /* The verdict, and the findings and notes that are not one device's. */
-#include "render/overview.h"
+#include "describe/overview.h"
 
-#include "page/parts.h"
-#include "render/hang.h"
-#include "render/language.h"
-#include "render/origins.h"
-#include "render/remarks.h"
+#include "page/sections.h"
+#include "diagnose/hangs/hang.h"
+#include "text/language.h"
+#include "describe/inputs.h"
+#include "diagnose/remarks.h"
 
 #define HANGS_MAX 8U
 #define REMARKS_MAX 24U

@@ -1,8 +1,8 @@
 #include "page/page.h"
 
-#include "page/parts.h"
-#include "render/language.h"
-#include "render/text.h"
+#include "page/sections.h"
+#include "text/language.h"
+#include "render/terminal/report.h"
 #include "util/embed.h"
 #include "util/text.h"
 

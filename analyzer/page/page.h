@@ -1,8 +1,7 @@
 /* The report as one HTML file. Its scripts draw it from a block of JSON, and only ever as text. */
-#ifndef GPUWHY_PAGE_PAGE_H
-#define GPUWHY_PAGE_PAGE_H
+#pragma once
 
-#include "explain/reel.h"
+#include "explain/timeline/kept_events.h"
 #include "store/file_format.h"
 
 #define PAGE_BYTES_MAX 4900000U
@@ -23,5 +22,3 @@ typedef VEC(struct view) view_list;
 /* A new text with as much detail as fits; NULL if even the least does not. The first view is the
  * one that the page opens on. */
 char *page_render(const struct report *report, const view_list *views, size_t bytes_max);
-
-#endif

@@ -1,8 +1,8 @@
 /* The heat map: each device's shares of its time. */
-#include "render/ranks.h"
+#include "describe/ranks.h"
 
-#include "page/parts.h"
-#include "render/units.h"
+#include "page/sections.h"
+#include "text/units.h"
 
 /* The shares after the causes'. */
 enum { SHARE_WORKING = CAUSE_COUNT, SHARE_IDLE, SHARE_WAITS, SHARE_HOLDS_UP, SHARE_COUNT };

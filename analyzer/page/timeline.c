@@ -1,12 +1,12 @@
 /* A device's clips. Slices are flat runs of numbers, with times from the start of their clip. */
-#include "explain/clip.h"
-#include "explain/summary.h"
+#include "explain/timeline/excerpt_rows.h"
+#include "explain/measure/period_totals.h"
 #include "model/collective.h"
-#include "page/parts.h"
-#include "render/kernel_name.h"
-#include "render/language.h"
-#include "render/style.h"
-#include "render/units.h"
+#include "page/sections.h"
+#include "text/kernel_name.h"
+#include "text/language.h"
+#include "text/style.h"
+#include "text/units.h"
 #include "util/text.h"
 
 /* The doings that some clip shows, numbered from 1 in order of appearance. */

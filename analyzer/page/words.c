@@ -1,6 +1,6 @@
 /* The texts that the page's scripts show. They fill in each %s. */
-#include "page/parts.h"
-#include "render/language.h"
+#include "page/sections.h"
+#include "text/language.h"
 
 static const struct {
     const char *key;

@@ -2,7 +2,7 @@
 
 #include "model/survey.h"
 #include "probe/frameworks.h"
-#include "probe/isolate.h"
+#include "probe/isolated_check.h"
 #include "probe/library_needs.h"
 #include "util/text.h"
 

@@ -1,10 +1,10 @@
 #include "probe/checkup.h"
 
-#include "collect/quota.h"
+#include "probe/cpu_quota.h"
 #include "model/checkup.h"
 #include "probe/frameworks.h"
-#include "probe/inspect.h"
-#include "probe/isolate.h"
+#include "probe/setup_checks.h"
+#include "probe/isolated_check.h"
 #include "probe/nvml.h"
 #include "probe/visible_devices.h"
 #include "util/small_file.h"

@@ -1,6 +1,5 @@
 /* The checks of `gpuwhy doctor`, on what a job that was started from here would find. */
-#ifndef GPUWHY_PROBE_CHECKUP_H
-#define GPUWHY_PROBE_CHECKUP_H
+#pragma once
 
 #include "util/fact_list.h"
 
@@ -9,5 +8,3 @@
 /* Adds the facts of a survey, and those that `checkup_read` takes besides. `python` is a command,
  * or NULL for the one on PATH. Each check may take up to `patience`. */
 void checkup_run(const char *python, int64_t patience, struct fact_list *facts);
-
-#endif

@@ -2,7 +2,7 @@
 
 #include "format.h"
 #include "model/survey.h"
-#include "probe/isolate.h"
+#include "probe/isolated_check.h"
 #include "probe/library_search.h"
 #include "util/text.h"
 

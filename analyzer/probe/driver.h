@@ -1,6 +1,5 @@
 /* Whether the driver that a subject would load starts, and what it then offers. */
-#ifndef GPUWHY_PROBE_DRIVER_H
-#define GPUWHY_PROBE_DRIVER_H
+#pragma once
 
 #include "util/fact_list.h"
 
@@ -9,5 +8,3 @@ void driver_check(const void *input, struct fact_list *facts);
 
 /* How many GPUs there are without CUDA_VISIBLE_DEVICES. */
 void driver_check_unhidden(const void *input, struct fact_list *facts);
-
-#endif

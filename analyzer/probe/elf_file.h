@@ -1,6 +1,5 @@
 /* What a program or library asks of the dynamic loader. For isolated checks: nothing is freed. */
-#ifndef GPUWHY_PROBE_ELF_FILE_H
-#define GPUWHY_PROBE_ELF_FILE_H
+#pragma once
 
 #include "probe/paths.h"
 
@@ -24,5 +23,3 @@ const char *elf_file_lacking_symbol(const struct elf_file *user, const char *nam
                                     const struct elf_file *other_copy);
 
 bool elf_file_has_constant(const struct elf_file *file, const char *text);
-
-#endif

@@ -1,7 +1,6 @@
 /* Which build of a framework a folder holds, read from its files without importing it. For isolated
  * checks. */
-#ifndef GPUWHY_PROBE_FRAMEWORKS_H
-#define GPUWHY_PROBE_FRAMEWORKS_H
+#pragma once
 
 #include "probe/library_search.h"
 
@@ -30,5 +29,3 @@ extern const struct framework FRAMEWORKS[];
 
 /* False if the folder is not a framework's package. */
 bool framework_read(const char *folder, const path_list *sites, struct installation *installation);
-
-#endif

@@ -1,10 +1,7 @@
 /* What the machine shows of its GPUs without the driver's help, and whether this is a container. */
-#ifndef GPUWHY_PROBE_HOST_H
-#define GPUWHY_PROBE_HOST_H
+#pragma once
 
 #include "util/fact_list.h"
 
 /* `root` is where /dev, /proc and /sys are: empty for the real ones. */
 void host_describe(const char *root, struct fact_list *facts);
-
-#endif

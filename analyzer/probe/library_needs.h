@@ -1,7 +1,6 @@
 /* Follows a file's needs as the dynamic loader would, to the first CUDA library that lets it down.
  * For isolated checks. */
-#ifndef GPUWHY_PROBE_LIBRARY_NEEDS_H
-#define GPUWHY_PROBE_LIBRARY_NEEDS_H
+#pragma once
 
 #include "probe/library_search.h"
 #include "util/fact_list.h"
@@ -26,5 +25,3 @@ void needs_explain_error(struct needs *needs, const char *message);
 
 /* The file that was, or would be, chosen for the first name that starts so; or NULL. */
 const char *needs_chosen(const struct needs *needs, const char *prefix);
-
-#endif

@@ -1,10 +1,9 @@
 /* Where the dynamic loader would find a library, worked out without loading it. For isolated
  * checks, once they have taken on the subject's environment. */
-#ifndef GPUWHY_PROBE_LIBRARY_SEARCH_H
-#define GPUWHY_PROBE_LIBRARY_SEARCH_H
+#pragma once
 
 #include "probe/elf_file.h"
-#include "probe/subject.h"
+#include "probe/checked_process.h"
 
 /* What a framework does about the libraries in NVIDIA's Python packages. */
 enum wheel_use { WHEELS_IGNORED, WHEELS_FIRST, WHEELS_LAST };
@@ -31,5 +30,3 @@ library_copies library_search_all(const struct library_search *search, const str
 
 /* A copy in a usual place where the loader does not look, or NULL. */
 const char *library_search_elsewhere(const struct library_search *search, const char *name);
-
-#endif

@@ -1,8 +1,7 @@
 /* NVML, loaded at run time. Any of these can block for seconds, or for good on a sick driver. */
-#ifndef GPUWHY_PROBE_NVML_H
-#define GPUWHY_PROBE_NVML_H
+#pragma once
 
-#include "probe/gpu.h"
+#include "model/gpu.h"
 #include "probe/nvml_abi.h"
 
 struct nvml {
@@ -45,5 +44,3 @@ bool nvml_memory_used(const struct nvml *nvml, const struct gpu *gpu, uint64_t *
 /* Replaces the list with the processes that have a CUDA context there. */
 bool nvml_list_processes(const struct nvml *nvml, const struct gpu *gpu,
                          gpu_process_list *processes);
-
-#endif

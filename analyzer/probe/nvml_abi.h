@@ -1,7 +1,6 @@
 /* What gpuwhy assumes of NVML, so that it builds without nvml.h. tests/capture/test_nvml_abi.py
  * holds all of it against that header. */
-#ifndef GPUWHY_PROBE_NVML_ABI_H
-#define GPUWHY_PROBE_NVML_ABI_H
+#pragma once
 
 #include <stdint.h>
 
@@ -126,5 +125,3 @@ struct nv_gpm_query {
     X(GpmSampleGet, (void *, void *))                                                              \
     X(GpmMigSampleGet, (void *, unsigned, void *))                                                 \
     X(GpmMetricsGet, (struct nv_gpm_query *))
-
-#endif

@@ -1,6 +1,5 @@
 /* Lists of paths. */
-#ifndef GPUWHY_PROBE_PATHS_H
-#define GPUWHY_PROBE_PATHS_H
+#pragma once
 
 #include "util/vec.h"
 
@@ -26,5 +25,3 @@ char *path_of_command(const char *name);
 
 bool paths_are_one_file(const char *first, const char *second);
 void paths_free(path_list *list);
-
-#endif

@@ -1,8 +1,7 @@
 /* Which GPUs a value of CUDA_VISIBLE_DEVICES leaves, by CUDA's rules. No I/O. */
-#ifndef GPUWHY_PROBE_VISIBLE_DEVICES_H
-#define GPUWHY_PROBE_VISIBLE_DEVICES_H
+#pragma once
 
-#include "probe/gpu.h"
+#include "model/gpu.h"
 
 #define VISIBLE_DEVICES_MAX 64U
 
@@ -33,5 +32,3 @@ struct visible_devices {
  */
 struct visible_devices visible_devices_resolve(const char *value, const char *order,
                                                const gpu_list *gpus);
-
-#endif

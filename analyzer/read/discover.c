@@ -1,6 +1,6 @@
 #include "read/discover.h"
 
-#include "read/recording.h"
+#include "read/recording/recording.h"
 #include "read/trace_folder.h"
 #include "util/log.h"
 #include "util/text.h"

@@ -1,6 +1,5 @@
 /* From the paths on a command line to the files that they mean. */
-#ifndef GPUWHY_READ_DISCOVER_H
-#define GPUWHY_READ_DISCOVER_H
+#pragma once
 
 #include "read/inputs.h"
 
@@ -16,5 +15,3 @@ bool inputs_discover(struct inputs *inputs, char *const *paths, size_t count,
 /* Whether a path has yet to hold a recording that began after that time, which may be 0. Says
  * nothing. */
 bool inputs_are_awaited(const char *path, int64_t after);
-
-#endif

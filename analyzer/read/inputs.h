@@ -1,6 +1,5 @@
 /* The files of one job. */
-#ifndef GPUWHY_READ_INPUTS_H
-#define GPUWHY_READ_INPUTS_H
+#pragma once
 
 #include "model/passed_over.h"
 #include "read/source.h"
@@ -35,5 +34,3 @@ void inputs_take_ranks_from_names(struct inputs *inputs);
 enum rank_source inputs_settle_ranks(struct inputs *inputs);
 
 void inputs_free(struct inputs *inputs);
-
-#endif

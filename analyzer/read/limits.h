@@ -1,6 +1,5 @@
 /* Past these, a trace is refused. Real ones stay far inside them. */
-#ifndef GPUWHY_READ_LIMITS_H
-#define GPUWHY_READ_LIMITS_H
+#pragma once
 
 #define MEBIBYTE (1U << 20)
 #define NESTING_MAX 128U
@@ -8,5 +7,3 @@
 /* A compressed file may expand to the allowance, plus the ratio times what has been read of it. */
 #define EXPANSION_ALLOWANCE (64 * MEBIBYTE)
 #define EXPANSION_RATIO_MAX 200
-
-#endif

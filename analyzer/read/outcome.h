@@ -1,5 +1,4 @@
-#ifndef GPUWHY_READ_OUTCOME_H
-#define GPUWHY_READ_OUTCOME_H
+#pragma once
 
 #include "model/ending.h"
 
@@ -11,5 +10,3 @@ struct outcome {
     char *problem;   /* NULL, or a new text that says why nothing in it can be used */
     bool is_foreign; /* it is some other kind of file, rather than a broken one of ours */
 };
-
-#endif

@@ -1,11 +1,10 @@
 /* One file of a job: a collector's recording, or another profiler's trace. */
-#ifndef GPUWHY_READ_SOURCE_H
-#define GPUWHY_READ_SOURCE_H
+#pragma once
 
 #include "model/catalog.h"
 #include "model/events.h"
 #include "read/outcome.h"
-#include "read/parts.h"
+#include "read/recording/parts.h"
 #include "store/file_format.h"
 #include "util/progress.h"
 
@@ -49,5 +48,3 @@ int64_t source_recorded(const struct source *source);
 bool source_open_summary(struct source *summary, const struct source *source);
 
 void source_free(struct source *source);
-
-#endif

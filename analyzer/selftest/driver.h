@@ -1,7 +1,6 @@
 /* The little of NVIDIA's driver API that the workloads need, found at run time. After the first
  * failure, every function here does nothing. */
-#ifndef GPUWHY_SELFTEST_DRIVER_H
-#define GPUWHY_SELFTEST_DRIVER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,5 +27,3 @@ void driver_wait(void);
 #define DRIVER_MARKS 4
 void driver_mark(int mark);
 int64_t driver_between_marks(int earlier, int later);
-
-#endif

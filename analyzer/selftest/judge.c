@@ -1,6 +1,6 @@
 #include "selftest/judge.h"
 
-#include "render/notes.h"
+#include "describe/notes.h"
 
 #include <inttypes.h>
 #include <math.h>

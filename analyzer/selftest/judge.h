@@ -1,6 +1,5 @@
 /* Holds what gpuwhy said of the workloads against what they know. No check depends on speed. */
-#ifndef GPUWHY_SELFTEST_JUDGE_H
-#define GPUWHY_SELFTEST_JUDGE_H
+#pragma once
 
 #include "selftest/observation.h"
 #include "selftest/workloads.h"
@@ -47,5 +46,3 @@ void selftest_judge(struct selftest *selftest);
 void selftest_free(struct selftest *selftest);
 
 const char *check_name(enum check_id check);
-
-#endif

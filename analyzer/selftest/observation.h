@@ -1,8 +1,7 @@
 /* What gpuwhy made of a workload. */
-#ifndef GPUWHY_SELFTEST_OBSERVATION_H
-#define GPUWHY_SELFTEST_OBSERVATION_H
+#pragma once
 
-#include "cli/study.h"
+#include "job/job.h"
 
 struct observation {
     enum device_tracing tracing;
@@ -21,5 +20,3 @@ struct observation observe(const struct study *study);
 static inline bool was_measured(const struct observation *observation) {
     return observation->tracing == TRACING_ON || observation->tracing == TRACING_FINISHED;
 }
-
-#endif

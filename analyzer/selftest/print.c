@@ -1,7 +1,7 @@
 #include "selftest/print.h"
 
-#include "render/json_writer.h"
-#include "render/paragraph.h"
+#include "render/json/writer.h"
+#include "text/paragraph.h"
 #include "util/text.h"
 
 #define SCHEMA 1

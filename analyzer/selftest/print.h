@@ -1,5 +1,4 @@
-#ifndef GPUWHY_SELFTEST_PRINT_H
-#define GPUWHY_SELFTEST_PRINT_H
+#pragma once
 
 #include "selftest/judge.h"
 
@@ -7,5 +6,3 @@
 
 void selftest_print_text(const struct selftest *selftest, FILE *out);
 void selftest_print_json(const struct selftest *selftest, FILE *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Runs workloads as child processes in a temporary folder, against one deadline. */
-#ifndef GPUWHY_SELFTEST_RUNNER_H
-#define GPUWHY_SELFTEST_RUNNER_H
+#pragma once
 
 #include "selftest/workloads.h"
 
@@ -23,5 +22,3 @@ char *runner_recording(const struct runner *runner, enum workload workload);
 
 /* Removes the folder. Signals that would end the program wait until this has been done. */
 void runner_close(struct runner *runner);
-
-#endif

@@ -1,8 +1,7 @@
 /* The built-in jobs. Each runs in a process of its own, and knows without CUPTI what it did. */
-#ifndef GPUWHY_SELFTEST_WORKLOADS_H
-#define GPUWHY_SELFTEST_WORKLOADS_H
+#pragma once
 
-#include "explain/report.h"
+#include "results/report.h"
 #include "selftest/driver.h"
 
 #define WORKLOAD_COMMAND "selftest-workload"
@@ -49,5 +48,3 @@ struct truth {
 /* Works in `folder`, and leaves a struct truth in this file there. Does not return. */
 #define TRUTH_FILE "truth"
 _Noreturn void workload_run(enum workload workload, const char *folder);
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers in a block. Each function here writes a field, or reads and checks it. */
-#ifndef GPUWHY_STORE_CODER_H
-#define GPUWHY_STORE_CODER_H
+#pragma once
 
 #include "model/catalog.h"
 
@@ -86,5 +85,3 @@ static inline void code_span(struct coder *coder, int64_t *start, int64_t *end) 
 static inline void code_correlation(struct coder *coder, uint32_t *correlation) {
     *correlation = (uint32_t)code_difference(coder, *correlation, &coder->correlation, 1LL << 32);
 }
-
-#endif

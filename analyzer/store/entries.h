@@ -1,6 +1,5 @@
 /* The entries inside a block. One description of each serves both for writing and for reading. */
-#ifndef GPUWHY_STORE_ENTRIES_H
-#define GPUWHY_STORE_ENTRIES_H
+#pragma once
 
 #include "model/events.h"
 #include "store/coder.h"
@@ -51,5 +50,3 @@ enum block_outcome { BLOCK_READ, BLOCK_WAS_LAST, BLOCK_CONTINUED, BLOCK_MALFORME
  * With BLOCK_CONTINUED, `next_part` is set, unless it is NULL. */
 enum block_outcome entries_read(struct catalog *catalog, const uint8_t *block, size_t bytes,
                                 event_sink sink, void *context, uint32_t *next_part);
-
-#endif

@@ -1,7 +1,6 @@
 /* The container of a recording: a header, then checksummed, compressed blocks. Little-endian.
  * docs/recording-format.md describes it; a released version must stay readable. */
-#ifndef GPUWHY_STORE_FILE_FORMAT_H
-#define GPUWHY_STORE_FILE_FORMAT_H
+#pragma once
 
 #include "format.h"
 
@@ -54,5 +53,3 @@ static inline uint32_t block_checksum(const struct block_header *header, const v
     uLong sizes = crc32(0, (const Bytef *)header + skip, sizeof *header - skip);
     return (uint32_t)crc32(sizes, stored, header->stored_bytes);
 }
-
-#endif

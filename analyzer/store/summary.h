@@ -1,6 +1,5 @@
 /* Writes a summary: a history of the whole run, with only the definitions that it refers to. */
-#ifndef GPUWHY_STORE_SUMMARY_H
-#define GPUWHY_STORE_SUMMARY_H
+#pragma once
 
 #include "store/writer.h"
 
@@ -9,5 +8,3 @@
 int summary_write(int fd, const struct file_header *header, const struct catalog *catalog,
                   struct history *history, const struct unseen *unseen, size_t unseen_count,
                   const char *further);
-
-#endif

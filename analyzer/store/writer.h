@@ -1,7 +1,6 @@
 /* Builds a recording. Blocks wait in memory until it is given a file, since a job that never uses a
  * GPU must leave nothing behind. */
-#ifndef GPUWHY_STORE_WRITER_H
-#define GPUWHY_STORE_WRITER_H
+#pragma once
 
 #include "store/entries.h"
 #include "store/file_format.h"
@@ -68,5 +67,3 @@ bool writer_hand_over(struct writer *writer, uint32_t next_part);
 
 /* Marks the recording as whole, and closes it. */
 void writer_finish(struct writer *writer);
-
-#endif

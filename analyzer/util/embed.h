@@ -1,11 +1,8 @@
 /* Builds a file into the program. The Makefile must list it among the object's prerequisites. */
-#ifndef GPUWHY_UTIL_EMBED_H
-#define GPUWHY_UTIL_EMBED_H
+#pragma once
 
 /* Defines `name` as the file's contents and a final NUL. The path is from the top of the tree. */
 #define EMBED_TEXT(name, path)                                                                     \
     __asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name                   \
             ":\n.incbin \"" path "\"\n.byte 0\n.popsection");                                      \
     extern const char name[]
-
-#endif

@@ -1,6 +1,5 @@
 /* Builds NAME=value lines, which `listed_value` reads. All zeroes is an empty list. */
-#ifndef GPUWHY_UTIL_FACT_LIST_H
-#define GPUWHY_UTIL_FACT_LIST_H
+#pragma once
 
 #include "util/vec.h"
 
@@ -17,5 +16,3 @@ void fact_list_append(struct fact_list *list, const char *lines, size_t length);
 
 const char *fact_list_text(const struct fact_list *list);
 void fact_list_free(struct fact_list *list);
-
-#endif

@@ -1,7 +1,6 @@
 /* A hash table from 64-bit keys to nonzero 32-bit values, usually indexes into an array. All
  * zeroes is an empty one. */
-#ifndef GPUWHY_UTIL_MAP_H
-#define GPUWHY_UTIL_MAP_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -30,5 +29,3 @@ static inline uint64_t hash_words(uint64_t first, uint64_t second) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 uint64_t hash_bytes(const void *bytes, size_t length);
-
-#endif

@@ -1,6 +1,5 @@
 /* Allocation that cannot fail: without memory the command ends with a message. */
-#ifndef GPUWHY_UTIL_MEMORY_H
-#define GPUWHY_UTIL_MEMORY_H
+#pragma once
 
 #include <stddef.h>
 
@@ -13,5 +12,3 @@ void *allocate(size_t bytes) __attribute__((returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 void *copy_bytes(const void *bytes, size_t length) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
-
-#endif

@@ -1,6 +1,5 @@
 /* What is at a path that is about to be written. No command replaces a file but its own output. */
-#ifndef GPUWHY_UTIL_OUTPUT_FILE_H
-#define GPUWHY_UTIL_OUTPUT_FILE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -20,5 +19,3 @@ bool output_may_be_written(const char *option, const char *path, const char *our
                            const char *kind);
 
 bool is_same_file(const char *first, const char *second);
-
-#endif

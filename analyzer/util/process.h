@@ -1,6 +1,5 @@
 /* Questions about another process. */
-#ifndef GPUWHY_PROCESS_H
-#define GPUWHY_PROCESS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,5 +10,3 @@ bool process_is_stopped(pid_t pid);
 
 /* Of all its threads; -1 if it is gone. */
 int64_t process_cpu_ns(pid_t pid);
-
-#endif

@@ -1,6 +1,5 @@
 /* A bar that appears once a task has lasted a second, and is wiped when it ends. */
-#ifndef GPUWHY_UTIL_PROGRESS_H
-#define GPUWHY_UTIL_PROGRESS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -24,5 +23,3 @@ void progress_set_part(struct progress *progress, size_t index, size_t count);
 void progress_update(struct progress *progress, double done, double total);
 
 void progress_wipe(struct progress *progress);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef GPUWHY_UTIL_SMALL_FILE_H
-#define GPUWHY_UTIL_SMALL_FILE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -7,5 +6,3 @@
 /* Reads the start of the file with the formatted path as a string. False if there is none. */
 __attribute__((format(printf, 3, 4))) bool read_small_file(char *text, size_t size,
                                                            const char *format, ...);
-
-#endif

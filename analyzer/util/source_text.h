@@ -1,7 +1,6 @@
 /* A few lines of a source file. A recording may come from anyone and name any file, so only what
  * looks like source code is read. */
-#ifndef GPUWHY_UTIL_SOURCE_TEXT_H
-#define GPUWHY_UTIL_SOURCE_TEXT_H
+#pragma once
 
 #include "util/vec.h"
 
@@ -24,5 +23,3 @@ struct source_text {
 /* The line, and `reach` more on each side. Long lines are cut, and credentials are masked. */
 struct source_text source_text_read(const char *path, uint32_t line, uint32_t reach);
 void source_text_free(struct source_text *text);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef GPUWHY_UTIL_TEXT_H
-#define GPUWHY_UTIL_TEXT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -58,5 +57,3 @@ char *printable(const char *text);
 
 /* A copy of a C++ symbol as it is written in source; of anything else, unchanged. */
 char *demangle(const char *symbol);
-
-#endif

@@ -1,6 +1,5 @@
 /* Times are integer nanoseconds throughout. */
-#ifndef GPUWHY_UTIL_TIME_H
-#define GPUWHY_UTIL_TIME_H
+#pragma once
 
 #include <stdint.h>
 #include <time.h>
@@ -20,5 +19,3 @@ static inline int64_t clock_ns(clockid_t clock) {
 static inline int64_t now_ns(void) {
     return clock_ns(CLOCK_MONOTONIC);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Growable arrays of any type. All zeroes is an empty one. */
-#ifndef GPUWHY_UTIL_VEC_H
-#define GPUWHY_UTIL_VEC_H
+#pragma once
 
 #include "util/memory.h"
 #include "util/sort.h"
@@ -82,5 +81,3 @@ static inline __attribute__((returns_nonnull)) void *vec_grow(void *items, size_
     })
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-#endif

@@ -16,7 +16,7 @@ TURNS = 7000
 def program(tmp_path_factory):
     output = tmp_path_factory.mktemp("clock") / "call_clock"
     return compile_program(
-        PROGRAMS / "call_clock.c", output, ROOT / "preload/call_clock.c", "-Ipreload"
+        PROGRAMS / "call_clock.c", output, ROOT / "preload/call_clock.c", "-Ipreload", "-Iprotocol"
     )
 
 

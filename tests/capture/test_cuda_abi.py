@@ -118,7 +118,7 @@ template <class Status, class... T> void print(const char *name, Status (*)(T...
 
 
 def compile_text(release, text, *arguments):
-    includes = ("-isystem", cuda_wheels(release) / "include", "-Ipreload")
+    includes = ("-isystem", cuda_wheels(release) / "include", "-Ipreload", "-Iprotocol")
     return run("c++", "-w", *includes, *arguments, "-x", "c++", "-", cwd=ROOT, input=text).stdout
 
 

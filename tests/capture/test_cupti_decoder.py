@@ -17,7 +17,7 @@ from harness import ROOT, compile_program, run
 DRIVERLESS_RELEASES = ["11.8", "12.9", "13.0"]
 SOURCES = ["cupti/decode.c", "cupti/api_table.c", "cupti/library.c"]
 SOURCES += ["environment.c", "loaded_objects.c"]
-CHECKED = ["-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-Ipreload"]
+CHECKED = ["-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-Ipreload", "-Iprotocol"]
 
 # Beyond the hooked functions, whose kinds are in the list of hooks.
 EXPECTED = {
@@ -78,7 +78,7 @@ def newest_names():
 @pytest.fixture(scope="module", params=["libcupti", "newest headers"])
 def kinds(decoder, request):
     given = newest_names() if request.param == "newest headers" else []
-    header = (ROOT / "preload/format.h").read_text().split("enum call_flag")[0]
+    header = (ROOT / "protocol/format.h").read_text().split("enum call_flag")[0]
     names = {"0": "NOISE", **{n: name for name, n in re.findall(r"CALL_(\w+) = (\d+)", header)}}
     rows = (line.split() for line in decoder("list_functions", *given).stdout.splitlines())
     return {function: names[number] for function, number in rows}

@@ -63,7 +63,7 @@ def cache_program(request, tmp_path_factory):
     sources = [*ROOT.glob("preload/stacks/native*.c"), ROOT / "preload/loaded_objects.c"]
     sources.append(ROOT / "preload/environment.c")
     output = tmp_path_factory.mktemp("cache") / "native_cache"
-    flags = (*sources, "-Ipreload", request.param)
+    flags = (*sources, "-Ipreload", "-Iprotocol", request.param)
     return compile_program(PROGRAMS / "native_cache.c", output, *flags)
 
 

@@ -1,14 +1,14 @@
 #include "exercise.h"
 
-#include "cli/page.h"
+#include "page/job_page.h"
 #include "live/watch.h"
-#include "render/chrome.h"
-#include "render/diff_json.h"
-#include "render/diff_text.h"
-#include "render/json.h"
-#include "render/prometheus.h"
-#include "render/text.h"
-#include "render/top.h"
+#include "render/chrome/chrome.h"
+#include "render/json/diff.h"
+#include "render/terminal/diff.h"
+#include "render/json/report.h"
+#include "live/prometheus.h"
+#include "render/terminal/report.h"
+#include "render/terminal/top.h"
 #include "util/text.h"
 
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #ifndef GPUWHY_TESTS_EXERCISE_H
 #define GPUWHY_TESTS_EXERCISE_H
 
-#include "cli/study.h"
+#include "job/job.h"
 #include "require.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -7,11 +7,8 @@ FUZZ_BUILD := $(BUILD)/fuzz
 # Tracing comparisons takes a third of the time, and the dictionary has the words that it would find.
 FUZZ_CFLAGS := -O2 -g $(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/target_*.c)))
-FUZZ_HELPERS := $(addprefix $(BUILD)/obj/,analyzer/cli/study.o analyzer/cli/hosts.o \
-	analyzer/cli/one_job.o analyzer/cli/source_analysis.o analyzer/cli/page.o tests/fuzz/exercise.o \
-	tests/fuzz/blocks.o tests/fuzz/excerpt.o)
-FUZZ_SUPPORT := $(FUZZ_HELPERS) \
-	$(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out analyzer/cli/%,$(ANALYZER_SOURCES)))
+FUZZ_HELPERS := $(addprefix $(BUILD)/obj/tests/fuzz/,exercise.o blocks.o excerpt.o)
+FUZZ_SUPPORT := $(FUZZ_HELPERS) $(ANALYZER_LIBRARY:%.c=$(BUILD)/obj/%.o)
 RING_STRESS := $(BUILD)/tsan/ring_stress
 
 .PHONY: fuzz test-ring
@@ -27,7 +24,7 @@ fuzz:
 
 $(BUILD)/obj/tests/fuzz/%.o: tests/fuzz/%.c
 	@mkdir -p $(@D)
-	$(COMPILE) $(ANALYZER_INCLUDES) -c -o $@ $<
+	$(COMPILE) $(ANALYZER_INCLUDES) -iquote preload -c -o $@ $<
 
 $(addprefix $(BUILD)/,$(FUZZ_TARGETS)): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o \
 		$(BUILD)/obj/tests/fuzz/mutate.o $(FUZZ_SUPPORT)
@@ -51,9 +48,9 @@ test-ring:
 
 # Unused sections are dropped, so that the reader's file does not bring in the rest of the analyzer.
 $(RING_STRESS): tests/fuzz/ring_stress.c tests/fuzz/ring_stress_writer.c \
-		analyzer/collect/ring_reader.c $(wildcard tests/fuzz/*.h preload/*.h analyzer/*/*.h)
+		analyzer/collect/process/ring_reader.c $(wildcard tests/fuzz/*.h preload/*.h protocol/*.h analyzer/*/*.h)
 	@mkdir -p $(@D)
-	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) $(ANALYZER_INCLUDES) -O1 -g -fsanitize=thread \
-		-fno-builtin -ffunction-sections -Wl,--gc-sections -o $@ $(filter %.c,$^) -pthread
+	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) $(ANALYZER_INCLUDES) -iquote preload -O1 -g \
+		-fsanitize=thread -fno-builtin -ffunction-sections -Wl,--gc-sections -o $@ $(filter %.c,$^) -pthread
 
-$(BUILD)/tidy/tests/fuzz/%: TIDY_FLAGS = $(ANALYZER_INCLUDES)
+$(BUILD)/tidy/tests/fuzz/%: TIDY_FLAGS = $(ANALYZER_INCLUDES) -iquote preload

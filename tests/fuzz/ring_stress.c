@@ -2,7 +2,7 @@
  * threads take turns at writing each. Only the ring's own ordering protects the records. */
 #include "ring_stress.h"
 
-#include "collect/ring_reader.h"
+#include "collect/process/ring_reader.h"
 #include "require.h"
 
 #include <inttypes.h>

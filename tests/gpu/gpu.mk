@@ -30,4 +30,4 @@ gpu-bundle:
 
 $(BUILD)/gpu-probe.so: tests/gpu/probe.c preload/cupti/abi.h
 	@mkdir -p $(@D)
-	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) -O2 -g -Ipreload -shared -fPIC -o $@ $< -ldl
+	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) -O2 -g $(PRELOAD_INCLUDES) -shared -fPIC -o $@ $< -ldl

@@ -100,9 +100,10 @@ def test_simulated_jobs(program, tmp_path, fault, variables):
 
 def test_sources_hold_no_sentence_that_is_not_marked():
     """Covers the sentences of rare findings, which no report above has."""
-    for_machines = re.compile(r"(chrome|tracks|prometheus|fill_json|json_writer|language)\.")
-    files = [*ROOT.glob("analyzer/render/*.[ch]"), *ROOT.glob("analyzer/page/*.[ch]")]
-    sources = [file for file in files if not for_machines.match(file.name)]
+    for_machines = re.compile(r"/(chrome/|json/(fill|writer)\.|language\.)")
+    folders = ("text", "frameworks", "diagnose", "describe", "render", "page")
+    files = [file for name in folders for file in (ROOT / "analyzer" / name).rglob("*.[ch]")]
+    sources = [file for file in files if not for_machines.search(str(file.relative_to(ROOT)))]
 
     def texts(*options):
         common = ("--from-code=UTF-8", "--no-wrap", "--omit-header", "-o", "-")

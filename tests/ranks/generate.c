@@ -5,7 +5,7 @@
  *
  * Each step logs a line, runs a 5 ms kernel, reduces within its group if there are groups, and then
  * reduces over all ranks for 1 ms. */
-#include "cli/closing.h"
+#include "run/final_report.h"
 #include "store/writer.h"
 #include "util/text.h"
 

@@ -4,10 +4,7 @@ $(BUILD)/obj/tests/ranks/%.o: tests/ranks/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(ANALYZER_INCLUDES) -c -o $@ $<
 
-$(BUILD)/generate-ranks: $(BUILD)/obj/tests/ranks/generate.o \
-		$(patsubst %.c,$(BUILD)/obj/%.o,analyzer/cli/study.c analyzer/cli/closing.c analyzer/cli/page.c \
-		analyzer/cli/hosts.c analyzer/cli/one_job.c analyzer/cli/source_analysis.c \
-		$(filter-out analyzer/cli/%,$(ANALYZER_SOURCES)))
+$(BUILD)/generate-ranks: $(BUILD)/obj/tests/ranks/generate.o $(ANALYZER_LIBRARY:%.c=$(BUILD)/obj/%.o)
 	$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
 
 .PHONY: bench-ranks

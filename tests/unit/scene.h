@@ -3,7 +3,7 @@
 #define GPUWHY_TESTS_SCENE_H
 
 #include "check.h"
-#include "explain/analysis.h"
+#include "explain/streaming/analysis.h"
 
 enum { MAIN = 1, HELPER = 2, WORKER = 3 }; /* threads; the last is in another process */
 

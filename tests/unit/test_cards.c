@@ -1,7 +1,7 @@
 /* Readings that the simulated NVML does not give, and more ranks than it can run. */
 #include "model/host_gpus.h"
 #include "probe/nvml_abi.h"
-#include "render/card.h"
+#include "describe/card.h"
 #include "scene.h"
 #include "util/text.h"
 

@@ -1,5 +1,5 @@
 /* Time between a notebook's cells is the user's; time inside one is the job's. */
-#include "explain/since.h"
+#include "explain/streaming/since_filter.h"
 #include "scene.h"
 
 #define SECOND_US 1000000LL

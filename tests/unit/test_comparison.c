@@ -1,7 +1,7 @@
 #include "check.h"
-#include "explain/comparison.h"
-#include "render/diff_json.h"
-#include "render/diff_text.h"
+#include "compare/comparison.h"
+#include "render/json/diff.h"
+#include "render/terminal/diff.h"
 #include "util/text.h"
 #include "util/time.h"
 

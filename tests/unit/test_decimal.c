@@ -1,5 +1,5 @@
 #include "check.h"
-#include "read/decimal.h"
+#include "read/kineto/decimal.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The encoding of a block, and its reader's defences. */
-#include "render/chrome.h"
-#include "render/json.h"
-#include "render/text.h"
+#include "render/chrome/chrome.h"
+#include "render/json/report.h"
+#include "render/terminal/report.h"
 #include "scene.h"
 #include "store/entries.h"
 

@@ -1,5 +1,5 @@
 #include "check.h"
-#include "collect/ring_reader.h"
+#include "collect/process/ring_reader.h"
 #include "ring_producer.h"
 
 #include <pthread.h>

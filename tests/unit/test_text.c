@@ -1,5 +1,5 @@
 #include "check.h"
-#include "render/units.h"
+#include "text/units.h"
 #include "util/text.h"
 
 #define BAD "\xef\xbf\xbd"

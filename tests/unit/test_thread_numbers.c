@@ -1,5 +1,5 @@
 #include "check.h"
-#include "collect/thread_numbers.h"
+#include "collect/process/thread_numbers.h"
 
 TEST(endless_threads_share_a_bounded_table_and_live_ones_keep_their_numbers) {
     struct writer writer;

@@ -1,5 +1,5 @@
 #include "check.h"
-#include "collect/versions.h"
+#include "collect/process/versions.h"
 #include "util/text.h"
 
 #include <ftw.h>

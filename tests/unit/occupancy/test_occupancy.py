@@ -11,7 +11,7 @@ NEEDED = ("model/chip.c", "model/catalog.c", "util/memory.c", "util/text.c", "ut
 def test_every_launch_that_can_run_agrees(tmp_path):
     headers = run(ROOT / "scripts/cuda-headers", cwd=ROOT).stdout.strip()
     sources = [HERE / "ours.c", *(ROOT / "analyzer" / name for name in NEEDED)]
-    includes = (f"-I{ROOT}/analyzer", "-idirafter", ROOT / "preload")
+    includes = (f"-I{ROOT}/analyzer", f"-I{ROOT}/protocol")
     run("cc", "-std=c11", "-D_GNU_SOURCE", *includes, "-c", *sources, cwd=tmp_path)
     run("c++", "-isystem", headers, HERE / "compare.cpp", *tmp_path.glob("*.o"), cwd=tmp_path)
     *differences, compared = run("./a.out", cwd=tmp_path).stdout.splitlines()

@@ -1,0 +1,136 @@
+#include "cli/capture_check.h"
+
+#include "cli/commands.h"
+#include "job/job.h"
+#include "model/checkup.h"
+#include "probe/isolated_check.h"
+#include "probe/checked_process.h"
+#include "util/small_file.h"
+#include "util/text.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <unistd.h>
+
+#define FOLDER_DEPTH_MAX 8
+
+/* Both jobs print the CUPTI that they ended up with. This one pauses, so as to be sampled. */
+static const char PYTHON_JOB[] =
+    "import sys\n"
+    "sys.path[:] = [entry for entry in sys.path if entry]\n"
+    "import ctypes, time\n"
+    "if sys.argv[1]: ctypes.CDLL(sys.argv[1]).cuInit(0)\n"
+    "time.sleep(0.2)\n"
+    "for line in open('/proc/self/maps'):\n"
+    "    if '/libcupti' in line: print('trial.cupti=' + line[line.index('/'):-1]); break\n";
+
+int command_trial_job(int argc, char **argv) {
+    void *driver = argc == 2 && argv[1][0] ? dlopen(argv[1], RTLD_LAZY) : NULL;
+    int (*start)(unsigned) = driver ? (int (*)(unsigned))dlsym(driver, "cuInit") : NULL;
+    if (start)
+        start(0);
+    struct subject self = {0};
+    subject_read(&self, getpid());
+    if (subject_mapped(&self, "libcupti"))
+        printf("trial.cupti=%s\n", subject_mapped(&self, "libcupti"));
+    subject_free(&self);
+    return finish_output();
+}
+
+struct trial_run {
+    const struct checkup *checkup;
+    const char *recording;
+    const char *messages;
+};
+
+/* The job imports no framework, so it is told of the CUPTI that one would bring. */
+static void choose_cupti(const struct survey *survey) {
+    for (size_t i = 0; i < survey->build_count && !getenv("GPUWHY_CUPTI"); i++)
+        if (survey->builds[i].libraries[SHOWN_CUPTI].path[0])
+            setenv("GPUWHY_CUPTI", survey->builds[i].libraries[SHOWN_CUPTI].path, 1);
+}
+
+static void become_job(const void *input, struct fact_list *facts) {
+    (void)facts;
+    const struct trial_run *run = input;
+    const struct survey *survey = &run->checkup->survey;
+    const char *driver = survey->driver.state == DRIVER_READY ? survey->driver.path : "";
+    const char *python = run->checkup->python_path;
+    char *self = realpath("/proc/self/exe", NULL);
+    choose_cupti(survey);
+    unsetenv(ENV_SESSION);
+    dup2(open(run->messages, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDERR_FILENO);
+    if (self && python[0])
+        isolate_become((const char *const[]){self, "run", "-o", run->recording, "--", python, "-c",
+                                             PYTHON_JOB, driver, NULL});
+    if (self)
+        isolate_become((const char *const[]){self, "run", "-o", run->recording, "--", self,
+                                             TRIAL_COMMAND, driver, NULL});
+    free(self);
+}
+
+static bool read_recording(char *path, struct fact_list *facts) {
+    struct study study;
+    char *events = path_first_match(path, "*/" EVENTS_FILE);
+    bool is_there = events != NULL;
+    free(events);
+    if (!is_there || !study_open(&study, &path, 1, STUDY_IN_FULL))
+        return false;
+    const struct catalog *catalog = &study.analyses.items[0]->catalog;
+    const struct process *job = NULL;
+    for (size_t id = 1; id < catalog->processes.count; id++)
+        if (!job || catalog->processes.items[id].pid == job->pid)
+            job = &catalog->processes.items[id];
+    if (job) {
+        fact_list_add(facts, "trial.tracing", "%u", job->tracing);
+        fact_list_add(facts, "trial.tracing_error", "%d", job->tracing_error);
+        fact_list_add(facts, "trial.cupti_version", "%u", study.report.cupti_version);
+        fact_list_add(facts, "trial.python", "%u", job->python_support);
+        fact_list_add(facts, "trial.sampling_denied", "%u", job->sampling_denied);
+    }
+    study_free(&study);
+    return job != NULL;
+}
+
+static void explain_failure(enum isolation outcome, const char *messages, struct fact_list *facts) {
+    char text[1024];
+    read_small_file(text, sizeof text, "%s", messages);
+    const char *line = starts_with(text, "gpuwhy: ") ? text + strlen("gpuwhy: ") : text;
+    if (outcome == ISOLATION_TIMED_OUT)
+        line = strerror(ETIMEDOUT);
+    else if (outcome == ISOLATION_CRASHED)
+        line = "it crashed";
+    fact_list_add(facts, "trial.problem", "%.*s", (int)strcspn(line, "\n"), line);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void capture_trial_run(int64_t patience, struct fact_list *facts) {
+    const char *temporary = getenv("TMPDIR");
+    char *folder =
+        format_text("%s/gpuwhy-doctor-XXXXXX", temporary && temporary[0] ? temporary : "/tmp");
+    if (!mkdtemp(folder)) {
+        fact_list_add(facts, "trial.problem", "%s: %s", folder, strerror(errno));
+        free(folder);
+        return;
+    }
+    struct checkup checkup;
+    checkup_read(&checkup, fact_list_text(facts));
+    char *recording = join_path(folder, "recording");
+    char *messages = join_path(folder, "messages");
+    enum isolation outcome = isolate(become_job, &(struct trial_run){&checkup, recording, messages},
+                                     now_ns() + patience, facts);
+    if (outcome != ISOLATION_FINISHED || !read_recording(recording, facts))
+        explain_failure(outcome, messages, facts);
+    nftw(folder, remove_entry, FOLDER_DEPTH_MAX, FTW_DEPTH | FTW_PHYS);
+    checkup_free(&checkup);
+    free(messages);
+    free(recording);
+    free(folder);
+}

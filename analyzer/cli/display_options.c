@@ -1,0 +1,72 @@
+#include "cli/display_options.h"
+
+#include "text/language.h"
+#include "text/redaction.h"
+#include "text/style.h"
+#include "util/log.h"
+#include "util/text.h"
+
+static bool choose_price(const char *source, const char *value) {
+    bool is_price = style_set_price(value);
+    if (!is_price)
+        log_message("%s needs the price of one GPU for an hour, such as 2.5 or '$2.50', not '%s'",
+                    source, value);
+    return is_price;
+}
+
+void showing_start(void) {
+    const char *price = getenv(ENV_PRICE);
+    if (price && price[0])
+        choose_price(ENV_PRICE, price);
+    language_choose_from_environment();
+}
+
+bool showing_choose(int option, const char *value) {
+    style_chosen()->redacts |= option == OPTION_REDACT;
+    if (option == OPTION_PRICE)
+        return choose_price("--price", value);
+    if (option != OPTION_LANGUAGE || language_choose(value))
+        return true;
+    log_message("--lang needs en or zh, not '%s'", value);
+    return false;
+}
+
+void showing_hide_arguments(char *const *paths, const char *output) {
+    if (!style_chosen()->redacts)
+        return;
+    log_set_filter(redacted_message);
+    redaction_add_argument(output && strcmp(output, "-") != 0 ? output : ".");
+    for (; *paths; paths++)
+        redaction_add_argument(*paths);
+}
+
+/* A program's bare name could be any word, so it cannot be searched for in texts. Threads inherit
+ * it. */
+static void drop_program_names(struct catalog *catalog) {
+    VEC_EACH (thread, &catalog->threads)
+        if (starts_with(catalog_text(catalog, catalog->processes.items[thread->process].title),
+                        catalog_text(catalog, thread->name)))
+            thread->name = 0;
+    VEC_EACH (process, &catalog->processes)
+        if (!strchr(catalog_text(catalog, process->title), '.'))
+            process->title = 0;
+}
+
+void showing_prepare(struct study *study) {
+    if (!style_chosen()->redacts)
+        return;
+    VEC_EACH (hang, &study->report.hangs)
+        VEC_EACH (thread, &hang->threads)
+            thread->name = starts_with(thread->name, "pt_") ? thread->name : "";
+    if (study->report.title && !strchr(study->report.title, '.'))
+        study->report.title = NULL;
+    VEC_EACH (run, &study->report.runs)
+        if (run->title && !strchr(run->title, '.'))
+            run->title = NULL;
+    for (size_t i = 0; i < study->analyses.count; i++) {
+        drop_program_names(&study->analyses.items[i]->catalog);
+        redaction_add_catalog(&study->analyses.items[i]->catalog);
+        redaction_add_path(study->inputs.sources.items[i].path);
+        redaction_add_host(study->inputs.sources.items[i].header.host);
+    }
+}

@@ -1,0 +1,136 @@
+#include "collect/output/drop_old_events.h"
+
+#include "explain/streaming/analysis.h"
+#include "read/recording/recording.h"
+#include "store/writer.h"
+#include "util/text.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The sizes of tables where the kept parts begin. */
+struct defined {
+    size_t frames;
+    size_t processes;
+    size_t threads;
+    size_t devices;
+};
+
+struct fold {
+    struct analysis *analysis;
+    uint32_t first_kept;
+    struct writer writer;
+    bool has_reached_kept;
+    struct defined defined;
+};
+
+/* A device that has no more work never closes its books, so the reading ahead has a limit. */
+static bool before_block(void *context, uint32_t part) {
+    struct fold *fold = context;
+    struct analysis *analysis = fold->analysis;
+    if (part < fold->first_kept)
+        return true;
+    if (!fold->has_reached_kept) {
+        fold->has_reached_kept = true;
+        analysis_close_here(analysis);
+        const struct catalog *catalog = &analysis->catalog;
+        writer_copy_catalog(&fold->writer, catalog);
+        fold->defined = (struct defined){catalog->frames.count, catalog->processes.count,
+                                         catalog->threads.count, catalog->devices.count};
+    }
+    bool is_far_past = part > fold->first_kept + 1 &&
+                       analysis->watermark > analysis->timeline.closes_at + 2 * SECOND;
+    return !analysis_is_closed(analysis) && !is_far_past;
+}
+
+static void forget_if_undefined(uint32_t *id, size_t count) {
+    *id = *id < count ? *id : 0;
+}
+
+static void forget_later_frame(void *defined, uint32_t *frame) {
+    forget_if_undefined(frame, ((const struct defined *)defined)->frames);
+}
+
+/* What was defined only in the parts that were read ahead comes after the history in the file. */
+static void forget_later_definitions(struct history *history, struct defined defined) {
+    VEC_KEEP_IF(digest, &history->digests, digest->device < defined.devices);
+    VEC_EACH (digest, &history->digests) {
+        forget_if_undefined(&digest->process, defined.processes);
+        forget_if_undefined(&digest->thread, defined.threads);
+        digest_visit_frames(digest, forget_later_frame, &defined);
+    }
+}
+
+/* Takes over the descriptor. */
+static bool write_history(const char *events_path, uint32_t first_kept, int fd) {
+    struct source source;
+    char *problem = source_open(&source, events_path).problem;
+    struct fold fold = {.analysis = analysis_create(NULL), .first_kept = first_kept};
+    fold.analysis->is_for_history = true;
+    writer_init_with_header(&fold.writer, &source.header);
+    writer_set_file(&fold.writer, fd);
+    struct ending ending = {0};
+    if (!problem && source.format == FORMAT_RECORDING)
+        ending = recording_read_while(&source, &fold.analysis->catalog, analysis_add, fold.analysis,
+                                      &(struct block_watcher){before_block, &fold});
+    /* On a full disk, the first kept part may still be empty. */
+    if (ending.kind == ENDING_CUT)
+        before_block(&fold, ending.part);
+    if (fold.has_reached_kept) {
+        analysis_finish(fold.analysis, false);
+        fold.writer.catalog.history = analysis_history(fold.analysis);
+        forget_later_definitions(&fold.writer.catalog.history, fold.defined);
+        writer_define(&fold.writer, ENTRY_HISTORY, 0);
+        VEC_EACH (spot, &fold.analysis->blind_spots)
+            if (spot->process < fold.defined.processes)
+                writer_event(&fold.writer, &(struct event){.type = EVENT_UNSEEN, .unseen = *spot});
+        writer_hand_over(&fold.writer, first_kept);
+    }
+    bool is_written = fold.has_reached_kept && !fold.writer.error;
+    writer_free(&fold.writer);
+    analysis_free(fold.analysis);
+    source_free(&source);
+    free(problem);
+    return is_written;
+}
+
+static bool copy_over(int from, off_t bytes, const char *path, int flags) {
+    int to = open(path, O_WRONLY | O_CLOEXEC | flags, 0600);
+    if (to < 0)
+        return false;
+    off_t done = 0;
+    while (done < bytes && sendfile(to, from, &done, (size_t)(bytes - done)) > 0)
+        continue;
+    bool is_whole = done == bytes && ftruncate(to, bytes) == 0 && fsync(to) == 0;
+    return close(to) == 0 && is_whole;
+}
+
+/* A disk with no room for a draft needs the fold most. It takes the place of a part that it
+ * replaces. */
+bool fold_recording(const char *folder, uint32_t first_part, uint32_t first_kept) {
+    char *events = join_path(folder, EVENTS_FILE);
+    char *draft = join_path(folder, DRAFT_FILE);
+    int memory = (int)syscall(SYS_memfd_create, "history", MFD_CLOEXEC);
+    off_t bytes = memory >= 0 && write_history(events, first_kept, dup(memory))
+                      ? lseek(memory, 0, SEEK_END)
+                      : -1;
+    bool is_written = bytes > 0 && copy_over(memory, bytes, draft, O_CREAT | O_TRUNC);
+    for (uint32_t part = first_part; bytes > 0 && !is_written && part < first_kept; part++) {
+        char *path = part ? format_text("%s/" PART_FILE, folder, part) : format_text("%s", events);
+        struct stat status;
+        is_written = stat(path, &status) == 0 && status.st_size >= bytes &&
+                     copy_over(memory, bytes, path, 0);
+        free(is_written ? draft : path);
+        draft = is_written ? path : draft;
+    }
+    is_written = is_written && rename(draft, events) == 0;
+    if (memory >= 0)
+        close(memory);
+    free(draft);
+    free(events);
+    return is_written;
+}

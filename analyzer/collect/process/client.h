@@ -1,0 +1,145 @@
+/* One recorded process, as the collector sees it. Its memory is the job's to corrupt, so every size
+ * and number read from it is checked. */
+#pragma once
+
+#include "collect/process/client_gpus.h"
+#include "collect/process/exit_status.h"
+#include "collect/process/unused_gpu_checks.h"
+#include "collect/stacks/native_names.h"
+#include "collect/stacks/python_code.h"
+#include "collect/process/stopped_times.h"
+#include "collect/process/targets.h"
+#include "collect/process/thread_numbers.h"
+
+#include <sys/types.h>
+
+/* What all of a job's processes write into. */
+/* Of the last process that left a device. */
+struct departure {
+    int64_t began; /* its first work; 0 if none has left */
+    double work_ns;
+};
+
+struct job_record {
+    struct writer writer;
+    struct python_codes codes;
+    struct native_names native_names;
+    struct targets targets;
+    struct thread_numbers threads;
+    struct map devices; /* by rank and UUID */
+    VEC(struct client *) gpu_users;
+    VEC(struct departure) departures; /* by device */
+    uint32_t missed_processes;
+    struct map line_flags; /* by frame */
+    struct inquiry inquiry;
+};
+
+struct client_slot {
+    uint32_t thread; /* 0 between owners */
+    uint32_t last_thread;
+    int64_t name_check_at;
+    int64_t name_check_interval;
+    VEC(struct descriptor) descriptors;
+};
+
+/* The scheduler's running totals for a thread, as of `time`. */
+struct thread_counts {
+    int64_t time;
+    int64_t running;
+    int64_t queued;
+    int64_t in_kernel;
+    uint64_t major_faults;
+    uint32_t tid;
+    int64_t seen_at;
+};
+
+struct client {
+    struct job_record *job;
+    pid_t pid;
+    struct death_watch death;
+    uint32_t process;
+    struct stop_watch stops;
+    /* Rings are mapped only once they are used, since the collector's address space may be limited.
+     */
+    struct shared_header *shared;
+    size_t mapped_bytes;
+    void *device_ring;
+    size_t device_mapped_bytes;
+    bool lacks_rings;
+    uint32_t slot_count;
+    uint64_t thread_ring_bytes;
+    uint64_t device_ring_bytes;
+    VEC(struct client_slot) slots;
+    /* From the library's keys and CUPTI's ids to the recording's numbers. */
+    struct map codes;
+    struct map modules;
+    struct map stacks;
+    struct map names;
+    struct map devices;
+    struct map streams;
+    int64_t watermark;
+    int64_t first_work;
+    int64_t last_work;
+    double work_ns;
+    uint64_t dropped_seen;
+    uint64_t switches_seen;
+    int64_t unseen_from; /* 0 while the device is being traced */
+    int64_t switches_checked_at;
+    uint32_t driver_path;
+    struct client_gpus gpus;
+    struct map sampled_codes;
+    int64_t sampled_codes_expiry;
+    uint64_t collecting_flag;
+    bool searched_for_flag;
+
+    VEC(struct thread_counts) counts;
+    struct map counts_index; /* by tid */
+    int64_t usage_polled_at;
+    int64_t next_mapping_check;
+    uint32_t mapped_target;
+    int64_t next_versions_check;
+    int64_t versions_interval;
+    struct inquiry_note inquiry;
+    uint32_t setup_changes;
+    uint32_t setup_facts; /* the string last recorded */
+};
+
+/* Maps a process's memfd, which it closes. NULL if that is not from a matching library. */
+struct client *client_attach(struct job_record *job, pid_t pid, int memory);
+
+/* Records any change in the state that the process publishes. */
+void client_update(struct client *client);
+
+/* Moves all that the process has published into the recording. */
+void client_drain(struct client *client);
+
+/* Records what a process that uses CUDA has loaded, and sets the time of the next check. */
+void client_record_versions(struct client *client);
+
+/* The time before which this process's events are all in the recording, given a drain at `now`. */
+int64_t client_watermark(const struct client *client, int64_t now);
+
+/* Records what is still going on: long calls, and stretches in which the device is not traced. */
+void client_record_ongoing(struct client *client, bool with_calls);
+
+/* Records nothing unless the times could be true. */
+void client_note_unseen(struct client *client, enum unseen_reason reason, uint64_t start,
+                        uint64_t end);
+
+bool client_is_dead(struct client *client);
+
+/* `status` is as `wait` gives it. */
+void job_record_exit(struct job_record *job, uint32_t process, int status);
+
+/* For one whose events cannot be read, for lack of memory or descriptors. */
+void job_note_missed_process(struct job_record *job);
+
+/* Records the last of the process, and frees the client. */
+void client_finish(struct client *client, enum process_end ending);
+
+/* The recording's number for a thread, which is added if it is new. */
+uint32_t client_thread(struct client *client, uint32_t tid);
+
+static inline struct process *client_process(const struct client *client) {
+    return &client->job->writer.catalog.processes.items[client->process];
+}

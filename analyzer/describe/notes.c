@@ -1,0 +1,270 @@
+#include "describe/notes.h"
+
+#include "text/language.h"
+#include "text/units.h"
+#include "diagnose/setup/unused_words.h"
+#include "store/file_format.h"
+#include "util/text.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+static char *input_text(const struct note *note) {
+    if (note->ending.kind == ENDING_GROWING)
+        return format_text(tr("%s is still being written; this covers the job so far."),
+                           note->text);
+    if (note->ending.offset < 0)
+        return format_text(tr("%s is damaged; this covers the parts that could be read."),
+                           note->text);
+    if (note->ending.unwritten_ns)
+        return format_text(tr("The last %s of the job could not be written to %s, as on a full "
+                              "disk; this covers the part before that."),
+                           duration_label((double)note->ending.unwritten_ns).text, note->text);
+    const struct ending *ending = &note->ending;
+    char *file = ending->part
+                     ? format_text("%.*s" PART_FILE, (int)(base_name(note->text) - note->text),
+                                   note->text, ending->part)
+                     : format_text("%s", note->text);
+    char *text = format_text(
+        ending->kind == ENDING_PART_MISSING ? tr("%s is missing; this covers the parts before it.")
+        : ending->kind == ENDING_CUT
+            ? tr("%s is cut off after byte %" PRId64 "; this covers the part before that.")
+            : tr("%s is damaged after byte %" PRId64 "; this covers the part before that."),
+        file, ending->part ? ending->part_offset : ending->offset);
+    free(file);
+    return text;
+}
+
+static char *blind_spot_text(const struct note *note) {
+    static const char *const REASONS[UNSEEN_REASONS] = {
+        [UNSEEN_OTHER_PROFILER] = TR_LATER("after another profiler took CUPTI over"),
+        [UNSEEN_DISK_CAP] = TR_LATER("when the cap on disk use left no room for events"),
+        [UNSEEN_DISK_FULL] = TR_LATER("when the disk was too full for events"),
+        [UNSEEN_STOPPED] = TR_LATER("when the job was stopped")};
+    struct label from = duration_label((double)note->from);
+    struct label to = duration_label((double)note->to);
+    if (note->error == 1)
+        return format_text(tr("The GPU was not seen from %s to %s into the job, %s; that counts as "
+                              "neither busy nor idle."),
+                           from.text, to.text, tr(REASONS[note->number]));
+    return format_text(tr("The GPU was not seen for %s in all between %s and %s into the job, %s; "
+                          "that counts as neither busy nor idle."),
+                       duration_label((double)note->length).text, from.text, to.text,
+                       tr(REASONS[note->number]));
+}
+
+static char *tracing_text(const struct note *note) {
+    switch (note->number) {
+    case TRACING_NO_LIBRARY:
+        return format_text(
+            tr("No libcupti was found, so device times were not measured. Run 'pip "
+               "install nvidia-cuda-cupti' (for CUDA 12, nvidia-cuda-cupti-cu12), and "
+               "set GPUWHY_CUPTI to its path if it is still not found."));
+    case TRACING_REFUSED:
+        return format_text(
+            tr("CUPTI would not start (error %d), so device times were not measured. "
+               "If it is newer than the driver, 'pip install nvidia-cuda-cupti-cu12' "
+               "gives an older one; set GPUWHY_CUPTI to its path."),
+            note->error);
+    case TRACING_OTHER_TOOL:
+        return format_text(
+            tr("Another profiler, or CUDA_INJECTION64_PATH, had the use of CUPTI, so "
+               "device times were not measured at any time in the run."));
+    case TRACING_GAVE_WAY:
+        return format_text(
+            tr("The job started its own profiler, and gpuwhy gave CUPTI up to it. Later "
+               "device times can only be estimated."));
+    case TRACING_UNKNOWN_VERSION:
+        return format_text(tr("This version of CUPTI is not one that gpuwhy knows, so device times "
+                              "were not measured. Use a newer gpuwhy."));
+    default:
+        return format_text(
+            tr("The job called CUDA, but CUDA never started; is there a driver and a "
+               "GPU?"));
+    }
+}
+
+static struct label death_label(int signal) {
+    if (signal < 0)
+        return format_label("%s", tr("The job was killed or crashed"));
+    bool is_crash = signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS ||
+                    signal == SIGILL || signal == SIGFPE;
+    return format_label(signal == SIGINT ? tr("The job was interrupted (Ctrl-C) and killed by %s")
+                        : is_crash       ? tr("The job crashed with %s")
+                                         : tr("The job was killed by %s"),
+                        signal_label(signal).text);
+}
+
+static char *killed_text(const struct note *note) {
+    return format_text(note->number ? tr("%s; its last moments on the GPU are missing.")
+                                    : tr("%s."),
+                       death_label(note->error).text);
+}
+
+static char *silence_text(const struct note *note) {
+    struct label gpu = note->rank >= 0 ? format_label(tr("Rank %d's GPU"), note->rank)
+                                       : format_label("%s", tr("The GPU"));
+    struct label length = duration_label((double)note->from);
+    if (note->site.function)
+        return format_text(tr("%s had no work for the last %s, with its thread %s. No work ended "
+                              "that pause, so it is not counted as idle; it may be a hang."),
+                           gpu.text, length.text, place_label(note->site).text);
+    return format_text(tr("%s had no work for the last %s. No work ended that pause, so it is not "
+                          "counted as idle; it may be a hang."),
+                       gpu.text, length.text);
+}
+
+static char *estimate_text(const struct note *note) {
+    return format_text(
+        "%s", note->number
+                  ? tr("Device times are estimated from the launches and syncs that the hooks saw, "
+                       "and from NVML's utilisation, which counts other processes' kernels too.")
+                  : tr("Device times are estimated from the launches and syncs that the hooks saw, "
+                       "with no NVML. The idle time is a lower bound, unless libraries launched "
+                       "work past the hooks."));
+}
+
+char *note_text(const struct note *note) {
+    switch (note->kind) {
+    case NOTE_INPUT_ENDS:
+        return input_text(note);
+    case NOTE_INPUT_MISSING:
+        return format_text(tr("A part of the job could not be read, and is left out: %s"),
+                           note->text);
+    case NOTE_EVENTS_MISSING:
+        return format_text(tr("%s is missing beside %s, so this has only the totals."), EVENTS_FILE,
+                           note->text);
+    case NOTE_KILLED:
+        return killed_text(note);
+    case NOTE_NO_LAST_FLUSH:
+        return format_text(
+            tr("A process ended without handing over its last device records, so its "
+               "last moments on the GPU are missing."));
+    case NOTE_FAILED:
+        return format_text(tr("The job exited with status %d."), note->error);
+    case NOTE_ESTIMATED:
+        return estimate_text(note);
+    case NOTE_NVML_ONLY:
+        return format_text(tr("No launch reached the hooks. By NVML's estimate, which counts other "
+                              "processes' kernels too, the GPU was busy %" PRIu64
+                              "%% of the time."),
+                           note->number);
+    case NOTE_WINDOWS:
+        return format_text(
+            tr("The GPU was traced in windows. Only whole steps inside them count."));
+    case NOTE_CUT_PAUSES:
+        return format_text(
+            tr("Pauses that run past the edges of windows are left out. With them the "
+               "GPU is idle for %" PRIu64
+               "%% of the time or more; use longer windows to explain them."),
+            note->number);
+    case NOTE_SILENCE:
+        return silence_text(note);
+    case NOTE_PART_FAILED:
+        return format_text(
+            tr("One of the job's processes failed or was killed, and the job went on."));
+    case NOTE_BLIND_SPOT:
+        return blind_spot_text(note);
+    case NOTE_DETAIL_DROPPED:
+        return format_text(
+            tr("To stay under the cap on disk use, the events of the first %s were dropped. Totals "
+               "cover the whole run; evidence, predictions and timelines, the rest."),
+            duration_label((double)note->from).text);
+    case NOTE_SINCE:
+        return format_text(tr("The first %s of the job are left out, as asked."),
+                           duration_label((double)note->from).text);
+    case NOTE_BETWEEN_CELLS:
+        return format_text(
+            "%s", tr("Time between the notebook's cells counts as neither busy nor idle."));
+    case NOTE_LEFT_RUNNING:
+        return format_text(tr("A part of the job was still running when the recording ended."));
+    case NOTE_TRACING:
+        return tracing_text(note);
+    case NOTE_ORPHANS:
+        return format_text(tr("Launches with no device record: %" PRIu64
+                              ". The gaps in which they may have run count as unexplained."),
+                           note->number);
+    case NOTE_PYTHON:
+        return format_text(
+            "%s",
+            note->number == PYTHON_FREE_THREADED
+                ? tr("This free-threaded Python is not supported, so there are no Python lines.")
+                : tr("This version of Python is not supported, so there are no Python lines."));
+    case NOTE_SAMPLING_DENIED:
+        return format_text(tr("The job's memory could not be read, so there are no samples; time "
+                              "between calls is inferred from the calls."));
+    case NOTE_NO_CUDA:
+        return unused_note_text(note);
+    case NOTE_NO_LINES:
+        return format_text(
+            tr("The program has no debug information; build it with -g to get lines."));
+    case NOTE_RANKS_FROM_ORDER:
+        return format_text(
+            tr("Traces that state no rank are numbered in the order of their files."));
+    case NOTE_RANKS_REPEATED:
+        return format_text(
+            tr("Several traces state the same rank, and are listed apart. If they are "
+               "of different jobs, report on each alone."));
+    case NOTE_RANK_WITHOUT_WORK:
+        return format_text(tr("%s has no GPU activity, and is left out."), note->text);
+    case NOTE_NO_DEVICE_RECORDS:
+        return format_text(
+            tr("The trace has no CUDA launches or device records: either the job made "
+               "none, or they were not captured. %s"),
+            note->number == FORMAT_KINETO
+                ? tr("Give torch.profiler both ProfilerActivity.CPU and "
+                     "ProfilerActivity.CUDA, or use 'gpuwhy run -- COMMAND'.")
+                : tr("Use 'nsys profile --trace=cuda,nvtx,osrt', with an Nsight "
+                     "Systems as new as the driver, or 'gpuwhy run -- COMMAND'."));
+    case NOTE_ONLY_LAUNCHES:
+        return format_text(tr("The trace has launches (%" PRIu64
+                              ") but no kernel times. That happens when it is cut short, when "
+                              "hardware counters were collected instead, or when CUPTI could not "
+                              "trace the GPU. Record again, or use 'gpuwhy run -- COMMAND'."),
+                           note->number);
+    case NOTE_COMPLAINT:
+        return format_text(tr("The profiler reported: %.300s"), note->text);
+    case NOTE_QUEUED:
+        return format_text(tr(
+            "For part of the time, submitted work did not start; that counts as unexplained. The "
+            "GPU may have been running something that the trace lacks: a graph's kernels, work "
+            "queued before it began, or another process's."));
+    case NOTE_CUT_AMONG_WORK:
+        return format_text(
+            tr("Device records are not stored in order of time, so some may be missing from the "
+               "middle of the run. The gaps that they may have filled count as unexplained."));
+    case NOTE_ONE_STEP:
+        return format_text(tr("There is only one step, timed from its first work on the GPU; what "
+                              "came before that is not counted. Record three or more."));
+    case NOTE_COLLECTIVES:
+        return format_text(
+            tr("Collective kernels count as busy, even while they only wait for other ranks."));
+    case NOTE_WHOLE_GRAPHS:
+        return format_text(
+            tr("Each CUDA graph counts as busy from start to end; to see inside them, "
+               "record with --cuda-graph-trace=node."));
+    case NOTE_KINETO_LIMITS:
+        return format_text(tr(
+            "A PyTorch trace does not show file I/O, logging or a loader's workers, and profiling "
+            "slows each launch. 'gpuwhy run -- COMMAND' records those, with their lines."));
+    case NOTE_KINETO_NO_STACKS:
+        return format_text(tr("This one has no Python stacks, so it names operators and ranges; "
+                              "with_stack=True adds functions."));
+    case NOTE_KINETO_FUNCTIONS:
+        return format_text(
+            tr("Its stacks are of functions: a line is where one begins, or where it "
+               "was when profiling began."));
+    case NOTE_NSYS_LIMITS:
+        return format_text(
+            tr("An Nsight Systems export gives no Python lines or file names. 'gpuwhy "
+               "run -- COMMAND' records those."));
+    case NOTE_NSYS_NO_RANGES:
+        return format_text(tr("This one has no NVTX ranges to name the host's work; add some, and "
+                              "record with --trace=cuda,nvtx,osrt."));
+    case NOTE_NSYS_NO_OS_CALLS:
+        return format_text(
+            tr("It has no OS runtime calls, so I/O and waits look like CPU work; add "
+               "osrt to --trace."));
+    }
+    return format_text("?");
+}

@@ -1,0 +1,77 @@
+#include "describe/price.h"
+
+#include "text/language.h"
+#include "text/style.h"
+#include "text/units.h"
+
+#define HOUR (3600.0 * SECOND)
+
+/* Summed over the GPUs, for their steady states. */
+struct cost {
+    double all;
+    double wasted;
+    double wasted_each_day;
+    size_t gpus;
+};
+
+/* Waiting for another rank is paid for too. Time that missing records may have filled is not called
+ * idle. */
+static struct cost cost_of(const struct report *report) {
+    struct cost cost = {0};
+    double price = style_chosen()->price;
+    VEC_EACH (device, &report->devices) {
+        if (!report_can_judge(device))
+            continue;
+        double wasted = (double)(report_period(device)->idle_ns - report_unseen_ns(device)) +
+                        device->exchange.waiting_ns;
+        cost.gpus++;
+        cost.all += price * report_window_ns(device) / HOUR;
+        cost.wasted += price * wasted / HOUR;
+        cost.wasted_each_day += price * 24 * wasted / report_window_ns(device);
+    }
+    return cost;
+}
+
+static struct label money_label(double amount) {
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%s%.*f", style_chosen()->currency,
+             amount >= 1000 ? 0 : 2, amount);
+    return label;
+}
+
+char *price_sentence(const struct report *report) {
+    struct cost cost = cost_of(report);
+    struct label price = money_label(style_chosen()->price);
+    if (cost.all <= 0)
+        return NULL;
+    if (cost.gpus > 1 && cost.wasted < 0.01)
+        return format_text(
+            tr("At %s for each GPU and hour, idle and waiting time on %zu GPUs costs %s a day."),
+            price.text, cost.gpus, money_label(cost.wasted_each_day).text);
+    if (cost.gpus > 1)
+        return format_text(tr("At %s for each GPU and hour, idle and waiting time on %zu GPUs "
+                              "costs %s a day; in this run, %s of %s."),
+                           price.text, cost.gpus, money_label(cost.wasted_each_day).text,
+                           money_label(cost.wasted).text, money_label(cost.all).text);
+    if (cost.wasted < 0.01)
+        return format_text(tr("At %s for each GPU and hour, the idle time costs %s a day."),
+                           price.text, money_label(cost.wasted_each_day).text);
+    return format_text(
+        tr("At %s for each GPU and hour, the idle time costs %s a day; in this run, %s of %s."),
+        price.text, money_label(cost.wasted_each_day).text, money_label(cost.wasted).text,
+        money_label(cost.all).text);
+}
+
+void price_write_json(json_writer json, const struct report *report) {
+    struct cost cost = cost_of(report);
+    if (cost.all <= 0) {
+        json_null(json, "cost");
+        return;
+    }
+    json_open_object(json, "cost");
+    json_real(json, "price_per_hour", style_chosen()->price);
+    json_real(json, "total", cost.all);
+    json_real(json, "idle", cost.wasted);
+    json_real(json, "idle_per_day", cost.wasted_each_day);
+    json_close_object(json);
+}

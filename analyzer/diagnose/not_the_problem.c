@@ -1,0 +1,109 @@
+/* What looks slow but costs nothing, and which settings cannot matter. */
+#include "diagnose/writing.h"
+
+/* To be worth clearing, work must take this much of a step, mostly while the GPU is working. */
+#define NOTICEABLE_SHARE 0.05
+#define IDLE_SHARE_MAX 0.2
+#define TRIFLING_SHARE 0.01
+
+static void clear_blocking_line(struct writing *writing) {
+    const struct innocent *innocent = &writing->device->innocent;
+    if (innocent->site.function)
+        SAY(writing,
+            innocent->is_launch
+                ? tr("%s waits on a full queue for %s of %s, but the GPU is working for %s of "
+                     "that.")
+                : tr("%s blocks for %s of %s, but the GPU is working for %s of that."),
+            subject_label(innocent->site).text, per_step(writing, innocent->blocked_ns).text,
+            writing->period,
+            percent_label((double)(innocent->blocked_ns - innocent->idle_ns),
+                          (double)innocent->blocked_ns)
+                .text);
+}
+
+static void clear_hidden_work(struct writing *writing, enum cause cause, const char *subject) {
+    const struct evidence *evidence = &writing->device->evidence[cause];
+    double window = (double)report_period(writing->device)->window_ns;
+    if (report_is_finding(writing->device, cause) ||
+        (double)evidence->host_ns < NOTICEABLE_SHARE * window ||
+        (double)evidence->ns > IDLE_SHARE_MAX * (double)evidence->host_ns)
+        return;
+    struct label time = per_step(writing, evidence->host_ns);
+    struct label hidden =
+        percent_label((double)(evidence->host_ns - evidence->ns), (double)evidence->host_ns);
+    if (evidence->host_site.function)
+        SAY(writing, tr("%s %s takes %s of %s, but the GPU is working for %s of that."), subject,
+            place_label(evidence->host_site).text, time.text, writing->period, hidden.text);
+    else
+        SAY(writing, tr("%s takes %s of %s, but the GPU is working for %s of that."), subject,
+            time.text, writing->period, hidden.text);
+}
+
+static void clear_hidden_copies(struct writing *writing) {
+    const struct period_summary *period = report_period(writing->device);
+    const struct traffic *uploads = &period->uploads;
+    if (!report_is_finding(writing->device, CAUSE_TRANSFER) &&
+        (double)uploads->all.ns >= NOTICEABLE_SHARE * (double)period->window_ns &&
+        (double)uploads->alone_ns <= IDLE_SHARE_MAX * (double)uploads->all.ns)
+        SAY(writing, tr("Uploads take %s of %s, but kernels run for %s of that."),
+            per_step(writing, uploads->all.ns).text, writing->period,
+            percent_label((double)(uploads->all.ns - uploads->alone_ns), (double)uploads->all.ns)
+                .text);
+}
+
+static void clear_loading(struct writing *writing) {
+    const struct device_report *device = writing->device;
+    const struct loader *loader = &device->loader;
+    const struct period_summary *period = report_period(device);
+    double trifle = TRIFLING_SHARE * (double)period->window_ns;
+    if (report_is_finding(device, CAUSE_DATA_LOADING)) {
+        if (loader->is_measured &&
+            device->evidence[CAUSE_DATA_LOADING].detail != DETAIL_WORKER_RESTART &&
+            loader->storage_ns < NOTICEABLE_SHARE * loader->busy_ns)
+            SAY(writing, tr("Storage: waiting for it is %s of the time spent loading."),
+                percent_label(loader->storage_ns, loader->busy_ns).text);
+        if (device->evidence[CAUSE_DATA_LOADING].detail != DETAIL_WORKER_RESTART &&
+            period->causes[CAUSE_DATA_LOADING] * 2 > period->idle_ns)
+            SAY(writing,
+                tr("Batch size: loading grows with it, so a larger batch would not fill the GPU."));
+    } else if (device->workers && (double)period->causes[CAUSE_DATA_LOADING] < trifle) {
+        SAY(writing,
+            tr("Workers: they load for %s in %s, but prefetching hides it, so more of them cannot "
+               "help."),
+            duration_label(loader->busy_ns).text, writing->period);
+    } else if (!device->trace &&
+               (double)(period->causes[CAUSE_DATA_LOADING] + period->causes[CAUSE_UNKNOWN]) <
+                   trifle &&
+               report_is_finding(device, CAUSE_LAUNCH)) {
+        SAY(writing, tr("Workers: the GPU does not wait for data, so more of them cannot help."));
+    }
+}
+
+sentences advice_innocent(const struct device_report *device) {
+    struct writing writing = writing_start(device, CAUSE_UNKNOWN);
+    const struct period_summary *period = report_period(device);
+    if (!report_can_judge(device) || device->is_estimated)
+        return writing.list;
+    /* The kept events cannot clear anything of what happened before them. */
+    for (enum cause cause = 0; device->recent && cause < CAUSE_COUNT; cause++)
+        if (report_is_finding(device, cause) != device->evidence[cause].is_in_recent)
+            return writing.list;
+    if (device->recent)
+        return advice_innocent(device->recent);
+    clear_blocking_line(&writing);
+    /* A GPU that is waiting in a collective only seems to hide things. */
+    if (report_has_collectives(device))
+        return writing.list;
+    clear_hidden_work(&writing, CAUSE_LOGGING, tr("Logging"));
+    clear_hidden_work(&writing, CAUSE_CHECKPOINT, tr("Saving"));
+    clear_hidden_work(&writing, CAUSE_DATA_LOADING, tr("Loading"));
+    clear_hidden_work(&writing, CAUSE_GC, tr("Garbage collection"));
+    if (!device->trace)
+        clear_hidden_work(&writing, CAUSE_HOST_COMPUTE, tr("CPU work"));
+    clear_hidden_copies(&writing);
+    clear_loading(&writing);
+    if ((double)period->idle_ns < FINDING_SHARE * (double)period->window_ns)
+        SAY(&writing,
+            tr("Batch size and workers: there is next to no idle time for them to remove."));
+    return writing.list;
+}

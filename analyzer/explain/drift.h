@@ -1,9 +1,0 @@
-#ifndef GPUWHY_EXPLAIN_DRIFT_H
-#define GPUWHY_EXPLAIN_DRIFT_H
-
-#include "explain/report.h"
-
-/* Notes in a device's evidence each cause that grows from one quarter of its trend to the next. */
-void drift_find(struct device_report *device);
-
-#endif

@@ -1,0 +1,374 @@
+#include "explain/ledger/classify.h"
+
+#include "model/events.h"
+
+struct subject {
+    const struct habits *habits;
+    const struct account *account;
+    uint32_t stack; /* the call's own or a sample's; 0 between calls without one */
+    const struct traits *traits;
+    const struct traits *via;
+};
+
+uint32_t classify_site(const struct trait_table *table, uint32_t stack) {
+    const struct traits *traits = traits_of(table, stack);
+    return traits->site ? traits->site : traits->stand_in;
+}
+
+static struct share at_own_site(const struct subject *subject, enum cause cause) {
+    const struct traits *own = subject->traits;
+    const struct traits *via = subject->via;
+    struct share share = {.cause = cause,
+                          .library = own->library,
+                          .launches = habits_line_launches(
+                              subject->habits, own->site ? subject->stack : subject->account->via),
+                          .fetches = own->loading == LOADING_IN_TRAINING_THREAD};
+    /* A native frame inside a Python program's runtime says less than the line that waits for it.
+     */
+    share.site = own->site                           ? own->site
+                 : via->site                         ? via->site
+                 : via->is_python && !own->is_python ? via->stand_in
+                                                     : own->stand_in;
+    /* Dispatch is spread over all operators, so the range around them says more. */
+    uint32_t range = own->range ? own->range : via->range;
+    share.label = cause == CAUSE_LAUNCH && range ? range : own->label ? own->label : via->label;
+    if (cause == CAUSE_DATA_LOADING) {
+        share.loading = own->loading;
+        if ((subject->account->flags & ACCOUNT_OTHER_THREAD) ||
+            crews_purpose(subject->habits->crews, subject->account->crew) ||
+            (own->in_queue && !own->purpose))
+            share.loading = LOADING_IN_WORKERS;
+        else if (!own->purpose)
+            share.loading = LOADING_IN_TRAINING_THREAD;
+    }
+    uint32_t entry = own->purpose == cause && own->entry ? own->entry : via->site;
+    share.entry = entry != share.site ? entry : 0;
+    return share;
+}
+
+/* Frames of known libraries first, then what the line does, then what its functions and its
+ * thread do, then what its result is used for. */
+static enum cause purpose_of(const struct subject *subject) {
+    if (subject->traits->purpose || subject->traits->importing)
+        return subject->traits->purpose;
+    bool dispatching =
+        subject->traits->in_framework && habits_line_launches(subject->habits, subject->stack);
+    enum cause purpose =
+        dispatching ? CAUSE_UNKNOWN : habits_line_purpose(subject->habits, subject->stack);
+    purpose = purpose ? purpose : habits_function_purpose(subject->habits, subject->stack);
+    purpose = purpose ? purpose : crews_purpose(subject->habits->crews, subject->account->crew);
+    bool supplies_upload = !purpose && (subject->account->flags & ACCOUNT_BEFORE_UPLOAD) &&
+                           (subject->traits->in_queue || subject->via->in_queue ||
+                            habits_is_named_loader(subject->habits, subject->stack));
+    return supplies_upload && !(subject->account->flags & ACCOUNT_HOLDS_LOCK) ? CAUSE_DATA_LOADING
+                                                                              : purpose;
+}
+
+static struct share purpose_or(const struct subject *subject, enum cause otherwise) {
+    enum cause purpose = purpose_of(subject);
+    return at_own_site(subject, purpose ? purpose : otherwise);
+}
+
+/* Dispatch is the fault of a sync just before it, which emptied the queue that would hide it. */
+static struct share dispatch(const struct subject *subject) {
+    if (subject->traits->purpose)
+        return at_own_site(subject, subject->traits->purpose);
+    if (subject->traits->importing)
+        return at_own_site(subject, CAUSE_HOST_COMPUTE);
+    if (!(subject->account->flags & ACCOUNT_AFTER_SYNC))
+        return at_own_site(subject, CAUSE_LAUNCH);
+    return (struct share){
+        .cause = CAUSE_SYNC,
+        .site = classify_site(subject->habits->traits, subject->account->sync_stack),
+        .label = traits_of(subject->habits->traits, subject->account->sync_stack)->label};
+}
+
+static struct share serving(const struct subject *subject, enum cause cause) {
+    struct share share = at_own_site(subject, cause);
+    struct subject line = *subject;
+    line.traits = &(struct traits){.purpose = subject->traits->purpose};
+    share.purpose = purpose_of(&line);
+    return share;
+}
+
+static struct share copy(const struct subject *subject) {
+    const struct account *account = subject->account;
+    if (account->work_kind == WORK_DOWNLOAD && (account->flags & ACCOUNT_SMALL_COPY))
+        return serving(subject, CAUSE_SYNC);
+    if (is_transfer(account->work_kind) || (account->activity == CALL_COPY && !account->work_kind))
+        return serving(subject, CAUSE_TRANSFER);
+    return dispatch(subject);
+}
+
+static enum cause cause_of_use(enum io_use use) {
+    return use == USE_READ_DATA     ? CAUSE_DATA_LOADING
+           : use == USE_WRITE_LOG   ? CAUSE_LOGGING
+           : use == USE_WRITE_STATE ? CAUSE_CHECKPOINT
+                                    : CAUSE_UNKNOWN;
+}
+
+static struct share input_output(const struct subject *subject) {
+    enum io_use use = subject->account->use;
+    if (subject->traits->importing || use == USE_LOCAL)
+        return purpose_or(subject, CAUSE_HOST_COMPUTE);
+    /* A logger that reads its own file back is still logging. */
+    enum cause purpose = use == USE_READ_DATA && !subject->traits->purpose
+                             ? habits_function_purpose(subject->habits, subject->stack)
+                             : subject->traits->purpose;
+    /* And a loader's worker that fills a cache is still loading. */
+    if (!purpose &&
+        crews_purpose(subject->habits->crews, subject->account->crew) == CAUSE_DATA_LOADING)
+        purpose = CAUSE_DATA_LOADING;
+    if (!purpose)
+        purpose = cause_of_use(use);
+    return purpose ? at_own_site(subject, purpose) : purpose_or(subject, CAUSE_HOST_WAIT);
+}
+
+static bool in_framework(const struct subject *subject) {
+    return subject->traits->is_python ? subject->traits->in_framework : subject->via->in_framework;
+}
+
+/* A brief wait inside the framework is a hand-over between its threads. */
+static struct share wait(const struct subject *subject) {
+    if (subject->account->activity != CALL_SLEEP && subject->account->length <= UNDER_1_MS &&
+        in_framework(subject))
+        return dispatch(subject);
+    return purpose_or(subject, CAUSE_HOST_WAIT);
+}
+
+/* Between two writes close together the host is preparing the output, and likewise for reads. */
+static enum cause purpose_of_bounds(const struct account *account) {
+    bool close = account->length <= UNDER_1_MS || (account->flags & ACCOUNT_PREPARES);
+    return close ? cause_of_use(account->use) : CAUSE_UNKNOWN;
+}
+
+static bool decodes(const struct account *account) {
+    return (account->flags & ACCOUNT_PREPARES) && account->use == USE_READ_DATA;
+}
+
+static struct subject with_stack(struct subject subject, uint32_t stack) {
+    subject.stack = stack;
+    subject.traits = traits_of(subject.habits->traits, stack);
+    return subject;
+}
+
+static struct share collection(const struct subject *subject) {
+    struct subject caller =
+        with_stack(*subject, subject->habits->traits->catalog->stacks.items[subject->stack].caller);
+    struct share share = at_own_site(subject, CAUSE_GC);
+    share.purpose = purpose_of(&caller);
+    return share;
+}
+
+static struct share sampled_host_time(const struct subject *subject) {
+    const struct account *account = subject->account;
+    enum cause purpose = purpose_of(subject);
+    if (purpose == CAUSE_GC)
+        return collection(subject);
+    if (!purpose && !subject->traits->importing &&
+        (decodes(account) ||
+         habits_same_function(subject->habits, subject->stack, account->next_stack)))
+        purpose = purpose_of_bounds(account);
+    if (!purpose && (account->flags & ACCOUNT_BEFORE_LOG) && !subject->traits->in_framework &&
+        habits_leads_up_to(subject->habits, subject->stack, account->next_stack))
+        purpose = CAUSE_LOGGING;
+    if (purpose)
+        return at_own_site(subject, purpose);
+    /* Dispatching one operation does not take long: more than this is computing on the CPU. */
+    enum length_class limit =
+        subject->traits->optimizer      ? UNDER_100_MS
+        : subject->traits->in_framework ? UNDER_10_MS
+        : subject->traits->in_model || habits_line_launches(subject->habits, subject->stack)
+            ? UNDER_1_MS
+            : UNDER_100_US;
+    return account->length <= limit ? dispatch(subject) : at_own_site(subject, CAUSE_HOST_COMPUTE);
+}
+
+static enum cause lasting_purpose(const struct subject *subject) {
+    return subject->traits->purpose ? subject->traits->purpose
+                                    : habits_function_purpose(subject->habits, subject->stack);
+}
+
+static struct share unsampled_host_time(const struct subject *subject) {
+    const struct account *account = subject->account;
+    struct subject before = with_stack(*subject, account->stack);
+    struct subject after = with_stack(*subject, account->next_stack);
+    enum cause purpose = purpose_of_bounds(account);
+    if (!purpose && lasting_purpose(&before) == lasting_purpose(&after) &&
+        (account->length <= UNDER_1_MS || account->stack != account->next_stack ||
+         !(account->flags & ACCOUNT_SAMPLED)))
+        purpose = lasting_purpose(&after);
+    purpose = purpose ? purpose : crews_purpose(subject->habits->crews, account->crew);
+    struct share share = {.cause = CAUSE_UNKNOWN};
+    if (purpose)
+        share = at_own_site(decodes(account) ? &before : &after, purpose);
+    else if (account->length <= (subject->via->in_framework ? UNDER_10_MS : UNDER_1_MS))
+        share = dispatch(after.traits->purpose ? subject : &after);
+    else if (!(account->flags & ACCOUNT_SAMPLED))
+        share = at_own_site(subject, CAUSE_HOST_COMPUTE);
+    share.inferred = true;
+    return share;
+}
+
+/* An imported trace shows which operator or function ran, but not what it did. */
+static struct share scoped_host_time(const struct subject *subject) {
+    const struct account *account = subject->account;
+    const struct traits *own = subject->traits;
+    enum cause purpose =
+        own->purpose || own->in_operator ? own->purpose : purpose_of_bounds(account);
+    if (purpose)
+        return at_own_site(subject, purpose);
+    bool dispatches = !(account->flags & ACCOUNT_IN_LONG_GAP) ||
+                      (own->in_operator && account->length <= UNDER_1_MS);
+    struct subject next = with_stack(*subject, account->next_stack);
+    bool next_says_more = !own->site && !own->range && !own->in_operator && !subject->via->site &&
+                          !next.traits->purpose;
+    struct share share = dispatches ? dispatch(next_says_more ? &next : subject)
+                                    : at_own_site(subject, CAUSE_HOST_COMPUTE);
+    share.inferred = !own->in_operator && subject->stack == account->stack;
+    return share;
+}
+
+/* On an idle GPU, only starting CUDA or loading kernels keeps a call this long. */
+static bool loads_lazily(const struct account *account) {
+    return (account->flags & ACCOUNT_IMPORTED) && account->length == LONGER;
+}
+
+static struct share classify(const struct habits *habits, const struct account *account,
+                             uint32_t sample) {
+    bool between = account->activity == ACTIVITY_BETWEEN_CALLS;
+    struct subject subject = {habits, account, 0, NULL, traits_of(habits->traits, account->via)};
+    subject = with_stack(subject, sample || between ? sample : account->stack);
+    if (account->flags & (ACCOUNT_OTHER_GPU | ACCOUNT_EXCHANGES))
+        return at_own_site(&subject, CAUSE_PEER_WAIT);
+    if (account->flags & ACCOUNT_HOLDS_LOCK)
+        return purpose_or(&subject, CAUSE_HOST_WAIT);
+    switch (account->activity) {
+    case ACTIVITY_BETWEEN_CALLS:
+        return sample ? sampled_host_time(&subject) : unsampled_host_time(&subject);
+    case ACTIVITY_IN_SCOPE:
+        return scoped_host_time(&subject);
+    case ACTIVITY_COPY_IN_FLIGHT:
+        return serving(&subject, CAUSE_TRANSFER);
+    case ACTIVITY_LATENCY:
+    case CALL_COPY:
+        return copy(&subject);
+    case CALL_SYNC:
+        return serving(&subject, CAUSE_SYNC);
+    case CALL_ALLOCATE:
+        return at_own_site(&subject,
+                           subject.traits->purpose ? subject.traits->purpose : CAUSE_ALLOCATION);
+    case CALL_LOAD_MODULE:
+        return at_own_site(&subject, CAUSE_COMPILE);
+    case CALL_WAKE:
+        return purpose_of(&subject) ? purpose_or(&subject, CAUSE_LAUNCH) : dispatch(&subject);
+    case CALL_POLL:
+    case CALL_SLEEP:
+    case CALL_WAIT:
+    case CALL_INTERPRETER_LOCK:
+        return wait(&subject);
+    default:
+        if (call_is_cuda(account->activity))
+            return loads_lazily(account) ? at_own_site(&subject, CAUSE_COMPILE)
+                                         : dispatch(&subject);
+        return call_uses_descriptor(account->activity) ? input_output(&subject)
+                                                       : (struct share){.cause = CAUSE_UNKNOWN};
+    }
+}
+
+struct pooled_sample {
+    uint32_t pool;
+    uint32_t stack;
+    uint64_t count;
+};
+
+static int compare_samples(const void *left, const void *right) {
+    const struct pooled_sample *a = left;
+    const struct pooled_sample *b = right;
+    return COMPARE(pair_key(a->pool, a->stack), pair_key(b->pool, b->stack));
+}
+
+static uint64_t scale(uint64_t value, uint64_t part, uint64_t whole) {
+    return (uint64_t)((unsigned __int128)value * part / whole);
+}
+
+/* Rounds the running total rather than each part, so that the parts add up. */
+static void split(const struct habits *habits, const struct account *account, struct charge charge,
+                  const struct pooled_sample *samples, size_t count, share_list *shares) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += samples[i].count;
+    struct amount given = {0};
+    uint64_t seen = 0;
+    for (size_t i = 0; i < count && total; i++) {
+        seen += samples[i].count;
+        struct amount due = {(int64_t)scale((uint64_t)charge.amount.ns, seen, total),
+                             scale(charge.amount.count, seen, total),
+                             scale(charge.amount.bytes, seen, total)};
+        struct share share = classify(habits, account, samples[i].stack);
+        share.account = charge.account;
+        share.amount =
+            (struct amount){due.ns - given.ns, due.count - given.count, due.bytes - given.bytes};
+        VEC_PUSH(shares, share);
+        given = due;
+    }
+}
+
+void classify_totals(const struct habits *habits, const struct accounts *accounts,
+                     const totals *amounts, share_list *shares) {
+    VEC(struct pooled_sample) samples = {0};
+    for (size_t id = 0; id < amounts->count; id++) {
+        const struct account *account = &accounts->list.items[id];
+        if (account->role == ROLE_SAMPLE && amounts->items[id].count)
+            VEC_PUSH(&samples, (struct pooled_sample){account->pool, account->stack,
+                                                      amounts->items[id].count});
+    }
+    VEC_SORT(&samples, compare_samples);
+    size_t next = 0;
+    for (uint32_t id = 0; id < amounts->count; id++) {
+        size_t first = next;
+        while (next < samples.count && samples.items[next].pool == id)
+            next++;
+        const struct account *account = &accounts->list.items[id];
+        struct charge charge = {id, amounts->items[id]};
+        if (account->role == ROLE_SAMPLE || (!charge.amount.ns && !charge.amount.count))
+            continue;
+        if (next > first)
+            split(habits, account, charge, samples.items + first, next - first, shares);
+        else
+            split(habits, account, charge, &(struct pooled_sample){id, 0, 1}, 1, shares);
+    }
+    VEC_FREE(&samples);
+}
+
+share_list classify_between(const struct habits *habits, const struct accounts *accounts,
+                            const totals *earlier, const totals *later) {
+    totals amounts = {0};
+    share_list shares = {0};
+    totals_between(&amounts, earlier, later);
+    classify_totals(habits, accounts, &amounts, &shares);
+    VEC_FREE(&amounts);
+    return shares;
+}
+
+void classify_crowding(const struct accounts *accounts, share_list *shares, double part) {
+    if (part <= 0)
+        return;
+    share_list split = {0};
+    VEC_EACH (share, shares) {
+        const struct account *account = &accounts->list.items[share->account];
+        bool computes = (share->cause == CAUSE_LAUNCH || share->cause == CAUSE_HOST_COMPUTE) &&
+                        account->role == ROLE_IDLE && account->activity != ACTIVITY_LATENCY &&
+                        !account->crew;
+        int64_t queued = computes ? (int64_t)((double)share->amount.ns * part) : 0;
+        share->amount.ns -= queued;
+        VEC_PUSH(&split, *share);
+        if (queued)
+            VEC_PUSH(&split, (struct share){.account = share->account,
+                                            .amount = {.ns = queued},
+                                            .cause = CAUSE_HOST_WAIT,
+                                            .lacks_core = true});
+    }
+    VEC_FREE(shares);
+    *shares = split;
+}

@@ -1,0 +1,42 @@
+/* Decides the cause of an account's time. */
+#pragma once
+
+#include "explain/ledger/accounts.h"
+#include "explain/code/line_roles.h"
+
+/* The part of an account that has one cause and one site. */
+struct share {
+    uint32_t account;
+    struct amount amount;
+    enum cause cause;
+    enum cause purpose; /* of the line of a copy, sync or collection, which it is a by-product of */
+    enum loading loading;
+    enum library library;
+    uint32_t site;  /* a frame, or 0 */
+    uint32_t label; /* the frame of an operator, range or call, or 0 */
+    uint32_t entry; /* the user's line that called the library, where the site lies beyond it */
+    bool lacks_core;
+    bool launches; /* its line does */
+    bool fetches;  /* inside a library loader's call for a batch */
+    bool inferred; /* from the calls on either side, for want of samples */
+};
+
+static inline uint32_t share_place(const struct share *share) {
+    return share->site ? share->site : share->label;
+}
+
+typedef VEC(struct share) share_list;
+
+/* Appends the shares of each account with time in it, in account order. An account with samples is
+ * split in their proportions. Its shares sum to it exactly. */
+void classify_totals(const struct habits *habits, const struct accounts *accounts,
+                     const totals *amounts, share_list *shares);
+
+share_list classify_between(const struct habits *habits, const struct accounts *accounts,
+                            const totals *earlier, const totals *later);
+
+/* Moves a part of the training thread's CPU time to `host_wait`, for want of a core. */
+void classify_crowding(const struct accounts *accounts, share_list *shares, double part);
+
+/* The frame that stands for a stack in a report, or 0. */
+uint32_t classify_site(const struct trait_table *traits, uint32_t stack);

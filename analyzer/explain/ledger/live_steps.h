@@ -1,0 +1,22 @@
+/* A live view's steps. Its markers and charges slide along, where a report's are closed in batches.
+ */
+#pragma once
+
+#include "explain/ledger/steps.h"
+
+/* Whole steps, or with none just the latest work. */
+struct recent {
+    enum step_basis basis;
+    uint64_t steps;
+    int64_t start;
+    int64_t end;
+    totals totals; /* to be freed by the caller */
+};
+
+/* Goes back by `length`, and on to the start of the step there, but never over a break. */
+struct recent recent_measure(struct steps *steps, int64_t length);
+
+/* Reduces the older half to the totals of its last few steps. */
+void recent_make_room(struct steps *steps);
+
+void recent_break(struct steps *steps);

@@ -1,0 +1,76 @@
+#include "explain/ledger/long_gaps.h"
+
+#include "explain/ledger/tally.h"
+
+#define KEPT_MAX 128U
+
+void long_gaps_add(long_gaps *gaps, int64_t start, int64_t end, const struct charge_set *charges) {
+    size_t place = VEC_SEARCH(gap, gaps, gap->end - gap->start < end - start);
+    if (place == KEPT_MAX)
+        return;
+    if (gaps->count == KEPT_MAX)
+        free(gaps->items[--gaps->count].charges.items);
+    struct kept_gap gap = {.start = start, .end = end};
+    VEC_EACH (charge, &charges->charges)
+        VEC_PUSH(&gap.charges, *charge);
+    VEC_PUSH(gaps, gap);
+    memmove(gaps->items + place + 1, gaps->items + place, (gaps->count - place - 1) * sizeof gap);
+    gaps->items[place] = gap;
+}
+
+static struct long_gap explain(const struct kept_gap *gap, const struct habits *habits,
+                               const struct accounts *accounts) {
+    totals amounts = {0};
+    VEC_EACH (charge, &gap->charges) {
+        VEC_EXTEND(&amounts, (size_t)charge->account + 1);
+        amounts.items[charge->account] = charge->amount;
+    }
+    share_list shares = {0};
+    classify_totals(habits, accounts, &amounts, &shares);
+    VEC_KEEP_IF(share, &shares, accounts->list.items[share->account].role == ROLE_IDLE);
+    int64_t causes[CAUSE_COUNT] = {0};
+    struct long_gap named = {.start = gap->start, .end = gap->end};
+    VEC_EACH (share, &shares)
+        if ((causes[share->cause] += share->amount.ns) > causes[named.cause])
+            named.cause = share->cause;
+    struct tally places = {0};
+    VEC_EACH (share, &shares)
+        if (share->cause == named.cause)
+            tally_add(&places, share_place(share), share->amount.ns);
+    named.frame = (uint32_t)tally_largest(&places).key;
+    VEC_FREE(&shares);
+    VEC_FREE(&amounts);
+    return named;
+}
+
+struct long_gap long_gap_explain(int64_t start, int64_t end, const struct charge_set *charges,
+                                 const struct habits *habits, const struct accounts *accounts) {
+    struct kept_gap gap = {start, end, {charges->charges.items, charges->charges.count, 0}};
+    return explain(&gap, habits, accounts);
+}
+
+/* Work may have run in a gap with missing records, so that is no stall. */
+static bool is_hole(const struct kept_gap *gap, const struct accounts *accounts) {
+    int64_t missing = 0;
+    VEC_EACH (charge, &gap->charges) {
+        uint8_t activity = accounts->list.items[charge->account].activity;
+        missing += activity == ACTIVITY_HOLE || activity == ACTIVITY_QUEUED ? charge->amount.ns : 0;
+    }
+    return missing > (gap->end - gap->start) / 2;
+}
+
+void long_gaps_explain(const long_gaps *gaps, const struct habits *habits,
+                       const struct accounts *accounts, int64_t since,
+                       struct long_gap worst[WORST_STALLS_MAX]) {
+    memset(worst, 0, WORST_STALLS_MAX * sizeof *worst);
+    size_t count = 0;
+    VEC_EACH (gap, gaps)
+        if (count < WORST_STALLS_MAX && gap->start >= since && !is_hole(gap, accounts))
+            worst[count++] = explain(gap, habits, accounts);
+}
+
+void long_gaps_free(long_gaps *gaps) {
+    VEC_EACH (gap, gaps)
+        VEC_FREE(&gap->charges);
+    VEC_FREE(gaps);
+}

@@ -1,0 +1,27 @@
+/* A device's longest gaps. Many are kept, since those of the start-up are not known until the end.
+ */
+#pragma once
+
+#include "explain/ledger/classify.h"
+
+#define LONG_GAP_MIN (10 * MILLISECOND)
+
+struct kept_gap {
+    int64_t start;
+    int64_t end;
+    VEC(struct charge) charges;
+};
+
+typedef VEC(struct kept_gap) long_gaps; /* longest first */
+
+void long_gaps_add(long_gaps *gaps, int64_t start, int64_t end, const struct charge_set *charges);
+
+struct long_gap long_gap_explain(int64_t start, int64_t end, const struct charge_set *charges,
+                                 const struct habits *habits, const struct accounts *accounts);
+
+/* Names the longest of those that began from `since` on, and fills the rest with zeroes. */
+void long_gaps_explain(const long_gaps *gaps, const struct habits *habits,
+                       const struct accounts *accounts, int64_t since,
+                       struct long_gap worst[WORST_STALLS_MAX]);
+
+void long_gaps_free(long_gaps *gaps);

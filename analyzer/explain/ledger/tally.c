@@ -1,0 +1,32 @@
+#include "explain/ledger/tally.h"
+
+void tally_add(struct tally *tally, uint64_t key, int64_t ns) {
+    if (!key)
+        return;
+    uint32_t found = map_get(&tally->index, key);
+    if (found && tally->entries.items)
+        tally->entries.items[found - 1].ns += ns;
+    else
+        map_put(&tally->index, key,
+                (uint32_t)VEC_PUSH(&tally->entries, (struct tally_entry){key, ns}) + 1);
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const struct tally_entry *a = left;
+    const struct tally_entry *b = right;
+    return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->key, b->key);
+}
+
+void tally_finish(struct tally *tally, struct tally_entry *largest, size_t count) {
+    VEC_SORT(&tally->entries, compare_entries);
+    for (size_t i = 0; i < count; i++)
+        largest[i] = i < tally->entries.count ? tally->entries.items[i] : (struct tally_entry){0};
+    VEC_FREE(&tally->entries);
+    map_free(&tally->index);
+}
+
+struct tally_entry tally_largest(struct tally *tally) {
+    struct tally_entry largest;
+    tally_finish(tally, &largest, 1);
+    return largest;
+}

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "explain/streaming/analysis.h"
+
+/* Adds to a report how well a recording's processes were captured. Returns whether CUPTI ran for
+ * as long as each of them used CUDA. */
+bool capture_assess(struct report *report, const struct analysis *analysis, bool input_is_whole);
+
+/* Says so if the windows in which a device was traced cut off much of its idle time. */
+void capture_assess_windows(struct report *report, const struct device_report *device);
+
+/* With less GPU activity than this there is nothing to judge, whatever the input. */
+#define WINDOW_MIN MILLISECOND
+
+/* Whether a recording shows too little of a device for its repeats to be steps. `steady` may be
+ * NULL. */
+enum doubt capture_doubt_training(const struct analysis *analysis, const struct ledger *ledger,
+                                  const struct steady_state *steady);
+
+/* Adds up the time after `from` in which the job may have used a device unseen. */
+void capture_count_missed(struct device_report *device, const struct analysis *analysis,
+                          const struct ledger *ledger, int64_t from);
+
+/* Decides how far a device's estimated figures can be trusted. */
+void capture_assess_estimate(struct device_report *device, const struct analysis *analysis,
+                             const struct ledger *ledger);
+
+/* For an imported trace: decides how far a device's figures can be trusted, and then adds what the
+ * trace as a whole cannot show. */
+void capture_assess_device(struct report *report, struct device_report *device,
+                           const struct analysis *analysis, const struct ledger *ledger);
+void capture_assess_trace(struct report *report, const struct analysis *analysis,
+                          bool input_is_whole);

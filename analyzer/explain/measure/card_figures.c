@@ -1,0 +1,110 @@
+#include "explain/measure/card_figures.h"
+
+#include "explain/streaming/analysis.h"
+#include "probe/nvml_abi.h"
+
+/* A reading of utilisation is of a sixth of a second, whose place is known only to as much again.
+ */
+#define EDGE_BLUR (SECOND / 6)
+#define THROTTLED_SHARE 0.10
+#define THROTTLED_NS_MIN (400 * MILLISECOND)
+/* Drivers also give reasons while the clock is at its full speed, or while the GPU rests. */
+#define SLOWED_CLOCK 0.9
+#define THROTTLE_BUSY_MIN 0.25
+/* A busy GPU at its default power limit is working as designed. */
+#define LOWERED_LIMIT 0.9
+
+void card_observe(struct analysis *analysis, const struct event *event) {
+    const struct utilization *use = &event->utilization;
+    if (event->type == EVENT_UTILIZATION)
+        card_books_add(&analysis->cards, &(struct card_reading){use->start, use->end, use->percent,
+                                                                use->device, METRIC_UTILIZATION});
+    else if (event->reading.metric != METRIC_UTILIZATION)
+        card_books_add(&analysis->cards, &event->reading);
+}
+
+static struct gauge mean_of(struct series series, double unit) {
+    return (struct gauge){series.ns > 0, series.ns > 0 ? series.sum / series.ns / unit : 0};
+}
+
+static struct gauge share_of(struct series series, double unit) {
+    struct gauge mean = mean_of(series, unit);
+    return (struct gauge){mean.is_known, MIN(mean.value, 1)};
+}
+
+static struct gauge time_share(const struct series *all, size_t reason) {
+    return share_of((struct series){all[reason].ns, all[METRIC_CLOCK_REASONS].ns}, 1);
+}
+
+static void take_means(struct card *card, const struct series *all) {
+    card->sm_activity = share_of(all[METRIC_SM_ACTIVITY], ACTIVITY_SCALE);
+    card->occupancy = share_of(all[METRIC_OCCUPANCY], ACTIVITY_SCALE);
+    card->tensor_activity = share_of(all[METRIC_TENSOR_ACTIVITY], ACTIVITY_SCALE);
+    card->memory_activity = share_of(all[METRIC_MEMORY_ACTIVITY], ACTIVITY_SCALE);
+    card->watts = mean_of(all[METRIC_POWER], 1000);
+    card->limit_watts = mean_of(all[METRIC_POWER_LIMIT], 1000);
+    card->default_limit_watts = mean_of(all[METRIC_DEFAULT_POWER_LIMIT], 1000);
+    card->celsius = mean_of(all[METRIC_TEMPERATURE], 1);
+    card->megahertz = mean_of(all[METRIC_CLOCK], 1);
+    card->max_megahertz = mean_of(all[METRIC_MAX_CLOCK], 1);
+    card->hot_share = time_share(all, SERIES_HOT);
+    card->braked_share = time_share(all, SERIES_BRAKED);
+    card->capped_share = time_share(all, SERIES_CAPPED);
+    card->set_share = time_share(all, SERIES_SET);
+    card->limited_share = time_share(all, SERIES_LIMITED);
+}
+
+static void weigh_throttle(struct card *card, enum throttle throttle, struct gauge share,
+                           struct series clock) {
+    double megahertz = mean_of(clock, 1).value;
+    if (share.value < THROTTLED_SHARE || share.value <= card->throttled_share ||
+        clock.ns < THROTTLED_NS_MIN ||
+        (card->max_megahertz.is_known && megahertz > SLOWED_CLOCK * card->max_megahertz.value))
+        return;
+    card->throttle = throttle;
+    card->throttled_share = share.value;
+    card->throttled_megahertz = megahertz;
+}
+
+static void judge_throttling(struct card *card, const struct period_summary *period,
+                             const struct series *all) {
+    if ((double)period->busy_ns < THROTTLE_BUSY_MIN * (double)period->window_ns)
+        return;
+    weigh_throttle(card, THROTTLE_THERMAL, card->hot_share, all[SERIES_HOT]);
+    weigh_throttle(card, THROTTLE_POWER_BRAKE, card->braked_share, all[SERIES_BRAKED]);
+    if (card->limit_watts.is_known &&
+        card->limit_watts.value < LOWERED_LIMIT * card->default_limit_watts.value)
+        weigh_throttle(card, THROTTLE_POWER_LIMIT, card->capped_share, all[SERIES_CAPPED]);
+    /* Healthy cards give these reasons too, so only the clock can show that they matter. */
+    if (card->max_megahertz.is_known && card->megahertz.is_known) {
+        weigh_throttle(card, THROTTLE_CLOCK_SETTING, card->set_share, all[SERIES_SET]);
+        weigh_throttle(card, THROTTLE_BOARD_LIMIT, card->limited_share, all[SERIES_LIMITED]);
+    }
+}
+
+void card_report(struct device_report *device, const struct analysis *analysis,
+                 const struct ledger *ledger, int64_t from, int64_t to) {
+    struct card *card = &device->card;
+    int64_t origin = MIN(catalog_job_start(&analysis->catalog, from), from);
+    *card = (struct card){.process = ledger->process,
+                          .nvml_status = -1,
+                          .from = from - origin,
+                          .to = MAX(to, from) - origin};
+    if (ledger->device >= analysis->cards.devices.count)
+        return;
+    const struct card_book *book = &analysis->cards.devices.items[ledger->device];
+    card->has_readings = book->buckets.count > 0;
+    card->peak_memory = (struct gauge){book->has_memory, (double)book->peak_memory};
+    card->gpm_is_unsupported =
+        book->gpm_failure == NV_NOT_SUPPORTED || book->gpm_failure == NV_FUNCTION_NOT_FOUND;
+    card->gpm_is_denied = book->gpm_failure == NV_NO_PERMISSION;
+
+    struct card_bucket inner = card_book_between(book, from + EDGE_BLUR, to - EDGE_BLUR);
+    struct gauge utilization = share_of(inner.series[METRIC_UTILIZATION], 100);
+    card->has_utilization = utilization.is_known;
+    card->utilization = utilization.value;
+    card->metered_ns = inner.series[METRIC_UTILIZATION].ns;
+    take_means(card, inner.series);
+    judge_throttling(card, report_period(device->recent ? device->recent : device), inner.series);
+    sharing_gather(&card->sharing, book, inner.contexts, from, to);
+}

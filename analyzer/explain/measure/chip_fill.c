@@ -1,0 +1,298 @@
+#include "explain/measure/chip_fill.h"
+
+#include "explain/streaming/analysis.h"
+#include "explain/measure/period_totals.h"
+#include "util/text.h"
+
+#define KNOWN_LAUNCH_BITS 12
+#define SCATTER 0x9e3779b97f4a7c15ULL
+/* With less of the time shaped than this, the bounds would say little. */
+#define SHAPED_SHARE_MIN 0.9
+#define UNDERFILLED_SHARE 0.25
+#define UNDERFILLED_MIN (10 * MILLISECOND)
+
+struct device_books {
+    struct kernel_books kernels;
+    struct chip chip;
+    size_t facts_seen;
+};
+
+struct launch_key {
+    uint64_t origin;
+    uint64_t blocks;
+    uint64_t resources;
+    uint32_t device; /* plus one */
+};
+
+/* A cache, since the same launches recur and each takes several divisions and a look-up. */
+struct known_launch {
+    struct launch_key key;
+    struct load load;
+};
+
+static const size_t KNOWN_LAUNCH_BYTES = sizeof(struct known_launch) << KNOWN_LAUNCH_BITS;
+
+/* CUPTI's record of a device may come after its first kernels. */
+__attribute__((noinline)) static void look_for_chip(struct analysis *analysis, uint32_t device) {
+    struct fill_books *all = &analysis->fills;
+    VEC_EXTEND(&all->devices, (size_t)device + 1);
+    if (!all->launches)
+        all->launches = allocate(KNOWN_LAUNCH_BYTES);
+    struct device_books *books = &all->devices.items[device];
+    books->facts_seen = analysis->catalog.facts.count;
+    if (books->chip.sms)
+        return;
+    books->chip = chip_of(&analysis->catalog, device);
+    if (books->chip.sms && books->kernels.slices.count)
+        memset(all->launches, 0, KNOWN_LAUNCH_BYTES);
+}
+
+static uint32_t launching_frame(const struct analysis *analysis, const struct work *work) {
+    const struct traits *traits =
+        traits_of(&analysis->traits, blame_submission_stack(&analysis->blame, &work->submission));
+    return traits->site ? traits->site : traits->label ? traits->label : traits->stand_in;
+}
+
+/* A launch may be in either of two neighbouring places. The newer of the two is second. */
+static struct known_launch *pair_for(const struct fill_books *all, struct launch_key key) {
+    uint64_t mixed =
+        (key.origin * SCATTER + key.resources) * SCATTER + key.blocks * 64 + key.device;
+    return &all->launches[mixed * SCATTER >> (64 - KNOWN_LAUNCH_BITS) & ~1ULL];
+}
+
+static bool is_same_launch(struct launch_key a, struct launch_key b) {
+    return a.origin == b.origin && a.blocks == b.blocks && a.resources == b.resources &&
+           a.device == b.device;
+}
+
+void fill_observe(struct analysis *analysis, const struct ledger *ledger, const struct work *work) {
+    if ((work->kind != WORK_KERNEL && work->kind != WORK_GRAPH) || (work->flags & WORK_ESTIMATED) ||
+        analysis->is_for_history || work->start < ledger->resumed_at)
+        return;
+    struct fill_books *all = &analysis->fills;
+    uint32_t device = ledger->device;
+    if (device >= all->devices.count ||
+        all->devices.items[device].facts_seen != analysis->catalog.facts.count)
+        look_for_chip(analysis, device);
+    struct device_books *books = &all->devices.items[device];
+    uint32_t frame = launching_frame(analysis, work);
+    struct launch_key key = {
+        .origin = pair_key(work->name, frame),
+        .blocks = work->size,
+        .resources = pair_key((uint32_t)work->shared_bytes << 12 | work->block_threads,
+                              (uint32_t)work->flags << 16 | work->kind << 8 | work->registers),
+        .device = device + 1};
+    struct known_launch *known = pair_for(all, key);
+    if (is_same_launch(known[1].key, key)) {
+        known++;
+    } else if (!is_same_launch(known->key, key)) {
+        known[0] = known[1];
+        known++;
+        *known =
+            (struct known_launch){key, kernel_books_load_of(&books->kernels, &analysis->catalog,
+                                                            &books->chip, work, frame)};
+    }
+    kernel_books_add(&books->kernels, work, &known->load);
+}
+
+/* The slices that lie in a period, summed. */
+struct selection {
+    const struct catalog *catalog;
+    const struct device_books *books;
+    VEC(struct kernel_tally) tallies; /* by kernel */
+    struct fill_sums together;
+    double communication_ns;
+    int64_t from;
+    int64_t to;
+};
+
+static void select_slices(struct selection *selection, int64_t from, int64_t to) {
+    const struct kernel_books *books = &selection->books->kernels;
+    size_t first = VEC_SEARCH(slice, &books->slices, slice->start >= from);
+    size_t end = VEC_SEARCH(slice, &books->slices, slice->last_start >= to);
+    size_t first_touched = VEC_SEARCH(slice, &books->slices, slice->last_start >= from);
+    size_t end_touched = VEC_SEARCH(slice, &books->slices, slice->start >= to);
+    /* A period that is a sliver of the run may hold no whole slice. */
+    if (first >= end) {
+        first = first_touched;
+        end = end_touched;
+    }
+    selection->from = from;
+    selection->to = to;
+    if (first >= end)
+        return;
+    const struct slice *slices = books->slices.items;
+    if (first != first_touched || slices[first].start < from)
+        selection->from = slices[first].start;
+    if (end != end_touched)
+        selection->to = slices[end].start;
+    selection->to = MAX(selection->to, slices[end - 1].last_start);
+    VEC_EXTEND(&selection->tallies, books->kernels.count);
+    for (size_t i = first; i < end; i++) {
+        fill_sums_add(&selection->together, &slices[i].together);
+        selection->communication_ns += slices[i].communication_ns;
+        for (size_t j = slices[i].first_tally; j < kernel_books_slice_end(books, i); j++) {
+            const struct kernel_tally *tally = &books->tallies.items[j];
+            selection->tallies.items[tally->kernel].kernel = tally->kernel;
+            kernel_tally_add(&selection->tallies.items[tally->kernel], tally);
+        }
+    }
+}
+
+static const struct kernel *kernel_of(const struct selection *selection,
+                                      const struct kernel_tally *tally) {
+    return &selection->books->kernels.kernels.items[tally->kernel];
+}
+
+static struct kernel_figures figures_of(const struct selection *selection,
+                                        const struct kernel_tally *tally) {
+    const struct kernel *kernel = kernel_of(selection, tally);
+    const struct fill_sums *sums = &tally->sums;
+    struct fit fit = {0};
+    bool fits = chip_fit(&selection->books->chip, tally->longest, &fit);
+    return (struct kernel_figures){
+        .name = catalog_text(selection->catalog, kernel->name),
+        .site = summary_site(selection->catalog, kernel->frame),
+        .role = kernel->role,
+        .launches = tally->launches,
+        .ns = sums->ns,
+        .has_bounds = fits && sums->shaped_ns >= SHAPED_SHARE_MIN * sums->ns,
+        .coverage = sums->ns > 0 ? sums->coverage_ns / sums->ns : fit.coverage,
+        .occupancy = sums->ns > 0 ? sums->occupancy_ns / sums->ns : fit.occupancy,
+        .longest = tally->longest,
+        .limit = fit.limit};
+}
+
+static int compare_tallies(const void *left, const void *right) {
+    const struct kernel_tally *a = left;
+    const struct kernel_tally *b = right;
+    return a->sums.ns != b->sums.ns ? COMPARE(b->sums.ns, a->sums.ns)
+                                    : COMPARE(a->kernel, b->kernel);
+}
+
+/* With the largest first, each name keeps the line that has most of its time. */
+static void list_top_kernels(struct fill *fill, struct selection *selection) {
+    VEC_KEEP_IF(tally, &selection->tallies, tally->launches);
+    VEC_SORT(&selection->tallies, compare_tallies);
+    VEC(struct kernel_tally) by_name = {0};
+    struct map places = {0};
+    VEC_EACH (tally, &selection->tallies) {
+        const struct kernel *kernel = kernel_of(selection, tally);
+        uint64_t key = pair_key(kernel->role, kernel->name);
+        uint32_t place = map_get(&places, key);
+        if (place && by_name.items)
+            kernel_tally_add(&by_name.items[place - 1], tally);
+        else
+            map_put(&places, key, (uint32_t)VEC_PUSH(&by_name, *tally) + 1);
+        fill->kernel_ns += tally->sums.ns;
+    }
+    VEC_SORT(&by_name, compare_tallies);
+    VEC_EACH (tally, &by_name)
+        if (fill->top_count < TOP_KERNELS)
+            fill->top[fill->top_count++] = figures_of(selection, tally);
+    VEC_FREE(&by_name);
+    map_free(&places);
+}
+
+static void describe_work(struct fill *fill, const struct selection *selection) {
+    struct kernel_tally all = {0};
+    VEC_EACH (tally, &selection->tallies) {
+        kernel_tally_add(&all, tally);
+        char *name = demangle(catalog_text(selection->catalog, kernel_of(selection, tally)->name));
+        fill->precision_shares[precision_of(name)] += tally->sums.ns / MAX(fill->kernel_ns, 1);
+        free(name);
+    }
+    fill->replayed_share = (double)all.replayed / (double)MAX(all.launches, 1);
+    fill->mean_threads = all.threads / (double)MAX(all.launches, 1);
+}
+
+static double time_in_graphs(const struct selection *selection) {
+    double ns = 0;
+    VEC_EACH (tally, &selection->tallies)
+        ns += kernel_of(selection, tally)->role == KERNEL_IS_GRAPH ? tally->sums.ns : 0;
+    return ns;
+}
+
+static enum fill_state state_of(const struct selection *selection) {
+    const struct fill_sums *together = &selection->together;
+    if (together->ns <= 0)
+        return selection->communication_ns > 0 ? FILL_ONLY_COMMUNICATION : FILL_NO_KERNELS;
+    if (together->shaped_ns >= SHAPED_SHARE_MIN * together->ns)
+        return FILL_KNOWN;
+    if (time_in_graphs(selection) * 2 >= together->ns - together->shaped_ns)
+        return FILL_WHOLE_GRAPHS;
+    VEC_EACH (tally, &selection->tallies)
+        if (tally->longest.is_known && !selection->books->chip.sms)
+            return FILL_UNKNOWN_CHIP;
+    return FILL_NO_SHAPES;
+}
+
+static void judge(struct fill *fill, const struct selection *selection,
+                  const struct device_report *device) {
+    const struct period_summary *period = report_period(device);
+    const struct kernel_tally *narrowest = selection->tallies.items;
+    VEC_EACH (tally, &selection->tallies)
+        narrowest = tally->sums.narrow_ns > narrowest->sums.narrow_ns ? tally : narrowest;
+    double selected_ns = fill->kernel_ns - time_in_graphs(selection);
+    if (!selection->tallies.count || narrowest->sums.narrow_ns <= 0 || selected_ns <= 0 ||
+        period->window_ns <= 0)
+        return;
+    /* The slices stand for the period, which may have a few more kernels or, in windows, fewer. */
+    double scale = (double)period->kernels.ns / selected_ns / (double)period->window_ns;
+    fill->narrow_share = MIN(selection->together.narrow_ns * scale, fill->busy_share);
+    fill->narrowest_share =
+        fill->narrow_share * narrowest->sums.narrow_ns / selection->together.narrow_ns;
+    fill->narrowest = figures_of(selection, narrowest);
+    double lost_share =
+        1 - fill->busy_share + (double)period->exchange_ns / (double)period->window_ns;
+    if (device->doubt || fill->narrow_share < UNDERFILLED_SHARE ||
+        fill->narrow_share <= lost_share ||
+        fill->narrow_share * (double)period->window_ns < UNDERFILLED_MIN)
+        return;
+    bool has_few_blocks = (double)narrowest->longest.blocks <= NARROW_SHARE * fill->sms ||
+                          narrowest->longest.threads >= WARP_THREADS;
+    fill->underfill = fill->narrowest_share * 2 < fill->narrow_share ? UNDERFILL_SMALL_KERNELS
+                      : has_few_blocks                               ? UNDERFILL_FEW_BLOCKS
+                                                                     : UNDERFILL_FEW_THREADS;
+}
+
+void fill_report(struct device_report *device, const struct analysis *analysis,
+                 const struct ledger *ledger, int64_t from, int64_t to) {
+    bool has_events = !device->recent || device->recent->whole.window_ns > 0;
+    const struct device_report *kept = device->recent && has_events ? device->recent : device;
+    const struct period_summary *period = report_period(kept);
+    struct fill *fill = &device->fill;
+    *fill = (struct fill){
+        .state = device->is_estimated ? FILL_ESTIMATED
+                 : has_events         ? FILL_NO_KERNELS
+                                      : FILL_NO_EVENTS,
+        .busy_share = (double)period->busy_ns / (double)MAX(period->window_ns, 1),
+        .from = from - device->origin,
+        .to = to - device->origin,
+    };
+    if (fill->state != FILL_NO_KERNELS || ledger->device >= analysis->fills.devices.count)
+        return;
+    struct device_books *books = &analysis->fills.devices.items[ledger->device];
+    kernel_books_close(&books->kernels);
+    struct selection selection = {.catalog = &analysis->catalog, .books = books};
+    select_slices(&selection, from, to);
+    fill->state = state_of(&selection);
+    fill->sms = books->chip.sms;
+    fill->from = selection.from - device->origin;
+    fill->to = selection.to - device->origin;
+    fill->compute_ns = selection.together.ns;
+    fill->communication_ns = selection.communication_ns;
+    fill->coverage = selection.together.coverage_ns / MAX(fill->compute_ns, 1);
+    fill->occupancy = selection.together.occupancy_ns / MAX(fill->compute_ns, 1);
+    list_top_kernels(fill, &selection);
+    describe_work(fill, &selection);
+    judge(fill, &selection, kept);
+    VEC_FREE(&selection.tallies);
+}
+
+void fill_books_free(struct fill_books *books) {
+    VEC_EACH (device, &books->devices)
+        kernel_books_free(&device->kernels);
+    VEC_FREE(&books->devices);
+    free(books->launches);
+}

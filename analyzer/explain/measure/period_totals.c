@@ -1,0 +1,60 @@
+#include "explain/measure/period_totals.h"
+
+#include "model/events.h"
+
+static void add_work(struct period_summary *summary, const struct account *account,
+                     struct amount amount) {
+    if (account->work_kind == WORK_KERNEL)
+        amount_add(&summary->kernels, amount);
+    summary->graphs += account->work_kind == WORK_GRAPH ? amount.count : 0;
+    summary->collective_ns += account->flags & ACCOUNT_COLLECTIVE ? amount.ns : 0;
+    summary->collectives += account->flags & ACCOUNT_COLLECTIVE ? amount.count : 0;
+    if (!is_transfer(account->work_kind))
+        return;
+    struct traffic *traffic =
+        account->work_kind == WORK_UPLOAD ? &summary->uploads : &summary->downloads;
+    amount_add(&traffic->all, amount);
+    traffic->pageable_bytes += account->flags & ACCOUNT_PAGEABLE ? amount.bytes : 0;
+    traffic->small_copies += account->flags & ACCOUNT_SMALL_COPY ? amount.count : 0;
+    traffic->memory_is_unknown |= (account->flags & ACCOUNT_MEMORY_UNKNOWN) != 0;
+}
+
+void summary_add(struct period_summary *summary, const struct classified *classified) {
+    VEC_EACH (share, classified->shares) {
+        const struct account *account = account_of(classified, share);
+        if (account->role == ROLE_BUSY) {
+            summary->busy_ns += share->amount.ns;
+            summary->exchange_ns += account->flags & ACCOUNT_COLLECTIVE ? share->amount.ns : 0;
+        } else if (account->role == ROLE_IDLE) {
+            summary->idle_ns += share->amount.ns;
+            summary->causes[share->cause] += share->amount.ns;
+            summary->hole_ns += account->activity == ACTIVITY_HOLE ? share->amount.ns : 0;
+            if (account->activity == ACTIVITY_COPY_IN_FLIGHT)
+                (account->work_kind == WORK_UPLOAD ? &summary->uploads : &summary->downloads)
+                    ->alone_ns += share->amount.ns;
+            summary->queued_ns += account->activity == ACTIVITY_QUEUED ? share->amount.ns : 0;
+        } else if (account->role == ROLE_WORK) {
+            add_work(summary, account, share->amount);
+        }
+    }
+    summary->window_ns = summary->busy_ns + summary->idle_ns;
+}
+
+struct site summary_site(const struct catalog *catalog, uint32_t id) {
+    if (!id)
+        return (struct site){0};
+    const struct frame *frame = &catalog->frames.items[id];
+    const char *file = catalog_text(catalog, frame->line ? frame->file : frame->module);
+    return (struct site){frame_is_label(frame) ? NULL : file,
+                         catalog_text(catalog, frame->function), frame->line, frame->kind};
+}
+
+struct period_summary summary_between(const struct habits *habits, const struct accounts *accounts,
+                                      const totals *earlier, const totals *later, double crowding) {
+    share_list shares = classify_between(habits, accounts, earlier, later);
+    classify_crowding(accounts, &shares, crowding);
+    struct period_summary summary = {0};
+    summary_add(&summary, &(struct classified){habits->traits, accounts, &shares, habits->crews});
+    VEC_FREE(&shares);
+    return summary;
+}

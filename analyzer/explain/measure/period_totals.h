@@ -1,0 +1,26 @@
+/* From classified shares to the figures of a report. */
+#pragma once
+
+#include "explain/ledger/classify.h"
+#include "results/report.h"
+
+struct classified {
+    const struct trait_table *traits;
+    const struct accounts *accounts;
+    const share_list *shares;
+    const struct crews *crews;
+};
+
+static inline const struct account *account_of(const struct classified *classified,
+                                               const struct share *share) {
+    return &classified->accounts->list.items[share->account];
+}
+
+void summary_add(struct period_summary *summary, const struct classified *classified);
+struct period_summary summary_between(const struct habits *habits, const struct accounts *accounts,
+                                      const totals *earlier, const totals *later, double crowding);
+
+/* Fills in the device's evidence, upstream and innocent. */
+void summary_gather_evidence(struct device_report *device, const struct classified *classified);
+
+struct site summary_site(const struct catalog *catalog, uint32_t frame);

@@ -1,0 +1,143 @@
+#include "explain/streaming/card_totals.h"
+
+#include "probe/nvml_abi.h"
+#include "util/time.h"
+
+#define BUCKETS_MAX 512U
+#define FIRST_WIDTH (50 * MILLISECOND)
+#define TENANTS_KEPT 32U
+
+static void add_bucket(struct card_bucket *total, const struct card_bucket *part) {
+    for (size_t i = 0; i < SERIES_COUNT; i++) {
+        total->series[i].sum += part->series[i].sum;
+        total->series[i].ns += part->series[i].ns;
+    }
+    total->contexts = MAX(total->contexts, part->contexts);
+}
+
+static void double_width(struct card_book *book) {
+    for (size_t i = 0; i < book->buckets.count; i++) {
+        if (i % 2)
+            add_bucket(&book->buckets.items[i / 2], &book->buckets.items[i]);
+        else
+            book->buckets.items[i / 2] = book->buckets.items[i];
+    }
+    book->buckets.count = (book->buckets.count + 1) / 2;
+    book->width *= 2;
+}
+
+static struct card_bucket *bucket_at(struct card_book *book, int64_t time) {
+    if (!book->width) {
+        book->origin = time - SECOND;
+        book->width = FIRST_WIDTH;
+    }
+    int64_t offset = MAX(time - book->origin, 0);
+    while (offset / book->width >= BUCKETS_MAX)
+        double_width(book);
+    VEC_EXTEND(&book->buckets, (size_t)(offset / book->width) + 1);
+    return &book->buckets.items[offset / book->width];
+}
+
+static void add_value(struct series *series, uint64_t value, const struct card_reading *reading) {
+    series->sum += (double)value * (double)(reading->end - reading->start);
+    series->ns += (double)(reading->end - reading->start);
+}
+
+/* Hardware slowdown comes with the bit for its cause, where the driver knows that. Drivers keep
+ * adding reasons, such as the board's limit (0x200) and reliability (0x400), so all others count.
+ */
+static void add_reasons(struct card_bucket *bucket, uint64_t clock,
+                        const struct card_reading *reading) {
+    if (reading->value & (NV_REASON_SOFTWARE_THERMAL | NV_REASON_HARDWARE_THERMAL))
+        add_value(&bucket->series[SERIES_HOT], clock, reading);
+    else if (reading->value & (NV_REASON_HARDWARE_SLOWDOWN | NV_REASON_POWER_BRAKE))
+        add_value(&bucket->series[SERIES_BRAKED], clock, reading);
+    else if (reading->value & NV_REASON_POWER_CAP)
+        add_value(&bucket->series[SERIES_CAPPED], clock, reading);
+    else if (reading->value & NV_REASON_CLOCK_SETTING)
+        add_value(&bucket->series[SERIES_SET], clock, reading);
+    else if (reading->value & ~(uint64_t)NV_REASON_IDLE)
+        add_value(&bucket->series[SERIES_LIMITED], clock, reading);
+}
+
+static struct tenant_totals *find_or_add_tenant(struct card_book *book, uint32_t pid) {
+    struct tenant_totals *least = NULL;
+    VEC_EACH (tenant, &book->tenants) {
+        if (tenant->pid == pid)
+            return tenant;
+        least = least && least->work_ns <= tenant->work_ns ? least : tenant;
+    }
+    if (!least || book->tenants.count < TENANTS_KEPT) {
+        VEC_EXTEND(&book->tenants, book->tenants.count + 1);
+        least = VEC_LAST(&book->tenants);
+    }
+    *least = (struct tenant_totals){.pid = pid};
+    return least;
+}
+
+static void add_tenant(struct card_book *book, const struct card_reading *reading) {
+    struct tenant_reading seen = tenant_unpack(reading->value);
+    struct tenant_totals *tenant = find_or_add_tenant(book, seen.pid);
+    tenant->mebibytes = MAX(tenant->mebibytes, seen.mebibytes);
+    book->has_loads |= seen.percent <= 100;
+    if (!seen.percent || seen.percent > 100)
+        return;
+    tenant->first_work = tenant->working_readings++ ? tenant->first_work : reading->start;
+    tenant->last_work = MAX(tenant->last_work, reading->end);
+    tenant->work_ns += (double)(reading->end - reading->start) * seen.percent / 100;
+}
+
+void card_books_add(struct card_books *books, const struct card_reading *reading) {
+    if (reading->metric > METRIC_TENANT || !reading->device)
+        return;
+    VEC_EXTEND(&books->devices, (size_t)reading->device + 1);
+    struct card_book *book = &books->devices.items[reading->device];
+    struct card_bucket *bucket =
+        bucket_at(book, reading->start + (reading->end - reading->start) / 2);
+    if (reading->metric <= METRIC_MEMORY_ACTIVITY)
+        add_value(&bucket->series[reading->metric], reading->value, reading);
+    switch (reading->metric) {
+    case METRIC_MEMORY:
+        book->has_memory = true;
+        book->peak_memory = MAX(book->peak_memory, reading->value);
+        break;
+    case METRIC_CLOCK:
+        book->latest_clock = reading->value;
+        break;
+    case METRIC_CLOCK_REASONS:
+        add_reasons(bucket, book->latest_clock, reading);
+        break;
+    case METRIC_GPM_FAILURE:
+        book->gpm_failure = (int)(reading->value & INT32_MAX);
+        break;
+    case METRIC_CONTEXTS:
+        book->listed_from = book->listed_from ? book->listed_from : reading->end;
+        book->listed_to = reading->end;
+        bucket->contexts = MAX(bucket->contexts, (uint32_t)MIN(reading->value, INT32_MAX));
+        break;
+    case METRIC_TENANT:
+        add_tenant(book, reading);
+        break;
+    default:
+        break;
+    }
+}
+
+struct card_bucket card_book_between(const struct card_book *book, int64_t from, int64_t to) {
+    struct card_bucket total = {0};
+    int64_t start = book->origin;
+    VEC_EACH (bucket, &book->buckets) {
+        if (start >= from && start + book->width <= to)
+            add_bucket(&total, bucket);
+        start += book->width;
+    }
+    return total;
+}
+
+void card_books_free(struct card_books *books) {
+    VEC_EACH (book, &books->devices) {
+        VEC_FREE(&book->buckets);
+        VEC_FREE(&book->tenants);
+    }
+    VEC_FREE(&books->devices);
+}

@@ -1,0 +1,78 @@
+/* A gap's chain of blame: the hand-overs that the ledger made, and what each thread was doing. */
+#include "explain/timeline/excerpt_rows.h"
+#include "explain/ledger/tally.h"
+
+/* A waker or a doing with less than this part of a link's time is not worth a line. */
+#define LINK_SHARE 0.1
+
+/* 0 if the thread is not shown. */
+static uint32_t find_row(const struct clip *clip, uint32_t thread) {
+    for (uint32_t row = 0; row < clip->rows.count; row++)
+        if (clip->rows.items[row].role != ROW_OF_STREAM && clip->rows.items[row].id == thread)
+            return row + 1;
+    return 0;
+}
+
+static void tally_doings(struct tally *tally, const segment_list *slices, int64_t from,
+                         int64_t to) {
+    for (size_t i = VEC_SEARCH(slice, slices, slice->end > from);
+         i < slices->count && slices->items[i].start < to; i++) {
+        const struct segment *slice = &slices->items[i];
+        tally_add(tally, slice->doing, MIN(slice->end, to) - MAX(slice->start, from));
+    }
+}
+
+static void add_link(struct clip *clip, uint32_t row, const mark_list *spans) {
+    struct chain_link link = {.row = row};
+    struct tally tally = {0};
+    VEC_EACH (span, spans) {
+        link.ns += span->end - span->start;
+        tally_doings(&tally, &clip->rows.items[row].slices, span->start, span->end);
+    }
+    struct tally_entry largest[LINK_DOINGS];
+    tally_finish(&tally, largest, LINK_DOINGS);
+    for (size_t i = 0; i < LINK_DOINGS; i++) {
+        if (i && (double)largest[i].ns < LINK_SHARE * (double)link.ns)
+            break;
+        link.doings[i].doing = (uint32_t)largest[i].key;
+        link.doings[i].ns = largest[i].ns;
+    }
+    VEC_PUSH(&clip->links, link);
+}
+
+/* Puts in `spans` the times that a thread passed on to its chief waker, and returns that and their
+ * sum. A thread that drives two GPUs hands the same time over twice. */
+static struct tally_entry follow(mark_list *spans, const mark_list *hand_overs, uint32_t thread,
+                                 uint32_t depth, int64_t from, int64_t to) {
+    struct tally wakers = {0};
+    spans->count = 0;
+    for (size_t i = VEC_SEARCH(mark, hand_overs, mark->start >= from);
+         i < hand_overs->count && hand_overs->items[i].start < to; i++) {
+        struct mark span = hand_overs->items[i];
+        span.start = MAX(span.start, spans->count ? VEC_LAST(spans)->end : from);
+        span.end = MIN(span.end, to);
+        if (span.thread != thread || span.target != depth || span.end <= span.start)
+            continue;
+        VEC_PUSH(spans, span);
+        tally_add(&wakers, span.name, span.end - span.start);
+    }
+    struct tally_entry waker = tally_largest(&wakers);
+    VEC_KEEP_IF(span, spans, span->name == waker.key);
+    return waker;
+}
+
+void clip_add_chain(struct clip *clip, struct clip_gap *gap, const mark_list *hand_overs,
+                    uint32_t thread, int64_t from, int64_t to) {
+    gap->first_link = (uint32_t)clip->links.count;
+    mark_list spans = {0};
+    VEC_PUSH(&spans, (struct mark){.start = from, .end = to});
+    for (uint32_t row = find_row(clip, thread);
+         row && from < to && gap->link_count < CHAIN_LINKS_MAX; row = find_row(clip, thread)) {
+        add_link(clip, row - 1, &spans);
+        struct tally_entry waker = follow(&spans, hand_overs, thread, gap->link_count++, from, to);
+        if ((double)waker.ns < LINK_SHARE * (double)VEC_LAST(&clip->links)->ns)
+            break;
+        thread = (uint32_t)waker.key;
+    }
+    VEC_FREE(&spans);
+}

@@ -1,0 +1,169 @@
+#include "explain/timeline/flame_graph.h"
+
+#include "explain/timeline/choose_excerpts.h"
+
+#define DEPTH_MAX 48U
+#define NODE_SHARE_MIN 0.0005
+
+struct growing_node {
+    struct flame_node node;
+    int64_t causes[CAUSE_COUNT];
+};
+
+struct builder {
+    const struct analysis *analysis;
+    VEC(struct growing_node) nodes;
+    struct map index;
+    VEC(uint32_t) path; /* frames, innermost first */
+};
+
+struct sampled_stack {
+    uint32_t pool;
+    uint32_t stack;
+};
+
+typedef VEC(struct sampled_stack) sampled_list;
+
+static bool is_users(const struct builder *builder, uint32_t frame) {
+    return (builder->analysis->traits.frames.items[frame].roles & FRAME_USER) != 0;
+}
+
+static bool is_library(const struct builder *builder, uint32_t frame) {
+    return frame && !is_users(builder, frame) &&
+           builder->analysis->catalog.frames.items[frame].kind != FRAME_IS_RANGE;
+}
+
+static void push_frames(struct builder *builder, uint32_t stack) {
+    const struct stack *stacks = builder->analysis->catalog.stacks.items;
+    for (uint32_t inner = 0; stack; inner = stacks[stack].frame, stack = stacks[stack].caller)
+        if (!is_library(builder, inner) || !is_library(builder, stacks[stack].frame) ||
+            !is_library(builder, stacks[stacks[stack].caller].frame))
+            VEC_PUSH(&builder->path, stacks[stack].frame);
+}
+
+/* With no frame, the child is a cause. */
+static uint32_t descend(struct builder *builder, uint32_t parent, uint32_t frame,
+                        const struct share *share) {
+    uint64_t key = hash_words(pair_key(parent, frame), frame ? 0 : share->cause + 1U);
+    uint32_t child = map_get(&builder->index, key);
+    if (!child) {
+        struct flame_node node = {
+            .parent = parent, .frame = frame, .is_users = frame && is_users(builder, frame)};
+        child = (uint32_t)VEC_PUSH(&builder->nodes, (struct growing_node){.node = node});
+        map_put(&builder->index, key, child);
+    }
+    builder->nodes.items[child].node.ns += share->amount.ns;
+    builder->nodes.items[child].causes[share->cause] += share->amount.ns;
+    return child;
+}
+
+/* The stack of the thread that waits comes before that of the thread that it waits for. */
+static void add_share(struct builder *builder, const struct share *share, uint32_t sample) {
+    const struct trait_table *traits = &builder->analysis->traits;
+    const struct account *account = &builder->analysis->accounts.list.items[share->account];
+    uint32_t own = sample                                        ? sample
+                   : account->activity == ACTIVITY_BETWEEN_CALLS ? account->next_stack
+                                                                 : account->stack;
+    uint32_t via = account->via;
+    if (share->cause == CAUSE_SYNC && account->sync_stack && account->activity != CALL_SYNC &&
+        share->site == classify_site(traits, account->sync_stack)) {
+        own = account->sync_stack;
+        via = 0;
+    }
+    bool is_unplaced = share->inferred && !share->site && !share->label;
+    builder->path.count = 0;
+    if (!is_unplaced && (traits_of(traits, own)->is_python || !traits_of(traits, via)->is_python ||
+                         catalog_is_imported(&builder->analysis->catalog)))
+        push_frames(builder, own);
+    push_frames(builder, via);
+    uint32_t node = 0;
+    for (size_t depth = 1; depth <= MIN(builder->path.count, DEPTH_MAX); depth++)
+        if (builder->path.items[builder->path.count - depth])
+            node = descend(builder, node, builder->path.items[builder->path.count - depth], share);
+    descend(builder, node, 0, share);
+    builder->nodes.items->node.ns += share->amount.ns;
+    builder->nodes.items->causes[share->cause] += share->amount.ns;
+}
+
+static int compare_sampled(const void *left, const void *right) {
+    const struct sampled_stack *a = left;
+    const struct sampled_stack *b = right;
+    return COMPARE(pair_key(a->pool, a->stack), pair_key(b->pool, b->stack));
+}
+
+/* An account has one share for each stack that was sampled in it, in the order of the stacks. */
+static void add_totals(struct builder *builder, const totals *amounts, double crowding) {
+    const struct accounts *accounts = &builder->analysis->accounts;
+    sampled_list sampled = {0};
+    for (size_t id = 0; id < amounts->count; id++) {
+        const struct account *account = &accounts->list.items[id];
+        if (account->role == ROLE_SAMPLE && amounts->items[id].count)
+            VEC_PUSH(&sampled, (struct sampled_stack){account->pool, account->stack});
+    }
+    VEC_SORT(&sampled, compare_sampled);
+    share_list shares = {0};
+    classify_totals(&builder->analysis->habits, accounts, amounts, &shares);
+    classify_crowding(accounts, &shares, crowding);
+    size_t next = 0;
+    uint32_t sample = 0;
+    VEC_EACH (share, &shares) {
+        while (next < sampled.count && sampled.items[next].pool < share->account)
+            next++;
+        bool has_sample = next < sampled.count && sampled.items[next].pool == share->account;
+        if (!share->lacks_core)
+            sample = has_sample ? sampled.items[next++].stack : 0;
+        if (accounts->list.items[share->account].role == ROLE_IDLE && share->amount.ns > 0)
+            add_share(builder, share, sample);
+    }
+    VEC_FREE(&shares);
+    VEC_FREE(&sampled);
+}
+
+static totals find_totals(const struct analysis *concluded, const struct device_report *device) {
+    const struct steps *steps = &concluded->ledgers.items[device->number].steps;
+    totals amounts = {0};
+    VEC_EACH (nominee, &steps->nominees) {
+        if (device->has_steps && nominee->boundaries &&
+            nominee->anchor.key == shots_whole_run(concluded, device)->anchor) {
+            totals_between(&amounts, &nominee->at_start, &nominee->at_end);
+            return amounts;
+        }
+    }
+    totals_copy(&amounts, &steps->totals);
+    return amounts;
+}
+
+static flame keep_largest(const struct builder *builder, size_t nodes_max) {
+    double least = NODE_SHARE_MIN * (double)builder->nodes.items->node.ns / 2;
+    for (size_t count = SIZE_MAX; count > nodes_max;) {
+        least = MAX(2 * least, 1);
+        count = 0;
+        VEC_EACH (grown, &builder->nodes)
+            count += (double)grown->node.ns >= least;
+    }
+    flame kept = {0};
+    uint32_t *places = allocate(builder->nodes.count * sizeof *places);
+    VEC_EACH (grown, &builder->nodes) {
+        struct flame_node node = grown->node;
+        node.parent = places[node.parent];
+        node.cause = largest_cause(grown->causes);
+        if ((double)node.ns >= least)
+            places[grown - builder->nodes.items] = (uint32_t)VEC_PUSH(&kept, node);
+    }
+    free(places);
+    return kept;
+}
+
+flame flame_build(const struct analysis *concluded, const struct device_report *device,
+                  size_t nodes_max) {
+    struct builder builder = {.analysis = concluded};
+    VEC_PUSH(&builder.nodes, (struct growing_node){0});
+    totals amounts = find_totals(concluded, device);
+    add_totals(&builder, &amounts, concluded->ledgers.items[device->number].crowding);
+    flame kept = keep_largest(&builder, nodes_max);
+    VEC_FREE(&amounts);
+    VEC_FREE(&builder.nodes);
+    VEC_FREE(&builder.path);
+    map_free(&builder.index);
+    return kept;
+}

@@ -1,0 +1,82 @@
+/* Keeps a few stretches of a run's events as the analysis goes along, for drawing. Steps are not
+ * known until the end, so it keeps the surroundings of the longest gaps, and some evenly spread. */
+#pragma once
+
+#include "explain/streaming/analysis.h"
+
+struct reel_work {
+    int64_t start;
+    int64_t end;
+    int64_t submitted;
+    uint64_t key; /* of its marker, or 0 */
+    uint32_t stream;
+    uint32_t name;
+    uint32_t thread;
+    uint32_t stack;
+    uint8_t kind;
+    uint8_t flags;
+    bool follows_unseen;
+};
+
+struct reel_charge {
+    int64_t ns;
+    uint32_t account;
+};
+
+struct reel_gap {
+    int64_t start;
+    int64_t end;
+    uint32_t first_charge; /* in its take */
+    uint32_t charge_count;
+};
+
+/* Some consecutive work of one device, and the gap before each piece. */
+struct take {
+    uint64_t number;
+    int64_t start;
+    int64_t end;
+    int64_t longest_gap;
+    VEC(struct reel_work) work;
+    VEC(struct reel_gap) gaps;
+    VEC(struct reel_charge) charges;
+};
+
+struct reel_device {
+    VEC(struct take) takes; /* in order; the last is being filled */
+    size_t weight;          /* of the last: about how many events its time holds */
+    uint64_t stride;        /* one group of takes in so many is kept; 0 stands for 1 */
+    uint64_t last_batch;
+    int64_t unseen_ns;
+};
+
+/* Beside the call kinds. */
+enum { MARK_SAMPLE = 64, MARK_SCOPE, MARK_HAND_OVER };
+
+/* What a host thread did. */
+struct mark {
+    int64_t start;
+    int64_t end;
+    uint32_t thread;
+    uint32_t stack;
+    uint32_t name;   /* of a hand-over: the waker */
+    uint32_t target; /* of a hand-over: the depth */
+    uint8_t kind;
+};
+
+struct reel {
+    const struct analysis *analysis; /* only while it runs */
+    VEC(struct reel_device) devices;
+    VEC(struct mark) marks;
+    VEC(int64_t) gathered_until; /* by thread: the end of its last call in `marks` */
+    int64_t settled_until;
+    uint64_t batches;
+    size_t work_weight;
+    size_t marks_after_pruning;
+    int64_t shortest_mark; /* briefer ones were left out for want of room */
+};
+
+/* Takes over the observer of an analysis that has had no events yet. */
+struct reel *reel_attach(struct analysis *analysis);
+
+/* Accepts NULL. */
+void reel_free(struct reel *reel);

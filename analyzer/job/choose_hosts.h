@@ -1,0 +1,15 @@
+/* Which of a job's recordings a study reads, and which of those only in summary. */
+#pragma once
+
+#include "job/job.h"
+
+void hosts_choose_summaries(struct inputs *inputs, unsigned flags);
+
+/* These two go by a first report, and return whether it must be made again. */
+
+/* Takes in nearby recordings that hold the ranks which the job lacks. */
+bool hosts_adopt_neighbours(struct study *study);
+
+/* Asks for the events of the hosts that the first findings are about, and of one for each other
+ * kind of finding. */
+bool hosts_choose_events(struct study *study);

@@ -1,0 +1,7 @@
+/* Which of several inputs, once they have been read, belong together. */
+#pragma once
+
+#include "job/job.h"
+
+/* Keeps those that ran at the time of the newest with GPU work, and passes over the rest. */
+void one_job_choose(struct study *study);

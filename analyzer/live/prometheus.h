@@ -1,0 +1,11 @@
+/* A running job's figures in Prometheus's text format. */
+#pragma once
+
+#include "explain/measure/live_summary.h"
+
+#include <stdio.h>
+
+#define PROMETHEUS_START "# HELP gpuwhy_"
+
+/* Figures that are not current are left out. `realtime` is the time of writing. */
+void render_prometheus(const job_glance *job, int64_t realtime, FILE *out);

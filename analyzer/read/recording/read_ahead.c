@@ -1,0 +1,136 @@
+#include "read/recording/read_ahead.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+
+#define SLOTS 3U
+/* A collector's blocks are smaller. A larger one could decode to a great many events. */
+#define DECODED_BYTES_MAX (2U << 20)
+
+/* CUPTI's records come out of order. The rest keep theirs, and hold the watermark, so come last. */
+enum { TRACED_CALLS, WORK, REST, KINDS };
+
+struct slot {
+    VEC(struct event) events[KINDS];
+    byte_list raw; /* instead, if the block has definitions, which the analysis's catalog needs */
+    bool has_next;
+    struct ending ending;
+};
+
+struct read_ahead {
+    struct block_reader *reader;
+    struct catalog catalog; /* the thread's own, to check numbers against */
+    pthread_t thread;
+    sem_t free;
+    sem_t filled;
+    size_t taken;
+    struct slot slots[SLOTS];
+};
+
+struct filling {
+    struct slot *slot;
+    const struct block_reader *reader;
+};
+
+static void keep_event(void *context, const struct event *event) {
+    const struct filling *filling = context;
+    size_t kind = event->type == EVENT_WORK                              ? WORK
+                  : event->type == EVENT_CALL && event->call.correlation ? TRACED_CALLS
+                                                                         : REST;
+    if (filling->reader->raw.count <= DECODED_BYTES_MAX)
+        VEC_PUSH(&filling->slot->events[kind], *event);
+}
+
+static int compare_calls(const void *left, const void *right) {
+    return COMPARE(((const struct event *)left)->call.start,
+                   ((const struct event *)right)->call.start);
+}
+
+static int compare_work(const void *left, const void *right) {
+    return COMPARE(((const struct event *)left)->work.start,
+                   ((const struct event *)right)->work.start);
+}
+
+static void fill(struct read_ahead *ahead, struct slot *slot) {
+    const byte_list *raw = &ahead->reader->raw;
+    uint64_t definitions = ahead->catalog.definitions_read;
+    slot->has_next = blocks_next(ahead->reader, &ahead->catalog, keep_event,
+                                 &(struct filling){slot, ahead->reader}, &slot->ending);
+    if (definitions == ahead->catalog.definitions_read && raw->count <= DECODED_BYTES_MAX) {
+        VEC_SORT(&slot->events[TRACED_CALLS], compare_calls);
+        VEC_SORT(&slot->events[WORK], compare_work);
+        return;
+    }
+    for (size_t kind = 0; kind < KINDS; kind++)
+        slot->events[kind].count = 0;
+    VEC_EXTEND(&slot->raw, raw->count);
+    memcpy(slot->raw.items, raw->items, raw->count);
+}
+
+static void await(sem_t *semaphore) {
+    while (sem_wait(semaphore) != 0)
+        continue;
+}
+
+static void *run(void *context) {
+    struct read_ahead *ahead = context;
+    for (size_t next = 0, more = true; more; next++) {
+        await(&ahead->free);
+        fill(ahead, &ahead->slots[next % SLOTS]);
+        more = ahead->slots[next % SLOTS].has_next;
+        sem_post(&ahead->filled);
+    }
+    return NULL;
+}
+
+static void release(struct read_ahead *ahead) {
+    for (struct slot *slot = ahead->slots; slot < ahead->slots + SLOTS; slot++) {
+        for (size_t kind = 0; kind < KINDS; kind++)
+            VEC_FREE(&slot->events[kind]);
+        VEC_FREE(&slot->raw);
+    }
+    catalog_free(&ahead->catalog);
+    sem_destroy(&ahead->free);
+    sem_destroy(&ahead->filled);
+    free(ahead);
+}
+
+struct read_ahead *read_ahead_start(struct block_reader *reader) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) < 2)
+        return NULL;
+    struct read_ahead *ahead = allocate(sizeof *ahead);
+    ahead->reader = reader;
+    catalog_init(&ahead->catalog);
+    sem_init(&ahead->free, 0, SLOTS);
+    sem_init(&ahead->filled, 0, 0);
+    if (pthread_create(&ahead->thread, NULL, run, ahead) == 0)
+        return ahead;
+    release(ahead);
+    return NULL;
+}
+
+bool read_ahead_next(struct read_ahead *ahead, struct catalog *catalog, event_sink sink,
+                     void *context, struct ending *ending) {
+    await(&ahead->filled);
+    struct slot *slot = &ahead->slots[ahead->taken++ % SLOTS];
+    uint32_t next_part = 0;
+    if (slot->raw.count)
+        entries_read(catalog, slot->raw.items, slot->raw.count, sink, context, &next_part);
+    slot->raw.count = 0;
+    for (size_t kind = 0; kind < KINDS; kind++) {
+        VEC_EACH (event, &slot->events[kind])
+            sink(context, event);
+        slot->events[kind].count = 0;
+    }
+    *ending = slot->ending;
+    bool has_next = slot->has_next;
+    sem_post(&ahead->free);
+    return has_next;
+}
+
+void read_ahead_finish(struct read_ahead *ahead) {
+    pthread_join(ahead->thread, NULL);
+    release(ahead);
+}

@@ -1,0 +1,184 @@
+#include "describe/doctor_checks.h"
+
+#include "model/cupti_version.h"
+#include "diagnose/setup/blocker_words.h"
+#include "render/json/writer.h"
+
+#define SCHEMA 1
+
+static void write_text(json_writer json, const char *key, const char *text) {
+    json_string(json, key, text[0] ? text : NULL);
+}
+
+static void write_number(json_writer json, const char *key, long long number) {
+    json_integer_if(json, key, number >= 0, number);
+}
+
+static void write_sentences(json_writer json, const char *key, const sentences *list) {
+    json_open_array(json, key);
+    VEC_EACH (sentence, list)
+        json_string(json, NULL, *sentence);
+    json_close_array(json);
+}
+
+static void write_hurdles(json_writer json, const struct survey *survey,
+                          const struct health *health) {
+    json_open_array(json, "problems");
+    VEC_EACH (hurdle, &health->hurdles) {
+        struct hurdle_words words = hurdle_words(survey, hurdle);
+        json_open_object(json, NULL);
+        json_string(json, "detail", hurdle_detail(hurdle->kind));
+        json_string(json, "framework", hurdle->build ? hurdle->build->module : NULL);
+        json_string(json, "summary", words.statement);
+        write_sentences(json, "evidence", &words.evidence);
+        json_string(json, "fix", words.fix);
+        json_close_object(json);
+        hurdle_words_free(&words);
+    }
+    json_close_array(json);
+}
+
+static void write_checks(json_writer json, const struct checkup *checkup,
+                         const struct health *health) {
+    static const char *const STATUSES[] = {"ok", "warning", "problem"};
+    check_list checks = doctor_checks(checkup, health);
+    json_open_array(json, "checks");
+    VEC_EACH (check, &checks) {
+        json_open_object(json, NULL);
+        json_string(json, "name", check->name);
+        json_string(json, "status", STATUSES[check->status]);
+        write_sentences(json, "notes", &check->lines);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    doctor_checks_free(&checks);
+}
+
+static void write_driver(json_writer json, const struct checkup *checkup) {
+    const struct driver_survey *driver = &checkup->survey.driver;
+    json_open_object(json, "driver");
+    json_string(json, "state", DRIVER_STATES[driver->state]);
+    write_text(json, "path", driver->path);
+    write_text(json, "version", checkup->driver_release);
+    json_string(json, "cuda", driver->cuda ? cuda_label(driver->cuda).text : NULL);
+    json_integer_if(json, "error", driver->error, driver->error);
+    json_integer(json, "visible_gpus", driver->gpus);
+    json_close_object(json);
+}
+
+static void write_gpu(json_writer json, const struct listed_gpu *gpu) {
+    json_open_object(json, NULL);
+    json_integer(json, "smi_index", gpu->index);
+    write_number(json, "cuda_index", gpu->ordinal);
+    write_text(json, "name", gpu->name);
+    write_text(json, "uuid", gpu->uuid);
+    json_integer_if(json, "memory_bytes", gpu->memory_bytes > 0, gpu->memory_bytes);
+    write_number(json, "used_bytes", gpu->used_bytes);
+    write_number(json, "process_count", gpu->process_count);
+    json_open_array(json, "processes");
+    VEC_EACH (user, &gpu->processes) {
+        json_open_object(json, NULL);
+        json_integer(json, "pid", user->pid);
+        write_text(json, "name", user->name);
+        write_number(json, "memory_bytes", user->memory_bytes);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    json_close_object(json);
+}
+
+static void write_libraries(json_writer json, const struct library_file *libraries) {
+    json_open_object(json, "libraries");
+    for (size_t i = 0; i < SHOWN_COUNT; i++) {
+        if (!libraries[i].path[0]) {
+            json_null(json, SHOWN_LIBRARIES[i]);
+            continue;
+        }
+        json_open_object(json, SHOWN_LIBRARIES[i]);
+        json_string(json, "path", libraries[i].path);
+        write_text(json, "version", libraries[i].version);
+        json_close_object(json);
+    }
+    json_close_object(json);
+}
+
+static void write_python(json_writer json, const struct checkup *checkup) {
+    json_open_object(json, "python");
+    write_text(json, "path", checkup->python_path);
+    write_text(json, "version", checkup->python_version);
+    json_close_object(json);
+    json_open_array(json, "frameworks");
+    for (size_t i = 0; i < checkup->survey.build_count; i++) {
+        const struct build *build = &checkup->survey.builds[i];
+        json_open_object(json, NULL);
+        json_string(json, "name", build->module);
+        write_text(json, "version", build->version);
+        json_string(json, "build", BUILD_KINDS[build->kind]);
+        write_text(json, "cuda", build->cuda);
+        json_string(json, "path", build->folder);
+        json_bool(json, "mixed", build->is_mixed);
+        write_libraries(json, build->libraries);
+        json_close_object(json);
+    }
+    json_close_array(json);
+}
+
+static void write_machine(json_writer json, const struct checkup *checkup,
+                          const struct health *health) {
+    json_open_object(json, "nvcc");
+    write_text(json, "path", checkup->nvcc_path);
+    write_text(json, "version", checkup->nvcc_version);
+    json_bool(json, "clashes", health->nvcc_clash);
+    json_close_object(json);
+    json_open_object(json, "cores");
+    json_real(json, "usable", health->usable_cores);
+    write_number(json, "allowed", checkup->allowed_cores);
+    write_number(json, "online", checkup->online_cores);
+    if (checkup->quota_millicores > 0)
+        json_real(json, "quota", (double)checkup->quota_millicores / 1000);
+    else
+        json_null(json, "quota");
+    json_close_object(json);
+    json_open_object(json, "shared_memory");
+    write_number(json, "bytes", checkup->shm_bytes);
+    write_number(json, "free_bytes", checkup->shm_free_bytes);
+    json_close_object(json);
+    write_text(json, "container", checkup->survey.host.container);
+}
+
+static void write_capture(json_writer json, const struct capture_trial *trial,
+                          enum capture_level level) {
+    json_open_object(json, "capture");
+    json_bool(json, "records", level != CAPTURE_NONE);
+    json_string(json, "device_times",
+                level == CAPTURE_MEASURED    ? "measured"
+                : level == CAPTURE_ESTIMATED ? "estimated"
+                                             : "none");
+    json_bool(json, "python_lines", trial->python == PYTHON_SUPPORTED);
+    json_bool(json, "samples", trial->python == PYTHON_SUPPORTED && !trial->is_sampling_denied);
+    write_text(json, "cupti", trial->cupti);
+    char *version = cupti_version_text(trial->cupti_version);
+    json_string(json, "cupti_version", version);
+    free(version);
+    json_close_object(json);
+}
+
+void doctor_print_json(const struct checkup *checkup, const struct health *health, FILE *out) {
+    json_writer json = json_create_on_file(out);
+    json_open_object(json, NULL);
+    json_integer(json, "schema", SCHEMA);
+    write_hurdles(json, &checkup->survey, health);
+    write_driver(json, checkup);
+    json_string(json, "visible_devices", checkup->survey.visible);
+    json_open_array(json, "gpus");
+    VEC_EACH (gpu, &checkup->gpus)
+        write_gpu(json, gpu);
+    json_close_array(json);
+    write_libraries(json, checkup->survey.system);
+    write_python(json, checkup);
+    write_machine(json, checkup, health);
+    write_capture(json, &checkup->trial, health->capture);
+    write_checks(json, checkup, health);
+    json_close_object(json);
+    json_free(json);
+}

@@ -1,0 +1,35 @@
+/* A thin layer over yajl. Any bytes are safe in a string, and numbers keep every digit. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+typedef struct yajl_gen_t *json_writer;
+typedef void (*json_output)(void *context, const char *text, size_t length);
+
+json_writer json_create(json_output output, void *context, bool indented);
+json_writer json_create_on_file(FILE *file); /* indented */
+void json_free(json_writer json);
+
+/* In all of these, `key` is NULL for an element of an array or the top-level value. */
+void json_open_object(json_writer json, const char *key);
+void json_close_object(json_writer json);
+void json_open_array(json_writer json, const char *key);
+void json_close_array(json_writer json);
+void json_null(json_writer json, const char *key);
+void json_bool(json_writer json, const char *key, bool value);
+void json_integer(json_writer json, const char *key, int64_t value);
+
+/* Null unless it is known. */
+void json_integer_if(json_writer json, const char *key, bool is_known, int64_t value);
+
+/* To five significant digits; null if it is not finite. */
+void json_real(json_writer json, const char *key, double value);
+
+/* NULL gives null. */
+void json_string(json_writer json, const char *key, const char *value);
+
+/* Writes nanoseconds as microseconds, exactly. */
+void json_microseconds(json_writer json, const char *key, int64_t ns);

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "text/units.h"
+#include "text/width.h"
+
+#include <stdio.h>
+
+#define LINE_WIDTH 80U
+
+/* A new text, fit for a terminal and with whatever is to be hidden replaced. */
+char *shown_text(const char *text);
+
+/* Ends a table's row, of which `used` columns are printed, with a site at `column`. A long name is
+ * cut; a long file's line starts further left, or on a line of its own. */
+void end_row(struct site site, size_t used, size_t column, FILE *out);
+
+/* Prints a paragraph, wrapped to 80 columns, with its later lines indented by `hang`. */
+__attribute__((format(printf, 4, 5))) void paragraph(FILE *out, int indent, int hang,
+                                                     const char *format, ...);
+
+/* A section's name, after an empty line. */
+void print_title(FILE *out, const char *title);

@@ -1,0 +1,201 @@
+#include "text/units.h"
+
+#include "text/language.h"
+#include "text/redaction.h"
+#include "util/text.h"
+#include "text/width.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#define NAME_WIDTH_MAX 70
+
+struct label format_label(const char *format, ...) {
+    struct label label;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(label.text, sizeof label.text, format, arguments);
+    va_end(arguments);
+    return label;
+}
+
+/* About three significant digits. `units` grow by a factor of a thousand, and end with NULL. */
+static struct label scaled(double value, const char *const *units) {
+    size_t unit = 0;
+    for (; value >= 999.5 && units[unit + 1]; unit++)
+        value /= 1000;
+    struct label label;
+    int decimals = unit == 0 || value >= 99.95 ? 0 : 1;
+    snprintf(label.text, sizeof label.text, "%.*f %s", decimals, value, units[unit]);
+    return label;
+}
+
+struct label duration_label(double ns) {
+    if (ns >= 999.5 * SECOND) {
+        bool in_hours = ns >= 6000.0 * SECOND;
+        struct label label;
+        snprintf(label.text, sizeof label.text, in_hours ? "%.2f h" : "%.1f min",
+                 ns / SECOND / (in_hours ? 3600 : 60));
+        return label;
+    }
+    return scaled(ns, (const char *const[]){"ns", "µs", "ms", "s", NULL});
+}
+
+struct label bytes_label(double bytes) {
+    return scaled(bytes, (const char *const[]){"B", "kB", "MB", "GB", "TB", NULL});
+}
+
+struct label memory_label(double bytes) {
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%.0f MiB", bytes / 0x1p20);
+    return label;
+}
+
+struct label percent_label(double part, double whole) {
+    double percent = whole > 0 ? 100 * part / whole : 0;
+    /* A decimal where whole percents would hide the difference from all or none. */
+    bool fine = (percent > 0 && percent < 10) || (percent > 99 && percent < 99.95);
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%.*f%%", fine, percent);
+    return label;
+}
+
+struct label quantity_label(double count, enum noun noun) {
+    static const char *const FORMS[][2] = {
+        [NOUN_STEP] = {TR_PLURAL_LATER("%s step", "%s steps")},
+        [NOUN_REPEAT] = {TR_PLURAL_LATER("%s repeat", "%s repeats")},
+        [NOUN_READ] = {TR_PLURAL_LATER("%s read", "%s reads")},
+        [NOUN_WRITE] = {TR_PLURAL_LATER("%s write", "%s writes")},
+        [NOUN_CALL] = {TR_PLURAL_LATER("%s call", "%s calls")},
+        [NOUN_SYNC] = {TR_PLURAL_LATER("%s sync", "%s syncs")},
+        [NOUN_READ_BACK] = {TR_PLURAL_LATER("%s read-back", "%s read-backs")},
+        [NOUN_KERNEL] = {TR_PLURAL_LATER("%s kernel", "%s kernels")},
+        [NOUN_BLOCK] = {TR_PLURAL_LATER("%s block", "%s blocks")},
+        [NOUN_COLLECTIVE] = {TR_PLURAL_LATER("%s collective", "%s collectives")},
+        [NOUN_FAULT] = {TR_PLURAL_LATER("%s major page fault", "%s major page faults")},
+        [NOUN_CORE] = {TR_PLURAL_LATER("%s core", "%s cores")},
+        [NOUN_THREAD] = {TR_PLURAL_LATER("%s thread", "%s threads")},
+        [NOUN_WORKER] = {TR_PLURAL_LATER("%s worker", "%s workers")},
+        [NOUN_WORKER_PROCESS] = {TR_PLURAL_LATER("%s worker process", "%s worker processes")},
+        [NOUN_RANK] = {TR_PLURAL_LATER("%s rank", "%s ranks")},
+        [NOUN_GPU] = {TR_PLURAL_LATER("%s GPU", "%s GPUs")},
+        [NOUN_RECORDING] = {TR_PLURAL_LATER("%s recording", "%s recordings")},
+    };
+    struct label number = format_label(count < 9.95 ? "%.2g" : "%.0f", count);
+    return format_label(tr_plural(FORMS[noun][0], FORMS[noun][1], strcmp(number.text, "1") == 0),
+                        number.text);
+}
+
+static struct label name_label(const char *name) {
+    static const char ENGINE[] = "autograd::engine::evaluate_function: ";
+    name += starts_with(name, ENGINE) ? strlen(ENGINE) : 0;
+    /* A path that has been cut could no longer be recognised. */
+    char *whole = redacted(name);
+    size_t shown = bytes_within(whole, NAME_WIDTH_MAX);
+    struct label label = format_label("%.*s%s", (int)shown, whole, whole[shown] ? "..." : "");
+    free(whole);
+    return label;
+}
+
+/* A name with no extension could be any word, so it has to be hidden while its path is still known.
+ */
+static struct label file_name_label(const char *path) {
+    char *shareable = redacted(path);
+    struct label label = format_label("%.255s", base_name(shareable));
+    free(shareable);
+    return label;
+}
+
+struct label site_label(struct site site) {
+    struct label label = {""};
+    if (site.file && site.line)
+        snprintf(label.text, sizeof label.text, "%.255s:%u", file_name_label(site.file).text,
+                 site.line);
+    else if (site.file && !site.function[0])
+        label = file_name_label(site.file);
+    else if (site.file)
+        label =
+            format_label(tr("%.150s in %.150s"), site.function, file_name_label(site.file).text);
+    else if (site.function)
+        label = name_label(site.function);
+    return label;
+}
+
+bool site_has_exact_line(struct site site) {
+    return site.file && site.line && site.kind != FRAME_IS_TRACED_FUNCTION;
+}
+
+struct label subject_label(struct site site) {
+    struct label label = site_label(site);
+    if (site.file && site.line && !site_has_exact_line(site))
+        snprintf(label.text, sizeof label.text, "%.100s (%.180s:%u)", site.function,
+                 file_name_label(site.file).text, site.line);
+    return label;
+}
+
+struct label place_label(struct site site) {
+    bool is_point =
+        site.file && site.kind != FRAME_IS_TRACED_FUNCTION && (site.line || site.function[0]);
+    return format_label(is_point                      ? tr("at %.300s")
+                        : site.kind == FRAME_IS_RANGE ? tr("in the range '%.300s'")
+                                                      : tr("in %.300s"),
+                        subject_label(site).text);
+}
+
+struct label gpu_label(const struct gpu *gpu) {
+    struct label label;
+    if (gpu->is_instance)
+        snprintf(label.text, sizeof label.text, "nvidia-smi GPU %u MIG %u", gpu->index,
+                 gpu->instance_index);
+    else
+        snprintf(label.text, sizeof label.text, "nvidia-smi GPU %u", gpu->index);
+    return label;
+}
+
+struct label device_label(const struct device_report *device) {
+    /* A trace's device numbers need not be CUDA's. */
+    struct label label = format_label(device->trace ? "device %u" : "cuda:%u", device->index);
+    if (device->rank >= 0)
+        label = format_label(tr("rank %d, %s"), device->rank, label.text);
+    size_t length = strlen(label.text);
+    if (device->card.gpu)
+        snprintf(label.text + length, sizeof label.text - length, " = %.60s",
+                 gpu_label(device->card.gpu).text);
+    return label;
+}
+
+struct label factor_label(double factor) {
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%.*fx",
+             factor < 1.995  ? 2
+             : factor < 9.95 ? 1
+                             : 0,
+             factor);
+    return label;
+}
+
+struct label file_label(const char *path, const char *filesystem) {
+    if (path[0] != '/')
+        return format_label("%s", !strcmp(path, "pipe")     ? tr("a pipe")
+                                  : !strcmp(path, "socket") ? tr("a socket")
+                                                            : tr("a pipe or socket"));
+    if (starts_with(path, "/dev/pts/") || starts_with(path, "/dev/tty"))
+        return format_label("%s", tr("the terminal"));
+    return filesystem ? format_label("%.280s (%.30s)", path, filesystem)
+                      : format_label("%.300s", path);
+}
+
+struct label signal_label(int signal) {
+    static const char *const NAMES[] = {
+#define NAME(signal) [signal] = #signal
+        NAME(SIGHUP),  NAME(SIGINT),  NAME(SIGQUIT), NAME(SIGILL),  NAME(SIGTRAP), NAME(SIGABRT),
+        NAME(SIGBUS),  NAME(SIGFPE),  NAME(SIGKILL), NAME(SIGUSR1), NAME(SIGSEGV), NAME(SIGUSR2),
+        NAME(SIGPIPE), NAME(SIGALRM), NAME(SIGTERM), NAME(SIGXCPU), NAME(SIGXFSZ), NAME(SIGSYS)};
+    struct label label;
+    if ((size_t)signal < COUNT_OF(NAMES) && NAMES[signal])
+        snprintf(label.text, sizeof label.text, "%s", NAMES[signal]);
+    else
+        label = format_label("signal %d", signal);
+    return label;
+}

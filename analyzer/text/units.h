@@ -1,0 +1,68 @@
+/* Figures and sites as short texts, returned by value so that several fit in one printf. */
+#pragma once
+
+#include "results/report.h"
+
+struct label {
+    char text[320];
+};
+
+/* Cut short if it does not fit. */
+__attribute__((format(printf, 1, 2))) struct label format_label(const char *format, ...);
+
+struct label duration_label(double ns);
+struct label bytes_label(double bytes);
+struct label percent_label(double part, double whole);
+
+/* A card's memory, in nvidia-smi's unit. */
+struct label memory_label(double bytes);
+
+/* "SIGKILL", "signal 35". */
+struct label signal_label(int signal);
+
+/* "3.9x", "1.04x". */
+struct label factor_label(double factor);
+
+/* "/data (nfs4)", "a pipe", "the terminal". `filesystem` may be NULL. */
+struct label file_label(const char *path, const char *filesystem);
+
+/* "nvidia-smi GPU 2", "nvidia-smi GPU 0 MIG 1". */
+struct label gpu_label(const struct gpu *gpu);
+
+/* "cuda:0", "rank 1, cuda:1 = nvidia-smi GPU 3". */
+struct label device_label(const struct device_report *device);
+
+enum noun {
+    NOUN_STEP,
+    NOUN_REPEAT,
+    NOUN_READ,
+    NOUN_WRITE,
+    NOUN_CALL,
+    NOUN_SYNC,
+    NOUN_READ_BACK,
+    NOUN_KERNEL,
+    NOUN_BLOCK,
+    NOUN_COLLECTIVE,
+    NOUN_FAULT,
+    NOUN_CORE,
+    NOUN_THREAD,
+    NOUN_WORKER,
+    NOUN_WORKER_PROCESS,
+    NOUN_RANK,
+    NOUN_GPU,
+    NOUN_RECORDING
+};
+
+/* "1 write", "2.5 writes". */
+struct label quantity_label(double count, enum noun noun);
+
+/* "train.py:88", or the function where there is no line, or a label's name; empty for an unknown
+ * site. */
+struct label site_label(struct site site);
+
+/* A trace of Python calls knows functions but not their lines, so a sentence names the function. */
+bool site_has_exact_line(struct site site);
+struct label subject_label(struct site site);
+
+/* "at train.py:88", "in the range 'IO'", "in aten::item". */
+struct label place_label(struct site site);
