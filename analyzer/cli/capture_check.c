@@ -3,8 +3,8 @@
 #include "cli/commands.h"
 #include "job/job.h"
 #include "model/checkup.h"
-#include "probe/isolated_check.h"
 #include "probe/checked_process.h"
+#include "probe/isolated_check.h"
 #include "util/small_file.h"
 #include "util/text.h"
 
@@ -72,26 +72,26 @@ static void become_job(const void *input, struct fact_list *facts) {
 }
 
 static bool read_recording(char *path, struct fact_list *facts) {
-    struct study study;
+    struct job job;
     char *events = path_first_match(path, "*/" EVENTS_FILE);
     bool is_there = events != NULL;
     free(events);
-    if (!is_there || !study_open(&study, &path, 1, STUDY_IN_FULL))
+    if (!is_there || !job_open(&job, &path, 1, JOB_IN_FULL))
         return false;
-    const struct catalog *catalog = &study.analyses.items[0]->catalog;
-    const struct process *job = NULL;
+    const struct catalog *catalog = &job.analyses.items[0]->catalog;
+    const struct process *chief = NULL;
     for (size_t id = 1; id < catalog->processes.count; id++)
-        if (!job || catalog->processes.items[id].pid == job->pid)
-            job = &catalog->processes.items[id];
-    if (job) {
-        fact_list_add(facts, "trial.tracing", "%u", job->tracing);
-        fact_list_add(facts, "trial.tracing_error", "%d", job->tracing_error);
-        fact_list_add(facts, "trial.cupti_version", "%u", study.report.cupti_version);
-        fact_list_add(facts, "trial.python", "%u", job->python_support);
-        fact_list_add(facts, "trial.sampling_denied", "%u", job->sampling_denied);
+        if (!chief || catalog->processes.items[id].pid == chief->pid)
+            chief = &catalog->processes.items[id];
+    if (chief) {
+        fact_list_add(facts, "trial.tracing", "%u", chief->tracing);
+        fact_list_add(facts, "trial.tracing_error", "%d", chief->tracing_error);
+        fact_list_add(facts, "trial.cupti_version", "%u", job.report.cupti_version);
+        fact_list_add(facts, "trial.python", "%u", chief->python_support);
+        fact_list_add(facts, "trial.sampling_denied", "%u", chief->sampling_denied);
     }
-    study_free(&study);
-    return job != NULL;
+    job_free(&job);
+    return chief != NULL;
 }
 
 static void explain_failure(enum isolation outcome, const char *messages, struct fact_list *facts) {

@@ -1,7 +1,7 @@
 /* The collector as the library starts it: detached, with no terminal, on a socket made for it. */
-#include "run/final_report.h"
 #include "cli/commands.h"
 #include "collect/collector.h"
+#include "run/final_report.h"
 #include "util/log.h"
 
 #include <signal.h>
@@ -40,7 +40,7 @@ int command_collect(int argc, char **argv) {
     while (!collector_job_is_over(collector) && (collector->root_pid || now_ns() < deadline))
         collector_step(collector, -1);
     if (collector_finish(collector))
-        closing_report(&collector->folder, collector->cap.bytes, NULL);
+        final_report_write(&collector->folder, collector->cap.bytes, NULL);
     collector_free(collector);
     return 0;
 }

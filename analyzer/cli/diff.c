@@ -1,9 +1,9 @@
-#include "cli/commands.h"
-#include "cli/limit_options.h"
-#include "cli/display_options.h"
 #include "render/json/diff.h"
-#include "render/terminal/diff.h"
+#include "cli/commands.h"
+#include "cli/display_options.h"
+#include "cli/limit_options.h"
 #include "describe/comparison.h"
+#include "render/terminal/diff.h"
 #include "text/style.h"
 #include "util/log.h"
 
@@ -48,16 +48,16 @@ static int check_slowdown(const struct comparison *comparison, double limit) {
 
 /* `limit` is negative for none. */
 static int compare(char *const *paths, bool json, double limit) {
-    struct study before;
-    struct study after;
-    if (!study_open(&before, &paths[BEFORE], 1, STUDY_CATCH_UP | STUDY_IN_FULL))
+    struct job before;
+    struct job after;
+    if (!job_open(&before, &paths[BEFORE], 1, JOB_CATCH_UP | JOB_IN_FULL))
         return EXIT_UNREADABLE;
-    if (!study_open(&after, &paths[AFTER], 1, STUDY_CATCH_UP | STUDY_IN_FULL)) {
-        study_free(&before);
+    if (!job_open(&after, &paths[AFTER], 1, JOB_CATCH_UP | JOB_IN_FULL)) {
+        job_free(&before);
         return EXIT_UNREADABLE;
     }
-    showing_prepare(&before);
-    showing_prepare(&after);
+    display_prepare(&before);
+    display_prepare(&after);
     struct comparison comparison = comparison_make(&before.report, &after.report);
     /* A folder's name could be any word, so it cannot be searched for in texts. */
     char *stand_ins[SIDES] = {(char[]){"run1"}, (char[]){"run2"}};
@@ -67,17 +67,17 @@ static int compare(char *const *paths, bool json, double limit) {
     if (!status && limit >= 0)
         status = check_slowdown(&comparison, limit);
     comparison_free(&comparison);
-    study_free(&before);
-    study_free(&after);
+    job_free(&before);
+    job_free(&after);
     return status;
 }
 
 int command_diff(int argc, char **argv) {
-    static const struct gated_command COMMAND = {"diff", USAGE, "--fail-if-slower", INFINITY,
+    static const struct limit_command COMMAND = {"diff", USAGE, "--fail-if-slower", INFINITY,
                                                  false};
-    struct gated_options options;
+    struct limit_options options;
     int status = 0;
-    if (!gated_parse(&COMMAND, argc, argv, &options, &status))
+    if (!limit_options_parse(&COMMAND, argc, argv, &options, &status))
         return status;
     if (argc - optind != SIDES) {
         log_message("diff needs two paths, BEFORE and AFTER, but got %d; see 'gpuwhy diff --help'",

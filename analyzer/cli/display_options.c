@@ -14,14 +14,14 @@ static bool choose_price(const char *source, const char *value) {
     return is_price;
 }
 
-void showing_start(void) {
+void display_start(void) {
     const char *price = getenv(ENV_PRICE);
     if (price && price[0])
         choose_price(ENV_PRICE, price);
     language_choose_from_environment();
 }
 
-bool showing_choose(int option, const char *value) {
+bool display_choose(int option, const char *value) {
     style_chosen()->redacts |= option == OPTION_REDACT;
     if (option == OPTION_PRICE)
         return choose_price("--price", value);
@@ -31,7 +31,7 @@ bool showing_choose(int option, const char *value) {
     return false;
 }
 
-void showing_hide_arguments(char *const *paths, const char *output) {
+void display_hide_arguments(char *const *paths, const char *output) {
     if (!style_chosen()->redacts)
         return;
     log_set_filter(redacted_message);
@@ -52,21 +52,21 @@ static void drop_program_names(struct catalog *catalog) {
             process->title = 0;
 }
 
-void showing_prepare(struct study *study) {
+void display_prepare(struct job *job) {
     if (!style_chosen()->redacts)
         return;
-    VEC_EACH (hang, &study->report.hangs)
+    VEC_EACH (hang, &job->report.hangs)
         VEC_EACH (thread, &hang->threads)
             thread->name = starts_with(thread->name, "pt_") ? thread->name : "";
-    if (study->report.title && !strchr(study->report.title, '.'))
-        study->report.title = NULL;
-    VEC_EACH (run, &study->report.runs)
+    if (job->report.title && !strchr(job->report.title, '.'))
+        job->report.title = NULL;
+    VEC_EACH (run, &job->report.runs)
         if (run->title && !strchr(run->title, '.'))
             run->title = NULL;
-    for (size_t i = 0; i < study->analyses.count; i++) {
-        drop_program_names(&study->analyses.items[i]->catalog);
-        redaction_add_catalog(&study->analyses.items[i]->catalog);
-        redaction_add_path(study->inputs.sources.items[i].path);
-        redaction_add_host(study->inputs.sources.items[i].header.host);
+    for (size_t i = 0; i < job->analyses.count; i++) {
+        drop_program_names(&job->analyses.items[i]->catalog);
+        redaction_add_catalog(&job->analyses.items[i]->catalog);
+        redaction_add_path(job->inputs.sources.items[i].path);
+        redaction_add_host(job->inputs.sources.items[i].header.host);
     }
 }

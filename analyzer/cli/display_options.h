@@ -15,14 +15,14 @@ enum { OPTION_LANGUAGE = 256, OPTION_PRICE, OPTION_REDACT };
     { "redact", no_argument, NULL, OPTION_REDACT }
 
 /* Takes the language and the price from the environment. */
-void showing_start(void);
+void display_start(void);
 
 /* For one of those options. On a bad value, says why and returns false. */
-bool showing_choose(int option, const char *value);
+bool display_choose(int option, const char *value);
 
 /* Before any file is opened: hides them in messages, if that was asked for. `output` may be NULL.
  */
-void showing_hide_arguments(char *const *paths, const char *output);
+void display_hide_arguments(char *const *paths, const char *output);
 
-/* Before anything of a study is rendered: hides its names, if that was asked for. */
-void showing_prepare(struct study *study);
+/* Before anything of a job is rendered: hides its names, if that was asked for. */
+void display_prepare(struct job *job);

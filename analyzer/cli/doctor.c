@@ -1,8 +1,8 @@
-#include "describe/doctor_checks.h"
 #include "cli/capture_check.h"
 #include "cli/commands.h"
-#include "cli/options.h"
 #include "cli/display_options.h"
+#include "cli/options.h"
+#include "describe/doctor_checks.h"
 #include "probe/checkup.h"
 #include "probe/paths.h"
 #include "text/language.h"
@@ -83,7 +83,7 @@ int command_doctor(int argc, char **argv) {
             python = optarg;
         else if (option != 't' && option != OPTION_LANGUAGE)
             return usage_error("doctor", option, argv);
-        else if (option == 't' ? !parse_seconds(optarg, &seconds) : !showing_choose(option, optarg))
+        else if (option == 't' ? !parse_seconds(optarg, &seconds) : !display_choose(option, optarg))
             return EXIT_USAGE;
     }
     if (optind < argc) {

@@ -1,10 +1,10 @@
 #include "cli/commands.h"
-#include "cli/options.h"
 #include "cli/display_options.h"
+#include "cli/options.h"
+#include "describe/inputs.h"
+#include "describe/notes.h"
 #include "render/chrome/chrome.h"
 #include "text/language.h"
-#include "describe/notes.h"
-#include "describe/inputs.h"
 #include "text/units.h"
 #include "util/free_space.h"
 #include "util/log.h"
@@ -75,7 +75,7 @@ static int parse_arguments(int argc, char **argv, struct settings *settings) {
         if (option == 'o')
             settings->output = optarg;
         else if (option == OPTION_REDACT)
-            showing_choose(option, NULL);
+            display_choose(option, NULL);
         else if (option != 'f' && option != 't')
             return usage_error("export", option, argv);
         else if (option == 'f' ? !parse_time("--from", optarg, &settings->from)
@@ -93,8 +93,8 @@ static void write_to_gzip(void *file, const char *text, size_t length) {
 }
 
 /* An earlier export can be read, too. */
-static bool is_an_input(const struct study *study, const char *path) {
-    VEC_EACH (source, &study->inputs.sources)
+static bool is_an_input(const struct job *job, const char *path) {
+    VEC_EACH (source, &job->inputs.sources)
         if (is_same_file(path, source->path))
             return true;
     return false;
@@ -113,55 +113,55 @@ static int64_t job_start(const struct source *source, const struct analysis *ana
     return MIN(start, catalog_job_start(&analysis->catalog, start));
 }
 
-static int64_t job_start_realtime(const struct study *study, size_t index) {
-    const struct source *source = &study->inputs.sources.items[index];
+static int64_t job_start_realtime(const struct job *job, size_t index) {
+    const struct source *source = &job->inputs.sources.items[index];
     return source->header.start_realtime - source->header.start_monotonic +
-           job_start(source, study->analyses.items[index]);
+           job_start(source, job->analyses.items[index]);
 }
 
-static int64_t origin_by_wall_clock(const struct study *study, size_t index, int64_t earliest) {
-    int64_t lateness = MIN(job_start_realtime(study, index) - earliest, END_OF_TIME / 2);
-    return job_start(&study->inputs.sources.items[index], study->analyses.items[index]) - lateness;
+static int64_t origin_by_wall_clock(const struct job *job, size_t index, int64_t earliest) {
+    int64_t lateness = MIN(job_start_realtime(job, index) - earliest, END_OF_TIME / 2);
+    return job_start(&job->inputs.sources.items[index], job->analyses.items[index]) - lateness;
 }
 
 /* The start of the job on an input's clock. Hosts are lined up by their collectives, and without
  * any by their wall clocks. */
-static int64_t origin_of(const struct study *study, size_t index, int64_t earliest) {
-    const struct ranks *ranks = &study->report.ranks;
+static int64_t origin_of(const struct job *job, size_t index, int64_t earliest) {
+    const struct ranks *ranks = &job->report.ranks;
     if (index >= ranks->clocks.count || !ranks->clocks.items[index].is_known)
-        return origin_by_wall_clock(study, index, earliest);
-    return origin_by_wall_clock(study, ranks->reference, earliest) -
+        return origin_by_wall_clock(job, index, earliest);
+    return origin_by_wall_clock(job, ranks->reference, earliest) -
            ranks->clocks.items[index].shift.offset;
 }
 
-static bool write_events(struct study *study, struct chrome_trace *trace) {
+static bool write_events(struct job *job, struct chrome_trace *trace) {
     int64_t earliest = INT64_MAX;
-    for (size_t i = 0; i < study->analyses.count; i++)
-        earliest = MIN(earliest, job_start_realtime(study, i));
+    for (size_t i = 0; i < job->analyses.count; i++)
+        earliest = MIN(earliest, job_start_realtime(job, i));
     int64_t lead = INT64_MAX;
-    for (size_t i = 0; i < study->analyses.count; i++)
-        lead = MIN(lead, job_start(&study->inputs.sources.items[i], study->analyses.items[i]) -
-                             origin_of(study, i, earliest));
+    for (size_t i = 0; i < job->analyses.count; i++)
+        lead = MIN(lead, job_start(&job->inputs.sources.items[i], job->analyses.items[i]) -
+                             origin_of(job, i, earliest));
     struct progress progress = progress_start(stderr);
     bool sound = true;
-    for (size_t i = 0; sound && i < study->analyses.count; i++) {
-        const struct analysis *concluded = study->analyses.items[i];
-        int64_t origin = origin_of(study, i, earliest) + lead;
+    for (size_t i = 0; sound && i < job->analyses.count; i++) {
+        const struct analysis *concluded = job->analyses.items[i];
+        int64_t origin = origin_of(job, i, earliest) + lead;
         struct analysis_observer observer = chrome_begin_recording(trace, concluded, origin);
-        progress_set_part(&progress, i, study->analyses.count);
-        sound = study_replay(study, i, &observer, &progress);
+        progress_set_part(&progress, i, job->analyses.count);
+        sound = job_replay(job, i, &observer, &progress);
         chrome_end_recording(trace);
     }
     progress_wipe(&progress);
     return sound;
 }
 
-static bool write_trace(struct study *study, const struct settings *settings, gzFile file,
+static bool write_trace(struct job *job, const struct settings *settings, gzFile file,
                         uint64_t *slices) {
     json_writer json = json_create(write_to_gzip, file, false);
     struct chrome_trace trace;
-    chrome_begin(&trace, json, &study->report, settings->from, settings->to);
-    bool sound = write_events(study, &trace);
+    chrome_begin(&trace, json, &job->report, settings->from, settings->to);
+    bool sound = write_events(job, &trace);
     chrome_end(&trace);
     json_free(json);
     gzputc(file, '\n');
@@ -175,18 +175,18 @@ static void count_bytes(void *bytes, const char *text, size_t length) {
 }
 
 /* From a sample of the slices; 0 where there are too few events for it to matter. */
-static double expected_bytes(struct study *study, const struct settings *settings) {
+static double expected_bytes(struct job *job, const struct settings *settings) {
     uint64_t events = 0;
-    VEC_EACH (analysis, &study->analyses)
+    VEC_EACH (analysis, &job->analyses)
         events += (*analysis)->events;
     if (events < SIZED_EVENTS_MIN)
         return 0;
     double bytes = 0;
     json_writer json = json_create(count_bytes, &bytes, false);
     struct chrome_trace trace;
-    chrome_begin(&trace, json, &study->report, settings->from, settings->to);
+    chrome_begin(&trace, json, &job->report, settings->from, settings->to);
     trace.is_sample = true;
-    write_events(study, &trace);
+    write_events(job, &trace);
     chrome_end(&trace);
     json_free(json);
     return bytes * CHROME_SAMPLE_STRIDE;
@@ -217,9 +217,8 @@ static void say_each(sentences list) {
     VEC_FREE(&list);
 }
 
-static void comment_on(const struct study *study, const struct settings *settings,
-                       uint64_t slices) {
-    VEC_EACH (note, &study->report.notes) {
+static void comment_on(const struct job *job, const struct settings *settings, uint64_t slices) {
+    VEC_EACH (note, &job->report.notes) {
         if (note->kind >= FIRST_NOTE_ON_METHOD)
             continue;
         char *text = note_text(note);
@@ -233,15 +232,15 @@ static void comment_on(const struct study *study, const struct settings *setting
         log_message("wrote %s; open it in chrome://tracing or Perfetto", settings->output);
 }
 
-static int export_study(struct study *study, const struct settings *settings) {
-    if (is_an_input(study, settings->output)) {
+static int export_job(struct job *job, const struct settings *settings) {
+    if (is_an_input(job, settings->output)) {
         log_message("%s is the input itself; choose another output", settings->output);
         return EXIT_USAGE;
     }
     /* A timeline has all the runs of a recording. */
-    study->report.runs.count = 0;
-    say_each(origins_passed_over(&study->report));
-    double bytes = expected_bytes(study, settings);
+    job->report.runs.count = 0;
+    say_each(origins_passed_over(&job->report));
+    double bytes = expected_bytes(job, settings);
     if (bytes > VIEWER_BYTES_MAX)
         log_message("this is about %s of JSON, which may be too much for a viewer; --from and --to "
                     "write a part",
@@ -250,13 +249,13 @@ static int export_study(struct study *study, const struct settings *settings) {
         return EXIT_UNREADABLE;
     gzFile file = open_output(settings->output);
     uint64_t slices = 0;
-    bool sound = file && write_trace(study, settings, file, &slices);
+    bool sound = file && write_trace(job, settings, file, &slices);
     if (!file || gzclose(file) != Z_OK) {
         log_message("cannot write %s: %s", settings->output, strerror(errno));
         return EXIT_UNREADABLE;
     }
     if (sound)
-        comment_on(study, settings, slices);
+        comment_on(job, settings, slices);
     return sound ? 0 : EXIT_UNREADABLE;
 }
 
@@ -265,15 +264,15 @@ int command_export(int argc, char **argv) {
     int status = parse_arguments(argc, argv, &settings);
     if (status >= 0)
         return status;
-    showing_hide_arguments(argv + optind, settings.output);
+    display_hide_arguments(argv + optind, settings.output);
     if (!output_may_be_written("-o", settings.output, "{\"" EXPORT_MARK "\"", "a trace"))
         return EXIT_USAGE;
-    struct study study;
-    if (!study_open(&study, argv + optind, (size_t)(argc - optind), STUDY_CATCH_UP | STUDY_IN_FULL))
+    struct job job;
+    if (!job_open(&job, argv + optind, (size_t)(argc - optind), JOB_CATCH_UP | JOB_IN_FULL))
         return EXIT_UNREADABLE;
     language_ignore_environment(true);
-    showing_prepare(&study);
-    status = export_study(&study, &settings);
-    study_free(&study);
+    display_prepare(&job);
+    status = export_job(&job, &settings);
+    job_free(&job);
     return status;
 }

@@ -1,8 +1,8 @@
 #include "cli/limit_options.h"
 
 #include "cli/commands.h"
-#include "cli/options.h"
 #include "cli/display_options.h"
+#include "cli/options.h"
 #include "util/log.h"
 
 #include <math.h>
@@ -44,8 +44,8 @@ static bool parse_run(const char *text, uint32_t *run) {
     return *run != 0;
 }
 
-bool gated_parse(const struct gated_command *command, int argc, char **argv,
-                 struct gated_options *options, int *status) {
+bool limit_options_parse(const struct limit_command *command, int argc, char **argv,
+                         struct limit_options *options, int *status) {
     const struct option known[] = {
         {"json", no_argument, NULL, 'j'},
 
@@ -60,7 +60,7 @@ bool gated_parse(const struct gated_command *command, int argc, char **argv,
         {"run", required_argument, NULL, 'r'},
         PRICE_OPTION,
         {0}};
-    *options = (struct gated_options){.limit = -1};
+    *options = (struct limit_options){.limit = -1};
     for (int option; (option = next_option(argc, argv, ":h", known)) != -1;) {
         switch (option) {
         case 'h':
@@ -86,7 +86,7 @@ bool gated_parse(const struct gated_command *command, int argc, char **argv,
         case OPTION_LANGUAGE:
         case OPTION_PRICE:
         case OPTION_REDACT:
-            if (showing_choose(option, optarg))
+            if (display_choose(option, optarg))
                 break;
             *status = EXIT_USAGE;
             return false;
@@ -100,6 +100,6 @@ bool gated_parse(const struct gated_command *command, int argc, char **argv,
             return false;
         }
     }
-    showing_hide_arguments(argv + optind, options->page);
+    display_hide_arguments(argv + optind, options->page);
     return true;
 }

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct gated_command {
+struct limit_command {
     const char *name;
     const char *usage;
     const char *limit_option; /* with its dashes */
@@ -14,7 +14,7 @@ struct gated_command {
     bool is_report; /* and so takes --whole, --html and --price too */
 };
 
-struct gated_options {
+struct limit_options {
     bool json;
     struct selection selection;
     bool in_full;
@@ -23,5 +23,5 @@ struct gated_options {
 };
 
 /* False if the command is to end at once, with `status`. */
-bool gated_parse(const struct gated_command *command, int argc, char **argv,
-                 struct gated_options *options, int *status);
+bool limit_options_parse(const struct limit_command *command, int argc, char **argv,
+                         struct limit_options *options, int *status);

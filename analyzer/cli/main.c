@@ -71,7 +71,7 @@ int main(int argc, char **argv) {
         return finish_output();
     }
     opterr = 0;
-    showing_start();
+    display_start();
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
         if (!strcmp(argv[1], COMMANDS[i].name))
             return COMMANDS[i].run(argc - 1, argv + 1);

@@ -1,11 +1,11 @@
-#include "cli/commands.h"
-#include "cli/limit_options.h"
-#include "page/job_page.h"
-#include "cli/display_options.h"
-#include "explain/measure/verdict.h"
-#include "page/page.h"
-#include "describe/inconclusive.h"
 #include "render/json/report.h"
+#include "cli/commands.h"
+#include "cli/display_options.h"
+#include "cli/limit_options.h"
+#include "describe/inconclusive.h"
+#include "explain/measure/verdict.h"
+#include "page/job_page.h"
+#include "page/page.h"
 #include "render/terminal/report.h"
 #include "util/log.h"
 #include "util/output_file.h"
@@ -34,16 +34,16 @@ static int cannot_judge(const char *reason) {
 }
 
 /* A limit is meant for the latest try at the job, even if that never reached the GPU. */
-static bool has_later_try(const struct study *study) {
-    const char *title = catalog_job_title(&study->analyses.items[0]->catalog);
-    VEC_EACH (other, &study->inputs.passed_over)
+static bool has_later_try(const struct job *job) {
+    const char *title = catalog_job_title(&job->analyses.items[0]->catalog);
+    VEC_EACH (other, &job->inputs.passed_over)
         if (other->title && strcmp(other->title, title) == 0)
             return true;
     return false;
 }
 
-static int check_idle(const struct study *study, double limit, bool covers_all_runs) {
-    const struct report *report = &study->report;
+static int check_idle(const struct job *job, double limit, bool covers_all_runs) {
+    const struct report *report = &job->report;
     if (report->verdict == VERDICT_UNUSED) {
         log_message("the job gave the GPU no work");
         return EXIT_OVER_LIMIT;
@@ -64,34 +64,34 @@ static int check_idle(const struct study *study, double limit, bool covers_all_r
     }
     if (judgement.doubt)
         return cannot_judge(doubt_text(report, judgement.doubt));
-    return has_later_try(study)
+    return has_later_try(job)
                ? cannot_judge("a newer recording of the same program has no GPU work")
                : 0;
 }
 
 int command_report(int argc, char **argv) {
-    static const struct gated_command COMMAND = {"report", USAGE, "--fail-if-idle", 100, true};
-    struct gated_options options;
+    static const struct limit_command COMMAND = {"report", USAGE, "--fail-if-idle", 100, true};
+    struct limit_options options;
     int status = 0;
-    if (!gated_parse(&COMMAND, argc, argv, &options, &status))
+    if (!limit_options_parse(&COMMAND, argc, argv, &options, &status))
         return status;
     if (options.page && !output_may_be_written("--html", options.page, PAGE_START, "a page"))
         return EXIT_USAGE;
-    struct study study;
-    if (!study_open_part(&study, argv + optind, (size_t)(argc - optind),
-                         STUDY_CATCH_UP | (options.in_full ? STUDY_IN_FULL : 0) |
-                             (options.page ? STUDY_FOR_PAGE : 0),
-                         options.selection))
+    struct job job;
+    if (!job_open_part(&job, argv + optind, (size_t)(argc - optind),
+                       JOB_CATCH_UP | (options.in_full ? JOB_IN_FULL : 0) |
+                           (options.page ? JOB_FOR_PAGE : 0),
+                       options.selection))
         return EXIT_UNREADABLE;
-    showing_prepare(&study);
-    bool is_saved = !options.page || page_save(&study, options.page);
+    display_prepare(&job);
+    bool is_saved = !options.page || page_save(&job, options.page);
     if (!options.page || strcmp(options.page, "-") != 0)
-        (options.json ? render_json : render_text)(&study.report, stdout);
+        (options.json ? render_json : render_text)(&job.report, stdout);
     status = finish_output();
     if (!is_saved)
         status = EXIT_UNREADABLE;
     if (!status && options.limit >= 0)
-        status = check_idle(&study, options.limit, !options.selection.run);
-    study_free(&study);
+        status = check_idle(&job, options.limit, !options.selection.run);
+    job_free(&job);
     return status;
 }

@@ -1,12 +1,12 @@
-#include "run/child.h"
-#include "run/final_report.h"
 #include "cli/commands.h"
-#include "cli/library_path.h"
 #include "cli/display_options.h"
+#include "cli/library_path.h"
 #include "collect/collector.h"
 #include "collect/settings.h"
-#include "probe/collector_socket.h"
 #include "device_windows.h"
+#include "probe/collector_socket.h"
+#include "run/child.h"
+#include "run/final_report.h"
 
 #include "cli/options.h"
 #include "util/log.h"
@@ -112,7 +112,7 @@ static void report_on(struct collector *collector) {
     if (!recorded && !collector->announced)
         log_message("the job loaded neither CUDA nor a training framework; nothing was recorded");
     if (recorded)
-        closing_report(folder, collector->cap.bytes, stderr);
+        final_report_write(folder, collector->cap.bytes, stderr);
 }
 
 static int record(char **command, const char *output) {
@@ -170,7 +170,7 @@ int command_run(int argc, char **argv) {
             setenv(option == 'm' ? ENV_MAX_DISK : ENV_DEVICE_WINDOWS, optarg, 1);
         else if (option != OPTION_LANGUAGE && option != OPTION_PRICE)
             return usage_error("run", option, argv);
-        else if (!showing_choose(option, optarg))
+        else if (!display_choose(option, optarg))
             return EXIT_USAGE;
     }
     char *problem = settings_problem();

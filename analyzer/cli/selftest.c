@@ -27,10 +27,10 @@ static char *run_trial(struct runner *runner, enum workload workload, struct tri
     if (problem || !WORKLOADS[workload].is_recorded)
         return problem;
     char *path = runner_recording(runner, workload);
-    struct study study;
-    if (study_open(&study, &path, 1, STUDY_AS_IS)) {
-        trial->seen = observe(&study);
-        study_free(&study);
+    struct job job;
+    if (job_open(&job, &path, 1, JOB_AS_IS)) {
+        trial->seen = observe(&job);
+        job_free(&job);
     } else {
         problem = format_text("its recording cannot be read");
     }

@@ -1,7 +1,7 @@
 #include "render/terminal/top.h"
 #include "cli/commands.h"
-#include "cli/options.h"
 #include "cli/display_options.h"
+#include "cli/options.h"
 #include "live/metrics_file.h"
 #include "live/outputs.h"
 #include "live/terminal.h"
@@ -38,7 +38,7 @@ struct top {
     bool is_once;
 
     struct watch watch; /* has no hosts until there is a recording */
-    job_glance job;
+    live_job job;
     const char *awaited; /* the path that has none yet */
     bool has_said_it_waits;
     bool has_said_it_ended;
@@ -66,7 +66,7 @@ static const char *find_awaited(const struct top *top) {
 
 /* With --follow, a newer job replaces one that has ended. On failure, says why on stderr. */
 static bool refresh(struct top *top) {
-    job_glance_free(&top->job);
+    live_job_free(&top->job);
     if (!is_watching(top) || is_over(top)) {
         top->awaited = top->is_once ? NULL : find_awaited(top);
         if (!top->awaited) {
@@ -148,7 +148,7 @@ static bool show_until(struct top *top, int64_t until) {
     return wakening != WOKEN_TO_QUIT;
 }
 
-static int keep_showing(struct top *top) {
+static int keep_display(struct top *top) {
     outputs_guard(top->metrics_path);
     for (bool goes_on = true; goes_on && !ferror(stdout);) {
         int64_t next = now_ns() + REFRESH_PERIOD;
@@ -179,7 +179,7 @@ int command_top(int argc, char **argv) {
                                             LANGUAGE_OPTION,
                                             {0}};
     struct top top = {0};
-    showing_start();
+    display_start();
     for (int option; (option = next_option(argc, argv, ":h", OPTIONS)) != -1;) {
         if (option == 'h') {
             fputs(USAGE, stdout);
@@ -187,7 +187,7 @@ int command_top(int argc, char **argv) {
         }
         if (option == '?' || option == ':')
             return usage_error("top", option, argv);
-        if (option == OPTION_LANGUAGE && !showing_choose(option, optarg))
+        if (option == OPTION_LANGUAGE && !display_choose(option, optarg))
             return EXIT_USAGE;
         top.metrics_path = option == 'p' ? optarg : top.metrics_path;
         top.follows |= option == 'f';
@@ -201,8 +201,8 @@ int command_top(int argc, char **argv) {
         return EXIT_UNREADABLE;
     top.paths = argv + optind;
     top.path_count = (size_t)(argc - optind);
-    int status = top.is_once ? show_once(&top) : keep_showing(&top);
-    job_glance_free(&top.job);
+    int status = top.is_once ? show_once(&top) : keep_display(&top);
+    live_job_free(&top.job);
     watch_free(&top.watch);
     return status;
 }

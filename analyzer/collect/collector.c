@@ -1,11 +1,11 @@
 #include "collect/collector.h"
 
 #include "collect/machine/gpu_meter.h"
-#include "collect/stacks/sampler.h"
-#include "collect/settings.h"
-#include "probe/collector_socket.h"
-#include "collect/process/stopped_times.h"
 #include "collect/process/scheduler_counts.h"
+#include "collect/process/stopped_times.h"
+#include "collect/settings.h"
+#include "collect/stacks/sampler.h"
+#include "probe/collector_socket.h"
 #include "util/text.h"
 
 #include <errno.h>

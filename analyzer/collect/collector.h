@@ -2,9 +2,9 @@
 #pragma once
 
 #include "collect/machine/cpu_capacity.h"
-#include "collect/process/client.h"
 #include "collect/output/disk_cap.h"
 #include "collect/output/folder.h"
+#include "collect/process/client.h"
 
 struct connection {
     int fd;

@@ -1,8 +1,8 @@
 /* How far equal runs differ, and what other programs did to one. */
 #pragma once
 
-#include "results/report.h"
 #include "compare/statistics.h"
+#include "results/report.h"
 
 /* What other programs took. */
 struct outside_load {

@@ -1,8 +1,8 @@
 /* What a report says of the cards. */
 #pragma once
 
-#include "render/json/writer.h"
 #include "diagnose/remarks.h"
+#include "render/json/writer.h"
 
 void card_remarks(const struct report *report, remark_list *remarks);
 void card_describe(const struct device_report *device, sentences *list);

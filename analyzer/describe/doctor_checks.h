@@ -1,7 +1,7 @@
 #pragma once
 
-#include "diagnose/setup/machine_health.h"
 #include "diagnose/advice.h"
+#include "diagnose/setup/machine_health.h"
 
 #include <stdio.h>
 

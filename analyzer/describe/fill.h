@@ -1,8 +1,8 @@
 /* What a report says of how full the GPU is. */
 #pragma once
 
-#include "render/json/writer.h"
 #include "diagnose/remarks.h"
+#include "render/json/writer.h"
 #include "text/units.h"
 
 /* nvidia-smi's utilisation, the time that the job keeps it busy, and how full it is then. */

@@ -1,9 +1,9 @@
 /* What a report was made from, and what it passed over. */
 #pragma once
 
-#include "results/report.h"
 #include "diagnose/advice.h"
 #include "render/json/writer.h"
+#include "results/report.h"
 #include "text/units.h"
 
 struct label origins_date(int64_t recorded);

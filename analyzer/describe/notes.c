@@ -1,9 +1,9 @@
 #include "describe/notes.h"
 
-#include "text/language.h"
-#include "text/units.h"
 #include "diagnose/setup/unused_words.h"
 #include "store/file_format.h"
+#include "text/language.h"
+#include "text/units.h"
 #include "util/text.h"
 
 #include <inttypes.h>

@@ -1,11 +1,11 @@
 #include "describe/overview.h"
 
 #include "describe/inconclusive.h"
-#include "diagnose/finding.h"
-#include "text/language.h"
 #include "describe/notes.h"
 #include "describe/price.h"
 #include "describe/ranks.h"
+#include "diagnose/finding.h"
+#include "text/language.h"
 #include "text/units.h"
 #include "util/text.h"
 

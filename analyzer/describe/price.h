@@ -1,8 +1,8 @@
 /* What the idle time costs, at the price that the user gave. */
 #pragma once
 
-#include "results/report.h"
 #include "render/json/writer.h"
+#include "results/report.h"
 
 /* A new text; NULL without a price, or if idle time cannot be judged. */
 char *price_sentence(const struct report *report);

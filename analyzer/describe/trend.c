@@ -10,14 +10,14 @@
 /* A shorter one may be no more than the machine's noise. */
 #define STALL_SHOWN_MIN (250 * MILLISECOND)
 
-int64_t course_idle_ns(const struct trend_point *point) {
+int64_t trend_idle_ns(const struct trend_point *point) {
     int64_t idle = 0;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         idle += point->causes[cause];
     return idle;
 }
 
-sentences course_trend(const struct device_report *device) {
+sentences trend_sentences(const struct device_report *device) {
     sentences list = {0};
     size_t count = device->trend_count;
     if (count < 2 ||
@@ -28,7 +28,7 @@ sentences course_trend(const struct device_report *device) {
         struct trend_point sum = {.start = device->trend[row * count / rows].start};
         for (size_t i = row * count / rows; i < (row + 1) * count / rows; i++)
             trend_point_add(&sum, &device->trend[i]);
-        double idle = (double)course_idle_ns(&sum);
+        double idle = (double)trend_idle_ns(&sum);
         double window = idle + (double)sum.busy_ns;
         bool is_notable = idle > 0 && idle >= FINDING_SHARE * window;
         struct label from = duration_label((double)(sum.start - device->origin));
@@ -45,7 +45,7 @@ sentences course_trend(const struct device_report *device) {
     return list;
 }
 
-sentences course_stalls(const struct device_report *device) {
+sentences stall_sentences(const struct device_report *device) {
     sentences list = {0};
     for (size_t i = 0;
          i < MIN(device->stall_count, STALLS_SHOWN) && device->stalls[i].ns >= STALL_SHOWN_MIN;

@@ -3,8 +3,8 @@
 
 #include "diagnose/advice.h"
 
-int64_t course_idle_ns(const struct trend_point *point);
+int64_t trend_idle_ns(const struct trend_point *point);
 
 /* Empty unless the run is long. */
-sentences course_trend(const struct device_report *device);
-sentences course_stalls(const struct device_report *device);
+sentences trend_sentences(const struct device_report *device);
+sentences stall_sentences(const struct device_report *device);

@@ -32,7 +32,7 @@ char *advice_other_fix(const struct device_report *device, enum cause cause);
 char *advice_prediction(const struct device_report *device, enum cause cause);
 
 /* What looks slow but costs nothing, and which settings cannot matter. */
-sentences advice_innocent(const struct device_report *device);
+sentences not_the_problem(const struct device_report *device);
 
 /* A larger batch is nearly free if it could grow by this much before the GPU holds the step up. */
 #define FREE_BATCH_FACTOR 1.5

@@ -1,7 +1,7 @@
 #include "diagnose/finding.h"
 
-#include "text/language.h"
 #include "describe/ranks.h"
+#include "text/language.h"
 
 static const struct device_report *device_of(const struct report *report,
                                              const struct finding *finding) {

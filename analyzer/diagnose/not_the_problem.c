@@ -7,17 +7,17 @@
 #define TRIFLING_SHARE 0.01
 
 static void clear_blocking_line(struct writing *writing) {
-    const struct innocent *innocent = &writing->device->innocent;
-    if (innocent->site.function)
+    const struct blocking_line *blocking = &writing->device->blocking;
+    if (blocking->site.function)
         SAY(writing,
-            innocent->is_launch
+            blocking->is_launch
                 ? tr("%s waits on a full queue for %s of %s, but the GPU is working for %s of "
                      "that.")
                 : tr("%s blocks for %s of %s, but the GPU is working for %s of that."),
-            subject_label(innocent->site).text, per_step(writing, innocent->blocked_ns).text,
+            subject_label(blocking->site).text, per_step(writing, blocking->blocked_ns).text,
             writing->period,
-            percent_label((double)(innocent->blocked_ns - innocent->idle_ns),
-                          (double)innocent->blocked_ns)
+            percent_label((double)(blocking->blocked_ns - blocking->idle_ns),
+                          (double)blocking->blocked_ns)
                 .text);
 }
 
@@ -79,7 +79,7 @@ static void clear_loading(struct writing *writing) {
     }
 }
 
-sentences advice_innocent(const struct device_report *device) {
+sentences not_the_problem(const struct device_report *device) {
     struct writing writing = writing_start(device, CAUSE_UNKNOWN);
     const struct period_summary *period = report_period(device);
     if (!report_can_judge(device) || device->is_estimated)
@@ -89,7 +89,7 @@ sentences advice_innocent(const struct device_report *device) {
         if (report_is_finding(device, cause) != device->evidence[cause].is_in_recent)
             return writing.list;
     if (device->recent)
-        return advice_innocent(device->recent);
+        return not_the_problem(device->recent);
     clear_blocking_line(&writing);
     /* A GPU that is waiting in a collective only seems to hide things. */
     if (report_has_collectives(device))

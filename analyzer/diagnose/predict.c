@@ -1,8 +1,8 @@
 #include "diagnose/predict.h"
 
+#include "explain/ledger/tally.h"
 #include "explain/measure/loader.h"
 #include "explain/replay/scenario.h"
-#include "explain/ledger/tally.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -15,26 +15,27 @@
 
 struct predictor {
     struct device_report *device;
-    struct cast cast;
-    stage_list stages;
+    struct host_time host_time;
+    dependency_graphs graphs;
     int64_t from;
     int64_t to;
     struct replayed unchanged;
     double window;
     double steps;
-    double scale; /* from the stages to the whole period */
+    double scale; /* from the graphs to the whole period */
 };
 
-static void cast_script(struct cast *cast, const struct analysis *analysis,
-                        const struct script *script, double crowding) {
-    cast->accounts = &analysis->accounts;
-    totals_from_charges(&cast->amounts, &script->charges);
-    classify_totals(&analysis->habits, &analysis->accounts, &cast->amounts, &cast->shares);
-    classify_crowding(&analysis->accounts, &cast->shares, crowding);
+static void classify_host_time(struct host_time *host_time, const struct analysis *analysis,
+                               const struct submissions *submissions, double crowding) {
+    host_time->accounts = &analysis->accounts;
+    totals_from_charges(&host_time->amounts, &submissions->charges);
+    classify_totals(&analysis->line_roles, &analysis->accounts, &host_time->amounts,
+                    &host_time->shares);
+    classify_crowding(&analysis->accounts, &host_time->shares, crowding);
 }
 
-static struct replayed play(const struct predictor *predictor, const struct scenario *scenario) {
-    return replay_run(&predictor->stages, scenario, predictor->from, predictor->to);
+static struct replayed replay(const struct predictor *predictor, const struct scenario *scenario) {
+    return replay_run(&predictor->graphs, scenario, predictor->from, predictor->to);
 }
 
 static bool has_excerpts(const struct predictor *predictor) {
@@ -96,17 +97,17 @@ static void check_replay(struct predictor *predictor) {
 
 static void replay_whole_window(const struct predictor *predictor) {
     struct replay_summary *summary = &predictor->device->replay;
-    struct replayed whole = replay_run(&predictor->stages, &(struct scenario){0}, 0, END_OF_TIME);
+    struct replayed whole = replay_run(&predictor->graphs, &(struct scenario){0}, 0, END_OF_TIME);
     struct replayed halved =
-        replay_run(&predictor->stages, &(struct scenario){.device_saving = 0.5}, 0, END_OF_TIME);
+        replay_run(&predictor->graphs, &(struct scenario){.device_saving = 0.5}, 0, END_OF_TIME);
     summary->measured_ns = (int64_t)whole.measured_ns;
     summary->unchanged_ns = (int64_t)whole.replayed_ns;
     summary->device_halved_ns = (int64_t)halved.replayed_ns;
 }
 
-static uint32_t longest_sync(const struct cast *cast) {
+static uint32_t longest_sync(const struct host_time *host_time) {
     struct tally places = {0};
-    VEC_EACH (share, &cast->shares)
+    VEC_EACH (share, &host_time->shares)
         if (share->cause == CAUSE_SYNC)
             tally_add(&places, share_place(share), share->amount.ns);
     return (uint32_t)tally_largest(&places).key;
@@ -114,16 +115,16 @@ static uint32_t longest_sync(const struct cast *cast) {
 
 /* The host's time for each cause, whether or not the GPU waited for it. */
 static void measure_host_time(const struct predictor *predictor, const struct catalog *catalog) {
-    double *by_account = allocate((predictor->cast.amounts.count + 1) * sizeof *by_account);
-    VEC_EACH (stage, &predictor->stages)
-        VEC_EACH (piece, &stage->pieces)
+    double *by_account = allocate((predictor->host_time.amounts.count + 1) * sizeof *by_account);
+    VEC_EACH (graph, &predictor->graphs)
+        VEC_EACH (piece, &graph->pieces)
             if (piece->end > predictor->from && piece->end <= predictor->to)
                 by_account[piece->account] +=
                     (double)(piece->end - piece->start) * predictor->scale;
     struct tally places[CAUSE_COUNT] = {0};
-    VEC_EACH (share, &predictor->cast.shares) {
+    VEC_EACH (share, &predictor->host_time.shares) {
         double ns = by_account[share->account] * (double)share->amount.ns /
-                    (double)MAX(predictor->cast.amounts.items[share->account].ns, 1);
+                    (double)MAX(predictor->host_time.amounts.items[share->account].ns, 1);
         /* The scale has no bound, since excerpts may hold almost none of the busy time. */
         int64_t *total = &predictor->device->evidence[share->cause].host_ns;
         int64_t added = MIN((int64_t)MIN(ns, (double)END_OF_TIME), END_OF_TIME - *total);
@@ -151,7 +152,7 @@ static struct replayed settle_syncs(const struct predictor *predictor, struct sc
     }
     evidence->remedy = REMEDY_MERGE_CHECKS;
     scenario->decisions_merged = (uint32_t)lround(deciding);
-    return play(predictor, scenario);
+    return replay(predictor, scenario);
 }
 
 static bool has_prediction(enum cause cause, const struct evidence *evidence) {
@@ -188,12 +189,12 @@ static void offer_other_fix(const struct predictor *predictor, const struct cata
         cause == CAUSE_LOGGING || cause == CAUSE_HOST_COMPUTE || cause == CAUSE_HOST_WAIT ||
         cause == CAUSE_GC ||
         (cause == CAUSE_DATA_LOADING && evidence->loading == LOADING_IN_TRAINING_THREAD);
-    uint32_t place = longest_sync(&predictor->cast);
+    uint32_t place = longest_sync(&predictor->host_time);
     if (!host_could_overlap || !place || evidence->predicted_speedup <= 1)
         return;
     struct scenario scenario = {0};
-    scenario_drop_syncs(&scenario, &predictor->cast, place);
-    struct replayed changed = play(predictor, &scenario);
+    scenario_drop_syncs(&scenario, &predictor->host_time, place);
+    struct replayed changed = replay(predictor, &scenario);
     VEC_FREE(&scenario.changes);
     double speedup = speedup_of(predictor, fed(predictor, step_in(predictor, &changed, 0)));
     if (1 - 1 / speedup <
@@ -209,8 +210,8 @@ static double predict_cause(const struct predictor *predictor, struct loading_ca
     struct device_report *device = predictor->device;
     struct evidence *evidence = &device->evidence[cause];
     struct scenario scenario = {0};
-    scenario_remove(&scenario, &predictor->cast, cause, evidence);
-    struct replayed changed = play(predictor, &scenario);
+    scenario_remove(&scenario, &predictor->host_time, cause, evidence);
+    struct replayed changed = replay(predictor, &scenario);
     if (cause == CAUSE_SYNC)
         changed = settle_syncs(predictor, &scenario, changed);
     VEC_FREE(&scenario.changes);
@@ -236,7 +237,7 @@ static double predict_cause(const struct predictor *predictor, struct loading_ca
         evidence->predicted_speedup = 0;
     if (!(evidence->predicted_speedup > 0))
         return 0;
-    scenario_remove(all, &predictor->cast, cause, evidence);
+    scenario_remove(all, &predictor->host_time, cause, evidence);
     all->decisions_merged = MAX(all->decisions_merged, scenario.decisions_merged);
     return (double)evidence->avoidable_ns;
 }
@@ -270,7 +271,7 @@ static void predict_findings(const struct predictor *predictor, const struct cat
         best = MAX(best, device->evidence[cause].predicted_speedup);
     }
     if (best > 0) {
-        struct replayed changed = play(predictor, &all);
+        struct replayed changed = replay(predictor, &all);
         device->all_fixes_speedup =
             MAX(best, speedup_of(predictor, step_after_all(predictor, loading,
                                                            step_in(predictor, &changed, idle))));
@@ -281,28 +282,29 @@ static void predict_findings(const struct predictor *predictor, const struct cat
 void predict_device(struct device_report *device, const struct analysis *analysis,
                     const struct ledger *ledger, int64_t from, int64_t to) {
     struct predictor predictor = {.device = device,
-                                  .stages = stages_build(&ledger->script),
+                                  .graphs = dependencies_build(&ledger->submissions),
                                   .from = from,
                                   .to = to,
                                   .window = (double)MAX(report_period(device)->window_ns, 1),
                                   .steps = report_steps(device)};
-    struct loading_case loading = {.crews = &analysis->crews,
-                                   .trainer = crews_of(&analysis->crews, ledger->last_launcher),
+    struct loading_case loading = {.groups = &analysis->groups,
+                                   .trainer =
+                                       thread_group_of(&analysis->groups, ledger->last_launcher),
                                    .from = from,
                                    .to = MIN(to, ledger->booked_until)};
     /* The scheduler's counts go on where the device is unseen. */
     loading.steps =
         predictor.steps *
         (device->unseen_ns ? MAX((double)(loading.to - from) / predictor.window, 1) : 1);
-    cast_script(&predictor.cast, analysis, &ledger->script, device->crowding);
-    predictor.unchanged = play(&predictor, &(struct scenario){0});
+    classify_host_time(&predictor.host_time, analysis, &ledger->submissions, device->crowding);
+    predictor.unchanged = replay(&predictor, &(struct scenario){0});
     check_replay(&predictor);
     replay_whole_window(&predictor);
     measure_host_time(&predictor, &analysis->catalog);
     loading.host_ns = (double)device->evidence[CAUSE_DATA_LOADING].host_ns / predictor.steps;
     loader_measure(device, &loading);
     predict_findings(&predictor, &analysis->catalog, &loading);
-    stages_free(&predictor.stages);
-    VEC_FREE(&predictor.cast.amounts);
-    VEC_FREE(&predictor.cast.shares);
+    dependencies_free(&predictor.graphs);
+    VEC_FREE(&predictor.host_time.amounts);
+    VEC_FREE(&predictor.host_time.shares);
 }

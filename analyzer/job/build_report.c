@@ -1,35 +1,36 @@
 /* From a finished analysis to the devices of a report. */
 #include "explain/streaming/analysis.h"
 
+#include "diagnose/predict.h"
 #include "explain/measure/capture_quality.h"
 #include "explain/measure/digest.h"
 #include "explain/measure/loader.h"
-#include "diagnose/predict.h"
-#include "explain/measure/runs.h"
 #include "explain/measure/period_totals.h"
+#include "explain/measure/runs.h"
 
 /* In a trace with no start-up, a mere repeat must cover this much to stand for the whole. */
 #define REPEAT_COVERAGE_MIN 0.75
 
-void analysis_observe_sampled_launches(const struct analysis *analysis, struct habits *habits,
-                                       const totals *amounts) {
+void analysis_observe_sampled_launches(const struct analysis *analysis,
+                                       struct line_roles *line_roles, const totals *amounts) {
     const struct account *accounts = analysis->accounts.list.items;
     for (size_t id = 0; id < amounts->count; id++) {
         if (accounts[id].role != ROLE_SAMPLE)
             continue;
         uint8_t activity = accounts[accounts[id].pool].activity;
         if (activity == CALL_LAUNCH || activity == CALL_SYNC)
-            habits_observe_launches(habits, accounts[id].stack, amounts->items[id].count);
+            line_roles_observe_launches(line_roles, accounts[id].stack, amounts->items[id].count);
     }
 }
 
 /* Each period's samples explain only its own time, so that the whole is the sum of its parts. */
 static void add_period(const struct analysis *analysis, const totals *earlier, const totals *later,
                        struct device_report *device, struct period_summary *part) {
-    share_list shares = classify_between(&analysis->habits, &analysis->accounts, earlier, later);
+    share_list shares =
+        classify_between(&analysis->line_roles, &analysis->accounts, earlier, later);
     classify_crowding(&analysis->accounts, &shares, device->crowding);
-    struct classified classified = {&analysis->traits, &analysis->accounts, &shares,
-                                    &analysis->crews};
+    struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
+                                    &analysis->groups};
     summary_add(&device->whole, &classified);
     if (part)
         summary_add(part, &classified);
@@ -42,9 +43,9 @@ static void add_period(const struct analysis *analysis, const totals *earlier, c
 static struct period_summary settle_lead(const struct analysis *analysis,
                                          const struct ledger *ledger, struct steady_state *steady) {
     if (!steady->warm_up_durations.count)
-        return summary_between(&analysis->habits, &analysis->accounts, &(totals){0}, &ledger->lead,
-                               0);
-    struct period_summary lead = summary_between(&analysis->habits, &analysis->accounts,
+        return summary_between(&analysis->line_roles, &analysis->accounts, &(totals){0},
+                               &ledger->lead, 0);
+    struct period_summary lead = summary_between(&analysis->line_roles, &analysis->accounts,
                                                  &steady->at_first, &steady->at_start, 0);
     int64_t recurring = lead.causes[CAUSE_DATA_LOADING] + lead.causes[CAUSE_LOGGING] +
                         lead.causes[CAUSE_CHECKPOINT] + lead.causes[CAUSE_GC];
@@ -57,10 +58,10 @@ static struct period_summary settle_lead(const struct analysis *analysis,
 static void measure_crowding(const struct analysis *analysis, struct ledger *ledger,
                              const struct steady_state *steady) {
     bool has_steps = steady && steady->end > steady->start;
-    ledger->crowding =
-        loader_crowding(&analysis->crews, crews_of(&analysis->crews, ledger->last_launcher),
-                        has_steps ? steady->start : ledger->window_start,
-                        has_steps ? steady->end : ledger->booked_until);
+    ledger->crowding = loader_crowding(&analysis->groups,
+                                       thread_group_of(&analysis->groups, ledger->last_launcher),
+                                       has_steps ? steady->start : ledger->window_start,
+                                       has_steps ? steady->end : ledger->booked_until);
 }
 
 /* NULL if none of the device's events were dropped. */
@@ -72,8 +73,8 @@ static const struct digest *earlier_digest(const struct analysis *analysis,
     return NULL;
 }
 
-static void add_course(struct analysis *analysis, const struct ledger *ledger,
-                       const struct steady_state *steady, struct device_report *device) {
+static void add_trend(struct analysis *analysis, const struct ledger *ledger,
+                      const struct steady_state *steady, struct device_report *device) {
     const struct digest *earlier = earlier_digest(analysis, ledger);
     struct digest recent;
     digest_build(&recent, analysis, ledger, steady);
@@ -82,7 +83,7 @@ static void add_course(struct analysis *analysis, const struct ledger *ledger,
         digest_merge(&whole_run, &recent);
         digest_apply(&whole_run, &recent, &analysis->catalog, device);
     }
-    digest_describe_course(&whole_run, &analysis->catalog, device);
+    digest_describe_trend(&whole_run, &analysis->catalog, device);
     device->exchange =
         (struct exchange){.log = ledger->collectives,
                           .world_size = ranks_world_size(&analysis->catalog, ledger->process),
@@ -148,7 +149,7 @@ static void report_device(struct analysis *analysis, struct ledger *ledger,
     else if (device.is_estimated && !doubt)
         capture_assess_estimate(&device, analysis, ledger);
     predict_device(&device, analysis, ledger, from, steady ? to : END_OF_TIME);
-    add_course(analysis, ledger, found, &device);
+    add_trend(analysis, ledger, found, &device);
     if (is_later_run && device.has_steps)
         device.startup_ns =
             MAX(device.exchange.from - catalog->processes.items[ledger->process].start, 0);
@@ -188,9 +189,9 @@ static steady_list conclude_steps(struct analysis *analysis) {
         struct steady_state *state = find_steady_state(ledger);
         VEC_PUSH(&steady, state);
         steps = MAX(steps, state ? state->boundaries : 0);
-        analysis_observe_sampled_launches(analysis, &analysis->habits, &ledger->steps.totals);
+        analysis_observe_sampled_launches(analysis, &analysis->line_roles, &ledger->steps.totals);
     }
-    habits_conclude(&analysis->habits, steps);
+    line_roles_conclude(&analysis->line_roles, steps);
     return steady;
 }
 

@@ -21,31 +21,31 @@ void hosts_choose_summaries(struct inputs *inputs, unsigned flags) {
         parts_close(&parts);
     }
     VEC_EACH (source, &inputs->sources)
-        source->prefers_summary = !(flags & STUDY_IN_FULL) && inputs->sources.count > 1 &&
+        source->prefers_summary = !(flags & JOB_IN_FULL) && inputs->sources.count > 1 &&
                                   bytes > EVENT_BYTES_MAX && source->format == FORMAT_RECORDING;
 }
 
-static bool ask_for_events(struct study *study, size_t input) {
-    struct source *source = &study->inputs.sources.items[input];
-    bool helps = source->prefers_summary && summary_mark(study->analyses.items[input]) &&
+static bool ask_for_events(struct job *job, size_t input) {
+    struct source *source = &job->inputs.sources.items[input];
+    bool helps = source->prefers_summary && summary_mark(job->analyses.items[input]) &&
                  strcmp(base_name(source->path), SUMMARY_FILE) != 0;
     source->prefers_summary = false;
     return helps;
 }
 
-bool hosts_choose_events(struct study *study) {
-    const struct report *report = &study->report;
+bool hosts_choose_events(struct job *job) {
+    const struct report *report = &job->report;
     size_t chosen = 0;
     for (size_t i = 0; i < MIN(report->findings.count, HOSTS_WITH_FINDINGS_READ); i++)
         chosen +=
-            ask_for_events(study, report->devices.items[report->findings.items[i].device].input);
+            ask_for_events(job, report->devices.items[report->findings.items[i].device].input);
     VEC(const char *) seen = {0};
-    for (size_t input = 0; input < study->analyses.count; input++) {
-        const char *mark = summary_mark(study->analyses.items[input]);
+    for (size_t input = 0; input < job->analyses.count; input++) {
+        const char *mark = summary_mark(job->analyses.items[input]);
         bool is_new = mark != NULL;
         VEC_EACH (known, &seen)
             is_new = is_new && strcmp(*known, mark) != 0;
-        if (is_new && (mark[0] != '\n' || !chosen) && ask_for_events(study, input)) {
+        if (is_new && (mark[0] != '\n' || !chosen) && ask_for_events(job, input)) {
             VEC_PUSH(&seen, mark);
             chosen++;
         }
@@ -89,13 +89,13 @@ static int compare_newest_first(const void *left, const void *right) {
                    ((const struct source *)left)->header.start_realtime);
 }
 
-bool hosts_adopt_neighbours(struct study *study) {
-    struct inputs *inputs = &study->inputs;
+bool hosts_adopt_neighbours(struct job *job) {
+    struct inputs *inputs = &job->inputs;
     struct map adopted = {0};
     size_t count = inputs->sources.count;
     VEC_SORT(&inputs->neighbours, compare_newest_first);
     VEC_EACH (source, &inputs->neighbours) {
-        if (!study->report.ranks.missing.count || !fills_gap(&study->report, source, &adopted))
+        if (!job->report.ranks.missing.count || !fills_gap(&job->report, source, &adopted))
             continue;
         VEC_PUSH(&inputs->sources, *source);
         *source = (struct source){0};

@@ -1,4 +1,4 @@
-/* Which of a job's recordings a study reads, and which of those only in summary. */
+/* Which of a job's recordings are read, and which of those only in summary. */
 #pragma once
 
 #include "job/job.h"
@@ -8,8 +8,8 @@ void hosts_choose_summaries(struct inputs *inputs, unsigned flags);
 /* These two go by a first report, and return whether it must be made again. */
 
 /* Takes in nearby recordings that hold the ranks which the job lacks. */
-bool hosts_adopt_neighbours(struct study *study);
+bool hosts_adopt_neighbours(struct job *job);
 
 /* Asks for the events of the hosts that the first findings are about, and of one for each other
  * kind of finding. */
-bool hosts_choose_events(struct study *study);
+bool hosts_choose_events(struct job *job);

@@ -18,9 +18,9 @@ struct input {
 
 typedef VEC(struct input) input_list;
 
-static struct input describe(const struct study *study, size_t index) {
-    const struct source *source = &study->inputs.sources.items[index];
-    const struct analysis *analysis = study->analyses.items[index];
+static struct input describe(const struct job *job, size_t index) {
+    const struct source *source = &job->inputs.sources.items[index];
+    const struct analysis *analysis = job->analyses.items[index];
     struct input input = {.source = source, .start = source->header.start_realtime, .group = index};
     int64_t latest = analysis->timeline.latest;
     VEC_EACH (process, &analysis->catalog.processes)
@@ -35,7 +35,7 @@ static struct input describe(const struct study *study, size_t index) {
                                    : source->rank);
     }
     int64_t length = MIN(MAX(latest - source->header.start_monotonic, 0), END_OF_TIME / 2);
-    bool is_blank = !input.has_work && study->endings.items[index].kind != ENDING_WHOLE;
+    bool is_blank = !input.has_work && job->endings.items[index].kind != ENDING_WHOLE;
     input.start = MIN(input.start, END_OF_TIME);
     input.end = input.start + MAX(length, is_blank ? UNKNOWN_LENGTH : 0);
     return input;
@@ -95,40 +95,40 @@ static void group_inputs(input_list *inputs) {
             merge_groups(inputs, input->group, job);
 }
 
-void one_job_choose(struct study *study) {
-    size_t count = study->analyses.count;
+void inputs_keep_one_job(struct job *job) {
+    size_t count = job->analyses.count;
     if (count < 2)
         return;
     input_list inputs = {0};
     for (size_t i = 0; i < count; i++)
-        VEC_PUSH(&inputs, describe(study, i));
+        VEC_PUSH(&inputs, describe(job, i));
     group_inputs(&inputs);
     const struct input *newest = inputs.items;
     VEC_EACH (input, &inputs) {
         VEC_FREE(&input->ranks);
         if (input->group == newest->group)
             continue;
-        size_t index = (size_t)(input->source - study->inputs.sources.items);
-        struct analysis **analysis = &study->analyses.items[index];
+        size_t index = (size_t)(input->source - job->inputs.sources.items);
+        struct analysis **analysis = &job->analyses.items[index];
         bool displaces = newest->has_work && !input->has_work && input->start > newest->start;
         inputs_pass_over(
-            &study->inputs, input->source, displaces ? PASSED_WITHOUT_GPU : PASSED_OTHER_JOB,
+            &job->inputs, input->source, displaces ? PASSED_WITHOUT_GPU : PASSED_OTHER_JOB,
             displaces ? format_text("%s", catalog_job_title(&(*analysis)->catalog)) : NULL);
-        reel_free(study->reels.items[index]);
+        kept_events_free(job->kept.items[index]);
         analysis_free(*analysis);
-        source_free(&study->inputs.sources.items[index]);
+        source_free(&job->inputs.sources.items[index]);
         *analysis = NULL;
     }
     VEC_FREE(&inputs);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!study->analyses.items[i])
+        if (!job->analyses.items[i])
             continue;
-        study->inputs.sources.items[kept] = study->inputs.sources.items[i];
-        study->analyses.items[kept] = study->analyses.items[i];
-        study->endings.items[kept] = study->endings.items[i];
-        study->reels.items[kept++] = study->reels.items[i];
+        job->inputs.sources.items[kept] = job->inputs.sources.items[i];
+        job->analyses.items[kept] = job->analyses.items[i];
+        job->endings.items[kept] = job->endings.items[i];
+        job->kept.items[kept++] = job->kept.items[i];
     }
-    study->inputs.sources.count = study->analyses.count = kept;
-    study->endings.count = study->reels.count = kept;
+    job->inputs.sources.count = job->analyses.count = kept;
+    job->endings.count = job->kept.count = kept;
 }

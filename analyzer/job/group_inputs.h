@@ -4,4 +4,4 @@
 #include "job/job.h"
 
 /* Keeps those that ran at the time of the newest with GPU work, and passes over the rest. */
-void one_job_choose(struct study *study);
+void inputs_keep_one_job(struct job *job);

@@ -3,12 +3,12 @@
 #include "explain/streaming/since_filter.h"
 
 struct analysis *analyse_source(struct source *source, const struct analysis_observer *observer,
-                                struct reel **reel, struct progress *progress,
+                                struct kept_events **kept, struct progress *progress,
                                 struct outcome *outcome) {
     struct analysis *analysis = analysis_create(observer);
     analysis->wanted_run = source->selection.run;
-    if (reel)
-        *reel = reel_attach(analysis);
+    if (kept)
+        *kept = kept_events_attach(analysis);
     if (source->selection.since)
         analysis->since = MAX(source->selection.since - source->header.start_realtime +
                                   source->header.start_monotonic,
@@ -23,7 +23,7 @@ const char *summary_mark(const struct analysis *analysis) {
     return catalog_fact(&analysis->catalog, 0, 0, SUMMARY_FACT);
 }
 
-struct analysis *analyse_source_briefly(struct source *source, struct reel **reel,
+struct analysis *analyse_source_briefly(struct source *source, struct kept_events **kept,
                                         struct progress *progress, struct outcome *outcome) {
     struct source summary;
     if (source->prefers_summary && source_open_summary(&summary, source)) {
@@ -35,5 +35,5 @@ struct analysis *analyse_source_briefly(struct source *source, struct reel **ree
         analysis_free(analysis);
     }
     source->is_read_twice = true;
-    return analyse_source(source, NULL, reel, progress, outcome);
+    return analyse_source(source, NULL, kept, progress, outcome);
 }

@@ -26,7 +26,7 @@ static mode_t usual_mode(void) {
     return 0666 & ~mask;
 }
 
-static int replace(const char *path, const job_glance *job) {
+static int replace(const char *path, const live_job *job) {
     /* The collector reads only names that end in ".prom". */
     char *draft = format_text("%s.XXXXXX", path);
     int fd = mkstemp(draft);
@@ -48,7 +48,7 @@ static int replace(const char *path, const job_glance *job) {
 }
 
 /* A signal waits, so that it leaves no draft behind. */
-int metrics_file_write(const char *path, const job_glance *job) {
+int metrics_file_write(const char *path, const live_job *job) {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);

@@ -8,4 +8,4 @@
 bool metrics_file_check(const char *path);
 
 /* A reader sees the old file or the new, never a part. Returns 0 or an errno value. */
-int metrics_file_write(const char *path, const job_glance *job);
+int metrics_file_write(const char *path, const live_job *job);

@@ -4,8 +4,8 @@
 
 struct sampled {
     const char *metric;
-    const struct host_glance *host;
-    const struct glance *glance; /* NULL for a series of the whole host */
+    const struct live_host *host;
+    const struct live_device *live; /* NULL for a series of the whole host */
 };
 
 static void write_label(const char *name, const char *value, FILE *out) {
@@ -21,12 +21,12 @@ static void write_label(const char *name, const char *value, FILE *out) {
 }
 
 /* The first ones are spelled as dcgm-exporter does. For a MIG instance, it names the card. */
-static void write_device_labels(const struct glance *glance, FILE *out) {
-    const struct device_report *device = &glance->device;
+static void write_device_labels(const struct live_device *live, FILE *out) {
+    const struct device_report *device = &live->device;
     const struct gpu *gpu = device->card.gpu;
     if (gpu)
         fprintf(out, ",gpu=\"%u\"", gpu->index);
-    write_label(",UUID", glance->card_uuid, out);
+    write_label(",UUID", live->card_uuid, out);
     if (gpu && gpu->is_instance)
         fprintf(out, ",GPU_I_ID=\"%u\"", gpu->gpu_instance);
     fprintf(out, ",cuda=\"%u\"", device->index);
@@ -40,8 +40,8 @@ static void write_sample(const struct sampled *sampled, const char *label, const
     fprintf(out, "gpuwhy_%s{", sampled->metric);
     write_label("Hostname", sampled->host->name, out);
     write_label(",recording", sampled->host->recording, out);
-    if (sampled->glance)
-        write_device_labels(sampled->glance, out);
+    if (sampled->live)
+        write_device_labels(sampled->live, out);
     if (label) {
         fputc(',', out);
         write_label(label, label_value, out);
@@ -53,8 +53,8 @@ static double seconds(int64_t ns) {
     return (double)ns / SECOND;
 }
 
-static double share(const struct glance *glance, int64_t ns) {
-    return (double)ns / (double)report_period(&glance->device)->window_ns;
+static double share(const struct live_device *live, int64_t ns) {
+    return (double)ns / (double)report_period(&live->device)->window_ns;
 }
 
 static void write_value(const struct sampled *sampled, double value, FILE *out) {
@@ -62,49 +62,47 @@ static void write_value(const struct sampled *sampled, double value, FILE *out) 
 }
 
 static void write_state(const struct sampled *sampled, FILE *out) {
-    static const char *const NAMES[] = {GLANCE_STATES(CAUSE_NAME)};
-    for (enum glance_state state = 0; state < GLANCE_STATE_COUNT; state++)
-        write_sample(sampled, "state", NAMES[state], state == sampled->glance->state, out);
+    static const char *const NAMES[] = {LIVE_STATES(CAUSE_NAME)};
+    for (enum live_state state = 0; state < LIVE_STATE_COUNT; state++)
+        write_sample(sampled, "state", NAMES[state], state == sampled->live->state, out);
 }
 
 static void write_wait(const struct sampled *sampled, FILE *out) {
-    write_value(sampled, seconds(sampled->glance->waited_ns), out);
+    write_value(sampled, seconds(sampled->live->waited_ns), out);
 }
 
 static void write_step(const struct sampled *sampled, FILE *out) {
-    const struct device_report *device = &sampled->glance->device;
+    const struct device_report *device = &sampled->live->device;
     if (device->has_steps)
         write_value(sampled, report_step_ns(device) / SECOND, out);
 }
 
 static void write_idle(const struct sampled *sampled, FILE *out) {
-    write_value(sampled, share(sampled->glance, report_period(&sampled->glance->device)->idle_ns),
-                out);
+    write_value(sampled, share(sampled->live, report_period(&sampled->live->device)->idle_ns), out);
 }
 
 static void write_causes(const struct sampled *sampled, FILE *out) {
-    const struct period_summary *period = report_period(&sampled->glance->device);
-    for (enum cause cause = 0; sampled->glance->state != GLANCE_PAUSED && cause < CAUSE_COUNT;
-         cause++)
+    const struct period_summary *period = report_period(&sampled->live->device);
+    for (enum cause cause = 0; sampled->live->state != LIVE_PAUSED && cause < CAUSE_COUNT; cause++)
         write_sample(sampled, "cause", cause_name(cause),
-                     share(sampled->glance, period->causes[cause]), out);
+                     share(sampled->live, period->causes[cause]), out);
 }
 
 static void write_collectives(const struct sampled *sampled, FILE *out) {
-    write_value(sampled,
-                share(sampled->glance, report_period(&sampled->glance->device)->exchange_ns), out);
+    write_value(sampled, share(sampled->live, report_period(&sampled->live->device)->exchange_ns),
+                out);
 }
 
 static void write_window(const struct sampled *sampled, FILE *out) {
-    write_value(sampled, seconds(report_period(&sampled->glance->device)->window_ns), out);
+    write_value(sampled, seconds(report_period(&sampled->live->device)->window_ns), out);
 }
 
 static void write_age(const struct sampled *sampled, FILE *out) {
-    write_value(sampled, seconds(sampled->glance->age_ns), out);
+    write_value(sampled, seconds(sampled->live->age_ns), out);
 }
 
 static void write_estimated(const struct sampled *sampled, FILE *out) {
-    write_value(sampled, sampled->glance->device.is_estimated, out);
+    write_value(sampled, sampled->live->device.is_estimated, out);
 }
 
 static const struct {
@@ -131,7 +129,7 @@ static void describe(const char *metric, const char *help, FILE *out) {
     fprintf(out, PROMETHEUS_START "%s %s\n# TYPE gpuwhy_%s gauge\n", metric, help, metric);
 }
 
-void render_prometheus(const job_glance *job, int64_t realtime, FILE *out) {
+void render_prometheus(const live_job *job, int64_t realtime, FILE *out) {
     describe("recording", "1 while the host's recording grows.", out);
     VEC_EACH (host, job)
         write_sample(&(struct sampled){"recording", host, NULL}, "program", host->title,
@@ -143,10 +141,10 @@ void render_prometheus(const job_glance *job, int64_t realtime, FILE *out) {
     for (size_t i = 0; i < COUNT_OF(DEVICE_METRICS); i++) {
         describe(DEVICE_METRICS[i].name, DEVICE_METRICS[i].help, out);
         VEC_EACH (host, job) {
-            VEC_EACH (glance, &host->devices) {
-                bool is_current = glance_has_figures(glance) && glance->state != GLANCE_ENDED;
+            VEC_EACH (live, &host->devices) {
+                bool is_current = live_has_figures(live) && live->state != LIVE_ENDED;
                 if (host->state == HOST_RECORDING && (is_current || !DEVICE_METRICS[i].is_figure))
-                    DEVICE_METRICS[i].write(&(struct sampled){DEVICE_METRICS[i].name, host, glance},
+                    DEVICE_METRICS[i].write(&(struct sampled){DEVICE_METRICS[i].name, host, live},
                                             out);
             }
         }

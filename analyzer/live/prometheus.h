@@ -8,4 +8,4 @@
 #define PROMETHEUS_START "# HELP gpuwhy_"
 
 /* Figures that are not current are left out. `realtime` is the time of writing. */
-void render_prometheus(const job_glance *job, int64_t realtime, FILE *out);
+void render_prometheus(const live_job *job, int64_t realtime, FILE *out);

@@ -195,20 +195,20 @@ static bool ended_before_job(const struct watch *watch, const struct watched *ho
     return false;
 }
 
-job_glance watch_refresh(struct watch *watch) {
+live_job watch_refresh(struct watch *watch) {
     search_for_hosts(watch);
-    job_glance job = {0};
+    live_job job = {0};
     VEC_EACH (entry, &watch->hosts) {
         struct watched *host = *entry;
         if (!is_over(host))
             update(host);
         if (ended_before_job(watch, host))
             continue;
-        VEC_PUSH(&job, (struct host_glance){.state = host->state,
-                                            .name = host->source.header.host,
-                                            .recording = host->recording,
-                                            .quiet_ns = now_ns() - host->follower.grew_at});
-        glance_take(VEC_LAST(&job), host->analysis);
+        VEC_PUSH(&job, (struct live_host){.state = host->state,
+                                          .name = host->source.header.host,
+                                          .recording = host->recording,
+                                          .quiet_ns = now_ns() - host->follower.grew_at});
+        live_summarize(VEC_LAST(&job), host->analysis);
         if (is_over(host))
             VEC_LAST(&job)->quiet_ns = time_since_end(host);
     }

@@ -14,7 +14,7 @@ struct watch {
 bool watch_open(struct watch *watch, char *const *paths, size_t count);
 
 /* To be freed before the next. */
-job_glance watch_refresh(struct watch *watch);
+live_job watch_refresh(struct watch *watch);
 
 /* Whether no more can be written, as of the last refresh. */
 bool watch_is_over(const struct watch *watch);

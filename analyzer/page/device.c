@@ -1,11 +1,11 @@
 /* One device's average step, findings, course and figures. */
+#include "describe/card.h"
+#include "describe/fill.h"
+#include "describe/overview.h"
+#include "describe/trend.h"
+#include "diagnose/finding.h"
 #include "explain/timeline/choose_excerpts.h"
 #include "page/sections.h"
-#include "describe/card.h"
-#include "describe/trend.h"
-#include "describe/fill.h"
-#include "diagnose/finding.h"
-#include "describe/overview.h"
 
 static void write_step(json_writer json, const struct device_report *device) {
     static const char *const KINDS[] = {[ROW_WORKING] = "working",
@@ -36,13 +36,13 @@ static bool is_same_site(struct site a, struct site b) {
 }
 
 /* Where the GPU waits; and for workers, the line that keeps them so long. */
-static void write_excerpts(json_writer json, const struct view *view, enum cause cause) {
+static void write_sources(json_writer json, const struct view *view, enum cause cause) {
     const struct evidence *evidence = &view->device->evidence[cause];
     struct site site = evidence->sites[0].site;
     struct site upstream = report_detail_on(view->device, cause)->upstream.hottest[0].site;
-    page_write_excerpt(json, view, site.file ? site : evidence->labels[0].site);
+    page_write_source(json, view, site.file ? site : evidence->labels[0].site);
     if (cause == CAUSE_DATA_LOADING && upstream.file && !is_same_site(site, upstream))
-        page_write_excerpt(json, view, upstream);
+        page_write_source(json, view, upstream);
 }
 
 static void write_finding(json_writer json, const struct report *report, const struct view *view,
@@ -59,7 +59,7 @@ static void write_finding(json_writer json, const struct report *report, const s
         json_string(json, "gain", factor_label(finding->predicted_speedup).text);
     json_open_array(json, "excerpts");
     if (!finding_is_only_lateness(finding))
-        write_excerpts(json, view, finding->cause);
+        write_sources(json, view, finding->cause);
     json_close_array(json);
     json_close_object(json);
 }
@@ -83,7 +83,7 @@ static void write_course(json_writer json, const struct view *view) {
         json_open_object(json, NULL);
         json_integer(json, "start", point->start - device->origin);
         json_integer(json, "end", point->end - device->origin);
-        json_integer(json, "ns", point->busy_ns + course_idle_ns(point));
+        json_integer(json, "ns", point->busy_ns + trend_idle_ns(point));
         json_integer(json, "steps", (int64_t)point->steps);
         json_integer(json, "busy", point->busy_ns);
         page_write_causes(json, "causes", point->causes);
@@ -91,14 +91,14 @@ static void write_course(json_writer json, const struct view *view) {
     }
     json_close_array(json);
     if (device->has_steps) {
-        const struct digest *run = shots_whole_run(view->analysis, device);
+        const struct digest *run = whole_run_digest(view->analysis, device);
         write_stretch(json, "before", &run->lead.figures);
         /* The rest of the last step is always there. */
         if ((double)run->tail.figures.window_ns >= 2 * report_step_ns(device))
             write_stretch(json, "after", &run->tail.figures);
     }
     page_write_sentences(json, "drift", overview_drift(device));
-    page_write_sentences(json, "stalls", course_stalls(device));
+    page_write_sentences(json, "stalls", stall_sentences(device));
     json_close_object(json);
 }
 
@@ -147,7 +147,7 @@ void page_write_device(json_writer json, const struct report *report, const stru
             write_finding(json, report, view, finding);
     json_close_array(json);
     page_write_text(json, "allFixes", overview_all_fixes(report, device, true));
-    page_write_sentences(json, "innocent", advice_innocent(device));
+    page_write_sentences(json, "innocent", not_the_problem(device));
     write_course(json, view);
     write_fill(json, device);
 }

@@ -1,11 +1,11 @@
 /* The verdict, and the findings and notes that are not one device's. */
 #include "describe/overview.h"
 
-#include "page/sections.h"
-#include "diagnose/hangs/hang.h"
-#include "text/language.h"
 #include "describe/inputs.h"
+#include "diagnose/hangs/hang.h"
 #include "diagnose/remarks.h"
+#include "page/sections.h"
+#include "text/language.h"
 
 #define HANGS_MAX 8U
 #define REMARKS_MAX 24U
@@ -23,7 +23,7 @@ static void write_hangs(json_writer json, const struct report *report, const str
         json_string(json, "fix", hang_fix(hang));
         json_open_array(json, "excerpts");
         if (hang->threads.count)
-            page_write_excerpt(json, chief, hang->threads.items->site);
+            page_write_source(json, chief, hang->threads.items->site);
         json_close_array(json);
         json_close_object(json);
     }
@@ -41,7 +41,7 @@ static void write_remarks(json_writer json, const struct report *report, const s
         remark->evidence = (sentences){0};
         json_string(json, "fix", remark->fix);
         json_open_array(json, "excerpts");
-        page_write_excerpt(json, chief, remark->site);
+        page_write_source(json, chief, remark->site);
         json_close_array(json);
         json_close_object(json);
     }

@@ -1,8 +1,8 @@
 #include "page/page.h"
 
 #include "page/sections.h"
-#include "text/language.h"
 #include "render/terminal/report.h"
+#include "text/language.h"
 #include "util/embed.h"
 #include "util/text.h"
 
@@ -21,7 +21,7 @@ EMBED_TEXT(script_elements, "analyzer/page/web/elements.js");
 EMBED_TEXT(script_paint, "analyzer/page/web/paint.js");
 EMBED_TEXT(script_findings, "analyzer/page/web/findings.js");
 EMBED_TEXT(script_charts, "analyzer/page/web/charts.js");
-EMBED_TEXT(script_clip, "analyzer/page/web/clip.js");
+EMBED_TEXT(script_excerpt, "analyzer/page/web/clip.js");
 EMBED_TEXT(script_chain, "analyzer/page/web/chain.js");
 EMBED_TEXT(script_tracks, "analyzer/page/web/tracks.js");
 EMBED_TEXT(script_timeline, "analyzer/page/web/timeline.js");
@@ -31,7 +31,7 @@ EMBED_TEXT(script_main, "analyzer/page/web/main.js");
 
 /* Each comes after those that it imports. */
 static const char *const SCRIPTS[] = {
-    script_data,  script_elements, script_paint,    script_findings, script_charts, script_clip,
+    script_data,  script_elements, script_paint,    script_findings, script_charts, script_excerpt,
     script_chain, script_tracks,   script_timeline, script_flame,    script_ranks,  script_main};
 
 struct content {
@@ -66,9 +66,9 @@ static void write_view(json_writer json, const struct content *content, size_t p
     bool has_room = content->halvings < HALVINGS_MAX;
     json_open_object(json, NULL);
     page_write_device(json, content->report, view);
-    json_bool(json, "hasEvents", view->reel);
+    json_bool(json, "hasEvents", view->kept);
     json_bool(json, "hasRoom", has_room);
-    if (view->reel && has_room) {
+    if (view->kept && has_room) {
         page_write_timeline(json, view,
                             (place ? OTHER_SLICES / others : CHIEF_SLICES) >> content->halvings);
         page_write_flame(json, view, (FLAME_NODES / (place ? others : 1)) >> content->halvings);

@@ -14,7 +14,7 @@ struct view {
     const struct device_report *device;
     const struct analysis *analysis;
     const struct file_header *header;
-    const struct reel *reel; /* NULL if its events were not read */
+    const struct kept_events *kept; /* NULL if its events were not read */
 };
 
 typedef VEC(struct view) view_list;

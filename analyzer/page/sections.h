@@ -1,8 +1,8 @@
 /* What the files that write the page's data share. */
 #pragma once
 
-#include "page/page.h"
 #include "diagnose/advice.h"
+#include "page/page.h"
 #include "render/json/writer.h"
 
 /* These two free what they write. */
@@ -21,7 +21,7 @@ void page_write_overview(json_writer json, const struct report *report, const st
 void page_write_device(json_writer json, const struct report *report, const struct view *view);
 
 /* A place in the code, with the lines around it if they can be trusted. `view` may be NULL. */
-void page_write_excerpt(json_writer json, const struct view *view, struct site site);
+void page_write_source(json_writer json, const struct view *view, struct site site);
 
 void page_write_timeline(json_writer json, const struct view *view, size_t slices_max);
 void page_write_flame(json_writer json, const struct view *view, size_t nodes_max);

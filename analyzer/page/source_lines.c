@@ -36,7 +36,7 @@ static void write_lines(json_writer json, const struct file_header *header, stru
     source_text_free(&text);
 }
 
-void page_write_excerpt(json_writer json, const struct view *view, struct site site) {
+void page_write_source(json_writer json, const struct view *view, struct site site) {
     if (!site.file && !site.function)
         return;
     json_open_object(json, NULL);

@@ -1,11 +1,11 @@
 #include "probe/checkup.h"
 
-#include "probe/cpu_quota.h"
 #include "model/checkup.h"
+#include "probe/cpu_quota.h"
 #include "probe/frameworks.h"
-#include "probe/setup_checks.h"
 #include "probe/isolated_check.h"
 #include "probe/nvml.h"
+#include "probe/setup_checks.h"
 #include "probe/visible_devices.h"
 #include "util/small_file.h"
 #include "util/text.h"

@@ -1,11 +1,11 @@
 #include "read/source.h"
 
-#include "read/nsys/database.h"
 #include "read/kineto/json_feed.h"
 #include "read/kineto/kineto.h"
+#include "read/nsys/database.h"
 #include "read/nsys/nsys.h"
-#include "read/trace/playback.h"
 #include "read/recording/recording.h"
+#include "read/trace/playback.h"
 #include "util/text.h"
 
 #define START_BYTES 4096U

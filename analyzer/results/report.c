@@ -1,7 +1,7 @@
 #include "results/report.h"
 
-#include "explain/ranks/rank_numbering.h"
 #include "explain/measure/verdict.h"
+#include "explain/ranks/rank_numbering.h"
 #include "util/text.h"
 
 void report_note(struct report *report, struct note note) {
@@ -83,8 +83,8 @@ static bool is_same_place(struct site a, struct site b) {
 
 static bool is_at_cleared_line(const struct device_report *device, enum cause cause) {
     const struct evidence *evidence = &device->evidence[cause];
-    return is_same_place(device->innocent.site, evidence->sites[0].site) ||
-           is_same_place(device->innocent.site, evidence->labels[0].site);
+    return is_same_place(device->blocking.site, evidence->sites[0].site) ||
+           is_same_place(device->blocking.site, evidence->labels[0].site);
 }
 
 /* The brief gap after a read-back is no fault while the GPU is busy. */
@@ -123,7 +123,7 @@ static void add_findings(struct report *report, size_t index) {
         is_blamed |= is_at_cleared_line(device, cause);
     }
     if (is_blamed)
-        device->innocent = (struct innocent){0};
+        device->blocking = (struct blocking_line){0};
 }
 
 /* It stands with the device that waits longest, but blames no rank. */

@@ -1,19 +1,19 @@
 /* All that the analysis concludes. Its texts belong to the catalogs that it was made from. */
 #pragma once
 
+#include "diagnose/setup/unused_gpu.h"
+#include "explain/code/libraries.h"
 #include "explain/ledger/accounts.h"
+#include "explain/ledger/step_period.h"
 #include "explain/measure/card_figures.h"
 #include "explain/measure/chip_fill.h"
-#include "explain/code/libraries.h"
-#include "explain/ledger/step_period.h"
 #include "explain/ranks/ranks.h"
-#include "results/site.h"
-#include "diagnose/setup/unused_gpu.h"
 #include "model/catalog.h"
 #include "model/cause.h"
 #include "model/ending.h"
 #include "model/events.h"
 #include "model/passed_over.h"
+#include "results/site.h"
 
 #define STARVED_SHARE 0.10
 #define FINDING_SHARE 0.03
@@ -91,8 +91,8 @@ struct upstream {
     struct site_time hottest[TOP_SITES];
     enum library library;
     int64_t library_ns;
-    uint16_t crew; /* that it waited for longest */
-    int64_t crew_ns;
+    uint16_t group; /* that it waited for longest */
+    int64_t group_ns;
 };
 
 /* Numbers of cores, averaged over the period. All zeroes if the scheduler's counts are missing. */
@@ -155,7 +155,7 @@ struct replay_summary {
 };
 
 /* A line that blocks for long, but mostly while the GPU is working. */
-struct innocent {
+struct blocking_line {
     struct site site;
     int64_t blocked_ns;
     int64_t idle_ns;
@@ -222,7 +222,7 @@ struct device_report {
     /* Of the steady state, or without steps of the whole window. */
     struct evidence evidence[CAUSE_COUNT];
     struct upstream upstream;
-    struct innocent innocent;
+    struct blocking_line blocking;
     struct loader loader;
     struct replay_summary replay;
     double crowding; /* the part of the training thread's CPU time spent waiting for a core */

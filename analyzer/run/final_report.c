@@ -1,8 +1,8 @@
 #include "run/final_report.h"
 
+#include "diagnose/remarks.h"
 #include "page/job_page.h"
 #include "page/page.h"
-#include "diagnose/remarks.h"
 #include "render/terminal/report.h"
 #include "store/summary.h"
 #include "util/log.h"
@@ -54,9 +54,9 @@ static bool publish(const char *path, const char *own_folder, const struct repor
     return is_whole;
 }
 
-static void save_report(const struct study *study, const char *folder, const char *own_folder) {
+static void save_report(const struct job *job, const char *folder, const char *own_folder) {
     char *path = choose_path(folder, own_folder, REPORT_FILE, TEXT_REPORT_START);
-    publish(path, own_folder, &study->report, NULL);
+    publish(path, own_folder, &job->report, NULL);
     free(path);
 }
 
@@ -73,10 +73,10 @@ static int64_t bytes_in(const char *path) {
 }
 
 /* Returns its path, or NULL if there is no page. */
-static char *save_page(struct study *study, const char *folder, const char *own_folder,
+static char *save_page(struct job *job, const char *folder, const char *own_folder,
                        int64_t cap_bytes) {
     int64_t room = cap_bytes - bytes_in(own_folder) - REPORT_ROOM;
-    char *page = room > 0 ? page_of_study(study, (size_t)room) : NULL;
+    char *page = room > 0 ? page_of_job(job, (size_t)room) : NULL;
     char *path = choose_path(folder, own_folder, PAGE_FILE, PAGE_START);
     if (!page || !publish(path, own_folder, NULL, page)) {
         free(path);
@@ -106,11 +106,11 @@ static char *list_further(const struct report *report) {
     return list;
 }
 
-static void save_summary(const struct study *study, const char *own_folder) {
-    const struct analysis *analysis = study->analyses.items[0];
+static void save_summary(const struct job *job, const char *own_folder) {
+    const struct analysis *analysis = job->analyses.items[0];
     char *path = join_path(own_folder, SUMMARY_FILE);
     char *draft = format_text("%s.XXXXXX", path);
-    char *further = list_further(&study->report);
+    char *further = list_further(&job->report);
     VEC(struct unseen) unseen = {0};
     VEC_EACH (spot, &analysis->blind_spots)
         VEC_PUSH(&unseen, *spot);
@@ -119,9 +119,9 @@ static void save_summary(const struct study *study, const char *own_folder) {
     int fd = mkstemp(draft);
     int error = errno;
     if (fd >= 0) {
-        struct history history = analysis_summary(analysis, &study->report);
-        error = summary_write(fd, &study->inputs.sources.items->header, &analysis->catalog,
-                              &history, unseen.items, unseen.count, further);
+        struct history history = analysis_summary(analysis, &job->report);
+        error = summary_write(fd, &job->inputs.sources.items->header, &analysis->catalog, &history,
+                              unseen.items, unseen.count, further);
     }
     /* The events serve in its place, so a failure is no news. */
     if (error || rename(draft, path) != 0)
@@ -152,7 +152,7 @@ static bool still_runs(const struct source *source, const struct file_header *ow
 
 enum company { ALONE, OTHERS_RUN, OTHERS_ENDED, AFTER_GPU_JOB };
 
-static enum company look_around(const struct folder *folder, const struct study *own) {
+static enum company look_around(const struct folder *folder, const struct job *own) {
     struct inputs inputs;
     if (!inputs_discover(&inputs, &folder->path, 1, JOB_WITH_GPU_WORK))
         return ALONE;
@@ -174,8 +174,8 @@ static enum company look_around(const struct folder *folder, const struct study 
     return is_alone ? ALONE : others_run ? OTHERS_RUN : OTHERS_ENDED;
 }
 
-static bool has_source(const struct study *study, const struct source *wanted) {
-    VEC_EACH (source, &study->inputs.sources)
+static bool has_source(const struct job *job, const struct source *wanted) {
+    VEC_EACH (source, &job->inputs.sources)
         if (memcmp(&source->header, &wanted->header, sizeof source->header) == 0)
             return true;
     return false;
@@ -183,34 +183,34 @@ static bool has_source(const struct study *study, const struct source *wanted) {
 
 /* Of collectors that share a folder, each writes its summary before it looks for the others', so
  * the last to end finds them all and reports on the whole job. */
-void closing_report(const struct folder *folder, int64_t cap_bytes, FILE *out) {
-    struct study study;
-    if (!study_open(&study, &folder->own_path, 1, STUDY_FOR_PAGE))
+void final_report_write(const struct folder *folder, int64_t cap_bytes, FILE *out) {
+    struct job job;
+    if (!job_open(&job, &folder->own_path, 1, JOB_FOR_PAGE))
         return;
-    if (study.endings.items[0].kind == ENDING_WHOLE)
-        save_summary(&study, folder->own_path);
-    enum company company = look_around(folder, &study);
-    struct study whole;
-    if (company == OTHERS_ENDED && study_open(&whole, &folder->path, 1, STUDY_FOR_PAGE)) {
-        bool is_part = has_source(&whole, study.inputs.sources.items);
-        study_free(is_part ? &study : &whole);
-        study = is_part ? whole : study;
+    if (job.endings.items[0].kind == ENDING_WHOLE)
+        save_summary(&job, folder->own_path);
+    enum company company = look_around(folder, &job);
+    struct job whole;
+    if (company == OTHERS_ENDED && job_open(&whole, &folder->path, 1, JOB_FOR_PAGE)) {
+        bool is_part = has_source(&whole, job.inputs.sources.items);
+        job_free(is_part ? &job : &whole);
+        job = is_part ? whole : job;
         company = is_part ? company : AFTER_GPU_JOB;
     }
     const char *home =
         company == OTHERS_RUN || company == AFTER_GPU_JOB ? folder->own_path : folder->path;
-    char *page = save_page(&study, home, folder->own_path, cap_bytes);
-    save_report(&study, home, folder->own_path);
+    char *page = save_page(&job, home, folder->own_path, cap_bytes);
+    save_report(&job, home, folder->own_path);
     if (out && company == OTHERS_RUN) {
         log_message("other parts of the job have not ended; the last to do so reports on all, as "
                     "does 'gpuwhy report %s'",
                     folder->path);
     } else if (out) {
         fputc('\n', out);
-        render_text(&study.report, out);
+        render_text(&job.report, out);
         if (page)
             log_message("the timeline is in %s", page);
     }
     free(page);
-    study_free(&study);
+    job_free(&job);
 }

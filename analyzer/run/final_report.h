@@ -7,4 +7,4 @@
 
 /* Prints the report on `out` too, unless that is NULL. The page gets what is left of `cap_bytes`.
  */
-void closing_report(const struct folder *folder, int64_t cap_bytes, FILE *out);
+void final_report_write(const struct folder *folder, int64_t cap_bytes, FILE *out);

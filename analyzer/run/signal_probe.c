@@ -81,8 +81,8 @@ static void serve(int connection, pid_t supervisor, pid_t job) {
     }
 }
 
-/* A signal sent by name must find the witness when it finds the job, and not when it finds only
- * gpuwhy. So its command line keeps the job's words and loses gpuwhy's. */
+/* A signal sent by name must find the signal probe when it finds the job, and not when it finds
+ * only gpuwhy. So its command line keeps the job's words and loses gpuwhy's. */
 static void change_name(char **command) {
     prctl(PR_SET_NAME, NAME);
     char *first = program_invocation_name;
@@ -92,12 +92,13 @@ static void change_name(char **command) {
     }
 }
 
-void witness_start(struct witness *witness, char **command, pid_t job, int unwanted) {
+void signal_probe_start(struct signal_probe *signal_probe, char **command, pid_t job,
+                        int unwanted) {
     int ends[2] = {-1, -1};
     pid_t supervisor = getpid();
     bool connected = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0;
-    *witness = (struct witness){connected ? fork() : -1, ends[0]};
-    if (witness->pid == 0) {
+    *signal_probe = (struct signal_probe){connected ? fork() : -1, ends[0]};
+    if (signal_probe->pid == 0) {
         close(ends[0]);
         close(unwanted);
         change_name(command);
@@ -108,30 +109,30 @@ void witness_start(struct witness *witness, char **command, pid_t job, int unwan
 }
 
 /* One that misses a question is dismissed, or its late answer would pass for the next one's. */
-static bool ask(struct witness *witness, int signal, pid_t sender, bool watch) {
+static bool ask(struct signal_probe *signal_probe, int signal, pid_t sender, bool watch) {
     struct question question;
     memset(&question, 0, sizeof question);
     question.signal = signal;
     question.sender = sender;
     question.watch = watch;
     bool answer = false;
-    struct pollfd reply = {.fd = witness->connection, .events = POLLIN};
-    if (witness->pid < 0 || send(reply.fd, &question, sizeof question, MSG_NOSIGNAL) < 0 ||
+    struct pollfd reply = {.fd = signal_probe->connection, .events = POLLIN};
+    if (signal_probe->pid < 0 || send(reply.fd, &question, sizeof question, MSG_NOSIGNAL) < 0 ||
         poll(&reply, 1, ANSWER_PATIENCE_MS) != 1 || read(reply.fd, &answer, sizeof answer) <= 0)
-        witness_dismiss(witness);
+        signal_probe_dismiss(signal_probe);
     return answer;
 }
 
-bool witness_also_got(struct witness *witness, const siginfo_t *signal) {
-    return ask(witness, signal->si_signo, signal->si_code <= 0 ? signal->si_pid : 0, false);
+bool signal_probe_also_got(struct signal_probe *signal_probe, const siginfo_t *signal) {
+    return ask(signal_probe, signal->si_signo, signal->si_code <= 0 ? signal->si_pid : 0, false);
 }
 
-bool witness_watch_job(struct witness *witness, bool watch) {
-    return ask(witness, 0, 0, watch);
+bool signal_probe_watch_job(struct signal_probe *signal_probe, bool watch) {
+    return ask(signal_probe, 0, 0, watch);
 }
 
-void witness_dismiss(struct witness *witness) {
-    if (witness->pid > 0 && kill(witness->pid, SIGKILL) == 0)
-        waitpid(witness->pid, NULL, 0);
-    witness->pid = -1;
+void signal_probe_dismiss(struct signal_probe *signal_probe) {
+    if (signal_probe->pid > 0 && kill(signal_probe->pid, SIGKILL) == 0)
+        waitpid(signal_probe->pid, NULL, 0);
+    signal_probe->pid = -1;
 }

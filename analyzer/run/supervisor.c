@@ -21,7 +21,7 @@ struct supervisor {
     pid_t caller; /* the job's parent without gpuwhy; -1 if it cannot be signalled */
     pid_t job;
     pid_t collector; /* -1 once it is gone */
-    struct witness witness;
+    struct signal_probe signal_probe;
     bool job_ended;
     int job_status;
 };
@@ -50,13 +50,13 @@ static bool job_split_the_group(const struct supervisor *supervisor) {
 }
 
 static void pass_on(struct supervisor *supervisor, const siginfo_t *signal) {
-    bool was_broadcast = witness_also_got(&supervisor->witness, signal);
+    bool was_broadcast = signal_probe_also_got(&supervisor->signal_probe, signal);
     bool is_sent = signal->si_code <= 0;
     if (is_sent && signal->si_pid == supervisor->job && !was_broadcast &&
-        supervisor->witness.pid > 0 && getppid() == supervisor->caller)
+        supervisor->signal_probe.pid > 0 && getppid() == supervisor->caller)
         kill(supervisor->caller, signal->si_signo);
     if (is_sent && (signal->si_pid == supervisor->job || signal->si_pid == getpid() ||
-                    signal->si_pid == supervisor->witness.pid))
+                    signal->si_pid == supervisor->signal_probe.pid))
         return;
     /* A second Ctrl-C or SIGTERM would interrupt the job as it saves its state. */
     if (was_broadcast && getpgid(supervisor->job) == getpgrp())
@@ -84,9 +84,9 @@ static void follow_stop(struct supervisor *supervisor, int number) {
         kill(-supervisor->job, SIGCONT);
         return;
     }
-    if (witness_watch_job(&supervisor->witness, true) || number != SIGSTOP)
+    if (signal_probe_watch_job(&supervisor->signal_probe, true) || number != SIGSTOP)
         suffer(number);
-    witness_watch_job(&supervisor->witness, false);
+    signal_probe_watch_job(&supervisor->signal_probe, false);
 }
 
 /* Any child, because as PID 1 it inherits orphans. */
@@ -103,8 +103,8 @@ static void reap(struct supervisor *supervisor) {
             supervisor->collector = -1;
             if (status != 0)
                 complain("the collector has died; nothing more is recorded");
-        } else if (child == supervisor->witness.pid) {
-            supervisor->witness.pid = -1;
+        } else if (child == supervisor->signal_probe.pid) {
+            supervisor->signal_probe.pid = -1;
         }
     }
 }
@@ -146,7 +146,7 @@ void supervisor_run(char **command, pid_t job, pid_t collector, int ending) {
         .caller = getppid() ? getppid() : -1, .job = job, .collector = collector};
     if (collector < 0)
         complain("not recording: cannot start the collector process");
-    witness_start(&supervisor.witness, command, job, ending);
+    signal_probe_start(&supervisor.signal_probe, command, job, ending);
     sigset_t all;
     sigfillset(&all);
     while (!supervisor.job_ended) {
@@ -158,7 +158,7 @@ void supervisor_run(char **command, pid_t job, pid_t collector, int ending) {
         else
             pass_on(&supervisor, &received);
     }
-    witness_dismiss(&supervisor.witness);
+    signal_probe_dismiss(&supervisor.signal_probe);
     if (supervisor.collector > 0 && write(ending, &supervisor.job_status, sizeof(int)) > 0)
         kill(supervisor.collector, SIGCONT);
     await_report(&supervisor);

@@ -23,14 +23,14 @@ static void count_hooked_calls(struct observation *observation, struct source so
     catalog_free(&tally.catalog);
 }
 
-struct observation observe(const struct study *study) {
-    const struct report *report = &study->report;
+struct observation observe(const struct job *job) {
+    const struct report *report = &job->report;
     struct observation observation = {.is_complete = !report->incomplete,
                                       .events = report->events,
                                       .lost_events = report->lost_events};
-    for (size_t i = 0; i < study->analyses.count; i++) {
-        count_hooked_calls(&observation, study->inputs.sources.items[i]);
-        VEC_EACH (process, &study->analyses.items[i]->catalog.processes) {
+    for (size_t i = 0; i < job->analyses.count; i++) {
+        count_hooked_calls(&observation, job->inputs.sources.items[i]);
+        VEC_EACH (process, &job->analyses.items[i]->catalog.processes) {
             if (process->tracing != TRACING_NOT_STARTED) {
                 observation.tracing = process->tracing;
                 observation.tracing_error = process->tracing_error;

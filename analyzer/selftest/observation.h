@@ -15,7 +15,7 @@ struct observation {
     struct period_summary device;
 };
 
-struct observation observe(const struct study *study);
+struct observation observe(const struct job *job);
 
 static inline bool was_measured(const struct observation *observation) {
     return observation->tracing == TRACING_ON || observation->tracing == TRACING_FINISHED;

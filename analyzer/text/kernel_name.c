@@ -1,7 +1,7 @@
 #include "text/kernel_name.h"
 
-#include "util/text.h"
 #include "text/width.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 
 #include "text/language.h"
 #include "text/redaction.h"
-#include "util/text.h"
 #include "text/width.h"
+#include "util/text.h"
 
 #include <signal.h>
 #include <stdarg.h>

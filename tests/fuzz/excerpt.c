@@ -219,12 +219,12 @@ byte_list read_whole_file(const char *path) {
 }
 
 byte_list excerpt_of(char *path) {
-    struct study study;
-    REQUIRE(study_open(&study, &path, 1, STUDY_AS_IS));
+    struct job job;
+    REQUIRE(job_open(&job, &path, 1, JOB_AS_IS));
     struct copier copier = {0};
     catalog_init(&copier.from);
-    REQUIRE(!source_read(study.inputs.sources.items, &copier.from, gather, &copier, NULL).problem);
-    keep_middle_steps(&copier, &study.report);
+    REQUIRE(!source_read(job.inputs.sources.items, &copier.from, gather, &copier, NULL).problem);
+    keep_middle_steps(&copier, &job.report);
     choose_work(&copier);
 
     const char *scratch = scratch_file(NULL, 0);
@@ -241,6 +241,6 @@ byte_list excerpt_of(char *path) {
     map_free(&copier.correlations);
     VEC_FREE(&copier.events);
     catalog_free(&copier.from);
-    study_free(&study);
+    job_free(&job);
     return read_whole_file(scratch);
 }

@@ -1,12 +1,12 @@
 #include "exercise.h"
 
-#include "page/job_page.h"
+#include "live/prometheus.h"
 #include "live/watch.h"
+#include "page/job_page.h"
 #include "render/chrome/chrome.h"
 #include "render/json/diff.h"
-#include "render/terminal/diff.h"
 #include "render/json/report.h"
-#include "live/prometheus.h"
+#include "render/terminal/diff.h"
 #include "render/terminal/report.h"
 #include "render/terminal/top.h"
 #include "util/text.h"
@@ -105,24 +105,24 @@ static void write_to_file(void *file, const char *text, size_t length) {
     fwrite(text, 1, length, file);
 }
 
-static void export_trace(struct study *study, FILE *file) {
+static void export_trace(struct job *job, FILE *file) {
     json_writer json = json_create(write_to_file, file, false);
     struct chrome_trace trace;
-    chrome_begin(&trace, json, &study->report, 0, END_OF_TIME);
-    for (size_t i = 0; i < study->analyses.count; i++) {
-        const struct analysis *concluded = study->analyses.items[i];
-        int64_t began = study->inputs.sources.items[i].header.start_monotonic;
+    chrome_begin(&trace, json, &job->report, 0, END_OF_TIME);
+    for (size_t i = 0; i < job->analyses.count; i++) {
+        const struct analysis *concluded = job->analyses.items[i];
+        int64_t began = job->inputs.sources.items[i].header.start_monotonic;
         int64_t origin = MIN(began, catalog_job_start(&concluded->catalog, began));
         struct analysis_observer observer = chrome_begin_recording(&trace, concluded, origin);
-        REQUIRE(study_replay(study, i, &observer, NULL));
+        REQUIRE(job_replay(job, i, &observer, NULL));
         chrome_end_recording(&trace);
     }
     chrome_end(&trace);
     json_free(json);
 }
 
-void exercise_study(struct study *study) {
-    const struct report *report = &study->report;
+void exercise_job(struct job *job) {
+    const struct report *report = &job->report;
     VEC_EACH (device, &report->devices) {
         check_period(&device->whole);
         check_period(&device->steady);
@@ -133,9 +133,9 @@ void exercise_study(struct study *study) {
     end_text(&output);
     render_json(report, start(&output));
     end_json(&output);
-    export_trace(study, start(&output));
+    export_trace(job, start(&output));
     end_json(&output);
-    char *page = page_of_study(study, SIZE_MAX);
+    char *page = page_of_job(job, SIZE_MAX);
     REQUIRE(page);
     free(page);
 
@@ -152,7 +152,7 @@ static void exercise_live_view(char *file) {
     struct watch watch;
     if (!watch_open(&watch, &file, 1))
         return;
-    job_glance job = watch_refresh(&watch);
+    live_job job = watch_refresh(&watch);
     screenful lines = {0};
     top_draw(&lines, &job, 12, 70);
     top_draw_briefly(&lines, &job);
@@ -161,18 +161,18 @@ static void exercise_live_view(char *file) {
     render_prometheus(&job, 0, output.file);
     end_text(&output);
     screenful_free(&lines);
-    job_glance_free(&job);
+    live_job_free(&job);
     watch_free(&watch);
 }
 
 /* Without catching up, which would contact whatever socket the header names. */
 void exercise_bytes(const void *data, size_t size) {
     char *file = scratch_file(data, size);
-    struct study study;
-    if (!study_open(&study, &file, 1, STUDY_FOR_PAGE))
+    struct job job;
+    if (!job_open(&job, &file, 1, JOB_FOR_PAGE))
         return;
-    exercise_study(&study);
-    if (!study.report.imported)
+    exercise_job(&job);
+    if (!job.report.imported)
         exercise_live_view(file);
-    study_free(&study);
+    job_free(&job);
 }

@@ -13,7 +13,7 @@ char *scratch_file(const void *data, size_t size);
 /* Likewise, for the part of a recording that follows that file. */
 char *scratch_part(const void *data, size_t size);
 
-void exercise_study(struct study *study);
+void exercise_job(struct job *job);
 void exercise_bytes(const void *data, size_t size);
 
 #endif

@@ -198,7 +198,7 @@ static bool write_host(const struct job *job, uint32_t rank) {
             add_step(&host, step);
         writer_finish(&host.writer);
         writer_free(&host.writer);
-        closing_report(&(struct folder){folder, folder, true}, 0, NULL);
+        final_report_write(&(struct folder){folder, folder, true}, 0, NULL);
     }
     free(path);
     free(folder);

@@ -1,7 +1,7 @@
 /* Readings that the simulated NVML does not give, and more ranks than it can run. */
+#include "describe/card.h"
 #include "model/host_gpus.h"
 #include "probe/nvml_abi.h"
-#include "describe/card.h"
 #include "scene.h"
 #include "util/text.h"
 
@@ -118,21 +118,22 @@ TEST(reasons_count_only_while_they_lower_the_clock_for_long) {
 }
 
 TEST(a_week_of_readings_takes_bounded_memory) {
-    struct card_books books = {0};
+    struct card_totals books = {0};
     const int64_t week = SECOND * 7 * 24 * 3600;
     for (int64_t at = SECOND; at < week; at += 10 * SECOND) {
         struct card_reading reading = {at, at + SECOND, at < week / 2 ? 20 : 80, 1, 0};
-        card_books_add(&books, &reading);
+        card_totals_add(&books, &reading);
         reading.metric = METRIC_TENANT;
         reading.value = tenant_pack((struct tenant_reading){(uint32_t)(at / SECOND), 1, 1});
-        card_books_add(&books, &reading);
+        card_totals_add(&books, &reading);
     }
-    const struct card_book *book = &books.devices.items[1];
-    assert_in_range(book->buckets.count, 256, 512);
-    assert_in_range(book->tenants.count, 1, 32);
-    struct series late = card_book_between(book, week / 2, week).series[METRIC_UTILIZATION];
+    const struct device_readings *readings = &books.devices.items[1];
+    assert_in_range(readings->buckets.count, 256, 512);
+    assert_in_range(readings->tenants.count, 1, 32);
+    struct series late =
+        device_readings_between(readings, week / 2, week).series[METRIC_UTILIZATION];
     assert_float_equal(late.sum / late.ns, 80, 0.001);
-    card_books_free(&books);
+    card_totals_free(&books);
 }
 
 static size_t render_all(const struct report *report) {

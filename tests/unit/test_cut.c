@@ -62,8 +62,8 @@ static byte_list busy_job(void) {
     return read_whole_file(path);
 }
 
-static struct period_summary figures(const struct study *study) {
-    const struct report *report = &study->report;
+static struct period_summary figures(const struct job *job) {
+    const struct report *report = &job->report;
     return report->devices.count ? report->devices.items[0].whole : (struct period_summary){0};
 }
 
@@ -82,31 +82,31 @@ static void expect_cut_headers_to_be_refused(byte_list file) {
  * many different lengths of the GPU's time that showed. */
 static size_t cut_down(char *path, const char *victim, size_t bytes, size_t least,
                        enum verdict whole_verdict) {
-    struct study study;
-    assert_true(study_open(&study, &path, 1, STUDY_AS_IS));
-    assert_false(study.report.incomplete);
-    assert_int_equal(study.report.verdict, whole_verdict);
-    struct period_summary whole = figures(&study);
+    struct job job;
+    assert_true(job_open(&job, &path, 1, JOB_AS_IS));
+    assert_false(job.report.incomplete);
+    assert_int_equal(job.report.verdict, whole_verdict);
+    struct period_summary whole = figures(&job);
     struct period_summary longer = whole;
     uint64_t longer_events = UINT64_MAX;
     size_t windows = 1;
-    study_free(&study);
+    job_free(&job);
     for (size_t size = bytes; size-- > least;) {
         assert_int_equal(truncate(victim, (off_t)size), 0);
-        assert_true(study_open(&study, &path, 1, STUDY_AS_IS));
-        const struct report *report = &study.report;
-        struct period_summary cut = figures(&study);
+        assert_true(job_open(&job, &path, 1, JOB_AS_IS));
+        const struct report *report = &job.report;
+        struct period_summary cut = figures(&job);
         assert_true(report->incomplete);
         assert_true(report->verdict == whole_verdict || report->verdict == VERDICT_INCONCLUSIVE);
         assert_true(report->events <= longer_events && cut.window_ns <= longer.window_ns);
         assert_true(cut.busy_ns <= longer.busy_ns && cut.kernels.count <= longer.kernels.count);
         assert_true(cut.idle_ns - cut.hole_ns <= whole.idle_ns);
         if (report->events != longer_events)
-            exercise_study(&study);
+            exercise_job(&job);
         windows += cut.window_ns != longer.window_ns;
         longer = cut;
         longer_events = report->events;
-        study_free(&study);
+        job_free(&job);
     }
     return windows;
 }

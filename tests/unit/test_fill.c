@@ -63,7 +63,7 @@ TEST(merged_slices_stay_few_and_lose_nothing) {
     enum { KERNELS = 200000, LENGTH_MAX = 12, NAMES = 300 };
     struct catalog catalog;
     catalog_init(&catalog);
-    struct kernel_books books = {0};
+    struct kernel_totals books = {0};
     uint32_t *blocks = allocate((KERNELS * 8 + LENGTH_MAX) * sizeof *blocks);
     uint64_t seed = 1;
     int64_t time = 0;
@@ -76,11 +76,11 @@ TEST(merged_slices_stay_few_and_lose_nothing) {
         for (int64_t at = work.start; at < work.end; at++)
             blocks[at] += (uint32_t)work.size;
         uint32_t frame = (uint32_t)next_random(&seed, NAMES);
-        struct load load = kernel_books_load_of(&books, &catalog, &A100, &work, frame);
-        kernel_books_add(&books, &work, &load);
+        struct load load = kernel_totals_load_of(&books, &catalog, &A100, &work, frame);
+        kernel_totals_add(&books, &work, &load);
         assert_true(books.tallies.count <= 65UL * 2 * NAMES);
     }
-    kernel_books_close(&books);
+    kernel_totals_close(&books);
     struct fill_sums expected = {0};
     for (int64_t at = 0; at < time + LENGTH_MAX; at++) {
         expected.ns += blocks[at] > 0;
@@ -100,7 +100,7 @@ TEST(merged_slices_stay_few_and_lose_nothing) {
     assert_float_equal(together.coverage_ns, expected.coverage_ns, 0.1);
     assert_float_equal(all.sums.narrow_ns, expected.narrow_ns, 0.1);
     free(blocks);
-    kernel_books_free(&books);
+    kernel_totals_free(&books);
     catalog_free(&catalog);
 }
 

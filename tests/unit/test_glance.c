@@ -7,7 +7,7 @@
 
 struct view {
     struct scene scene;
-    job_glance job;
+    live_job job;
     int64_t now;
 };
 
@@ -18,15 +18,15 @@ static struct view view_create(void) {
 }
 
 static void view_free(struct view *view) {
-    job_glance_free(&view->job);
+    live_job_free(&view->job);
     scene_free(&view->scene);
 }
 
-static const struct glance *look(struct view *view) {
+static const struct live_device *look(struct view *view) {
     scene_play(&view->scene);
-    job_glance_free(&view->job);
+    live_job_free(&view->job);
     VEC_EXTEND(&view->job, 1);
-    glance_take(view->job.items, view->scene.analysis);
+    live_summarize(view->job.items, view->scene.analysis);
     assert_int_equal(view->job.items->devices.count, 1);
     return view->job.items->devices.items;
 }
@@ -47,9 +47,9 @@ static void train(struct view *view, int64_t length, int kernels, int64_t kernel
     }
 }
 
-static void assert_steps(const struct glance *glance, int64_t step_us, int64_t idle_us) {
-    const struct device_report *device = &glance->device;
-    assert_int_equal(glance->state, GLANCE_WORKING);
+static void assert_steps(const struct live_device *live, int64_t step_us, int64_t idle_us) {
+    const struct device_report *device = &live->device;
+    assert_int_equal(live->state, LIVE_WORKING);
     assert_true(device->has_steps);
     assert_micros(device->steady.window_ns, (int64_t)device->steps * step_us);
     assert_micros(device->steady.idle_ns, (int64_t)device->steps * idle_us);
@@ -67,7 +67,7 @@ TEST(the_figures_follow_a_change_in_the_job) {
     assert_steps(look(&view), 50000, 40000);
     train(&view, 12 * SECOND_US, 2, 5000, 10000);
     assert_steps(look(&view), 20000, 10000);
-    assert_int_equal(look(&view)->device.steady.window_ns, GLANCE_LENGTH);
+    assert_int_equal(look(&view)->device.steady.window_ns, LIVE_PERIOD);
     view_free(&view);
 }
 
@@ -87,11 +87,11 @@ TEST(a_pause_is_idle_as_far_as_the_watermark_has_come) {
     train(&view, 5 * SECOND_US, 2, 5000, 10000);
     block_for(&view, 20 * SECOND_US);
     scene_watermark(&view.scene, view.now + 20 * SECOND_US);
-    const struct glance *glance = look(&view);
-    assert_int_equal(glance->state, GLANCE_PAUSED);
-    assert_false(glance->device.has_steps);
-    assert_int_equal(glance->device.whole.idle_ns, glance->device.whole.window_ns);
-    assert_int_equal(glance->driver.site.line, 9);
+    const struct live_device *live = look(&view);
+    assert_int_equal(live->state, LIVE_PAUSED);
+    assert_false(live->device.has_steps);
+    assert_int_equal(live->device.whole.idle_ns, live->device.whole.window_ns);
+    assert_int_equal(live->driver.site.line, 9);
     view_free(&view);
 }
 
@@ -99,9 +99,9 @@ TEST(withheld_records_are_not_a_pause) {
     struct view view = view_create();
     train(&view, 5 * SECOND_US, 2, 5000, 10000);
     block_for(&view, 20 * SECOND_US);
-    const struct glance *glance = look(&view);
-    assert_int_equal(glance->state, GLANCE_UNFINISHED);
-    assert_false(glance_has_figures(glance));
+    const struct live_device *live = look(&view);
+    assert_int_equal(live->state, LIVE_UNFINISHED);
+    assert_false(live_has_figures(live));
     view_free(&view);
 }
 
@@ -111,9 +111,9 @@ TEST(lost_records_are_not_a_pause) {
     struct hole hole = {scene_time(view.now), scene_time(view.now + 20 * SECOND_US), 1};
     VEC_PUSH(&view.scene.events, (struct event){.type = EVENT_HOLE, .hole = hole});
     scene_watermark(&view.scene, view.now + 20 * SECOND_US);
-    const struct glance *glance = look(&view);
-    assert_int_equal(glance->state, GLANCE_UNSEEN);
-    assert_false(glance_has_figures(glance));
+    const struct live_device *live = look(&view);
+    assert_int_equal(live->state, LIVE_UNSEEN);
+    assert_false(live_has_figures(live));
     view_free(&view);
 }
 
@@ -126,10 +126,10 @@ TEST(between_windows_the_last_figures_stand_with_their_age) {
         scene_call(&view.scene, MAIN, CALL_LAUNCH, view.now, view.now + 5, "a.py:1:f");
     VEC_PUSH(&view.scene.events, (struct event){.type = EVENT_UNSEEN, .unseen = unseen});
     scene_watermark(&view.scene, end);
-    const struct glance *glance = look(&view);
-    assert_int_equal(glance->state, GLANCE_BETWEEN_WINDOWS);
-    assert_micros(glance->device.median_step_ns, 20000);
-    assert_true(glance->age_ns >= 20 * SECOND);
+    const struct live_device *live = look(&view);
+    assert_int_equal(live->state, LIVE_BETWEEN_WINDOWS);
+    assert_micros(live->device.median_step_ns, 20000);
+    assert_true(live->age_ns >= 20 * SECOND);
     view_free(&view);
 }
 

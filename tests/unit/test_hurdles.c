@@ -1,8 +1,8 @@
 /* Machines that the tests cannot be run on, from their files to the first hurdle. */
 #include "check.h"
+#include "diagnose/setup/blocker_words.h"
 #include "diagnose/setup/machine_health.h"
 #include "probe/host.h"
-#include "diagnose/setup/blocker_words.h"
 #include "util/text.h"
 
 #include <ftw.h>

@@ -1,7 +1,7 @@
 /* What the collector makes of mount tables, control groups and source lines. */
 #include "check.h"
-#include "probe/cpu_quota.h"
 #include "collect/process/sync_lines.h"
+#include "probe/cpu_quota.h"
 #include "store/writer.h"
 
 #include <ftw.h>

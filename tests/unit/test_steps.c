@@ -183,7 +183,7 @@ static void expect_read_back_blamed(int64_t kernel, bool blamed) {
     }
     const struct device_report *device = scene_explain(&scene, true);
     assert_int_equal(scene.report.findings.count, blamed);
-    assert_int_equal(device->innocent.site.line, blamed ? 0 : 2);
+    assert_int_equal(device->blocking.site.line, blamed ? 0 : 2);
     assert_micros(device->teardown.window_ns, kernel - 5);
     scene_free(&scene);
 }

@@ -1,7 +1,7 @@
 #include "collect/process/client.h"
 
-#include "collect/process/device_records.h"
 #include "collect/machine/gpu_meter.h"
+#include "collect/process/device_records.h"
 #include "collect/process/ring_reader.h"
 #include "collect/process/setup_records.h"
 #include "collect/process/thread_records.h"

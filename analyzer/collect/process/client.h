@@ -4,12 +4,12 @@
 
 #include "collect/process/client_gpus.h"
 #include "collect/process/exit_status.h"
-#include "collect/process/unused_gpu_checks.h"
-#include "collect/stacks/native_names.h"
-#include "collect/stacks/python_code.h"
 #include "collect/process/stopped_times.h"
 #include "collect/process/targets.h"
 #include "collect/process/thread_numbers.h"
+#include "collect/process/unused_gpu_checks.h"
+#include "collect/stacks/native_names.h"
+#include "collect/stacks/python_code.h"
 
 #include <sys/types.h>
 

@@ -2,8 +2,8 @@
  * job ends, runs the checks on its chief process. A job that uses a GPU pays for none of them. */
 #pragma once
 
-#include "probe/unrecorded_children.h"
 #include "probe/checked_process.h"
+#include "probe/unrecorded_children.h"
 #include "util/fact_list.h"
 
 #include <stdint.h>

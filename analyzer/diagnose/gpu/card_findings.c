@@ -1,8 +1,8 @@
 /* The findings on a card that is shared or throttled. Each is of the card where it is worst. */
 #include "describe/card.h"
 
-#include "text/language.h"
 #include "diagnose/gpu/placement.h"
+#include "text/language.h"
 #include "text/units.h"
 
 #define ADD(remark, ...) VEC_PUSH(&(remark)->evidence, format_text(__VA_ARGS__))

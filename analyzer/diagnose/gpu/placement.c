@@ -36,26 +36,27 @@ static void add_item(struct label *list, size_t position, const char *item) {
                  position < ITEMS_SHOWN ? item : "...");
 }
 
-static bool has_ignored_value(const struct seat *seat) {
-    return seat->ignored_value;
+static bool has_ignored_value(const struct device_choice *choice) {
+    return choice->ignored_value;
 }
 
-static bool has_bad_entry(const struct seat *seat) {
-    return seat->problem;
+static bool has_bad_entry(const struct device_choice *choice) {
+    return choice->problem;
 }
 
-static bool is_uneven(const struct seat *seat) {
-    return seat->is_uneven;
+static bool is_uneven(const struct device_choice *choice) {
+    return choice->is_uneven;
 }
 
 /* One finding stands for all the ranks that share a fault. NULL if none has it. */
 static struct remark *begin_on_first(const struct report *report, remark_list *remarks,
-                                     const char *detail, bool (*has_fault)(const struct seat *)) {
+                                     const char *detail,
+                                     bool (*has_fault)(const struct device_choice *)) {
     struct remark *remark = NULL;
     size_t other_ranks = 0;
     int32_t last_rank = -1;
     VEC_EACH (device, &report->devices) {
-        if (!has_fault(&device->card.seat))
+        if (!has_fault(&device->card.choice))
             continue;
         other_ranks += remark && device->rank != last_rank;
         remark = remark ? remark : begin(remarks, detail, device);
@@ -70,50 +71,50 @@ static struct remark *begin_on_first(const struct report *report, remark_list *r
 }
 
 static void describe_late_change(struct remark *remark) {
-    const struct seat *seat = &remark->device->card.seat;
-    remark->site = seat->ignored_site;
+    const struct device_choice *choice = &remark->device->card.choice;
+    remark->site = choice->ignored_site;
     remark->headline = format_text(
         tr("CUDA_VISIBLE_DEVICES was changed after CUDA started, which has no effect."));
     if (remark->site.file)
-        ADD(remark, tr("It was set to %s %s."), value_label(seat->ignored_value).text,
+        ADD(remark, tr("It was set to %s %s."), value_label(choice->ignored_value).text,
             place_label(remark->site).text);
     else
-        ADD(remark, tr("It was set to %s."), value_label(seat->ignored_value).text);
-    if (seat->visible)
+        ADD(remark, tr("It was set to %s."), value_label(choice->ignored_value).text);
+    if (choice->visible)
         ADD(remark, tr("CUDA started with %s, so the work ran on %s."),
-            value_label(seat->visible).text, device_label(remark->device).text);
+            value_label(choice->visible).text, device_label(remark->device).text);
     else
         ADD(remark, tr("CUDA started with it unset, so the work ran on %s."),
             device_label(remark->device).text);
-    if (seat->meant)
-        ADD(remark, tr("The new value would have put it on %s."), gpu_label(seat->meant).text);
+    if (choice->meant)
+        ADD(remark, tr("The new value would have put it on %s."), gpu_label(choice->meant).text);
     remark->fix = format_text(tr("Set it on the command line, or before the framework is imported. "
                                  "Even asking whether CUDA is available can start it."));
 }
 
 static void describe_bad_entry(struct remark *remark) {
-    const struct seat *seat = &remark->device->card.seat;
-    struct label entry = quoted(seat->bad_entry, seat->bad_length);
+    const struct device_choice *choice = &remark->device->card.choice;
+    struct label entry = quoted(choice->bad_entry, choice->bad_length);
     remark->headline =
         format_text(tr("CUDA ignored the end of CUDA_VISIBLE_DEVICES, and saw only %s."),
-                    quantity_label((double)seat->visible_count, NOUN_GPU).text);
+                    quantity_label((double)choice->visible_count, NOUN_GPU).text);
     ADD(remark,
-        seat->problem == VISIBLE_MALFORMED
+        choice->problem == VISIBLE_MALFORMED
             ? tr("In %s, the entry %s is malformed, or of another kind than the first.")
-        : seat->problem == VISIBLE_AMBIGUOUS
+        : choice->problem == VISIBLE_AMBIGUOUS
             ? tr("In %s, the entry %s fits several GPUs.")
             : tr("In %s, the entry %s names no GPU of this machine."),
-        value_label(seat->visible).text, entry.text);
+        value_label(choice->visible).text, entry.text);
     remark->fix = format_text(tr("Correct or remove that entry; nvidia-smi -L lists the GPUs."));
 }
 
 static void describe_uneven_load(struct remark *remark) {
-    const struct seat *seat = &remark->device->card.seat;
-    remark->site = seat->parallel_site;
+    const struct device_choice *choice = &remark->device->card.choice;
+    remark->site = choice->parallel_site;
     remark->headline = format_text(tr("DataParallel loads the GPUs unevenly."));
     ADD(remark, tr("cuda:%u is busy %s of the time, and cuda:%u only %s."), remark->device->index,
-        percent_label(seat->busy_share, 1).text, seat->lightest_index,
-        percent_label(seat->lightest_share, 1).text);
+        percent_label(choice->busy_share, 1).text, choice->lightest_index,
+        percent_label(choice->lightest_share, 1).text);
     if (remark->site.file)
         ADD(remark, tr("It is called %s, and leaves the loss and the optimizer to one GPU."),
             place_label(remark->site).text);
@@ -144,7 +145,7 @@ static void add_crowding(const struct report *report, remark_list *remarks) {
     struct label ranks = {""};
     size_t position = 0;
     VEC_EACH (device, &report->devices) {
-        if (!device->card.seat.is_main || placement_card_of(placement, device) != use)
+        if (!device->card.choice.is_main || placement_card_of(placement, device) != use)
             continue;
         char rank[16];
         snprintf(rank, sizeof rank, "%d", device->rank);

@@ -1,8 +1,8 @@
 /* The sentences on a hurdle, which a report and `gpuwhy doctor` share. */
 #pragma once
 
-#include "diagnose/setup/blockers.h"
 #include "diagnose/advice.h"
+#include "diagnose/setup/blockers.h"
 #include "text/units.h"
 
 /* It owns its texts. */

@@ -1,7 +1,7 @@
 #include "diagnose/setup/unused_gpu.h"
 
-#include "explain/streaming/analysis.h"
 #include "explain/measure/period_totals.h"
+#include "explain/streaming/analysis.h"
 #include "util/text.h"
 
 static const char *find_survey(const struct catalog *catalog) {
@@ -14,18 +14,19 @@ static const char *find_survey(const struct catalog *catalog) {
 }
 
 static struct site site_of(const struct analysis *analysis, long long stack) {
-    if (stack <= 0 || (size_t)stack >= analysis->traits.stacks.count)
+    if (stack <= 0 || (size_t)stack >= analysis->roles.stacks.count)
         return (struct site){0};
-    return summary_site(&analysis->catalog, traits_of(&analysis->traits, (uint32_t)stack)->site);
+    return summary_site(&analysis->catalog,
+                        stack_roles_of(&analysis->roles, (uint32_t)stack)->site);
 }
 
 /* How many distinct stacks end in a framework, other than in importing something. */
 static size_t activity_of(const struct analysis *analysis, const struct build *build) {
     const struct catalog *catalog = &analysis->catalog;
     size_t count = 0;
-    for (uint32_t id = 1; id < analysis->traits.stacks.count; id++) {
+    for (uint32_t id = 1; id < analysis->roles.stacks.count; id++) {
         const struct frame *frame = &catalog->frames.items[catalog->stacks.items[id].frame];
-        count += !traits_of(&analysis->traits, id)->importing &&
+        count += !stack_roles_of(&analysis->roles, id)->importing &&
                  is_within(catalog_text(catalog, frame->file), build->folder);
     }
     return count;

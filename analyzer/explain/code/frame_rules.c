@@ -172,8 +172,8 @@ static const struct rule *find_rule(const char *file, const char *function) {
 static struct frame_facts examine_python(const char *file, const char *function, uint32_t line) {
     bool in_package = matches_any(file, contains, PACKAGE_FOLDERS);
     bool is_pseudo_file = file[0] == '<' && !matches_any(file, starts_with, NOTEBOOK_CELLS);
-    bool is_entry_script = contains(file, "/bin/") && !contains(base_name(file), ".");
-    if (!in_package && !is_pseudo_file && !is_entry_script && line &&
+    bool is_entry_submissions = contains(file, "/bin/") && !contains(base_name(file), ".");
+    if (!in_package && !is_pseudo_file && !is_entry_submissions && line &&
         !matches_any(file, contains, STANDARD_LIBRARY) &&
         !matches_any(file, contains, GENERATED_CODE) &&
         !matches_any(file, contains, FRAMEWORK_SOURCES)) {

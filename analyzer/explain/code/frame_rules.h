@@ -20,11 +20,11 @@ enum frame_role {
     FRAME_BACKWARD = 2048,       /* run by autograd's engine */
     FRAME_GUESS = 4096,          /* all that is said of it rests on a name that the user chose */
     FRAME_YIELDS = 8192,         /* its purpose holds only where no caller has one */
-    FRAME_SPAWNS = 16384,        /* what it calls is the duty of a new thread or process */
+    FRAME_SPAWNS = 16384,        /* what it calls is the task of a new thread or process */
     FRAME_QUEUE = 32768,         /* waits for another thread's or process's result */
     FRAME_DECIDES = 65536,       /* branches on the values that it reads back */
     FRAME_SHAPES = 131072,       /* needs them for the shape of its result */
-    FRAME_RELAYS = 262144,       /* as a thread's duty, passes on what others have made */
+    FRAME_RELAYS = 262144,       /* as a thread's task, passes on what others have made */
     FRAME_SERVES_CELLS = 524288, /* a notebook kernel's main loop */
     FRAME_RUNS_CELL = 1048576,
 };

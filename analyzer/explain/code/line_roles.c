@@ -15,91 +15,93 @@ static const char *const LOADING_WORDS[] = {
     "load",    "loader", "batch", "batches",    "sample",   "getitem", "collate",
     "augment", "decode", "fetch", "preprocess", "tokenize", NULL};
 
-static struct habit *stack_habit(struct habits *habits, uint32_t stack) {
-    VEC_EXTEND(&habits->stacks, (size_t)stack + 1);
-    return &habits->stacks.items[stack];
+static struct call_counts *stack_counts(struct line_roles *line_roles, uint32_t stack) {
+    VEC_EXTEND(&line_roles->stacks, (size_t)stack + 1);
+    return &line_roles->stacks.items[stack];
 }
 
-void habits_observe(struct habits *habits, const struct call *call, enum io_use use) {
+void line_roles_observe(struct line_roles *line_roles, const struct call *call, enum io_use use) {
     if (use == USE_READ_DATA) {
-        stack_habit(habits, call->stack)->reads += call->count;
+        stack_counts(line_roles, call->stack)->reads += call->count;
         /* The scanf family does not say how much it read. */
-        stack_habit(habits, call->stack)->read_bytes += MAX(call->bytes, call->count);
+        stack_counts(line_roles, call->stack)->read_bytes += MAX(call->bytes, call->count);
     } else if (use == USE_WRITE_LOG) {
-        stack_habit(habits, call->stack)->log_writes += call->count;
+        stack_counts(line_roles, call->stack)->log_writes += call->count;
     } else if (use == USE_WRITE_STATE) {
-        stack_habit(habits, call->stack)->state_writes += call->count;
+        stack_counts(line_roles, call->stack)->state_writes += call->count;
     } else if (call->kind == CALL_WRITE &&
-               habits->traits->catalog->targets.items[call->target].kind == TARGET_SOCKET) {
-        stack_habit(habits, call->stack)->sends += call->count;
+               line_roles->roles->catalog->targets.items[call->target].kind == TARGET_SOCKET) {
+        stack_counts(line_roles, call->stack)->sends += call->count;
     }
 }
 
-void habits_observe_launches(struct habits *habits, uint32_t stack, uint64_t count) {
-    stack_habit(habits, stack)->launches += count;
+void line_roles_observe_launches(struct line_roles *line_roles, uint32_t stack, uint64_t count) {
+    stack_counts(line_roles, stack)->launches += count;
 }
 
-static void add_habit(struct habit *total, const struct habit *habit) {
-    total->reads += habit->reads;
-    total->read_bytes += habit->read_bytes;
-    total->log_writes += habit->log_writes;
-    total->state_writes += habit->state_writes;
-    total->sends += habit->sends;
-    total->launches += habit->launches;
+static void add_counts(struct call_counts *total, const struct call_counts *counts) {
+    total->reads += counts->reads;
+    total->read_bytes += counts->read_bytes;
+    total->log_writes += counts->log_writes;
+    total->state_writes += counts->state_writes;
+    total->sends += counts->sends;
+    total->launches += counts->launches;
 }
 
-static uint64_t function_key(const struct habits *habits, uint32_t id) {
-    const struct frame *frame = &habits->traits->catalog->frames.items[id];
+static uint64_t function_key(const struct line_roles *line_roles, uint32_t id) {
+    const struct frame *frame = &line_roles->roles->catalog->frames.items[id];
     return pair_key(frame->file, frame->function);
 }
 
 /* A program built without debug information has functions, but no lines. */
-static bool is_users(const struct habits *habits, uint32_t frame) {
-    uint32_t roles = habits->traits->frames.items[frame].roles;
-    bool is_native = habits->traits->catalog->frames.items[frame].module;
+static bool is_users(const struct line_roles *line_roles, uint32_t frame) {
+    uint32_t roles = line_roles->roles->frames.items[frame].roles;
+    bool is_native = line_roles->roles->catalog->frames.items[frame].module;
     return (roles & FRAME_USER) ? !(roles & FRAME_INLINE) : is_native && (roles & FRAME_STAND_IN);
 }
 
-static void add_to_functions(struct habits *habits, uint32_t stack, const struct habit *habit) {
-    const struct stack *stacks = habits->traits->catalog->stacks.items;
+static void add_to_functions(struct line_roles *line_roles, uint32_t stack,
+                             const struct call_counts *counts) {
+    const struct stack *stacks = line_roles->roles->catalog->stacks.items;
     for (; stack; stack = stacks[stack].caller) {
-        if (!is_users(habits, stacks[stack].frame))
+        if (!is_users(line_roles, stacks[stack].frame))
             continue;
-        uint64_t key = function_key(habits, stacks[stack].frame);
-        uint32_t index = map_get(&habits->function_index, key);
+        uint64_t key = function_key(line_roles, stacks[stack].frame);
+        uint32_t index = map_get(&line_roles->function_index, key);
         if (!index) {
-            index = (uint32_t)habits->functions.count;
-            VEC_EXTEND(&habits->functions, (size_t)index + 1);
-            map_put(&habits->function_index, key, index);
+            index = (uint32_t)line_roles->functions.count;
+            VEC_EXTEND(&line_roles->functions, (size_t)index + 1);
+            map_put(&line_roles->function_index, key, index);
         }
-        add_habit(&habits->functions.items[index], habit);
+        add_counts(&line_roles->functions.items[index], counts);
     }
 }
 
-void habits_conclude(struct habits *habits, uint64_t steps) {
-    habits->steps = steps;
-    VEC_EXTEND(&habits->lines, habits->traits->frames.count);
-    VEC_EXTEND(&habits->functions, 1);
-    for (uint32_t stack = 1; stack < habits->stacks.count; stack++) {
-        struct habit habit = habits->stacks.items[stack];
-        const struct traits *traits = traits_of(habits->traits, stack);
-        if (traits->purpose == CAUSE_LOGGING && habit.log_writes)
-            add_to_functions(habits, stack, &(struct habit){.log_writes = habit.log_writes});
+void line_roles_conclude(struct line_roles *line_roles, uint64_t steps) {
+    line_roles->steps = steps;
+    VEC_EXTEND(&line_roles->lines, line_roles->roles->frames.count);
+    VEC_EXTEND(&line_roles->functions, 1);
+    for (uint32_t stack = 1; stack < line_roles->stacks.count; stack++) {
+        struct call_counts counts = line_roles->stacks.items[stack];
+        const struct stack_roles *roles = stack_roles_of(line_roles->roles, stack);
+        if (roles->purpose == CAUSE_LOGGING && counts.log_writes)
+            add_to_functions(line_roles, stack,
+                             &(struct call_counts){.log_writes = counts.log_writes});
         /* A line that calls a library with a purpose of its own is judged by that library. */
-        if (traits->purpose || traits->importing)
-            habit = (struct habit){.launches = habit.launches};
-        if (!habit.reads && !habit.log_writes && !habit.state_writes && !habit.sends &&
-            !habit.launches)
+        if (roles->purpose || roles->importing)
+            counts = (struct call_counts){.launches = counts.launches};
+        if (!counts.reads && !counts.log_writes && !counts.state_writes && !counts.sends &&
+            !counts.launches)
             continue;
-        habits->launches += habit.launches;
-        if (traits->site)
-            add_habit(&habits->lines.items[traits->site], &habit);
-        add_to_functions(habits, stack, &habit);
+        line_roles->launches += counts.launches;
+        if (roles->site)
+            add_counts(&line_roles->lines.items[roles->site], &counts);
+        add_to_functions(line_roles, stack, &counts);
     }
 }
 
-static const struct habit *line_habit(const struct habits *habits, uint32_t stack) {
-    return &habits->lines.items[traits_of(habits->traits, stack)->site];
+static const struct call_counts *line_counts(const struct line_roles *line_roles, uint32_t stack) {
+    return &line_roles->lines.items[stack_roles_of(line_roles->roles, stack)->site];
 }
 
 /* A warning printed once from some line does not make that line logging. A buffered print writes
@@ -108,17 +110,17 @@ static bool is_habitual(uint64_t count) {
     return count >= 3;
 }
 
-enum cause habits_line_purpose(const struct habits *habits, uint32_t stack) {
-    const struct habit *habit = line_habit(habits, stack);
-    if (habit->state_writes)
+enum cause line_roles_line_purpose(const struct line_roles *line_roles, uint32_t stack) {
+    const struct call_counts *counts = line_counts(line_roles, stack);
+    if (counts->state_writes)
         return CAUSE_CHECKPOINT;
-    if (is_habitual(habit->reads) && habit->reads >= habit->log_writes)
+    if (is_habitual(counts->reads) && counts->reads >= counts->log_writes)
         return CAUSE_DATA_LOADING;
-    return is_habitual(habit->log_writes) ? CAUSE_LOGGING : CAUSE_UNKNOWN;
+    return is_habitual(counts->log_writes) ? CAUSE_LOGGING : CAUSE_UNKNOWN;
 }
 
-bool habits_line_launches(const struct habits *habits, uint32_t stack) {
-    return line_habit(habits, stack)->launches > 0;
+bool line_roles_line_launches(const struct line_roles *line_roles, uint32_t stack) {
+    return line_counts(line_roles, stack)->launches > 0;
 }
 
 /* Words are split at anything but a lower-case letter, which suits snake_case and camelCase. */
@@ -132,44 +134,46 @@ static bool has_word(const char *name, const char *word) {
     return false;
 }
 
-static const struct habit *function_habit(const struct habits *habits, uint32_t frame) {
-    return &habits->functions.items[map_get(&habits->function_index, function_key(habits, frame))];
+static const struct call_counts *function_counts(const struct line_roles *line_roles,
+                                                 uint32_t frame) {
+    return &line_roles->functions
+                .items[map_get(&line_roles->function_index, function_key(line_roles, frame))];
 }
 
-static enum cause function_purpose(const struct habits *habits, uint32_t frame) {
-    const struct catalog *catalog = habits->traits->catalog;
-    const struct habit *habit = function_habit(habits, frame);
+static enum cause function_purpose(const struct line_roles *line_roles, uint32_t frame) {
+    const struct catalog *catalog = line_roles->roles->catalog;
+    const struct call_counts *counts = function_counts(line_roles, frame);
     const char *name = catalog_text(catalog, catalog->frames.items[frame].function);
     /* The training loop does a bit of everything. It is known by the launches made under it, so
      * where no launch has a stack, no function can be cleared of being it. */
-    if (habit->launches * 2 >= habits->launches)
+    if (counts->launches * 2 >= line_roles->launches)
         return CAUSE_UNKNOWN;
-    if (habit->state_writes && matches_any(name, has_word, SAVING_WORDS))
+    if (counts->state_writes && matches_any(name, has_word, SAVING_WORDS))
         return CAUSE_CHECKPOINT;
-    if ((habit->log_writes && matches_any(name, has_word, LOGGING_WORDS)) ||
-        (habit->sends && matches_any(name, has_word, SENDING_WORDS)))
+    if ((counts->log_writes && matches_any(name, has_word, LOGGING_WORDS)) ||
+        (counts->sends && matches_any(name, has_word, SENDING_WORDS)))
         return CAUSE_LOGGING;
-    bool loads = is_habitual(habit->reads) && habit->reads * 2 >= habits->steps &&
-                 habit->read_bytes >= habits->steps * SAMPLE_BYTES_MIN;
+    bool loads = is_habitual(counts->reads) && counts->reads * 2 >= line_roles->steps &&
+                 counts->read_bytes >= line_roles->steps * SAMPLE_BYTES_MIN;
     return loads ? CAUSE_DATA_LOADING : CAUSE_UNKNOWN;
 }
 
-enum cause habits_function_purpose(const struct habits *habits, uint32_t stack) {
-    const struct stack *stacks = habits->traits->catalog->stacks.items;
+enum cause line_roles_function_purpose(const struct line_roles *line_roles, uint32_t stack) {
+    const struct stack *stacks = line_roles->roles->catalog->stacks.items;
     enum cause purpose = CAUSE_UNKNOWN;
     for (; stack && !purpose; stack = stacks[stack].caller)
-        if (is_users(habits, stacks[stack].frame))
-            purpose = function_purpose(habits, stacks[stack].frame);
+        if (is_users(line_roles, stacks[stack].frame))
+            purpose = function_purpose(line_roles, stacks[stack].frame);
     return purpose;
 }
 
-bool habits_is_named_loader(const struct habits *habits, uint32_t stack) {
-    const struct catalog *catalog = habits->traits->catalog;
+bool line_roles_is_named_loader(const struct line_roles *line_roles, uint32_t stack) {
+    const struct catalog *catalog = line_roles->roles->catalog;
     for (; stack; stack = catalog->stacks.items[stack].caller) {
         uint32_t frame = catalog->stacks.items[stack].frame;
-        if (!is_users(habits, frame))
+        if (!is_users(line_roles, frame))
             continue;
-        if (function_habit(habits, frame)->launches * 2 >= habits->launches)
+        if (function_counts(line_roles, frame)->launches * 2 >= line_roles->launches)
             return false;
         if (matches_any(catalog_text(catalog, catalog->frames.items[frame].function), has_word,
                         LOADING_WORDS))
@@ -178,27 +182,28 @@ bool habits_is_named_loader(const struct habits *habits, uint32_t stack) {
     return false;
 }
 
-bool habits_same_function(const struct habits *habits, uint32_t first, uint32_t second) {
-    uint32_t a = traits_of(habits->traits, first)->site;
-    uint32_t b = traits_of(habits->traits, second)->site;
-    return a && b && function_key(habits, a) == function_key(habits, b);
+bool line_roles_same_function(const struct line_roles *line_roles, uint32_t first,
+                              uint32_t second) {
+    uint32_t a = stack_roles_of(line_roles->roles, first)->site;
+    uint32_t b = stack_roles_of(line_roles->roles, second)->site;
+    return a && b && function_key(line_roles, a) == function_key(line_roles, b);
 }
 
-bool habits_leads_up_to(const struct habits *habits, uint32_t stack, uint32_t later) {
-    const struct catalog *catalog = habits->traits->catalog;
-    uint32_t goal = traits_of(habits->traits, later)->site;
+bool line_roles_leads_up_to(const struct line_roles *line_roles, uint32_t stack, uint32_t later) {
+    const struct catalog *catalog = line_roles->roles->catalog;
+    uint32_t goal = stack_roles_of(line_roles->roles, later)->site;
     for (; goal && stack; stack = catalog->stacks.items[stack].caller) {
         uint32_t frame = catalog->stacks.items[stack].frame;
-        if (function_key(habits, frame) == function_key(habits, goal))
+        if (function_key(line_roles, frame) == function_key(line_roles, goal))
             return catalog->frames.items[goal].line - catalog->frames.items[frame].line <
                    STATEMENT_LINES;
     }
     return false;
 }
 
-void habits_free(struct habits *habits) {
-    VEC_FREE(&habits->stacks);
-    VEC_FREE(&habits->lines);
-    VEC_FREE(&habits->functions);
-    map_free(&habits->function_index);
+void line_roles_free(struct line_roles *line_roles) {
+    VEC_FREE(&line_roles->stacks);
+    VEC_FREE(&line_roles->lines);
+    VEC_FREE(&line_roles->functions);
+    map_free(&line_roles->function_index);
 }

@@ -8,12 +8,12 @@ static struct shell *shell_of(shell_list *shells, uint32_t thread) {
     return VEC_LAST(shells);
 }
 
-void cells_observe(shell_list *shells, struct trait_table *traits, const struct call *call) {
-    if (catalog_is_imported(traits->catalog))
+void cells_observe(shell_list *shells, struct stack_role_table *roles, const struct call *call) {
+    if (catalog_is_imported(roles->catalog))
         return;
-    if (call->stack >= traits->stacks.count)
-        traits_update(traits);
-    if (!traits_of(traits, call->stack)->awaits_cell)
+    if (call->stack >= roles->stacks.count)
+        stack_roles_update(roles);
+    if (!stack_roles_of(roles, call->stack)->awaits_cell)
         return;
     struct shell *shell = shell_of(shells, call->thread);
     struct rest *last = shell->rests.count ? VEC_LAST(&shell->rests) : NULL;

@@ -20,7 +20,7 @@ typedef VEC(struct shell) shell_list;
 #define ANY_SHELL UINT32_MAX
 
 /* For a poll, whether or not it has returned. */
-void cells_observe(shell_list *shells, struct trait_table *traits, const struct call *call);
+void cells_observe(shell_list *shells, struct stack_role_table *roles, const struct call *call);
 
 /* Whether a thread waited for a cell at some time between these two. */
 bool cells_rested(const shell_list *shells, uint32_t thread, int64_t from, int64_t to);

@@ -2,66 +2,67 @@
 
 #include "util/map.h"
 
-static bool gives_purpose(const struct traits *callers, struct frame_facts facts) {
+static bool gives_purpose(const struct stack_roles *callers, struct frame_facts facts) {
     return facts.purpose && !(callers->purpose && (facts.roles & FRAME_YIELDS));
 }
 
 /* The innermost purpose wins. User code called by a library has it only if the library wraps it. */
-static struct traits extend(struct traits traits, uint32_t frame, struct frame_facts facts) {
+static struct stack_roles extend(struct stack_roles roles, uint32_t frame,
+                                 struct frame_facts facts) {
     if (facts.roles & FRAME_USER) {
-        traits.site = frame;
-        traits.purpose = traits.wrapping_purpose;
-        traits.in_framework = traits.in_queue = traits.decides = false;
-        traits.library = traits.purpose == CAUSE_LOGGING ? traits.library : LIBRARY_NONE;
+        roles.site = frame;
+        roles.purpose = roles.wrapping_purpose;
+        roles.in_framework = roles.in_queue = roles.decides = false;
+        roles.library = roles.purpose == CAUSE_LOGGING ? roles.library : LIBRARY_NONE;
     }
-    traits.library = traits.library ? traits.library : facts.library;
+    roles.library = roles.library ? roles.library : facts.library;
     if (facts.roles & FRAME_STAND_IN)
-        traits.stand_in = frame;
-    if (gives_purpose(&traits, facts)) {
-        if (facts.purpose != traits.purpose)
-            traits.entry = traits.site;
-        traits.purpose = facts.purpose;
+        roles.stand_in = frame;
+    if (gives_purpose(&roles, facts)) {
+        if (facts.purpose != roles.purpose)
+            roles.entry = roles.site;
+        roles.purpose = facts.purpose;
         if (facts.roles & FRAME_WRAPS_USER)
-            traits.wrapping_purpose = facts.purpose;
+            roles.wrapping_purpose = facts.purpose;
         if (facts.loading)
-            traits.loading = facts.loading;
+            roles.loading = facts.loading;
     }
-    traits.in_framework |= (facts.roles & FRAME_FRAMEWORK) != 0;
-    traits.in_model |= (facts.roles & FRAME_MODEL) != 0;
-    traits.in_backward |= (facts.roles & FRAME_BACKWARD) != 0;
-    traits.in_queue |= (facts.roles & FRAME_QUEUE) != 0;
-    traits.decides |= (facts.roles & FRAME_DECIDES) != 0;
-    traits.shapes |= (facts.roles & FRAME_SHAPES) != 0;
-    traits.importing |= (facts.roles & FRAME_IMPORT) != 0;
-    traits.in_cell |= (facts.roles & FRAME_RUNS_CELL) != 0;
-    traits.awaits_cell = (traits.awaits_cell || (facts.roles & FRAME_SERVES_CELLS)) &&
-                         !(facts.roles & (FRAME_RUNS_CELL | FRAME_USER));
-    return traits;
+    roles.in_framework |= (facts.roles & FRAME_FRAMEWORK) != 0;
+    roles.in_model |= (facts.roles & FRAME_MODEL) != 0;
+    roles.in_backward |= (facts.roles & FRAME_BACKWARD) != 0;
+    roles.in_queue |= (facts.roles & FRAME_QUEUE) != 0;
+    roles.decides |= (facts.roles & FRAME_DECIDES) != 0;
+    roles.shapes |= (facts.roles & FRAME_SHAPES) != 0;
+    roles.importing |= (facts.roles & FRAME_IMPORT) != 0;
+    roles.in_cell |= (facts.roles & FRAME_RUNS_CELL) != 0;
+    roles.awaits_cell = (roles.awaits_cell || (facts.roles & FRAME_SERVES_CELLS)) &&
+                        !(facts.roles & (FRAME_RUNS_CELL | FRAME_USER));
+    return roles;
 }
 
 /* The label is whatever gave the purpose, else the outermost operator, since that is the one that
  * the user wrote, else the innermost range. */
-static struct traits relabel(struct traits traits, uint32_t id, const struct frame *frame,
-                             struct frame_facts facts) {
+static struct stack_roles relabel(struct stack_roles roles, uint32_t id, const struct frame *frame,
+                                  struct frame_facts facts) {
     if (!frame_is_label(frame)) {
-        traits.has_code = true;
-        traits.is_python = !frame->module;
-        traits.in_operator &= !traits.is_python;
-        traits.label = traits.purpose || traits.in_operator ? traits.label : traits.range;
-        return traits;
+        roles.has_code = true;
+        roles.is_python = !frame->module;
+        roles.in_operator &= !roles.is_python;
+        roles.label = roles.purpose || roles.in_operator ? roles.label : roles.range;
+        return roles;
     }
-    bool says_more = !traits.purpose && !traits.in_operator && !(facts.roles & FRAME_STEP) &&
-                     (frame->kind != FRAME_IS_CALL || !traits.label);
-    if (gives_purpose(&traits, facts) || says_more) {
-        traits.label = id;
-        traits.range = frame->kind == FRAME_IS_RANGE ? id : traits.range;
+    bool says_more = !roles.purpose && !roles.in_operator && !(facts.roles & FRAME_STEP) &&
+                     (frame->kind != FRAME_IS_CALL || !roles.label);
+    if (gives_purpose(&roles, facts) || says_more) {
+        roles.label = id;
+        roles.range = frame->kind == FRAME_IS_RANGE ? id : roles.range;
     }
-    traits.in_operator |= frame->kind == FRAME_IS_OPERATOR;
-    return traits;
+    roles.in_operator |= frame->kind == FRAME_IS_OPERATOR;
+    return roles;
 }
 
 /* Where PyTorch marks its loader's time itself, a user's range of a like name holds more. */
-static void drop_needless_guesses(struct trait_table *table, size_t first) {
+static void drop_needless_guesses(struct stack_role_table *table, size_t first) {
     bool loading_is_marked = false;
     for (size_t id = first; id < table->frames.count; id++)
         loading_is_marked |= table->catalog->frames.items[id].kind == FRAME_IS_RANGE &&
@@ -84,22 +85,22 @@ static bool is_part_of_line(const struct catalog *catalog, uint32_t site, uint32
 
 /* A forked worker's stack begins with the frames of the loop that started it. They say only
  * which loader it belongs to. */
-static struct traits note_duty(struct traits traits, uint32_t caller, const struct frame *frame,
-                               struct frame_facts facts) {
+static struct stack_roles note_task(struct stack_roles roles, uint32_t caller,
+                                    const struct frame *frame, struct frame_facts facts) {
     if (facts.roles & FRAME_SPAWNS)
-        return (struct traits){.is_python = true,
-                               .has_code = true,
-                               .just_spawned = true,
-                               .origin =
-                                   traits.purpose == CAUSE_DATA_LOADING ? caller : traits.origin};
-    traits.relays |= traits.just_spawned && (facts.roles & FRAME_RELAYS);
-    traits.duty = traits.just_spawned ? (uint32_t)hash_words(frame->function, traits.origin) | 1
-                                      : traits.duty;
-    traits.just_spawned = false;
-    return traits;
+        return (struct stack_roles){.is_python = true,
+                                    .has_code = true,
+                                    .just_spawned = true,
+                                    .origin = roles.purpose == CAUSE_DATA_LOADING ? caller
+                                                                                  : roles.origin};
+    roles.relays |= roles.just_spawned && (facts.roles & FRAME_RELAYS);
+    roles.task =
+        roles.just_spawned ? (uint32_t)hash_words(frame->function, roles.origin) | 1 : roles.task;
+    roles.just_spawned = false;
+    return roles;
 }
 
-void traits_update(struct trait_table *table) {
+void stack_roles_update(struct stack_role_table *table) {
     const struct catalog *catalog = table->catalog;
     VEC_EXTEND(&table->frames, 1);
     VEC_EXTEND(&table->stacks, 1);
@@ -115,18 +116,18 @@ void traits_update(struct trait_table *table) {
         uint32_t caller = facts.roles & FRAME_LAUNCH_STUB
                               ? catalog->stacks.items[stack.caller].caller
                               : stack.caller;
-        struct traits traits = relabel(table->stacks.items[caller], stack.frame,
-                                       &catalog->frames.items[stack.frame], facts);
-        if (!is_part_of_line(catalog, traits.site, stack.frame, facts))
-            traits = extend(traits, stack.frame, facts);
-        traits = note_duty(traits, caller, &catalog->frames.items[stack.frame], facts);
-        if ((facts.roles & FRAME_OPTIMIZER) && !traits.optimizer)
-            traits.optimizer = (uint32_t)table->stacks.count;
-        VEC_PUSH(&table->stacks, traits);
+        struct stack_roles roles = relabel(table->stacks.items[caller], stack.frame,
+                                           &catalog->frames.items[stack.frame], facts);
+        if (!is_part_of_line(catalog, roles.site, stack.frame, facts))
+            roles = extend(roles, stack.frame, facts);
+        roles = note_task(roles, caller, &catalog->frames.items[stack.frame], facts);
+        if ((facts.roles & FRAME_OPTIMIZER) && !roles.optimizer)
+            roles.optimizer = (uint32_t)table->stacks.count;
+        VEC_PUSH(&table->stacks, roles);
     }
 }
 
-void traits_free(struct trait_table *table) {
+void stack_roles_free(struct stack_role_table *table) {
     VEC_FREE(&table->frames);
     VEC_FREE(&table->stacks);
 }

@@ -6,14 +6,14 @@
 /* About how many lines one statement, or one and those that prepare it, take up. */
 #define STATEMENT_LINES 6U
 
-struct traits {
+struct stack_roles {
     uint32_t site;      /* the innermost frame of the user's own code */
     uint32_t stand_in;  /* for the site, when there is none */
     uint32_t entry;     /* the user's frame that called the library that gives the purpose */
     uint32_t optimizer; /* the part of the stack up to an optimizer's step, or 0 */
     uint32_t label;     /* the operator, range or call that says most, in an imported trace */
     uint32_t range;     /* the innermost one, other than a step's */
-    uint32_t duty;      /* stands for the function that its thread or process was started for */
+    uint32_t task;      /* stands for the function that its thread or process was started for */
     uint32_t origin;    /* in a loader's forked worker, the stack that started it */
     uint8_t library;    /* the outermost since the last frame of the user's */
     uint8_t purpose;    /* a cause; CAUSE_UNKNOWN for none */
@@ -35,17 +35,18 @@ struct traits {
     bool in_cell;
 };
 
-struct trait_table {
+struct stack_role_table {
     const struct catalog *catalog;
     VEC(struct frame_facts) frames;
-    VEC(struct traits) stacks;
+    VEC(struct stack_roles) stacks;
 };
 
 /* Examines the frames and stacks that the catalog has gained. */
-void traits_update(struct trait_table *table);
+void stack_roles_update(struct stack_role_table *table);
 
-static inline const struct traits *traits_of(const struct trait_table *table, uint32_t stack) {
+static inline const struct stack_roles *stack_roles_of(const struct stack_role_table *table,
+                                                       uint32_t stack) {
     return &table->stacks.items[stack];
 }
 
-void traits_free(struct trait_table *table);
+void stack_roles_free(struct stack_role_table *table);

@@ -1,4 +1,4 @@
-/* A crew is the threads or processes that do one duty, such as a loader's workers. Its time is
+/* A group is the threads or processes that do one task, such as a loader's workers. Its time is
  * summed in buckets that widen as the run goes on, so that any period can be looked up afterwards
  * in bounded memory, however often its members are replaced. */
 #pragma once
@@ -26,20 +26,20 @@ enum measure {
     MEASURE_IN_KERNEL, /* a part of the running time */
     MEASURE_COUNT,
 
-    /* The machine's, in crew 0. The last two are multiplied by time. */
+    /* The machine's, in group 0. The last two are multiplied by time. */
     MEASURE_SPARE = MEASURE_RUNNING,
     MEASURE_THROTTLED,
     MEASURE_CORES,
     MEASURE_QUOTA,
 };
 
-struct effort {
+struct group_usage {
     double of[MEASURE_COUNT];
     uint64_t affinity;
     uint32_t cores; /* the most that any member may use */
 };
 
-struct crew {
+struct thread_group {
     uint32_t pid; /* of the process that it works for */
     bool are_processes;
     bool in_library; /* a library's loader, rather than a hand-written one */
@@ -50,22 +50,22 @@ struct crew {
     uint64_t reads;
     uint64_t log_writes;
     uint64_t state_writes;
-    VEC(struct effort) buckets;
+    VEC(struct group_usage) buckets;
 };
 
 struct member {
     uint64_t identity; /* its process and id, since a long recording uses numbers again */
-    uint32_t duty;
+    uint32_t task;
     uint32_t votes;
-    uint16_t crew;
+    uint16_t group;
     bool is_helper;
 };
 
-struct crews {
+struct thread_groups {
     const struct timeline *timeline;
-    const struct trait_table *traits;
+    const struct stack_role_table *roles;
     struct io_uses *uses;
-    VEC(struct crew) list;
+    VEC(struct thread_group) list;
     struct map index;
     VEC(struct member) members; /* by thread */
     VEC(int64_t) first_outputs; /* by process; 0 until it has written to a pipe */
@@ -76,26 +76,28 @@ struct crews {
 };
 
 /* Takes usage and capacity events, and ignores the rest. */
-void crews_add(struct crews *crews, const struct event *event);
+void thread_groups_add(struct thread_groups *groups, const struct event *event);
 
 /* Once the timeline has settled: assigns its threads, and books the counts that have arrived. */
-void crews_update(struct crews *crews, const uint32_t *main_threads);
+void thread_groups_update(struct thread_groups *groups, const uint32_t *main_threads);
 
 /* Books a lane's first `calls` calls, just before they are dropped. */
-void crews_retire(struct crews *crews, uint32_t thread, const struct lane *lane, size_t calls);
+void thread_groups_retire(struct thread_groups *groups, uint32_t thread, const struct lane *lane,
+                          size_t calls);
 
 /* 0 in an imported trace. */
-uint16_t crews_of(const struct crews *crews, uint32_t thread);
+uint16_t thread_group_of(const struct thread_groups *groups, uint32_t thread);
 
 /* Whether a thread is in a worker process that had no output yet at that time. */
-bool crews_is_starting(const struct crews *crews, uint32_t thread, int64_t time);
+bool thread_groups_is_starting(const struct thread_groups *groups, uint32_t thread, int64_t time);
 
-/* What a crew is for, judged by what it does; CAUSE_UNKNOWN if that says nothing. */
-enum cause crews_purpose(const struct crews *crews, uint16_t crew);
+/* What a group is for, judged by what it does; CAUSE_UNKNOWN if that says nothing. */
+enum cause thread_groups_purpose(const struct thread_groups *groups, uint16_t group);
 
 /* Whether it loads for itself, unlike a library loader's threads that only pass batches on. */
-bool crews_are_workers(const struct crews *crews, uint16_t crew);
+bool thread_groups_are_workers(const struct thread_groups *groups, uint16_t group);
 
-struct effort crews_effort(const struct crews *crews, uint16_t crew, int64_t from, int64_t to);
+struct group_usage thread_groups_usage(const struct thread_groups *groups, uint16_t group,
+                                       int64_t from, int64_t to);
 
-void crews_free(struct crews *crews);
+void thread_groups_free(struct thread_groups *groups);

@@ -4,10 +4,9 @@
 #define GUESSED_STEPS_MIN 3U
 
 void phases_observe(struct phases *phases, const struct span *span) {
-    uint32_t roles = phases->traits->frames.items[span->frame].roles;
+    uint32_t roles = phases->roles->frames.items[span->frame].roles;
     struct phase phase = {span->start, span->end,
-                          phases->traits->catalog->threads.items[span->thread].process,
-                          span->frame};
+                          phases->roles->catalog->threads.items[span->thread].process, span->frame};
     if (roles & FRAME_STEP)
         VEC_PUSH(&phases->steps, phase);
     else if (roles & FRAME_STARTUP)
@@ -32,7 +31,7 @@ static uint32_t choose_step(const struct phases *phases) {
     double longest = 0;
     for (size_t first = 0, next = 0; first < steps->count; first = next) {
         uint32_t frame = steps->items[first].frame;
-        if (!(phases->traits->frames.items[frame].roles & FRAME_GUESS))
+        if (!(phases->roles->frames.items[frame].roles & FRAME_GUESS))
             return frame;
         double length = 0;
         for (; next < steps->count && steps->items[next].frame == frame; next++)
@@ -67,7 +66,7 @@ const struct phase *phases_find(const struct phases *phases, const phase_list *l
                                 const struct submission *submission) {
     if (!list->count)
         return NULL;
-    uint32_t process = phases->traits->catalog->threads.items[submission->thread].process;
+    uint32_t process = phases->roles->catalog->threads.items[submission->thread].process;
     size_t after = VEC_SEARCH(phase, list,
                               phase->process > process ||
                                   (phase->process == process && phase->start > submission->start));

@@ -15,7 +15,7 @@ struct phase {
 typedef VEC(struct phase) phase_list;
 
 struct phases {
-    const struct trait_table *traits;
+    const struct stack_role_table *roles;
     phase_list steps; /* by process, then time, once settled */
     phase_list startup;
 };

@@ -1,5 +1,5 @@
 /* Time is first booked to accounts, which record circumstances rather than causes. Causes are
- * decided at the end, when the samples have been pooled and each line's habits are known. The
+ * decided at the end, when the samples have been pooled and each line's roles are known. The
  * number of accounts depends on the job's code, not on how long it runs. */
 #pragma once
 
@@ -69,7 +69,7 @@ static inline uint8_t length_class(int64_t duration) {
 /* A new field must be added to hash_account. */
 struct account {
     uint32_t flags;
-    uint16_t crew; /* of any thread but the training thread */
+    uint16_t group; /* of any thread but the training thread */
     uint8_t role;
     uint8_t activity;
     uint8_t length;

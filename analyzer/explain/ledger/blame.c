@@ -16,7 +16,7 @@ static bool is_imported(const struct blame *blame) {
 }
 
 static bool is_background(const struct blame *blame, uint32_t thread) {
-    return crews_of(blame->crews, thread) && blame->crews->members.items[thread].duty &&
+    return thread_group_of(blame->groups, thread) && blame->groups->members.items[thread].task &&
            thread != main_thread_of(blame, thread);
 }
 
@@ -32,9 +32,9 @@ void blame_update(struct blame *blame) {
     }
     if (is_imported(blame))
         scopes_survey(blame);
-    crews_update(blame->crews, blame->main_threads.items);
+    thread_groups_update(blame->groups, blame->main_threads.items);
     blame->background.count = 0;
-    for (uint32_t id = 1; id < blame->crews->members.count; id++)
+    for (uint32_t id = 1; id < blame->groups->members.count; id++)
         if (is_background(blame, id) && lane_of(blame, id)->samples.count)
             VEC_PUSH(&blame->background, id);
 }
@@ -92,8 +92,9 @@ void link_book(const struct link *link, struct account *account, struct amount a
         account->flags |= ACCOUNT_EXCHANGES;
     account->flags |= link->gap->ends_with_upload ? ACCOUNT_BEFORE_UPLOAD : 0;
     if (link->flags & (ACCOUNT_OTHER_THREAD | ACCOUNT_IN_BACKGROUND))
-        account->crew = crews_of(link->blame->crews, link->thread);
-    if (link->role == ROLE_UPSTREAM && crews_is_starting(link->blame->crews, link->thread, from))
+        account->group = thread_group_of(link->blame->groups, link->thread);
+    if (link->role == ROLE_UPSTREAM &&
+        thread_groups_is_starting(link->blame->groups, link->thread, from))
         account->flags |= ACCOUNT_STARTING;
     if (link->gap->sync_flags && link->role == ROLE_IDLE) {
         account->flags |=
@@ -183,7 +184,7 @@ static bool is_wait(const struct call *call) {
  * that it opened to the worker that just woke it, and a worker's helper threads wait for the
  * interpreter lock. */
 static uint32_t guess_supplier(const struct link *link, const struct call *call) {
-    const struct traits *waiter = traits_of(link->blame->traits, call->stack);
+    const struct stack_roles *waiter = stack_roles_of(link->blame->roles, call->stack);
     if (link->role == ROLE_UPSTREAM && !waiter->relays)
         return call->kind == CALL_INTERPRETER_LOCK ? main_thread_of(link->blame, link->thread) : 0;
     bool loads = waiter->purpose == CAUSE_DATA_LOADING;
@@ -204,7 +205,7 @@ static int64_t follow_waker(const struct link *link, const struct call *call, in
     int64_t woken = wake ? MIN(wake->start, to) : to;
     if (!waker || waker == link->thread || woken <= from || link->depth >= CHAIN_LENGTH_MAX)
         return from;
-    const struct traits *waiter = traits_of(blame->traits, call->stack);
+    const struct stack_roles *waiter = stack_roles_of(blame->roles, call->stack);
     bool keeps_it = waiter->purpose && link->role == ROLE_IDLE;
     struct link next = *link;
     if (keeps_it)
@@ -213,9 +214,9 @@ static int64_t follow_waker(const struct link *link, const struct call *call, in
         next.via = call->stack;
     if (waiter->is_python || process_of(blame, link->thread)->python_support != PYTHON_SUPPORTED)
         next.flags |= ACCOUNT_OTHER_THREAD;
-    uint16_t crew = crews_of(blame->crews, waker);
-    if (crew && waiter->in_queue && link->gap->ends_with_upload)
-        blame->crews->list.items[crew].deliveries++;
+    uint16_t group = thread_group_of(blame->groups, waker);
+    if (group && waiter->in_queue && link->gap->ends_with_upload)
+        blame->groups->list.items[group].deliveries++;
     if (!keeps_it || (waiter->purpose == CAUSE_DATA_LOADING && !link->gap->pieces))
         link_follow(&next, waker, from, woken);
     return keeps_it ? from : woken;
@@ -253,11 +254,11 @@ static uint8_t piece_flags(const struct blame *blame, const struct call *before,
     if (call->kind != CALL_SYNC)
         return call_is_cuda(call->kind) && call->end - call->start >= BLOCKED_CALL ? PIECE_MAY_WAIT
                                                                                    : 0;
-    const struct traits *traits = traits_of(blame->traits, call->stack);
+    const struct stack_roles *roles = stack_roles_of(blame->roles, call->stack);
     bool ends_download = before->work_kind == WORK_DOWNLOAD && before->bytes > SMALL_COPY_BYTES;
-    if (ends_download || traits->shapes || (call->flags & CALL_SHAPES))
+    if (ends_download || roles->shapes || (call->flags & CALL_SHAPES))
         return PIECE_WAITS | PIECE_NEEDED;
-    bool decides = !ends_upload(before, call) && (traits->decides || (call->flags & CALL_DECIDES));
+    bool decides = !ends_upload(before, call) && (roles->decides || (call->flags & CALL_DECIDES));
     return PIECE_WAITS | (decides ? PIECE_DECIDES : 0);
 }
 
@@ -363,10 +364,10 @@ void blame_thread(struct blame *blame, struct gap_charges *gap, uint32_t thread,
 static void borrow_stack(struct blame *blame, const struct call *wait) {
     if (process_of(blame, wait->thread)->python_support != PYTHON_SUPPORTED ||
         wait->thread == main_thread_of(blame, wait->thread) ||
-        traits_of(blame->traits, wait->stack)->is_python)
+        stack_roles_of(blame->roles, wait->stack)->is_python)
         return;
     const struct wake *wake = timeline_find_waker(blame->timeline, wait);
-    if (wake && traits_of(blame->traits, wake->stack)->is_python)
+    if (wake && stack_roles_of(blame->roles, wake->stack)->is_python)
         blame->threads.items[wait->thread].borrowed_stack = wake->stack;
 }
 
@@ -394,7 +395,7 @@ bool blame_review(struct blame *blame, struct charge_set *set,
 }
 
 uint32_t blame_submission_stack(const struct blame *blame, const struct submission *submission) {
-    const struct traits *own = traits_of(blame->traits, submission->stack);
+    const struct stack_roles *own = stack_roles_of(blame->roles, submission->stack);
     uint32_t borrowed = blame->threads.items[submission->thread].borrowed_stack;
     return borrowed && !own->is_python && !own->site ? borrowed : submission->stack;
 }

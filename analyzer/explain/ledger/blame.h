@@ -2,10 +2,10 @@
  * and, where it waited, to what its waker was doing. */
 #pragma once
 
-#include "explain/ledger/accounts.h"
-#include "explain/code/thread_groups.h"
 #include "explain/code/io_use.h"
 #include "explain/code/stack_roles.h"
+#include "explain/code/thread_groups.h"
+#include "explain/ledger/accounts.h"
 #include "model/timeline.h"
 
 /* At most this many bytes read back is a result that the host waits for, not a transfer. */
@@ -33,11 +33,11 @@ struct hand_over {
 
 struct blame {
     const struct timeline *timeline;
-    const struct trait_table *traits;
+    const struct stack_role_table *roles;
     struct io_uses *uses;
     struct accounts *accounts;
-    struct crews *crews;
-    VEC(uint32_t) background; /* the threads with a duty, and with samples still held */
+    struct thread_groups *groups;
+    VEC(uint32_t) background; /* the threads with a task, and with samples still held */
     VEC(struct thread_notes) threads;
     VEC(uint32_t) main_threads; /* by process */
     VEC(uint32_t) assistants;   /* the threads that run backward or load */

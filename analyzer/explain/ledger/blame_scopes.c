@@ -9,9 +9,9 @@
 #define RESUMING_TIME MILLISECOND
 #define RESUMING_SHARE 10
 
-static const struct traits *scope_traits(const struct blame *blame, const struct lane *lane,
-                                         size_t begun) {
-    return traits_of(blame->traits, lane_scope_stack(lane, begun));
+static const struct stack_roles *scope_stack_roles(const struct blame *blame,
+                                                   const struct lane *lane, size_t begun) {
+    return stack_roles_of(blame->roles, lane_scope_stack(lane, begun));
 }
 
 static uint32_t stack_at(const struct blame *blame, uint32_t thread, int64_t time) {
@@ -30,11 +30,11 @@ static int survey_thread(struct blame *blame, uint32_t thread) {
     const struct catalog *catalog = blame->timeline->catalog;
     bool leads = false;
     VEC_EACH (scope, &lane->scopes) {
-        const struct traits *traits = traits_of(blame->traits, scope->stack);
+        const struct stack_roles *roles = stack_roles_of(blame->roles, scope->stack);
         uint32_t top = catalog->stacks.items[scope->stack].frame;
-        notes->runs_backward |= traits->in_backward;
-        notes->loads |= traits->purpose == CAUSE_DATA_LOADING;
-        leads |= traits->optimizer || (blame->traits->frames.items[top].roles & FRAME_STEP);
+        notes->runs_backward |= roles->in_backward;
+        notes->loads |= roles->purpose == CAUSE_DATA_LOADING;
+        leads |= roles->optimizer || (blame->roles->frames.items[top].roles & FRAME_STEP);
     }
     if (leads)
         return 3;
@@ -71,11 +71,12 @@ static int64_t find_delivery(const struct blame *blame, uint32_t thread, int64_t
     const struct lane *lane = lane_of(blame, thread);
     int64_t end = to;
     for (size_t begun = lane_scopes_begun(lane, to); begun && end > from; begun--) {
-        const struct traits *traits = scope_traits(blame, lane, begun);
-        bool finishes_batch = traits->purpose == CAUSE_DATA_LOADING && begun < lane->scopes.count &&
-                              lane->scopes.items[begun].time == end &&
-                              scope_traits(blame, lane, begun + 1)->purpose != CAUSE_DATA_LOADING;
-        if (traits->in_backward ||
+        const struct stack_roles *roles = scope_stack_roles(blame, lane, begun);
+        bool finishes_batch =
+            roles->purpose == CAUSE_DATA_LOADING && begun < lane->scopes.count &&
+            lane->scopes.items[begun].time == end &&
+            scope_stack_roles(blame, lane, begun + 1)->purpose != CAUSE_DATA_LOADING;
+        if (roles->in_backward ||
             (finishes_batch && to - end <= MAX(RESUMING_TIME, (to - from) / RESUMING_SHARE)))
             return end;
         end = lane->scopes.items[begun - 1].time;
@@ -107,10 +108,9 @@ static int64_t wait_for_assistant(const struct link *link, int64_t from, int64_t
 /* For time in which a thread may have been waiting. Returns where the part that it keeps begins. */
 static int64_t hand_over(const struct link *link, uint32_t stack, bool is_pause, int64_t from,
                          int64_t to) {
-    const struct traits *traits = traits_of(link->blame->traits, stack);
+    const struct stack_roles *roles = stack_roles_of(link->blame->roles, stack);
     uint32_t main = main_thread_of(link->blame, link->thread);
-    if (link->depth || traits->in_operator ||
-        (traits->purpose && traits->purpose != CAUSE_HOST_WAIT))
+    if (link->depth || roles->in_operator || (roles->purpose && roles->purpose != CAUSE_HOST_WAIT))
         return from;
     if (main == link->thread)
         return link->gap->is_long ? wait_for_assistant(link, from, to) : from;
@@ -137,7 +137,7 @@ void scopes_book(const struct link *link, struct account bounds, size_t next_cal
         if (link->gap->is_long)
             account.prior_stack =
                 before->end >= began ? before->stack : lane_scope_stack(lane, begun - 1);
-        if (traits_of(link->blame->traits, account.stack)->in_operator)
+        if (stack_roles_of(link->blame->roles, account.stack)->in_operator)
             account.prior_stack = account.next_stack = 0;
         else if (ends < next_start)
             account.next_stack = lane_scope_stack(lane, begun + 1);

@@ -3,26 +3,27 @@
 #include "model/events.h"
 
 struct subject {
-    const struct habits *habits;
+    const struct line_roles *line_roles;
     const struct account *account;
     uint32_t stack; /* the call's own or a sample's; 0 between calls without one */
-    const struct traits *traits;
-    const struct traits *via;
+    const struct stack_roles *roles;
+    const struct stack_roles *via;
 };
 
-uint32_t classify_site(const struct trait_table *table, uint32_t stack) {
-    const struct traits *traits = traits_of(table, stack);
-    return traits->site ? traits->site : traits->stand_in;
+uint32_t classify_site(const struct stack_role_table *table, uint32_t stack) {
+    const struct stack_roles *roles = stack_roles_of(table, stack);
+    return roles->site ? roles->site : roles->stand_in;
 }
 
 static struct share at_own_site(const struct subject *subject, enum cause cause) {
-    const struct traits *own = subject->traits;
-    const struct traits *via = subject->via;
-    struct share share = {.cause = cause,
-                          .library = own->library,
-                          .launches = habits_line_launches(
-                              subject->habits, own->site ? subject->stack : subject->account->via),
-                          .fetches = own->loading == LOADING_IN_TRAINING_THREAD};
+    const struct stack_roles *own = subject->roles;
+    const struct stack_roles *via = subject->via;
+    struct share share = {
+        .cause = cause,
+        .library = own->library,
+        .launches = line_roles_line_launches(subject->line_roles,
+                                             own->site ? subject->stack : subject->account->via),
+        .fetches = own->loading == LOADING_IN_TRAINING_THREAD};
     /* A native frame inside a Python program's runtime says less than the line that waits for it.
      */
     share.site = own->site                           ? own->site
@@ -35,7 +36,7 @@ static struct share at_own_site(const struct subject *subject, enum cause cause)
     if (cause == CAUSE_DATA_LOADING) {
         share.loading = own->loading;
         if ((subject->account->flags & ACCOUNT_OTHER_THREAD) ||
-            crews_purpose(subject->habits->crews, subject->account->crew) ||
+            thread_groups_purpose(subject->line_roles->groups, subject->account->group) ||
             (own->in_queue && !own->purpose))
             share.loading = LOADING_IN_WORKERS;
         else if (!own->purpose)
@@ -49,17 +50,18 @@ static struct share at_own_site(const struct subject *subject, enum cause cause)
 /* Frames of known libraries first, then what the line does, then what its functions and its
  * thread do, then what its result is used for. */
 static enum cause purpose_of(const struct subject *subject) {
-    if (subject->traits->purpose || subject->traits->importing)
-        return subject->traits->purpose;
-    bool dispatching =
-        subject->traits->in_framework && habits_line_launches(subject->habits, subject->stack);
+    if (subject->roles->purpose || subject->roles->importing)
+        return subject->roles->purpose;
+    bool dispatching = subject->roles->in_framework &&
+                       line_roles_line_launches(subject->line_roles, subject->stack);
     enum cause purpose =
-        dispatching ? CAUSE_UNKNOWN : habits_line_purpose(subject->habits, subject->stack);
-    purpose = purpose ? purpose : habits_function_purpose(subject->habits, subject->stack);
-    purpose = purpose ? purpose : crews_purpose(subject->habits->crews, subject->account->crew);
+        dispatching ? CAUSE_UNKNOWN : line_roles_line_purpose(subject->line_roles, subject->stack);
+    purpose = purpose ? purpose : line_roles_function_purpose(subject->line_roles, subject->stack);
+    purpose = purpose ? purpose
+                      : thread_groups_purpose(subject->line_roles->groups, subject->account->group);
     bool supplies_upload = !purpose && (subject->account->flags & ACCOUNT_BEFORE_UPLOAD) &&
-                           (subject->traits->in_queue || subject->via->in_queue ||
-                            habits_is_named_loader(subject->habits, subject->stack));
+                           (subject->roles->in_queue || subject->via->in_queue ||
+                            line_roles_is_named_loader(subject->line_roles, subject->stack));
     return supplies_upload && !(subject->account->flags & ACCOUNT_HOLDS_LOCK) ? CAUSE_DATA_LOADING
                                                                               : purpose;
 }
@@ -71,22 +73,22 @@ static struct share purpose_or(const struct subject *subject, enum cause otherwi
 
 /* Dispatch is the fault of a sync just before it, which emptied the queue that would hide it. */
 static struct share dispatch(const struct subject *subject) {
-    if (subject->traits->purpose)
-        return at_own_site(subject, subject->traits->purpose);
-    if (subject->traits->importing)
+    if (subject->roles->purpose)
+        return at_own_site(subject, subject->roles->purpose);
+    if (subject->roles->importing)
         return at_own_site(subject, CAUSE_HOST_COMPUTE);
     if (!(subject->account->flags & ACCOUNT_AFTER_SYNC))
         return at_own_site(subject, CAUSE_LAUNCH);
     return (struct share){
         .cause = CAUSE_SYNC,
-        .site = classify_site(subject->habits->traits, subject->account->sync_stack),
-        .label = traits_of(subject->habits->traits, subject->account->sync_stack)->label};
+        .site = classify_site(subject->line_roles->roles, subject->account->sync_stack),
+        .label = stack_roles_of(subject->line_roles->roles, subject->account->sync_stack)->label};
 }
 
 static struct share serving(const struct subject *subject, enum cause cause) {
     struct share share = at_own_site(subject, cause);
     struct subject line = *subject;
-    line.traits = &(struct traits){.purpose = subject->traits->purpose};
+    line.roles = &(struct stack_roles){.purpose = subject->roles->purpose};
     share.purpose = purpose_of(&line);
     return share;
 }
@@ -109,15 +111,15 @@ static enum cause cause_of_use(enum io_use use) {
 
 static struct share input_output(const struct subject *subject) {
     enum io_use use = subject->account->use;
-    if (subject->traits->importing || use == USE_LOCAL)
+    if (subject->roles->importing || use == USE_LOCAL)
         return purpose_or(subject, CAUSE_HOST_COMPUTE);
     /* A logger that reads its own file back is still logging. */
-    enum cause purpose = use == USE_READ_DATA && !subject->traits->purpose
-                             ? habits_function_purpose(subject->habits, subject->stack)
-                             : subject->traits->purpose;
+    enum cause purpose = use == USE_READ_DATA && !subject->roles->purpose
+                             ? line_roles_function_purpose(subject->line_roles, subject->stack)
+                             : subject->roles->purpose;
     /* And a loader's worker that fills a cache is still loading. */
-    if (!purpose &&
-        crews_purpose(subject->habits->crews, subject->account->crew) == CAUSE_DATA_LOADING)
+    if (!purpose && thread_groups_purpose(subject->line_roles->groups, subject->account->group) ==
+                        CAUSE_DATA_LOADING)
         purpose = CAUSE_DATA_LOADING;
     if (!purpose)
         purpose = cause_of_use(use);
@@ -125,7 +127,7 @@ static struct share input_output(const struct subject *subject) {
 }
 
 static bool in_framework(const struct subject *subject) {
-    return subject->traits->is_python ? subject->traits->in_framework : subject->via->in_framework;
+    return subject->roles->is_python ? subject->roles->in_framework : subject->via->in_framework;
 }
 
 /* A brief wait inside the framework is a hand-over between its threads. */
@@ -148,13 +150,13 @@ static bool decodes(const struct account *account) {
 
 static struct subject with_stack(struct subject subject, uint32_t stack) {
     subject.stack = stack;
-    subject.traits = traits_of(subject.habits->traits, stack);
+    subject.roles = stack_roles_of(subject.line_roles->roles, stack);
     return subject;
 }
 
 static struct share collection(const struct subject *subject) {
-    struct subject caller =
-        with_stack(*subject, subject->habits->traits->catalog->stacks.items[subject->stack].caller);
+    struct subject caller = with_stack(
+        *subject, subject->line_roles->roles->catalog->stacks.items[subject->stack].caller);
     struct share share = at_own_site(subject, CAUSE_GC);
     share.purpose = purpose_of(&caller);
     return share;
@@ -165,28 +167,29 @@ static struct share sampled_host_time(const struct subject *subject) {
     enum cause purpose = purpose_of(subject);
     if (purpose == CAUSE_GC)
         return collection(subject);
-    if (!purpose && !subject->traits->importing &&
+    if (!purpose && !subject->roles->importing &&
         (decodes(account) ||
-         habits_same_function(subject->habits, subject->stack, account->next_stack)))
+         line_roles_same_function(subject->line_roles, subject->stack, account->next_stack)))
         purpose = purpose_of_bounds(account);
-    if (!purpose && (account->flags & ACCOUNT_BEFORE_LOG) && !subject->traits->in_framework &&
-        habits_leads_up_to(subject->habits, subject->stack, account->next_stack))
+    if (!purpose && (account->flags & ACCOUNT_BEFORE_LOG) && !subject->roles->in_framework &&
+        line_roles_leads_up_to(subject->line_roles, subject->stack, account->next_stack))
         purpose = CAUSE_LOGGING;
     if (purpose)
         return at_own_site(subject, purpose);
     /* Dispatching one operation does not take long: more than this is computing on the CPU. */
     enum length_class limit =
-        subject->traits->optimizer      ? UNDER_100_MS
-        : subject->traits->in_framework ? UNDER_10_MS
-        : subject->traits->in_model || habits_line_launches(subject->habits, subject->stack)
+        subject->roles->optimizer      ? UNDER_100_MS
+        : subject->roles->in_framework ? UNDER_10_MS
+        : subject->roles->in_model || line_roles_line_launches(subject->line_roles, subject->stack)
             ? UNDER_1_MS
             : UNDER_100_US;
     return account->length <= limit ? dispatch(subject) : at_own_site(subject, CAUSE_HOST_COMPUTE);
 }
 
 static enum cause lasting_purpose(const struct subject *subject) {
-    return subject->traits->purpose ? subject->traits->purpose
-                                    : habits_function_purpose(subject->habits, subject->stack);
+    return subject->roles->purpose
+               ? subject->roles->purpose
+               : line_roles_function_purpose(subject->line_roles, subject->stack);
 }
 
 static struct share unsampled_host_time(const struct subject *subject) {
@@ -198,12 +201,13 @@ static struct share unsampled_host_time(const struct subject *subject) {
         (account->length <= UNDER_1_MS || account->stack != account->next_stack ||
          !(account->flags & ACCOUNT_SAMPLED)))
         purpose = lasting_purpose(&after);
-    purpose = purpose ? purpose : crews_purpose(subject->habits->crews, account->crew);
+    purpose =
+        purpose ? purpose : thread_groups_purpose(subject->line_roles->groups, account->group);
     struct share share = {.cause = CAUSE_UNKNOWN};
     if (purpose)
         share = at_own_site(decodes(account) ? &before : &after, purpose);
     else if (account->length <= (subject->via->in_framework ? UNDER_10_MS : UNDER_1_MS))
-        share = dispatch(after.traits->purpose ? subject : &after);
+        share = dispatch(after.roles->purpose ? subject : &after);
     else if (!(account->flags & ACCOUNT_SAMPLED))
         share = at_own_site(subject, CAUSE_HOST_COMPUTE);
     share.inferred = true;
@@ -213,7 +217,7 @@ static struct share unsampled_host_time(const struct subject *subject) {
 /* An imported trace shows which operator or function ran, but not what it did. */
 static struct share scoped_host_time(const struct subject *subject) {
     const struct account *account = subject->account;
-    const struct traits *own = subject->traits;
+    const struct stack_roles *own = subject->roles;
     enum cause purpose =
         own->purpose || own->in_operator ? own->purpose : purpose_of_bounds(account);
     if (purpose)
@@ -222,7 +226,7 @@ static struct share scoped_host_time(const struct subject *subject) {
                       (own->in_operator && account->length <= UNDER_1_MS);
     struct subject next = with_stack(*subject, account->next_stack);
     bool next_says_more = !own->site && !own->range && !own->in_operator && !subject->via->site &&
-                          !next.traits->purpose;
+                          !next.roles->purpose;
     struct share share = dispatches ? dispatch(next_says_more ? &next : subject)
                                     : at_own_site(subject, CAUSE_HOST_COMPUTE);
     share.inferred = !own->in_operator && subject->stack == account->stack;
@@ -234,10 +238,11 @@ static bool loads_lazily(const struct account *account) {
     return (account->flags & ACCOUNT_IMPORTED) && account->length == LONGER;
 }
 
-static struct share classify(const struct habits *habits, const struct account *account,
+static struct share classify(const struct line_roles *line_roles, const struct account *account,
                              uint32_t sample) {
     bool between = account->activity == ACTIVITY_BETWEEN_CALLS;
-    struct subject subject = {habits, account, 0, NULL, traits_of(habits->traits, account->via)};
+    struct subject subject = {line_roles, account, 0, NULL,
+                              stack_roles_of(line_roles->roles, account->via)};
     subject = with_stack(subject, sample || between ? sample : account->stack);
     if (account->flags & (ACCOUNT_OTHER_GPU | ACCOUNT_EXCHANGES))
         return at_own_site(&subject, CAUSE_PEER_WAIT);
@@ -257,7 +262,7 @@ static struct share classify(const struct habits *habits, const struct account *
         return serving(&subject, CAUSE_SYNC);
     case CALL_ALLOCATE:
         return at_own_site(&subject,
-                           subject.traits->purpose ? subject.traits->purpose : CAUSE_ALLOCATION);
+                           subject.roles->purpose ? subject.roles->purpose : CAUSE_ALLOCATION);
     case CALL_LOAD_MODULE:
         return at_own_site(&subject, CAUSE_COMPILE);
     case CALL_WAKE:
@@ -293,8 +298,9 @@ static uint64_t scale(uint64_t value, uint64_t part, uint64_t whole) {
 }
 
 /* Rounds the running total rather than each part, so that the parts add up. */
-static void split(const struct habits *habits, const struct account *account, struct charge charge,
-                  const struct pooled_sample *samples, size_t count, share_list *shares) {
+static void split(const struct line_roles *line_roles, const struct account *account,
+                  struct charge charge, const struct pooled_sample *samples, size_t count,
+                  share_list *shares) {
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += samples[i].count;
@@ -305,7 +311,7 @@ static void split(const struct habits *habits, const struct account *account, st
         struct amount due = {(int64_t)scale((uint64_t)charge.amount.ns, seen, total),
                              scale(charge.amount.count, seen, total),
                              scale(charge.amount.bytes, seen, total)};
-        struct share share = classify(habits, account, samples[i].stack);
+        struct share share = classify(line_roles, account, samples[i].stack);
         share.account = charge.account;
         share.amount =
             (struct amount){due.ns - given.ns, due.count - given.count, due.bytes - given.bytes};
@@ -314,7 +320,7 @@ static void split(const struct habits *habits, const struct account *account, st
     }
 }
 
-void classify_totals(const struct habits *habits, const struct accounts *accounts,
+void classify_totals(const struct line_roles *line_roles, const struct accounts *accounts,
                      const totals *amounts, share_list *shares) {
     VEC(struct pooled_sample) samples = {0};
     for (size_t id = 0; id < amounts->count; id++) {
@@ -334,19 +340,19 @@ void classify_totals(const struct habits *habits, const struct accounts *account
         if (account->role == ROLE_SAMPLE || (!charge.amount.ns && !charge.amount.count))
             continue;
         if (next > first)
-            split(habits, account, charge, samples.items + first, next - first, shares);
+            split(line_roles, account, charge, samples.items + first, next - first, shares);
         else
-            split(habits, account, charge, &(struct pooled_sample){id, 0, 1}, 1, shares);
+            split(line_roles, account, charge, &(struct pooled_sample){id, 0, 1}, 1, shares);
     }
     VEC_FREE(&samples);
 }
 
-share_list classify_between(const struct habits *habits, const struct accounts *accounts,
+share_list classify_between(const struct line_roles *line_roles, const struct accounts *accounts,
                             const totals *earlier, const totals *later) {
     totals amounts = {0};
     share_list shares = {0};
     totals_between(&amounts, earlier, later);
-    classify_totals(habits, accounts, &amounts, &shares);
+    classify_totals(line_roles, accounts, &amounts, &shares);
     VEC_FREE(&amounts);
     return shares;
 }
@@ -359,7 +365,7 @@ void classify_crowding(const struct accounts *accounts, share_list *shares, doub
         const struct account *account = &accounts->list.items[share->account];
         bool computes = (share->cause == CAUSE_LAUNCH || share->cause == CAUSE_HOST_COMPUTE) &&
                         account->role == ROLE_IDLE && account->activity != ACTIVITY_LATENCY &&
-                        !account->crew;
+                        !account->group;
         int64_t queued = computes ? (int64_t)((double)share->amount.ns * part) : 0;
         share->amount.ns -= queued;
         VEC_PUSH(&split, *share);

@@ -1,8 +1,8 @@
 /* Decides the cause of an account's time. */
 #pragma once
 
-#include "explain/ledger/accounts.h"
 #include "explain/code/line_roles.h"
+#include "explain/ledger/accounts.h"
 
 /* The part of an account that has one cause and one site. */
 struct share {
@@ -29,14 +29,14 @@ typedef VEC(struct share) share_list;
 
 /* Appends the shares of each account with time in it, in account order. An account with samples is
  * split in their proportions. Its shares sum to it exactly. */
-void classify_totals(const struct habits *habits, const struct accounts *accounts,
+void classify_totals(const struct line_roles *line_roles, const struct accounts *accounts,
                      const totals *amounts, share_list *shares);
 
-share_list classify_between(const struct habits *habits, const struct accounts *accounts,
+share_list classify_between(const struct line_roles *line_roles, const struct accounts *accounts,
                             const totals *earlier, const totals *later);
 
 /* Moves a part of the training thread's CPU time to `host_wait`, for want of a core. */
 void classify_crowding(const struct accounts *accounts, share_list *shares, double part);
 
 /* The frame that stands for a stack in a report, or 0. */
-uint32_t classify_site(const struct trait_table *traits, uint32_t stack);
+uint32_t classify_site(const struct stack_role_table *roles, uint32_t stack);

@@ -431,7 +431,7 @@ void ledger_free(struct ledger *ledger) {
     charge_set_free(&ledger->other);
     VEC_FREE(&ledger->lead);
     steps_free(&ledger->steps);
-    script_free(&ledger->script);
+    submissions_free(&ledger->submissions);
     long_gaps_free(&ledger->long_gaps);
     VEC_FREE(&ledger->kernels);
     VEC_FREE(&ledger->collectives);

@@ -69,7 +69,7 @@ struct ledger {
     totals lead; /* of a lone annotated step, before its first work and so outside the window */
     struct charge_set other;
     struct steps steps;
-    struct script script;
+    struct submissions submissions;
     long_gaps long_gaps;
 
     /* So as not to look them up for each kernel. An account here is one more, or 0. */

@@ -31,7 +31,7 @@ static bool is_scrap(const struct steps *steps) {
     return VEC_LAST(&steps->markers)->time - markers[first].time < MIN(earlier / 2, SCRAP_MAX);
 }
 
-void recent_break(struct steps *steps) {
+void live_steps_break(struct steps *steps) {
     size_t first = steps->sliding.unbroken_from;
     if (first < steps->markers.count && is_scrap(steps)) {
         steps->charges.count = steps->markers.items[first].charges_before;
@@ -55,7 +55,7 @@ static void add_thinned(struct steps *thin, const struct steps *steps, size_t fr
     VEC_FREE(&sum);
 }
 
-void recent_make_room(struct steps *steps) {
+void live_steps_make_room(struct steps *steps) {
     drop_before(steps, steps->sliding.unbroken_from);
     size_t count = steps->markers.count;
     if (count < 2) {
@@ -161,8 +161,8 @@ static size_t find_steady_start(const struct run *run, struct anchor anchor) {
     return count ? indexes[period_count_warm_up(times, count, anchor.basis, false)] : 0;
 }
 
-struct recent recent_measure(struct steps *steps, int64_t length) {
-    struct recent recent = {0};
+struct live_steps live_steps_measure(struct steps *steps, int64_t length) {
+    struct live_steps recent = {0};
     size_t unbroken_from = steps->sliding.unbroken_from;
     size_t count = is_scrap(steps) ? unbroken_from : steps->markers.count;
     if (!count)

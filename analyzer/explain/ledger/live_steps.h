@@ -5,7 +5,7 @@
 #include "explain/ledger/steps.h"
 
 /* Whole steps, or with none just the latest work. */
-struct recent {
+struct live_steps {
     enum step_basis basis;
     uint64_t steps;
     int64_t start;
@@ -14,9 +14,9 @@ struct recent {
 };
 
 /* Goes back by `length`, and on to the start of the step there, but never over a break. */
-struct recent recent_measure(struct steps *steps, int64_t length);
+struct live_steps live_steps_measure(struct steps *steps, int64_t length);
 
 /* Reduces the older half to the totals of its last few steps. */
-void recent_make_room(struct steps *steps);
+void live_steps_make_room(struct steps *steps);
 
-void recent_break(struct steps *steps);
+void live_steps_break(struct steps *steps);

@@ -10,7 +10,7 @@ void long_gaps_add(long_gaps *gaps, int64_t start, int64_t end, const struct cha
         return;
     if (gaps->count == KEPT_MAX)
         free(gaps->items[--gaps->count].charges.items);
-    struct kept_gap gap = {.start = start, .end = end};
+    struct long_gap_charges gap = {.start = start, .end = end};
     VEC_EACH (charge, &charges->charges)
         VEC_PUSH(&gap.charges, *charge);
     VEC_PUSH(gaps, gap);
@@ -18,7 +18,8 @@ void long_gaps_add(long_gaps *gaps, int64_t start, int64_t end, const struct cha
     gaps->items[place] = gap;
 }
 
-static struct long_gap explain(const struct kept_gap *gap, const struct habits *habits,
+static struct long_gap explain(const struct long_gap_charges *gap,
+                               const struct line_roles *line_roles,
                                const struct accounts *accounts) {
     totals amounts = {0};
     VEC_EACH (charge, &gap->charges) {
@@ -26,7 +27,7 @@ static struct long_gap explain(const struct kept_gap *gap, const struct habits *
         amounts.items[charge->account] = charge->amount;
     }
     share_list shares = {0};
-    classify_totals(habits, accounts, &amounts, &shares);
+    classify_totals(line_roles, accounts, &amounts, &shares);
     VEC_KEEP_IF(share, &shares, accounts->list.items[share->account].role == ROLE_IDLE);
     int64_t causes[CAUSE_COUNT] = {0};
     struct long_gap named = {.start = gap->start, .end = gap->end};
@@ -44,13 +45,14 @@ static struct long_gap explain(const struct kept_gap *gap, const struct habits *
 }
 
 struct long_gap long_gap_explain(int64_t start, int64_t end, const struct charge_set *charges,
-                                 const struct habits *habits, const struct accounts *accounts) {
-    struct kept_gap gap = {start, end, {charges->charges.items, charges->charges.count, 0}};
-    return explain(&gap, habits, accounts);
+                                 const struct line_roles *line_roles,
+                                 const struct accounts *accounts) {
+    struct long_gap_charges gap = {start, end, {charges->charges.items, charges->charges.count, 0}};
+    return explain(&gap, line_roles, accounts);
 }
 
 /* Work may have run in a gap with missing records, so that is no stall. */
-static bool is_hole(const struct kept_gap *gap, const struct accounts *accounts) {
+static bool is_hole(const struct long_gap_charges *gap, const struct accounts *accounts) {
     int64_t missing = 0;
     VEC_EACH (charge, &gap->charges) {
         uint8_t activity = accounts->list.items[charge->account].activity;
@@ -59,14 +61,14 @@ static bool is_hole(const struct kept_gap *gap, const struct accounts *accounts)
     return missing > (gap->end - gap->start) / 2;
 }
 
-void long_gaps_explain(const long_gaps *gaps, const struct habits *habits,
+void long_gaps_explain(const long_gaps *gaps, const struct line_roles *line_roles,
                        const struct accounts *accounts, int64_t since,
                        struct long_gap worst[WORST_STALLS_MAX]) {
     memset(worst, 0, WORST_STALLS_MAX * sizeof *worst);
     size_t count = 0;
     VEC_EACH (gap, gaps)
         if (count < WORST_STALLS_MAX && gap->start >= since && !is_hole(gap, accounts))
-            worst[count++] = explain(gap, habits, accounts);
+            worst[count++] = explain(gap, line_roles, accounts);
 }
 
 void long_gaps_free(long_gaps *gaps) {

@@ -6,21 +6,22 @@
 
 #define LONG_GAP_MIN (10 * MILLISECOND)
 
-struct kept_gap {
+struct long_gap_charges {
     int64_t start;
     int64_t end;
     VEC(struct charge) charges;
 };
 
-typedef VEC(struct kept_gap) long_gaps; /* longest first */
+typedef VEC(struct long_gap_charges) long_gaps; /* longest first */
 
 void long_gaps_add(long_gaps *gaps, int64_t start, int64_t end, const struct charge_set *charges);
 
 struct long_gap long_gap_explain(int64_t start, int64_t end, const struct charge_set *charges,
-                                 const struct habits *habits, const struct accounts *accounts);
+                                 const struct line_roles *line_roles,
+                                 const struct accounts *accounts);
 
 /* Names the longest of those that began from `since` on, and fills the rest with zeroes. */
-void long_gaps_explain(const long_gaps *gaps, const struct habits *habits,
+void long_gaps_explain(const long_gaps *gaps, const struct line_roles *line_roles,
                        const struct accounts *accounts, int64_t since,
                        struct long_gap worst[WORST_STALLS_MAX]);
 

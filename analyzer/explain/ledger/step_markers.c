@@ -22,23 +22,23 @@ static bool begins_step(struct marking *marking, const struct work *work) {
 
 /* Code tells kernels apart better than a grid, which changes with the input's shape. Ranges are
  * left out, since their names may differ from step to step. */
-static uint64_t work_key(const struct work *work, uint32_t stack, const struct traits *traits,
+static uint64_t work_key(const struct work *work, uint32_t stack, const struct stack_roles *roles,
                          bool after_sync) {
-    uint64_t shape = !traits->has_code           ? work->size
+    uint64_t shape = !roles->has_code            ? work->size
                      : work->kind == WORK_KERNEL ? 0
                                                  : (uint64_t)__builtin_clzll(work->size | 1) / 4;
-    uint32_t origin = traits->has_code ? stack : traits->in_operator ? traits->label : stack != 0;
+    uint32_t origin = roles->has_code ? stack : roles->in_operator ? roles->label : stack != 0;
     uint64_t what = pair_key(work->name, (uint32_t)work->kind << 1 | after_sync);
     return hash_words(hash_words(what, origin), shape);
 }
 
 /* A loop that is edited and run again has a new stack, but its steps count with the earlier ones.
  */
-static uint64_t optimizer_key(struct marking *marking, const struct traits *traits) {
-    if (traits->in_cell && !marking->cell_optimizer)
-        marking->cell_optimizer = traits->optimizer;
-    return traits->optimizer == marking->cell_optimizer ? CELL_STEP_KEY
-                                                        : hash_words(0, traits->optimizer);
+static uint64_t optimizer_key(struct marking *marking, const struct stack_roles *roles) {
+    if (roles->in_cell && !marking->cell_optimizer)
+        marking->cell_optimizer = roles->optimizer;
+    return roles->optimizer == marking->cell_optimizer ? CELL_STEP_KEY
+                                                       : hash_words(0, roles->optimizer);
 }
 
 void marking_add(struct marking *marking, struct steps *steps, const struct blame *blame,
@@ -48,29 +48,29 @@ void marking_add(struct marking *marking, struct steps *steps, const struct blam
         return;
     }
     uint32_t stack = blame_submission_stack(blame, &work->submission);
-    const struct traits *traits = traits_of(blame->traits, stack);
-    bool enters_optimizer = traits->optimizer && !marking->in_optimizer;
+    const struct stack_roles *roles = stack_roles_of(blame->roles, stack);
+    bool enters_optimizer = roles->optimizer && !marking->in_optimizer;
     if (stack)
-        marking->in_optimizer = traits->optimizer != 0;
+        marking->in_optimizer = roles->optimizer != 0;
     if (begins_step(marking, work)) {
         steps_mark(steps, work->start, STEP_KEY, BASIS_ANNOTATION);
     } else if (enters_optimizer) {
-        steps_mark(steps, work->start, optimizer_key(marking, traits), BASIS_OPTIMIZER);
+        steps_mark(steps, work->start, optimizer_key(marking, roles), BASIS_OPTIMIZER);
     } else {
         struct marker *marker =
-            steps_mark(steps, work->start, work_key(work, stack, traits, after_sync),
-                       traits->site && !traits->in_model ? BASIS_LOOP : BASIS_REPEAT);
-        marker->in_model = traits->in_model;
+            steps_mark(steps, work->start, work_key(work, stack, roles, after_sync),
+                       roles->site && !roles->in_model ? BASIS_LOOP : BASIS_REPEAT);
+        marker->in_model = roles->in_model;
         marker->is_upload = work->kind == WORK_UPLOAD;
         marker->meets_host = after_sync || is_transfer(work->kind);
-        marker->has_code = traits->has_code;
+        marker->has_code = roles->has_code;
     }
 }
 
 void marking_follow(struct marking *marking, const struct blame *blame, const struct work *work) {
     uint32_t stack = blame_submission_stack(blame, &work->submission);
     if (stack)
-        marking->in_optimizer = traits_of(blame->traits, stack)->optimizer != 0;
+        marking->in_optimizer = stack_roles_of(blame->roles, stack)->optimizer != 0;
 }
 
 void marking_close(const struct marking *marking, struct steps *steps, int64_t window_end) {

@@ -1,8 +1,8 @@
 /* Says of each piece of a device's work what it could mean for finding steps. */
 #pragma once
 
-#include "explain/ledger/blame.h"
 #include "explain/code/trace_phases.h"
+#include "explain/ledger/blame.h"
 #include "explain/ledger/steps.h"
 
 struct marking {

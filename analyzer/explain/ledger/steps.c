@@ -205,7 +205,7 @@ struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum 
     size_t divisor = MAX(steps->batch_divisor, 1);
     if (steps->markers.count * divisor >= BATCH_MARKERS ||
         steps->charges.count * divisor >= BATCH_CHARGES)
-        (steps->sliding.is_used ? recent_make_room : close_batch)(steps);
+        (steps->sliding.is_used ? live_steps_make_room : close_batch)(steps);
     VEC_PUSH(&steps->markers, (struct marker){.time = time,
                                               .key = key,
                                               .charges_before = (uint32_t)steps->charges.count,
@@ -214,7 +214,7 @@ struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum 
 }
 
 void steps_break(struct steps *steps) {
-    (steps->sliding.is_used ? recent_break : close_batch)(steps);
+    (steps->sliding.is_used ? live_steps_break : close_batch)(steps);
     VEC_EACH (nominee, &steps->nominees)
         nominee->is_broken = true;
 }

@@ -3,7 +3,7 @@
 #include "explain/ledger/ledger.h"
 #include "util/text.h"
 
-#define PART_ORDERS (1U << 14)
+#define PART_COMMANDS (1U << 14)
 #define PARTS_MAX 8U
 #define PART_PIECES (1U << 17)
 /* CUDA stages a pageable upload of up to this size without waiting for the stream. */
@@ -20,64 +20,67 @@ static int compare_entries(const void *left, const void *right) {
     return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->work, b->work);
 }
 
-static void free_excerpt(struct excerpt *excerpt) {
-    VEC_FREE(&excerpt->orders);
+static void free_excerpt(struct submission_run *excerpt) {
+    VEC_FREE(&excerpt->commands);
     VEC_FREE(&excerpt->pieces);
 }
 
-static void thin_out(struct script *script) {
-    script->stride = MAX(script->stride, 1) * 2;
+static void thin_out(struct submissions *submissions) {
+    submissions->stride = MAX(submissions->stride, 1) * 2;
     size_t kept = 0;
-    VEC_EACH (excerpt, &script->excerpts) {
-        if (excerpt->part % script->stride)
+    VEC_EACH (excerpt, &submissions->excerpts) {
+        if (excerpt->part % submissions->stride)
             free_excerpt(excerpt);
         else
-            script->excerpts.items[kept++] = *excerpt;
+            submissions->excerpts.items[kept++] = *excerpt;
     }
-    script->excerpts.count = kept;
+    submissions->excerpts.count = kept;
 }
 
-static size_t part_orders(const struct script *script) {
-    return PART_ORDERS / MAX(script->part_divisor, 1);
+static size_t part_commands(const struct submissions *submissions) {
+    return PART_COMMANDS / MAX(submissions->part_divisor, 1);
 }
 
-static struct excerpt *current_excerpt(const struct script *script) {
-    bool is_kept = script->excerpts.count && VEC_LAST(&script->excerpts)->part + 1 == script->parts;
-    return is_kept ? VEC_LAST(&script->excerpts) : NULL;
+static struct submission_run *current_excerpt(const struct submissions *submissions) {
+    bool is_kept = submissions->excerpts.count &&
+                   VEC_LAST(&submissions->excerpts)->part + 1 == submissions->parts;
+    return is_kept ? VEC_LAST(&submissions->excerpts) : NULL;
 }
 
 /* NULL if the next order is not kept. */
-static struct excerpt *next_excerpt(struct script *script) {
-    const struct excerpt *current = current_excerpt(script);
-    size_t divisor = MAX(script->part_divisor, 1);
-    if (!script->parts || script->is_broken || script->orders_in_part >= part_orders(script) ||
+static struct submission_run *next_excerpt(struct submissions *submissions) {
+    const struct submission_run *current = current_excerpt(submissions);
+    size_t divisor = MAX(submissions->part_divisor, 1);
+    if (!submissions->parts || submissions->is_broken ||
+        submissions->commands_in_part >= part_commands(submissions) ||
         (current && current->pieces.count * divisor >= PART_PIECES)) {
-        uint64_t part = script->parts++;
-        script->orders_in_part = 0;
-        if (part % MAX(script->stride, 1) == 0 && script->excerpts.count == PARTS_MAX)
-            thin_out(script);
-        if (part % MAX(script->stride, 1) == 0)
-            VEC_PUSH(&script->excerpts,
-                     (struct excerpt){.part = part, .follows_break = script->is_broken});
-        script->is_broken = false;
+        uint64_t part = submissions->parts++;
+        submissions->commands_in_part = 0;
+        if (part % MAX(submissions->stride, 1) == 0 && submissions->excerpts.count == PARTS_MAX)
+            thin_out(submissions);
+        if (part % MAX(submissions->stride, 1) == 0)
+            VEC_PUSH(
+                &submissions->excerpts,
+                (struct submission_run){.part = part, .follows_break = submissions->is_broken});
+        submissions->is_broken = false;
     }
-    script->orders_in_part++;
-    return current_excerpt(script);
+    submissions->commands_in_part++;
+    return current_excerpt(submissions);
 }
 
 /* Between one wait or launch and the next, the order of the host's pieces makes no difference. */
-static void merge_pieces(struct script *script, piece_list *pieces, size_t first) {
+static void merge_pieces(struct submissions *submissions, piece_list *pieces, size_t first) {
     size_t kept = first;
     for (size_t i = first; i < pieces->count; i++) {
         struct piece piece = pieces->items[i];
-        VEC_EXTEND(&script->positions, (size_t)piece.account + 1);
-        size_t earlier = script->positions.items[piece.account];
+        VEC_EXTEND(&submissions->positions, (size_t)piece.account + 1);
+        size_t earlier = submissions->positions.items[piece.account];
         if (!piece.flags && earlier >= first && earlier < kept &&
             pieces->items[earlier].account == piece.account) {
             pieces->items[earlier].end += piece.end - piece.start;
             continue;
         }
-        script->positions.items[piece.account] = (uint32_t)kept;
+        submissions->positions.items[piece.account] = (uint32_t)kept;
         pieces->items[kept++] = piece;
         first = piece.flags ? kept : first;
     }
@@ -97,76 +100,80 @@ static bool call_waits_for_copy(const struct blame *blame, const struct work *wo
                      "Async");
 }
 
-static void tell_host(struct script *script, struct blame *blame, struct excerpt *excerpt,
-                      const struct work *work, struct order *order) {
+static void tell_host(struct submissions *submissions, struct blame *blame,
+                      struct submission_run *excerpt, const struct work *work,
+                      struct gpu_command *command) {
     const struct submission *submission = &work->submission;
-    int64_t *told = &script->told_until.items[order->process];
+    int64_t *told = &submissions->told_until.items[command->process];
     bool waits = call_waits_for_copy(blame, work) && submission->start >= *told;
-    order->issued = MAX(*told, waits ? submission->start
-                                     : MAX(submission->start, MIN(submission->end, work->start)));
-    order->returned = waits ? submission->end : 0;
-    if (excerpt && *told && *told < order->issued) {
-        struct gap_charges gap = {.set = &script->charges,
+    command->issued = MAX(*told, waits ? submission->start
+                                       : MAX(submission->start, MIN(submission->end, work->start)));
+    command->returned = waits ? submission->end : 0;
+    if (excerpt && *told && *told < command->issued) {
+        struct gap_charges gap = {.set = &submissions->charges,
                                   .pieces = &excerpt->pieces,
-                                  .is_long = order->issued - *told >= DISPATCH_GAP_MAX,
+                                  .is_long = command->issued - *told >= DISPATCH_GAP_MAX,
                                   .ends_with_upload = work->kind == WORK_UPLOAD};
         size_t first = excerpt->pieces.count;
-        blame_thread(blame, &gap, submission->thread, *told, order->issued);
-        merge_pieces(script, &excerpt->pieces, first);
+        blame_thread(blame, &gap, submission->thread, *told, command->issued);
+        merge_pieces(submissions, &excerpt->pieces, first);
     }
-    *told = MAX(order->issued, order->returned);
+    *told = MAX(command->issued, command->returned);
 }
 
-static void add_order(struct script *script, struct blame *blame, const struct work *work) {
+static void add_command(struct submissions *submissions, struct blame *blame,
+                        const struct work *work) {
     uint32_t thread = work->submission.thread;
-    struct excerpt *excerpt = next_excerpt(script);
-    struct order order = {.start = work->start,
-                          .end = work->end,
-                          .stream = work->stream,
-                          .process = blame->timeline->catalog->streams.items[work->stream].process};
-    order.is_aside = thread && !script->launches.items[thread] &&
-                     thread != blame->main_threads.items[order.process];
-    if (thread && !order.is_aside)
-        tell_host(script, blame, excerpt, work, &order);
+    struct submission_run *excerpt = next_excerpt(submissions);
+    struct gpu_command command = {
+        .start = work->start,
+        .end = work->end,
+        .stream = work->stream,
+        .process = blame->timeline->catalog->streams.items[work->stream].process};
+    command.is_aside = thread && !submissions->launches.items[thread] &&
+                       thread != blame->main_threads.items[command.process];
+    if (thread && !command.is_aside)
+        tell_host(submissions, blame, excerpt, work, &command);
     else if (thread)
-        order.issued = MIN(work->submission.end, work->start);
+        command.issued = MIN(work->submission.end, work->start);
     if (!excerpt)
         return;
     if (is_transfer(work->kind)) {
         struct account account;
         ledger_describe_work(&account, blame, work, ACTIVITY_COPY_IN_FLIGHT);
         const struct submission *call = &work->submission;
-        order.account = 1 + blame_book(blame, &script->charges, &account,
-                                       (struct amount){work->end - work->start, 1, 0}, thread,
-                                       call->start, call->end);
+        command.account = 1 + blame_book(blame, &submissions->charges, &account,
+                                         (struct amount){work->end - work->start, 1, 0}, thread,
+                                         call->start, call->end);
     }
-    order.pieces_end = (uint32_t)excerpt->pieces.count;
-    VEC_PUSH(&excerpt->orders, order);
+    command.pieces_end = (uint32_t)excerpt->pieces.count;
+    VEC_PUSH(&excerpt->commands, command);
 }
 
-static bool passes_over(const struct script *script, size_t count) {
-    uint64_t stride = MAX(script->stride, 1);
-    uint64_t parts_to_next = (stride - script->parts % stride) % stride;
-    size_t orders = script->orders_in_part + count + part_orders(script) / 4;
-    return script->parts && !script->is_broken && !current_excerpt(script) &&
-           orders <= (parts_to_next + 1) * part_orders(script);
+static bool passes_over(const struct submissions *submissions, size_t count) {
+    uint64_t stride = MAX(submissions->stride, 1);
+    uint64_t parts_to_next = (stride - submissions->parts % stride) % stride;
+    size_t commands = submissions->commands_in_part + count + part_commands(submissions) / 4;
+    return submissions->parts && !submissions->is_broken && !current_excerpt(submissions) &&
+           commands <= (parts_to_next + 1) * part_commands(submissions);
 }
 
 /* The work that follows this is not kept either, and finds where the host had got to by itself. */
-static void pass_over(struct script *script, const struct work *work, size_t count) {
+static void pass_over(struct submissions *submissions, const struct work *work, size_t count) {
     for (size_t i = 0; i < count; i++)
-        script->launches.items[work[i].submission.thread] |= !is_transfer(work[i].kind);
-    size_t orders = script->orders_in_part + count;
-    script->parts += orders / part_orders(script);
-    script->orders_in_part = (uint32_t)(orders % part_orders(script));
+        submissions->launches.items[work[i].submission.thread] |= !is_transfer(work[i].kind);
+    size_t commands = submissions->commands_in_part + count;
+    submissions->parts += commands / part_commands(submissions);
+    submissions->commands_in_part = (uint32_t)(commands % part_commands(submissions));
 }
 
-void script_add(struct script *script, struct blame *blame, const struct work *work, size_t count) {
+void submissions_add(struct submissions *submissions, struct blame *blame, const struct work *work,
+                     size_t count) {
     const struct catalog *catalog = blame->timeline->catalog;
-    VEC_EXTEND(&script->told_until, catalog->processes.count);
-    VEC_EXTEND(&script->launches, catalog->threads.count);
-    if (passes_over(script, count)) {
-        pass_over(script, work, count);
+    VEC_EXTEND(&submissions->told_until, catalog->processes.count);
+    VEC_EXTEND(&submissions->launches, catalog->threads.count);
+    if (passes_over(submissions, count)) {
+        pass_over(submissions, work, count);
         return;
     }
     VEC(struct entry) entries = {0};
@@ -175,30 +182,30 @@ void script_add(struct script *script, struct blame *blame, const struct work *w
         /* Work with no launch on record keeps its place behind the work that started before it. */
         key = work[i].submission.thread ? work[i].submission.start : key;
         VEC_PUSH(&entries, (struct entry){key, &work[i]});
-        script->launches.items[work[i].submission.thread] |= !is_transfer(work[i].kind);
+        submissions->launches.items[work[i].submission.thread] |= !is_transfer(work[i].kind);
     }
     VEC_SORT(&entries, compare_entries);
     VEC_EACH (entry, &entries)
-        add_order(script, blame, entry->work);
+        add_command(submissions, blame, entry->work);
     VEC_FREE(&entries);
 }
 
-void script_break(struct script *script) {
-    script->is_broken = true;
-    script->told_until.count = 0;
+void submissions_break(struct submissions *submissions) {
+    submissions->is_broken = true;
+    submissions->told_until.count = 0;
 }
 
-void script_free(struct script *script) {
-    VEC_EACH (excerpt, &script->excerpts)
+void submissions_free(struct submissions *submissions) {
+    VEC_EACH (excerpt, &submissions->excerpts)
         free_excerpt(excerpt);
-    VEC_FREE(&script->excerpts);
-    charge_set_free(&script->charges);
-    VEC_FREE(&script->told_until);
-    VEC_FREE(&script->launches);
-    VEC_FREE(&script->positions);
+    VEC_FREE(&submissions->excerpts);
+    charge_set_free(&submissions->charges);
+    VEC_FREE(&submissions->told_until);
+    VEC_FREE(&submissions->launches);
+    VEC_FREE(&submissions->positions);
 }
 
-void script_forget(struct script *script) {
-    script_free(script);
-    *script = (struct script){0};
+void submissions_forget(struct submissions *submissions) {
+    submissions_free(submissions);
+    *submissions = (struct submissions){0};
 }

@@ -5,7 +5,7 @@
 #include "explain/ledger/blame.h"
 
 /* A piece of work, with its measured times. */
-struct order {
+struct gpu_command {
     int64_t start;
     int64_t end;
     int64_t issued;      /* when the host handed it over; 0 if it is not known to have */
@@ -17,33 +17,34 @@ struct order {
     bool is_aside;    /* copied by a thread that the loop runs beside */
 };
 
-struct excerpt {
-    VEC(struct order) orders;
+struct submission_run {
+    VEC(struct gpu_command) commands;
     piece_list pieces;
     uint64_t part; /* its place among the parts that the run is cut into */
     bool follows_break;
 };
 
-struct script {
-    VEC(struct excerpt) excerpts;
+struct submissions {
+    VEC(struct submission_run) excerpts;
     struct charge_set charges; /* the time of all pieces, and their samples */
     VEC(int64_t) told_until;   /* by process */
     VEC(bool) launches;        /* by thread: whether it has launched a kernel */
     VEC(uint32_t) positions;   /* by account: scratch space for merging pieces */
     uint64_t parts;
-    uint32_t orders_in_part;
+    uint32_t commands_in_part;
     size_t part_divisor; /* for devices that share the memory; 0 stands for 1 */
     bool is_broken;
     uint64_t stride; /* one part in so many is kept; 0 stands for 1 */
 };
 
 /* Takes work that the ledger has booked, while the host's events around it are still held. */
-void script_add(struct script *script, struct blame *blame, const struct work *work, size_t count);
+void submissions_add(struct submissions *submissions, struct blame *blame, const struct work *work,
+                     size_t count);
 
 /* What comes next does not follow on from what came before. */
-void script_break(struct script *script);
+void submissions_break(struct submissions *submissions);
 
 /* Gives up the excerpts so far, and with them any prediction. */
-void script_forget(struct script *script);
+void submissions_forget(struct submissions *submissions);
 
-void script_free(struct script *script);
+void submissions_free(struct submissions *submissions);

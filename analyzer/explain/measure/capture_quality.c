@@ -188,7 +188,7 @@ static bool loads_a_model(const struct analysis *analysis, uint32_t process,
     static const char *const FRAMEWORKS[] = {"torch=", "jax=", "tensorflow=", "paddle", NULL};
     if (!matches_any(catalog_versions(&analysis->catalog, process), contains, FRAMEWORKS))
         return false;
-    struct period_summary loop = summary_between(&analysis->habits, &analysis->accounts,
+    struct period_summary loop = summary_between(&analysis->line_roles, &analysis->accounts,
                                                  &steady->at_start, &steady->at_end, 0);
     return steady->boundaries <= LAYERS_MAX && !loop.downloads.all.count &&
            loop.kernels.count <= 2 * loop.uploads.all.count &&

@@ -17,10 +17,10 @@
 void card_observe(struct analysis *analysis, const struct event *event) {
     const struct utilization *use = &event->utilization;
     if (event->type == EVENT_UTILIZATION)
-        card_books_add(&analysis->cards, &(struct card_reading){use->start, use->end, use->percent,
-                                                                use->device, METRIC_UTILIZATION});
+        card_totals_add(&analysis->cards, &(struct card_reading){use->start, use->end, use->percent,
+                                                                 use->device, METRIC_UTILIZATION});
     else if (event->reading.metric != METRIC_UTILIZATION)
-        card_books_add(&analysis->cards, &event->reading);
+        card_totals_add(&analysis->cards, &event->reading);
 }
 
 static struct gauge mean_of(struct series series, double unit) {
@@ -92,19 +92,19 @@ void card_report(struct device_report *device, const struct analysis *analysis,
                           .to = MAX(to, from) - origin};
     if (ledger->device >= analysis->cards.devices.count)
         return;
-    const struct card_book *book = &analysis->cards.devices.items[ledger->device];
-    card->has_readings = book->buckets.count > 0;
-    card->peak_memory = (struct gauge){book->has_memory, (double)book->peak_memory};
+    const struct device_readings *readings = &analysis->cards.devices.items[ledger->device];
+    card->has_readings = readings->buckets.count > 0;
+    card->peak_memory = (struct gauge){readings->has_memory, (double)readings->peak_memory};
     card->gpm_is_unsupported =
-        book->gpm_failure == NV_NOT_SUPPORTED || book->gpm_failure == NV_FUNCTION_NOT_FOUND;
-    card->gpm_is_denied = book->gpm_failure == NV_NO_PERMISSION;
+        readings->gpm_failure == NV_NOT_SUPPORTED || readings->gpm_failure == NV_FUNCTION_NOT_FOUND;
+    card->gpm_is_denied = readings->gpm_failure == NV_NO_PERMISSION;
 
-    struct card_bucket inner = card_book_between(book, from + EDGE_BLUR, to - EDGE_BLUR);
+    struct card_bucket inner = device_readings_between(readings, from + EDGE_BLUR, to - EDGE_BLUR);
     struct gauge utilization = share_of(inner.series[METRIC_UTILIZATION], 100);
     card->has_utilization = utilization.is_known;
     card->utilization = utilization.value;
     card->metered_ns = inner.series[METRIC_UTILIZATION].ns;
     take_means(card, inner.series);
     judge_throttling(card, report_period(device->recent ? device->recent : device), inner.series);
-    sharing_gather(&card->sharing, book, inner.contexts, from, to);
+    sharing_gather(&card->sharing, readings, inner.contexts, from, to);
 }

@@ -1,9 +1,9 @@
 /* What NVML saw of a device's card. */
 #pragma once
 
-#include "explain/streaming/card_totals.h"
-#include "explain/measure/placement.h"
 #include "explain/measure/card_sharing.h"
+#include "explain/measure/placement.h"
+#include "explain/streaming/card_totals.h"
 
 struct ledger;
 
@@ -57,7 +57,7 @@ struct card {
     double throttled_megahertz; /* 0 if it is not known */
 
     struct sharing sharing;
-    struct seat seat;
+    struct device_choice choice;
 };
 
 void card_observe(struct analysis *analysis, const struct event *event);

@@ -27,16 +27,16 @@ static double load_between(const struct tenant_totals *tenant, int64_t from, int
     return MIN(rate, 1) * (double)overlap / (double)(to - from);
 }
 
-void sharing_gather(struct sharing *sharing, const struct card_book *book, uint32_t contexts,
-                    int64_t from, int64_t to) {
-    from = MAX(from, book->listed_from);
-    to = MIN(to, book->listed_to);
+void sharing_gather(struct sharing *sharing, const struct device_readings *readings,
+                    uint32_t contexts, int64_t from, int64_t to) {
+    from = MAX(from, readings->listed_from);
+    to = MIN(to, readings->listed_to);
     VEC(struct tenant) tenants = {0};
-    VEC_EACH (tenant, &book->tenants)
+    VEC_EACH (tenant, &readings->tenants)
         VEC_PUSH(&tenants,
                  (struct tenant){tenant->pid, tenant->mebibytes, load_between(tenant, from, to)});
     VEC_SORT(&tenants, compare_tenants);
-    *sharing = (struct sharing){.contexts = contexts, .has_loads = book->has_loads};
+    *sharing = (struct sharing){.contexts = contexts, .has_loads = readings->has_loads};
     VEC_EACH (tenant, &tenants)
         if (sharing->tenant_count < TENANTS_MAX)
             sharing->tenants[sharing->tenant_count++] = *tenant;

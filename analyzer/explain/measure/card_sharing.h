@@ -35,8 +35,8 @@ struct sharing {
     struct tenant stranger; /* the busiest, if it is known by its pid */
 };
 
-void sharing_gather(struct sharing *sharing, const struct card_book *book, uint32_t contexts,
-                    int64_t from, int64_t to);
+void sharing_gather(struct sharing *sharing, const struct device_readings *readings,
+                    uint32_t contexts, int64_t from, int64_t to);
 
 /* Once all of the job's recordings have said what they have on that card. */
 void sharing_judge(struct device_report *device, const struct placement *placement,

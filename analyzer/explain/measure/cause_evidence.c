@@ -5,8 +5,8 @@
 #include "model/events.h"
 
 /* To be worth clearing, a line must block for this much of the time, mostly on a busy GPU. */
-#define INNOCENT_SHARE 0.05
-#define INNOCENT_IDLE_SHARE 0.2
+#define BLOCKING_SHARE 0.05
+#define BLOCKING_IDLE_SHARE 0.2
 
 static void add_activity(struct evidence *evidence, const struct account *account,
                          struct amount amount) {
@@ -45,10 +45,10 @@ static void list_largest(struct site_time *list, struct tally *tally, int64_t av
 }
 
 /* A line where a stack has one, unless that is only the start of a function. */
-static uint32_t landmark(const struct trait_table *traits, uint32_t stack) {
-    uint32_t site = classify_site(traits, stack);
-    uint32_t label = traits_of(traits, stack)->label;
-    bool is_vague = !site || traits->catalog->frames.items[site].kind == FRAME_IS_TRACED_FUNCTION;
+static uint32_t landmark(const struct stack_role_table *roles, uint32_t stack) {
+    uint32_t site = classify_site(roles, stack);
+    uint32_t label = stack_roles_of(roles, stack)->label;
+    bool is_vague = !site || roles->catalog->frames.items[site].kind == FRAME_IS_TRACED_FUNCTION;
     return is_vague && label ? label : site;
 }
 
@@ -58,7 +58,7 @@ static void put_release_first(struct evidence *evidence, const struct classified
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
         if (account->role == ROLE_IDLE && share->cause == CAUSE_ALLOCATION &&
-            traits_of(classified->traits, account->stack)->purpose == CAUSE_ALLOCATION)
+            stack_roles_of(classified->roles, account->stack)->purpose == CAUSE_ALLOCATION)
             tally_add(&releases, share->site, share->amount.ns);
     }
     struct tally_entry release = tally_largest(&releases);
@@ -109,15 +109,15 @@ static void gather_cause(struct evidence *evidence, enum cause cause,
         if (share->inferred && (in_scope || account->length > UNDER_1_MS)) {
             evidence->inferred_ns += ns;
             tally_add(&bounds,
-                      pair_key(landmark(classified->traits,
+                      pair_key(landmark(classified->roles,
                                         in_scope ? account->prior_stack : account->stack),
-                               landmark(classified->traits, account->next_stack)),
+                               landmark(classified->roles, account->next_stack)),
                       ns);
         }
         evidence->has_unnamed_files |=
             (account->flags & ACCOUNT_IMPORTED) && account->use != USE_NONE;
     }
-    const struct catalog *catalog = classified->traits->catalog;
+    const struct catalog *catalog = classified->roles->catalog;
     list_largest(evidence->sites, &sites, evidence->avoidable_ns, evidence->ns, catalog);
     list_largest(evidence->labels, &labels, evidence->avoidable_ns, evidence->ns, catalog);
     struct tally_entry entry = tally_largest(&entries);
@@ -148,14 +148,14 @@ static void gather_cause(struct evidence *evidence, enum cause cause,
 /* A hand-written loader's time is booked to its own lines, since its waiter has no purpose. */
 static bool is_upstream(const struct account *account, const struct share *share) {
     return account->role == ROLE_UPSTREAM ||
-           (account->role == ROLE_IDLE && account->crew && share->cause == CAUSE_DATA_LOADING);
+           (account->role == ROLE_IDLE && account->group && share->cause == CAUSE_DATA_LOADING);
 }
 
 static void gather_upstream(struct upstream *upstream, const struct classified *classified) {
     struct tally sites = {0};
     struct tally places = {0};
     struct tally libraries = {0};
-    struct tally crews = {0};
+    struct tally groups = {0};
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
         int64_t ns = share->amount.ns;
@@ -169,16 +169,17 @@ static void gather_upstream(struct upstream *upstream, const struct classified *
                        account->activity == CALL_READ ? share->amount : (struct amount){.ns = ns});
         /* With no line of its own, a worker's time stands at the line that waits for it. A chain of
          * waits can also lead back to the training thread. */
-        bool is_workers = !account->crew || crews_purpose(classified->crews, account->crew) ||
-                          classified->crews->list.items[account->crew].are_processes;
-        if (is_workers && share->site != traits_of(classified->traits, account->via)->site)
+        bool is_workers = !account->group ||
+                          thread_groups_purpose(classified->groups, account->group) ||
+                          classified->groups->list.items[account->group].are_processes;
+        if (is_workers && share->site != stack_roles_of(classified->roles, account->via)->site)
             tally_add(&sites, share->site, ns);
         tally_add(&places, account->place, ns);
         tally_add(&libraries, share->library, ns);
-        if (is_workers && account->crew && !classified->crews->list.items[account->crew].relays)
-            tally_add(&crews, account->crew, ns);
+        if (is_workers && account->group && !classified->groups->list.items[account->group].relays)
+            tally_add(&groups, account->group, ns);
     }
-    const struct catalog *catalog = classified->traits->catalog;
+    const struct catalog *catalog = classified->roles->catalog;
     list_largest(upstream->hottest, &sites, 0, 0, catalog);
     uint32_t place = (uint32_t)tally_largest(&places).key;
     upstream->place = place ? catalog_text(catalog, place) : NULL;
@@ -186,13 +187,13 @@ static void gather_upstream(struct upstream *upstream, const struct classified *
     struct tally_entry library = tally_largest(&libraries);
     upstream->library = (enum library)library.key;
     upstream->library_ns = library.ns;
-    struct tally_entry crew = tally_largest(&crews);
-    upstream->crew = (uint16_t)crew.key;
-    upstream->crew_ns = crew.ns;
+    struct tally_entry group = tally_largest(&groups);
+    upstream->group = (uint16_t)group.key;
+    upstream->group_ns = group.ns;
 }
 
-static void gather_innocent(struct innocent *innocent, int64_t window,
-                            const struct classified *classified) {
+static void gather_blocking_line(struct blocking_line *blocking, int64_t window,
+                                 const struct classified *classified) {
     struct tally blocked = {0};
     VEC_EACH (share, classified->shares)
         if (account_of(classified, share)->role == ROLE_BLOCKED)
@@ -209,11 +210,11 @@ static void gather_innocent(struct innocent *innocent, int64_t window,
         if (account->role == ROLE_IDLE && !is_between_calls(account->activity))
             idle += share->amount.ns;
     }
-    if (longest.key && (double)longest.ns >= INNOCENT_SHARE * (double)window &&
-        (double)idle <= INNOCENT_IDLE_SHARE * (double)longest.ns)
-        *innocent =
-            (struct innocent){summary_site(classified->traits->catalog, (uint32_t)longest.key),
-                              longest.ns, idle, launching * 2 > longest.ns};
+    if (longest.key && (double)longest.ns >= BLOCKING_SHARE * (double)window &&
+        (double)idle <= BLOCKING_IDLE_SHARE * (double)longest.ns)
+        *blocking =
+            (struct blocking_line){summary_site(classified->roles->catalog, (uint32_t)longest.key),
+                                   longest.ns, idle, launching * 2 > longest.ns};
 }
 
 void summary_gather_evidence(struct device_report *device, const struct classified *classified) {
@@ -222,10 +223,10 @@ void summary_gather_evidence(struct device_report *device, const struct classifi
     put_release_first(&device->evidence[CAUSE_ALLOCATION], classified);
     gather_upstream(&device->upstream, classified);
     const struct period_summary *period = report_period(device);
-    gather_innocent(&device->innocent, period->window_ns, classified);
+    gather_blocking_line(&device->blocking, period->window_ns, classified);
     /* With idle time spread over many lines, a blocking one is cleared only by a busy GPU, and not
      * by one that may be waiting in a collective. */
-    int64_t working = device->innocent.blocked_ns - device->innocent.idle_ns;
+    int64_t working = device->blocking.blocked_ns - device->blocking.idle_ns;
     if (working > period->busy_ns + period->busy_ns / 4 || period->collective_ns > working / 2)
-        device->innocent = (struct innocent){0};
+        device->blocking = (struct blocking_line){0};
 }

@@ -1,7 +1,7 @@
 #include "explain/measure/chip_fill.h"
 
-#include "explain/streaming/analysis.h"
 #include "explain/measure/period_totals.h"
+#include "explain/streaming/analysis.h"
 #include "util/text.h"
 
 #define KNOWN_LAUNCH_BITS 12
@@ -11,8 +11,8 @@
 #define UNDERFILLED_SHARE 0.25
 #define UNDERFILLED_MIN (10 * MILLISECOND)
 
-struct device_books {
-    struct kernel_books kernels;
+struct device_fill {
+    struct kernel_totals kernels;
     struct chip chip;
     size_t facts_seen;
 };
@@ -34,11 +34,11 @@ static const size_t KNOWN_LAUNCH_BYTES = sizeof(struct known_launch) << KNOWN_LA
 
 /* CUPTI's record of a device may come after its first kernels. */
 __attribute__((noinline)) static void look_for_chip(struct analysis *analysis, uint32_t device) {
-    struct fill_books *all = &analysis->fills;
+    struct fill_totals *all = &analysis->fills;
     VEC_EXTEND(&all->devices, (size_t)device + 1);
     if (!all->launches)
         all->launches = allocate(KNOWN_LAUNCH_BYTES);
-    struct device_books *books = &all->devices.items[device];
+    struct device_fill *books = &all->devices.items[device];
     books->facts_seen = analysis->catalog.facts.count;
     if (books->chip.sms)
         return;
@@ -48,13 +48,13 @@ __attribute__((noinline)) static void look_for_chip(struct analysis *analysis, u
 }
 
 static uint32_t launching_frame(const struct analysis *analysis, const struct work *work) {
-    const struct traits *traits =
-        traits_of(&analysis->traits, blame_submission_stack(&analysis->blame, &work->submission));
-    return traits->site ? traits->site : traits->label ? traits->label : traits->stand_in;
+    const struct stack_roles *roles = stack_roles_of(
+        &analysis->roles, blame_submission_stack(&analysis->blame, &work->submission));
+    return roles->site ? roles->site : roles->label ? roles->label : roles->stand_in;
 }
 
 /* A launch may be in either of two neighbouring places. The newer of the two is second. */
-static struct known_launch *pair_for(const struct fill_books *all, struct launch_key key) {
+static struct known_launch *pair_for(const struct fill_totals *all, struct launch_key key) {
     uint64_t mixed =
         (key.origin * SCATTER + key.resources) * SCATTER + key.blocks * 64 + key.device;
     return &all->launches[mixed * SCATTER >> (64 - KNOWN_LAUNCH_BITS) & ~1ULL];
@@ -69,12 +69,12 @@ void fill_observe(struct analysis *analysis, const struct ledger *ledger, const 
     if ((work->kind != WORK_KERNEL && work->kind != WORK_GRAPH) || (work->flags & WORK_ESTIMATED) ||
         analysis->is_for_history || work->start < ledger->resumed_at)
         return;
-    struct fill_books *all = &analysis->fills;
+    struct fill_totals *all = &analysis->fills;
     uint32_t device = ledger->device;
     if (device >= all->devices.count ||
         all->devices.items[device].facts_seen != analysis->catalog.facts.count)
         look_for_chip(analysis, device);
-    struct device_books *books = &all->devices.items[device];
+    struct device_fill *books = &all->devices.items[device];
     uint32_t frame = launching_frame(analysis, work);
     struct launch_key key = {
         .origin = pair_key(work->name, frame),
@@ -89,16 +89,16 @@ void fill_observe(struct analysis *analysis, const struct ledger *ledger, const 
         known[0] = known[1];
         known++;
         *known =
-            (struct known_launch){key, kernel_books_load_of(&books->kernels, &analysis->catalog,
-                                                            &books->chip, work, frame)};
+            (struct known_launch){key, kernel_totals_load_of(&books->kernels, &analysis->catalog,
+                                                             &books->chip, work, frame)};
     }
-    kernel_books_add(&books->kernels, work, &known->load);
+    kernel_totals_add(&books->kernels, work, &known->load);
 }
 
 /* The slices that lie in a period, summed. */
 struct selection {
     const struct catalog *catalog;
-    const struct device_books *books;
+    const struct device_fill *books;
     VEC(struct kernel_tally) tallies; /* by kernel */
     struct fill_sums together;
     double communication_ns;
@@ -107,7 +107,7 @@ struct selection {
 };
 
 static void select_slices(struct selection *selection, int64_t from, int64_t to) {
-    const struct kernel_books *books = &selection->books->kernels;
+    const struct kernel_totals *books = &selection->books->kernels;
     size_t first = VEC_SEARCH(slice, &books->slices, slice->start >= from);
     size_t end = VEC_SEARCH(slice, &books->slices, slice->last_start >= to);
     size_t first_touched = VEC_SEARCH(slice, &books->slices, slice->last_start >= from);
@@ -131,7 +131,7 @@ static void select_slices(struct selection *selection, int64_t from, int64_t to)
     for (size_t i = first; i < end; i++) {
         fill_sums_add(&selection->together, &slices[i].together);
         selection->communication_ns += slices[i].communication_ns;
-        for (size_t j = slices[i].first_tally; j < kernel_books_slice_end(books, i); j++) {
+        for (size_t j = slices[i].first_tally; j < kernel_totals_slice_end(books, i); j++) {
             const struct kernel_tally *tally = &books->tallies.items[j];
             selection->tallies.items[tally->kernel].kernel = tally->kernel;
             kernel_tally_add(&selection->tallies.items[tally->kernel], tally);
@@ -272,8 +272,8 @@ void fill_report(struct device_report *device, const struct analysis *analysis,
     };
     if (fill->state != FILL_NO_KERNELS || ledger->device >= analysis->fills.devices.count)
         return;
-    struct device_books *books = &analysis->fills.devices.items[ledger->device];
-    kernel_books_close(&books->kernels);
+    struct device_fill *books = &analysis->fills.devices.items[ledger->device];
+    kernel_totals_close(&books->kernels);
     struct selection selection = {.catalog = &analysis->catalog, .books = books};
     select_slices(&selection, from, to);
     fill->state = state_of(&selection);
@@ -290,9 +290,9 @@ void fill_report(struct device_report *device, const struct analysis *analysis,
     VEC_FREE(&selection.tallies);
 }
 
-void fill_books_free(struct fill_books *books) {
+void fill_totals_free(struct fill_totals *books) {
     VEC_EACH (device, &books->devices)
-        kernel_books_free(&device->kernels);
+        kernel_totals_free(&device->kernels);
     VEC_FREE(&books->devices);
     free(books->launches);
 }

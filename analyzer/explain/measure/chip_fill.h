@@ -2,8 +2,8 @@
 #pragma once
 
 #include "explain/streaming/kernel_totals.h"
-#include "results/site.h"
 #include "model/precision.h"
+#include "results/site.h"
 
 #define TOP_KERNELS 10U
 
@@ -66,8 +66,8 @@ struct fill {
     double narrowest_share;
 };
 
-struct fill_books {
-    VEC(struct device_books) devices;
+struct fill_totals {
+    VEC(struct device_fill) devices;
     struct known_launch *launches;
 };
 
@@ -76,4 +76,4 @@ void fill_observe(struct analysis *analysis, const struct ledger *ledger, const 
 /* Once for each device, after all its work. It closes that device's books. */
 void fill_report(struct device_report *device, const struct analysis *analysis,
                  const struct ledger *ledger, int64_t from, int64_t to);
-void fill_books_free(struct fill_books *books);
+void fill_totals_free(struct fill_totals *books);

@@ -1,7 +1,7 @@
 #include "explain/measure/device_choice.h"
 
-#include "explain/streaming/analysis.h"
 #include "explain/measure/period_totals.h"
+#include "explain/streaming/analysis.h"
 #include "model/host_gpus.h"
 #include "util/text.h"
 
@@ -55,42 +55,43 @@ static const struct gpu *card_under(const char *value, const char *order, const 
 }
 
 static struct site site_of_stack(const struct analysis *analysis, unsigned long stack) {
-    return stack < analysis->traits.stacks.count
-               ? summary_site(&analysis->catalog, traits_of(&analysis->traits, stack)->site)
+    return stack < analysis->roles.stacks.count
+               ? summary_site(&analysis->catalog, stack_roles_of(&analysis->roles, stack)->site)
                : (struct site){0};
 }
 
 static void examine_change(struct device_report *device, const struct analysis *analysis,
                            const gpu_list *host, const gpu_list *seen) {
     const struct catalog *catalog = &analysis->catalog;
-    struct seat *seat = &device->card.seat;
+    struct device_choice *choice = &device->card.choice;
     uint32_t process = device->card.process;
     const char *later = setting(catalog, process, "visible_at_end");
-    if (!later || is_same_value(later, seat->visible) ||
+    if (!later || is_same_value(later, choice->visible) ||
         !catalog_fact(catalog, process, 0, "visible_at_start") ||
         started_some_process(catalog, later))
         return;
     /* With nothing hidden, the driver's own list has the very order that indexes refer to. */
     const struct gpu *meant = card_under(later, setting(catalog, process, "order_at_start"),
-                                         !seat->visible && seen->count ? seen : host, device);
+                                         !choice->visible && seen->count ? seen : host, device);
     if (meant && !strcmp(bare_uuid(meant->uuid), bare_uuid(device->uuid)))
         return;
     const char *stack = catalog_fact(catalog, process, 0, "visible_at_end_stack");
-    seat->ignored_value = later;
-    seat->ignored_site = site_of_stack(analysis, stack ? strtoul(stack, NULL, 10) : 0);
-    seat->meant = meant ? host_gpus_find(host, bare_uuid(meant->uuid)) : NULL;
+    choice->ignored_value = later;
+    choice->ignored_site = site_of_stack(analysis, stack ? strtoul(stack, NULL, 10) : 0);
+    choice->meant = meant ? host_gpus_find(host, bare_uuid(meant->uuid)) : NULL;
 }
 
 /* Only if the driver's count bears it out. -1 is the usual way to end a list on purpose. */
-static void examine_entries(struct seat *seat, const gpu_list *host, const gpu_list *seen) {
-    struct visible_devices visible = visible_devices_resolve(seat->visible, NULL, host);
+static void examine_entries(struct device_choice *choice, const gpu_list *host,
+                            const gpu_list *seen) {
+    struct visible_devices visible = visible_devices_resolve(choice->visible, NULL, host);
     if (!visible.problem || !visible.count || visible.count != seen->count ||
         (visible.bad_length == 2 && starts_with(visible.bad_entry, "-1")))
         return;
-    seat->problem = visible.problem;
-    seat->bad_entry = visible.bad_entry;
-    seat->bad_length = visible.bad_length;
-    seat->visible_count = visible.count;
+    choice->problem = visible.problem;
+    choice->bad_entry = visible.bad_entry;
+    choice->bad_length = visible.bad_length;
+    choice->visible_count = visible.count;
 }
 
 static bool runs_data_parallel(const struct catalog *catalog, const struct frame *frame) {
@@ -127,24 +128,24 @@ static void examine_balance(struct device_report *devices, size_t count,
         if (devices[i].card.process == busiest->card.process && report_can_judge(&devices[i]) &&
             busy_share(&devices[i]) < busy_share(lightest))
             lightest = &devices[i];
-    struct seat *seat = &busiest->card.seat;
-    seat->busy_share = busy_share(busiest);
-    seat->lightest_share = busy_share(lightest);
-    seat->lightest_index = lightest->index;
-    seat->parallel_site = site_of_stack(analysis, stack);
-    seat->is_uneven = seat->busy_share >= UNEVEN_RATIO * seat->lightest_share &&
-                      seat->busy_share - seat->lightest_share >= UNEVEN_GAP;
+    struct device_choice *choice = &busiest->card.choice;
+    choice->busy_share = busy_share(busiest);
+    choice->lightest_share = busy_share(lightest);
+    choice->lightest_index = lightest->index;
+    choice->parallel_site = site_of_stack(analysis, stack);
+    choice->is_uneven = choice->busy_share >= UNEVEN_RATIO * choice->lightest_share &&
+                        choice->busy_share - choice->lightest_share >= UNEVEN_GAP;
 }
 
-void seats_examine(struct device_report *devices, size_t count, const struct analysis *analysis,
-                   const gpu_list *gpus) {
+void device_choices_examine(struct device_report *devices, size_t count,
+                            const struct analysis *analysis, const gpu_list *gpus) {
     for (size_t i = 0; i < count; i++) {
         struct card *card = &devices[i].card;
         gpu_list seen = cuda_gpus_of(&analysis->catalog, card->process);
         if (card->process) {
-            card->seat.visible = setting(&analysis->catalog, card->process, "visible_at_start");
+            card->choice.visible = setting(&analysis->catalog, card->process, "visible_at_start");
             examine_change(&devices[i], analysis, gpus, &seen);
-            examine_entries(&card->seat, gpus, &seen);
+            examine_entries(&card->choice, gpus, &seen);
         }
         VEC_FREE(&seen);
     }

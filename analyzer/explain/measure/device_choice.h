@@ -1,14 +1,14 @@
 /* What went wrong in one process's choice of cards. */
 #pragma once
 
-#include "results/site.h"
 #include "probe/visible_devices.h"
+#include "results/site.h"
 
 struct analysis;
 struct device_report;
 
 /* Values of CUDA_VISIBLE_DEVICES end at a newline or with the text, and are NULL for unset. */
-struct seat {
+struct device_choice {
     const char *visible;
     bool is_main; /* of its rank's devices */
 
@@ -30,5 +30,5 @@ struct seat {
 };
 
 /* For the devices of one analysis. */
-void seats_examine(struct device_report *devices, size_t count, const struct analysis *analysis,
-                   const gpu_list *gpus);
+void device_choices_examine(struct device_report *devices, size_t count,
+                            const struct analysis *analysis, const gpu_list *gpus);

@@ -11,10 +11,11 @@
 
 static void measure_stretch(struct stretch *stretch, const struct analysis *analysis,
                             double crowding, const totals *earlier, const totals *later) {
-    share_list shares = classify_between(&analysis->habits, &analysis->accounts, earlier, later);
+    share_list shares =
+        classify_between(&analysis->line_roles, &analysis->accounts, earlier, later);
     classify_crowding(&analysis->accounts, &shares, crowding);
-    struct classified classified = {&analysis->traits, &analysis->accounts, &shares,
-                                    &analysis->crews};
+    struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
+                                    &analysis->groups};
     struct device_report *scratch = allocate(sizeof *scratch);
     summary_add(&stretch->figures, &classified);
     summary_gather_evidence(scratch, &classified);
@@ -40,7 +41,7 @@ static void measure_trend(struct digest *digest, const struct analysis *analysis
     for (size_t i = 0; i < MIN(count, TREND_POINTS_MAX); i++) {
         const struct milestone *from = &steady->milestones.items[i];
         const struct milestone *to = i + 1 < count ? from + 1 : &last;
-        struct period_summary figures = summary_between(&analysis->habits, &analysis->accounts,
+        struct period_summary figures = summary_between(&analysis->line_roles, &analysis->accounts,
                                                         &from->totals, &to->totals, crowding);
         digest->trend[digest->trend_count++] =
             trend_point_of(&figures, from->time, to->time, to->step - from->step);
@@ -53,7 +54,7 @@ static void measure_open_gap(struct digest *digest, const struct analysis *analy
     totals_from_charges(&open, &ledger->idle);
     measure_stretch(&digest->open, analysis, ledger->crowding, &(totals){0}, &open);
     digest->open_gap = long_gap_explain(ledger->booked_until, ledger->gap_booked_until,
-                                        &ledger->idle, &analysis->habits, &analysis->accounts);
+                                        &ledger->idle, &analysis->line_roles, &analysis->accounts);
     VEC_FREE(&open);
 }
 
@@ -79,7 +80,7 @@ void digest_build(struct digest *digest, const struct analysis *analysis,
     if (analysis->timeline.closes_at && ledger->gap_booked_until > ledger->booked_until)
         measure_open_gap(digest, analysis, ledger);
     if (steady || ledger->steps.is_resumed)
-        long_gaps_explain(&ledger->long_gaps, &analysis->habits, &analysis->accounts,
+        long_gaps_explain(&ledger->long_gaps, &analysis->line_roles, &analysis->accounts,
                           ledger->steps.is_resumed ? 0 : steady->start, digest->stalls);
     if (!steady)
         return;
@@ -163,8 +164,8 @@ void digest_apply(const struct digest *whole_run, const struct digest *recent,
     free(all);
 }
 
-void digest_describe_course(const struct digest *digest, const struct catalog *catalog,
-                            struct device_report *device) {
+void digest_describe_trend(const struct digest *digest, const struct catalog *catalog,
+                           struct device_report *device) {
     if (!device->has_steps)
         return;
     device->origin =

@@ -3,7 +3,7 @@
 
 #include "explain/streaming/analysis.h"
 
-/* Once the habits are concluded. `steady` may be NULL, or have a single boundary. */
+/* Once the line roles are concluded. `steady` may be NULL, or have a single boundary. */
 void digest_build(struct digest *digest, const struct analysis *analysis,
                   const struct ledger *ledger, const struct steady_state *steady);
 
@@ -20,5 +20,5 @@ void digest_apply(const struct digest *whole_run, const struct digest *recent,
                   const struct catalog *catalog, struct device_report *device);
 
 /* Gives a device its trend, drift and worst stalls. */
-void digest_describe_course(const struct digest *digest, const struct catalog *catalog,
-                            struct device_report *device);
+void digest_describe_trend(const struct digest *digest, const struct catalog *catalog,
+                           struct device_report *device);

@@ -3,21 +3,21 @@
 
 #include "results/report.h"
 
-#define GLANCE_LENGTH (10 * SECOND)
+#define LIVE_PERIOD (10 * SECOND)
 
-#define GLANCE_STATES(X)                                                                           \
-    X(GLANCE_WORKING, "working")                                                                   \
-    X(GLANCE_PAUSED, "paused")                                                                     \
-    X(GLANCE_UNFINISHED, "unfinished_work")                                                        \
-    X(GLANCE_BETWEEN_CELLS, "between_cells")                                                       \
-    X(GLANCE_BETWEEN_WINDOWS, "between_windows")                                                   \
-    X(GLANCE_UNSEEN, "unseen")                                                                     \
-    X(GLANCE_ENDED, "ended")
+#define LIVE_STATES(X)                                                                             \
+    X(LIVE_WORKING, "working")                                                                     \
+    X(LIVE_PAUSED, "paused")                                                                       \
+    X(LIVE_UNFINISHED, "unfinished_work")                                                          \
+    X(LIVE_BETWEEN_CELLS, "between_cells")                                                         \
+    X(LIVE_BETWEEN_WINDOWS, "between_windows")                                                     \
+    X(LIVE_UNSEEN, "unseen")                                                                       \
+    X(LIVE_ENDED, "ended")
 
-enum glance_state { GLANCE_STATES(CAUSE_ENUMERATOR) GLANCE_STATE_COUNT };
+enum live_state { LIVE_STATES(CAUSE_ENUMERATOR) LIVE_STATE_COUNT };
 
-struct glance {
-    enum glance_state state;
+struct live_device {
+    enum live_state state;
     /* Its period is empty if there are no figures. Time with missing records is no part of it. */
     struct device_report device;
     const char *card_uuid;      /* of the card that a MIG instance is on; else the device's own */
@@ -30,7 +30,7 @@ struct glance {
 enum host_state { HOST_RECORDING, HOST_QUIET, HOST_ENDED, HOST_DIED, HOST_DAMAGED };
 
 /* One collector's recording. Its texts belong to the analysis. */
-struct host_glance {
+struct live_host {
     enum host_state state;
     const char *name;
     const char *recording; /* the name of the collector's folder */
@@ -38,18 +38,18 @@ struct host_glance {
     int64_t quiet_ns; /* since the recording last grew */
     int64_t running_ns;
     gpu_list gpus;
-    VEC(struct glance) devices;
+    VEC(struct live_device) devices;
 };
 
-typedef VEC(struct host_glance) job_glance;
+typedef VEC(struct live_host) live_job;
 
 struct analysis;
 
 /* Fills in what the events say. The analysis must be live, and may be finished. */
-void glance_take(struct host_glance *host, struct analysis *analysis);
+void live_summarize(struct live_host *host, struct analysis *analysis);
 
-static inline bool glance_has_figures(const struct glance *glance) {
-    return report_period(&glance->device)->window_ns > 0;
+static inline bool live_has_figures(const struct live_device *live) {
+    return report_period(&live->device)->window_ns > 0;
 }
 
-void job_glance_free(job_glance *job);
+void live_job_free(live_job *job);

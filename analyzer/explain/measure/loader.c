@@ -18,40 +18,41 @@
 /* No major fault is taken to last longer. */
 #define FAULT_MAX (50.0 * MILLISECOND)
 
-static uint32_t cores_in(const struct effort *effort) {
+static uint32_t cores_in(const struct group_usage *effort) {
     return MAX(effort->cores, (uint32_t)__builtin_popcountll(effort->affinity));
 }
 
-static double queued_share(const struct effort *effort) {
+static double queued_share(const struct group_usage *effort) {
     return effort->of[MEASURE_QUEUED] /
            MAX(effort->of[MEASURE_QUEUED] + effort->of[MEASURE_RUNNING], 1);
 }
 
-double loader_crowding(const struct crews *crews, uint16_t trainer, int64_t from, int64_t to) {
-    struct effort effort = crews_effort(crews, trainer, from, to);
+double loader_crowding(const struct thread_groups *groups, uint16_t trainer, int64_t from,
+                       int64_t to) {
+    struct group_usage effort = thread_groups_usage(groups, trainer, from, to);
     double share = queued_share(&effort);
     return trainer && share >= CROWDED_SHARE ? share : 0;
 }
 
 /* The ranks on one host are taken to share its cores evenly. */
 static void measure_cores(struct cores *cores, const struct loading_case *loading, double steps) {
-    const struct crews *crews = loading->crews;
-    struct effort machine = crews_effort(crews, 0, loading->from, loading->to);
+    const struct thread_groups *groups = loading->groups;
+    struct group_usage machine = thread_groups_usage(groups, 0, loading->from, loading->to);
     double window = (double)(loading->to - loading->from);
     double watched = machine.of[MEASURE_ALIVE];
     if (watched < window / 2)
         return;
-    struct effort job = {0};
+    struct group_usage job = {0};
     double ranks = 0;
-    for (uint16_t id = 1; id < crews->list.count; id++) {
-        struct effort effort = crews_effort(crews, id, loading->from, loading->to);
+    for (uint16_t id = 1; id < groups->list.count; id++) {
+        struct group_usage effort = thread_groups_usage(groups, id, loading->from, loading->to);
         job.of[MEASURE_RUNNING] += effort.of[MEASURE_RUNNING] + effort.of[MEASURE_HELPERS_RUNNING];
         job.of[MEASURE_QUEUED] += effort.of[MEASURE_QUEUED] + effort.of[MEASURE_HELPERS_QUEUED];
         job.affinity |= effort.affinity;
         job.cores = MAX(job.cores, effort.cores);
         ranks +=
-            crews->list.items[id].launches * 2 >= crews->list.items[loading->trainer].launches &&
-            crews->list.items[id].launches && effort.of[MEASURE_ALIVE] > window / 2;
+            groups->list.items[id].launches * 2 >= groups->list.items[loading->trainer].launches &&
+            groups->list.items[id].launches && effort.of[MEASURE_ALIVE] > window / 2;
     }
     cores->ranks = (uint32_t)MAX(ranks, 1);
     cores->permitted = machine.of[MEASURE_CORES] / watched;
@@ -71,16 +72,16 @@ static void measure_cores(struct cores *cores, const struct loading_case *loadin
 /* Loading that prefetching hides shows in no wait, so the busiest loaders stand in. */
 static uint16_t find_workers(const struct device_report *device,
                              const struct loading_case *loading) {
-    const struct crews *crews = loading->crews;
-    if (device->upstream.crew)
-        return device->upstream.crew;
+    const struct thread_groups *groups = loading->groups;
+    if (device->upstream.group)
+        return device->upstream.group;
     uint16_t busiest = 0;
     double most = 0;
-    for (uint16_t id = 1; id < crews->list.count; id++) {
-        if (!crews_are_workers(crews, id) ||
-            crews->list.items[id].pid != crews->list.items[loading->trainer].pid)
+    for (uint16_t id = 1; id < groups->list.count; id++) {
+        if (!thread_groups_are_workers(groups, id) ||
+            groups->list.items[id].pid != groups->list.items[loading->trainer].pid)
             continue;
-        struct effort effort = crews_effort(crews, id, loading->from, loading->to);
+        struct group_usage effort = thread_groups_usage(groups, id, loading->from, loading->to);
         double busy = effort.of[MEASURE_ALIVE] - effort.of[MEASURE_WAITING];
         busiest = busy > most ? id : busiest;
         most = MAX(most, busy);
@@ -90,7 +91,7 @@ static uint16_t find_workers(const struct device_report *device,
 
 /* Time off a core that no wait explains is storage's, as far as reads or faults can account for it.
  */
-static double storage_time(const struct effort *effort, double working) {
+static double storage_time(const struct group_usage *effort, double working) {
     const double *of = effort->of;
     double off_core = of[MEASURE_ALIVE] - of[MEASURE_RUNNING] - of[MEASURE_QUEUED] -
                       of[MEASURE_WAITING] - of[MEASURE_SLEEPING] - of[MEASURE_LOCKED];
@@ -99,7 +100,7 @@ static double storage_time(const struct effort *effort, double working) {
 }
 
 /* Reads that often block are not served from memory, and their CPU time is storage's too. */
-static double reading_cpu_time(const struct loader *loader, const struct effort *effort,
+static double reading_cpu_time(const struct loader *loader, const struct group_usage *effort,
                                double steps) {
     double reading = effort->of[MEASURE_READING] / steps;
     /* Faults are no calls, and show only as time in the kernel. */
@@ -110,7 +111,7 @@ static double reading_cpu_time(const struct loader *loader, const struct effort 
                : 0;
 }
 
-static void measure_crew(struct loader *loader, const struct effort *effort, double steps) {
+static void measure_group(struct loader *loader, const struct group_usage *effort, double steps) {
     const double *of = effort->of;
     loader->cpu_ns = of[MEASURE_RUNNING] / steps;
     loader->queued_ns = of[MEASURE_QUEUED] / steps;
@@ -129,7 +130,7 @@ static void measure_crew(struct loader *loader, const struct effort *effort, dou
 
 /* The training thread has one set of counts for all that it does, so its loading is split by the
  * calls in it. */
-static void measure_training_thread(struct loader *loader, const struct effort *effort,
+static void measure_training_thread(struct loader *loader, const struct group_usage *effort,
                                     const struct evidence *evidence, double host_ns, double steps) {
     double waits =
         (double)(evidence->sleeping_ns + evidence->waiting_ns) / (double)MAX(evidence->ns, 1);
@@ -147,9 +148,9 @@ static void measure_training_thread(struct loader *loader, const struct effort *
 static void find_bursts(struct device_report *device) {
     struct loader *loader = &device->loader;
     double burst = loader->busy_ns / device->workers;
-    double waited = (double)device->upstream.crew_ns / report_steps(device);
+    double waited = (double)device->upstream.group_ns / report_steps(device);
     if (loader->busy_share >= UNBROKEN_SHARE ||
-        device->upstream.crew_ns * 2 < device->evidence[CAUSE_DATA_LOADING].ns ||
+        device->upstream.group_ns * 2 < device->evidence[CAUSE_DATA_LOADING].ns ||
         waited < BURST_WAIT_MIN * burst || waited > HEADROOM * burst)
         return;
     loader->resting_ns = MAX(report_step_ns(device) - burst, 0);
@@ -166,15 +167,16 @@ void loader_measure(struct device_report *device, const struct loading_case *loa
     measure_cores(&loader->cores, loading, steps);
     bool in_thread = evidence->loading == LOADING_IN_TRAINING_THREAD;
     uint16_t id = in_thread ? loading->trainer : find_workers(device, loading);
-    struct effort effort = crews_effort(loading->crews, id, loading->from, loading->to);
+    struct group_usage effort =
+        thread_groups_usage(loading->groups, id, loading->from, loading->to);
     if (!id || !loader->cores.ranks || effort.of[MEASURE_ALIVE] <= 0)
         return;
 
-    const struct crew *crew = &loading->crews->list.items[id];
-    const struct catalog *catalog = loading->crews->timeline->catalog;
+    const struct thread_group *group = &loading->groups->list.items[id];
+    const struct catalog *catalog = loading->groups->timeline->catalog;
     loader->is_measured = true;
-    loader->is_library = crew->in_library;
-    loader->are_threads = !in_thread && !crew->are_processes;
+    loader->is_library = group->in_library;
+    loader->are_threads = !in_thread && !group->are_processes;
     loader->allowed_cores = cores_in(&effort);
     loader->first_core = effort.affinity ? (uint32_t)__builtin_ctzll(effort.affinity) : 0;
     loader->pool_cpu_ns = effort.of[MEASURE_HELPERS_RUNNING] / steps;
@@ -182,9 +184,9 @@ void loader_measure(struct device_report *device, const struct loading_case *loa
     loader->pool_threads =
         effort.of[MEASURE_HELPERS_ACTIVE] / (double)MAX(loading->to - loading->from, 1);
     loader->faults = effort.of[MEASURE_FAULTS] / steps;
-    if (crew->mapped_target) {
+    if (group->mapped_target) {
         loader->mapped_file =
-            catalog_text(catalog, catalog->targets.items[crew->mapped_target].path);
+            catalog_text(catalog, catalog->targets.items[group->mapped_target].path);
         loader->mapped_filesystem = catalog_filesystem(catalog, loader->mapped_file);
     }
     if (in_thread) {
@@ -193,7 +195,7 @@ void loader_measure(struct device_report *device, const struct loading_case *loa
                                 steps);
         return;
     }
-    measure_crew(loader, &effort, steps);
+    measure_group(loader, &effort, steps);
     /* A worker is not counted while it is being replaced. */
     double alive = effort.of[MEASURE_ALIVE] / steps;
     double absent =

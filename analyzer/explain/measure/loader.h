@@ -5,8 +5,8 @@
 #include "results/report.h"
 
 struct loading_case {
-    const struct crews *crews;
-    uint16_t trainer; /* its crew */
+    const struct thread_groups *groups;
+    uint16_t trainer; /* its group */
     int64_t from;
     int64_t to;
     double steps;       /* between those, seen or not */
@@ -33,4 +33,5 @@ double loader_floor(const struct device_report *device);
 
 /* The part of the training thread's CPU time that was spent waiting for a core, if that is large.
  */
-double loader_crowding(const struct crews *crews, uint16_t trainer, int64_t from, int64_t to);
+double loader_crowding(const struct thread_groups *groups, uint16_t trainer, int64_t from,
+                       int64_t to);

@@ -49,12 +49,14 @@ struct site summary_site(const struct catalog *catalog, uint32_t id) {
                          catalog_text(catalog, frame->function), frame->line, frame->kind};
 }
 
-struct period_summary summary_between(const struct habits *habits, const struct accounts *accounts,
-                                      const totals *earlier, const totals *later, double crowding) {
-    share_list shares = classify_between(habits, accounts, earlier, later);
+struct period_summary summary_between(const struct line_roles *line_roles,
+                                      const struct accounts *accounts, const totals *earlier,
+                                      const totals *later, double crowding) {
+    share_list shares = classify_between(line_roles, accounts, earlier, later);
     classify_crowding(accounts, &shares, crowding);
     struct period_summary summary = {0};
-    summary_add(&summary, &(struct classified){habits->traits, accounts, &shares, habits->crews});
+    summary_add(&summary,
+                &(struct classified){line_roles->roles, accounts, &shares, line_roles->groups});
     VEC_FREE(&shares);
     return summary;
 }

@@ -5,10 +5,10 @@
 #include "results/report.h"
 
 struct classified {
-    const struct trait_table *traits;
+    const struct stack_role_table *roles;
     const struct accounts *accounts;
     const share_list *shares;
-    const struct crews *crews;
+    const struct thread_groups *groups;
 };
 
 static inline const struct account *account_of(const struct classified *classified,
@@ -17,8 +17,9 @@ static inline const struct account *account_of(const struct classified *classifi
 }
 
 void summary_add(struct period_summary *summary, const struct classified *classified);
-struct period_summary summary_between(const struct habits *habits, const struct accounts *accounts,
-                                      const totals *earlier, const totals *later, double crowding);
+struct period_summary summary_between(const struct line_roles *line_roles,
+                                      const struct accounts *accounts, const totals *earlier,
+                                      const totals *later, double crowding);
 
 /* Fills in the device's evidence, upstream and innocent. */
 void summary_gather_evidence(struct device_report *device, const struct classified *classified);

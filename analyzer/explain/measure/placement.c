@@ -161,7 +161,7 @@ void placement_assess(struct report *report, const struct analysis *analysis, si
         if (use)
             use->devices++;
     }
-    seats_examine(devices, count, analysis, host.gpus);
+    device_choices_examine(devices, count, analysis, host.gpus);
 }
 
 static struct card_use *card_of(struct placement *placement, const struct device_report *device) {
@@ -169,14 +169,14 @@ static struct card_use *card_of(struct placement *placement, const struct device
 }
 
 /* A rank often touches the first card in passing, as when it loads a checkpoint. */
-static void seat_ranks(struct report *report) {
+static void find_main_cards(struct report *report) {
     struct device_report *main = NULL;
     VEC_EACH (device, &report->devices) {
         main = main && main->whole.busy_ns >= device->whole.busy_ns ? main : device;
         if (device < VEC_LAST(&report->devices) && device[1].rank == device->rank)
             continue;
         struct card_use *use = card_of(&report->placement, main);
-        main->card.seat.is_main = main->rank >= 0;
+        main->card.choice.is_main = main->rank >= 0;
         if (use && main->rank >= 0)
             use->ranks++;
         main = NULL;
@@ -217,7 +217,7 @@ void placement_conclude(struct report *report) {
     struct placement *placement = &report->placement;
     placement->has_all_ranks =
         MAX(count_ranks(report->devices.items, report->devices.count), 1) >= placement->world_size;
-    seat_ranks(report);
+    find_main_cards(report);
     find_crowded(placement);
     find_idle(report);
     VEC_EACH (device, &report->devices) {

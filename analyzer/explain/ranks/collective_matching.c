@@ -6,7 +6,7 @@
 
 struct entry {
     struct collective collective; /* on the reference's clock */
-    uint32_t party;
+    uint32_t member;
 };
 
 typedef VEC(struct entry) entry_list;
@@ -40,22 +40,22 @@ double matching_blame(const arrival_list *arrivals) {
 }
 
 /* The party with the most collectives speaks for each input. */
-static party_list choose_speakers(const party_list *parties) {
-    party_list speakers = {0};
-    VEC_EACH (party, parties) {
-        const struct exchange *exchange = &(*party)->exchange;
-        VEC_EXTEND(&speakers, (*party)->input + 1);
-        struct device_report **speaker = &speakers.items[(*party)->input];
+static rank_devices choose_speakers(const rank_devices *members) {
+    rank_devices speakers = {0};
+    VEC_EACH (member, members) {
+        const struct exchange *exchange = &(*member)->exchange;
+        VEC_EXTEND(&speakers, (*member)->input + 1);
+        struct device_report **speaker = &speakers.items[(*member)->input];
         if (speakers.items && exchange->log.count > (*speaker ? (*speaker)->exchange.log.count : 0))
-            *speaker = *party;
+            *speaker = *member;
     }
     return speakers;
 }
 
 /* Onto the clock of the first input. A rank may share no collective with that one, and so be lined
  * up with one that is. */
-static bool align_clocks(struct ranks *ranks, const party_list *parties) {
-    party_list speakers = choose_speakers(parties);
+static bool align_clocks(struct ranks *ranks, const rank_devices *members) {
+    rank_devices speakers = choose_speakers(members);
     VEC_EXTEND(&ranks->clocks, speakers.count);
     size_t first = speakers.count;
     size_t previous = first;
@@ -88,11 +88,11 @@ static int compare_entries(const void *left, const void *right) {
                    ((const struct entry *)right)->collective.end);
 }
 
-static struct entry entry_of(const struct ranks *ranks, const party_list *parties, size_t party,
+static struct entry entry_of(const struct ranks *ranks, const rank_devices *members, size_t member,
                              size_t index) {
-    const struct exchange *exchange = &parties->items[party]->exchange;
-    const struct clock_alignment *alignment = &ranks->clocks.items[parties->items[party]->input];
-    struct entry entry = {exchange->log.items[index], (uint32_t)party};
+    const struct exchange *exchange = &members->items[member]->exchange;
+    const struct clock_alignment *alignment = &ranks->clocks.items[members->items[member]->input];
+    struct entry entry = {exchange->log.items[index], (uint32_t)member};
     int64_t shift = clock_shifted(alignment->shift, entry.collective.end) - entry.collective.end;
     entry.collective.start += shift;
     entry.collective.end += shift;
@@ -100,21 +100,21 @@ static struct entry entry_of(const struct ranks *ranks, const party_list *partie
 }
 
 /* Only the time that every log covers. Outside it, the last rank may simply not be on record. */
-static entry_list gather(const struct ranks *ranks, const party_list *parties) {
+static entry_list gather(const struct ranks *ranks, const rank_devices *members) {
     int64_t from = INT64_MIN;
     int64_t to = INT64_MAX;
-    for (size_t party = 0; party < parties->count; party++) {
-        struct collective first = entry_of(ranks, parties, party, 0).collective;
+    for (size_t member = 0; member < members->count; member++) {
+        struct collective first = entry_of(ranks, members, member, 0).collective;
         struct collective last =
-            entry_of(ranks, parties, party, parties->items[party]->exchange.log.count - 1)
+            entry_of(ranks, members, member, members->items[member]->exchange.log.count - 1)
                 .collective;
         from = MAX(from, first.end - collective_tolerance(&first, &first));
         to = MIN(to, last.end + collective_tolerance(&last, &last));
     }
     entry_list entries = {0};
-    for (size_t party = 0; party < parties->count; party++) {
-        for (size_t i = 0; i < parties->items[party]->exchange.log.count; i++) {
-            struct entry entry = entry_of(ranks, parties, party, i);
+    for (size_t member = 0; member < members->count; member++) {
+        for (size_t i = 0; i < members->items[member]->exchange.log.count; i++) {
+            struct entry entry = entry_of(ranks, members, member, i);
             if (entry.collective.end >= from && entry.collective.end <= to)
                 VEC_PUSH(&entries, entry);
         }
@@ -125,7 +125,7 @@ static entry_list gather(const struct ranks *ranks, const party_list *parties) {
 
 struct matcher {
     struct ranks *ranks;
-    const party_list *parties;
+    const rank_devices *members;
     /* By operation: the ends that have come together so far, and the briefest among them. */
     entry_list open[OPERATION_COUNT];
     struct collective briefest[OPERATION_COUNT];
@@ -134,7 +134,7 @@ struct matcher {
 };
 
 static bool is_steady(const struct matcher *matcher, const struct entry *entry, int64_t earlier) {
-    const struct device_report *device = matcher->parties->items[entry->party];
+    const struct device_report *device = matcher->members->items[entry->member];
     const struct exchange *exchange = &device->exchange;
     struct clock_shift shift = matcher->ranks->clocks.items[device->input].shift;
     int64_t start =
@@ -159,8 +159,8 @@ static void list_collective(struct matcher *matcher, uint8_t operation, double t
         VEC_PUSH(&matcher->ranks->listed, listed);
 }
 
-static int compare_parties(const void *left, const void *right) {
-    return COMPARE(((const struct entry *)left)->party, ((const struct entry *)right)->party);
+static int compare_members(const void *left, const void *right) {
+    return COMPARE(((const struct entry *)left)->member, ((const struct entry *)right)->member);
 }
 
 /* The briefest kernel is that of the last rank, and is all communication. In the others that comes
@@ -174,11 +174,11 @@ static void settle(struct matcher *matcher, uint8_t operation) {
         first_start = MIN(first_start, member->collective.start);
     matcher->arrivals.count = 0;
     if (matcher->ranks->listed.count < LISTED_COLLECTIVES_MAX)
-        VEC_SORT(members, compare_parties);
+        VEC_SORT(members, compare_members);
     VEC_EACH (member, members) {
-        matcher->joined.items[member->party] &= (uint16_t) ~(1U << operation);
+        matcher->joined.items[member->member] &= (uint16_t) ~(1U << operation);
         const struct collective *own = &member->collective;
-        struct device_report *device = matcher->parties->items[member->party];
+        struct device_report *device = matcher->members->items[member->member];
         /* What makes a rank late comes before its collective. A lone step answers for that too. */
         int64_t delay = device->steps > 1 ? own->start - first_start : 0;
         struct arrival arrival = {device, (double)(own->end - own->start - least),
@@ -214,7 +214,7 @@ static void add_entry(struct matcher *matcher, const struct entry *entry) {
         bool is_same = operation == own->operation;
         if (own->end - members->items->collective.end >
                 collective_tolerance(briefest, is_same ? own : briefest) ||
-            (is_same && matcher->joined.items[entry->party] >> operation & 1))
+            (is_same && matcher->joined.items[entry->member] >> operation & 1))
             settle(matcher, operation);
     }
     struct collective *briefest = &matcher->briefest[own->operation];
@@ -222,13 +222,13 @@ static void add_entry(struct matcher *matcher, const struct entry *entry) {
         own->end - own->start < briefest->end - briefest->start)
         *briefest = *own;
     VEC_PUSH(&matcher->open[own->operation], *entry);
-    matcher->joined.items[entry->party] |= (uint16_t)(1U << own->operation);
+    matcher->joined.items[entry->member] |= (uint16_t)(1U << own->operation);
 }
 
-static void match(struct ranks *ranks, const party_list *parties) {
-    entry_list entries = gather(ranks, parties);
-    struct matcher matcher = {.ranks = ranks, .parties = parties};
-    VEC_EXTEND(&matcher.joined, parties->count);
+static void match(struct ranks *ranks, const rank_devices *members) {
+    entry_list entries = gather(ranks, members);
+    struct matcher matcher = {.ranks = ranks, .members = members};
+    VEC_EXTEND(&matcher.joined, members->count);
     VEC_EACH (entry, &entries)
         add_entry(&matcher, entry);
     for (enum operation operation = 0; operation < OPERATION_COUNT; operation++) {
@@ -240,11 +240,11 @@ static void match(struct ranks *ranks, const party_list *parties) {
     VEC_FREE(&entries);
 }
 
-bool matching_roles_are_alike(const party_list *parties) {
+bool matching_roles_are_alike(const rank_devices *members) {
     double rarest = END_OF_TIME;
     double densest = 0;
-    VEC_EACH (party, parties) {
-        double rate = (double)report_period(*party)->collectives / report_window_ns(*party);
+    VEC_EACH (member, members) {
+        double rate = (double)report_period(*member)->collectives / report_window_ns(*member);
         rarest = MIN(rarest, rate);
         densest = MAX(densest, rate);
     }
@@ -253,12 +253,12 @@ bool matching_roles_are_alike(const party_list *parties) {
 
 /* A wrong match leaves the last rank out, and takes the others' waiting for communication. That
  * shows as ranks that take part in as many collectives, but communicate for unlike times. */
-static bool is_sound(const party_list *parties) {
+static bool is_sound(const rank_devices *members) {
     double least = END_OF_TIME;
     double most = 0;
 
-    VEC_EACH (party, parties) {
-        const struct exchange *exchange = &(*party)->exchange;
+    VEC_EACH (member, members) {
+        const struct exchange *exchange = &(*member)->exchange;
 
         if (!exchange->matched)
             return false;
@@ -266,22 +266,22 @@ static bool is_sound(const party_list *parties) {
         least = MIN(least, mean);
         most = MAX(most, mean);
     }
-    const struct device_report *first = parties->items[0];
-    return !matching_roles_are_alike(parties) || most - least < least / 4 ||
+    const struct device_report *first = members->items[0];
+    return !matching_roles_are_alike(members) || most - least < least / 4 ||
            (most - least) * (double)report_period(first)->collectives <
                FINDING_SHARE * report_window_ns(first);
 }
 
-void matching_run(struct ranks *ranks, const party_list *parties) {
+void matching_run(struct ranks *ranks, const rank_devices *members) {
     bool has_logs = true;
-    VEC_EACH (party, parties)
-        has_logs &= (*party)->exchange.log.count > 0;
-    if (has_logs && align_clocks(ranks, parties))
-        match(ranks, parties);
-    if (ranks->matched && is_sound(parties))
+    VEC_EACH (member, members)
+        has_logs &= (*member)->exchange.log.count > 0;
+    if (has_logs && align_clocks(ranks, members))
+        match(ranks, members);
+    if (ranks->matched && is_sound(members))
         return;
-    VEC_EACH (party, parties) {
-        struct exchange *exchange = &(*party)->exchange;
+    VEC_EACH (member, members) {
+        struct exchange *exchange = &(*member)->exchange;
         *exchange = (struct exchange){.log = exchange->log,
                                       .from = exchange->from,
                                       .to = exchange->to,

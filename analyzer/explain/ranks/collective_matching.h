@@ -4,7 +4,7 @@
 #include "results/report.h"
 
 /* The one device that stands for each rank. */
-typedef VEC(struct device_report *) party_list;
+typedef VEC(struct device_report *) rank_devices;
 
 /* How much earlier than the last one a rank came, and the part of that in which its GPU did nothing
  * else. */
@@ -25,8 +25,8 @@ typedef VEC(struct arrival) arrival_list;
 double matching_blame(const arrival_list *arrivals);
 
 /* Whether they take part in collectives about equally often, unlike the stages of a pipeline. */
-bool matching_roles_are_alike(const party_list *parties);
+bool matching_roles_are_alike(const rank_devices *members);
 
-/* Fills in the parties' exchanges, for the collectives in their logs; or, if those do not fit
+/* Fills in the ranks' exchanges, for the collectives in their logs; or, if those do not fit
  * together, says so. */
-void matching_run(struct ranks *ranks, const party_list *parties);
+void matching_run(struct ranks *ranks, const rank_devices *members);

@@ -11,7 +11,7 @@ enum { USE_KERNELS = CAUSE_COUNT, USE_STARTING, USE_ALL_IDLE, USE_COUNT };
 /* What the ranks that are not late spend, for each step or else for each nanosecond. */
 struct norm {
     const struct ranks *ranks;
-    const party_list *parties;
+    const rank_devices *members;
     bool is_by_step;
     double usual[USE_COUNT];
     double earliest[USE_COUNT];
@@ -58,24 +58,24 @@ static int compare_reals(const void *left, const void *right) {
 }
 
 /* Steps that were only inferred may be counted differently on each rank. */
-static struct norm find_norm(const struct ranks *ranks, const party_list *parties) {
-    struct norm norm = {.ranks = ranks, .parties = parties, .is_by_step = true};
+static struct norm find_norm(const struct ranks *ranks, const rank_devices *members) {
+    struct norm norm = {.ranks = ranks, .members = members, .is_by_step = true};
     bool all_late = true;
     const struct device_report *earliest = NULL;
-    VEC_EACH (party, parties) {
-        norm.is_by_step &= (*party)->has_steps && (*party)->basis > BASIS_LOOP;
-        all_late &= comes_late(*party);
-        if (!earliest || exchanging_share(*party) > norm.most_exchanging) {
-            earliest = *party;
+    VEC_EACH (member, members) {
+        norm.is_by_step &= (*member)->has_steps && (*member)->basis > BASIS_LOOP;
+        all_late &= comes_late(*member);
+        if (!earliest || exchanging_share(*member) > norm.most_exchanging) {
+            earliest = *member;
             norm.most_exchanging = exchanging_share(earliest);
         }
     }
     for (unsigned use = 0; use < USE_COUNT && earliest; use++) {
         norm.earliest[use] = time_in(&norm, earliest, use) / units_of(&norm, earliest);
         VEC(double) values = {0};
-        VEC_EACH (party, parties)
-            if (all_late || !comes_late(*party))
-                VEC_PUSH(&values, time_in(&norm, *party, use) / units_of(&norm, *party));
+        VEC_EACH (member, members)
+            if (all_late || !comes_late(*member))
+                VEC_PUSH(&values, time_in(&norm, *member, use) / units_of(&norm, *member));
         VEC_SORT(&values, compare_reals);
         norm.usual[use] = values.count ? values.items[(values.count - 1) / 2] : 0;
         VEC_FREE(&values);
@@ -87,11 +87,11 @@ static void find_alike(struct device_report *device, const struct norm *norm, un
     struct exchange *exchange = &device->exchange;
     double least = (exchange->usual_ns + ALIKE_SHARE * (exchange->own_ns - exchange->usual_ns)) /
                    units_of(norm, device);
-    VEC_EACH (party, norm->parties) {
-        if (*party == device || time_in(norm, *party, use) / units_of(norm, *party) < least)
+    VEC_EACH (member, norm->members) {
+        if (*member == device || time_in(norm, *member, use) / units_of(norm, *member) < least)
             continue;
         if (exchange->alike_count < LISTED_RANKS_MAX)
-            exchange->alike[exchange->alike_count] = (*party)->rank;
+            exchange->alike[exchange->alike_count] = (*member)->rank;
         exchange->alike_count++;
     }
 }
@@ -151,9 +151,9 @@ static double most_gained(const struct device_report *device, const struct norm 
         return (device->exchange.margin_ns + norm->usual[use] * units_of(norm, device)) /
                report_window_ns(device);
     double least = 1;
-    VEC_EACH (party, norm->parties) {
-        double slack = exchange_waiting_ns(&(*party)->exchange) + time_in(norm, *party, use);
-        least = *party == device ? least : MIN(least, slack / report_window_ns(*party));
+    VEC_EACH (member, norm->members) {
+        double slack = exchange_waiting_ns(&(*member)->exchange) + time_in(norm, *member, use);
+        least = *member == device ? least : MIN(least, slack / report_window_ns(*member));
     }
     return least;
 }
@@ -171,17 +171,17 @@ static void limit_predictions(const struct device_report *device, const struct n
 
 /* In groups and pipelines a delay is waited out several times, by different ranks. None of them
  * loses more than all its waiting. */
-static void count_delays_once(const party_list *parties) {
+static void count_delays_once(const rank_devices *members) {
     double longest = 0;
     double largest_share = 0;
-    VEC_EACH (party, parties) {
-        double waiting = exchange_waiting_ns(&(*party)->exchange);
+    VEC_EACH (member, members) {
+        double waiting = exchange_waiting_ns(&(*member)->exchange);
         longest = MAX(longest, waiting);
-        largest_share = MAX(largest_share, waiting / report_window_ns(*party));
+        largest_share = MAX(largest_share, waiting / report_window_ns(*member));
     }
-    VEC_EACH (party, parties) {
-        struct exchange *exchange = &(*party)->exchange;
-        double limit = (*party)->steps > 1 ? largest_share * report_window_ns(*party) : longest;
+    VEC_EACH (member, members) {
+        struct exchange *exchange = &(*member)->exchange;
+        double limit = (*member)->steps > 1 ? largest_share * report_window_ns(*member) : longest;
         if (exchange->late_ns <= limit)
             continue;
         exchange->margin_ns *= limit / exchange->late_ns;
@@ -195,12 +195,12 @@ static bool may_be_outweighed(const struct ranks *ranks, const struct device_rep
     return ranks->missing.count && device->exchange.communicating_ns > delay;
 }
 
-void lateness_judge(struct ranks *ranks, const party_list *parties) {
-    count_delays_once(parties);
-    struct norm norm = find_norm(ranks, parties);
+void lateness_judge(struct ranks *ranks, const rank_devices *members) {
+    count_delays_once(members);
+    struct norm norm = find_norm(ranks, members);
     double waiting = 0;
-    VEC_EACH (party, parties) {
-        struct device_report *device = *party;
+    VEC_EACH (member, members) {
+        struct device_report *device = *member;
         double own_waiting = exchange_waiting_ns(&device->exchange);
         if (!may_be_outweighed(ranks, device, own_waiting))
             waiting += own_waiting / report_window_ns(device);
@@ -213,5 +213,5 @@ void lateness_judge(struct ranks *ranks, const party_list *parties) {
         if (device->recent)
             limit_predictions(device, &norm, device->recent);
     }
-    ranks->take_turns = !ranks->has_late_rank && waiting >= FINDING_SHARE * (double)parties->count;
+    ranks->take_turns = !ranks->has_late_rank && waiting >= FINDING_SHARE * (double)members->count;
 }

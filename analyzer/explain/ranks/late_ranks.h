@@ -3,4 +3,4 @@
 
 #include "explain/ranks/collective_matching.h"
 
-void lateness_judge(struct ranks *ranks, const party_list *parties);
+void lateness_judge(struct ranks *ranks, const rank_devices *members);

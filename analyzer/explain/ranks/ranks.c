@@ -36,22 +36,22 @@ static void find_missing(struct report *report) {
 
 /* A rank may touch a second GPU, but its collectives and most of its work are on one. Two inputs
  * for one rank are two runs, which have nothing to do with each other. */
-static party_list choose_parties(struct report *report) {
-    party_list parties = {0};
+static rank_devices choose_members(struct report *report) {
+    rank_devices members = {0};
     VEC_EACH (device, &report->devices) {
         if (device->rank < 0 || device->doubt || device->is_estimated)
             continue;
-        struct device_report *last = parties.count ? *VEC_LAST(&parties) : NULL;
+        struct device_report *last = members.count ? *VEC_LAST(&members) : NULL;
         if (!last || last->rank != device->rank) {
-            VEC_PUSH(&parties, device);
+            VEC_PUSH(&members, device);
         } else if (last->input != device->input) {
-            VEC_FREE(&parties);
+            VEC_FREE(&members);
             break;
         } else if (device->whole.busy_ns > last->whole.busy_ns) {
-            *VEC_LAST(&parties) = device;
+            *VEC_LAST(&members) = device;
         }
     }
-    return parties;
+    return members;
 }
 
 typedef double (*time_of)(const struct device_report *device);
@@ -59,15 +59,15 @@ typedef double (*time_of)(const struct device_report *device);
 /* Where only totals are known, the rank that spends least on something that all do together is the
  * last, and the others wait for the difference. Their periods may differ, so the arrivals are
  * scaled to the first one's. */
-static arrival_list compare_totals(const party_list *parties, time_of measure) {
+static arrival_list compare_totals(const rank_devices *members, time_of measure) {
     arrival_list arrivals = {0};
     double least = 1;
-    VEC_EACH (party, parties)
-        least = MIN(least, measure(*party) / report_window_ns(*party));
-    VEC_EACH (party, parties) {
-        double weight = report_window_ns(*party) / report_window_ns(parties->items[0]);
-        double excess = MAX(measure(*party) - least * report_window_ns(*party), 0) / weight;
-        VEC_PUSH(&arrivals, (struct arrival){*party, excess, excess, weight, true});
+    VEC_EACH (member, members)
+        least = MIN(least, measure(*member) / report_window_ns(*member));
+    VEC_EACH (member, members) {
+        double weight = report_window_ns(*member) / report_window_ns(members->items[0]);
+        double excess = MAX(measure(*member) - least * report_window_ns(*member), 0) / weight;
+        VEC_PUSH(&arrivals, (struct arrival){*member, excess, excess, weight, true});
     }
     return arrivals;
 }
@@ -80,8 +80,8 @@ static double host_exchange_ns(const struct device_report *device) {
 }
 
 /* Gloo and MPI exchange on the host, and have no kernels to match. */
-static void split_host_waits(const party_list *parties) {
-    arrival_list arrivals = compare_totals(parties, host_exchange_ns);
+static void split_host_waits(const rank_devices *members) {
+    arrival_list arrivals = compare_totals(members, host_exchange_ns);
     VEC_EACH (arrival, &arrivals)
         arrival->device->exchange.host_waiting_ns = arrival->wasted_ns * arrival->weight;
     matching_blame(&arrivals);
@@ -104,14 +104,14 @@ static void scale_blame(struct exchange *exchange, double factor) {
 /* The logs hold the latest collectives, and the totals the whole run. The matched ones are scaled
  * up as far as the totals allow. What is left and common to all ranks is communication; the rest is
  * waiting, as for a checkpoint long ago. */
-static void extend_to_period(struct ranks *ranks, const party_list *parties) {
+static void extend_to_period(struct ranks *ranks, const rank_devices *members) {
     double seen = 0;
     double extended = 0;
-    VEC_EACH (party, parties) {
-        struct exchange *exchange = &(*party)->exchange;
-        const struct period_summary *period = report_period(*party);
+    VEC_EACH (member, members) {
+        struct exchange *exchange = &(*member)->exchange;
+        const struct period_summary *period = report_period(*member);
         double scale = (double)period->collectives / (double)MAX(exchange->matched, 1);
-        ranks->is_sampled |= exchange->log.count < (*party)->whole.collectives;
+        ranks->is_sampled |= exchange->log.count < (*member)->whole.collectives;
         seen += exchange->waiting_ns;
         exchange->is_split = true;
         exchange->is_in_pipeline = exchange->paired_ns > exchange->waiting_ns / 2;
@@ -121,9 +121,9 @@ static void extend_to_period(struct ranks *ranks, const party_list *parties) {
                                    (double)period->exchange_ns - exchange->communicating_ns);
         extended += exchange->waiting_ns;
     }
-    VEC_EACH (party, parties)
-        scale_blame(&(*party)->exchange, seen > 0 ? extended / seen : 1);
-    arrival_list arrivals = compare_totals(parties, surplus_ns);
+    VEC_EACH (member, members)
+        scale_blame(&(*member)->exchange, seen > 0 ? extended / seen : 1);
+    arrival_list arrivals = compare_totals(members, surplus_ns);
     VEC_EACH (arrival, &arrivals) {
         struct exchange *exchange = &arrival->device->exchange;
         exchange->waiting_ns += arrival->wasted_ns * arrival->weight;
@@ -136,14 +136,14 @@ static void extend_to_period(struct ranks *ranks, const party_list *parties) {
 
 /* Collectives that end together show that ranks are in one job. Without that, they must at least
  * take equally long over a step. */
-static bool keep_in_step(const party_list *parties) {
+static bool keep_in_step(const rank_devices *members) {
     double shortest = END_OF_TIME;
     double longest = 0;
-    VEC_EACH (party, parties) {
-        if (!(*party)->has_steps)
+    VEC_EACH (member, members) {
+        if (!(*member)->has_steps)
             return false;
-        shortest = MIN(shortest, report_step_ns(*party));
-        longest = MAX(longest, report_step_ns(*party));
+        shortest = MIN(shortest, report_step_ns(*member));
+        longest = MAX(longest, report_step_ns(*member));
     }
     return longest < 1.5 * shortest;
 }
@@ -151,24 +151,24 @@ static bool keep_in_step(const party_list *parties) {
 void ranks_compare(struct report *report) {
     struct ranks *ranks = &report->ranks;
     find_missing(report);
-    party_list parties = choose_parties(report);
-    VEC_KEEP_IF(party, &parties, report_is_steady(*party));
-    party_list on_device = {0};
-    VEC_EACH (party, &parties)
-        if (report_period(*party)->collectives)
-            VEC_PUSH(&on_device, *party);
+    rank_devices members = choose_members(report);
+    VEC_KEEP_IF(member, &members, report_is_steady(*member));
+    rank_devices on_device = {0};
+    VEC_EACH (member, &members)
+        if (report_period(*member)->collectives)
+            VEC_PUSH(&on_device, *member);
     if (on_device.count > 1)
         matching_run(ranks, &on_device);
     bool are_alike = on_device.count < 2 || matching_roles_are_alike(&on_device);
-    if (parties.count > 1 && (ranks->matched || (are_alike && keep_in_step(&parties)))) {
-        ranks->compared = parties.count;
+    if (members.count > 1 && (ranks->matched || (are_alike && keep_in_step(&members)))) {
+        ranks->compared = members.count;
         if (on_device.count > 1)
             extend_to_period(ranks, &on_device);
-        split_host_waits(&parties);
-        lateness_judge(ranks, &parties);
+        split_host_waits(&members);
+        lateness_judge(ranks, &members);
     }
     VEC_FREE(&on_device);
-    VEC_FREE(&parties);
+    VEC_FREE(&members);
 }
 
 bool ranks_excuse(const struct report *report, const struct device_report *device) {

@@ -1,4 +1,4 @@
-/* Runs the stages of a script again, as host time, stream queues and the waits between them. */
+/* Runs dependency graphs again, as host time, stream queues and the waits between them. */
 #pragma once
 
 #include "explain/replay/dependencies.h"
@@ -17,7 +17,7 @@ struct scenario {
     uint32_t decisions_merged;  /* of so many dropped syncs that a branch needs, one stays */
 };
 
-/* Over the part of a period that the stages cover. */
+/* Over the part of a period that the graphs cover. */
 struct replayed {
     double measured_ns;
     double replayed_ns;
@@ -29,5 +29,5 @@ struct replayed {
     uint64_t syncs_needed;
 };
 
-struct replayed replay_run(const stage_list *stages, const struct scenario *scenario, int64_t from,
-                           int64_t to);
+struct replayed replay_run(const dependency_graphs *graphs, const struct scenario *scenario,
+                           int64_t from, int64_t to);

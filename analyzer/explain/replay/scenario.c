@@ -15,11 +15,12 @@ static bool is_named(const struct evidence *evidence, const struct share *share)
     return !frame || !list[0].frame || is_among(list, frame, evidence->ns);
 }
 
-static void change(struct scenario *scenario, const struct cast *cast, const struct share *share,
-                   enum dropping dropping) {
-    VEC_EXTEND(&scenario->changes, cast->amounts.count);
+static void change(struct scenario *scenario, const struct host_time *host_time,
+                   const struct share *share, enum dropping dropping) {
+    VEC_EXTEND(&scenario->changes, host_time->amounts.count);
     struct change *change = &scenario->changes.items[share->account];
-    double part = (double)share->amount.ns / (double)MAX(cast->amounts.items[share->account].ns, 1);
+    double part =
+        (double)share->amount.ns / (double)MAX(host_time->amounts.items[share->account].ns, 1);
     change->removed = (float)MIN(change->removed + part, 1);
     if (change->removed > 0.5)
         change->dropping = (uint8_t)MAX(change->dropping, dropping);
@@ -28,21 +29,22 @@ static void change(struct scenario *scenario, const struct cast *cast, const str
 /* Taking a batch from a worker costs the training thread something, however early it is ready. */
 static bool receives_batch(const struct account *account, const struct evidence *evidence) {
     return evidence->loading != LOADING_IN_TRAINING_THREAD &&
-           account->activity == ACTIVITY_BETWEEN_CALLS && !account->crew;
+           account->activity == ACTIVITY_BETWEEN_CALLS && !account->group;
 }
 
 static bool is_incidental(const struct share *share, const struct account *account) {
     return (share->cause == CAUSE_HOST_COMPUTE || share->cause == CAUSE_HOST_WAIT) &&
-           !account->crew && account->length <= UNDER_10_MS && !(account->flags & ACCOUNT_IMPORTED);
+           !account->group && account->length <= UNDER_10_MS &&
+           !(account->flags & ACCOUNT_IMPORTED);
 }
 
-void scenario_remove(struct scenario *scenario, const struct cast *cast, enum cause cause,
+void scenario_remove(struct scenario *scenario, const struct host_time *host_time, enum cause cause,
                      const struct evidence *evidence) {
     bool by_line = cause == CAUSE_HOST_COMPUTE || cause == CAUSE_HOST_WAIT || cause == CAUSE_SYNC ||
                    cause == CAUSE_TRANSFER;
     bool takes_its_copies = cause == CAUSE_LOGGING || cause == CAUSE_CHECKPOINT;
-    VEC_EACH (share, &cast->shares) {
-        const struct account *account = &cast->accounts->list.items[share->account];
+    VEC_EACH (share, &host_time->shares) {
+        const struct account *account = &host_time->accounts->list.items[share->account];
         bool is_own = share->cause == cause;
         /* A blocking copy is made of a copy and a sync. */
         is_own |= cause == CAUSE_TRANSFER && share->cause == CAUSE_SYNC && share_place(share);
@@ -63,15 +65,16 @@ void scenario_remove(struct scenario *scenario, const struct cast *cast, enum ca
         serves_it |= share->cause == CAUSE_GC && share->purpose == cause;
         serves_it |= cause == CAUSE_LAUNCH && share->launches && is_incidental(share, account);
         if (is_own || serves_it)
-            change(scenario, cast, share,
+            change(scenario, host_time, share,
                    cause == CAUSE_SYNC ? DROP_UNLESS_NEEDED
                    : keeps_waits       ? DROP_NOTHING
                                        : DROP_ALWAYS);
     }
 }
 
-void scenario_drop_syncs(struct scenario *scenario, const struct cast *cast, uint32_t place) {
-    VEC_EACH (share, &cast->shares)
+void scenario_drop_syncs(struct scenario *scenario, const struct host_time *host_time,
+                         uint32_t place) {
+    VEC_EACH (share, &host_time->shares)
         if (share->cause == CAUSE_SYNC && share_place(share) == place)
-            change(scenario, cast, share, DROP_UNLESS_NEEDED);
+            change(scenario, host_time, share, DROP_UNLESS_NEEDED);
 }

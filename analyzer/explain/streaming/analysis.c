@@ -20,17 +20,17 @@ struct analysis *analysis_create(const struct analysis_observer *observer) {
     if (observer)
         analysis->observer = *observer;
     analysis->timeline.catalog = &analysis->catalog;
-    analysis->traits.catalog = &analysis->catalog;
+    analysis->roles.catalog = &analysis->catalog;
     analysis->uses.catalog = &analysis->catalog;
-    analysis->phases.traits = analysis->habits.traits = &analysis->traits;
+    analysis->phases.roles = analysis->line_roles.roles = &analysis->roles;
     analysis->blame = (struct blame){.timeline = &analysis->timeline,
-                                     .traits = &analysis->traits,
+                                     .roles = &analysis->roles,
                                      .uses = &analysis->uses,
                                      .accounts = &analysis->accounts,
-                                     .crews = &analysis->crews};
-    analysis->crews = (struct crews){
-        .timeline = &analysis->timeline, .traits = &analysis->traits, .uses = &analysis->uses};
-    analysis->habits.crews = &analysis->crews;
+                                     .groups = &analysis->groups};
+    analysis->groups = (struct thread_groups){
+        .timeline = &analysis->timeline, .roles = &analysis->roles, .uses = &analysis->uses};
+    analysis->line_roles.groups = &analysis->groups;
     analysis->advance_at = analysis->batch_events = BATCH_EVENTS;
     analysis->held_events_max = HELD_EVENTS_MAX;
     return analysis;
@@ -51,10 +51,10 @@ static struct ledger *ledger_of(struct analysis *analysis, uint32_t device) {
     return &analysis->ledgers.items[device];
 }
 
-static void add_to_script(struct analysis *analysis, struct ledger *ledger, const struct work *work,
-                          size_t count) {
+static void add_to_submissions(struct analysis *analysis, struct ledger *ledger,
+                               const struct work *work, size_t count) {
     if (!analysis->is_for_history && !analysis->is_live)
-        script_add(&ledger->script, &analysis->blame, work, count);
+        submissions_add(&ledger->submissions, &analysis->blame, work, count);
 }
 
 /* Returns the time from which the device still needs the host's events. */
@@ -70,14 +70,14 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
      */
     ledger->steps.batch_divisor =
         MAX((sharers + 1) / 2, analysis->is_for_history && ledger->steps.earlier_key ? 8 : 1);
-    ledger->script.part_divisor = MIN(sharers, 8);
+    ledger->submissions.part_divisor = MIN(sharers, 8);
     size_t scripted = 0;
     for (size_t i = 0; i < queue->ready; i++) {
         const struct work *work = &queue->work.items[i];
         bool next_is_known = i + 1 < queue->work.count && work[1].submission.thread;
         if (ledger_add(ledger, work, next_is_known ? work + 1 : NULL)) {
-            add_to_script(analysis, ledger, queue->work.items + scripted, i - scripted);
-            script_break(&ledger->script);
+            add_to_submissions(analysis, ledger, queue->work.items + scripted, i - scripted);
+            submissions_break(&ledger->submissions);
             scripted = i;
         }
         analysis->tail.last_submission =
@@ -87,7 +87,7 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
             analysis->observer.work(analysis->observer.context, work);
     }
     if (queue->ready)
-        add_to_script(analysis, ledger, queue->work.items + scripted, queue->ready - scripted);
+        add_to_submissions(analysis, ledger, queue->work.items + scripted, queue->ready - scripted);
     if (queue->ready < queue->work.count)
         until = MIN(until, queue->work.items[queue->ready].start);
     until = MIN(until, analysis->timeline.estimated_until);
@@ -109,13 +109,14 @@ static void shelve_if_superseded(struct analysis *analysis, struct ledger *ledge
     steps_shelve(&ledger->steps);
     VEC_PUSH(&analysis->shelved, ledger->device);
     if (analysis->shelved.count > RUNS_WITH_SCRIPTS && !analysis->wanted_run)
-        script_forget(
-            &analysis->ledgers.items[*(VEC_LAST(&analysis->shelved) - RUNS_WITH_SCRIPTS)].script);
+        submissions_forget(
+            &analysis->ledgers.items[*(VEC_LAST(&analysis->shelved) - RUNS_WITH_SCRIPTS)]
+                 .submissions);
 }
 
 static void retire_calls(void *context, uint32_t thread, const struct lane *lane, size_t calls) {
     struct analysis *analysis = context;
-    crews_retire(&analysis->crews, thread, lane, calls);
+    thread_groups_retire(&analysis->groups, thread, lane, calls);
     if (analysis->observer.lane)
         analysis->observer.lane(analysis->observer.context, thread, lane, calls);
 }
@@ -143,7 +144,7 @@ static void advance(struct analysis *analysis, int64_t until, bool last) {
     struct timeline *timeline = &analysis->timeline;
     /* An open gap is booked as far as it goes if its events are about to be dropped. */
     bool must_hold = last ? timeline->closes_at != 0 : timeline->held >= analysis->held_events_max;
-    traits_update(&analysis->traits);
+    stack_roles_update(&analysis->roles);
     timeline_settle(timeline, until, last);
     blame_update(&analysis->blame);
     phases_settle(&analysis->phases);
@@ -178,22 +179,22 @@ static void observe_call(struct analysis *analysis, const struct call *call) {
     }
     analysis->events += call->count;
     note_stack(analysis, call->thread, call->stack);
-    habits_observe(&analysis->habits, call, io_use_observe(&analysis->uses, call));
+    line_roles_observe(&analysis->line_roles, call, io_use_observe(&analysis->uses, call));
     if (call->kind == CALL_SYNC && !(call->flags & CALL_FAILED))
         analysis->last_sync_at = MAX(analysis->last_sync_at, call->start);
     if (call->kind == CALL_POLL)
-        cells_observe(&analysis->shells, &analysis->traits, call);
+        cells_observe(&analysis->shells, &analysis->roles, call);
     if (call->kind == CALL_LAUNCH) {
         analysis->launches++;
         if (!call->correlation)
             analysis->last_hooked_launch = MAX(analysis->last_hooked_launch, call->start);
-        habits_observe_launches(&analysis->habits, call->stack, 1);
+        line_roles_observe_launches(&analysis->line_roles, call->stack, 1);
     }
 }
 
 static void observe_span(struct analysis *analysis, const struct span *span) {
-    if (span->frame >= analysis->traits.frames.count)
-        traits_update(&analysis->traits);
+    if (span->frame >= analysis->roles.frames.count)
+        stack_roles_update(&analysis->roles);
     analysis->events++;
     phases_observe(&analysis->phases, span);
     if (analysis->observer.span)
@@ -248,7 +249,7 @@ void analysis_add(void *context, const struct event *event) {
     else if (event->type == EVENT_SAMPLE)
         note_stack(analysis, event->sample.thread, event->sample.stack);
     else if (event->type == EVENT_PENDING && event->call.kind == CALL_POLL)
-        cells_observe(&analysis->shells, &analysis->traits, &event->call);
+        cells_observe(&analysis->shells, &analysis->roles, &event->call);
     else if (event->type == EVENT_UNSEEN)
         observe_unseen(analysis, &event->unseen);
     else if (event->type == EVENT_READING || event->type == EVENT_UTILIZATION)
@@ -259,11 +260,11 @@ void analysis_add(void *context, const struct event *event) {
     analysis->events += event->type == EVENT_WORK || event->type == EVENT_SAMPLE;
     timeline_add(&analysis->timeline, event);
     if (event->type == EVENT_USAGE || event->type == EVENT_CAPACITY)
-        crews_add(&analysis->crews, event);
+        thread_groups_add(&analysis->groups, event);
     if (event->type == EVENT_WATERMARK)
         analysis->watermark = event->watermark;
     /* An imported trace comes thread by thread, so none of it is final before the end. */
-    if (analysis->timeline.held + analysis->crews.arrived.count < analysis->advance_at ||
+    if (analysis->timeline.held + analysis->groups.arrived.count < analysis->advance_at ||
         catalog_is_imported(&analysis->catalog))
         return;
     if (event->type == EVENT_WATERMARK)
@@ -337,7 +338,7 @@ void analysis_shares(const struct analysis *analysis, uint32_t device, share_lis
     if (device >= analysis->ledgers.count)
         return;
     const struct ledger *ledger = &analysis->ledgers.items[device];
-    classify_totals(&analysis->habits, &analysis->accounts, &ledger->steps.totals, shares);
+    classify_totals(&analysis->line_roles, &analysis->accounts, &ledger->steps.totals, shares);
     classify_crowding(&analysis->accounts, shares, ledger->crowding);
 }
 
@@ -347,18 +348,18 @@ void analysis_free(struct analysis *analysis) {
     VEC_FREE(&analysis->ledgers);
     tail_free(&analysis->tail);
     cells_free(&analysis->shells);
-    card_books_free(&analysis->cards);
-    fill_books_free(&analysis->fills);
+    card_totals_free(&analysis->cards);
+    fill_totals_free(&analysis->fills);
     VEC_FREE(&analysis->blind_spots);
     VEC_FREE(&analysis->whole_runs);
     VEC_FREE(&analysis->shelved);
     blame_free(&analysis->blame);
-    crews_free(&analysis->crews);
+    thread_groups_free(&analysis->groups);
     phases_free(&analysis->phases);
     accounts_free(&analysis->accounts);
-    habits_free(&analysis->habits);
+    line_roles_free(&analysis->line_roles);
     io_uses_free(&analysis->uses);
-    traits_free(&analysis->traits);
+    stack_roles_free(&analysis->roles);
     timeline_free(&analysis->timeline);
     catalog_free(&analysis->catalog);
     free(analysis);

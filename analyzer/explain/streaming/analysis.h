@@ -3,8 +3,8 @@
 
 #include "explain/ledger/classify.h"
 #include "explain/ledger/ledger.h"
-#include "results/report.h"
 #include "explain/streaming/hang_tail.h"
+#include "results/report.h"
 
 /* For drawing a timeline. Each is told of a thing once, when it is final; any may be NULL. */
 struct analysis_observer {
@@ -19,11 +19,11 @@ struct analysis {
     struct catalog catalog;
     struct analysis_observer observer;
     struct timeline timeline;
-    struct trait_table traits;
+    struct stack_role_table roles;
     struct io_uses uses;
-    struct habits habits;
+    struct line_roles line_roles;
     struct accounts accounts;
-    struct crews crews;
+    struct thread_groups groups;
     struct blame blame;
     struct phases phases;
     VEC(struct ledger) ledgers; /* by device */
@@ -31,11 +31,11 @@ struct analysis {
     uint32_t wanted_run;        /* counted from 1; or 0 */
     struct tail tail;
     shell_list shells;
-    struct card_books cards;
-    struct fill_books fills;
+    struct card_totals cards;
+    struct fill_totals fills;
     VEC(struct unseen) blind_spots; /* other than those between windows */
     bool is_for_history;            /* which has no predictions */
-    bool is_live;                   /* for glances, rather than a report */
+    bool is_live;                   /* for live summaries, rather than a report */
     bool is_finished;
     int64_t since;        /* see since.h; or 0 */
     int64_t watched_from; /* in a live one, earlier events were passed over; or 0 */
@@ -71,8 +71,8 @@ void analysis_watch_from(struct analysis *analysis, int64_t time);
 int64_t analysis_latest(const struct analysis *analysis);
 
 /* Where launches bypass the hooks, samples taken inside CUDA calls show which code makes them. */
-void analysis_observe_sampled_launches(const struct analysis *analysis, struct habits *habits,
-                                       const totals *amounts);
+void analysis_observe_sampled_launches(const struct analysis *analysis,
+                                       struct line_roles *line_roles, const totals *amounts);
 
 /* Takes in what is left. Unless the input is whole, nothing past its last watermark counts. */
 void analysis_finish(struct analysis *analysis, bool input_is_whole);

@@ -15,27 +15,27 @@ static void add_bucket(struct card_bucket *total, const struct card_bucket *part
     total->contexts = MAX(total->contexts, part->contexts);
 }
 
-static void double_width(struct card_book *book) {
-    for (size_t i = 0; i < book->buckets.count; i++) {
+static void double_width(struct device_readings *readings) {
+    for (size_t i = 0; i < readings->buckets.count; i++) {
         if (i % 2)
-            add_bucket(&book->buckets.items[i / 2], &book->buckets.items[i]);
+            add_bucket(&readings->buckets.items[i / 2], &readings->buckets.items[i]);
         else
-            book->buckets.items[i / 2] = book->buckets.items[i];
+            readings->buckets.items[i / 2] = readings->buckets.items[i];
     }
-    book->buckets.count = (book->buckets.count + 1) / 2;
-    book->width *= 2;
+    readings->buckets.count = (readings->buckets.count + 1) / 2;
+    readings->width *= 2;
 }
 
-static struct card_bucket *bucket_at(struct card_book *book, int64_t time) {
-    if (!book->width) {
-        book->origin = time - SECOND;
-        book->width = FIRST_WIDTH;
+static struct card_bucket *bucket_at(struct device_readings *readings, int64_t time) {
+    if (!readings->width) {
+        readings->origin = time - SECOND;
+        readings->width = FIRST_WIDTH;
     }
-    int64_t offset = MAX(time - book->origin, 0);
-    while (offset / book->width >= BUCKETS_MAX)
-        double_width(book);
-    VEC_EXTEND(&book->buckets, (size_t)(offset / book->width) + 1);
-    return &book->buckets.items[offset / book->width];
+    int64_t offset = MAX(time - readings->origin, 0);
+    while (offset / readings->width >= BUCKETS_MAX)
+        double_width(readings);
+    VEC_EXTEND(&readings->buckets, (size_t)(offset / readings->width) + 1);
+    return &readings->buckets.items[offset / readings->width];
 }
 
 static void add_value(struct series *series, uint64_t value, const struct card_reading *reading) {
@@ -60,26 +60,26 @@ static void add_reasons(struct card_bucket *bucket, uint64_t clock,
         add_value(&bucket->series[SERIES_LIMITED], clock, reading);
 }
 
-static struct tenant_totals *find_or_add_tenant(struct card_book *book, uint32_t pid) {
+static struct tenant_totals *find_or_add_tenant(struct device_readings *readings, uint32_t pid) {
     struct tenant_totals *least = NULL;
-    VEC_EACH (tenant, &book->tenants) {
+    VEC_EACH (tenant, &readings->tenants) {
         if (tenant->pid == pid)
             return tenant;
         least = least && least->work_ns <= tenant->work_ns ? least : tenant;
     }
-    if (!least || book->tenants.count < TENANTS_KEPT) {
-        VEC_EXTEND(&book->tenants, book->tenants.count + 1);
-        least = VEC_LAST(&book->tenants);
+    if (!least || readings->tenants.count < TENANTS_KEPT) {
+        VEC_EXTEND(&readings->tenants, readings->tenants.count + 1);
+        least = VEC_LAST(&readings->tenants);
     }
     *least = (struct tenant_totals){.pid = pid};
     return least;
 }
 
-static void add_tenant(struct card_book *book, const struct card_reading *reading) {
+static void add_tenant(struct device_readings *readings, const struct card_reading *reading) {
     struct tenant_reading seen = tenant_unpack(reading->value);
-    struct tenant_totals *tenant = find_or_add_tenant(book, seen.pid);
+    struct tenant_totals *tenant = find_or_add_tenant(readings, seen.pid);
     tenant->mebibytes = MAX(tenant->mebibytes, seen.mebibytes);
-    book->has_loads |= seen.percent <= 100;
+    readings->has_loads |= seen.percent <= 100;
     if (!seen.percent || seen.percent > 100)
         return;
     tenant->first_work = tenant->working_readings++ ? tenant->first_work : reading->start;
@@ -87,57 +87,58 @@ static void add_tenant(struct card_book *book, const struct card_reading *readin
     tenant->work_ns += (double)(reading->end - reading->start) * seen.percent / 100;
 }
 
-void card_books_add(struct card_books *books, const struct card_reading *reading) {
+void card_totals_add(struct card_totals *books, const struct card_reading *reading) {
     if (reading->metric > METRIC_TENANT || !reading->device)
         return;
     VEC_EXTEND(&books->devices, (size_t)reading->device + 1);
-    struct card_book *book = &books->devices.items[reading->device];
+    struct device_readings *readings = &books->devices.items[reading->device];
     struct card_bucket *bucket =
-        bucket_at(book, reading->start + (reading->end - reading->start) / 2);
+        bucket_at(readings, reading->start + (reading->end - reading->start) / 2);
     if (reading->metric <= METRIC_MEMORY_ACTIVITY)
         add_value(&bucket->series[reading->metric], reading->value, reading);
     switch (reading->metric) {
     case METRIC_MEMORY:
-        book->has_memory = true;
-        book->peak_memory = MAX(book->peak_memory, reading->value);
+        readings->has_memory = true;
+        readings->peak_memory = MAX(readings->peak_memory, reading->value);
         break;
     case METRIC_CLOCK:
-        book->latest_clock = reading->value;
+        readings->latest_clock = reading->value;
         break;
     case METRIC_CLOCK_REASONS:
-        add_reasons(bucket, book->latest_clock, reading);
+        add_reasons(bucket, readings->latest_clock, reading);
         break;
     case METRIC_GPM_FAILURE:
-        book->gpm_failure = (int)(reading->value & INT32_MAX);
+        readings->gpm_failure = (int)(reading->value & INT32_MAX);
         break;
     case METRIC_CONTEXTS:
-        book->listed_from = book->listed_from ? book->listed_from : reading->end;
-        book->listed_to = reading->end;
+        readings->listed_from = readings->listed_from ? readings->listed_from : reading->end;
+        readings->listed_to = reading->end;
         bucket->contexts = MAX(bucket->contexts, (uint32_t)MIN(reading->value, INT32_MAX));
         break;
     case METRIC_TENANT:
-        add_tenant(book, reading);
+        add_tenant(readings, reading);
         break;
     default:
         break;
     }
 }
 
-struct card_bucket card_book_between(const struct card_book *book, int64_t from, int64_t to) {
+struct card_bucket device_readings_between(const struct device_readings *readings, int64_t from,
+                                           int64_t to) {
     struct card_bucket total = {0};
-    int64_t start = book->origin;
-    VEC_EACH (bucket, &book->buckets) {
-        if (start >= from && start + book->width <= to)
+    int64_t start = readings->origin;
+    VEC_EACH (bucket, &readings->buckets) {
+        if (start >= from && start + readings->width <= to)
             add_bucket(&total, bucket);
-        start += book->width;
+        start += readings->width;
     }
     return total;
 }
 
-void card_books_free(struct card_books *books) {
-    VEC_EACH (book, &books->devices) {
-        VEC_FREE(&book->buckets);
-        VEC_FREE(&book->tenants);
+void card_totals_free(struct card_totals *books) {
+    VEC_EACH (readings, &books->devices) {
+        VEC_FREE(&readings->buckets);
+        VEC_FREE(&readings->tenants);
     }
     VEC_FREE(&books->devices);
 }

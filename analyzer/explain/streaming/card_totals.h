@@ -35,7 +35,7 @@ struct tenant_totals {
     double work_ns;
 };
 
-struct card_book {
+struct device_readings {
     int64_t origin;
     int64_t width;
     VEC(struct card_bucket) buckets;
@@ -49,13 +49,14 @@ struct card_book {
     int gpm_failure;
 };
 
-struct card_books {
-    VEC(struct card_book) devices;
+struct card_totals {
+    VEC(struct device_readings) devices;
 };
 
-void card_books_add(struct card_books *books, const struct card_reading *reading);
+void card_totals_add(struct card_totals *books, const struct card_reading *reading);
 
 /* The sum of the buckets that lie wholly within a stretch. */
-struct card_bucket card_book_between(const struct card_book *book, int64_t from, int64_t to);
+struct card_bucket device_readings_between(const struct device_readings *readings, int64_t from,
+                                           int64_t to);
 
-void card_books_free(struct card_books *books);
+void card_totals_free(struct card_totals *books);

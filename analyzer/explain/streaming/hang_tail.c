@@ -1,8 +1,8 @@
 #include "explain/streaming/hang_tail.h"
 
 #include "explain/ledger/classify.h"
-#include "explain/measure/period_totals.h"
 #include "explain/ledger/tally.h"
+#include "explain/measure/period_totals.h"
 
 #include <sys/wait.h>
 
@@ -44,8 +44,8 @@ static uint64_t call_key(const struct call *call) {
 }
 
 /* A thread may be stuck in a loop of calls with time-outs, so they are summed by place. */
-static struct whereabouts longest_call(const struct tail *tail, const struct lane *lane,
-                                       const struct call *pending) {
+static struct thread_place longest_call(const struct tail *tail, const struct lane *lane,
+                                        const struct call *pending) {
     struct tally places = {0};
     for (size_t i = lane_first_call(lane, tail->start); i < lane->calls.count; i++)
         tally_add(&places, call_key(&lane->calls.items[i]),
@@ -57,12 +57,12 @@ static struct whereabouts longest_call(const struct tail *tail, const struct lan
     for (size_t i = lane->calls.count; i-- && (!call || call_key(call) != longest.key);)
         call = &lane->calls.items[i];
     if (!call || longest.ns <= 0)
-        return (struct whereabouts){0};
-    return (struct whereabouts){.stack = call->stack,
-                                .name = call->name,
-                                .target = call->target,
-                                .kind = call->kind,
-                                .ns = longest.ns};
+        return (struct thread_place){0};
+    return (struct thread_place){.stack = call->stack,
+                                 .name = call->name,
+                                 .target = call->target,
+                                 .kind = call->kind,
+                                 .ns = longest.ns};
 }
 
 static uint32_t most_sampled(const struct tail *tail, const struct lane *lane) {
@@ -80,7 +80,7 @@ static void locate(struct tail *tail, const struct blame *blame, uint32_t thread
     int64_t ended = catalog->processes.items[process].end;
     if (ended && ended < tail->seen_from + length / 2)
         return;
-    struct whereabouts where = longest_call(tail, lane, pending_call(tail, lane, thread));
+    struct thread_place where = longest_call(tail, lane, pending_call(tail, lane, thread));
     uint32_t sampled = most_sampled(tail, lane);
     bool is_in_call = (double)where.ns >= IN_CALLS_SHARE * (double)length;
     bool matters = catalog->processes.items[process].used_cuda &&
@@ -88,11 +88,11 @@ static void locate(struct tail *tail, const struct blame *blame, uint32_t thread
     if (is_in_call)
         where.stack = where.stack ? where.stack : sampled;
     else if (sampled)
-        where = (struct whereabouts){.stack = sampled, .ns = length - where.ns};
+        where = (struct thread_place){.stack = sampled, .ns = length - where.ns};
     else if (matters)
-        where = (struct whereabouts){.stack = lane_call_before(lane, lane->calls.count)->stack,
-                                     .is_last_seen = true,
-                                     .ns = length - where.ns};
+        where = (struct thread_place){.stack = lane_call_before(lane, lane->calls.count)->stack,
+                                      .is_last_seen = true,
+                                      .ns = length - where.ns};
     else
         return;
     where.thread = thread;
@@ -146,9 +146,9 @@ void tail_examine(struct tail *tail, const struct blame *blame, const shell_list
 }
 
 /* The thread that drives the GPU: the main one of the process that launched last. */
-static const struct whereabouts *find_driver(const struct tail *tail, const struct blame *blame) {
+static const struct thread_place *find_driver(const struct tail *tail, const struct blame *blame) {
     const struct catalog *catalog = blame->timeline->catalog;
-    const struct whereabouts *best = NULL;
+    const struct thread_place *best = NULL;
     int best_merit = 0;
     VEC_EACH (where, &tail->threads) {
         uint32_t process = catalog->threads.items[where->thread].process;
@@ -186,7 +186,7 @@ static bool is_long(const struct tail *tail, const struct hang *hang, bool is_bl
            length >= MARGIN * (double)pause;
 }
 
-static struct stuck_thread describe(const struct blame *blame, const struct whereabouts *where) {
+static struct stuck_thread describe(const struct blame *blame, const struct thread_place *where) {
     const struct catalog *catalog = blame->timeline->catalog;
     const struct thread *thread = &catalog->threads.items[where->thread];
     const struct process *process = &catalog->processes.items[thread->process];
@@ -199,7 +199,7 @@ static struct stuck_thread describe(const struct blame *blame, const struct wher
         .call = catalog_text(catalog, where->name),
         .kind = where->kind,
         .target = catalog_text(catalog, catalog->targets.items[where->target].path),
-        .site = summary_site(catalog, classify_site(blame->traits, where->stack)),
+        .site = summary_site(catalog, classify_site(blame->roles, where->stack)),
         .innermost = summary_site(catalog, innermost),
         .is_last_seen = where->is_last_seen,
         .ns = where->ns};
@@ -233,7 +233,7 @@ static int64_t trusted_until(const struct process *process, int64_t watermark) {
 void tail_report(const struct tail *tail, const struct blame *blame, int64_t watermark,
                  struct report *report, size_t first_device) {
     const struct catalog *catalog = blame->timeline->catalog;
-    const struct whereabouts *driver = find_driver(tail, blame);
+    const struct thread_place *driver = find_driver(tail, blame);
     if (!driver)
         return;
     uint32_t id = catalog->threads.items[driver->thread].process;
@@ -256,7 +256,8 @@ void tail_report(const struct tail *tail, const struct blame *blame, int64_t wat
     VEC_PUSH(&hang.threads, describe(blame, driver));
     for (int has_line = 1; has_line >= 0; has_line--)
         VEC_EACH (where, &tail->threads)
-            if (where != driver && (traits_of(blame->traits, where->stack)->site != 0) == has_line)
+            if (where != driver &&
+                (stack_roles_of(blame->roles, where->stack)->site != 0) == has_line)
                 VEC_PUSH(&hang.threads, describe(blame, where));
     VEC_PUSH(&report->hangs, hang);
 }
@@ -281,7 +282,7 @@ void tail_note_silence(const struct tail *tail, const struct ledger *ledger, int
                                       .from = length,
                                       .rank = device->rank,
                                       .site = summary_site(
-                                          catalog, classify_site(ledger->blame->traits, stack))});
+                                          catalog, classify_site(ledger->blame->roles, stack))});
 }
 
 void tail_free(struct tail *tail) {

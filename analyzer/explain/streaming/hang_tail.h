@@ -5,7 +5,7 @@
 #include "results/report.h"
 
 /* Where a thread spent most of the tail. */
-struct whereabouts {
+struct thread_place {
     uint32_t thread;
     uint32_t stack;
     uint32_t name; /* these three are 0 outside a call */
@@ -26,7 +26,7 @@ struct tail {
     uint64_t unfinished_launches;
     VEC(struct call) pending;
     struct map pending_index; /* by thread */
-    VEC(struct whereabouts) threads;
+    VEC(struct thread_place) threads;
 };
 
 void tail_note_pending(struct tail *tail, const struct call *call);

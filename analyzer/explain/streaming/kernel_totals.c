@@ -8,7 +8,7 @@
 /* As many as any chip runs at once. */
 #define RUNNING_MAX 128U
 
-static uint32_t find_kernel(struct kernel_books *books, const struct catalog *catalog,
+static uint32_t find_kernel(struct kernel_totals *books, const struct catalog *catalog,
                             const struct work *work, uint32_t frame, bool is_narrow) {
     bool is_graph = work->kind == WORK_GRAPH;
     struct map *numbers = &books->kernel_numbers[is_narrow];
@@ -27,8 +27,9 @@ static uint32_t find_kernel(struct kernel_books *books, const struct catalog *ca
     return number - 1;
 }
 
-struct load kernel_books_load_of(struct kernel_books *books, const struct catalog *catalog,
-                                 const struct chip *chip, const struct work *work, uint32_t frame) {
+struct load kernel_totals_load_of(struct kernel_totals *books, const struct catalog *catalog,
+                                  const struct chip *chip, const struct work *work,
+                                  uint32_t frame) {
     struct fit fit = {.coverage = 1, .occupancy = 1};
     bool is_shaped = chip_fit(chip, work_shape(work), &fit);
     double lanes = is_shaped ? MIN((double)work->block_threads / WARP_THREADS, 1) : 1;
@@ -68,12 +69,12 @@ static inline void add_time(struct fill_sums *sums, double ns, const struct load
     sums->occupancy_ns += ns * load->occupancy;
 }
 
-__attribute__((noinline)) static size_t add_tally(struct kernel_books *books, uint32_t kernel) {
+__attribute__((noinline)) static size_t add_tally(struct kernel_totals *books, uint32_t kernel) {
     return VEC_PUSH(&books->tallies, (struct kernel_tally){.kernel = kernel});
 }
 
 /* The kernel's tally in the last slice. */
-static inline struct kernel_tally *open_tally(struct kernel_books *books, uint32_t kernel) {
+static inline struct kernel_tally *open_tally(struct kernel_totals *books, uint32_t kernel) {
     size_t *place = &books->kernels.items[kernel].tally;
     if (*place < VEC_LAST(&books->slices)->first_tally || *place >= books->tallies.count ||
         books->tallies.items[*place].kernel != kernel)
@@ -81,16 +82,16 @@ static inline struct kernel_tally *open_tally(struct kernel_books *books, uint32
     return &books->tallies.items[*place];
 }
 
-size_t kernel_books_slice_end(const struct kernel_books *books, size_t slice) {
+size_t kernel_totals_slice_end(const struct kernel_totals *books, size_t slice) {
     return slice + 1 < books->slices.count ? books->slices.items[slice + 1].first_tally
                                            : books->tallies.count;
 }
 
-static bool reaches(const struct kernel_books *books, const struct slice *slice, int64_t time) {
+static bool reaches(const struct kernel_totals *books, const struct slice *slice, int64_t time) {
     return (uint64_t)time - (uint64_t)slice->start <= books->slice_ns;
 }
 
-static size_t count_after_merging(const struct kernel_books *books) {
+static size_t count_after_merging(const struct kernel_totals *books) {
     size_t count = 0;
     const struct slice *first = NULL;
     VEC_EACH (slice, &books->slices) {
@@ -102,16 +103,16 @@ static size_t count_after_merging(const struct kernel_books *books) {
     return count;
 }
 
-static void merge_slices(struct kernel_books *books) {
+static void merge_slices(struct kernel_totals *books) {
     while (count_after_merging(books) > books->slices.count / 2)
         books->slice_ns = books->slice_ns * 2 + 1;
-    struct kernel_books old = {.tallies = {books->tallies.items, books->tallies.count, 0},
-                               .slices = {books->slices.items, books->slices.count, 0}};
+    struct kernel_totals old = {.tallies = {books->tallies.items, books->tallies.count, 0},
+                                .slices = {books->slices.items, books->slices.count, 0}};
     /* In place: the new lists never overtake the old. */
     books->tallies.count = books->slices.count = 0;
     for (size_t i = 0; i < old.slices.count; i++) {
         struct slice slice = old.slices.items[i];
-        size_t end = kernel_books_slice_end(&old, i);
+        size_t end = kernel_totals_slice_end(&old, i);
         if (!i || !reaches(books, VEC_LAST(&books->slices), slice.last_start))
             VEC_PUSH(&books->slices,
                      (struct slice){.start = slice.start, .first_tally = books->tallies.count});
@@ -126,7 +127,7 @@ static void merge_slices(struct kernel_books *books) {
     }
 }
 
-__attribute__((noinline)) static void open_slice(struct kernel_books *books, int64_t start) {
+__attribute__((noinline)) static void open_slice(struct kernel_totals *books, int64_t start) {
     if (books->tallies.count >= TALLIES_WANTED && books->slices.count >= 2UL * SLICES_MIN)
         merge_slices(books);
     VEC_PUSH(&books->slices, (struct slice){.start = start, .first_tally = books->tallies.count});
@@ -140,7 +141,7 @@ static void combine(struct load *total, const struct load *more) {
 }
 
 /* Books the time until the first of several kernels ends, or else until `time`. */
-__attribute__((noinline)) static void book_overlap(struct kernel_books *books, int64_t time) {
+__attribute__((noinline)) static void book_overlap(struct kernel_totals *books, int64_t time) {
     struct load together = {.is_shaped = true};
     size_t computing = 0;
     VEC_EACH (running, &books->running) {
@@ -166,7 +167,7 @@ __attribute__((noinline)) static void book_overlap(struct kernel_books *books, i
 }
 
 /* The usual case of the above, made quick. */
-static inline void book_alone(struct kernel_books *books, const struct running_kernel *running) {
+static inline void book_alone(struct kernel_totals *books, const struct running_kernel *running) {
     struct slice *slice = VEC_LAST(&books->slices);
     double ns = (double)(running->end - books->swept_until);
     if (running->load.communicates) {
@@ -180,7 +181,7 @@ static inline void book_alone(struct kernel_books *books, const struct running_k
     }
 }
 
-static inline void sweep(struct kernel_books *books, int64_t time) {
+static inline void sweep(struct kernel_totals *books, int64_t time) {
     while (books->running.count && books->swept_until < time) {
         if (books->running.count > 1 || books->running.items->end > time) {
             book_overlap(books, time);
@@ -192,7 +193,7 @@ static inline void sweep(struct kernel_books *books, int64_t time) {
     books->swept_until = time;
 }
 
-static void start_running(struct kernel_books *books, int64_t end, const struct load *load) {
+static void start_running(struct kernel_totals *books, int64_t end, const struct load *load) {
     if (books->running.count < RUNNING_MAX) {
         VEC_PUSH(&books->running, (struct running_kernel){end, *load});
         return;
@@ -206,8 +207,8 @@ static void start_running(struct kernel_books *books, int64_t end, const struct 
         &(struct load){.is_shaped = load->is_shaped, .coverage = 1, .occupancy = 1, .reach = 1});
 }
 
-void kernel_books_add(struct kernel_books *books, const struct work *work,
-                      const struct load *load) {
+void kernel_totals_add(struct kernel_totals *books, const struct work *work,
+                       const struct load *load) {
     int64_t start = MAX(work->start, books->swept_until);
     sweep(books, start);
     if (!books->slices.count || !reaches(books, VEC_LAST(&books->slices), start))
@@ -228,14 +229,14 @@ void kernel_books_add(struct kernel_books *books, const struct work *work,
         start_running(books, work->end, load);
 }
 
-void kernel_books_close(struct kernel_books *books) {
+void kernel_totals_close(struct kernel_totals *books) {
     int64_t end = books->swept_until;
     VEC_EACH (running, &books->running)
         end = MAX(end, running->end);
     sweep(books, end);
 }
 
-void kernel_books_free(struct kernel_books *books) {
+void kernel_totals_free(struct kernel_totals *books) {
     VEC_FREE(&books->kernels);
     for (size_t i = 0; i < COUNT_OF(books->kernel_numbers); i++)
         map_free(&books->kernel_numbers[i]);

@@ -60,7 +60,7 @@ struct running_kernel {
     struct load load;
 };
 
-struct kernel_books {
+struct kernel_totals {
     VEC(struct kernel) kernels;
     struct map kernel_numbers[2]; /* of wide and of narrow ones, plus one */
     VEC(struct kernel_tally) tallies;
@@ -71,18 +71,19 @@ struct kernel_books {
     uint32_t last_correlation;
 };
 
-struct load kernel_books_load_of(struct kernel_books *books, const struct catalog *catalog,
-                                 const struct chip *chip, const struct work *work, uint32_t frame);
+struct load kernel_totals_load_of(struct kernel_totals *books, const struct catalog *catalog,
+                                  const struct chip *chip, const struct work *work, uint32_t frame);
 
 /* In order of start. */
-void kernel_books_add(struct kernel_books *books, const struct work *work, const struct load *load);
+void kernel_totals_add(struct kernel_totals *books, const struct work *work,
+                       const struct load *load);
 
 /* Books the kernels that are still running. */
-void kernel_books_close(struct kernel_books *books);
+void kernel_totals_close(struct kernel_totals *books);
 
 /* One past a slice's last tally. */
-size_t kernel_books_slice_end(const struct kernel_books *books, size_t slice);
+size_t kernel_totals_slice_end(const struct kernel_totals *books, size_t slice);
 
 void fill_sums_add(struct fill_sums *total, const struct fill_sums *more);
 void kernel_tally_add(struct kernel_tally *total, const struct kernel_tally *more);
-void kernel_books_free(struct kernel_books *books);
+void kernel_totals_free(struct kernel_totals *books);

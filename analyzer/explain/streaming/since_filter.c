@@ -36,5 +36,5 @@ void since_add(void *context, const struct event *event) {
     if (!is_earlier(event, analysis->since))
         analysis_add(analysis, event);
     else if (event->type == EVENT_CALL && event->call.kind == CALL_POLL)
-        cells_observe(&analysis->shells, &analysis->traits, &event->call);
+        cells_observe(&analysis->shells, &analysis->roles, &event->call);
 }

@@ -1,30 +1,32 @@
-/* Chooses the stretches of a reel that are worth drawing: a typical step, and the slowest. */
+/* Chooses the stretches of the kept events that are worth drawing: a typical step, and the slowest.
+ */
 #pragma once
 
 #include "explain/timeline/kept_events.h"
 
-enum shot_kind {
-    SHOT_TYPICAL,
-    SHOT_SLOW,
-    SHOT_PART, /* of a step that was not kept whole, or of a run without steps */
-    SHOT_WHOLE_RUN,
+enum excerpt_kind {
+    EXCERPT_TYPICAL,
+    EXCERPT_SLOW,
+    EXCERPT_PART, /* of a step that was not kept whole, or of a run without steps */
+    EXCERPT_WHOLE_RUN,
 };
 
-struct shot {
-    enum shot_kind kind;
+struct excerpt_span {
+    enum excerpt_kind kind;
     int64_t start;
     int64_t end;
 };
 
-struct shots {
-    VEC(struct shot) list;
+struct excerpt_choice {
+    VEC(struct excerpt_span) list;
     bool saw_all; /* no part of the device's time had been dropped */
 };
 
 /* `concluded` is the analysis that the device's report came from. */
-struct shots shots_choose(const struct reel *reel, const struct analysis *concluded,
-                          const struct device_report *device);
+struct excerpt_choice excerpts_choose(const struct kept_events *kept,
+                                      const struct analysis *concluded,
+                                      const struct device_report *device);
 
 /* The digest of a device's whole run. */
-const struct digest *shots_whole_run(const struct analysis *concluded,
-                                     const struct device_report *device);
+const struct digest *whole_run_digest(const struct analysis *concluded,
+                                      const struct device_report *device);

@@ -6,131 +6,133 @@
 /* A shorter stretch between two calls is left blank. */
 #define BETWEEN_MIN (100 * MICROSECOND)
 
-typedef VEC(const struct reel_work *) work_list;
+typedef VEC(const struct kept_work *) work_list;
 
-struct studio studio_open(const struct reel *reel, const struct analysis *concluded,
-                          uint32_t device) {
-    struct studio studio = {reel, concluded, device, .labels = {.concluded = concluded}};
-    VEC_EXTEND(&studio.doings, 1);
-    return studio;
+struct excerpt_builder excerpt_builder_open(const struct kept_events *kept,
+                                            const struct analysis *concluded, uint32_t device) {
+    struct excerpt_builder builder = {kept, concluded, device, .labels = {.concluded = concluded}};
+    VEC_EXTEND(&builder.actions, 1);
+    return builder;
 }
 
-void studio_free(struct studio *studio) {
-    gap_labels_free(&studio->labels);
-    VEC_FREE(&studio->doings);
-    map_free(&studio->index);
+void excerpt_builder_free(struct excerpt_builder *builder) {
+    gap_labels_free(&builder->labels);
+    VEC_FREE(&builder->actions);
+    map_free(&builder->index);
 }
 
-uint32_t clip_doing(struct studio *studio, struct doing doing, uint32_t stack) {
-    doing.site = classify_site(&studio->concluded->traits, stack);
-    if (doing.kind == DOING_CODE)
-        doing.innermost = studio->concluded->catalog.stacks.items[stack].frame;
-    else if (!doing.site)
-        doing.site = traits_of(&studio->concluded->traits, stack)->label;
+uint32_t excerpt_action(struct excerpt_builder *builder, struct action action, uint32_t stack) {
+    action.site = classify_site(&builder->concluded->roles, stack);
+    if (action.kind == ACTION_CODE)
+        action.innermost = builder->concluded->catalog.stacks.items[stack].frame;
+    else if (!action.site)
+        action.site = stack_roles_of(&builder->concluded->roles, stack)->label;
     uint64_t key = hash_words(
-        hash_words(pair_key(doing.name, doing.target), pair_key(doing.site, doing.innermost)),
-        pair_key(doing.kind, (uint32_t)doing.detail << 1 | doing.is_estimated));
-    uint32_t id = map_get(&studio->index, key);
+        hash_words(pair_key(action.name, action.target), pair_key(action.site, action.innermost)),
+        pair_key(action.kind, (uint32_t)action.detail << 1 | action.is_estimated));
+    uint32_t id = map_get(&builder->index, key);
     if (!id)
-        map_put(&studio->index, key, id = (uint32_t)VEC_PUSH(&studio->doings, doing));
+        map_put(&builder->index, key, id = (uint32_t)VEC_PUSH(&builder->actions, action));
     return id;
 }
 
-uint32_t clip_work_doing(struct studio *studio, const struct reel_work *work) {
-    return clip_doing(studio,
-                      (struct doing){.kind = DOING_WORK,
-                                     .detail = work->kind,
-                                     .name = work->name,
-                                     .is_estimated = (work->flags & WORK_ESTIMATED) != 0},
-                      work->stack);
+uint32_t excerpt_work_action(struct excerpt_builder *builder, const struct kept_work *work) {
+    return excerpt_action(builder,
+                          (struct action){.kind = ACTION_WORK,
+                                          .detail = work->kind,
+                                          .name = work->name,
+                                          .is_estimated = (work->flags & WORK_ESTIMATED) != 0},
+                          work->stack);
 }
 
-static const struct reel_device *kept_of(const struct studio *studio) {
-    return &studio->reel->devices.items[studio->device];
+static const struct kept_device *kept_of(const struct excerpt_builder *builder) {
+    return &builder->kept->devices.items[builder->device];
 }
 
 /* With the work that ends the last gap. */
-static work_list find_work(const struct studio *studio, struct shot shot) {
+static work_list find_work(const struct excerpt_builder *builder, struct excerpt_span span) {
     work_list found = {0};
-    VEC_EACH (take, &kept_of(studio)->takes) {
-        VEC_EACH (work, &take->work) {
-            if (work->end >= shot.start)
+    VEC_EACH (chunk, &kept_of(builder)->chunks) {
+        VEC_EACH (work, &chunk->work) {
+            if (work->end >= span.start)
                 VEC_PUSH(&found, work);
-            if (work->start >= shot.end)
+            if (work->start >= span.end)
                 return found;
         }
     }
     return found;
 }
 
-static void add_streams(struct studio *studio, struct clip *clip, const work_list *all) {
+static void add_streams(struct excerpt_builder *builder, struct excerpt *excerpt,
+                        const work_list *all) {
     struct tally tally = {0};
     VEC_EACH (work, all)
-        if ((*work)->start < clip->shot.end)
+        if ((*work)->start < excerpt->span.end)
             tally_add(&tally, (*work)->stream, (*work)->end - (*work)->start + 1);
     size_t count = MIN(tally.entries.count, STREAM_ROWS_MAX);
     bool has_more = tally.entries.count > count;
     struct tally_entry busiest[STREAM_ROWS_MAX];
     tally_finish(&tally, busiest, STREAM_ROWS_MAX);
     for (size_t i = 0; i < count; i++)
-        VEC_PUSH(&clip->rows, (struct clip_row){
-                                  ROW_OF_STREAM,
-                                  .id = has_more && i + 1 == count ? 0 : (uint32_t)busiest[i].key});
+        VEC_PUSH(&excerpt->rows,
+                 (struct excerpt_row){ROW_OF_STREAM, .id = has_more && i + 1 == count
+                                                               ? 0
+                                                               : (uint32_t)busiest[i].key});
     for (size_t i = 0; count && i < all->count; i++) {
-        const struct reel_work *work = all->items[i];
+        const struct kept_work *work = all->items[i];
         size_t row = 0;
-        while (row + 1 < count && clip->rows.items[row].id != work->stream)
+        while (row + 1 < count && excerpt->rows.items[row].id != work->stream)
             row++;
-        if (work->start < clip->shot.end && (work->end > clip->shot.start))
-            VEC_PUSH(&clip->rows.items[row].slices,
+        if (work->start < excerpt->span.end && (work->end > excerpt->span.start))
+            VEC_PUSH(&excerpt->rows.items[row].slices,
                      (struct segment){work->start, work->end, work->end - work->start, 1,
-                                      clip_work_doing(studio, work)});
+                                      excerpt_work_action(builder, work)});
     }
 }
 
-static void add_gap(struct studio *studio, struct clip *clip, const struct take *take,
-                    const struct reel_gap *kept) {
-    const struct accounts *accounts = &studio->concluded->accounts;
+static void add_gap(struct excerpt_builder *builder, struct excerpt *excerpt,
+                    const struct event_chunk *chunk, const struct kept_gap *kept) {
+    const struct accounts *accounts = &builder->concluded->accounts;
     VEC(struct charge) charges = {0};
-    struct clip_gap gap = {0};
+    struct excerpt_gap gap = {0};
     for (uint32_t i = 0; i < kept->charge_count; i++) {
-        struct reel_charge charge = take->charges.items[kept->first_charge + i];
+        struct kept_charge charge = chunk->charges.items[kept->first_charge + i];
         if (charge.account >= accounts->list.count)
             continue;
         gap.is_copy |= accounts->list.items[charge.account].activity == ACTIVITY_COPY_IN_FLIGHT;
         VEC_PUSH(&charges, (struct charge){charge.account, {.ns = charge.ns}});
     }
-    gap.label = gap_labels_describe(&studio->labels,
-                                    &(struct idle_stretch){studio->device, kept->start, kept->end,
+    gap.label = gap_labels_describe(&builder->labels,
+                                    &(struct idle_stretch){builder->device, kept->start, kept->end,
                                                            charges.items, charges.count});
     VEC_FREE(&charges);
-    VEC_PUSH(&clip->idle, (struct segment){kept->start, kept->end, kept->end - kept->start, 1,
-                                           (uint32_t)VEC_PUSH(&clip->gaps, gap)});
+    VEC_PUSH(&excerpt->idle, (struct segment){kept->start, kept->end, kept->end - kept->start, 1,
+                                              (uint32_t)VEC_PUSH(&excerpt->gaps, gap)});
 }
 
-static const struct reel_work *find_copy(const work_list *all, size_t next, int64_t end) {
+static const struct kept_work *find_copy(const work_list *all, size_t next, int64_t end) {
     for (size_t i = next; i > 0 && next - i < QUEUE_DEPTH; i--)
         if (is_transfer(all->items[i - 1]->kind) && all->items[i - 1]->end >= end)
             return all->items[i - 1];
     return NULL;
 }
 
-static void explain_gaps(struct studio *studio, struct clip *clip, const work_list *all,
-                         const mark_list *hand_overs) {
-    VEC_EACH (slice, &clip->idle) {
-        struct clip_gap *gap = &clip->gaps.items[slice->doing];
+static void explain_gaps(struct excerpt_builder *builder, struct excerpt *excerpt,
+                         const work_list *all, const host_event_list *hand_overs) {
+    VEC_EACH (slice, &excerpt->idle) {
+        struct excerpt_gap *gap = &excerpt->gaps.items[slice->action];
         size_t next = VEC_SEARCH(work, all, (*work)->start >= slice->end);
-        const struct reel_work *work = gap->is_copy        ? find_copy(all, next, slice->end)
+        const struct kept_work *work = gap->is_copy        ? find_copy(all, next, slice->end)
                                        : next < all->count ? all->items[next]
                                                            : NULL;
         if (!work || slice->count > 1)
             continue;
-        gap->work = clip_work_doing(studio, work);
+        gap->work = excerpt_work_action(builder, work);
         if (gap->is_copy || !work->thread)
             continue;
         int64_t submitted = MIN(MAX(work->submitted, slice->start), slice->end);
         gap->queued_ns = slice->end - submitted;
-        clip_add_chain(clip, gap, hand_overs, work->thread, slice->start, submitted);
+        excerpt_add_chain(excerpt, gap, hand_overs, work->thread, slice->start, submitted);
     }
 }
 
@@ -150,7 +152,7 @@ static size_t count_merged(const segment_list *slices, int64_t resolution) {
     return count;
 }
 
-static void merge_gaps(struct clip_gap *total, const struct clip_gap *next) {
+static void merge_gaps(struct excerpt_gap *total, const struct excerpt_gap *next) {
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         total->label.causes[cause] += next->label.causes[cause];
     total->label.cause = largest_cause(total->label.causes);
@@ -158,7 +160,7 @@ static void merge_gaps(struct clip_gap *total, const struct clip_gap *next) {
 }
 
 /* `gaps` is NULL for any other row. */
-static void merge_slices(segment_list *slices, int64_t resolution, struct clip_gap *gaps) {
+static void merge_slices(segment_list *slices, int64_t resolution, struct excerpt_gap *gaps) {
     size_t count = 0;
     int64_t longest = 0;
     VEC_EACH (slice, slices) {
@@ -169,9 +171,9 @@ static void merge_slices(segment_list *slices, int64_t resolution, struct clip_g
             continue;
         }
         if (gaps)
-            merge_gaps(&gaps[last->doing], &gaps[slice->doing]);
+            merge_gaps(&gaps[last->action], &gaps[slice->action]);
         else if (slice->ns > longest)
-            last->doing = slice->doing;
+            last->action = slice->action;
         longest = MAX(longest, slice->ns);
         last->end = MAX(last->end, slice->end);
         last->ns += slice->ns;
@@ -180,23 +182,23 @@ static void merge_slices(segment_list *slices, int64_t resolution, struct clip_g
     slices->count = count;
 }
 
-static bool is_drawn(const struct studio *studio, const struct segment *slice) {
-    return studio->doings.items[slice->doing].kind != DOING_BETWEEN || slice->ns >= BETWEEN_MIN;
+static bool is_drawn(const struct excerpt_builder *builder, const struct segment *slice) {
+    return builder->actions.items[slice->action].kind != ACTION_BETWEEN || slice->ns >= BETWEEN_MIN;
 }
 
 /* 0 if all fits. */
-static int64_t choose_resolution(const struct studio *studio, const struct clip *clip,
-                                 size_t slices_max) {
+static int64_t choose_resolution(const struct excerpt_builder *builder,
+                                 const struct excerpt *excerpt, size_t slices_max) {
     int64_t resolution = 0;
     VEC(segment_list) drawn = {0};
-    VEC_EXTEND(&drawn, clip->rows.count);
+    VEC_EXTEND(&drawn, excerpt->rows.count);
     for (size_t row = 0; row < drawn.count; row++)
-        VEC_EACH (slice, &clip->rows.items[row].slices)
-            if (is_drawn(studio, slice))
+        VEC_EACH (slice, &excerpt->rows.items[row].slices)
+            if (is_drawn(builder, slice))
                 VEC_PUSH(&drawn.items[row], *slice);
-    for (; resolution < clip->shot.end - clip->shot.start;
+    for (; resolution < excerpt->span.end - excerpt->span.start;
          resolution = MAX(resolution * 3 / 2, MICROSECOND)) {
-        size_t count = count_merged(&clip->idle, resolution);
+        size_t count = count_merged(&excerpt->idle, resolution);
         VEC_EACH (row, &drawn)
             count += count_merged(row, resolution);
         if (count <= slices_max)
@@ -208,56 +210,59 @@ static int64_t choose_resolution(const struct studio *studio, const struct clip 
     return resolution;
 }
 
-static int compare_marks(const void *left, const void *right) {
-    const struct mark *a = left;
-    const struct mark *b = right;
+static int compare_host_events(const void *left, const void *right) {
+    const struct host_event *a = left;
+    const struct host_event *b = right;
     return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->start, b->start);
 }
 
 static int compare_starts(const void *left, const void *right) {
-    return COMPARE(((const struct mark *)left)->start, ((const struct mark *)right)->start);
+    return COMPARE(((const struct host_event *)left)->start,
+                   ((const struct host_event *)right)->start);
 }
 
-struct clip clip_make(struct studio *studio, struct shot shot, size_t slices_max) {
-    struct clip clip = {.shot = shot};
-    work_list work = find_work(studio, shot);
-    add_streams(studio, &clip, &work);
-    VEC_EACH (take, &kept_of(studio)->takes)
-        VEC_EACH (gap, &take->gaps)
-            if (gap->start < shot.end && gap->end > shot.start)
-                add_gap(studio, &clip, take, gap);
-    mark_list marks = {0};
-    mark_list hand_overs = {0};
-    VEC_EACH (mark, &studio->reel->marks) {
-        mark_list *list = mark->kind == MARK_HAND_OVER ? &hand_overs : &marks;
-        int64_t reach = mark->kind == MARK_HAND_OVER ? 0 : SAMPLE_REACH;
-        if (mark->start < shot.end + reach && mark->end >= shot.start - reach)
-            VEC_PUSH(list, *mark);
+struct excerpt excerpt_make(struct excerpt_builder *builder, struct excerpt_span span,
+                            size_t slices_max) {
+    struct excerpt excerpt = {.span = span};
+    work_list work = find_work(builder, span);
+    add_streams(builder, &excerpt, &work);
+    VEC_EACH (chunk, &kept_of(builder)->chunks)
+        VEC_EACH (gap, &chunk->gaps)
+            if (gap->start < span.end && gap->end > span.start)
+                add_gap(builder, &excerpt, chunk, gap);
+    host_event_list host_events = {0};
+    host_event_list hand_overs = {0};
+    VEC_EACH (host_event, &builder->kept->host_events) {
+        host_event_list *list =
+            host_event->kind == HOST_EVENT_HAND_OVER ? &hand_overs : &host_events;
+        int64_t reach = host_event->kind == HOST_EVENT_HAND_OVER ? 0 : SAMPLE_REACH;
+        if (host_event->start < span.end + reach && host_event->end >= span.start - reach)
+            VEC_PUSH(list, *host_event);
     }
-    VEC_SORT(&marks, compare_marks);
+    VEC_SORT(&host_events, compare_host_events);
     VEC_SORT(&hand_overs, compare_starts);
-    clip_add_threads(studio, &clip, &marks, &hand_overs);
+    excerpt_add_threads(builder, &excerpt, &host_events, &hand_overs);
 
     /* Chains are told from the threads' slices before those are merged. */
-    int64_t resolution = choose_resolution(studio, &clip, slices_max);
-    merge_slices(&clip.idle, resolution, clip.gaps.items);
-    explain_gaps(studio, &clip, &work, &hand_overs);
-    VEC_EACH (row, &clip.rows) {
-        VEC_KEEP_IF(slice, &row->slices, is_drawn(studio, slice));
+    int64_t resolution = choose_resolution(builder, &excerpt, slices_max);
+    merge_slices(&excerpt.idle, resolution, excerpt.gaps.items);
+    explain_gaps(builder, &excerpt, &work, &hand_overs);
+    VEC_EACH (row, &excerpt.rows) {
+        VEC_KEEP_IF(slice, &row->slices, is_drawn(builder, slice));
         merge_slices(&row->slices, resolution, NULL);
     }
-    clip.resolution = MAX(resolution, studio->reel->shortest_mark);
+    excerpt.resolution = MAX(resolution, builder->kept->shortest_host_event);
     VEC_FREE(&work);
-    VEC_FREE(&marks);
+    VEC_FREE(&host_events);
     VEC_FREE(&hand_overs);
-    return clip;
+    return excerpt;
 }
 
-void clip_free(struct clip *clip) {
-    VEC_EACH (row, &clip->rows)
+void excerpt_free(struct excerpt *excerpt) {
+    VEC_EACH (row, &excerpt->rows)
         VEC_FREE(&row->slices);
-    VEC_FREE(&clip->rows);
-    VEC_FREE(&clip->idle);
-    VEC_FREE(&clip->gaps);
-    VEC_FREE(&clip->links);
+    VEC_FREE(&excerpt->rows);
+    VEC_FREE(&excerpt->idle);
+    VEC_FREE(&excerpt->gaps);
+    VEC_FREE(&excerpt->links);
 }

@@ -25,7 +25,7 @@ struct sampled_stack {
 typedef VEC(struct sampled_stack) sampled_list;
 
 static bool is_users(const struct builder *builder, uint32_t frame) {
-    return (builder->analysis->traits.frames.items[frame].roles & FRAME_USER) != 0;
+    return (builder->analysis->roles.frames.items[frame].roles & FRAME_USER) != 0;
 }
 
 static bool is_library(const struct builder *builder, uint32_t frame) {
@@ -59,21 +59,22 @@ static uint32_t descend(struct builder *builder, uint32_t parent, uint32_t frame
 
 /* The stack of the thread that waits comes before that of the thread that it waits for. */
 static void add_share(struct builder *builder, const struct share *share, uint32_t sample) {
-    const struct trait_table *traits = &builder->analysis->traits;
+    const struct stack_role_table *roles = &builder->analysis->roles;
     const struct account *account = &builder->analysis->accounts.list.items[share->account];
     uint32_t own = sample                                        ? sample
                    : account->activity == ACTIVITY_BETWEEN_CALLS ? account->next_stack
                                                                  : account->stack;
     uint32_t via = account->via;
     if (share->cause == CAUSE_SYNC && account->sync_stack && account->activity != CALL_SYNC &&
-        share->site == classify_site(traits, account->sync_stack)) {
+        share->site == classify_site(roles, account->sync_stack)) {
         own = account->sync_stack;
         via = 0;
     }
     bool is_unplaced = share->inferred && !share->site && !share->label;
     builder->path.count = 0;
-    if (!is_unplaced && (traits_of(traits, own)->is_python || !traits_of(traits, via)->is_python ||
-                         catalog_is_imported(&builder->analysis->catalog)))
+    if (!is_unplaced &&
+        (stack_roles_of(roles, own)->is_python || !stack_roles_of(roles, via)->is_python ||
+         catalog_is_imported(&builder->analysis->catalog)))
         push_frames(builder, own);
     push_frames(builder, via);
     uint32_t node = 0;
@@ -102,7 +103,7 @@ static void add_totals(struct builder *builder, const totals *amounts, double cr
     }
     VEC_SORT(&sampled, compare_sampled);
     share_list shares = {0};
-    classify_totals(&builder->analysis->habits, accounts, amounts, &shares);
+    classify_totals(&builder->analysis->line_roles, accounts, amounts, &shares);
     classify_crowding(accounts, &shares, crowding);
     size_t next = 0;
     uint32_t sample = 0;
@@ -124,7 +125,7 @@ static totals find_totals(const struct analysis *concluded, const struct device_
     totals amounts = {0};
     VEC_EACH (nominee, &steps->nominees) {
         if (device->has_steps && nominee->boundaries &&
-            nominee->anchor.key == shots_whole_run(concluded, device)->anchor) {
+            nominee->anchor.key == whole_run_digest(concluded, device)->anchor) {
             totals_between(&amounts, &nominee->at_start, &nominee->at_end);
             return amounts;
         }

@@ -4,7 +4,7 @@
 
 #include "explain/streaming/analysis.h"
 
-struct reel_work {
+struct kept_work {
     int64_t start;
     int64_t end;
     int64_t submitted;
@@ -18,42 +18,42 @@ struct reel_work {
     bool follows_unseen;
 };
 
-struct reel_charge {
+struct kept_charge {
     int64_t ns;
     uint32_t account;
 };
 
-struct reel_gap {
+struct kept_gap {
     int64_t start;
     int64_t end;
-    uint32_t first_charge; /* in its take */
+    uint32_t first_charge; /* in its chunk */
     uint32_t charge_count;
 };
 
 /* Some consecutive work of one device, and the gap before each piece. */
-struct take {
+struct event_chunk {
     uint64_t number;
     int64_t start;
     int64_t end;
     int64_t longest_gap;
-    VEC(struct reel_work) work;
-    VEC(struct reel_gap) gaps;
-    VEC(struct reel_charge) charges;
+    VEC(struct kept_work) work;
+    VEC(struct kept_gap) gaps;
+    VEC(struct kept_charge) charges;
 };
 
-struct reel_device {
-    VEC(struct take) takes; /* in order; the last is being filled */
-    size_t weight;          /* of the last: about how many events its time holds */
-    uint64_t stride;        /* one group of takes in so many is kept; 0 stands for 1 */
+struct kept_device {
+    VEC(struct event_chunk) chunks; /* in order; the last is being filled */
+    size_t weight;                  /* of the last: about how many events its time holds */
+    uint64_t stride;                /* one group of chunks in so many is kept; 0 stands for 1 */
     uint64_t last_batch;
     int64_t unseen_ns;
 };
 
 /* Beside the call kinds. */
-enum { MARK_SAMPLE = 64, MARK_SCOPE, MARK_HAND_OVER };
+enum { HOST_EVENT_SAMPLE = 64, HOST_EVENT_SCOPE, HOST_EVENT_HAND_OVER };
 
 /* What a host thread did. */
-struct mark {
+struct host_event {
     int64_t start;
     int64_t end;
     uint32_t thread;
@@ -63,20 +63,20 @@ struct mark {
     uint8_t kind;
 };
 
-struct reel {
+struct kept_events {
     const struct analysis *analysis; /* only while it runs */
-    VEC(struct reel_device) devices;
-    VEC(struct mark) marks;
-    VEC(int64_t) gathered_until; /* by thread: the end of its last call in `marks` */
+    VEC(struct kept_device) devices;
+    VEC(struct host_event) host_events;
+    VEC(int64_t) gathered_until; /* by thread: the end of its last call in `host_events` */
     int64_t settled_until;
     uint64_t batches;
     size_t work_weight;
-    size_t marks_after_pruning;
-    int64_t shortest_mark; /* briefer ones were left out for want of room */
+    size_t host_events_after_pruning;
+    int64_t shortest_host_event; /* briefer ones were left out for want of room */
 };
 
 /* Takes over the observer of an analysis that has had no events yet. */
-struct reel *reel_attach(struct analysis *analysis);
+struct kept_events *kept_events_attach(struct analysis *analysis);
 
 /* Accepts NULL. */
-void reel_free(struct reel *reel);
+void kept_events_free(struct kept_events *kept);

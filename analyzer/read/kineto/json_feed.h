@@ -1,8 +1,8 @@
 /* Reads, unpacks and sieves JSON on a thread of its own, a little ahead of the parser. */
 #pragma once
 
-#include "read/trace/input.h"
 #include "read/kineto/json_sieve.h"
+#include "read/trace/input.h"
 
 #include <pthread.h>
 #include <semaphore.h>

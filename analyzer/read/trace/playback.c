@@ -1,8 +1,8 @@
 #include "read/trace/playback.h"
 
 #include "read/nsys/lost_work.h"
-#include "read/trace/span_nesting.h"
 #include "read/trace/span_names.h"
+#include "read/trace/span_nesting.h"
 #include "util/text.h"
 
 #define LENGTH_MAX (END_OF_TIME - 1000 * SECOND)

@@ -72,13 +72,13 @@ static void write_call(struct chrome_trace *trace, const struct call *call, stru
 /* Draws each run of samples at one line, with its edges halfway to the neighbouring samples. */
 static void write_samples(struct chrome_trace *trace, const struct sample *samples, size_t count,
                           int64_t start, int64_t end) {
-    const struct trait_table *traits = &trace->labels.concluded->traits;
+    const struct stack_role_table *roles = &trace->labels.concluded->roles;
     for (size_t i = 0; i < count; i++) {
         bool is_last = i + 1 == count;
-        uint32_t frame = classify_site(traits, samples[i].stack);
-        bool collects = traits_of(traits, samples[i].stack)->purpose == CAUSE_GC;
-        if (!is_last && frame == classify_site(traits, samples[i + 1].stack) &&
-            collects == (traits_of(traits, samples[i + 1].stack)->purpose == CAUSE_GC))
+        uint32_t frame = classify_site(roles, samples[i].stack);
+        bool collects = stack_roles_of(roles, samples[i].stack)->purpose == CAUSE_GC;
+        if (!is_last && frame == classify_site(roles, samples[i + 1].stack) &&
+            collects == (stack_roles_of(roles, samples[i + 1].stack)->purpose == CAUSE_GC))
             continue;
         int64_t until = is_last ? end : (samples[i].time + samples[i + 1].time) / 2;
         if (frame && trace_shows(trace, start, until)) {

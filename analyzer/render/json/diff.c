@@ -1,9 +1,9 @@
 #include "render/json/diff.h"
 
 #include "describe/comparison.h"
+#include "describe/inputs.h"
 #include "render/json/report.h"
 #include "text/language.h"
-#include "describe/inputs.h"
 
 #include <math.h>
 

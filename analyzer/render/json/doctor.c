@@ -1,7 +1,7 @@
 #include "describe/doctor_checks.h"
 
-#include "model/cupti_version.h"
 #include "diagnose/setup/blocker_words.h"
+#include "model/cupti_version.h"
 #include "render/json/writer.h"
 
 #define SCHEMA 1

@@ -1,19 +1,19 @@
 #include "render/json/report.h"
 
-#include "model/cupti_version.h"
-#include "diagnose/advice.h"
 #include "describe/card.h"
-#include "describe/trend.h"
-#include "describe/inconclusive.h"
 #include "describe/fill.h"
-#include "diagnose/finding.h"
-#include "diagnose/hangs/hang.h"
-#include "text/language.h"
-#include "describe/notes.h"
+#include "describe/inconclusive.h"
 #include "describe/inputs.h"
+#include "describe/notes.h"
 #include "describe/price.h"
 #include "describe/ranks.h"
+#include "describe/trend.h"
+#include "diagnose/advice.h"
+#include "diagnose/finding.h"
+#include "diagnose/hangs/hang.h"
 #include "diagnose/remarks.h"
+#include "model/cupti_version.h"
+#include "text/language.h"
 #include "text/units.h"
 
 #define SCHEMA 1
@@ -102,7 +102,7 @@ static void write_course(json_writer json, const struct device_report *device) {
         json_integer(json, "to_ns", point->end - device->origin);
         json_integer(json, "steps", (int64_t)point->steps);
         json_integer(json, "busy_ns", point->busy_ns);
-        json_integer(json, "idle_ns", course_idle_ns(point));
+        json_integer(json, "idle_ns", trend_idle_ns(point));
         write_causes(json, point->causes);
         json_close_object(json);
     }
@@ -189,7 +189,7 @@ static void write_device(json_writer json, const struct device_report *device) {
     json_integer_if(json, "workers", device->workers, device->workers);
     write_speedup(json, "all_fixes_speedup", device->all_fixes_speedup);
     write_replay(json, &device->replay);
-    write_sentences(json, "not_the_problem", advice_innocent(device));
+    write_sentences(json, "not_the_problem", not_the_problem(device));
     json_close_object(json);
 }
 

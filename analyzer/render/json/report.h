@@ -1,7 +1,7 @@
 #pragma once
 
-#include "results/report.h"
 #include "render/json/writer.h"
+#include "results/report.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 #include "render/terminal/diff.h"
 
-#include "diagnose/advice.h"
 #include "describe/comparison.h"
-#include "text/language.h"
 #include "describe/inputs.h"
+#include "diagnose/advice.h"
+#include "text/language.h"
 #include "text/paragraph.h"
 #include "util/text.h"
 

@@ -1,17 +1,17 @@
 #include "render/terminal/report.h"
 
-#include "diagnose/advice.h"
 #include "describe/card.h"
-#include "describe/trend.h"
 #include "describe/fill.h"
-#include "diagnose/finding.h"
-#include "diagnose/hangs/hang.h"
-#include "text/language.h"
 #include "describe/inputs.h"
 #include "describe/overview.h"
-#include "text/paragraph.h"
 #include "describe/ranks.h"
+#include "describe/trend.h"
+#include "diagnose/advice.h"
+#include "diagnose/finding.h"
+#include "diagnose/hangs/hang.h"
 #include "diagnose/remarks.h"
+#include "text/language.h"
+#include "text/paragraph.h"
 #include "text/style.h"
 #include "text/units.h"
 #include "util/text.h"
@@ -204,9 +204,9 @@ static void print_details(const struct device_report *device, FILE *out) {
     card_describe(device, &on_card);
     print_sentences(on_card, 2, 4, out);
     print_drift(device, out);
-    print_section(tr("Over the run"), course_trend(device), out);
-    print_section(tr("Worst stalls"), course_stalls(device), out);
-    print_section(tr("Not the problem"), advice_innocent(device), out);
+    print_section(tr("Over the run"), trend_sentences(device), out);
+    print_section(tr("Worst stalls"), stall_sentences(device), out);
+    print_section(tr("Not the problem"), not_the_problem(device), out);
 }
 
 void render_text(const struct report *report, FILE *out) {

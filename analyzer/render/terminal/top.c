@@ -20,8 +20,8 @@
 #define AGE_WORTH_A_WORD (5 * SECOND)
 
 struct member {
-    const struct host_glance *host;
-    const struct glance *glance;
+    const struct live_host *host;
+    const struct live_device *live;
     double urgency;
     size_t order;
 };
@@ -29,7 +29,7 @@ struct member {
 typedef VEC(struct member) member_list;
 
 static const struct period_summary *period_of(const struct member *member) {
-    return report_period(&member->glance->device);
+    return report_period(&member->live->device);
 }
 
 static struct label share_label(const struct member *member, int64_t ns) {
@@ -37,18 +37,18 @@ static struct label share_label(const struct member *member, int64_t ns) {
 }
 
 static bool is_waiting(const struct member *member) {
-    return member->glance->state == GLANCE_PAUSED || member->glance->state == GLANCE_UNFINISHED;
+    return member->live->state == LIVE_PAUSED || member->live->state == LIVE_UNFINISHED;
 }
 
 static bool has_figures(const struct member *member) {
     return member->host->state != HOST_QUIET && !is_waiting(member) &&
-           glance_has_figures(member->glance);
+           live_has_figures(member->live);
 }
 
 /* Where one rank has stopped, the others have unfinished work: they wait for it. */
 static double urgency_of(const struct member *member) {
     if (is_waiting(member))
-        return member->glance->state == GLANCE_PAUSED ? 3 : 2;
+        return member->live->state == LIVE_PAUSED ? 3 : 2;
     const struct period_summary *period = period_of(member);
     return has_figures(member) ? (double)period->idle_ns / (double)period->window_ns : -1;
 }
@@ -56,7 +56,7 @@ static double urgency_of(const struct member *member) {
 static int compare_ranks(const void *left, const void *right) {
     const struct member *a = left;
     const struct member *b = right;
-    int by_rank = COMPARE(a->glance->device.rank, b->glance->device.rank);
+    int by_rank = COMPARE(a->live->device.rank, b->live->device.rank);
     return by_rank ? by_rank : COMPARE(a->order, b->order);
 }
 
@@ -66,11 +66,11 @@ static int compare_urgency(const void *left, const void *right) {
     return by_urgency ? by_urgency : compare_ranks(left, right);
 }
 
-static member_list list_members(const job_glance *job) {
+static member_list list_members(const live_job *job) {
     member_list members = {0};
     VEC_EACH (host, job) {
-        VEC_EACH (glance, &host->devices) {
-            struct member member = {.host = host, .glance = glance, .order = members.count};
+        VEC_EACH (live, &host->devices) {
+            struct member member = {.host = host, .live = live, .order = members.count};
             member.urgency = urgency_of(&member);
             VEC_PUSH(&members, member);
         }
@@ -80,7 +80,7 @@ static member_list list_members(const job_glance *job) {
 }
 
 /* Empty while it is being recorded. */
-static struct label host_state_label(const struct host_glance *host) {
+static struct label host_state_label(const struct live_host *host) {
     static const char *const SENTENCES[] = {
         [HOST_QUIET] = TR_LATER("The recording has not grown for %s, so there are no figures."),
         [HOST_ENDED] = TR_LATER("The job ended %s ago. These are its last figures."),
@@ -98,18 +98,18 @@ static struct label host_state_label(const struct host_glance *host) {
 
 /* Empty while the device works. */
 static struct label state_label(const struct member *member) {
-    static const char *const SENTENCES[GLANCE_STATE_COUNT] = {
-        [GLANCE_PAUSED] = TR_LATER("The GPU has had no work for %s."),
-        [GLANCE_UNFINISHED] = TR_LATER("The GPU has had unfinished work for %s."),
-        [GLANCE_BETWEEN_CELLS] = TR_LATER("No cell is using the GPU."),
-        [GLANCE_BETWEEN_WINDOWS] = TR_LATER("The GPU is not traced until the next window."),
-        [GLANCE_UNSEEN] = TR_LATER("The GPU's work is not on record just now."),
-        [GLANCE_ENDED] = TR_LATER("The process has ended. These are its last figures.")};
-    const struct glance *glance = member->glance;
+    static const char *const SENTENCES[LIVE_STATE_COUNT] = {
+        [LIVE_PAUSED] = TR_LATER("The GPU has had no work for %s."),
+        [LIVE_UNFINISHED] = TR_LATER("The GPU has had unfinished work for %s."),
+        [LIVE_BETWEEN_CELLS] = TR_LATER("No cell is using the GPU."),
+        [LIVE_BETWEEN_WINDOWS] = TR_LATER("The GPU is not traced until the next window."),
+        [LIVE_UNSEEN] = TR_LATER("The GPU's work is not on record just now."),
+        [LIVE_ENDED] = TR_LATER("The process has ended. These are its last figures.")};
+    const struct live_device *live = member->live;
     struct label label = host_state_label(member->host);
-    if (!label.text[0] && SENTENCES[glance->state])
-        snprintf(label.text, sizeof label.text, tr(SENTENCES[glance->state]),
-                 duration_label((double)glance->waited_ns).text);
+    if (!label.text[0] && SENTENCES[live->state])
+        snprintf(label.text, sizeof label.text, tr(SENTENCES[live->state]),
+                 duration_label((double)live->waited_ns).text);
     else if (!label.text[0] && !has_figures(member))
         snprintf(label.text, sizeof label.text, "%s",
                  tr("Too little GPU work is on record for figures."));
@@ -118,7 +118,7 @@ static struct label state_label(const struct member *member) {
 
 /* Empty if it is not known. */
 static struct label whereabouts_label(const struct member *member) {
-    const struct stuck_thread *thread = &member->glance->driver;
+    const struct stuck_thread *thread = &member->live->driver;
     struct label label = {""};
     struct label site = site_label(thread->site.file ? thread->site : thread->innermost);
     if (!thread->tid || member->host->state != HOST_RECORDING)
@@ -152,7 +152,7 @@ static int compare_rows(const void *left, const void *right) {
 
 /* The largest first. */
 static row_list list_rows(const struct member *member, bool with_busy_time) {
-    const struct device_report *device = &member->glance->device;
+    const struct device_report *device = &member->live->device;
     const struct period_summary *period = period_of(member);
     row_list rows = {0};
     if (with_busy_time) {
@@ -179,7 +179,7 @@ static struct label bar_label(double share, int width) {
 
 static void draw_rows(screenful *lines, const struct member *member, size_t columns) {
     int bar_width = (int)MIN(columns - MIN(columns, ROW_TEXT_WIDTH), BAR_WIDTH_MAX);
-    double steps = report_steps(&member->glance->device);
+    double steps = report_steps(&member->live->device);
     row_list rows = list_rows(member, true);
     VEC_EACH (row, &rows)
         screenful_add(
@@ -192,7 +192,7 @@ static void draw_rows(screenful *lines, const struct member *member, size_t colu
 }
 
 static struct label headline_label(const struct member *member) {
-    const struct device_report *device = &member->glance->device;
+    const struct device_report *device = &member->live->device;
     const char *format = !device->has_steps              ? tr("GPU idle %s. No repeating steps.")
                          : device->basis == BASIS_REPEAT ? tr("GPU idle %s. Each repeat takes %s.")
                                                          : tr("GPU idle %s. Each step takes %s.");
@@ -204,28 +204,27 @@ static struct label headline_label(const struct member *member) {
 }
 
 static void draw_caveats(screenful *lines, const struct member *member) {
-    const struct glance *glance = member->glance;
+    const struct live_device *live = member->live;
     struct label length = duration_label((double)period_of(member)->window_ns);
-    if (glance->age_ns >= AGE_WORTH_A_WORD)
+    if (live->age_ns >= AGE_WORTH_A_WORD)
         screenful_add(lines, TONE_PLAIN, tr("Measured over %s, up to %s ago."), length.text,
-                      duration_label((double)glance->age_ns).text);
+                      duration_label((double)live->age_ns).text);
     else
         screenful_add(lines, TONE_PLAIN, tr("Measured over the last %s."), length.text);
-    if (glance->missing_ns)
+    if (live->missing_ns)
         screenful_add(lines, TONE_PLAIN, tr("That leaves out %s in which records are missing."),
-                      duration_label((double)glance->missing_ns).text);
-    if (glance->device.is_estimated)
+                      duration_label((double)live->missing_ns).text);
+    if (live->device.is_estimated)
         screenful_add(lines, TONE_PLAIN, "%s",
-                      glance->device.doubt
-                          ? tr("Without CUPTI, the idle time is only a lower bound.")
-                          : tr("Without CUPTI, the idle time is only an estimate."));
+                      live->device.doubt ? tr("Without CUPTI, the idle time is only a lower bound.")
+                                         : tr("Without CUPTI, the idle time is only an estimate."));
     if (period_of(member)->exchange_ns)
         screenful_add(lines, TONE_PLAIN, "%s",
                       tr("Time in collectives counts as busy, but may be a wait for other ranks."));
 }
 
 static void draw_device(screenful *lines, const struct member *member, size_t columns) {
-    const struct device_report *device = &member->glance->device;
+    const struct device_report *device = &member->live->device;
     screenful_add(lines, TONE_PLAIN, "%s (%s)", device->name[0] ? device->name : "GPU",
                   device_label(device).text);
     screenful_add(lines, TONE_PLAIN, " ");
@@ -245,19 +244,19 @@ static void draw_device(screenful *lines, const struct member *member, size_t co
 }
 
 static struct label short_name_label(const struct member *member) {
-    struct device_report device = member->glance->device;
+    struct device_report device = member->live->device;
     device.card.gpu = NULL;
     return device_label(&device);
 }
 
 static void draw_table_row(screenful *lines, const struct member *member, int name_width) {
-    const struct device_report *device = &member->glance->device;
+    const struct device_report *device = &member->live->device;
     struct label name = padded_label(short_name_label(member).text, name_width);
     bool is_over = member->host->state >= HOST_ENDED;
-    if (!has_figures(member) || (member->glance->state == GLANCE_ENDED && !is_over)) {
+    if (!has_figures(member) || (member->live->state == LIVE_ENDED && !is_over)) {
         screenful_add(lines, is_waiting(member) ? TONE_BAD : TONE_PLAIN, "%s  %s", name.text,
-                      member->glance->state == GLANCE_ENDED ? tr("The process has ended.")
-                                                            : state_label(member).text);
+                      member->live->state == LIVE_ENDED ? tr("The process has ended.")
+                                                        : state_label(member).text);
         return;
     }
     const struct period_summary *period = period_of(member);
@@ -293,19 +292,19 @@ static void draw_table(screenful *lines, member_list *members, size_t rows) {
                       members->count - shown);
 }
 
-static const char *no_work_sentence(const job_glance *job) {
+static const char *no_work_sentence(const live_job *job) {
     VEC_EACH (host, job)
         if (host->state < HOST_ENDED)
             return tr("No GPU work is on record yet.");
     return tr("The recording has ended, with no GPU work on record.");
 }
 
-void top_draw(screenful *lines, const job_glance *job, size_t rows, size_t columns) {
+void top_draw(screenful *lines, const live_job *job, size_t rows, size_t columns) {
     member_list members = list_members(job);
     const struct member *chosen = members.items;
     VEC_EACH (member, &members)
         chosen = member->urgency > chosen->urgency + NOTABLY_IDLER ? member : chosen;
-    const struct host_glance *host = members.count ? chosen->host : job->items;
+    const struct live_host *host = members.count ? chosen->host : job->items;
     screenful_add(lines, TONE_PLAIN, tr("gpuwhy top: %s on %s, %s into the job"),
                   host->title[0] ? host->title : tr("a job"), host->name,
                   duration_label((double)host->running_ns).text);
@@ -315,7 +314,7 @@ void top_draw(screenful *lines, const job_glance *job, size_t rows, size_t colum
         screenful_add(lines, TONE_STRONG, "%s",
                       host->state == HOST_QUIET ? host_state_label(host).text
                                                 : no_work_sentence(job));
-    if (members.count && starts_with(chosen->glance->device.name, "Simulated"))
+    if (members.count && starts_with(chosen->live->device.name, "Simulated"))
         screenful_add(lines, TONE_PLAIN, "%s", tr("These figures are from a simulated GPU."));
     if (members.count > 1)
         draw_table(lines, &members, rows);
@@ -338,7 +337,7 @@ static char *list_causes(const struct member *member) {
     return list;
 }
 
-void top_draw_briefly(screenful *lines, const job_glance *job) {
+void top_draw_briefly(screenful *lines, const live_job *job) {
     member_list members = list_members(job);
     if (!members.count)
         screenful_add(lines, TONE_PLAIN, "%s", no_work_sentence(job));
@@ -354,11 +353,11 @@ void top_draw_briefly(screenful *lines, const job_glance *job) {
             continue;
         char *causes = list_causes(member);
         struct label age = {""};
-        if (member->glance->age_ns >= AGE_WORTH_A_WORD)
+        if (member->live->age_ns >= AGE_WORTH_A_WORD)
             snprintf(age.text, sizeof age.text, tr("(As of %s ago) "),
-                     duration_label((double)member->glance->age_ns).text);
+                     duration_label((double)member->live->age_ns).text);
         screenful_add(lines, TONE_PLAIN, "[%s] %s: %s%s%s %s", time.text, name.text, age.text,
-                      member->glance->device.is_estimated ? tr("(Estimated) ") : "",
+                      member->live->device.is_estimated ? tr("(Estimated) ") : "",
                       headline_label(member).text, causes);
         free(causes);
     }

@@ -5,7 +5,7 @@
 #include "render/terminal/screen_lines.h"
 
 /* With several GPUs: the one that most needs a look, and as many of the others as fit. */
-void top_draw(screenful *lines, const job_glance *job, size_t rows, size_t columns);
+void top_draw(screenful *lines, const live_job *job, size_t rows, size_t columns);
 
 /* One line for each GPU, for a log. */
-void top_draw_briefly(screenful *lines, const job_glance *job);
+void top_draw_briefly(screenful *lines, const live_job *job);
