@@ -122,7 +122,7 @@ static void compare_pace(struct pair *pair) {
 static struct promise find_promise(const struct pair *pair, const struct report *before) {
     struct promise promise = {0};
     double most = 0;
-    VEC_EACH (finding, &before->findings) {
+    VEC_EACH (finding, &before->bottlenecks) {
         if (&before->devices.items[finding->device] != pair->devices[BEFORE])
             continue;
         promise.findings++;
@@ -219,7 +219,8 @@ static bool leads(const struct pair *pair, const struct pair *other, const struc
     if (pair->is_of_whole_runs != other->is_of_whole_runs)
         return other->is_of_whole_runs;
     const struct device_report *blamed =
-        before->findings.count ? &before->devices.items[before->findings.items[0].device] : NULL;
+        before->bottlenecks.count ? &before->devices.items[before->bottlenecks.items[0].device]
+                                  : NULL;
     const struct device_report *a = pair->devices[BEFORE];
     const struct device_report *b = other->devices[BEFORE];
     return a == blamed || (b != blamed && a->whole.busy_ns > b->whole.busy_ns);

@@ -11,9 +11,10 @@
 static const char *const LIBRARY_NAMES[] = {
     [SHOWN_RUNTIME] = "CUDA Runtime", [SHOWN_CUDNN] = "cuDNN", [SHOWN_CUPTI] = "CUPTI"};
 
-static bool has_hurdle(const struct health *health, enum hurdle_kind first, enum hurdle_kind last) {
-    VEC_EACH (hurdle, &health->hurdles)
-        if (hurdle->kind >= first && hurdle->kind <= last)
+static bool has_blocker(const struct health *health, enum blocker_kind first,
+                        enum blocker_kind last) {
+    VEC_EACH (blocker, &health->blockers)
+        if (blocker->kind >= first && blocker->kind <= last)
             return true;
     return false;
 }
@@ -21,8 +22,8 @@ static bool has_hurdle(const struct health *health, enum hurdle_kind first, enum
 static void on_driver(struct check *check, const struct checkup *checkup,
                       const struct health *health) {
     const struct driver_survey *driver = &checkup->survey.driver;
-    if (has_hurdle(health, HURDLE_STUB_FIRST, HURDLE_OLD_DRIVER) || driver->state == DRIVER_HUNG ||
-        driver->state == DRIVER_CRASHED)
+    if (has_blocker(health, BLOCKER_STUB_FIRST, BLOCKER_OLD_DRIVER) ||
+        driver->state == DRIVER_HUNG || driver->state == DRIVER_CRASHED)
         check->status = CHECK_PROBLEM;
     if (driver->state == DRIVER_ABSENT)
         SAY(tr("Not found."));
@@ -77,7 +78,7 @@ static struct label cuda_name(const struct listed_gpu *gpu, bool is_guess) {
 static void on_gpus(struct check *check, const struct checkup *checkup,
                     const struct health *health) {
     const struct survey *survey = &checkup->survey;
-    if (!survey->driver.gpus || has_hurdle(health, HURDLE_HIDDEN, HURDLE_HIDDEN))
+    if (!survey->driver.gpus || has_blocker(health, BLOCKER_HIDDEN, BLOCKER_HIDDEN))
         check->status = CHECK_PROBLEM;
     if (survey->driver.gpus)
         SAY(tr_plural("CUDA sees %d GPU.", "CUDA sees %d GPUs.", survey->driver.gpus == 1),
@@ -134,8 +135,8 @@ static void on_python(struct check *check, const struct checkup *checkup,
 
 static void on_framework(struct check *check, const struct build *build,
                          const struct health *health) {
-    VEC_EACH (hurdle, &health->hurdles)
-        check->status = hurdle->build == build ? CHECK_PROBLEM : check->status;
+    VEC_EACH (blocker, &health->blockers)
+        check->status = blocker->build == build ? CHECK_PROBLEM : check->status;
     if (build->kind == BUILD_CPU)
         SAY(tr("%s, a CPU-only build."), build_label(build).text);
     else if (build->kind != BUILD_CUDA)
@@ -305,14 +306,14 @@ void doctor_print_text(const struct checkup *checkup, const struct health *healt
             paragraph(out, INDENT + 2, INDENT + 4, "%s", *line);
     }
     doctor_checks_free(&checks);
-    VEC_EACH (hurdle, &health->hurdles) {
-        struct hurdle_words words = hurdle_words(&checkup->survey, hurdle);
+    VEC_EACH (blocker, &health->blockers) {
+        struct blocker_words words = blocker_words(&checkup->survey, blocker);
         fputc('\n', out);
         paragraph(out, 0, 0, "%s", words.statement);
         VEC_EACH (sentence, &words.evidence)
             paragraph(out, 2, 4, "%s", *sentence);
         paragraph(out, 2, 4, tr("Fix: %s"), words.fix);
-        hurdle_words_free(&words);
+        blocker_words_free(&words);
     }
     if (health->is_clear)
         fprintf(out, "\n%s\n", tr("Nothing was found that would keep a job from the GPU."));

@@ -18,8 +18,8 @@
 const struct device_report *overview_device(const struct report *report) {
     if (!report->devices.count)
         return NULL;
-    if (report->findings.count)
-        return &report->devices.items[report->findings.items[0].device];
+    if (report->bottlenecks.count)
+        return &report->devices.items[report->bottlenecks.items[0].device];
     const struct device_report *chosen = report->devices.items;
     VEC_EACH (device, &report->devices)
         if (device->whole.busy_ns > chosen->whole.busy_ns)
@@ -77,7 +77,7 @@ static void add_teardown(const struct device_report *device, sentences *list) {
 static const char *comment_on_idling(const struct report *report,
                                      const struct period_summary *period,
                                      const struct device_report *device) {
-    const struct finding *first = report->findings.count ? report->findings.items : NULL;
+    const struct bottleneck *first = report->bottlenecks.count ? report->bottlenecks.items : NULL;
     if (report->verdict == VERDICT_BUSY)
         return report->devices.count > 1 ? tr("Taken together, the GPUs are kept busy.")
                                          : tr("The job keeps it busy.");
@@ -172,7 +172,7 @@ char *overview_rows_title(const struct device_report *device) {
 char *overview_all_fixes(const struct report *report, const struct device_report *device,
                          bool shows_all) {
     size_t predicted = 0;
-    VEC_EACH (finding, &report->findings)
+    VEC_EACH (finding, &report->bottlenecks)
         predicted +=
             &report->devices.items[finding->device] == device && finding->predicted_speedup > 0;
     if (predicted < 2 || device->all_fixes_speedup <= 0)
@@ -190,7 +190,7 @@ sentences overview_drift(const struct device_report *device) {
     sentences list = {0};
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         struct drift drift = device->evidence[cause].drift;
-        if (!drift.last_ns || report_is_finding(device, cause))
+        if (!drift.last_ns || report_is_bottleneck(device, cause))
             continue;
         ADD_SENTENCE(&list, tr("Getting worse: %s grew from %s to %s of each %s over the run."),
                      advice_cause_label(device, cause), duration_label((double)drift.first_ns).text,
@@ -217,7 +217,7 @@ sentences overview_notes(const struct report *report) {
                      report->lost_events);
     else if (!report->imported)
         ADD_SENTENCE(&list, "%s", tr("No events lost."));
-    if (report->findings.count)
+    if (report->bottlenecks.count)
         ADD_SENTENCE(&list, "%s",
                      tr("After the fix, record again and run: gpuwhy diff BEFORE AFTER"));
     return list;

@@ -36,7 +36,7 @@ static struct label step_label(const struct device_report *device, double ns) {
 }
 
 char *ranks_headline(const struct report *report) {
-    const struct finding *first = report->findings.count ? report->findings.items : NULL;
+    const struct bottleneck *first = report->bottlenecks.count ? report->bottlenecks.items : NULL;
     const struct device_report *device = first ? &report->devices.items[first->device] : NULL;
     if (!device || !device->exchange.lateness)
         return NULL;
@@ -81,7 +81,7 @@ const char *ranks_fix(const struct device_report *device) {
         "samples changes the order of training.");
 }
 
-sentences ranks_evidence(const struct report *report, const struct finding *finding) {
+sentences ranks_evidence(const struct report *report, const struct bottleneck *finding) {
     const struct device_report *device = &report->devices.items[finding->device];
     const struct exchange *exchange = &device->exchange;
     struct writing writing = writing_start(device, finding->cause);
@@ -218,7 +218,7 @@ static void add_many(const struct report *report, sentences *lines) {
     VEC(size_t) shown = {0};
     VEC_EXTEND(&shown, report->devices.count);
     size_t rows = 0;
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->bottlenecks) {
         if (rows == LATE_ROWS_MAX || shown.items[finding->device]++)
             continue;
         add_row(&report->devices.items[finding->device], lines);

@@ -8,7 +8,7 @@
 char *ranks_headline(const struct report *report);
 
 /* For a finding that answers for other ranks' waiting. */
-sentences ranks_evidence(const struct report *report, const struct finding *finding);
+sentences ranks_evidence(const struct report *report, const struct bottleneck *finding);
 
 /* For one with no idle cause of its own. */
 const char *ranks_reason(const struct device_report *device);

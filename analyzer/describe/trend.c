@@ -1,6 +1,6 @@
 #include "describe/trend.h"
 
-#include "explain/measure/digest.h"
+#include "explain/measure/digest_merge.h"
 #include "text/language.h"
 #include "text/units.h"
 

@@ -42,27 +42,6 @@ static const char *const DETAIL_HEADLINES[DETAIL_COUNT] = {
     [DETAIL_OVERSUBSCRIPTION] = TR_LATER("Loading runs far more threads than there are cores."),
 };
 
-const char *library_label(enum library library) {
-    static const char *const LABELS[LIBRARY_COUNT] = {
-        [LIBRARY_NONE] = "",
-        [LIBRARY_LOGGING] = TR_LATER("Python's logging module"),
-        [LIBRARY_LOGURU] = TR_LATER("loguru"),
-        [LIBRARY_TQDM] = TR_LATER("tqdm"),
-        [LIBRARY_RICH] = TR_LATER("rich"),
-        [LIBRARY_TENSORBOARD] = TR_LATER("TensorBoard's writer"),
-        [LIBRARY_WANDB] = TR_LATER("Weights & Biases"),
-        [LIBRARY_MLFLOW] = TR_LATER("MLflow"),
-        [LIBRARY_LIGHTNING] = TR_LATER("Lightning's loggers"),
-        [LIBRARY_LIGHTNING_VALUES] = TR_LATER("Lightning's self.log"),
-        [LIBRARY_LIGHTNING_BAR] = TR_LATER("Lightning's progress bar"),
-        [LIBRARY_TRANSFORMERS] = TR_LATER("the Transformers trainer's logging"),
-        [LIBRARY_IMAGE_DECODING] = TR_LATER("decoding images"),
-        [LIBRARY_IMAGE_TRANSFORMS] = TR_LATER("transforming images"),
-        [LIBRARY_AUDIO] = TR_LATER("processing audio"),
-        [LIBRARY_TOKENIZER] = TR_LATER("tokenizing")};
-    return tr(LABELS[library]);
-}
-
 static bool waits_for_workers(const struct device_report *device, enum cause cause) {
     return cause == CAUSE_DATA_LOADING && device->evidence[cause].loading == LOADING_IN_WORKERS;
 }
@@ -86,14 +65,14 @@ const char *advice_cause_label(const struct device_report *device, enum cause ca
 }
 
 struct site advice_cause_site(const struct device_report *device, enum cause cause) {
-    const struct evidence *evidence = &device->evidence[cause];
+    const struct cause_evidence *evidence = &device->evidence[cause];
     const struct site_time *top = evidence->sites[0].site.file ? evidence->sites : evidence->labels;
     return top->ns * 3 >= report_period(device)->causes[cause] ? top->site : (struct site){0};
 }
 
 const char *advice_headline(const struct device_report *device, enum cause cause) {
     device = report_detail_on(device, cause);
-    const struct evidence *evidence = &device->evidence[cause];
+    const struct cause_evidence *evidence = &device->evidence[cause];
     if (evidence->detail)
         return tr(DETAIL_HEADLINES[evidence->detail]);
     if (evidence->remedy == REMEDY_CHEAPER_SAMPLES)

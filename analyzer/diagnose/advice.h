@@ -38,7 +38,7 @@ sentences not_the_problem(const struct device_report *device);
 #define FREE_BATCH_FACTOR 1.5
 double advice_batch_room(const struct device_report *device);
 
-bool advice_output_is_blocked(const struct evidence *evidence);
+bool advice_output_is_blocked(const struct cause_evidence *evidence);
 
 /* A trace without file names cannot tell a log from results or a checkpoint. */
 static inline bool advice_writes_unnamed_files(const struct device_report *device,

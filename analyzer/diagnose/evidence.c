@@ -18,7 +18,7 @@ static void describe_places(struct writing *writing, const struct site_time *pla
 }
 
 static void describe_inference(struct writing *writing, enum cause cause) {
-    const struct evidence *evidence = writing->evidence;
+    const struct cause_evidence *evidence = writing->evidence;
     struct label time = per_step(writing, evidence->inferred_ns);
     struct label from = site_label(evidence->inferred_from);
     struct label to = site_label(evidence->inferred_to);
@@ -53,7 +53,7 @@ static void describe_inference(struct writing *writing, enum cause cause) {
 }
 
 static void describe_sites(struct writing *writing, enum cause cause) {
-    const struct evidence *evidence = writing->evidence;
+    const struct cause_evidence *evidence = writing->evidence;
     describe_places(writing, evidence->sites);
     if (evidence->entry.file)
         SAY(writing, tr("The loop gets there from %s."), subject_label(evidence->entry).text);
@@ -63,7 +63,7 @@ static void describe_sites(struct writing *writing, enum cause cause) {
 }
 
 static void describe_io(struct writing *writing, enum cause cause) {
-    const struct evidence *evidence = writing->evidence;
+    const struct cause_evidence *evidence = writing->evidence;
     struct label time = per_step(writing, evidence->io.ns);
     struct label calls = quantity_label((double)evidence->io.count / writing->steps,
                                         cause == CAUSE_DATA_LOADING ? NOUN_READ
@@ -87,7 +87,7 @@ static void describe_io(struct writing *writing, enum cause cause) {
 }
 
 static void describe_host_time(struct writing *writing, enum cause cause) {
-    const struct evidence *evidence = writing->evidence;
+    const struct cause_evidence *evidence = writing->evidence;
     if (evidence->io.count)
         describe_io(writing, cause);
     /* The scheduler's counts divide loading better, since they see page faults. */
@@ -140,7 +140,7 @@ static void describe_traffic(struct writing *writing, bool is_upload) {
 }
 
 static void describe_syncs(struct writing *writing) {
-    const struct evidence *evidence = writing->evidence;
+    const struct cause_evidence *evidence = writing->evidence;
     const struct traffic *downloads = &report_period(writing->device)->downloads;
     if (evidence->syncs)
         SAY(writing, tr("The queue is empty after %s in %s."),
@@ -155,7 +155,7 @@ static void describe_syncs(struct writing *writing) {
 }
 
 static void describe_output(struct writing *writing) {
-    const struct evidence *evidence = writing->evidence;
+    const struct cause_evidence *evidence = writing->evidence;
     if (matters(writing, evidence->library_ns))
         SAY(writing, tr("%s of the time is inside %s."),
             percent_label((double)evidence->library_ns, (double)evidence->ns).text,
@@ -204,7 +204,7 @@ static void describe_launches(struct writing *writing) {
 }
 
 static void describe_any_cause(struct writing *writing) {
-    const struct evidence *evidence = writing->evidence;
+    const struct cause_evidence *evidence = writing->evidence;
     if (matters(writing, evidence->lock_ns))
         SAY(writing,
             tr("For %s of %s, a background thread holds the interpreter lock while the training "

@@ -4,10 +4,10 @@
 
 #include "diagnose/advice.h"
 
-const char *finding_label(const struct report *report, const struct finding *finding);
-const char *finding_headline(const struct report *report, const struct finding *finding);
-sentences finding_evidence(const struct report *report, const struct finding *finding);
+const char *finding_label(const struct report *report, const struct bottleneck *finding);
+const char *finding_headline(const struct report *report, const struct bottleneck *finding);
+sentences finding_evidence(const struct report *report, const struct bottleneck *finding);
 
 /* New texts. */
-char *finding_fix(const struct report *report, const struct finding *finding);
-char *finding_prediction(const struct report *report, const struct finding *finding);
+char *finding_fix(const struct report *report, const struct bottleneck *finding);
+char *finding_prediction(const struct report *report, const struct bottleneck *finding);

@@ -84,30 +84,7 @@ static const char *const REMEDIES[REMEDY_COUNT] = {
         "steps in one graph. Risk: a larger batch changes training."),
 };
 
-static const char *const LOGGER_FIXES[LIBRARY_COUNT] = {
-    [LIBRARY_TQDM] =
-        TR_LATER("redraw the bar less often: raise mininterval, and pass refresh=False to "
-                 "set_postfix and set_description. Risk: the bar lags."),
-    [LIBRARY_RICH] =
-        TR_LATER("redraw less often: print or refresh once every N steps. Risk: the display lags."),
-    [LIBRARY_TENSORBOARD] =
-        TR_LATER("write summaries, above all histograms and images, once every N steps, "
-                 "with no flush() in the loop. Risk: coarser curves."),
-    [LIBRARY_WANDB] = TR_LATER(
-        "call wandb.log once every N steps, with all values in one call. Risk: coarser curves."),
-    [LIBRARY_MLFLOW] = TR_LATER(
-        "call log_metrics once every N steps, with all values in one call. Risk: coarser curves."),
-    [LIBRARY_LIGHTNING] = TR_LATER("raise the Trainer's log_every_n_steps. Risk: coarser curves."),
-    [LIBRARY_LIGHTNING_VALUES] = TR_LATER(
-        "call self.log and self.log_dict only once every N steps: they take this time whatever "
-        "log_every_n_steps is. Risk: epoch averages cover only those steps."),
-    [LIBRARY_LIGHTNING_BAR] =
-        TR_LATER("raise the progress bar's refresh_rate. Risk: the bar lags."),
-    [LIBRARY_TRANSFORMERS] =
-        TR_LATER("raise logging_steps in the TrainingArguments. Risk: coarser curves."),
-};
-
-bool advice_output_is_blocked(const struct evidence *evidence) {
+bool advice_output_is_blocked(const struct cause_evidence *evidence) {
     return evidence->place && evidence->stalled_ns * 2 > evidence->ns &&
            (evidence->place[0] != '/' || starts_with(evidence->place, "/dev/"));
 }
@@ -119,7 +96,7 @@ double advice_batch_room(const struct device_report *device) {
 }
 
 static const char *logging_fix(const struct device_report *device) {
-    const struct evidence *evidence = &device->evidence[CAUSE_LOGGING];
+    const struct cause_evidence *evidence = &device->evidence[CAUSE_LOGGING];
     if (advice_writes_unnamed_files(device, CAUSE_LOGGING))
         return tr("write less often or in a binary form. Risk: output is coarser.");
     if (evidence->fsync_ns * 2 > evidence->ns)
@@ -134,13 +111,13 @@ static const char *logging_fix(const struct device_report *device) {
         return tr(
             "give the logging thread less to do, by logging once every N steps: a thread cannot "
             "run Python beside the loop. Risk: less detail in the log.");
-    const char *own = LOGGER_FIXES[evidence->library];
+    const char *own = library_words(evidence->library).logging_fix;
     return own && evidence->library_ns * 2 > evidence->ns ? tr(own) : NULL;
 }
 
 /* NULL where the cause's usual fix will do. */
 static const char *special_fix(const struct device_report *device, enum cause cause) {
-    const struct evidence *evidence = &device->evidence[cause];
+    const struct cause_evidence *evidence = &device->evidence[cause];
     if (evidence->remedy == REMEDY_UNSEEN_WORKERS)
         return device->trace
                    ? tr("add workers if cores and disk are free, else do less in each: for "
@@ -196,21 +173,15 @@ static char *workers_fix(const struct device_report *device) {
 }
 
 static char *cheaper_samples_fix(const struct device_report *device) {
-    static const char *const ON_GPU[LIBRARY_COUNT] = {
-        [LIBRARY_IMAGE_DECODING] = TR_LATER(
-            ", or decode on the GPU (torchvision.io.decode_jpeg with device=\"cuda\", or DALI)"),
-        [LIBRARY_IMAGE_TRANSFORMS] = TR_LATER(
-            ", or transform whole batches on the GPU (torchvision.transforms.v2, Kornia or DALI)"),
-        [LIBRARY_AUDIO] = TR_LATER(", or compute the features for whole batches on the GPU"),
-        [LIBRARY_TOKENIZER] = ""};
-    const struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
+    const struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     const struct upstream *upstream = &device->upstream;
     struct site site = device->workers ? upstream->hottest[0].site : evidence->sites[0].site;
     enum library library = device->workers ? upstream->library : evidence->library;
     bool stands_out = device->workers ? upstream->library_ns * 4 > upstream->ns
                                       : evidence->library_ns * 4 > evidence->ns;
-    const char *on_gpu = stands_out && ON_GPU[library] ? tr(ON_GPU[library])
-                                                       : tr(", or on the GPU for whole batches");
+    const char *on_gpu = stands_out && library_words(library).on_gpu
+                             ? tr(library_words(library).on_gpu)
+                             : tr(", or on the GPU for whole batches");
     struct label work = site.file ? format_label(tr("the work %s"), place_label(site).text)
                         : library ? format_label(tr("the work of %s"), library_label(library))
                                   : format_label("%s", tr("the work of loading"));
@@ -264,7 +235,7 @@ static struct label gain_label(const struct device_report *device, double speedu
 
 char *advice_other_fix(const struct device_report *device, enum cause cause) {
     device = report_detail_on(device, cause);
-    const struct evidence *evidence = &device->evidence[cause];
+    const struct cause_evidence *evidence = &device->evidence[cause];
     if (!(evidence->speedup_without_sync > 0))
         return NULL;
     return format_text(tr("drop the sync %s, by reading its value a step later, so that this runs "
@@ -285,7 +256,7 @@ static const char *proviso(const struct device_report *device, enum cause cause)
 
 char *advice_prediction(const struct device_report *device, enum cause cause) {
     device = report_detail_on(device, cause);
-    const struct evidence *evidence = &device->evidence[cause];
+    const struct cause_evidence *evidence = &device->evidence[cause];
     if (evidence->predicted_speedup > 0 && evidence->predicted_speedup < NO_GAIN)
         return format_text(
             tr("Predicted: no gain by itself, since another wait would take its place."));

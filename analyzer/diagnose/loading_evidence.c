@@ -134,7 +134,7 @@ static void describe_obstacle(struct writing *writing) {
 
 void describe_loader(struct writing *writing) {
     const struct loader *loader = &writing->device->loader;
-    const struct evidence *evidence = writing->evidence;
+    const struct cause_evidence *evidence = writing->evidence;
     if (!writing->device->upstream.ns && matters(writing, evidence->library_ns))
         SAY(writing, tr("%s of the time goes to %s."),
             percent_label((double)evidence->library_ns, (double)evidence->ns).text,

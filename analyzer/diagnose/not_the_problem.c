@@ -22,9 +22,9 @@ static void clear_blocking_line(struct writing *writing) {
 }
 
 static void clear_hidden_work(struct writing *writing, enum cause cause, const char *subject) {
-    const struct evidence *evidence = &writing->device->evidence[cause];
+    const struct cause_evidence *evidence = &writing->device->evidence[cause];
     double window = (double)report_period(writing->device)->window_ns;
-    if (report_is_finding(writing->device, cause) ||
+    if (report_is_bottleneck(writing->device, cause) ||
         (double)evidence->host_ns < NOTICEABLE_SHARE * window ||
         (double)evidence->ns > IDLE_SHARE_MAX * (double)evidence->host_ns)
         return;
@@ -42,7 +42,7 @@ static void clear_hidden_work(struct writing *writing, enum cause cause, const c
 static void clear_hidden_copies(struct writing *writing) {
     const struct period_summary *period = report_period(writing->device);
     const struct traffic *uploads = &period->uploads;
-    if (!report_is_finding(writing->device, CAUSE_TRANSFER) &&
+    if (!report_is_bottleneck(writing->device, CAUSE_TRANSFER) &&
         (double)uploads->all.ns >= NOTICEABLE_SHARE * (double)period->window_ns &&
         (double)uploads->alone_ns <= IDLE_SHARE_MAX * (double)uploads->all.ns)
         SAY(writing, tr("Uploads take %s of %s, but kernels run for %s of that."),
@@ -56,7 +56,7 @@ static void clear_loading(struct writing *writing) {
     const struct loader *loader = &device->loader;
     const struct period_summary *period = report_period(device);
     double trifle = TRIFLING_SHARE * (double)period->window_ns;
-    if (report_is_finding(device, CAUSE_DATA_LOADING)) {
+    if (report_is_bottleneck(device, CAUSE_DATA_LOADING)) {
         if (loader->is_measured &&
             device->evidence[CAUSE_DATA_LOADING].detail != DETAIL_WORKER_RESTART &&
             loader->storage_ns < NOTICEABLE_SHARE * loader->busy_ns)
@@ -74,7 +74,7 @@ static void clear_loading(struct writing *writing) {
     } else if (!device->trace &&
                (double)(period->causes[CAUSE_DATA_LOADING] + period->causes[CAUSE_UNKNOWN]) <
                    trifle &&
-               report_is_finding(device, CAUSE_LAUNCH)) {
+               report_is_bottleneck(device, CAUSE_LAUNCH)) {
         SAY(writing, tr("Workers: the GPU does not wait for data, so more of them cannot help."));
     }
 }
@@ -86,7 +86,7 @@ sentences not_the_problem(const struct device_report *device) {
         return writing.list;
     /* The kept events cannot clear anything of what happened before them. */
     for (enum cause cause = 0; device->recent && cause < CAUSE_COUNT; cause++)
-        if (report_is_finding(device, cause) != device->evidence[cause].is_in_recent)
+        if (report_is_bottleneck(device, cause) != device->evidence[cause].is_in_recent)
             return writing.list;
     if (device->recent)
         return not_the_problem(device->recent);

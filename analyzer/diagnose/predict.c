@@ -133,14 +133,14 @@ static void measure_host_time(const struct predictor *predictor, const struct ca
     }
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         predictor->device->evidence[cause].host_site =
-            summary_site(catalog, (uint32_t)tally_largest(&places[cause]).key);
+            site_of_frame(catalog, (uint32_t)tally_largest(&places[cause]).key);
     free(by_account);
 }
 
 /* A branch that is taken many times a step can be taken once. No other need can be got round. */
 static struct replayed settle_syncs(const struct predictor *predictor, struct scenario *scenario,
                                     struct replayed changed) {
-    struct evidence *evidence = &predictor->device->evidence[CAUSE_SYNC];
+    struct cause_evidence *evidence = &predictor->device->evidence[CAUSE_SYNC];
     double deciding = (double)changed.syncs_deciding * predictor->scale / predictor->steps;
     if (changed.syncs_dropped >= changed.syncs_deciding + changed.syncs_needed)
         return changed;
@@ -155,7 +155,7 @@ static struct replayed settle_syncs(const struct predictor *predictor, struct sc
     return replay(predictor, scenario);
 }
 
-static bool has_prediction(enum cause cause, const struct evidence *evidence) {
+static bool has_prediction(enum cause cause, const struct cause_evidence *evidence) {
     return cause != CAUSE_PEER_WAIT && evidence->remedy != REMEDY_FIXED_SHAPES &&
            evidence->remedy != REMEDY_DECIDE_ON_DEVICE &&
            evidence->remedy != REMEDY_ASYNCHRONOUS_LAUNCHES &&
@@ -165,7 +165,7 @@ static bool has_prediction(enum cause cause, const struct evidence *evidence) {
 static enum remedy choose_remedy(const struct device_report *device, enum cause cause,
                                  double window_after) {
     const struct period_summary *period = report_period(device);
-    const struct evidence *evidence = &device->evidence[cause];
+    const struct cause_evidence *evidence = &device->evidence[cause];
     if (cause == CAUSE_TRANSFER && !evidence->purpose)
         return (double)MAX(period->uploads.all.ns, period->downloads.all.ns) < window_after ||
                        device->is_estimated
@@ -184,7 +184,7 @@ static enum remedy choose_remedy(const struct device_report *device, enum cause 
 /* A sync that empties the queue is what exposes the host's work after it. */
 static void offer_other_fix(const struct predictor *predictor, const struct catalog *catalog,
                             enum cause cause) {
-    struct evidence *evidence = &predictor->device->evidence[cause];
+    struct cause_evidence *evidence = &predictor->device->evidence[cause];
     bool host_could_overlap =
         cause == CAUSE_LOGGING || cause == CAUSE_HOST_COMPUTE || cause == CAUSE_HOST_WAIT ||
         cause == CAUSE_GC ||
@@ -200,7 +200,7 @@ static void offer_other_fix(const struct predictor *predictor, const struct cata
     if (1 - 1 / speedup <
         MAX(OTHER_FIX_SHARE * (1 - 1 / evidence->predicted_speedup), FINDING_SHARE))
         return;
-    evidence->exposing_sync = summary_site(catalog, place);
+    evidence->exposing_sync = site_of_frame(catalog, place);
     evidence->speedup_without_sync = speedup;
 }
 
@@ -208,7 +208,7 @@ static void offer_other_fix(const struct predictor *predictor, const struct cata
 static double predict_cause(const struct predictor *predictor, struct loading_case *loading,
                             enum cause cause, struct scenario *all) {
     struct device_report *device = predictor->device;
-    struct evidence *evidence = &device->evidence[cause];
+    struct cause_evidence *evidence = &device->evidence[cause];
     struct scenario scenario = {0};
     scenario_remove(&scenario, &predictor->host_time, cause, evidence);
     struct replayed changed = replay(predictor, &scenario);
@@ -246,7 +246,7 @@ static double predict_cause(const struct predictor *predictor, struct loading_ca
 static double step_after_all(const struct predictor *predictor, const struct loading_case *loading,
                              double step) {
     const struct device_report *device = predictor->device;
-    const struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
+    const struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     if (!(evidence->predicted_speedup > 0))
         return fed(predictor, step);
     bool is_serial = evidence->remedy == REMEDY_PERSISTENT_WORKERS ||
@@ -264,7 +264,7 @@ static void predict_findings(const struct predictor *predictor, const struct cat
     double idle = 0;
     double best = 0;
     for (enum cause cause = CAUSE_UNKNOWN + 1; cause < CAUSE_COUNT; cause++) {
-        if (!report_is_finding(device, cause))
+        if (!report_is_bottleneck(device, cause))
             continue;
         idle += predict_cause(predictor, loading, cause, &all);
         offer_other_fix(predictor, catalog, cause);

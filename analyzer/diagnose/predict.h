@@ -2,6 +2,7 @@
 #pragma once
 
 #include "explain/streaming/analysis.h"
+#include "results/device.h"
 
 /* For the period [from, to) that the device's evidence is of. */
 void predict_device(struct device_report *device, const struct analysis *analysis,

@@ -8,7 +8,7 @@
 struct writing {
     sentences list;
     const struct device_report *device;
-    const struct evidence *evidence;
+    const struct cause_evidence *evidence;
     double steps;
     const char *period; /* what the figures are per, within a sentence and at its start */
     const char *period_first;
@@ -39,9 +39,6 @@ static inline struct writing writing_start(const struct device_report *device, e
                                             : device->basis == BASIS_REPEAT ? tr("Each repeat")
                                                                             : tr("Each step")};
 }
-
-/* "tqdm", "decoding images". */
-const char *library_label(enum library library);
 
 void describe_cores(struct writing *writing);
 void describe_loader(struct writing *writing);

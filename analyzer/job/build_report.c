@@ -1,27 +1,23 @@
-/* From a finished analysis to the devices of a report. */
-#include "explain/streaming/analysis.h"
+#include "job/build_report.h"
 
 #include "diagnose/predict.h"
+#include "diagnose/setup/unused_gpu.h"
 #include "explain/measure/capture_quality.h"
+#include "explain/measure/card_figures.h"
+#include "explain/measure/cause_evidence.h"
+#include "explain/measure/chip_fill.h"
 #include "explain/measure/digest.h"
+#include "explain/measure/digest_merge.h"
+#include "explain/measure/hangs.h"
 #include "explain/measure/loader.h"
 #include "explain/measure/period_totals.h"
+#include "explain/measure/placement.h"
 #include "explain/measure/runs.h"
+#include "explain/measure/trace_limits.h"
+#include "explain/ranks/ranks.h"
 
 /* In a trace with no start-up, a mere repeat must cover this much to stand for the whole. */
 #define REPEAT_COVERAGE_MIN 0.75
-
-void analysis_observe_sampled_launches(const struct analysis *analysis,
-                                       struct line_roles *line_roles, const totals *amounts) {
-    const struct account *accounts = analysis->accounts.list.items;
-    for (size_t id = 0; id < amounts->count; id++) {
-        if (accounts[id].role != ROLE_SAMPLE)
-            continue;
-        uint8_t activity = accounts[accounts[id].pool].activity;
-        if (activity == CALL_LAUNCH || activity == CALL_SYNC)
-            line_roles_observe_launches(line_roles, accounts[id].stack, amounts->items[id].count);
-    }
-}
 
 /* Each period's samples explain only its own time, so that the whole is the sum of its parts. */
 static void add_period(const struct analysis *analysis, const totals *earlier, const totals *later,
@@ -273,7 +269,7 @@ struct history analysis_summary(const struct analysis *analysis, const struct re
             for (enum cause cause = 0; device->number == digest.device && cause < CAUSE_COUNT;
                  cause++)
                 digest.steady.avoidable_ns[cause] =
-                    report_is_finding(device, cause) ? digest.steady.avoidable_ns[cause] : 0;
+                    report_is_bottleneck(device, cause) ? digest.steady.avoidable_ns[cause] : 0;
         VEC_PUSH(&history.digests, digest);
         VEC_EACH (collective, &ledger->collectives)
             VEC_PUSH(&history.collectives, (struct logged_collective){digest.device, *collective});

@@ -1,5 +1,6 @@
 #include "job/choose_hosts.h"
 
+#include "explain/ranks/ranks.h"
 #include "job/source_analysis.h"
 #include "read/recording/recording.h"
 #include "util/text.h"
@@ -36,9 +37,9 @@ static bool ask_for_events(struct job *job, size_t input) {
 bool hosts_choose_events(struct job *job) {
     const struct report *report = &job->report;
     size_t chosen = 0;
-    for (size_t i = 0; i < MIN(report->findings.count, HOSTS_WITH_FINDINGS_READ); i++)
+    for (size_t i = 0; i < MIN(report->bottlenecks.count, HOSTS_WITH_FINDINGS_READ); i++)
         chosen +=
-            ask_for_events(job, report->devices.items[report->findings.items[i].device].input);
+            ask_for_events(job, report->devices.items[report->bottlenecks.items[i].device].input);
     VEC(const char *) seen = {0};
     for (size_t input = 0; input < job->analyses.count; input++) {
         const char *mark = summary_mark(job->analyses.items[input]);

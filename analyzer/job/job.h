@@ -3,6 +3,7 @@
 
 #include "explain/timeline/kept_events.h"
 #include "read/discover.h"
+#include "results/report.h"
 
 struct job {
     struct inputs inputs;

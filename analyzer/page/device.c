@@ -37,7 +37,7 @@ static bool is_same_site(struct site a, struct site b) {
 
 /* Where the GPU waits; and for workers, the line that keeps them so long. */
 static void write_sources(json_writer json, const struct view *view, enum cause cause) {
-    const struct evidence *evidence = &view->device->evidence[cause];
+    const struct cause_evidence *evidence = &view->device->evidence[cause];
     struct site site = evidence->sites[0].site;
     struct site upstream = report_detail_on(view->device, cause)->upstream.hottest[0].site;
     page_write_source(json, view, site.file ? site : evidence->labels[0].site);
@@ -46,7 +46,7 @@ static void write_sources(json_writer json, const struct view *view, enum cause 
 }
 
 static void write_finding(json_writer json, const struct report *report, const struct view *view,
-                          const struct finding *finding) {
+                          const struct bottleneck *finding) {
     json_open_object(json, NULL);
     json_string(json, "kind", cause_name(finding->cause));
     json_string(json, "label", finding_label(report, finding));
@@ -58,7 +58,7 @@ static void write_finding(json_writer json, const struct report *report, const s
     if (finding->predicted_speedup > 0)
         json_string(json, "gain", factor_label(finding->predicted_speedup).text);
     json_open_array(json, "excerpts");
-    if (!finding_is_only_lateness(finding))
+    if (!bottleneck_is_only_lateness(finding))
         write_sources(json, view, finding->cause);
     json_close_array(json);
     json_close_object(json);
@@ -142,7 +142,7 @@ void page_write_device(json_writer json, const struct report *report, const stru
     json_close_array(json);
     write_step(json, device);
     json_open_array(json, "findings");
-    VEC_EACH (finding, &report->findings)
+    VEC_EACH (finding, &report->bottlenecks)
         if (&report->devices.items[finding->device] == device)
             write_finding(json, report, view, finding);
     json_close_array(json);

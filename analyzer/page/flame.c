@@ -16,7 +16,7 @@ void page_write_flame(json_writer json, const struct view *view, size_t nodes_ma
         json_integer(json, NULL, node->ns);
         json_integer(json, NULL, node->cause);
         if (node->frame) {
-            struct site site = summary_site(&view->analysis->catalog, node->frame);
+            struct site site = site_of_frame(&view->analysis->catalog, node->frame);
             json_string(json, NULL, site.file && site.line ? site.function : "");
             json_string(json, NULL, site_label(site).text);
             json_integer(json, NULL, node->is_users);

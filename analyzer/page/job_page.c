@@ -28,7 +28,7 @@ static view_list choose_views(struct job *job) {
     view_list views = {0};
     if (report->devices.count)
         add_view(&views, job, overview_device(report));
-    VEC_EACH (finding, &report->findings)
+    VEC_EACH (finding, &report->bottlenecks)
         if (!is_small && views.count + 1 < most)
             add_view(&views, job, &report->devices.items[finding->device]);
     VEC_EACH (device, &report->devices)

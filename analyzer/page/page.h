@@ -2,6 +2,7 @@
 #pragma once
 
 #include "explain/timeline/kept_events.h"
+#include "results/report.h"
 #include "store/file_format.h"
 
 #define PAGE_BYTES_MAX 4900000U

@@ -185,14 +185,14 @@ static void write_action(json_writer json, const struct catalog *catalog,
         json_string(json, "kind", "between");
         json_string(json, "name", tr("time between calls, not sampled"));
     } else {
-        struct site inner = summary_site(catalog, action->innermost);
+        struct site inner = site_of_frame(catalog, action->innermost);
         json_string(json, "kind", catalog_is_imported(catalog) ? "code" : "sampled");
         json_string(json, "name", inner.file ? inner.function : site_label(inner).text);
         if (inner.file && action->innermost != action->site)
             json_string(json, "inner", site_label(inner).text);
     }
     if (action->site)
-        json_string(json, "site", site_label(summary_site(catalog, action->site)).text);
+        json_string(json, "site", site_label(site_of_frame(catalog, action->site)).text);
     json_close_object(json);
 }
 

@@ -11,3 +11,6 @@ struct site {
     uint32_t line;
     enum frame_kind kind;
 };
+
+/* All zeroes for frame 0. */
+struct site site_of_frame(const struct catalog *catalog, uint32_t frame);

@@ -1,6 +1,7 @@
 #include "run/final_report.h"
 
 #include "diagnose/remarks.h"
+#include "job/build_report.h"
 #include "page/job_page.h"
 #include "page/page.h"
 #include "render/terminal/report.h"

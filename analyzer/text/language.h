@@ -1,6 +1,8 @@
 /* The language of what is rendered. English texts are the keys of the catalogue. */
 #pragma once
 
+#include "util/translatable.h"
+
 #include <stdbool.h>
 
 #define ENV_LANGUAGE "GPUWHY_LANG"
@@ -11,10 +13,6 @@ __attribute__((format_arg(1))) const char *tr(const char *english);
 /* For a text whose English depends on a count. */
 __attribute__((format_arg(1), format_arg(2))) const char *
 tr_plural(const char *singular, const char *plural, bool is_one);
-
-/* Mark texts in a table for the catalogue. They are translated where they are used. */
-#define TR_LATER(english) english
-#define TR_PLURAL_LATER(singular, plural) singular, plural
 
 /* For --lang. Returns false for a language that there is no catalogue for. */
 bool language_choose(const char *code);

@@ -199,3 +199,7 @@ struct label signal_label(int signal) {
         label = format_label("signal %d", signal);
     return label;
 }
+
+const char *library_label(enum library library) {
+    return tr(library_words(library).label);
+}

@@ -66,3 +66,6 @@ struct label subject_label(struct site site);
 
 /* "at train.py:88", "in the range 'IO'", "in aten::item". */
 struct label place_label(struct site site);
+
+/* "tqdm", "decoding images". */
+const char *library_label(enum library library);

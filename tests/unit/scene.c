@@ -1,5 +1,8 @@
 #include "scene.h"
 
+#include "job/build_report.h"
+#include "job/conclude.h"
+
 #define EPOCH (1000 * SECOND)
 
 int64_t scene_time(int64_t micros) {

@@ -4,6 +4,7 @@
 
 #include "check.h"
 #include "explain/streaming/analysis.h"
+#include "results/report.h"
 
 enum { MAIN = 1, HELPER = 2, WORKER = 3 }; /* threads; the last is in another process */
 

@@ -1,5 +1,7 @@
 /* Readings that the simulated NVML does not give, and more ranks than it can run. */
 #include "describe/card.h"
+#include "job/build_report.h"
+#include "job/conclude.h"
 #include "model/host_gpus.h"
 #include "probe/nvml_abi.h"
 #include "scene.h"

@@ -145,11 +145,11 @@ static void expect_part(char *text, const char *part) {
 }
 
 TEST(the_prediction_is_that_of_the_causes_that_shrank) {
-    struct finding findings[] = {{.cause = CAUSE_DATA_LOADING, .predicted_speedup = 2},
-                                 {.cause = CAUSE_LOGGING, .predicted_speedup = 1.3}};
+    struct bottleneck findings[] = {{.cause = CAUSE_DATA_LOADING, .predicted_speedup = 2},
+                                    {.cause = CAUSE_LOGGING, .predicted_speedup = 1.3}};
     struct report before = REPORT(gpu(-1, 0, 20, 10));
-    before.findings.items = findings;
-    before.findings.count = COUNT_OF(findings);
+    before.bottlenecks.items = findings;
+    before.bottlenecks.count = COUNT_OF(findings);
     before.devices.items->all_fixes_speedup = 3.9;
 
     struct report one = REPORT(gpu(-1, 0, 19, 1));
@@ -168,11 +168,11 @@ TEST(the_prediction_is_that_of_the_causes_that_shrank) {
 }
 
 TEST(the_blamed_gpu_leads_and_keeps_its_own_prediction) {
-    struct finding findings[] = {{.device = 1, .cause = CAUSE_LOGGING, .predicted_speedup = 3},
-                                 {.device = 0, .cause = CAUSE_LOGGING, .predicted_speedup = 2}};
+    struct bottleneck findings[] = {{.device = 1, .cause = CAUSE_LOGGING, .predicted_speedup = 3},
+                                    {.device = 0, .cause = CAUSE_LOGGING, .predicted_speedup = 2}};
     struct report before = REPORT(gpu(0, 0, 0, 10), gpu(1, 1, 0, 20));
-    before.findings.items = findings;
-    before.findings.count = COUNT_OF(findings);
+    before.bottlenecks.items = findings;
+    before.bottlenecks.count = COUNT_OF(findings);
     struct report after = REPORT(gpu(0, 0, 0, 0), gpu(1, 1, 0, 0));
     assert_true(lead_of(&before, &after).promise.speedup == 3);
     after.devices.items[1].has_steps = false;

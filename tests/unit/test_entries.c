@@ -1,4 +1,6 @@
 /* The encoding of a block, and its reader's defences. */
+#include "job/build_report.h"
+#include "job/conclude.h"
 #include "render/chrome/chrome.h"
 #include "render/json/report.h"
 #include "render/terminal/report.h"

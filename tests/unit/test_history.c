@@ -1,4 +1,5 @@
 /* Dropping a run's old events must not change its totals. */
+#include "job/build_report.h"
 #include "scene.h"
 #include "store/entries.h"
 
@@ -109,7 +110,7 @@ TEST(totals_steps_and_stalls_are_those_of_the_whole_run) {
         assert_int_equal(actual->whole.causes[CAUSE_UNKNOWN], 0);
         assert_int_equal(actual->stalls[0].ns, expected->stalls[0].ns);
         assert_int_equal(actual->stalls[0].site.line, 30);
-        assert_int_equal(pieces.report.findings.count, whole.report.findings.count);
+        assert_int_equal(pieces.report.bottlenecks.count, whole.report.bottlenecks.count);
         scene_free(&whole);
         scene_free(&pieces);
     }
@@ -118,10 +119,10 @@ TEST(totals_steps_and_stalls_are_those_of_the_whole_run) {
 TEST(a_fault_of_the_dropped_part_is_a_finding_with_no_prediction) {
     struct scene scene = folded((struct run_shape){1, 1, 3000, STEPS / 2, 0, 0, 0}, 700);
     const struct device_report *device = scene_explain(&scene, true);
-    assert_false(report_is_finding(device->recent, CAUSE_LOGGING));
-    assert_int_equal(scene.report.findings.items[0].cause, CAUSE_LOGGING);
+    assert_false(report_is_bottleneck(device->recent, CAUSE_LOGGING));
+    assert_int_equal(scene.report.bottlenecks.items[0].cause, CAUSE_LOGGING);
     assert_int_equal(device->evidence[CAUSE_LOGGING].sites[0].site.line, 20);
-    assert_true(scene.report.findings.items[0].predicted_speedup == 0);
+    assert_true(scene.report.bottlenecks.items[0].predicted_speedup == 0);
     assert_true(device->trend[0].causes[CAUSE_LOGGING] >
                 100 * device->trend[device->trend_count - 1].causes[CAUSE_LOGGING]);
     scene_free(&scene);
@@ -133,7 +134,7 @@ TEST(training_from_a_second_line_adds_to_the_steps_from_the_first) {
     assert_true(device->steps > STEPS * 9 / 10);
     assert_int_equal(device->steady.kernels.count, 3 * device->steps);
     assert_true(device->startup_ns < SECOND);
-    assert_int_equal(scene.report.findings.items[0].cause, CAUSE_LOGGING);
+    assert_int_equal(scene.report.bottlenecks.items[0].cause, CAUSE_LOGGING);
     scene_free(&scene);
 }
 

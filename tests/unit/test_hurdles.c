@@ -1,4 +1,4 @@
-/* Machines that the tests cannot be run on, from their files to the first hurdle. */
+/* Machines that the tests cannot be run on, from their files to the first blocker. */
 #include "check.h"
 #include "diagnose/setup/blocker_words.h"
 #include "diagnose/setup/machine_health.h"
@@ -28,8 +28,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 /* `files` alternates paths and contents. Every machine has a card, and its sound device. */
-static void expect_hurdle(const char *const *files, const char *driver_facts, enum hurdle_kind kind,
-                          const char *in_fix) {
+static void expect_blocker(const char *const *files, const char *driver_facts,
+                           enum blocker_kind kind, const char *in_fix) {
     char root[] = "/tmp/gpuwhy-host-XXXXXX";
     assert_non_null(mkdtemp(root));
     write_file(root, "sys/bus/pci/devices/0/vendor", "0x10de\n");
@@ -45,14 +45,14 @@ static void expect_hurdle(const char *const *files, const char *driver_facts, en
     struct survey survey;
     survey_read(&survey, fact_list_text(&facts));
     assert_int_equal(survey.host.cards, 1);
-    hurdle_list hurdles = {0};
-    hurdles_of_machine(&survey, &hurdles);
-    assert_int_equal(hurdles.count, 1);
-    assert_int_equal(hurdles.items[0].kind, kind);
-    struct hurdle_words words = hurdle_words(&survey, hurdles.items);
+    blocker_list blockers = {0};
+    blockers_of_machine(&survey, &blockers);
+    assert_int_equal(blockers.count, 1);
+    assert_int_equal(blockers.items[0].kind, kind);
+    struct blocker_words words = blocker_words(&survey, blockers.items);
     assert_true(contains(words.fix, in_fix));
-    hurdle_words_free(&words);
-    VEC_FREE(&hurdles);
+    blocker_words_free(&words);
+    VEC_FREE(&blockers);
     survey_free(&survey);
     fact_list_free(&facts);
 }
@@ -63,19 +63,19 @@ static void test_a_missing_driver_has_a_fix_for_each_kind_of_place(void **state)
     (void)state;
     static const char ABSENT[] = "driver.state=absent\n";
     clearenv();
-    expect_hurdle(FILES("sys/module/nouveau/refcnt", "1"), ABSENT, HURDLE_NO_DRIVER, "Install");
-    expect_hurdle(FILES(".dockerenv", ""), ABSENT, HURDLE_BARE_CONTAINER, "--gpus all");
-    expect_hurdle(FILES("run/.containerenv", ""), ABSENT, HURDLE_BARE_CONTAINER, "--device");
-    expect_hurdle(FILES(".dockerenv", "", "dev/nvidia0", ""), ABSENT, HURDLE_BARE_CONTAINER,
-                  "NVIDIA_DRIVER_CAPABILITIES");
-    expect_hurdle(FILES("dev/nvidia0", ""),
-                  "driver.state=absent\ndriver.other_copy=/a/libcuda.so.1\n",
-                  HURDLE_DRIVER_OFF_PATH, "Add /a to");
+    expect_blocker(FILES("sys/module/nouveau/refcnt", "1"), ABSENT, BLOCKER_NO_DRIVER, "Install");
+    expect_blocker(FILES(".dockerenv", ""), ABSENT, BLOCKER_BARE_CONTAINER, "--gpus all");
+    expect_blocker(FILES("run/.containerenv", ""), ABSENT, BLOCKER_BARE_CONTAINER, "--device");
+    expect_blocker(FILES(".dockerenv", "", "dev/nvidia0", ""), ABSENT, BLOCKER_BARE_CONTAINER,
+                   "NVIDIA_DRIVER_CAPABILITIES");
+    expect_blocker(FILES("dev/nvidia0", ""),
+                   "driver.state=absent\ndriver.other_copy=/a/libcuda.so.1\n",
+                   BLOCKER_DRIVER_OFF_PATH, "Add /a to");
     setenv("SLURM_JOB_ID", "1", 1);
-    expect_hurdle(FILES("dev/nvidia0", ""), "driver.state=no_gpu\n", HURDLE_NO_GPU, "--gres");
-    expect_hurdle(FILES("dev/nvidia0", ""),
-                  "driver.state=no_gpu\nvisible=0\ndriver.unhidden_gpus=0\n", HURDLE_NO_GPU,
-                  "--gres");
+    expect_blocker(FILES("dev/nvidia0", ""), "driver.state=no_gpu\n", BLOCKER_NO_GPU, "--gres");
+    expect_blocker(FILES("dev/nvidia0", ""),
+                   "driver.state=no_gpu\nvisible=0\ndriver.unhidden_gpus=0\n", BLOCKER_NO_GPU,
+                   "--gres");
 }
 
 static struct health health_from(const char *facts) {
@@ -98,16 +98,16 @@ static void test_a_quota_and_a_small_shared_memory_are_noticed(void **state) {
 }
 
 /* A recording's facts may be anything. */
-static void test_every_hurdle_has_words_for_an_empty_survey(void **state) {
+static void test_every_blocker_has_words_for_an_empty_survey(void **state) {
     (void)state;
     struct survey survey;
     survey_read(&survey, "visible=\nbuild.0.module=x\ndriver.cuda=99999999999999999999\n=\n\nload");
-    for (enum hurdle_kind kind = 0; kind < HURDLE_NEVER_ASKED; kind++) {
-        struct hurdle_words words =
-            hurdle_words(&survey, &(struct hurdle){kind, survey.builds, &survey.failed_load});
-        assert_true(words.statement[0] && words.fix[0] && hurdle_in_brief(kind)[0]);
-        assert_non_null(hurdle_detail(kind));
-        hurdle_words_free(&words);
+    for (enum blocker_kind kind = 0; kind < BLOCKER_NEVER_ASKED; kind++) {
+        struct blocker_words words =
+            blocker_words(&survey, &(struct blocker){kind, survey.builds, &survey.failed_load});
+        assert_true(words.statement[0] && words.fix[0] && blocker_in_brief(kind)[0]);
+        assert_non_null(blocker_detail(kind));
+        blocker_words_free(&words);
     }
     survey_free(&survey);
 }
@@ -116,7 +116,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_missing_driver_has_a_fix_for_each_kind_of_place),
         cmocka_unit_test(test_a_quota_and_a_small_shared_memory_are_noticed),
-        cmocka_unit_test(test_every_hurdle_has_words_for_an_empty_survey),
+        cmocka_unit_test(test_every_blocker_has_words_for_an_empty_survey),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

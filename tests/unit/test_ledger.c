@@ -80,7 +80,7 @@ TEST(samples_split_the_time_between_calls) {
     scene_sample(&scene, MAIN, 4000, FETCH " data.py:5:__getitem__");
     scene_sample(&scene, MAIN, 8000, "train.py:41:main");
     const struct device_report *device = scene_explain(&scene, true);
-    const struct evidence *loading = &device->evidence[CAUSE_DATA_LOADING];
+    const struct cause_evidence *loading = &device->evidence[CAUSE_DATA_LOADING];
     assert_micros(loading->ns, 6600);
     assert_string_equal(loading->sites[0].site.file, "data.py");
     assert_int_equal(loading->entry.line, 8);

@@ -101,7 +101,7 @@ static void assert_finds(struct machine machine, enum detail detail, uint32_t ad
                          double step_ms) {
     struct model_job job;
     const struct device_report *device = run(&job, machine);
-    const struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
+    const struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     assert_int_equal(device->workers, machine.workers);
     assert_int_equal(evidence->detail, detail);
     assert_int_equal(device->loader.advised_workers, advised);

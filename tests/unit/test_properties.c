@@ -116,7 +116,7 @@ TEST(causes_sum_to_idle_time) {
         /* No fix can buy more than all of the idle time. */
         const struct period_summary *period = report_period(device);
         double limit = 1.0001 * (double)period->window_ns / (double)period->busy_ns;
-        VEC_EACH (finding, &job.scene.report.findings)
+        VEC_EACH (finding, &job.scene.report.bottlenecks)
             assert_true(finding->predicted_speedup <= device->all_fixes_speedup);
         assert_true(device->all_fixes_speedup <= limit);
         scene_free(&job.scene);
@@ -144,7 +144,7 @@ TEST(work_hidden_behind_a_busy_gpu_is_never_blamed) {
         assert_int_equal(causes[CAUSE_HOST_WAIT] + causes[CAUSE_SYNC] + causes[CAUSE_LAUNCH],
                          device->whole.idle_ns);
         assert_micros(causes[CAUSE_HOST_WAIT], 11LL * 10000);
-        assert_int_equal(job.scene.report.findings.count, 1);
+        assert_int_equal(job.scene.report.bottlenecks.count, 1);
         assert_int_equal(device->evidence[CAUSE_HOST_WAIT].sites[0].site.line, 60);
         scene_free(&job.scene);
     }

@@ -13,10 +13,10 @@ static void train(struct model_job *job) {
     job_sync(job, LOOP_LINE(35));
 }
 
-static const struct evidence *assert_first_finding(struct model_job *job, enum cause cause,
-                                                   uint32_t line) {
+static const struct cause_evidence *assert_first_finding(struct model_job *job, enum cause cause,
+                                                         uint32_t line) {
     const struct device_report *device = job_explain(job);
-    assert_int_equal(job->scene.report.findings.items[0].cause, cause);
+    assert_int_equal(job->scene.report.bottlenecks.items[0].cause, cause);
     assert_int_equal(device->evidence[cause].sites[0].site.line, line);
     return &device->evidence[cause];
 }
@@ -60,7 +60,7 @@ TEST(a_function_that_sends_metrics_to_a_server_is_logging) {
         job_call(&job, CALL_WRITE, 10, LOOP_LINE(40) " train.py:5:log_metrics")->target = socket;
         job_call(&job, CALL_READ, PAUSE, LOOP_LINE(40) " train.py:5:log_metrics")->target = socket;
     }
-    const struct evidence *evidence = assert_first_finding(&job, CAUSE_LOGGING, 5);
+    const struct cause_evidence *evidence = assert_first_finding(&job, CAUSE_LOGGING, 5);
     assert_near((double)evidence->socket_ns, (double)evidence->ns, 0.01);
     scene_free(&job.scene);
 }
@@ -84,7 +84,7 @@ static void assert_lock_holder_is(enum cause cause, bool writes) {
         train(&job);
         wait_for_helper(&job, CALL_INTERPRETER_LOCK, LOOP_LINE(35));
     }
-    const struct evidence *evidence = assert_first_finding(&job, cause, 5);
+    const struct cause_evidence *evidence = assert_first_finding(&job, cause, 5);
     assert_int_equal(evidence->lock_ns, evidence->ns);
     scene_free(&job.scene);
 }
@@ -129,9 +129,9 @@ TEST(a_training_thread_with_no_core_is_waiting) {
     struct usage usage = {scene_time(0), scene_time(job.clock), job.clock * 250, job.clock * 750,
                           .thread = MAIN};
     VEC_PUSH(&job.scene.events, (struct event){.type = EVENT_USAGE, .usage = usage});
-    const struct evidence *evidence = assert_first_finding(&job, CAUSE_HOST_WAIT, 0);
-    assert_near((double)evidence->core_ns, 3.0 * (double)job.scene.report.findings.items[1].idle_ns,
-                0.02);
+    const struct cause_evidence *evidence = assert_first_finding(&job, CAUSE_HOST_WAIT, 0);
+    assert_near((double)evidence->core_ns,
+                3.0 * (double)job.scene.report.bottlenecks.items[1].idle_ns, 0.02);
     scene_free(&job.scene);
 }
 

@@ -97,7 +97,7 @@ TEST(a_dropped_sync_lets_launches_run_ahead) {
 
 TEST(a_sync_that_the_host_needs_is_not_dropped) {
     struct model_job job;
-    const struct evidence *evidence =
+    const struct cause_evidence *evidence =
         &run(&job,
              (struct recipe){
                  .kernels = 100, .kernel = 20, .layer_syncs = 100, .sync_flags = CALL_SHAPES})
@@ -158,8 +158,8 @@ TEST(a_replay_that_misses_predicts_nothing) {
     }
     const struct device_report *device = job_explain(&job);
     assert_false(device->replay.is_sound);
-    assert_int_equal(job.scene.report.findings.items[0].cause, CAUSE_LOGGING);
-    assert_true(job.scene.report.findings.items[0].predicted_speedup == 0);
+    assert_int_equal(job.scene.report.bottlenecks.items[0].cause, CAUSE_LOGGING);
+    assert_true(job.scene.report.bottlenecks.items[0].predicted_speedup == 0);
     scene_free(&job.scene);
 }
 

@@ -119,7 +119,7 @@ TEST(idle_time_with_no_steps_is_not_called_starvation) {
     launch(&run, WORK_KERNEL, 1, "train.py:2:main");
     assert_false(scene_explain(&run.scene, true)->has_steps);
     assert_int_equal(run.scene.report.verdict, VERDICT_INCONCLUSIVE);
-    assert_int_equal(run.scene.report.findings.count, 0);
+    assert_int_equal(run.scene.report.bottlenecks.count, 0);
     scene_free(&run.scene);
 }
 
@@ -132,7 +132,7 @@ static void expect_verdict(int64_t idle, enum verdict verdict, size_t findings) 
     }
     scene_explain(&scene, true);
     assert_int_equal(scene.report.verdict, verdict);
-    assert_int_equal(scene.report.findings.count, findings);
+    assert_int_equal(scene.report.bottlenecks.count, findings);
     scene_free(&scene);
 }
 
@@ -182,7 +182,7 @@ static void expect_read_back_blamed(int64_t kernel, bool blamed) {
         scene_call(&scene, MAIN, CALL_SYNC, at + 5, at + kernel + 10, "a.py:2:f");
     }
     const struct device_report *device = scene_explain(&scene, true);
-    assert_int_equal(scene.report.findings.count, blamed);
+    assert_int_equal(scene.report.bottlenecks.count, blamed);
     assert_int_equal(device->blocking.site.line, blamed ? 0 : 2);
     assert_micros(device->teardown.window_ns, kernel - 5);
     scene_free(&scene);

@@ -56,8 +56,8 @@ TEST(steps_in_windows_have_their_true_length_and_causes) {
     assert_micros(device->steady.busy_ns, (int64_t)device->steps * 4000);
     assert_int_equal(device->whole.causes[CAUSE_UNKNOWN], 0);
     assert_int_equal(device->stall_count, 0);
-    assert_int_equal(scene.report.findings.items[0].cause, CAUSE_HOST_WAIT);
-    assert_float_equal(scene.report.findings.items[0].predicted_speedup, 2.5, 0.1);
+    assert_int_equal(scene.report.bottlenecks.items[0].cause, CAUSE_HOST_WAIT);
+    assert_float_equal(scene.report.bottlenecks.items[0].predicted_speedup, 2.5, 0.1);
     scene_free(&scene);
 }
 
@@ -180,7 +180,7 @@ TEST(an_estimate_follows_nvml_within_what_the_calls_allow) {
         assert_float_equal((double)device->steady.busy_ns / (double)device->steady.window_ns,
                            CASES[i].busy, 0.01);
         assert_int_equal(scene.report.verdict, CASES[i].verdict);
-        assert_int_equal(scene.report.findings.count > 0, CASES[i].verdict == VERDICT_STARVED);
+        assert_int_equal(scene.report.bottlenecks.count > 0, CASES[i].verdict == VERDICT_STARVED);
         scene_free(&scene);
     }
 }

@@ -1,6 +1,7 @@
 #include "collect/output/drop_old_events.h"
 
 #include "explain/streaming/analysis.h"
+#include "job/build_report.h"
 #include "read/recording/recording.h"
 #include "store/writer.h"
 #include "util/text.h"

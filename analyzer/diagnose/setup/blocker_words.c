@@ -1,5 +1,6 @@
 #include "diagnose/setup/blocker_words.h"
 
+#include "frameworks/advice.h"
 #include "text/language.h"
 #include "util/text.h"
 
@@ -8,62 +9,8 @@
 
 #define SAY(...) VEC_PUSH(&words->evidence, format_text(__VA_ARGS__))
 
-struct framework_words {
-    const char *module;
-    const char *name;
-    const char *cpu_sign;
-    const char *install;
-    const char *install_in_conda;
-    const char *reinstall;
-    const char *libraries;
-};
-
-static const struct framework_words FRAMEWORKS[] = {
-    {"torch", "PyTorch", TR_LATER("Its torch.version.cuda is None."),
-     TR_LATER("Replace it with a CUDA build: 'pip uninstall -y torch', then 'pip install torch' "
-              "with no CPU index in pip's settings or your requirements."),
-     TR_LATER(
-         "Replace it with a CUDA build: 'conda install -c conda-forge pytorch-gpu', after removing "
-         "any cpuonly or pytorch-cpu package; or uninstall it and 'pip install torch'."),
-     TR_LATER(
-         "Run 'pip uninstall -y torch' until none is left (and 'conda remove pytorch', if conda "
-         "has one), delete what remains of its folder, and install only the CUDA build."),
-     TR_LATER("Reinstall PyTorch with the libraries that it depends on: 'pip install "
-              "--force-reinstall torch', with the version and index that you used before.")},
-    {"paddle", "PaddlePaddle", TR_LATER("Its paddle.version.cuda() is 'False'."),
-     TR_LATER("Run 'pip uninstall -y paddlepaddle', and install paddlepaddle-gpu for your CUDA "
-              "version. Keep plain paddlepaddle out of your requirements, or it will come back."),
-     NULL,
-     TR_LATER("Run 'pip uninstall -y paddlepaddle paddlepaddle-gpu', and then install only "
-              "paddlepaddle-gpu. Keep plain paddlepaddle out of your requirements, or it will come "
-              "back."),
-     TR_LATER("Install the CUDA and cuDNN versions that this paddlepaddle-gpu was built for, and "
-              "put their folder in LD_LIBRARY_PATH; or install the paddlepaddle-gpu for the CUDA "
-              "that you have.")},
-    {"tensorflow", "TensorFlow", TR_LATER("Its tf.test.is_built_with_cuda() is False."),
-     TR_LATER("Run 'pip uninstall -y tensorflow-cpu tensorflow', then \"pip install "
-              "'tensorflow[and-cuda]'\"."),
-     NULL,
-     TR_LATER("Run 'pip uninstall -y tensorflow-cpu tensorflow-gpu tensorflow', and then only "
-              "\"pip install 'tensorflow[and-cuda]'\"."),
-     TR_LATER("Run \"pip install 'tensorflow[and-cuda]'\", which brings the CUDA libraries.")},
-    {"jax", "JAX", TR_LATER("No CUDA plugin is installed beside it, in jax_plugins."),
-     TR_LATER("Run \"pip install -U 'jax[cuda13]'\", or 'jax[cuda12]' with a driver before release "
-              "580."),
-     NULL,
-     TR_LATER("Uninstall jaxlib and every jax-cuda package, then run \"pip install -U "
-              "'jax[cuda13]'\", or 'jax[cuda12]' with a driver before release 580."),
-     TR_LATER("Run \"pip install -U 'jax[cuda13]'\" or 'jax[cuda12]', to match the plugin, which "
-              "brings the CUDA libraries.")},
-    {"cupy", "CuPy", NULL, NULL, NULL, NULL, NULL},
-};
-
-static const struct framework_words *words_on(const struct build *build) {
-    static const struct framework_words OTHER = {0};
-    for (size_t i = 0; build && i < COUNT_OF(FRAMEWORKS); i++)
-        if (strcmp(FRAMEWORKS[i].module, build->module) == 0)
-            return &FRAMEWORKS[i];
-    return &OTHER;
+static const struct framework_advice *words_on(const struct build *build) {
+    return framework_advice(build ? build->module : NULL);
 }
 
 struct label build_label(const struct build *build) {
@@ -84,15 +31,15 @@ static char *translate_or(const char *text, const char *otherwise) {
     return format_text("%s", text ? tr(text) : otherwise);
 }
 
-static void on_cpu_build(struct hurdle_words *words, const struct hurdle *hurdle) {
-    const struct build *build = hurdle->build;
-    const struct framework_words *own = words_on(build);
+static void on_cpu_build(struct blocker_words *words, const struct blocker *blocker) {
+    const struct build *build = blocker->build;
+    const struct framework_advice *own = words_on(build);
     const char *fix =
         build->in_conda && own->install_in_conda ? own->install_in_conda : own->install;
     SAY(tr("It is imported from %s."), build->folder);
     if (own->cpu_sign)
         SAY("%s", tr(own->cpu_sign));
-    if (hurdle->kind == HURDLE_MIXED_BUILDS) {
+    if (blocker->kind == BLOCKER_MIXED_BUILDS) {
         words->statement =
             format_text(tr("%s is a CPU-only build, installed over another build of it."),
                         build_label(build).text);
@@ -106,7 +53,7 @@ static void on_cpu_build(struct hurdle_words *words, const struct hurdle *hurdle
     } else {
         words->statement = format_text(tr("%s is a CPU-only build."), build_label(build).text);
     }
-    if (hurdle->kind == HURDLE_CPU_BUILD_FIRST) {
+    if (blocker->kind == BLOCKER_CPU_BUILD_FIRST) {
         SAY(tr("There is a CUDA build in %s, but Python finds the other first."), build->cuda_copy);
         fix = TR_LATER("Uninstall the CPU build, or take its folder out of PYTHONPATH. If it is "
                        "under ~/.local, PYTHONNOUSERSITE=1 hides it.");
@@ -141,12 +88,12 @@ static char *state_fault(const struct library_fault *fault) {
     }
 }
 
-static void on_library(struct hurdle_words *words, const struct hurdle *hurdle) {
-    const struct library_fault *fault = hurdle->fault;
+static void on_library(struct blocker_words *words, const struct blocker *blocker) {
+    const struct library_fault *fault = blocker->fault;
     words->statement = state_fault(fault);
-    if (fault->is_opened_late && hurdle->build)
+    if (fault->is_opened_late && blocker->build)
         SAY(tr("%s opens it by name, and cannot use the GPU without it."),
-            build_label(hurdle->build).text);
+            build_label(blocker->build).text);
     else if (fault->needed_by[0])
         SAY(tr("%s needs it, and so cannot be loaded."), fault->needed_by);
     else
@@ -169,16 +116,16 @@ static void on_library(struct hurdle_words *words, const struct hurdle *hurdle) 
                                  fault->good_copy);
     } else {
         words->fix =
-            translate_or(words_on(hurdle->build)->libraries,
+            translate_or(words_on(blocker->build)->libraries,
                          tr("Install that version of the library and put its folder in "
                             "LD_LIBRARY_PATH; or use a build for the CUDA version that you have."));
     }
 }
 
-static void on_misplaced_driver(struct hurdle_words *words, const struct driver_survey *driver,
-                                enum hurdle_kind kind) {
+static void on_misplaced_driver(struct blocker_words *words, const struct driver_survey *driver,
+                                enum blocker_kind kind) {
     int folder = (int)MAX(base_name(driver->other_copy) - driver->other_copy - 1, 0);
-    if (kind == HURDLE_DRIVER_OFF_PATH) {
+    if (kind == BLOCKER_DRIVER_OFF_PATH) {
         words->statement =
             format_text(tr("The driver's library, libcuda.so.1, is not on the loader's path."));
         SAY(tr("There is a copy at %s, where the loader does not look."), driver->other_copy);
@@ -206,7 +153,7 @@ static const char *container_fix(const char *container) {
               "driver and Container Toolkit.");
 }
 
-static void say_what_host_has(struct hurdle_words *words, const struct host_survey *host) {
+static void say_what_host_has(struct blocker_words *words, const struct host_survey *host) {
     if (!host->has_device_files)
         SAY(tr("There are no /dev/nvidia* devices."));
     if (host->cards == 0)
@@ -228,10 +175,10 @@ static const char *host_fix(const struct host_survey *host, const char *otherwis
                             : otherwise;
 }
 
-static void on_no_driver(struct hurdle_words *words, const struct survey *survey,
-                         enum hurdle_kind kind) {
+static void on_no_driver(struct blocker_words *words, const struct survey *survey,
+                         enum blocker_kind kind) {
     const struct host_survey *host = &survey->host;
-    bool is_bare = kind == HURDLE_BARE_CONTAINER;
+    bool is_bare = kind == BLOCKER_BARE_CONTAINER;
     words->statement = format_text(
         is_bare && !host->has_device_files
             ? tr("There is no NVIDIA driver here: this container was started without a GPU.")
@@ -251,7 +198,7 @@ static void on_no_driver(struct hurdle_words *words, const struct survey *survey
                                 "the GPU. The CUDA toolkit and pip's packages hold no driver.")));
 }
 
-static void on_no_gpu(struct hurdle_words *words, const struct survey *survey) {
+static void on_no_gpu(struct blocker_words *words, const struct survey *survey) {
     words->statement = format_text(tr("The NVIDIA driver offers no GPU here."));
     SAY(tr("%s loads, but finds no device that this process may use."), survey->driver.path);
     say_what_host_has(words, &survey->host);
@@ -261,7 +208,7 @@ static void on_no_gpu(struct hurdle_words *words, const struct survey *survey) {
                           "reboot; if not, check your access to /dev/nvidia*.")));
 }
 
-static void on_broken_driver(struct hurdle_words *words, const struct survey *survey) {
+static void on_broken_driver(struct blocker_words *words, const struct survey *survey) {
     const struct driver_survey *driver = &survey->driver;
     words->statement = format_text(tr("The NVIDIA driver does not start."));
     if (driver->state == DRIVER_UNLOADABLE)
@@ -287,7 +234,7 @@ static void on_broken_driver(struct hurdle_words *words, const struct survey *su
                        "usually cures this."));
 }
 
-static void on_old_driver(struct hurdle_words *words, const struct survey *survey,
+static void on_old_driver(struct blocker_words *words, const struct survey *survey,
                           const struct build *build) {
     static const struct {
         long cuda;
@@ -314,7 +261,7 @@ static void on_old_driver(struct hurdle_words *words, const struct survey *surve
             cuda_label(driver->cuda).text);
 }
 
-static void on_hidden(struct hurdle_words *words, const struct survey *survey) {
+static void on_hidden(struct blocker_words *words, const struct survey *survey) {
     const char *value = survey->visible;
     int gpus = survey->driver.unhidden_gpus;
     words->statement =
@@ -334,80 +281,80 @@ static void on_hidden(struct hurdle_words *words, const struct survey *survey) {
         format_text(tr("Unset CUDA_VISIBLE_DEVICES, or set it to a GPU that exists, such as 0."));
 }
 
-struct hurdle_words hurdle_words(const struct survey *survey, const struct hurdle *hurdle) {
-    struct hurdle_words words = {0};
-    switch (hurdle->kind) {
-    case HURDLE_CPU_BUILD:
-    case HURDLE_MIXED_BUILDS:
-    case HURDLE_CPU_BUILD_FIRST:
-        on_cpu_build(&words, hurdle);
+struct blocker_words blocker_words(const struct survey *survey, const struct blocker *blocker) {
+    struct blocker_words words = {0};
+    switch (blocker->kind) {
+    case BLOCKER_CPU_BUILD:
+    case BLOCKER_MIXED_BUILDS:
+    case BLOCKER_CPU_BUILD_FIRST:
+        on_cpu_build(&words, blocker);
         break;
-    case HURDLE_LINKED_LIBRARY:
-    case HURDLE_OPENED_LIBRARY:
-        on_library(&words, hurdle);
+    case BLOCKER_LINKED_LIBRARY:
+    case BLOCKER_OPENED_LIBRARY:
+        on_library(&words, blocker);
         break;
-    case HURDLE_STUB_FIRST:
-    case HURDLE_DRIVER_OFF_PATH:
-        on_misplaced_driver(&words, &survey->driver, hurdle->kind);
+    case BLOCKER_STUB_FIRST:
+    case BLOCKER_DRIVER_OFF_PATH:
+        on_misplaced_driver(&words, &survey->driver, blocker->kind);
         break;
-    case HURDLE_BARE_CONTAINER:
-    case HURDLE_NO_DRIVER:
-        on_no_driver(&words, survey, hurdle->kind);
+    case BLOCKER_BARE_CONTAINER:
+    case BLOCKER_NO_DRIVER:
+        on_no_driver(&words, survey, blocker->kind);
         break;
-    case HURDLE_BROKEN_DRIVER:
+    case BLOCKER_BROKEN_DRIVER:
         on_broken_driver(&words, survey);
         break;
-    case HURDLE_NO_GPU:
+    case BLOCKER_NO_GPU:
         on_no_gpu(&words, survey);
         break;
-    case HURDLE_OLD_DRIVER:
-        on_old_driver(&words, survey, hurdle->build);
+    case BLOCKER_OLD_DRIVER:
+        on_old_driver(&words, survey, blocker->build);
         break;
-    case HURDLE_HIDDEN:
+    case BLOCKER_HIDDEN:
         on_hidden(&words, survey);
         break;
-    case HURDLE_JAX_PLATFORMS:
+    case BLOCKER_JAX_PLATFORMS:
         words.statement = format_text(
             tr("JAX_PLATFORMS or JAX_PLATFORM_NAME is '%.100s', which keeps JAX off the GPU."),
             survey->jax_platforms);
         words.fix = format_text(tr("Unset it, or set it to cuda."));
         break;
-    case HURDLE_NEVER_ASKED:
-    case HURDLE_UNKNOWN:
-        words.statement = format_text("%s", hurdle_in_brief(hurdle->kind));
+    case BLOCKER_NEVER_ASKED:
+    case BLOCKER_UNKNOWN:
+        words.statement = format_text("%s", blocker_in_brief(blocker->kind));
         break;
     }
     return words;
 }
 
-const char *hurdle_in_brief(enum hurdle_kind kind) {
+const char *blocker_in_brief(enum blocker_kind kind) {
     static const char *const SENTENCES[] = {
-        [HURDLE_CPU_BUILD] = TR_LATER("Its framework is a CPU-only build."),
-        [HURDLE_MIXED_BUILDS] =
+        [BLOCKER_CPU_BUILD] = TR_LATER("Its framework is a CPU-only build."),
+        [BLOCKER_MIXED_BUILDS] =
             TR_LATER("Its framework is a CPU-only build, installed over another."),
-        [HURDLE_CPU_BUILD_FIRST] =
+        [BLOCKER_CPU_BUILD_FIRST] =
             TR_LATER("Python finds a CPU-only build of its framework first."),
-        [HURDLE_LINKED_LIBRARY] =
+        [BLOCKER_LINKED_LIBRARY] =
             TR_LATER("A CUDA library that it is linked with cannot be loaded."),
-        [HURDLE_STUB_FIRST] = TR_LATER("The driver is shadowed by the toolkit's stub."),
-        [HURDLE_DRIVER_OFF_PATH] = TR_LATER("The driver's library is not on the loader's path."),
-        [HURDLE_BARE_CONTAINER] = TR_LATER("Its container has no NVIDIA driver."),
-        [HURDLE_NO_DRIVER] = TR_LATER("There is no NVIDIA driver."),
-        [HURDLE_BROKEN_DRIVER] = TR_LATER("The NVIDIA driver does not start."),
-        [HURDLE_NO_GPU] = TR_LATER("The NVIDIA driver offers no GPU."),
-        [HURDLE_OLD_DRIVER] = TR_LATER("The NVIDIA driver is too old for its CUDA runtime."),
-        [HURDLE_HIDDEN] = TR_LATER("CUDA_VISIBLE_DEVICES hides every GPU."),
-        [HURDLE_JAX_PLATFORMS] = TR_LATER("JAX_PLATFORMS keeps JAX off the GPU."),
-        [HURDLE_OPENED_LIBRARY] =
+        [BLOCKER_STUB_FIRST] = TR_LATER("The driver is shadowed by the toolkit's stub."),
+        [BLOCKER_DRIVER_OFF_PATH] = TR_LATER("The driver's library is not on the loader's path."),
+        [BLOCKER_BARE_CONTAINER] = TR_LATER("Its container has no NVIDIA driver."),
+        [BLOCKER_NO_DRIVER] = TR_LATER("There is no NVIDIA driver."),
+        [BLOCKER_BROKEN_DRIVER] = TR_LATER("The NVIDIA driver does not start."),
+        [BLOCKER_NO_GPU] = TR_LATER("The NVIDIA driver offers no GPU."),
+        [BLOCKER_OLD_DRIVER] = TR_LATER("The NVIDIA driver is too old for its CUDA runtime."),
+        [BLOCKER_HIDDEN] = TR_LATER("CUDA_VISIBLE_DEVICES hides every GPU."),
+        [BLOCKER_JAX_PLATFORMS] = TR_LATER("JAX_PLATFORMS keeps JAX off the GPU."),
+        [BLOCKER_OPENED_LIBRARY] =
             TR_LATER("A CUDA library that its framework needs cannot be loaded."),
-        [HURDLE_NEVER_ASKED] =
+        [BLOCKER_NEVER_ASKED] =
             TR_LATER("One was available, and the job never asked it to do anything."),
-        [HURDLE_UNKNOWN] = TR_LATER("The checks did not find out why."),
+        [BLOCKER_UNKNOWN] = TR_LATER("The checks did not find out why."),
     };
-    return tr(SENTENCES[MIN(kind, HURDLE_UNKNOWN)]);
+    return tr(SENTENCES[MIN(kind, BLOCKER_UNKNOWN)]);
 }
 
-void hurdle_words_free(struct hurdle_words *words) {
+void blocker_words_free(struct blocker_words *words) {
     free(words->statement);
     sentences_free(&words->evidence);
     free(words->fix);

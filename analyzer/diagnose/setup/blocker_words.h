@@ -1,4 +1,4 @@
-/* The sentences on a hurdle, which a report and `gpuwhy doctor` share. */
+/* The sentences on a blocker, which a report and `gpuwhy doctor` share. */
 #pragma once
 
 #include "diagnose/advice.h"
@@ -6,17 +6,17 @@
 #include "text/units.h"
 
 /* It owns its texts. */
-struct hurdle_words {
+struct blocker_words {
     char *statement;
     sentences evidence;
     char *fix;
 };
 
-struct hurdle_words hurdle_words(const struct survey *survey, const struct hurdle *hurdle);
-void hurdle_words_free(struct hurdle_words *words);
+struct blocker_words blocker_words(const struct survey *survey, const struct blocker *blocker);
+void blocker_words_free(struct blocker_words *words);
 
 /* A sentence that needs no particulars. */
-const char *hurdle_in_brief(enum hurdle_kind kind);
+const char *blocker_in_brief(enum blocker_kind kind);
 
 /* "PyTorch 2.8.0", or a program's name. */
 struct label build_label(const struct build *build);

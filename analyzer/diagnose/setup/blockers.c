@@ -1,42 +1,43 @@
 #include "diagnose/setup/blockers.h"
 
+#include "frameworks/advice.h"
 #include "util/text.h"
 
-const char *hurdle_detail(enum hurdle_kind kind) {
+const char *blocker_detail(enum blocker_kind kind) {
     switch (kind) {
-    case HURDLE_CPU_BUILD:
-    case HURDLE_MIXED_BUILDS:
-    case HURDLE_CPU_BUILD_FIRST:
+    case BLOCKER_CPU_BUILD:
+    case BLOCKER_MIXED_BUILDS:
+    case BLOCKER_CPU_BUILD_FIRST:
         return "cpu_build";
-    case HURDLE_LINKED_LIBRARY:
-    case HURDLE_STUB_FIRST:
-    case HURDLE_DRIVER_OFF_PATH:
-    case HURDLE_OPENED_LIBRARY:
+    case BLOCKER_LINKED_LIBRARY:
+    case BLOCKER_STUB_FIRST:
+    case BLOCKER_DRIVER_OFF_PATH:
+    case BLOCKER_OPENED_LIBRARY:
         return "missing_library";
-    case HURDLE_BARE_CONTAINER:
-    case HURDLE_NO_DRIVER:
-    case HURDLE_BROKEN_DRIVER:
-    case HURDLE_NO_GPU:
+    case BLOCKER_BARE_CONTAINER:
+    case BLOCKER_NO_DRIVER:
+    case BLOCKER_BROKEN_DRIVER:
+    case BLOCKER_NO_GPU:
         return "no_driver";
-    case HURDLE_OLD_DRIVER:
+    case BLOCKER_OLD_DRIVER:
         return "driver_too_old";
-    case HURDLE_HIDDEN:
-    case HURDLE_JAX_PLATFORMS:
+    case BLOCKER_HIDDEN:
+    case BLOCKER_JAX_PLATFORMS:
         return "hidden_by_env";
-    case HURDLE_NEVER_ASKED:
+    case BLOCKER_NEVER_ASKED:
         return "never_asked";
-    case HURDLE_UNKNOWN:
+    case BLOCKER_UNKNOWN:
         break;
     }
     return NULL;
 }
 
-static void add(hurdle_list *list, enum hurdle_kind kind, const struct build *build,
+static void add(blocker_list *list, enum blocker_kind kind, const struct build *build,
                 const struct library_fault *fault) {
-    size_t at = VEC_PUSH(list, (struct hurdle){0});
+    size_t at = VEC_PUSH(list, (struct blocker){0});
     for (; at && list->items[at - 1].kind > kind; at--)
         list->items[at] = list->items[at - 1];
-    list->items[at] = (struct hurdle){kind, build, fault};
+    list->items[at] = (struct blocker){kind, build, fault};
 }
 
 static bool is_hidden(const struct survey *survey) {
@@ -45,8 +46,8 @@ static bool is_hidden(const struct survey *survey) {
     return survey->driver.unhidden_gpus > 0 || !survey->visible[0] || survey->visible[0] == '-';
 }
 
-/* HURDLE_UNKNOWN if nothing is known to be wrong with it. */
-static enum hurdle_kind judge_driver(const struct survey *survey) {
+/* BLOCKER_UNKNOWN if nothing is known to be wrong with it. */
+static enum blocker_kind judge_driver(const struct survey *survey) {
     const struct driver_survey *driver = &survey->driver;
     const struct host_survey *host = &survey->host;
     bool is_bare = host->container[0] && !host->has_device_files;
@@ -54,32 +55,32 @@ static enum hurdle_kind judge_driver(const struct survey *survey) {
     bool job_was_served =
         survey->job.has_started_cuda && !survey->job.cuda_error && driver->state != DRIVER_NO_GPU;
     if (driver->unhidden_gpus > 0 || job_was_served)
-        return HURDLE_UNKNOWN;
+        return BLOCKER_UNKNOWN;
     switch (driver->state) {
     case DRIVER_STUB:
-        return driver->other_copy[0] ? HURDLE_STUB_FIRST
-               : is_bare             ? HURDLE_BARE_CONTAINER
-                                     : HURDLE_NO_DRIVER;
+        return driver->other_copy[0] ? BLOCKER_STUB_FIRST
+               : is_bare             ? BLOCKER_BARE_CONTAINER
+                                     : BLOCKER_NO_DRIVER;
     case DRIVER_ABSENT:
-        return driver->other_copy[0] && host->has_device_files ? HURDLE_DRIVER_OFF_PATH
-               : host->container[0]                            ? HURDLE_BARE_CONTAINER
-                                                               : HURDLE_NO_DRIVER;
+        return driver->other_copy[0] && host->has_device_files ? BLOCKER_DRIVER_OFF_PATH
+               : host->container[0]                            ? BLOCKER_BARE_CONTAINER
+                                                               : BLOCKER_NO_DRIVER;
     case DRIVER_NO_GPU:
-        return survey->visible && driver->unhidden_gpus < 0 ? HURDLE_UNKNOWN : HURDLE_NO_GPU;
+        return survey->visible && driver->unhidden_gpus < 0 ? BLOCKER_UNKNOWN : BLOCKER_NO_GPU;
     case DRIVER_UNLOADABLE:
     case DRIVER_FAILED:
-        return HURDLE_BROKEN_DRIVER;
+        return BLOCKER_BROKEN_DRIVER;
     default:
-        return HURDLE_UNKNOWN;
+        return BLOCKER_UNKNOWN;
     }
 }
 
-void hurdles_of_machine(const struct survey *survey, hurdle_list *list) {
-    enum hurdle_kind driver = judge_driver(survey);
-    if (driver != HURDLE_UNKNOWN)
+void blockers_of_machine(const struct survey *survey, blocker_list *list) {
+    enum blocker_kind driver = judge_driver(survey);
+    if (driver != BLOCKER_UNKNOWN)
         add(list, driver, NULL, NULL);
     if (is_hidden(survey))
-        add(list, HURDLE_HIDDEN, NULL, NULL);
+        add(list, BLOCKER_HIDDEN, NULL, NULL);
 }
 
 /* Within one major version of CUDA, a runtime works on an older driver. */
@@ -99,16 +100,17 @@ static bool excludes_gpu(const char *platforms) {
  */
 static bool does_fault_matter(const struct survey *survey, const struct build *build) {
     bool is_job = survey->job.pid != 0;
-    return build->fault.kind && !(build->fault.is_opened_late && is_job &&
-                                  !survey->job.has_failed && strcmp(build->module, "paddle") == 0);
+    return build->fault.kind &&
+           !(build->fault.is_opened_late && is_job && !survey->job.has_failed &&
+             framework_advice(build->module)->opens_libraries_on_use);
 }
 
-void hurdles_of_build(const struct survey *survey, const struct build *build, hurdle_list *list) {
+void blockers_of_build(const struct survey *survey, const struct build *build, blocker_list *list) {
     if (build && build->kind == BUILD_CPU) {
         add(list,
-            build->is_mixed       ? HURDLE_MIXED_BUILDS
-            : build->cuda_copy[0] ? HURDLE_CPU_BUILD_FIRST
-                                  : HURDLE_CPU_BUILD,
+            build->is_mixed       ? BLOCKER_MIXED_BUILDS
+            : build->cuda_copy[0] ? BLOCKER_CPU_BUILD_FIRST
+                                  : BLOCKER_CPU_BUILD,
             build, NULL);
         return;
     }
@@ -116,14 +118,14 @@ void hurdles_of_build(const struct survey *survey, const struct build *build, hu
         return;
     bool has_fault = build && does_fault_matter(survey, build);
     if (has_fault)
-        add(list, build->fault.is_opened_late ? HURDLE_OPENED_LIBRARY : HURDLE_LINKED_LIBRARY,
+        add(list, build->fault.is_opened_late ? BLOCKER_OPENED_LIBRARY : BLOCKER_LINKED_LIBRARY,
             build, &build->fault);
     if (survey->failed_load.kind &&
         !(has_fault && (!build->fault.is_opened_late ||
                         strcmp(build->fault.library, survey->failed_load.library) == 0)))
-        add(list, HURDLE_LINKED_LIBRARY, NULL, &survey->failed_load);
+        add(list, BLOCKER_LINKED_LIBRARY, NULL, &survey->failed_load);
     if (is_driver_too_old(survey, build))
-        add(list, HURDLE_OLD_DRIVER, build, NULL);
+        add(list, BLOCKER_OLD_DRIVER, build, NULL);
     if (build && strcmp(build->module, "jax") == 0 && excludes_gpu(survey->jax_platforms))
-        add(list, HURDLE_JAX_PLATFORMS, build, NULL);
+        add(list, BLOCKER_JAX_PLATFORMS, build, NULL);
 }

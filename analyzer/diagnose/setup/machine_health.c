@@ -1,5 +1,7 @@
 #include "diagnose/setup/machine_health.h"
 
+#include "frameworks/advice.h"
+
 /* A training thread and one worker. */
 #define CORES_PER_GPU_MIN 2
 /* A few batches of images for each of a few workers. */
@@ -13,10 +15,9 @@ static enum capture_level capture_level(const struct capture_trial *trial) {
     return trial->tracing <= TRACING_FINISHED ? CAPTURE_MEASURED : CAPTURE_ESTIMATED;
 }
 
-/* PyTorch refuses to build extensions with another major version's compiler. */
 static bool clashes(const struct build *build, const char *nvcc_version) {
     return build->kind == BUILD_CUDA && build->cuda[0] && nvcc_version[0] &&
-           strcmp(build->module, "torch") == 0 &&
+           framework_advice(build->module)->needs_matching_nvcc &&
            strtol(build->cuda, NULL, 10) != strtol(nvcc_version, NULL, 10);
 }
 
@@ -25,14 +26,14 @@ struct health health_of(const struct checkup *checkup) {
     struct health health = {.usable_cores = (double)checkup->allowed_cores,
                             .capture = capture_level(&checkup->trial)};
     health.is_clear = survey->driver.state == DRIVER_READY && survey->has_all_builds;
-    hurdles_of_machine(survey, &health.hurdles);
+    blockers_of_machine(survey, &health.blockers);
     for (size_t i = 0; i < survey->build_count; i++) {
-        hurdles_of_build(survey, &survey->builds[i], &health.hurdles);
+        blockers_of_build(survey, &survey->builds[i], &health.blockers);
         health.is_clear &= survey->builds[i].kind == BUILD_CUDA;
         if (clashes(&survey->builds[i], checkup->nvcc_version))
             health.nvcc_clash = &survey->builds[i];
     }
-    health.is_clear &= !health.hurdles.count;
+    health.is_clear &= !health.blockers.count;
     if (checkup->quota_millicores > 0)
         health.usable_cores = MIN(health.usable_cores, (double)checkup->quota_millicores / 1000);
     health.lacks_cores = health.usable_cores > 0 &&
@@ -43,5 +44,5 @@ struct health health_of(const struct checkup *checkup) {
 }
 
 void health_free(struct health *health) {
-    VEC_FREE(&health->hurdles);
+    VEC_FREE(&health->blockers);
 }

@@ -8,8 +8,8 @@ enum capture_level { CAPTURE_NONE, CAPTURE_HOST_ONLY, CAPTURE_ESTIMATED, CAPTURE
 
 /* It points into its checkup. */
 struct health {
-    hurdle_list hurdles;
-    bool is_clear; /* every check was made, and found no hurdle */
+    blocker_list blockers;
+    bool is_clear; /* every check was made, and found no blocker */
     double usable_cores;
     bool lacks_cores; /* for the loaders of its visible GPUs */
     bool lacks_shared_memory;

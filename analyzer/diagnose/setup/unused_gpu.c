@@ -1,7 +1,7 @@
 #include "diagnose/setup/unused_gpu.h"
 
+#include "diagnose/setup/blockers.h"
 #include "explain/measure/period_totals.h"
-#include "explain/streaming/analysis.h"
 #include "util/text.h"
 
 static const char *find_survey(const struct catalog *catalog) {
@@ -16,8 +16,8 @@ static const char *find_survey(const struct catalog *catalog) {
 static struct site site_of(const struct analysis *analysis, long long stack) {
     if (stack <= 0 || (size_t)stack >= analysis->roles.stacks.count)
         return (struct site){0};
-    return summary_site(&analysis->catalog,
-                        stack_roles_of(&analysis->roles, (uint32_t)stack)->site);
+    return site_of_frame(&analysis->catalog,
+                         stack_roles_of(&analysis->roles, (uint32_t)stack)->site);
 }
 
 /* How many distinct stacks end in a framework, other than in importing something. */
@@ -52,52 +52,45 @@ static bool could_have_used_gpu(const struct survey *survey) {
            (survey->driver.state == DRIVER_READY && survey->has_all_builds);
 }
 
-static struct diagnosis *diagnose(const struct analysis *analysis, const char *facts) {
-    struct diagnosis *diagnosis = allocate(sizeof *diagnosis);
-    struct survey *survey = &diagnosis->survey;
+static struct setup_check *examine(const struct analysis *analysis, const char *facts) {
+    struct setup_check *check = allocate(sizeof *check);
+    struct survey *survey = &check->survey;
     survey_read(survey, facts);
-    diagnosis->build = choose_build(analysis, survey);
-    hurdles_of_build(survey, diagnosis->build, &diagnosis->hurdles);
-    hurdles_of_machine(survey, &diagnosis->hurdles);
-    if (!diagnosis->hurdles.count)
-        VEC_PUSH(&diagnosis->hurdles,
-                 (struct hurdle){could_have_used_gpu(survey) ? HURDLE_NEVER_ASKED : HURDLE_UNKNOWN,
-                                 diagnosis->build, NULL});
-    diagnosis->visible_site = site_of(analysis, survey->job.visible_stack);
-    diagnosis->failed_site = site_of(analysis, survey->job.failed_stack);
-    return diagnosis;
+    check->build = choose_build(analysis, survey);
+    blockers_of_build(survey, check->build, &check->blockers);
+    blockers_of_machine(survey, &check->blockers);
+    if (!check->blockers.count)
+        VEC_PUSH(
+            &check->blockers,
+            (struct blocker){could_have_used_gpu(survey) ? BLOCKER_NEVER_ASKED : BLOCKER_UNKNOWN,
+                             check->build, NULL});
+    check->visible_site = site_of(analysis, survey->job.visible_stack);
+    check->failed_site = site_of(analysis, survey->job.failed_stack);
+    return check;
 }
 
-static void free_diagnosis(struct diagnosis *diagnosis) {
-    if (!diagnosis)
-        return;
-    survey_free(&diagnosis->survey);
-    VEC_FREE(&diagnosis->hurdles);
-    free(diagnosis);
-}
-
-static enum hurdle_kind reason_of(const struct diagnosis *diagnosis) {
-    return diagnosis->hurdles.items[0].kind;
+static enum blocker_kind reason_of(const struct setup_check *check) {
+    return check->blockers.items[0].kind;
 }
 
 /* Whether the process that was examined could not have reached a GPU, whatever it called. */
-static bool is_shut_out(const struct diagnosis *diagnosis) {
-    VEC_EACH (hurdle, &diagnosis->hurdles)
-        if (hurdle->kind >= HURDLE_STUB_FIRST && hurdle->kind <= HURDLE_HIDDEN)
+static bool is_shut_out(const struct setup_check *check) {
+    VEC_EACH (blocker, &check->blockers)
+        if (blocker->kind >= BLOCKER_STUB_FIRST && blocker->kind <= BLOCKER_HIDDEN)
             return true;
     return false;
 }
 
 /* Whether CUDA started in a process whose work would not all be on record. */
 static bool may_lack_records(const struct report *report, const struct analysis *analysis,
-                             const struct diagnosis *diagnosis) {
+                             const struct setup_check *check) {
     const struct catalog *catalog = &analysis->catalog;
     bool is_flawed = report->incomplete || analysis->launches || analysis->lost_events ||
                      analysis_has_gaps(analysis);
     for (size_t id = 1; id < catalog->processes.count; id++) {
         const struct process *process = &catalog->processes.items[id];
         if (process->tracing == TRACING_NOT_STARTED ||
-            (process->pid == diagnosis->survey.job.pid && is_shut_out(diagnosis)))
+            (process->pid == check->survey.job.pid && is_shut_out(check)))
             continue;
         if (is_flawed || process->lost_events || process->tracing > TRACING_FINISHED)
             return true;
@@ -110,8 +103,8 @@ static void note(struct report *report, unsigned number, const char *text) {
 }
 
 /* Whether CUDA may have started without gpuwhy's knowing; if so, it says why. */
-static bool may_have_started_unseen(struct report *report, const struct diagnosis *diagnosis) {
-    const struct survey *survey = &diagnosis->survey;
+static bool may_have_started_unseen(struct report *report, const struct setup_check *check) {
+    const struct survey *survey = &check->survey;
     const struct job_survey *job = &survey->job;
     enum driver_state state = survey->driver.state;
     bool may_have_gpus =
@@ -127,7 +120,7 @@ static bool may_have_started_unseen(struct report *report, const struct diagnosi
         [UNUSED_INJECTION_IGNORED] = survey->driver.ignores_injection && job->has_untraced,
         [UNUSED_GPU_OPEN] = job->has_gpu_open && !job->has_started_cuda,
         [UNUSED_UNRECORDED_CHILD] = may_have_gpus && job->has_unrecorded_child,
-        [UNUSED_OTHER_GPU] = diagnosis->build && diagnosis->build->kind == BUILD_OTHER_GPU,
+        [UNUSED_OTHER_GPU] = check->build && check->build->kind == BUILD_OTHER_GPU,
     };
     for (unsigned reason = 0; reason < COUNT_OF(reasons); reason++) {
         if (reasons[reason])
@@ -139,8 +132,8 @@ static bool may_have_started_unseen(struct report *report, const struct diagnosi
 
 /* Whether the reason holds however long the job had run. A library may seem to be at fault merely
  * because the import that would have found it was cut short. */
-static bool is_lasting(const struct diagnosis *diagnosis) {
-    return reason_of(diagnosis) < HURDLE_NEVER_ASKED && !diagnosis->hurdles.items[0].fault;
+static bool is_lasting(const struct setup_check *check) {
+    return reason_of(check) < BLOCKER_NEVER_ASKED && !check->blockers.items[0].fault;
 }
 
 static bool has_survivor(const struct catalog *catalog) {
@@ -152,8 +145,8 @@ static bool has_survivor(const struct catalog *catalog) {
 
 /* Whether the job might yet have come to the GPU. Those who wait on a CPU often press Ctrl-C. */
 static bool is_cut_short(struct report *report, const struct catalog *catalog,
-                         const struct diagnosis *diagnosis) {
-    if (is_lasting(diagnosis))
+                         const struct setup_check *check) {
+    if (is_lasting(check))
         return report->ended.how == END_RUNNING;
     if (has_survivor(catalog))
         report_note(report, (struct note){.kind = NOTE_LEFT_RUNNING});
@@ -182,29 +175,17 @@ void unused_assess(struct report *report, const struct analysis *analysis, bool 
         unused->is_in_doubt = true;
         return;
     }
-    struct diagnosis *diagnosis = diagnose(analysis, facts);
-    bool is_in_doubt = may_have_started_unseen(report, diagnosis);
-    bool is_unfinished = !input_is_whole || is_cut_short(report, catalog, diagnosis);
-    if (!is_in_doubt && is_unfinished && reason_of(diagnosis) < HURDLE_NEVER_ASKED)
-        note(report, UNUSED_LIKELY_HURDLE + reason_of(diagnosis), NULL);
+    struct setup_check *check = examine(analysis, facts);
+    bool is_in_doubt = may_have_started_unseen(report, check);
+    bool is_unfinished = !input_is_whole || is_cut_short(report, catalog, check);
+    if (!is_in_doubt && is_unfinished && reason_of(check) < BLOCKER_NEVER_ASKED)
+        note(report, UNUSED_LIKELY_BLOCKER + reason_of(check), NULL);
     unused->is_in_doubt |=
-        is_in_doubt || is_unfinished || may_lack_records(report, analysis, diagnosis);
-    if (unused->diagnosis && reason_of(unused->diagnosis) <= reason_of(diagnosis)) {
-        free_diagnosis(diagnosis);
+        is_in_doubt || is_unfinished || may_lack_records(report, analysis, check);
+    if (unused->check && reason_of(unused->check) <= reason_of(check)) {
+        setup_check_free(check);
         return;
     }
-    free_diagnosis(unused->diagnosis);
-    unused->diagnosis = diagnosis;
-}
-
-void unused_free(struct unused *unused) {
-    free_diagnosis(unused->diagnosis);
-    unused->diagnosis = NULL;
-}
-
-bool unused_is_certain(const struct report *report) {
-    VEC_EACH (other, &report->notes)
-        if (other->kind == NOTE_INPUT_MISSING)
-            return false;
-    return report->unused.diagnosis && !report->missed_processes && !report->unused.is_in_doubt;
+    setup_check_free(unused->check);
+    unused->check = check;
 }

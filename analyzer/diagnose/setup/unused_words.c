@@ -1,31 +1,22 @@
 #include "diagnose/setup/unused_words.h"
 
 #include "diagnose/setup/blocker_words.h"
+#include "frameworks/advice.h"
 #include "text/language.h"
 
 #define SAY(...) VEC_PUSH(&remark->evidence, format_text(__VA_ARGS__))
 
 static const char *way_to_ask(const struct build *build) {
-    static const char *const WAYS[][2] = {
-        {"torch", TR_LATER("Move the model and each batch to the GPU, with model.to('cuda') and "
-                           "batch.to('cuda'), or choose it in your trainer's settings.")},
-        {"paddle", TR_LATER("Call paddle.set_device('gpu') before building the model, and look for "
-                            "a use_gpu=False or device='cpu' in your settings.")},
-        {"tensorflow",
-         TR_LATER("Look for tf.device('/CPU:0') or tf.config.set_visible_devices in your code.")},
-        {"jax", TR_LATER("Look for jax.default_device, jax.device_put or the jax_platforms setting "
-                         "choosing the CPU in your code.")},
-    };
-    for (size_t i = 0; build && i < COUNT_OF(WAYS); i++)
-        if (strcmp(WAYS[i][0], build->module) == 0)
-            return tr(WAYS[i][1]);
+    const char *own = framework_advice(build ? build->module : NULL)->use_gpu;
+    if (own)
+        return tr(own);
     return tr("Look for the option or the branch that chooses the CPU, and check that the library "
               "which does the work is its GPU build.");
 }
 
-static void on_never_asked(struct remark *remark, const struct diagnosis *diagnosis) {
-    const struct survey *survey = &diagnosis->survey;
-    const struct build *build = diagnosis->build;
+static void on_never_asked(struct remark *remark, const struct setup_check *check) {
+    const struct survey *survey = &check->survey;
+    const struct build *build = check->build;
     if (survey->driver.gpu[0])
         SAY(tr("The driver starts, and offers %s as cuda:0."), survey->driver.gpu);
     if (build && build->cuda[0])
@@ -53,67 +44,67 @@ static void on_unknown(struct remark *remark, const struct survey *survey) {
                                  "whether the GPU is healthy and has room."));
 }
 
-static void say_what_job_met(struct remark *remark, const struct diagnosis *diagnosis) {
-    const struct job_survey *job = &diagnosis->survey.job;
-    enum hurdle_kind reason = diagnosis->hurdles.items[0].kind;
-    if (reason == HURDLE_HIDDEN && diagnosis->visible_site.file) {
-        remark->site = diagnosis->visible_site;
+static void say_what_job_met(struct remark *remark, const struct setup_check *check) {
+    const struct job_survey *job = &check->survey.job;
+    enum blocker_kind reason = check->blockers.items[0].kind;
+    if (reason == BLOCKER_HIDDEN && check->visible_site.file) {
+        remark->site = check->visible_site;
         SAY(tr("The job sets it itself, at %s."), site_label(remark->site).text);
         free(remark->fix);
         remark->fix =
             format_text(tr("Remove that setting, or make it a GPU that exists, such as 0."));
     }
-    if (job->cuda_error && diagnosis->failed_site.file)
+    if (job->cuda_error && check->failed_site.file)
         SAY(tr("%s failed with error %d, at %s."), job->failed_call, job->cuda_error,
-            site_label(diagnosis->failed_site).text);
+            site_label(check->failed_site).text);
     else if (job->cuda_error)
         SAY(tr("%s failed with error %d."), job->failed_call, job->cuda_error);
-    if (reason == HURDLE_UNKNOWN)
-        remark->site = diagnosis->failed_site;
+    if (reason == BLOCKER_UNKNOWN)
+        remark->site = check->failed_site;
 }
 
-/* So that the user does not cure one hurdle only to meet the next. */
-static void say_what_else(struct remark *remark, const struct diagnosis *diagnosis) {
-    const struct survey *survey = &diagnosis->survey;
-    for (size_t i = 1; i < diagnosis->hurdles.count; i++) {
-        struct hurdle_words words = hurdle_words(survey, &diagnosis->hurdles.items[i]);
+/* So that the user does not cure one blocker only to meet the next. */
+static void say_what_else(struct remark *remark, const struct setup_check *check) {
+    const struct survey *survey = &check->survey;
+    for (size_t i = 1; i < check->blockers.count; i++) {
+        struct blocker_words words = blocker_words(survey, &check->blockers.items[i]);
         SAY(tr("Also in the way: %s"), words.statement);
-        hurdle_words_free(&words);
+        blocker_words_free(&words);
     }
     for (const struct build *other = survey->builds; other < survey->builds + survey->build_count;
          other++)
-        if (other != diagnosis->build)
+        if (other != check->build)
             SAY(other->kind == BUILD_CPU ? tr("The job also imported %s, a CPU-only build.")
                                          : tr("The job also imported %s, a GPU build."),
                 build_label(other).text);
-    if (diagnosis->hurdles.items[0].kind <= HURDLE_LINKED_LIBRARY && survey->driver.gpu[0])
+    if (check->blockers.items[0].kind <= BLOCKER_LINKED_LIBRARY && survey->driver.gpu[0])
         SAY(tr("The driver works, supports CUDA up to %s, and offers %s."),
             cuda_label(survey->driver.cuda).text, survey->driver.gpu);
 }
 
-static struct remark explain(const struct diagnosis *diagnosis) {
-    const struct hurdle *reason = diagnosis->hurdles.items;
-    struct hurdle_words words = hurdle_words(&diagnosis->survey, reason);
+static struct remark explain(const struct setup_check *check) {
+    const struct blocker *reason = check->blockers.items;
+    struct blocker_words words = blocker_words(&check->survey, reason);
     struct remark remark = {.cause = "gpu_unused",
-                            .detail = hurdle_detail(reason->kind),
+                            .detail = blocker_detail(reason->kind),
                             .rank = -1,
                             .headline =
                                 format_text(tr("The GPU was never used. %s"), words.statement),
                             .evidence = words.evidence,
                             .fix = words.fix};
     free(words.statement);
-    if (reason->kind == HURDLE_NEVER_ASKED)
-        on_never_asked(&remark, diagnosis);
-    else if (reason->kind == HURDLE_UNKNOWN)
-        on_unknown(&remark, &diagnosis->survey);
-    say_what_job_met(&remark, diagnosis);
-    say_what_else(&remark, diagnosis);
+    if (reason->kind == BLOCKER_NEVER_ASKED)
+        on_never_asked(&remark, check);
+    else if (reason->kind == BLOCKER_UNKNOWN)
+        on_unknown(&remark, &check->survey);
+    say_what_job_met(&remark, check);
+    say_what_else(&remark, check);
     return remark;
 }
 
 void unused_remarks(const struct report *report, remark_list *remarks) {
-    if (report->verdict == VERDICT_UNUSED && report->unused.diagnosis)
-        VEC_PUSH(remarks, explain(report->unused.diagnosis));
+    if (report->verdict == VERDICT_UNUSED && report->unused.check)
+        VEC_PUSH(remarks, explain(report->unused.check));
 }
 
 char *unused_note_text(const struct note *note) {
@@ -146,5 +137,5 @@ char *unused_note_text(const struct note *note) {
     return format_text(
         tr("The job did not run to its end, but it is unlikely to have used the GPU. %s 'gpuwhy "
            "doctor', in the job's environment, gives the details and the fix."),
-        hurdle_in_brief(note->number - UNUSED_LIKELY_HURDLE));
+        blocker_in_brief(note->number - UNUSED_LIKELY_BLOCKER));
 }

@@ -1,7 +1,7 @@
 /* What a single frame says, from its file and function alone. */
 #pragma once
 
-#include "explain/code/libraries.h"
+#include "frameworks/libraries.h"
 #include "model/catalog.h"
 #include "model/cause.h"
 

@@ -1,17 +1,11 @@
 /* Finds the piece of work that recurs once a step. */
 #pragma once
 
+#include "results/step_basis.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/* How sure it is that what repeats is a step, from least to most. */
-enum step_basis {
-    BASIS_REPEAT,     /* only the pattern: it could be a layer */
-    BASIS_LOOP,       /* launched by the user's loop, outside any model */
-    BASIS_OPTIMIZER,  /* the first work of an optimizer's step */
-    BASIS_ANNOTATION, /* the first work in a range that the job marked as a step */
-};
 
 /* The start of a piece of work. Work with equal keys is the same work, done again. */
 struct marker {

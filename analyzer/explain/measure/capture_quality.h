@@ -1,6 +1,8 @@
+/* What a recording leaves in doubt. */
 #pragma once
 
 #include "explain/streaming/analysis.h"
+#include "results/report.h"
 
 /* Adds to a report how well a recording's processes were captured. Returns whether CUPTI ran for
  * as long as each of them used CUDA. */
@@ -24,10 +26,3 @@ void capture_count_missed(struct device_report *device, const struct analysis *a
 /* Decides how far a device's estimated figures can be trusted. */
 void capture_assess_estimate(struct device_report *device, const struct analysis *analysis,
                              const struct ledger *ledger);
-
-/* For an imported trace: decides how far a device's figures can be trusted, and then adds what the
- * trace as a whole cannot show. */
-void capture_assess_device(struct report *report, struct device_report *device,
-                           const struct analysis *analysis, const struct ledger *ledger);
-void capture_assess_trace(struct report *report, const struct analysis *analysis,
-                          bool input_is_whole);

@@ -1,6 +1,6 @@
 #include "explain/measure/card_figures.h"
 
-#include "explain/streaming/analysis.h"
+#include "explain/measure/card_sharing.h"
 #include "probe/nvml_abi.h"
 
 /* A reading of utilisation is of a sixth of a second, whose place is known only to as much again.
@@ -13,15 +13,6 @@
 #define THROTTLE_BUSY_MIN 0.25
 /* A busy GPU at its default power limit is working as designed. */
 #define LOWERED_LIMIT 0.9
-
-void card_observe(struct analysis *analysis, const struct event *event) {
-    const struct utilization *use = &event->utilization;
-    if (event->type == EVENT_UTILIZATION)
-        card_totals_add(&analysis->cards, &(struct card_reading){use->start, use->end, use->percent,
-                                                                 use->device, METRIC_UTILIZATION});
-    else if (event->reading.metric != METRIC_UTILIZATION)
-        card_totals_add(&analysis->cards, &event->reading);
-}
 
 static struct gauge mean_of(struct series series, double unit) {
     return (struct gauge){series.ns > 0, series.ns > 0 ? series.sum / series.ns / unit : 0};

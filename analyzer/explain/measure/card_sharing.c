@@ -1,6 +1,5 @@
 #include "explain/measure/card_sharing.h"
 
-#include "results/report.h"
 #include "util/time.h"
 
 /* Less is the noise of a context that holds memory. */

@@ -1,5 +1,4 @@
-/* What lies behind each cause: its lines, its calls, and what other threads did meanwhile. */
-#include "explain/measure/period_totals.h"
+#include "explain/measure/cause_evidence.h"
 
 #include "explain/ledger/tally.h"
 #include "model/events.h"
@@ -8,7 +7,7 @@
 #define BLOCKING_SHARE 0.05
 #define BLOCKING_IDLE_SHARE 0.2
 
-static void add_activity(struct evidence *evidence, const struct account *account,
+static void add_activity(struct cause_evidence *evidence, const struct account *account,
                          struct amount amount) {
     if (account->activity == ACTIVITY_IN_SCOPE && account->use == USE_NONE)
         return;
@@ -40,7 +39,7 @@ static void list_largest(struct site_time *list, struct tally *tally, int64_t av
     tally_finish(tally, top, TOP_SITES);
     bool mostly_unplaced = unplaced * 2 > total && top[0].ns < total / 4;
     for (size_t i = 0; i < TOP_SITES && !mostly_unplaced; i++)
-        list[i] = (struct site_time){summary_site(catalog, (uint32_t)top[i].key), top[i].ns,
+        list[i] = (struct site_time){site_of_frame(catalog, (uint32_t)top[i].key), top[i].ns,
                                      (uint32_t)top[i].key};
 }
 
@@ -53,7 +52,8 @@ static uint32_t landmark(const struct stack_role_table *roles, uint32_t stack) {
 }
 
 /* Emptying the allocator's cache is what makes the other lines allocate, so it comes first. */
-static void put_release_first(struct evidence *evidence, const struct classified *classified) {
+static void put_release_first(struct cause_evidence *evidence,
+                              const struct classified *classified) {
     struct tally releases = {0};
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
@@ -72,7 +72,7 @@ static void put_release_first(struct evidence *evidence, const struct classified
     }
 }
 
-static void gather_cause(struct evidence *evidence, enum cause cause,
+static void gather_cause(struct cause_evidence *evidence, enum cause cause,
                          const struct classified *classified) {
     struct tally sites = {0};
     struct tally labels = {0};
@@ -122,7 +122,7 @@ static void gather_cause(struct evidence *evidence, enum cause cause,
     list_largest(evidence->labels, &labels, evidence->avoidable_ns, evidence->ns, catalog);
     struct tally_entry entry = tally_largest(&entries);
     if (entry.ns * 2 > evidence->ns)
-        evidence->entry = summary_site(catalog, (uint32_t)entry.key);
+        evidence->entry = site_of_frame(catalog, (uint32_t)entry.key);
     evidence->has_other_places = places.entries.count > 1;
     uint64_t place = tally_largest(&places).key;
     evidence->place = place ? catalog_text(catalog, (uint32_t)place) : NULL;
@@ -138,8 +138,8 @@ static void gather_cause(struct evidence *evidence, enum cause cause,
     struct tally_entry widest = tally_largest(&bounds);
     uint64_t pair = widest.key;
     evidence->inferred_between_ns = widest.ns;
-    evidence->inferred_from = summary_site(catalog, (uint32_t)(pair >> 32));
-    evidence->inferred_to = summary_site(catalog, (uint32_t)pair);
+    evidence->inferred_from = site_of_frame(catalog, (uint32_t)(pair >> 32));
+    evidence->inferred_to = site_of_frame(catalog, (uint32_t)pair);
     for (enum loading where = 0; where < LOADING_COUNT; where++)
         if (loading[where] * 2 > evidence->ns)
             evidence->loading = where;
@@ -213,7 +213,7 @@ static void gather_blocking_line(struct blocking_line *blocking, int64_t window,
     if (longest.key && (double)longest.ns >= BLOCKING_SHARE * (double)window &&
         (double)idle <= BLOCKING_IDLE_SHARE * (double)longest.ns)
         *blocking =
-            (struct blocking_line){summary_site(classified->roles->catalog, (uint32_t)longest.key),
+            (struct blocking_line){site_of_frame(classified->roles->catalog, (uint32_t)longest.key),
                                    longest.ns, idle, launching * 2 > longest.ns};
 }
 

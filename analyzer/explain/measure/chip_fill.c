@@ -1,99 +1,12 @@
 #include "explain/measure/chip_fill.h"
 
 #include "explain/measure/period_totals.h"
-#include "explain/streaming/analysis.h"
 #include "util/text.h"
 
-#define KNOWN_LAUNCH_BITS 12
-#define SCATTER 0x9e3779b97f4a7c15ULL
 /* With less of the time shaped than this, the bounds would say little. */
 #define SHAPED_SHARE_MIN 0.9
 #define UNDERFILLED_SHARE 0.25
 #define UNDERFILLED_MIN (10 * MILLISECOND)
-
-struct device_fill {
-    struct kernel_totals kernels;
-    struct chip chip;
-    size_t facts_seen;
-};
-
-struct launch_key {
-    uint64_t origin;
-    uint64_t blocks;
-    uint64_t resources;
-    uint32_t device; /* plus one */
-};
-
-/* A cache, since the same launches recur and each takes several divisions and a look-up. */
-struct known_launch {
-    struct launch_key key;
-    struct load load;
-};
-
-static const size_t KNOWN_LAUNCH_BYTES = sizeof(struct known_launch) << KNOWN_LAUNCH_BITS;
-
-/* CUPTI's record of a device may come after its first kernels. */
-__attribute__((noinline)) static void look_for_chip(struct analysis *analysis, uint32_t device) {
-    struct fill_totals *all = &analysis->fills;
-    VEC_EXTEND(&all->devices, (size_t)device + 1);
-    if (!all->launches)
-        all->launches = allocate(KNOWN_LAUNCH_BYTES);
-    struct device_fill *books = &all->devices.items[device];
-    books->facts_seen = analysis->catalog.facts.count;
-    if (books->chip.sms)
-        return;
-    books->chip = chip_of(&analysis->catalog, device);
-    if (books->chip.sms && books->kernels.slices.count)
-        memset(all->launches, 0, KNOWN_LAUNCH_BYTES);
-}
-
-static uint32_t launching_frame(const struct analysis *analysis, const struct work *work) {
-    const struct stack_roles *roles = stack_roles_of(
-        &analysis->roles, blame_submission_stack(&analysis->blame, &work->submission));
-    return roles->site ? roles->site : roles->label ? roles->label : roles->stand_in;
-}
-
-/* A launch may be in either of two neighbouring places. The newer of the two is second. */
-static struct known_launch *pair_for(const struct fill_totals *all, struct launch_key key) {
-    uint64_t mixed =
-        (key.origin * SCATTER + key.resources) * SCATTER + key.blocks * 64 + key.device;
-    return &all->launches[mixed * SCATTER >> (64 - KNOWN_LAUNCH_BITS) & ~1ULL];
-}
-
-static bool is_same_launch(struct launch_key a, struct launch_key b) {
-    return a.origin == b.origin && a.blocks == b.blocks && a.resources == b.resources &&
-           a.device == b.device;
-}
-
-void fill_observe(struct analysis *analysis, const struct ledger *ledger, const struct work *work) {
-    if ((work->kind != WORK_KERNEL && work->kind != WORK_GRAPH) || (work->flags & WORK_ESTIMATED) ||
-        analysis->is_for_history || work->start < ledger->resumed_at)
-        return;
-    struct fill_totals *all = &analysis->fills;
-    uint32_t device = ledger->device;
-    if (device >= all->devices.count ||
-        all->devices.items[device].facts_seen != analysis->catalog.facts.count)
-        look_for_chip(analysis, device);
-    struct device_fill *books = &all->devices.items[device];
-    uint32_t frame = launching_frame(analysis, work);
-    struct launch_key key = {
-        .origin = pair_key(work->name, frame),
-        .blocks = work->size,
-        .resources = pair_key((uint32_t)work->shared_bytes << 12 | work->block_threads,
-                              (uint32_t)work->flags << 16 | work->kind << 8 | work->registers),
-        .device = device + 1};
-    struct known_launch *known = pair_for(all, key);
-    if (is_same_launch(known[1].key, key)) {
-        known++;
-    } else if (!is_same_launch(known->key, key)) {
-        known[0] = known[1];
-        known++;
-        *known =
-            (struct known_launch){key, kernel_totals_load_of(&books->kernels, &analysis->catalog,
-                                                             &books->chip, work, frame)};
-    }
-    kernel_totals_add(&books->kernels, work, &known->load);
-}
 
 /* The slices that lie in a period, summed. */
 struct selection {
@@ -152,7 +65,7 @@ static struct kernel_figures figures_of(const struct selection *selection,
     bool fits = chip_fit(&selection->books->chip, tally->longest, &fit);
     return (struct kernel_figures){
         .name = catalog_text(selection->catalog, kernel->name),
-        .site = summary_site(selection->catalog, kernel->frame),
+        .site = site_of_frame(selection->catalog, kernel->frame),
         .role = kernel->role,
         .launches = tally->launches,
         .ns = sums->ns,
@@ -288,11 +201,4 @@ void fill_report(struct device_report *device, const struct analysis *analysis,
     describe_work(fill, &selection);
     judge(fill, &selection, kept);
     VEC_FREE(&selection.tallies);
-}
-
-void fill_totals_free(struct fill_totals *books) {
-    VEC_EACH (device, &books->devices)
-        kernel_totals_free(&device->kernels);
-    VEC_FREE(&books->devices);
-    free(books->launches);
 }

@@ -1,7 +1,6 @@
 #include "explain/measure/device_choice.h"
 
 #include "explain/measure/period_totals.h"
-#include "explain/streaming/analysis.h"
 #include "model/host_gpus.h"
 #include "util/text.h"
 
@@ -56,7 +55,7 @@ static const struct gpu *card_under(const char *value, const char *order, const 
 
 static struct site site_of_stack(const struct analysis *analysis, unsigned long stack) {
     return stack < analysis->roles.stacks.count
-               ? summary_site(&analysis->catalog, stack_roles_of(&analysis->roles, stack)->site)
+               ? site_of_frame(&analysis->catalog, stack_roles_of(&analysis->roles, stack)->site)
                : (struct site){0};
 }
 

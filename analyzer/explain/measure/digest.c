@@ -1,5 +1,7 @@
 #include "explain/measure/digest.h"
 
+#include "explain/measure/cause_evidence.h"
+#include "explain/measure/digest_merge.h"
 #include "explain/measure/drift.h"
 #include "explain/measure/period_totals.h"
 
@@ -20,7 +22,7 @@ static void measure_stretch(struct stretch *stretch, const struct analysis *anal
     summary_add(&stretch->figures, &classified);
     summary_gather_evidence(scratch, &classified);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        const struct evidence *evidence = &scratch->evidence[cause];
+        const struct cause_evidence *evidence = &scratch->evidence[cause];
         stretch->avoidable_ns[cause] = evidence->avoidable_ns;
         for (size_t i = 0; i < TOP_SITES; i++)
             stretch->sites[cause][i] =
@@ -102,21 +104,21 @@ static bool is_shown_by(const struct device_report *recent, enum cause cause,
     for (size_t i = 0; i < TOP_SITES; i++)
         at_same_line |= sites[i].frame == recent->evidence[cause].sites[0].frame &&
                         (double)sites[i].ns >= SAME_LINE_SHARE * (double)sites[0].ns;
-    return at_same_line && report_is_finding(recent, cause);
+    return at_same_line && report_is_bottleneck(recent, cause);
 }
 
 static void apply_evidence(struct device_report *device, const struct catalog *catalog,
                            const struct stretch *stretch, bool has_same_steps) {
     const struct device_report *recent = device->recent;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        const struct evidence *kept = &recent->evidence[cause];
-        struct evidence *evidence = &device->evidence[cause];
-        *evidence = (struct evidence){.ns = stretch->figures.causes[cause],
-                                      .avoidable_ns = stretch->avoidable_ns[cause]};
+        const struct cause_evidence *kept = &recent->evidence[cause];
+        struct cause_evidence *evidence = &device->evidence[cause];
+        *evidence = (struct cause_evidence){.ns = stretch->figures.causes[cause],
+                                            .avoidable_ns = stretch->avoidable_ns[cause]};
         for (size_t i = 0; i < TOP_SITES; i++) {
             struct frame_time site = stretch->sites[cause][i];
             evidence->sites[i] =
-                (struct site_time){summary_site(catalog, site.frame), site.ns, site.frame};
+                (struct site_time){site_of_frame(catalog, site.frame), site.ns, site.frame};
         }
         /* What the kept steps show to be harmless is so for the run, unless it was larger before.
          */
@@ -131,7 +133,7 @@ static void apply_evidence(struct device_report *device, const struct catalog *c
             evidence->detail = kept->detail;
             evidence->predicted_speedup = kept->predicted_speedup;
         }
-        if (report_is_finding(device, cause) != (evidence->is_in_recent != 0))
+        if (report_is_bottleneck(device, cause) != (evidence->is_in_recent != 0))
             device->all_fixes_speedup = 0;
     }
 }
@@ -179,5 +181,5 @@ void digest_describe_trend(const struct digest *digest, const struct catalog *ca
         if ((gap->end - gap->start) / STALL_STEPS > device->median_step_ns &&
             gap->start >= digest->first_boundary)
             device->stalls[device->stall_count++] = (struct stall){
-                gap->start, gap->end - gap->start, gap->cause, summary_site(catalog, gap->frame)};
+                gap->start, gap->end - gap->start, gap->cause, site_of_frame(catalog, gap->frame)};
 }

@@ -1,6 +1,6 @@
 #include "explain/measure/drift.h"
 
-#include "explain/measure/digest.h"
+#include "explain/measure/digest_merge.h"
 
 #define PARTS 4U
 #define PART_STEPS_MIN 4U

@@ -2,6 +2,7 @@
 
 #include "explain/ledger/live_steps.h"
 #include "explain/measure/capture_quality.h"
+#include "explain/measure/cause_evidence.h"
 #include "explain/measure/loader.h"
 #include "explain/measure/period_totals.h"
 #include "explain/streaming/analysis.h"

@@ -1,7 +1,8 @@
 /* What a running job's devices have been doing lately. */
 #pragma once
 
-#include "results/report.h"
+#include "results/device.h"
+#include "results/hang.h"
 
 #define LIVE_PERIOD (10 * SECOND)
 

@@ -131,7 +131,8 @@ static void measure_group(struct loader *loader, const struct group_usage *effor
 /* The training thread has one set of counts for all that it does, so its loading is split by the
  * calls in it. */
 static void measure_training_thread(struct loader *loader, const struct group_usage *effort,
-                                    const struct evidence *evidence, double host_ns, double steps) {
+                                    const struct cause_evidence *evidence, double host_ns,
+                                    double steps) {
     double waits =
         (double)(evidence->sleeping_ns + evidence->waiting_ns) / (double)MAX(evidence->ns, 1);
 
@@ -160,7 +161,7 @@ static void find_bursts(struct device_report *device) {
 
 void loader_measure(struct device_report *device, const struct loading_case *loading) {
     struct loader *loader = &device->loader;
-    const struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
+    const struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     double steps = loading->steps;
     if (!loading->trainer)
         return;
@@ -260,7 +261,7 @@ static uint32_t enough_workers(const struct loader *loader, double unloaded, dou
 }
 
 static double hottest_share(const struct device_report *device) {
-    const struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
+    const struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     const struct upstream *upstream = &device->upstream;
     if (!device->workers)
         return (double)evidence->sites[0].ns / (double)MAX(evidence->ns, 1);
@@ -352,13 +353,13 @@ static bool is_oversubscribed(const struct device_report *device) {
            (has_pools || device->workers);
 }
 
-static void decide(struct evidence *evidence, enum detail detail, enum remedy remedy) {
+static void decide(struct cause_evidence *evidence, enum detail detail, enum remedy remedy) {
     evidence->detail = detail;
     evidence->remedy = remedy;
 }
 
 static void diagnose_measured(struct device_report *device, double unloaded) {
-    struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
+    struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     struct loader *loader = &device->loader;
     double step = report_step_ns(device);
     /* Other programs count against the job only once they keep its loaders waiting. */
@@ -395,7 +396,7 @@ static void diagnose_measured(struct device_report *device, double unloaded) {
 }
 
 double loader_diagnose(struct device_report *device, const struct loading_case *loading) {
-    struct evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
+    struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     struct loader *loader = &device->loader;
     double waiting = (double)evidence->ns / report_steps(device);
     /* Without a replay, the ledger's figure is still good enough to choose a remedy by. */

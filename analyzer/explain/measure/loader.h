@@ -2,7 +2,7 @@
 #pragma once
 
 #include "explain/code/thread_groups.h"
-#include "results/report.h"
+#include "results/device.h"
 
 struct loading_case {
     const struct thread_groups *groups;

@@ -40,15 +40,6 @@ void summary_add(struct period_summary *summary, const struct classified *classi
     summary->window_ns = summary->busy_ns + summary->idle_ns;
 }
 
-struct site summary_site(const struct catalog *catalog, uint32_t id) {
-    if (!id)
-        return (struct site){0};
-    const struct frame *frame = &catalog->frames.items[id];
-    const char *file = catalog_text(catalog, frame->line ? frame->file : frame->module);
-    return (struct site){frame_is_label(frame) ? NULL : file,
-                         catalog_text(catalog, frame->function), frame->line, frame->kind};
-}
-
 struct period_summary summary_between(const struct line_roles *line_roles,
                                       const struct accounts *accounts, const totals *earlier,
                                       const totals *later, double crowding) {

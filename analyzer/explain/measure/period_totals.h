@@ -2,7 +2,7 @@
 #pragma once
 
 #include "explain/ledger/classify.h"
-#include "results/report.h"
+#include "results/site.h"
 
 struct classified {
     const struct stack_role_table *roles;
@@ -20,8 +20,3 @@ void summary_add(struct period_summary *summary, const struct classified *classi
 struct period_summary summary_between(const struct line_roles *line_roles,
                                       const struct accounts *accounts, const totals *earlier,
                                       const totals *later, double crowding);
-
-/* Fills in the device's evidence, upstream and innocent. */
-void summary_gather_evidence(struct device_report *device, const struct classified *classified);
-
-struct site summary_site(const struct catalog *catalog, uint32_t frame);

@@ -1,6 +1,7 @@
 #include "explain/measure/placement.h"
 
-#include "explain/streaming/analysis.h"
+#include "explain/measure/card_sharing.h"
+#include "explain/measure/device_choice.h"
 #include "model/host_gpus.h"
 #include "util/text.h"
 
@@ -18,45 +19,19 @@ struct host {
     bool has_gaps;
 };
 
-/* Older recordings have zeroes for one that is not known. */
-static bool is_uuid(const char *bare) {
-    return strcspn(bare, ",\n") == BARE_UUID_LENGTH && strspn(bare, "0-") < BARE_UUID_LENGTH;
-}
-
-static uint32_t card_number(const struct placement *placement, const char *bare) {
-    return is_uuid(bare) ? map_get(&placement->card_numbers, hash_bytes(bare, BARE_UUID_LENGTH))
-                         : 0;
-}
-
 static struct card_use *find_or_add_card(const struct host *host, const char *bare) {
     struct placement *placement = host->placement;
-    if (!is_uuid(bare))
+    if (!placement_is_uuid(bare))
         return NULL;
-    if (!card_number(placement, bare)) {
+    if (!placement_card_number(placement, bare)) {
         VEC_PUSH(&placement->cards, (struct card_use){.uuid = bare});
         map_put(&placement->card_numbers, hash_bytes(bare, BARE_UUID_LENGTH),
                 (uint32_t)placement->cards.count);
     }
-    struct card_use *use = &placement->cards.items[card_number(placement, bare) - 1];
+    struct card_use *use = &placement->cards.items[placement_card_number(placement, bare) - 1];
     use->gpu = use->gpu ? use->gpu : host_gpus_find(host->gpus, bare);
     use->needs_all_ranks |= !host->has_its_ranks;
     return use;
-}
-
-const struct card_use *placement_card_of(const struct placement *placement,
-                                         const struct device_report *device) {
-    uint32_t number = device->trace ? 0 : card_number(placement, bare_uuid(device->uuid));
-    return number ? &placement->cards.items[number - 1] : NULL;
-}
-
-static uint64_t process_key(const struct placement *placement, const struct card_use *use,
-                            uint32_t pid) {
-    return pair_key((uint32_t)(use - placement->cards.items), pid);
-}
-
-bool placement_has_process(const struct placement *placement, const struct card_use *use,
-                           uint32_t pid) {
-    return map_get(&placement->processes, process_key(placement, use, pid));
 }
 
 /* Without CUPTI, or with some of its records missing, a process may have worked on any card. */
@@ -75,12 +50,13 @@ static void add_presence(const struct host *host, struct map *counted, const cha
     use->may_have_unseen_work |= !is_wholly_traced(host, process);
     bool is_traced = process->tracing == TRACING_ON || process->tracing == TRACING_FINISHED;
     presence = is_traced ? presence : WORKS;
-    uint64_t key = process_key(host->placement, use, id);
+    uint64_t key = placement_process_key(host->placement, use, id);
     uint32_t known = map_get(counted, key);
     use->contexts += !known;
     use->workers += presence == WORKS && known != WORKS;
     map_put(counted, key, MAX(known, presence));
-    map_put(&host->placement->processes, process_key(host->placement, use, process->pid), 1);
+    map_put(&host->placement->processes, placement_process_key(host->placement, use, process->pid),
+            1);
 }
 
 static const char *device_uuid(const struct catalog *catalog, const struct device *device) {
@@ -95,7 +71,7 @@ static void add_processes(const struct host *host, const struct device_report *d
         if (catalog->processes.items[id].tracing == TRACING_NOT_STARTED)
             continue;
         const char *visible = catalog_fact(catalog, id, 0, "cuda_gpus");
-        for (const char *entry = visible; entry && is_uuid(entry);
+        for (const char *entry = visible; entry && placement_is_uuid(entry);
              entry = entry[BARE_UUID_LENGTH] == ',' ? entry + BARE_UUID_LENGTH + 1 : NULL)
             add_presence(host, &counted, entry, id, SEES);
         for (size_t i = 1; !visible && i < catalog->devices.count; i++)
@@ -225,13 +201,4 @@ void placement_conclude(struct report *report) {
         if (use)
             sharing_judge(device, placement, use);
     }
-}
-
-void placement_free(struct placement *placement) {
-    VEC_EACH (gpus, &placement->hosts)
-        VEC_FREE(gpus);
-    VEC_FREE(&placement->hosts);
-    VEC_FREE(&placement->cards);
-    map_free(&placement->card_numbers);
-    map_free(&placement->processes);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "explain/streaming/analysis.h"
+#include "results/report.h"
 
 /* Fills in each device's run, counted from 0, and returns how many there are. */
 size_t runs_find(const struct analysis *analysis, uint32_t *run_of_device);

@@ -1,4 +1,5 @@
-/* What an imported trace leaves in doubt. */
+#include "explain/measure/trace_limits.h"
+
 #include "explain/measure/capture_quality.h"
 
 /* With more of its idle time in allocating and loading than this, a trace is of a first pass. */

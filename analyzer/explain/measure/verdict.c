@@ -104,6 +104,14 @@ void verdict_doubt_device(struct device_report *device) {
         device->doubt = doubt;
 }
 
+/* For a report with no devices: whether it is sure that the GPU did no work. */
+static bool unused_is_certain(const struct report *report) {
+    VEC_EACH (other, &report->notes)
+        if (other->kind == NOTE_INPUT_MISSING)
+            return false;
+    return report->unused.check && !report->missed_processes && !report->unused.is_in_doubt;
+}
+
 void verdict_decide(struct report *report) {
     if (!report->devices.count && unused_is_certain(report)) {
         report->verdict = VERDICT_UNUSED;

@@ -4,15 +4,9 @@
 #pragma once
 
 #include "model/collective.h"
+#include "results/ranks.h"
 
 #include <stdbool.h>
-
-/* What to add to a time on one clock to get that on another. */
-struct clock_shift {
-    int64_t at;
-    int64_t offset;
-    double drift;
-};
 
 int64_t clock_shifted(struct clock_shift shift, int64_t time);
 

@@ -1,5 +1,7 @@
 #include "explain/ranks/collective_matching.h"
 
+#include "explain/ranks/clock_alignment.h"
+
 /* Ranks this close, on average, came together. */
 #define TOGETHER (20 * MICROSECOND)
 #define TIE (100 * MICROSECOND)

@@ -1,5 +1,7 @@
 #include "explain/ranks/late_ranks.h"
 
+#include "explain/ranks/clock_alignment.h"
+
 /* A difference from the other ranks is the reason if it covers this much of the lateness. */
 #define REASON_SHARE (1.0 / 3)
 /* Another rank shares the reason if it has this much of that difference. */

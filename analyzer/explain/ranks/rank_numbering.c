@@ -1,7 +1,5 @@
 #include "explain/ranks/rank_numbering.h"
 
-#include "results/report.h"
-
 /* What the recorded devices that ran collectives have in common. */
 struct census {
     struct map processes; /* each one's place among them, from 1 */

@@ -1,5 +1,7 @@
 #include "explain/ranks/ranks.h"
 
+#include "explain/ranks/clock_alignment.h"
+#include "explain/ranks/collective_matching.h"
 #include "explain/ranks/late_ranks.h"
 #include "util/text.h"
 
@@ -174,11 +176,4 @@ void ranks_compare(struct report *report) {
 bool ranks_excuse(const struct report *report, const struct device_report *device) {
     return report->ranks.has_late_rank && !device->exchange.lateness &&
            exchange_waiting_ns(&device->exchange) >= FINDING_SHARE * report_window_ns(device);
-}
-
-void ranks_free(struct ranks *ranks) {
-
-    VEC_FREE(&ranks->missing);
-    VEC_FREE(&ranks->listed);
-    VEC_FREE(&ranks->clocks);
 }

@@ -1,94 +1,7 @@
 /* Which rank keeps the others waiting, and why. */
 #pragma once
 
-#include "explain/ranks/clock_alignment.h"
-#include "model/catalog.h"
-
-struct report;
-struct device_report;
-
-#define LISTED_COLLECTIVES_MAX 32U
-#define LISTED_RANKS_MAX 8U
-
-/* Why a rank comes late. */
-enum lateness {
-    NOT_LATE,
-    LATE_BY_IDLING, /* for longer than the others, through `cause` */
-    LATE_BY_KERNELS,
-    LATE_FROM_START, /* of a lone step */
-    LATE_UNEXPLAINED,
-};
-
-/* A device's dealings with other ranks. Times are totals over the period that its findings are
- * about. */
-struct exchange {
-    collective_list log; /* the analysis's */
-    int64_t from;        /* that period, on its own clock */
-    int64_t to;
-    int32_t world_size; /* 0 if it is not known */
-
-    bool is_split;
-    double waiting_ns;       /* in collectives with no other work beside them */
-    double communicating_ns; /* likewise */
-    double host_waiting_ns;  /* the part of its `peer_wait` that the rank with the least does not
-                                have */
-    double paired_ns;        /* the part of the matched waiting that is in sends and receives */
-    uint64_t matched;
-    double briefest_ns; /* the sum, over those, of the last rank's kernel */
-    uint64_t times_last;
-    double late_ns;   /* how long the others wait for it, each */
-    double held_ns;   /* and together, shared with ranks that are as late */
-    double margin_ns; /* how long the latest of them waits */
-
-    bool is_in_pipeline; /* most of its waiting is in sends and receives */
-    enum lateness lateness;
-    enum cause cause;
-    double own_ns;        /* in that cause or in kernels; or when its step starts */
-    double usual_ns;      /* the same for the ranks that are not like it, over as long a period */
-    uint32_t alike_count; /* ranks that spend about as much as it does */
-    int32_t alike[LISTED_RANKS_MAX];
-};
-
-struct listed_collective {
-
-    uint8_t operation;
-    uint32_t ranks;
-    double waiting_ns;   /* summed over them, whether or not other work ran meanwhile */
-    uint32_t late_count; /* 0 if they came together */
-    int32_t late[LISTED_RANKS_MAX];
-};
-
-struct rank_range {
-    int32_t first;
-    int32_t last;
-};
-
-struct clock_alignment {
-    bool is_known;
-
-    struct clock_shift shift;
-};
-
-struct ranks {
-    int32_t world_size; /* 0 if it is not known */
-
-    VEC(struct rank_range) missing;
-    size_t compared; /* how many ranks were; 0 if fewer than two could be */
-    uint64_t matched;
-    bool are_inferred; /* their numbers, from the order of their GPUs */
-    bool lack_numbers; /* and so could not be compared */
-    bool is_sampled;   /* only the latest collectives were kept */
-    bool is_unmatched; /* there are collectives, but they do not fit together */
-    bool has_late_rank;
-    bool take_turns; /* much time goes on waiting, but for no rank in particular */
-    VEC(struct listed_collective) listed; /* the first few */
-    size_t reference;                     /* the input whose clock the others are shifted to */
-    VEC(struct clock_alignment) clocks;   /* by input */
-};
-
-static inline double exchange_waiting_ns(const struct exchange *exchange) {
-    return exchange->waiting_ns + exchange->host_waiting_ns;
-}
+#include "results/report.h"
 
 /* How many ranks the launcher of a process started; 0 if that is not known. */
 int32_t ranks_world_size(const struct catalog *catalog, uint32_t process);
@@ -99,5 +12,3 @@ void ranks_compare(struct report *report);
 /* Whether a device's own idle time is harmless, since it goes on to wait for a later rank anyway.
  */
 bool ranks_excuse(const struct report *report, const struct device_report *device);
-
-void ranks_free(struct ranks *ranks);

@@ -8,7 +8,7 @@ static bool is_among(const struct site_time *list, uint32_t frame, int64_t total
     return false;
 }
 
-static bool is_named(const struct evidence *evidence, const struct share *share) {
+static bool is_named(const struct cause_evidence *evidence, const struct share *share) {
     bool by_line = evidence->sites[0].frame && (share->site || !evidence->labels[0].frame);
     const struct site_time *list = by_line ? evidence->sites : evidence->labels;
     uint32_t frame = by_line ? share->site : share->label;
@@ -27,7 +27,7 @@ static void change(struct scenario *scenario, const struct host_time *host_time,
 }
 
 /* Taking a batch from a worker costs the training thread something, however early it is ready. */
-static bool receives_batch(const struct account *account, const struct evidence *evidence) {
+static bool receives_batch(const struct account *account, const struct cause_evidence *evidence) {
     return evidence->loading != LOADING_IN_TRAINING_THREAD &&
            account->activity == ACTIVITY_BETWEEN_CALLS && !account->group;
 }
@@ -39,7 +39,7 @@ static bool is_incidental(const struct share *share, const struct account *accou
 }
 
 void scenario_remove(struct scenario *scenario, const struct host_time *host_time, enum cause cause,
-                     const struct evidence *evidence) {
+                     const struct cause_evidence *evidence) {
     bool by_line = cause == CAUSE_HOST_COMPUTE || cause == CAUSE_HOST_WAIT || cause == CAUSE_SYNC ||
                    cause == CAUSE_TRANSFER;
     bool takes_its_copies = cause == CAUSE_LOGGING || cause == CAUSE_CHECKPOINT;

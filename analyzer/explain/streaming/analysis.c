@@ -82,7 +82,8 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
         }
         analysis->tail.last_submission =
             MAX(analysis->tail.last_submission, work->submission.start);
-        fill_observe(analysis, ledger, work);
+        if (!analysis->is_for_history && work->start >= ledger->resumed_at)
+            fill_observe(&analysis->fills, &analysis->blame, ledger->device, work);
         if (analysis->observer.work)
             analysis->observer.work(analysis->observer.context, work);
     }
@@ -253,7 +254,7 @@ void analysis_add(void *context, const struct event *event) {
     else if (event->type == EVENT_UNSEEN)
         observe_unseen(analysis, &event->unseen);
     else if (event->type == EVENT_READING || event->type == EVENT_UTILIZATION)
-        card_observe(analysis, event);
+        card_totals_observe(&analysis->cards, event);
     if (event->type == EVENT_UTILIZATION && event->utilization.percent)
         analysis->last_metered_work = MAX(analysis->last_metered_work, event->utilization.start);
     tail_observe(&analysis->tail, event);
@@ -308,6 +309,18 @@ bool analysis_is_closed(const struct analysis *analysis) {
         if (ledger->started && !ledger->is_closed && !ledger->is_shelved)
             return false;
     return analysis->timeline.settled_until > analysis->timeline.closes_at;
+}
+
+void analysis_observe_sampled_launches(const struct analysis *analysis,
+                                       struct line_roles *line_roles, const totals *amounts) {
+    const struct account *accounts = analysis->accounts.list.items;
+    for (size_t id = 0; id < amounts->count; id++) {
+        if (accounts[id].role != ROLE_SAMPLE)
+            continue;
+        uint8_t activity = accounts[accounts[id].pool].activity;
+        if (activity == CALL_LAUNCH || activity == CALL_SYNC)
+            line_roles_observe_launches(line_roles, accounts[id].stack, amounts->items[id].count);
+    }
 }
 
 void analysis_finish(struct analysis *analysis, bool input_is_whole) {

@@ -3,8 +3,9 @@
 
 #include "explain/ledger/classify.h"
 #include "explain/ledger/ledger.h"
+#include "explain/streaming/card_totals.h"
 #include "explain/streaming/hang_tail.h"
-#include "results/report.h"
+#include "explain/streaming/launch_loads.h"
 
 /* For drawing a timeline. Each is told of a thing once, when it is final; any may be NULL. */
 struct analysis_observer {
@@ -82,22 +83,12 @@ void analysis_finish(struct analysis *analysis, bool input_is_whole);
 void analysis_close_here(struct analysis *analysis);
 bool analysis_is_closed(const struct analysis *analysis);
 
-/* After closing and finishing: the history of all up to there, to be freed by the caller. */
-struct history analysis_history(struct analysis *analysis);
-
-/* After reporting, with `report` concluded on this analysis alone: the history of the whole run,
- * with its latest collectives, to be freed by the caller. */
-struct history analysis_summary(const struct analysis *analysis, const struct report *report);
-
 bool analysis_has_work(const struct analysis *analysis);
 
 /* Whether the job may have given work that went unseen. */
 bool analysis_has_gaps(const struct analysis *analysis);
 
-/* After that, once: adds the devices and the notes on capture to a report. */
-void analysis_report(struct analysis *analysis, bool input_is_whole, struct report *report);
-
-/* After that: the shares of a device's whole window, in account order. */
+/* After reporting: the shares of a device's whole window, in account order. */
 void analysis_shares(const struct analysis *analysis, uint32_t device, share_list *shares);
 
 void analysis_free(struct analysis *analysis);

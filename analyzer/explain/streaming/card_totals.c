@@ -142,3 +142,12 @@ void card_totals_free(struct card_totals *books) {
     }
     VEC_FREE(&books->devices);
 }
+
+void card_totals_observe(struct card_totals *cards, const struct event *event) {
+    const struct utilization *use = &event->utilization;
+    if (event->type == EVENT_UTILIZATION)
+        card_totals_add(cards, &(struct card_reading){use->start, use->end, use->percent,
+                                                      use->device, METRIC_UTILIZATION});
+    else if (event->reading.metric != METRIC_UTILIZATION)
+        card_totals_add(cards, &event->reading);
+}

@@ -53,6 +53,8 @@ struct card_totals {
     VEC(struct device_readings) devices;
 };
 
+/* Takes readings and utilisation events. */
+void card_totals_observe(struct card_totals *cards, const struct event *event);
 void card_totals_add(struct card_totals *books, const struct card_reading *reading);
 
 /* The sum of the buckets that lie wholly within a stretch. */

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "explain/ledger/ledger.h"
-#include "results/report.h"
+#include "results/hang.h"
+
+#define TAIL_MIN (2 * SECOND)
 
 /* Where a thread spent most of the tail. */
 struct thread_place {
@@ -68,12 +70,6 @@ void tail_examine(struct tail *tail, const struct blame *blame, const shell_list
 struct stuck_thread tail_locate(const struct tail *tail, const struct blame *blame, uint32_t thread,
                                 int64_t from, int64_t to);
 
-/* Adds a hang to the report if the tail is one, judging by the devices from `first_device` on. */
-void tail_report(const struct tail *tail, const struct blame *blame, int64_t watermark,
-                 struct report *report, size_t first_device);
-
-/* Where there is no hang to be sure of: says so if one device has long been without work. */
-void tail_note_silence(const struct tail *tail, const struct ledger *ledger, int64_t watermark,
-                       const struct device_report *device, struct report *report);
+struct stuck_thread tail_describe(const struct blame *blame, const struct thread_place *where);
 
 void tail_free(struct tail *tail);

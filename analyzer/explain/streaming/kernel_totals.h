@@ -3,12 +3,8 @@
 #pragma once
 
 #include "model/chip.h"
+#include "results/fill.h"
 #include "util/map.h"
-
-/* Kernels are narrow while all that run together can use no more than this much of the chip. */
-#define NARROW_SHARE 0.25
-
-enum kernel_role { KERNEL_COMPUTES, KERNEL_COMMUNICATES, KERNEL_IS_GRAPH };
 
 /* The launches of one name from one line, with those that are narrow by themselves kept apart. */
 struct kernel {

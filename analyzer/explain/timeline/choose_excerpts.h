@@ -3,6 +3,7 @@
 #pragma once
 
 #include "explain/timeline/kept_events.h"
+#include "results/device.h"
 
 enum excerpt_kind {
     EXCERPT_TYPICAL,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "explain/streaming/analysis.h"
+#include "results/device.h"
 
 struct flame_node {
     int64_t ns;

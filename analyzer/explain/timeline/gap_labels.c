@@ -40,7 +40,7 @@ struct gap_label gap_labels_describe(struct gap_labels *labels,
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (label.causes[cause] > label.causes[label.cause])
             label.cause = cause;
-    label.site = summary_site(&analysis->catalog, largest[label.cause].site);
+    label.site = site_of_frame(&analysis->catalog, largest[label.cause].site);
     return label;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "explain/streaming/analysis.h"
+#include "results/site.h"
 
 struct gap_labels {
     const struct analysis *concluded;

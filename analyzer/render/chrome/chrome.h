@@ -3,6 +3,7 @@
 
 #include "explain/timeline/gap_labels.h"
 #include "render/json/writer.h"
+#include "results/report.h"
 
 #define CHROME_SAMPLE_STRIDE 64U
 

@@ -70,8 +70,8 @@ void trace_write_site(struct chrome_trace *trace, struct site site) {
 }
 
 struct site trace_site(const struct chrome_trace *trace, uint32_t stack) {
-    return summary_site(trace_catalog(trace),
-                        classify_site(&trace->labels.concluded->roles, stack));
+    return site_of_frame(trace_catalog(trace),
+                         classify_site(&trace->labels.concluded->roles, stack));
 }
 
 void name_track(struct chrome_trace *trace, const char *kind, struct track track, char *name,

@@ -21,19 +21,19 @@ static void write_sentences(json_writer json, const char *key, const sentences *
     json_close_array(json);
 }
 
-static void write_hurdles(json_writer json, const struct survey *survey,
-                          const struct health *health) {
+static void write_blockers(json_writer json, const struct survey *survey,
+                           const struct health *health) {
     json_open_array(json, "problems");
-    VEC_EACH (hurdle, &health->hurdles) {
-        struct hurdle_words words = hurdle_words(survey, hurdle);
+    VEC_EACH (blocker, &health->blockers) {
+        struct blocker_words words = blocker_words(survey, blocker);
         json_open_object(json, NULL);
-        json_string(json, "detail", hurdle_detail(hurdle->kind));
-        json_string(json, "framework", hurdle->build ? hurdle->build->module : NULL);
+        json_string(json, "detail", blocker_detail(blocker->kind));
+        json_string(json, "framework", blocker->build ? blocker->build->module : NULL);
         json_string(json, "summary", words.statement);
         write_sentences(json, "evidence", &words.evidence);
         json_string(json, "fix", words.fix);
         json_close_object(json);
-        hurdle_words_free(&words);
+        blocker_words_free(&words);
     }
     json_close_array(json);
 }
@@ -167,7 +167,7 @@ void doctor_print_json(const struct checkup *checkup, const struct health *healt
     json_writer json = json_create_on_file(out);
     json_open_object(json, NULL);
     json_integer(json, "schema", SCHEMA);
-    write_hurdles(json, &checkup->survey, health);
+    write_blockers(json, &checkup->survey, health);
     write_driver(json, checkup);
     json_string(json, "visible_devices", checkup->survey.visible);
     json_open_array(json, "gpus");

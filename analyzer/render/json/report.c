@@ -9,6 +9,7 @@
 #include "describe/ranks.h"
 #include "describe/trend.h"
 #include "diagnose/advice.h"
+#include "diagnose/bottlenecks.h"
 #include "diagnose/finding.h"
 #include "diagnose/hangs/hang.h"
 #include "diagnose/remarks.h"
@@ -194,11 +195,11 @@ static void write_device(json_writer json, const struct device_report *device) {
 }
 
 static void write_finding(json_writer json, const struct report *report,
-                          const struct finding *finding) {
+                          const struct bottleneck *finding) {
     const struct device_report *device = &report->devices.items[finding->device];
-    static const struct evidence NONE;
-    const struct evidence *evidence =
-        finding_is_only_lateness(finding) ? &NONE : &device->evidence[finding->cause];
+    static const struct cause_evidence NONE;
+    const struct cause_evidence *evidence =
+        bottleneck_is_only_lateness(finding) ? &NONE : &device->evidence[finding->cause];
     int32_t rank = report_rank_to_fix(report, finding);
     json_open_object(json, NULL);
     json_string(json, "cause", cause_name(finding->cause));
@@ -370,7 +371,7 @@ void render_json(const struct report *report, FILE *out) {
     ranks_write_json(json, report);
     price_write_json(json, report);
     json_open_array(json, "findings");
-    VEC_EACH (finding, &report->findings)
+    VEC_EACH (finding, &report->bottlenecks)
         write_finding(json, report, finding);
     VEC_EACH (hang, &report->hangs)
         write_hang(json, hang);

@@ -122,7 +122,7 @@ static void print_ledger(const struct device_report *device, FILE *out) {
         print_row(&rows[i], device, columns, out);
 }
 
-static void print_fix(const struct report *report, const struct finding *finding, int indent,
+static void print_fix(const struct report *report, const struct bottleneck *finding, int indent,
                       FILE *out) {
     char *fix = finding_fix(report, finding);
     char *prediction = finding_prediction(report, finding);
@@ -140,7 +140,7 @@ static void print_findings(const struct report *report, const struct device_repo
                            FILE *out) {
     size_t shown = 0;
     size_t found = 0;
-    VEC_EACH (finding, &report->findings) {
+    VEC_EACH (finding, &report->bottlenecks) {
         found += &report->devices.items[finding->device] == device;
         if (&report->devices.items[finding->device] != device ||
             shown == (report->devices.count > DETAILED_DEVICES_MAX ? 1 : FINDINGS_SHOWN))

@@ -24,3 +24,12 @@ enum library {
 
 /* For a frame in an installed package or the standard library. */
 enum library library_of(const char *file, const char *function);
+
+/* In English, to be translated where they are used. The last two may be NULL. */
+struct library_words {
+    const char *label;       /* "tqdm", "decoding images" */
+    const char *logging_fix; /* how to have it log less */
+    const char *on_gpu;      /* a clause on how to move its work there */
+};
+
+struct library_words library_words(enum library library);

@@ -1,0 +1,56 @@
+#include "job/conclude.h"
+
+#include "diagnose/bottlenecks.h"
+#include "explain/measure/placement.h"
+#include "explain/measure/verdict.h"
+#include "explain/ranks/rank_numbering.h"
+#include "explain/ranks/ranks.h"
+#include "util/text.h"
+
+static uint32_t card_index(const struct device_report *device) {
+    return device->card.gpu ? device->card.gpu->index : 0;
+}
+
+static int compare_devices(const void *left, const void *right) {
+    const struct device_report *a = left;
+    const struct device_report *b = right;
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    if (a->index != b->index)
+        return COMPARE(a->index, b->index);
+    if (a->trace && b->trace)
+        return strverscmp(a->trace, b->trace);
+    return COMPARE(card_index(a), card_index(b));
+}
+
+/* Puts the notes on method last, in an order in which they read on from each other. */
+static void order_notes(struct report *report) {
+    size_t count = report->notes.count;
+    for (enum note_kind kind = FIRST_NOTE_ON_METHOD; kind <= LAST_NOTE; kind++) {
+        for (size_t i = 0; i < count; i++) {
+            struct note note = report->notes.items[i];
+            if (note.kind == kind)
+                VEC_PUSH(&report->notes, note);
+        }
+    }
+    VEC_KEEP_IF(note, &report->notes,
+                note->kind < FIRST_NOTE_ON_METHOD || note >= report->notes.items + count);
+}
+
+void report_conclude(struct report *report) {
+    order_notes(report);
+    VEC_SORT(&report->devices, compare_devices);
+    if (numbering_infer(report))
+        VEC_SORT(&report->devices, compare_devices);
+    VEC_EACH (device, &report->devices)
+        verdict_doubt_device(device);
+    ranks_compare(report);
+    verdict_decide(report);
+    for (size_t i = 0; i < report->devices.count; i++) {
+        report->simulated |= starts_with(report->devices.items[i].name, "Simulated");
+        report->estimated |= report->devices.items[i].is_estimated;
+    }
+    VEC_KEEP_IF(note, &report->notes, note->kind != NOTE_COLLECTIVES || !report->ranks.matched);
+    bottlenecks_find(report);
+    placement_conclude(report);
+}

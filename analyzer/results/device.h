@@ -1,0 +1,107 @@
+/* All that is concluded of one device. Its texts belong to the catalog that it was made from. */
+#pragma once
+
+#include "model/history.h"
+#include "results/card.h"
+#include "results/doubt.h"
+#include "results/evidence.h"
+#include "results/fill.h"
+#include "results/loader.h"
+#include "results/ranks.h"
+#include "results/step_basis.h"
+
+/* A gap far longer than a step, that work ended. */
+struct stall {
+    int64_t start;
+    int64_t ns;
+    enum cause cause;
+    struct site site;
+};
+
+struct device_report {
+    size_t input;    /* which of the report's it came from; each has its own clock */
+    uint32_t number; /* in that input's catalog */
+    int32_t rank;
+    uint32_t index;
+    const char *name;
+    const char *uuid;
+    const char *trace; /* the file, if it was imported */
+    /* Of the process that gave it work, as NAME=value lines; empty where not recorded. */
+    const char *environment;
+    const char *versions;
+    struct period_summary whole;
+    bool has_steps;
+    enum step_basis basis;
+    uint64_t steps;
+    uint64_t steps_seen; /* with the warm-up, and the last, which has no end */
+    int64_t median_step_ns;
+    const int64_t *step_durations; /* of the first steady steps, in order */
+    size_t step_duration_count;
+    uint32_t workers;         /* that load its data; 0 for none, or if that is not known */
+    double all_fixes_speedup; /* 0 if there is no prediction */
+    bool is_warm; /* start-up is not in the window, so even without steps that can be judged */
+    enum doubt doubt;
+    int64_t startup_ns;         /* from the start of the job */
+    struct period_summary lead; /* in a warm trace: the part of the steps before the steady state */
+    struct period_summary steady;
+    struct period_summary teardown;
+    /* Of the steady state, or without steps of the whole window. */
+    struct cause_evidence evidence[CAUSE_COUNT];
+    struct upstream upstream;
+    struct blocking_line blocking;
+    struct loader loader;
+    struct replay_summary replay;
+    double crowding; /* the part of the training thread's CPU time spent waiting for a core */
+    bool is_estimated;
+    double guessed_share; /* of an estimate: taken for busy, with nothing to show it */
+    double missed_ns;  /* in which the job went on, but a fault or a profiler kept it from sight */
+    int64_t unseen_ns; /* between its first work and its last, and no part of the window */
+    int64_t
+        edge_ns; /* a part of that: idle time that was seen, and ran on past the end of a window */
+
+    int64_t origin; /* the start of the job, on the clock of the next two */
+    struct trend_point trend[TREND_POINTS_MAX];
+    size_t trend_count;
+    struct stall stalls[WORST_STALLS_MAX];
+    size_t stall_count;
+
+    struct card card;
+    struct fill fill;
+    struct exchange exchange;
+
+    /* Where old events were dropped, the report on those that are kept. It is owned. */
+    struct device_report *recent;
+};
+
+/* The steady state, or without steps the whole window. */
+const struct period_summary *report_period(const struct device_report *device);
+/* The report that holds the evidence on a cause: the device's own, or that on its kept events. */
+const struct device_report *report_detail_on(const struct device_report *device, enum cause cause);
+/* The length of that period; never 0. */
+double report_window_ns(const struct device_report *device);
+/* Its steps, or 1 without any, and their mean length. */
+double report_steps(const struct device_report *device);
+double report_step_ns(const struct device_report *device);
+/* The part of its idle time in which work may have run that is not on record. */
+int64_t report_unseen_ns(const struct device_report *device);
+
+/* About how much idle time the edges of windows cut off. As much is lost where they open as where
+ * they close. */
+double report_cut_ns(const struct device_report *device);
+
+/* Whether enough of its busy time is in collectives, which may only be waiting, to matter. */
+bool report_has_collectives(const struct device_report *device);
+/* Whether that period is free of start-up. */
+bool report_is_steady(const struct device_report *device);
+
+static inline bool report_is_too_brief(const struct device_report *device) {
+    return device->doubt == DOUBT_ENDED_EARLY || device->doubt == DOUBT_TINY_WINDOW;
+}
+
+/* Whether it is also free of doubt, and so can have findings. */
+bool report_can_judge(const struct device_report *device);
+/* Whether a cause is large enough, and sure enough, to be a finding. */
+bool report_is_bottleneck(const struct device_report *device, enum cause cause);
+
+/* Whether a cause is chiefly at the line that blocks while the GPU works. */
+bool report_is_at_cleared_line(const struct device_report *device, enum cause cause);

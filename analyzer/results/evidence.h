@@ -1,0 +1,106 @@
+/* What lies behind a device's idle time, cause by cause. */
+#pragma once
+
+#include "frameworks/libraries.h"
+#include "model/figures.h"
+#include "results/site.h"
+
+#define STARVED_SHARE 0.10
+#define FINDING_SHARE 0.03
+
+/* A part of a cause smaller than this is not worth a sentence. */
+#define MENTION_SHARE 0.05
+
+struct site_time {
+    struct site site;
+    int64_t ns;
+    uint32_t frame;
+};
+
+/* A cause's idle time for each step, in the first and last quarter. All zeroes unless it grows. */
+struct drift {
+    int64_t first_ns;
+    int64_t last_ns;
+};
+
+/* What lies behind one cause's idle time. */
+struct cause_evidence {
+    int64_t ns;
+    int64_t avoidable_ns; /* less copies that nothing waited for */
+    struct site_time sites[TOP_SITES];
+    struct site_time labels[TOP_SITES];
+    struct site entry;
+    enum loading loading;
+    enum cause purpose; /* of most copies: logging, saving or unknown */
+    enum library library;
+    int64_t library_ns;
+    struct drift drift;
+    bool is_in_recent; /* the device's `recent` has the rest of the evidence */
+    int64_t host_ns;   /* that the host spent on it, whether or not the GPU was idle */
+    struct site host_site;
+
+    int64_t restart_ns;
+    int64_t lock_ns;    /* in other threads that held the interpreter lock */
+    int64_t core_ns;    /* waiting for a core */
+    int64_t stalled_ns; /* in single reads or writes of over 1 ms */
+    int64_t cpu_ns;
+    int64_t waiting_ns;
+    int64_t socket_ns; /* a part of that */
+    int64_t sleeping_ns;
+    int64_t fsync_ns;
+    struct amount io;       /* reads or writes */
+    const char *place;      /* where most of that time went, or NULL */
+    const char *filesystem; /* of that, or NULL */
+    bool has_other_places;
+    bool has_unnamed_files;
+    uint64_t syncs;
+    int64_t other_gpu_ns;    /* in a sync with another of the process's GPUs */
+    int64_t after_upload_ns; /* in or after a sync that ends an upload */
+    /* Host time that only the calls around it describe, and the pair that bounds the most. */
+    int64_t inferred_ns;
+    int64_t inferred_between_ns;
+    struct site inferred_from;
+    struct site inferred_to;
+
+    /* For a finding. A speed-up is 0 if there is no prediction. */
+    enum detail detail;
+    enum remedy remedy;
+    double predicted_speedup;
+    bool is_negligible;        /* the GPU is busy, and the fix would buy next to nothing */
+    struct site exposing_sync; /* which could be dropped instead */
+    double speedup_without_sync;
+};
+
+/* What the loaders were doing while the GPU waited for them. */
+struct upstream {
+    int64_t ns;
+    int64_t starting_ns;
+    int64_t first_fetch_ns; /* a part of that */
+    struct amount reading;
+    const char *place; /* the folder in which most of that time went, or NULL */
+    const char *filesystem;
+    struct site_time hottest[TOP_SITES];
+    enum library library;
+    int64_t library_ns;
+    uint16_t group; /* that it waited for longest */
+    int64_t group_ns;
+};
+
+/* A line that blocks for long, but mostly while the GPU is working. */
+struct blocking_line {
+    struct site site;
+    int64_t blocked_ns;
+    int64_t idle_ns;
+    bool is_launch;
+};
+
+struct replay_summary {
+    /* Of the whole window, or in a long run of the excerpts. */
+    int64_t measured_ns;
+    int64_t unchanged_ns;
+    int64_t device_halved_ns;
+    /* Of the period that findings are about. */
+    double error;
+    bool lacks_work;
+    bool is_sound;
+};

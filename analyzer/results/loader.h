@@ -1,0 +1,53 @@
+/* Who loads a device's data, and on which cores. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Numbers of cores, averaged over the period. All zeroes if the scheduler's counts are missing. */
+struct cores {
+    double permitted; /* by the job's cpuset */
+    double free;      /* of those, what other programs left */
+    double allowed;   /* by its threads' affinity */
+    double quota;     /* 0 for none */
+    double usable;    /* the least of those */
+    double used;
+    double runnable;
+    double throttled_share;
+    double step_cpu_ns; /* of one rank, with its workers */
+    uint32_t ranks;     /* that share them */
+};
+
+/* Those who load, be they workers or the training thread. Times and counts are for each step. */
+struct loader {
+    bool is_measured;
+    bool is_library;
+    bool are_threads;
+    double busy_ns; /* the sum of the next four */
+    double cpu_ns;
+    double queued_ns;
+    double locked_ns;
+    double blocked_ns;
+    double storage_ns;     /* a part of the last */
+    double reading_cpu_ns; /* and of the first: in reads that go to storage */
+    double busy_share;     /* of the workers' time */
+    double resting_ns;     /* if they work in bursts, as for validation: the time between those */
+    double pool_cpu_ns;    /* their other threads' */
+    double pool_queued_ns;
+    double pool_threads; /* how many of those are at work, on average */
+    double starts;
+    double starting_ns;
+    double restart_ns; /* the idle time that persistent workers would not have */
+    double faults;
+    const char *mapped_file;
+    const char *mapped_filesystem;
+    uint32_t allowed_cores;
+    uint32_t first_core;
+    uint32_t advised_workers; /* 0 if more would not help */
+    struct cores cores;
+};
+
+/* Threads that mostly wait for the interpreter lock count as one, however many there are. */
+static inline bool loader_is_lock_bound(const struct loader *loader) {
+    return loader->are_threads && loader->locked_ns * 4 >= loader->busy_ns;
+}
