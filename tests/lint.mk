@@ -5,7 +5,7 @@ C_SOURCES = $(call in_tree,-name '*.c')
 C_HEADERS = $(call in_tree,-name '*.h')
 FORMATTED = $(C_SOURCES) $(C_HEADERS) $(call in_tree,-name '*.cu' -o -type f -name '*.cpp')
 SHELL_SCRIPTS = $(shell grep -lE '^.!.*\b(ba)?sh$$' $(call in_tree,-perm -u+x))
-TYPED_PYTHON = $(filter-out tests/%,$(call in_tree,-name '*.py'))
+TYPED_PYTHON = $(filter-out tests/%,$(call in_tree,-name '*.py')) scripts/layers
 LINT_TOOLS = "$$(scripts/python-tools lint)"
 DENO = DENO_NO_UPDATE_CHECK=1 "$$(scripts/python-tools web)/deno"
 
@@ -19,6 +19,7 @@ lint: frameworks
 	$(LINT_TOOLS)/ruff format --no-cache --check .
 	$(LINT_TOOLS)/mypy --strict --python-executable "$$(scripts/python-tools package)/python" \
 		$(TYPED_PYTHON)
+	scripts/layers analyzer
 	$(DENO) lint --quiet
 	$(DENO) fmt --quiet --check
 	mandoc -T lint -W warning docs/gpuwhy.1
