@@ -1,6 +1,6 @@
-/* NVML's figures, as text and JSON. */
 #include "describe/card.h"
 
+#include "diagnose/list.h"
 #include "probe/nvml_abi.h"
 #include "text/language.h"
 #include "text/units.h"
@@ -53,66 +53,33 @@ static struct label power_sentence(const struct card *card) {
                                       : format_label(tr("Power %.0f W. "), card->watts.value);
 }
 
-static const char *throttle_sentence(const struct card *card) {
-    if (card->throttle)
+static const char *throttle_sentence(const struct device_report *device) {
+    const struct card *card = &device->card;
+    if (THROTTLED.applies(&(struct evidence){.device = device}))
         return tr("It was throttled.");
-    if (!card->hot_share.is_known)
+    if (!card->slowed[THROTTLE_THERMAL].share.is_known)
         return "";
-    if (card->hot_share.value > 0 || card->braked_share.value > 0 ||
-        ((card->set_share.value > 0 || card->limited_share.value > 0) &&
-         card->capped_share.value <= 0))
+    if (card->slowed[THROTTLE_THERMAL].share.value > 0 ||
+        card->slowed[THROTTLE_POWER_BRAKE].share.value > 0 ||
+        ((card->slowed[THROTTLE_CLOCK_SETTING].share.value > 0 ||
+          card->slowed[THROTTLE_BOARD_LIMIT].share.value > 0) &&
+         card->slowed[THROTTLE_POWER_LIMIT].share.value <= 0))
         return tr("Throttling was too slight to matter.");
-    return card->capped_share.value > 0 ? tr("It reached its power limit.") : tr("No throttling.");
+    return card->slowed[THROTTLE_POWER_LIMIT].share.value > 0 ? tr("It reached its power limit.")
+                                                              : tr("No throttling.");
 }
 
-void card_describe(const struct device_report *device, sentences *list) {
+sentences card_sentences(const struct device_report *device) {
+    sentences list = {0};
     const struct card *card = &device->card;
-    add_activity(device, list);
-    if (card->peak_memory.is_known || card->watts.is_known || card->hot_share.is_known)
-        ADD_SENTENCE(list, "%s%s%s", memory_sentence(card).text, power_sentence(card).text,
-                     throttle_sentence(card));
+    add_activity(device, &list);
+    if (card->peak_memory.is_known || card->watts.is_known ||
+        card->slowed[THROTTLE_THERMAL].share.is_known)
+        ADD_SENTENCE(&list, "%s%s%s", memory_sentence(card).text, power_sentence(card).text,
+                     throttle_sentence(device));
     if (device->recent && card->has_readings)
-        ADD_SENTENCE(list, tr("NVML's figures cover only %s to %s of the run."),
+        ADD_SENTENCE(&list, tr("NVML's figures cover only %s to %s of the run."),
                      duration_label((double)card->from).text,
                      duration_label((double)card->to).text);
-}
-
-static void write_gauge(json_writer json, const char *key, struct gauge gauge) {
-    if (gauge.is_known)
-        json_real(json, key, gauge.value);
-    else
-        json_null(json, key);
-}
-
-void card_write_json(json_writer json, const struct device_report *device) {
-    const struct card *card = &device->card;
-    const struct gpu *gpu = card->gpu;
-    json_integer_if(json, "nvidia_smi_index", gpu, gpu ? gpu->index : 0);
-    json_integer_if(json, "mig_index", gpu && gpu->is_instance, gpu ? gpu->instance_index : 0);
-    json_open_object(json, "card");
-    json_integer_if(json, "from_ns", card->has_readings, card->from);
-    json_integer_if(json, "to_ns", card->has_readings, card->to);
-    write_gauge(json, "utilization", (struct gauge){card->has_utilization, card->utilization});
-    write_gauge(json, "sm_activity", card->sm_activity);
-    write_gauge(json, "sm_occupancy", card->occupancy);
-    write_gauge(json, "tensor_activity", card->tensor_activity);
-    write_gauge(json, "memory_activity", card->memory_activity);
-    json_integer_if(json, "memory_bytes", gpu && gpu->memory_bytes,
-                    gpu ? (int64_t)gpu->memory_bytes : 0);
-    json_integer_if(json, "peak_memory_bytes", card->peak_memory.is_known,
-                    (int64_t)MIN(card->peak_memory.value, 0x1p62));
-    write_gauge(json, "power_watts", card->watts);
-    write_gauge(json, "power_limit_watts", card->limit_watts);
-    write_gauge(json, "temperature_celsius", card->celsius);
-    write_gauge(json, "clock_mhz", card->megahertz);
-    write_gauge(json, "max_clock_mhz", card->max_megahertz);
-    json_open_object(json, "throttled");
-    write_gauge(json, "thermal", card->hot_share);
-    write_gauge(json, "power_brake", card->braked_share);
-    write_gauge(json, "power_limit", card->capped_share);
-    write_gauge(json, "clock_setting", card->set_share);
-    write_gauge(json, "board_limit", card->limited_share);
-    json_close_object(json);
-    write_gauge(json, "other_load", (struct gauge){card->sharing.sign, card->sharing.other_load});
-    json_close_object(json);
+    return list;
 }

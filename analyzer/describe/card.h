@@ -1,9 +1,7 @@
-/* What a report says of the cards. */
+/* NVML's figures on a device, as sentences. */
 #pragma once
 
-#include "diagnose/remarks.h"
-#include "render/json/writer.h"
+#include "results/device.h"
+#include "text/sentences.h"
 
-void card_remarks(const struct report *report, remark_list *remarks);
-void card_describe(const struct device_report *device, sentences *list);
-void card_write_json(json_writer json, const struct device_report *device);
+sentences card_sentences(const struct device_report *device);

@@ -5,8 +5,7 @@
 const char *diff_step_word(const struct pair *pair) {
     if (pair->is_of_whole_runs)
         return tr("run");
-    return advice_step_word(
-        pair->devices[pair->devices[BEFORE]->basis == BASIS_REPEAT ? BEFORE : AFTER]);
+    return step_word(pair->devices[pair->devices[BEFORE]->basis == BASIS_REPEAT ? BEFORE : AFTER]);
 }
 
 static const char *sides_name(bool before, bool after, const char *both) {

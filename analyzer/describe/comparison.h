@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/comparison.h"
-#include "diagnose/advice.h"
+#include "text/sentences.h"
 #include "text/units.h"
 
 /* "step", or "repeat" if on either side it could as well be a layer. */

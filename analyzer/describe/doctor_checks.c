@@ -1,67 +1,59 @@
 #include "describe/doctor_checks.h"
 
-#include "diagnose/setup/blocker_words.h"
 #include "model/cupti_version.h"
 #include "text/language.h"
-#include "text/paragraph.h"
+#include "text/sentences.h"
+#include "text/units.h"
 
-#define SAY(...) VEC_PUSH(&check->lines, format_text(__VA_ARGS__))
-#define WARN(...) (check->status = MAX(check->status, CHECK_WARNING), SAY(__VA_ARGS__))
+#define TELL(...) ADD_SENTENCE(&check->lines, __VA_ARGS__)
+#define WARN(...) (check->status = MAX(check->status, CHECK_WARNING), TELL(__VA_ARGS__))
 
 static const char *const LIBRARY_NAMES[] = {
     [SHOWN_RUNTIME] = "CUDA Runtime", [SHOWN_CUDNN] = "cuDNN", [SHOWN_CUPTI] = "CUPTI"};
 
-static bool has_blocker(const struct health *health, enum blocker_kind first,
-                        enum blocker_kind last) {
-    VEC_EACH (blocker, &health->blockers)
-        if (blocker->kind >= first && blocker->kind <= last)
-            return true;
-    return false;
-}
-
 static void on_driver(struct check *check, const struct checkup *checkup,
                       const struct health *health) {
     const struct driver_survey *driver = &checkup->survey.driver;
-    if (has_blocker(health, BLOCKER_STUB_FIRST, BLOCKER_OLD_DRIVER) ||
-        driver->state == DRIVER_HUNG || driver->state == DRIVER_CRASHED)
+    if (blockers_have(&health->blockers, BLOCKS_DRIVER) || driver->state == DRIVER_HUNG ||
+        driver->state == DRIVER_CRASHED)
         check->status = CHECK_PROBLEM;
     if (driver->state == DRIVER_ABSENT)
-        SAY(tr("Not found."));
+        TELL(tr("Not found."));
     else if (driver->state == DRIVER_STUB)
-        SAY(tr("Only the toolkit's stub is loaded."));
+        TELL(tr("Only the toolkit's stub is loaded."));
     else if (driver->cuda && checkup->driver_release[0])
-        SAY(tr("Release %s, which supports CUDA up to %s."), checkup->driver_release,
-            cuda_label(driver->cuda).text);
+        TELL(tr("Release %s, which supports CUDA up to %s."), checkup->driver_release,
+             cuda_label(driver->cuda).text);
     else if (driver->cuda)
-        SAY(tr("It supports CUDA up to %s."), cuda_label(driver->cuda).text);
+        TELL(tr("It supports CUDA up to %s."), cuda_label(driver->cuda).text);
     if (driver->state == DRIVER_HUNG)
-        SAY(tr("It did not start within the time limit. See whether nvidia-smi answers, and look "
-               "in dmesg."));
+        TELL(tr("It did not start within the time limit. See whether nvidia-smi answers, and look "
+                "in dmesg."));
     else if (driver->state == DRIVER_CRASHED)
-        SAY(tr("It crashed as it was started. Reinstall it."));
+        TELL(tr("It crashed as it was started. Reinstall it."));
     else if (driver->state == DRIVER_UNCHECKED)
         WARN(tr("It could not be checked."));
     if (driver->path[0])
-        SAY("%s", driver->path);
+        TELL("%s", driver->path);
 }
 
 static void say_users(struct check *check, const struct listed_gpu *gpu) {
     if (gpu->process_count == 0)
-        SAY(tr("No process is using it."));
+        TELL(tr("No process is using it."));
     else if (gpu->process_count < 0)
-        SAY(tr("Its processes cannot be listed."));
+        TELL(tr("Its processes cannot be listed."));
     if (gpu->process_count > 0 && gpu->ordinal >= 0)
         check->status = MAX(check->status, CHECK_WARNING);
     VEC_EACH (user, &gpu->processes) {
         const char *name = user->name[0] ? user->name : tr("not visible from here");
         if (user->memory_bytes >= 0)
-            SAY(tr("Process %lld (%s) is using it, with %s."), user->pid, name,
-                memory_label((double)user->memory_bytes).text);
+            TELL(tr("Process %lld (%s) is using it, with %s."), user->pid, name,
+                 memory_label((double)user->memory_bytes).text);
         else
-            SAY(tr("Process %lld (%s) is using it."), user->pid, name);
+            TELL(tr("Process %lld (%s) is using it."), user->pid, name);
     }
     if (gpu->process_count > (long long)gpu->processes.count)
-        SAY(tr("Further processes: %lld."), gpu->process_count - (long long)gpu->processes.count);
+        TELL(tr("Further processes: %lld."), gpu->process_count - (long long)gpu->processes.count);
 }
 
 static struct label cuda_name(const struct listed_gpu *gpu, bool is_guess) {
@@ -78,25 +70,25 @@ static struct label cuda_name(const struct listed_gpu *gpu, bool is_guess) {
 static void on_gpus(struct check *check, const struct checkup *checkup,
                     const struct health *health) {
     const struct survey *survey = &checkup->survey;
-    if (!survey->driver.gpus || has_blocker(health, BLOCKER_HIDDEN, BLOCKER_HIDDEN))
+    if (!survey->driver.gpus || blockers_have(&health->blockers, BLOCKS_DEVICES))
         check->status = CHECK_PROBLEM;
     if (survey->driver.gpus)
-        SAY(tr_plural("CUDA sees %d GPU.", "CUDA sees %d GPUs.", survey->driver.gpus == 1),
-            survey->driver.gpus);
+        TELL(tr_plural("CUDA sees %d GPU.", "CUDA sees %d GPUs.", survey->driver.gpus == 1),
+             survey->driver.gpus);
     else
-        SAY(tr("CUDA sees none."));
+        TELL(tr("CUDA sees none."));
     if (survey->visible)
-        SAY(tr("CUDA_VISIBLE_DEVICES is '%s'."), survey->visible);
+        TELL(tr("CUDA_VISIBLE_DEVICES is '%s'."), survey->visible);
     if (checkup->bad_entry[0])
         WARN(tr("Its entry %s names no GPU, and ends the list."), checkup->bad_entry);
     VEC_EACH (gpu, &checkup->gpus) {
         struct label seen = cuda_name(gpu, checkup->order_is_guess);
         if (gpu->used_bytes >= 0)
-            SAY(tr("GPU %lld in nvidia-smi (%s): %s, with %s of %s in use."), gpu->index, seen.text,
-                gpu->name, memory_label((double)gpu->used_bytes).text,
-                memory_label((double)gpu->memory_bytes).text);
+            TELL(tr("GPU %lld in nvidia-smi (%s): %s, with %s of %s in use."), gpu->index,
+                 seen.text, gpu->name, memory_label((double)gpu->used_bytes).text,
+                 memory_label((double)gpu->memory_bytes).text);
         else
-            SAY(tr("GPU %lld in nvidia-smi (%s): %s."), gpu->index, seen.text, gpu->name);
+            TELL(tr("GPU %lld in nvidia-smi (%s): %s."), gpu->index, seen.text, gpu->name);
         if (!gpu->is_divided)
             say_users(check, gpu);
     }
@@ -111,9 +103,9 @@ static void on_gpus(struct check *check, const struct checkup *checkup,
 static void say_libraries(struct check *check, const struct library_file *libraries) {
     for (size_t i = 0; i < SHOWN_COUNT; i++) {
         if (libraries[i].path[0])
-            SAY("%s %s: %s", LIBRARY_NAMES[i], libraries[i].version, libraries[i].path);
+            TELL("%s %s: %s", LIBRARY_NAMES[i], libraries[i].version, libraries[i].path);
         else
-            SAY(tr("%s: not found."), LIBRARY_NAMES[i]);
+            TELL(tr("%s: not found."), LIBRARY_NAMES[i]);
     }
 }
 
@@ -121,16 +113,16 @@ static void on_python(struct check *check, const struct checkup *checkup,
                       const struct health *health) {
     (void)health;
     if (!checkup->python_command[0])
-        SAY(tr("There is none on PATH."));
+        TELL(tr("There is none on PATH."));
     else if (!checkup->python_version[0])
         WARN(tr("%s does not run, or is not Python 3."), checkup->python_command);
     else
-        SAY(tr("Python %s: %s"), checkup->python_version, checkup->python_path);
+        TELL(tr("Python %s: %s"), checkup->python_version, checkup->python_path);
     if (!checkup->survey.has_all_builds)
         WARN(tr("Its packages could not all be read within the time limit."));
     else if (checkup->python_version[0] && !checkup->survey.build_count)
-        SAY(tr("It has none of PyTorch, PaddlePaddle, TensorFlow, JAX and CuPy. Is the job's "
-               "environment active?"));
+        TELL(tr("It has none of PyTorch, PaddlePaddle, TensorFlow, JAX and CuPy. Is the job's "
+                "environment active?"));
 }
 
 static void on_framework(struct check *check, const struct build *build,
@@ -138,15 +130,15 @@ static void on_framework(struct check *check, const struct build *build,
     VEC_EACH (blocker, &health->blockers)
         check->status = blocker->build == build ? CHECK_PROBLEM : check->status;
     if (build->kind == BUILD_CPU)
-        SAY(tr("%s, a CPU-only build."), build_label(build).text);
+        TELL(tr("%s, a CPU-only build."), build_label(build).text);
     else if (build->kind != BUILD_CUDA)
         WARN(tr("%s, built for another maker's accelerator, which gpuwhy cannot see."),
              build_label(build).text);
     else if (build->cuda[0])
-        SAY(tr("%s, built for CUDA %s."), build_label(build).text, build->cuda);
+        TELL(tr("%s, built for CUDA %s."), build_label(build).text, build->cuda);
     else
-        SAY(tr("%s, built for CUDA."), build_label(build).text);
-    SAY("%s", build->folder);
+        TELL(tr("%s, built for CUDA."), build_label(build).text);
+    TELL("%s", build->folder);
     if (build->kind != BUILD_CUDA)
         return;
     if (build->is_mixed)
@@ -159,39 +151,39 @@ static void on_framework(struct check *check, const struct build *build,
 static void on_libraries(struct check *check, const struct checkup *checkup,
                          const struct health *health) {
     (void)health;
-    SAY(tr("A program that brings none of its own would load these:"));
+    TELL(tr("A program that brings none of its own would load these:"));
     say_libraries(check, checkup->survey.system);
 }
 
 static void on_compiler(struct check *check, const struct checkup *checkup,
                         const struct health *health) {
     if (!checkup->nvcc_path[0]) {
-        SAY(tr("Not on PATH. That matters only for compiling CUDA code, such as an extension: "
-               "frameworks from pip or conda run without it."));
+        TELL(tr("Not on PATH. That matters only for compiling CUDA code, such as an extension: "
+                "frameworks from pip or conda run without it."));
         return;
     }
-    SAY("%s", checkup->nvcc_path);
+    TELL("%s", checkup->nvcc_path);
     if (checkup->nvcc_version[0])
-        SAY(tr("It is of release %s."), checkup->nvcc_version);
+        TELL(tr("It is of release %s."), checkup->nvcc_version);
     if (health->nvcc_clash)
         WARN(tr("That matters if you compile extensions: %s needs an nvcc from CUDA %ld for those. "
                 "It runs without one."),
              build_label(health->nvcc_clash).text, strtol(health->nvcc_clash->cuda, NULL, 10));
     else
-        SAY(tr("That matters only for compiling CUDA code. It does not decide which CUDA a "
-               "framework uses."));
+        TELL(tr("That matters only for compiling CUDA code. It does not decide which CUDA a "
+                "framework uses."));
 }
 
 static void on_cores(struct check *check, const struct checkup *checkup,
                      const struct health *health) {
     if (checkup->quota_millicores > 0)
-        SAY(tr("Usable: %g. This process may run on %lld of the machine's %lld, under a CPU quota "
-               "of %g."),
-            health->usable_cores, checkup->allowed_cores, checkup->online_cores,
-            (double)checkup->quota_millicores / 1000);
+        TELL(tr("Usable: %g. This process may run on %lld of the machine's %lld, under a CPU quota "
+                "of %g."),
+             health->usable_cores, checkup->allowed_cores, checkup->online_cores,
+             (double)checkup->quota_millicores / 1000);
     else
-        SAY(tr("Usable: %g of the machine's %lld, with no CPU quota."), health->usable_cores,
-            checkup->online_cores);
+        TELL(tr("Usable: %g of the machine's %lld, with no CPU quota."), health->usable_cores,
+             checkup->online_cores);
     if (health->lacks_cores)
         WARN(tr("That is under two for each GPU, which leaves none for loading data."));
 }
@@ -199,12 +191,12 @@ static void on_cores(struct check *check, const struct checkup *checkup,
 static void on_shared_memory(struct check *check, const struct checkup *checkup,
                              const struct health *health) {
     if (checkup->shm_bytes < 0)
-        SAY(tr("There is no /dev/shm."));
+        TELL(tr("There is no /dev/shm."));
     else if (checkup->shm_bytes == 0)
-        SAY(tr("/dev/shm has no limit."));
+        TELL(tr("/dev/shm has no limit."));
     else
-        SAY(tr("/dev/shm has %s free, of %s."), bytes_label((double)checkup->shm_free_bytes).text,
-            bytes_label((double)checkup->shm_bytes).text);
+        TELL(tr("/dev/shm has %s free, of %s."), bytes_label((double)checkup->shm_free_bytes).text,
+             bytes_label((double)checkup->shm_bytes).text);
     if (health->lacks_shared_memory)
         WARN(tr("A loader's workers pass batches through it, and die of a bus error when it fills. "
                 "Start a container with --shm-size=8g or --ipc=host."));
@@ -230,14 +222,14 @@ static void say_device_capture(struct check *check, const struct checkup *checku
     else if (trial->tracing > TRACING_REFUSED)
         WARN(tr("Another profiler has the use of CUPTI, so device times would be estimated."));
     else
-        SAY(tr("CUPTI starts, so device times are measured. 'gpuwhy selftest' checks their "
-               "accuracy."));
+        TELL(tr("CUPTI starts, so device times are measured. 'gpuwhy selftest' checks their "
+                "accuracy."));
     char *version = cupti_version_text(trial->cupti_version);
     if (version)
-        SAY("CUPTI %s", version);
+        TELL("CUPTI %s", version);
     free(version);
     if (trial->cupti[0])
-        SAY("%s", trial->cupti);
+        TELL("%s", trial->cupti);
 }
 
 static void on_capture(struct check *check, const struct checkup *checkup,
@@ -246,12 +238,12 @@ static void on_capture(struct check *check, const struct checkup *checkup,
     if (health->capture == CAPTURE_NONE) {
         check->status = CHECK_PROBLEM;
         if (trial->problem[0])
-            SAY(tr("A short job could not be recorded: %s"), trial->problem);
+            TELL(tr("A short job could not be recorded: %s"), trial->problem);
         else
-            SAY(tr("A short job could not be recorded."));
+            TELL(tr("A short job could not be recorded."));
         return;
     }
-    SAY(tr("A short job was recorded."));
+    TELL(tr("A short job was recorded."));
     if (trial->python > PYTHON_SUPPORTED)
         WARN(tr("This Python is not supported, so reports would have no Python lines."));
     else if (trial->is_sampling_denied)
@@ -293,30 +285,4 @@ void doctor_checks_free(check_list *checks) {
     VEC_EACH (check, checks)
         sentences_free(&check->lines);
     VEC_FREE(checks);
-}
-
-void doctor_print_text(const struct checkup *checkup, const struct health *health, FILE *out) {
-    static const char *const MARKS[] = {TR_LATER("ok"), TR_LATER("warning"), TR_LATER("PROBLEM")};
-    enum { INDENT = 9 };
-    check_list checks = doctor_checks(checkup, health);
-    VEC_EACH (check, &checks) {
-        const char *mark = tr(MARKS[check->status]);
-        fprintf(out, "%s%*s%s\n", mark, padding_for(mark, INDENT), "", check->title);
-        VEC_EACH (line, &check->lines)
-            paragraph(out, INDENT + 2, INDENT + 4, "%s", *line);
-    }
-    doctor_checks_free(&checks);
-    VEC_EACH (blocker, &health->blockers) {
-        struct blocker_words words = blocker_words(&checkup->survey, blocker);
-        fputc('\n', out);
-        paragraph(out, 0, 0, "%s", words.statement);
-        VEC_EACH (sentence, &words.evidence)
-            paragraph(out, 2, 4, "%s", *sentence);
-        paragraph(out, 2, 4, tr("Fix: %s"), words.fix);
-        blocker_words_free(&words);
-    }
-    if (health->is_clear)
-        fprintf(out, "\n%s\n", tr("Nothing was found that would keep a job from the GPU."));
-    if (strncmp(checkup->survey.driver.gpu, "Simulated", strlen("Simulated")) == 0)
-        fprintf(out, "%s\n", tr("This is a simulated GPU."));
 }

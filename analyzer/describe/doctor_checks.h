@@ -1,9 +1,9 @@
+/* What `gpuwhy doctor` says of each topic. */
 #pragma once
 
-#include "diagnose/advice.h"
 #include "diagnose/setup/machine_health.h"
-
-#include <stdio.h>
+#include "text/sentences.h"
+#include "text/units.h"
 
 enum check_status { CHECK_OK, CHECK_WARNING, CHECK_PROBLEM };
 
@@ -19,6 +19,3 @@ typedef VEC(struct check) check_list;
 
 check_list doctor_checks(const struct checkup *checkup, const struct health *health);
 void doctor_checks_free(check_list *checks);
-
-void doctor_print_text(const struct checkup *checkup, const struct health *health, FILE *out);
-void doctor_print_json(const struct checkup *checkup, const struct health *health, FILE *out);

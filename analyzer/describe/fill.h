@@ -1,8 +1,7 @@
 /* What a report says of how full the GPU is. */
 #pragma once
 
-#include "diagnose/remarks.h"
-#include "render/json/writer.h"
+#include "text/sentences.h"
 #include "text/units.h"
 
 /* nvidia-smi's utilisation, the time that the job keeps it busy, and how full it is then. */
@@ -23,10 +22,3 @@ struct fill_kernel {
 struct label fill_title(const struct device_report *device);
 void fill_figures(const struct device_report *device, struct fill_figure figures[FILL_FIGURES]);
 struct fill_kernel fill_kernel(const struct fill *fill, size_t place);
-
-void fill_remarks(const struct report *report, remark_list *remarks);
-void fill_print(const struct device_report *device, FILE *out);
-void fill_write_json(json_writer json, const struct device_report *device);
-
-/* A kernel's resources and bounds, as far as they are known, for its slice in an export. */
-void fill_write_arguments(json_writer json, const struct chip *chip, const struct work *work);

@@ -1,14 +1,12 @@
 /* What a report was made from, and what it passed over. */
 #pragma once
 
-#include "diagnose/advice.h"
-#include "render/json/writer.h"
 #include "results/report.h"
+#include "text/sentences.h"
 #include "text/units.h"
 
+/* In local time for people, and in UTC for programs. */
 struct label origins_date(int64_t recorded);
+struct label origins_timestamp(int64_t recorded);
 sentences origins_read(const struct report *report);
 sentences origins_passed_over(const struct report *report);
-
-/* As members of the object that is open. */
-void origins_write_json(json_writer json, const struct report *report);

@@ -1,8 +1,9 @@
 #include "describe/notes.h"
 
-#include "diagnose/setup/unused_words.h"
+#include "describe/ranks.h"
 #include "store/file_format.h"
 #include "text/language.h"
+#include "text/sentences.h"
 #include "text/units.h"
 #include "util/text.h"
 
@@ -122,6 +123,39 @@ static char *estimate_text(const struct note *note) {
                   : tr("Device times are estimated from the launches and syncs that the hooks saw, "
                        "with no NVML. The idle time is a lower bound, unless libraries launched "
                        "work past the hooks."));
+}
+
+static char *unused_note_text(const struct note *note) {
+    static const char *const DOUBTS[] = {
+        [UNUSED_NOT_SEEN_TO_START] =
+            TR_LATER("No recorded process was seen to start CUDA. If one should have, 'gpuwhy "
+                     "doctor' looks for what is in its way."),
+        [UNUSED_CALLS_FAILED] = TR_LATER("The job called CUDA, but CUDA never started; 'gpuwhy "
+                                         "doctor' looks for what is in its way."),
+        [UNUSED_INJECTION_LOST] =
+            TR_LATER("CUDA_INJECTION64_PATH was unset or named another library, so CUDA may have "
+                     "started without gpuwhy's knowing."),
+        [UNUSED_INJECTION_IGNORED] = TR_LATER("This driver ignores CUDA_INJECTION64_PATH, so CUDA "
+                                              "may have started without gpuwhy's knowing."),
+        [UNUSED_GPU_OPEN] =
+            TR_LATER("A process had a GPU open, though gpuwhy never saw it start CUDA."),
+        [UNUSED_UNRECORDED_CHILD] =
+            TR_LATER("The job started a process without gpuwhy in its LD_PRELOAD. That one loaded "
+                     "the driver, and may have used the GPU."),
+        [UNUSED_OTHER_GPU] = TR_LATER("The job's framework is built for another maker's "
+                                      "accelerator, which gpuwhy cannot see."),
+        [UNUSED_HANDED_ON] =
+            TR_LATER("The job ran a command such as ssh, srun, sudo or docker, whose work is not "
+                     "in this recording. Put gpuwhy on the command that they run."),
+        [UNUSED_OWN_FILES] = TR_LATER("The job ran in a container or sandbox that the checks "
+                                      "cannot see into. Start gpuwhy inside it."),
+    };
+    if (note->number < COUNT_OF(DOUBTS))
+        return format_text("%s", tr(DOUBTS[note->number]));
+    return format_text(
+        tr("The job did not run to its end, but it is unlikely to have used the GPU. %s 'gpuwhy "
+           "doctor', in the job's environment, gives the details and the fix."),
+        tr(note->text));
 }
 
 char *note_text(const struct note *note) {
@@ -267,4 +301,12 @@ char *note_text(const struct note *note) {
                "osrt to --trace."));
     }
     return format_text("?");
+}
+
+sentences notes_of(const struct report *report) {
+    sentences list = {0};
+    VEC_EACH (note, &report->notes)
+        VEC_PUSH(&list, note_text(note));
+    sentences_append(&list, ranks_notes(report));
+    return list;
 }

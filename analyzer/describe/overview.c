@@ -4,6 +4,7 @@
 #include "describe/notes.h"
 #include "describe/price.h"
 #include "describe/ranks.h"
+#include "diagnose/cause_labels.h"
 #include "diagnose/finding.h"
 #include "text/language.h"
 #include "text/units.h"
@@ -44,7 +45,7 @@ char *overview_period(const struct device_report *device) {
             duration_label((double)device->whole.window_ns).text);
     return format_text(device->is_warm ? tr("%s in %s; %s before the first excluded")
                                        : tr("%s in %s; %s of start-up excluded"),
-                       advice_steps_label(device).text,
+                       steps_label(device).text,
                        duration_label((double)device->steady.window_ns).text,
                        duration_label((double)device->startup_ns).text);
 }
@@ -57,7 +58,7 @@ static void add_lead(const struct device_report *device, sentences *list) {
     ADD_SENTENCE(list, tr("That leaves out the first %s, when it was idle %s (chiefly %s)."),
                  duration_label((double)before->window_ns).text,
                  percent_label((double)before->idle_ns, (double)before->window_ns).text,
-                 advice_cause_label(device, largest_cause(before->causes)));
+                 cause_label(device, largest_cause(before->causes)));
 }
 
 /* The rest of the last step is always there, and is not worth a word. */
@@ -69,27 +70,27 @@ static void add_teardown(const struct device_report *device, sentences *list) {
         return;
     ADD_SENTENCE(list,
                  tr("That leaves out the %s after the last %s, when it was idle %s (chiefly %s)."),
-                 duration_label((double)after->window_ns).text, advice_step_word(device),
+                 duration_label((double)after->window_ns).text, step_word(device),
                  percent_label((double)after->idle_ns, (double)after->window_ns).text,
-                 advice_cause_label(device, largest_cause(after->causes)));
+                 cause_label(device, largest_cause(after->causes)));
 }
 
-static const char *comment_on_idling(const struct report *report,
-                                     const struct period_summary *period,
+static const char *comment_on_idling(const struct report *report, const finding_list *findings,
                                      const struct device_report *device) {
-    const struct bottleneck *first = report->bottlenecks.count ? report->bottlenecks.items : NULL;
+    const struct period_summary *period = report_period(device);
     if (report->verdict == VERDICT_BUSY)
         return report->devices.count > 1 ? tr("Taken together, the GPUs are kept busy.")
                                          : tr("The job keeps it busy.");
-    if (first && first->idle_ns >= period->causes[CAUSE_UNKNOWN])
-        return finding_headline(report, first);
+    if (findings->count && findings->items->explains_verdict)
+        return findings->items->headline;
     if (period->causes[CAUSE_UNKNOWN] * 2 > period->idle_ns)
         return device->trace ? tr("The trace does not show why.")
                              : tr("The recording does not show why.");
     return tr("No single cause stands out.");
 }
 
-sentences overview_verdict(const struct report *report, const struct device_report *device) {
+sentences overview_verdict(const struct report *report, const finding_list *findings,
+                           const struct device_report *device) {
     sentences list = {0};
     if (report->doubt)
         ADD_SENTENCE(&list, tr("Inconclusive: %s."), doubt_text(report, report->doubt));
@@ -109,7 +110,7 @@ sentences overview_verdict(const struct report *report, const struct device_repo
     else
         ADD_SENTENCE(
             &list, device->is_estimated ? tr("GPU idle %s (estimated). %s") : tr("GPU idle %s. %s"),
-            idle.text, comment_on_idling(report, period, device));
+            idle.text, comment_on_idling(report, findings, device));
     return list;
 }
 
@@ -150,8 +151,8 @@ size_t overview_rows(const struct device_report *device, struct row rows[OVERVIE
         if ((double)ns < ROW_SHARE * (double)period->window_ns)
             rest.ns += ns;
         else
-            rows[count++] = (struct row){ROW_IDLE, cause, ns, advice_cause_label(device, cause),
-                                         advice_cause_site(device, cause)};
+            rows[count++] = (struct row){ROW_IDLE, cause, ns, cause_label(device, cause),
+                                         cause_site(device, cause)};
     }
     qsort(rows, count, sizeof *rows, compare_rows);
     rows[count++] = rest;
@@ -165,7 +166,7 @@ size_t overview_rows(const struct device_report *device, struct row rows[OVERVIE
 char *overview_rows_title(const struct device_report *device) {
     if (device->has_steps)
         return format_text(tr("Each %s %s"), duration_label(report_step_ns(device)).text,
-                           advice_step_word(device));
+                           step_word(device));
     return format_text(tr("The whole %s"), duration_label(report_window_ns(device)).text);
 }
 
@@ -193,20 +194,14 @@ sentences overview_drift(const struct device_report *device) {
         if (!drift.last_ns || report_is_bottleneck(device, cause))
             continue;
         ADD_SENTENCE(&list, tr("Getting worse: %s grew from %s to %s of each %s over the run."),
-                     advice_cause_label(device, cause), duration_label((double)drift.first_ns).text,
-                     duration_label((double)drift.last_ns).text, advice_step_word(device));
+                     cause_label(device, cause), duration_label((double)drift.first_ns).text,
+                     duration_label((double)drift.last_ns).text, step_word(device));
     }
     return list;
 }
 
 sentences overview_notes(const struct report *report) {
-    sentences list = {0};
-    VEC_EACH (note, &report->notes)
-        VEC_PUSH(&list, note_text(note));
-    sentences on_ranks = ranks_notes(report);
-    VEC_EACH (note, &on_ranks)
-        VEC_PUSH(&list, *note);
-    VEC_FREE(&on_ranks);
+    sentences list = notes_of(report);
     if (report->ended.how == END_EXITED && report->ended.number == 0 && !report->incomplete)
         ADD_SENTENCE(&list, "%s", tr("The job ended normally."));
     if (report->simulated)

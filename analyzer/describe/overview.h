@@ -1,7 +1,9 @@
 /* What the text report and the page both say of a run as a whole. */
 #pragma once
 
-#include "diagnose/advice.h"
+#include "diagnose/finding.h"
+#include "text/sentences.h"
+#include "text/units.h"
 
 /* The device that a report is chiefly about, or NULL if there is none. */
 const struct device_report *overview_device(const struct report *report);
@@ -11,7 +13,8 @@ char *overview_title(const struct report *report, const struct device_report *de
 char *overview_period(const struct device_report *device);
 
 /* Empty for a job that never used a GPU, whose remark says so. */
-sentences overview_verdict(const struct report *report, const struct device_report *device);
+sentences overview_verdict(const struct report *report, const finding_list *findings,
+                           const struct device_report *device);
 
 /* What idle time costs, and what the verdict leaves out. */
 sentences overview_caveats(const struct report *report, const struct device_report *device);

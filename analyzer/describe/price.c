@@ -6,17 +6,9 @@
 
 #define HOUR (3600.0 * SECOND)
 
-/* Summed over the GPUs, for their steady states. */
-struct cost {
-    double all;
-    double wasted;
-    double wasted_each_day;
-    size_t gpus;
-};
-
 /* Waiting for another rank is paid for too. Time that missing records may have filled is not called
  * idle. */
-static struct cost cost_of(const struct report *report) {
+struct cost cost_of(const struct report *report) {
     struct cost cost = {0};
     double price = style_chosen()->price;
     VEC_EACH (device, &report->devices) {
@@ -60,18 +52,4 @@ char *price_sentence(const struct report *report) {
         tr("At %s for each GPU and hour, the idle time costs %s a day; in this run, %s of %s."),
         price.text, money_label(cost.wasted_each_day).text, money_label(cost.wasted).text,
         money_label(cost.all).text);
-}
-
-void price_write_json(json_writer json, const struct report *report) {
-    struct cost cost = cost_of(report);
-    if (cost.all <= 0) {
-        json_null(json, "cost");
-        return;
-    }
-    json_open_object(json, "cost");
-    json_real(json, "price_per_hour", style_chosen()->price);
-    json_real(json, "total", cost.all);
-    json_real(json, "idle", cost.wasted);
-    json_real(json, "idle_per_day", cost.wasted_each_day);
-    json_close_object(json);
 }

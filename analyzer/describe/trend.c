@@ -1,5 +1,6 @@
 #include "describe/trend.h"
 
+#include "diagnose/cause_labels.h"
 #include "explain/measure/digest_merge.h"
 #include "text/language.h"
 #include "text/units.h"
@@ -36,11 +37,11 @@ sentences trend_sentences(const struct device_report *device) {
         struct label share = percent_label(idle, window);
         if (is_notable)
             ADD_SENTENCE(&list, tr("From %s: %s a %s, idle %s, chiefly %s"), from.text, step.text,
-                         advice_step_word(device), share.text,
-                         advice_cause_label(device, largest_cause(sum.causes)));
+                         step_word(device), share.text,
+                         cause_label(device, largest_cause(sum.causes)));
         else
             ADD_SENTENCE(&list, tr("From %s: %s a %s, idle %s"), from.text, step.text,
-                         advice_step_word(device), share.text);
+                         step_word(device), share.text);
     }
     return list;
 }
@@ -53,7 +54,7 @@ sentences stall_sentences(const struct device_report *device) {
         const struct stall *stall = &device->stalls[i];
         struct label length = duration_label((double)stall->ns);
         struct label when = duration_label((double)(stall->start - device->origin));
-        const char *cause = advice_cause_label(device, stall->cause);
+        const char *cause = cause_label(device, stall->cause);
         if (stall->site.function)
             ADD_SENTENCE(&list, tr("%s, %s into the job: %s %s"), length.text, when.text, cause,
                          place_label(stall->site).text);

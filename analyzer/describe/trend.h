@@ -1,7 +1,8 @@
 /* How a run went over time. */
 #pragma once
 
-#include "diagnose/advice.h"
+#include "text/sentences.h"
+#include "text/units.h"
 
 int64_t trend_idle_ns(const struct trend_point *point);
 

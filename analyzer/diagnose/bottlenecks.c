@@ -61,12 +61,3 @@ void bottlenecks_find(struct report *report) {
         add_turns(report);
     VEC_SORT(&report->bottlenecks, compare_bottlenecks);
 }
-
-int32_t report_rank_to_fix(const struct report *report, const struct bottleneck *bottleneck) {
-    const struct device_report *device = &report->devices.items[bottleneck->device];
-    const struct cause_evidence *evidence = &device->evidence[bottleneck->cause];
-    bool is_own = bottleneck->waiting_ns ? device->exchange.lateness != NOT_LATE
-                                         : bottleneck->cause != CAUSE_PEER_WAIT ||
-                                               evidence->other_gpu_ns > evidence->ns / 2;
-    return is_own ? device->rank : -1;
-}

@@ -1,13 +1,59 @@
-/* The sentences of a finding on idle time: those of its cause, and those on ranks that wait for it.
- */
+/* What a diagnosis found, in words and figures. Text, JSON and the page only lay it out. */
 #pragma once
 
-#include "diagnose/advice.h"
+#include "results/report.h"
+#include "text/sentences.h"
 
-const char *finding_label(const struct report *report, const struct bottleneck *finding);
-const char *finding_headline(const struct report *report, const struct bottleneck *finding);
-sentences finding_evidence(const struct report *report, const struct bottleneck *finding);
+/* Where the text report and the page put it. */
+enum section { SECTION_IDLE, SECTION_HANG, SECTION_OTHER };
 
-/* New texts. */
-char *finding_fix(const struct report *report, const struct bottleneck *finding);
-char *finding_prediction(const struct report *report, const struct bottleneck *finding);
+/* It owns the texts that are not const. What is not known is 0 or NULL. */
+struct finding {
+    const struct diagnosis *diagnosis;
+    const char *cause;
+    const char *detail;
+    enum section section;
+    bool explains_verdict;
+
+    int32_t rank; /* to fix; -1 for none, or for several */
+    const struct device_report *device;
+    const struct hang *hang;
+    struct site site;
+    struct site within;      /* the operator, range or call, in an imported trace */
+    struct site worker_site; /* what keeps a loader's workers so long */
+    bool is_inferred;
+
+    int64_t idle_ns;
+    int64_t waiting_ns; /* a part of that: the other ranks', for this one */
+    double predicted_speedup;
+    uint32_t workers; /* that the fix advises */
+
+    const char *label;
+    const char *brief; /* in English, for a note */
+    char *headline;
+    sentences evidence;
+    char *fix;
+    char *prediction;
+    struct {
+        char *fix;
+        struct site site;
+        double predicted_speedup;
+    } other; /* the sync that could be dropped instead */
+};
+
+typedef VEC(struct finding) finding_list;
+
+#define SAY(finding, ...) ADD_SENTENCE(&(finding)->evidence, __VA_ARGS__)
+#define SET_HEADLINE(finding, ...) replace_text(&(finding)->headline, format_text(__VA_ARGS__))
+#define SET_FIX(finding, ...) replace_text(&(finding)->fix, format_text(__VA_ARGS__))
+
+static inline void replace_text(char **text, char *other) {
+    free(*text);
+    *text = other;
+}
+
+/* A new text: its headline, as it reads under no heading. */
+char *finding_title(const struct finding *finding);
+
+void finding_free(struct finding *finding);
+void findings_free(finding_list *findings);

@@ -1,4 +1,4 @@
-/* Chooses a remedy for each of a device's findings, and replays the run with it. */
+/* Chooses the diagnosis of each cause of a device's idle time, and replays the run with its fix. */
 #pragma once
 
 #include "explain/streaming/analysis.h"

@@ -3,9 +3,13 @@
 #include "describe/fill.h"
 #include "describe/overview.h"
 #include "describe/trend.h"
+#include "diagnose/cause_labels.h"
 #include "diagnose/finding.h"
+#include "diagnose/not_the_problem.h"
 #include "explain/timeline/choose_excerpts.h"
+#include "page/findings.h"
 #include "page/sections.h"
+#include "text/units.h"
 
 static void write_step(json_writer json, const struct device_report *device) {
     static const char *const KINDS[] = {[ROW_WORKING] = "working",
@@ -15,7 +19,7 @@ static void write_step(json_writer json, const struct device_report *device) {
     struct row rows[OVERVIEW_ROWS_MAX];
     size_t count = overview_rows(device, rows);
     json_open_object(json, "step");
-    page_write_text(json, "title", overview_rows_title(device));
+    json_new_text(json, "title", overview_rows_title(device));
     json_open_array(json, "rows");
     for (const struct row *row = rows; row < rows + count; row++) {
         json_open_object(json, NULL);
@@ -31,39 +35,6 @@ static void write_step(json_writer json, const struct device_report *device) {
     json_close_object(json);
 }
 
-static bool is_same_site(struct site a, struct site b) {
-    return a.line == b.line && a.file && b.file && strcmp(a.file, b.file) == 0;
-}
-
-/* Where the GPU waits; and for workers, the line that keeps them so long. */
-static void write_sources(json_writer json, const struct view *view, enum cause cause) {
-    const struct cause_evidence *evidence = &view->device->evidence[cause];
-    struct site site = evidence->sites[0].site;
-    struct site upstream = report_detail_on(view->device, cause)->upstream.hottest[0].site;
-    page_write_source(json, view, site.file ? site : evidence->labels[0].site);
-    if (cause == CAUSE_DATA_LOADING && upstream.file && !is_same_site(site, upstream))
-        page_write_source(json, view, upstream);
-}
-
-static void write_finding(json_writer json, const struct report *report, const struct view *view,
-                          const struct bottleneck *finding) {
-    json_open_object(json, NULL);
-    json_string(json, "kind", cause_name(finding->cause));
-    json_string(json, "label", finding_label(report, finding));
-    json_string(json, "headline", finding_headline(report, finding));
-    page_write_sentences(json, "evidence", finding_evidence(report, finding));
-    page_write_text(json, "fix", finding_fix(report, finding));
-    page_write_text(json, "otherFix", advice_other_fix(view->device, finding->cause));
-    page_write_text(json, "prediction", finding_prediction(report, finding));
-    if (finding->predicted_speedup > 0)
-        json_string(json, "gain", factor_label(finding->predicted_speedup).text);
-    json_open_array(json, "excerpts");
-    if (!bottleneck_is_only_lateness(finding))
-        write_sources(json, view, finding->cause);
-    json_close_array(json);
-    json_close_object(json);
-}
-
 static void write_stretch(json_writer json, const char *key, const struct period_summary *figures) {
     if (figures->window_ns <= 0)
         return;
@@ -74,7 +45,7 @@ static void write_stretch(json_writer json, const char *key, const struct period
     json_close_object(json);
 }
 
-static void write_course(json_writer json, const struct view *view) {
+static void write_trend(json_writer json, const struct view *view) {
     const struct device_report *device = view->device;
     json_open_object(json, "course");
     json_open_array(json, "points");
@@ -126,28 +97,23 @@ static void write_fill(json_writer json, const struct device_report *device) {
         json_close_array(json);
     }
     json_close_array(json);
-    sentences on_card = {0};
-    card_describe(device, &on_card);
-    page_write_sentences(json, "card", on_card);
+    page_write_sentences(json, "card", card_sentences(device));
     json_close_object(json);
 }
 
-void page_write_device(json_writer json, const struct report *report, const struct view *view) {
+void page_write_device(json_writer json, const struct report *report, const finding_list *findings,
+                       const struct view *view) {
     const struct device_report *device = view->device;
     json_string(json, "label", device_label(device).text);
     json_integer(json, "order", device - report->devices.items);
     json_open_array(json, "causeLabels");
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        json_string(json, NULL, advice_cause_label(device, cause));
+        json_string(json, NULL, cause_label(device, cause));
     json_close_array(json);
     write_step(json, device);
-    json_open_array(json, "findings");
-    VEC_EACH (finding, &report->bottlenecks)
-        if (&report->devices.items[finding->device] == device)
-            write_finding(json, report, view, finding);
-    json_close_array(json);
-    page_write_text(json, "allFixes", overview_all_fixes(report, device, true));
+    page_write_findings(json, "findings", findings, SECTION_IDLE, view, SIZE_MAX);
+    json_new_text(json, "allFixes", overview_all_fixes(report, device, true));
     page_write_sentences(json, "innocent", not_the_problem(device));
-    write_course(json, view);
+    write_trend(json, view);
     write_fill(json, device);
 }

@@ -1,5 +1,6 @@
 #include "page/page.h"
 
+#include "diagnose/findings.h"
 #include "page/sections.h"
 #include "render/terminal/report.h"
 #include "text/language.h"
@@ -36,6 +37,7 @@ static const char *const SCRIPTS[] = {
 
 struct content {
     const struct report *report;
+    const finding_list *findings;
     const view_list *views;
     unsigned halvings;
 };
@@ -65,7 +67,7 @@ static void write_view(json_writer json, const struct content *content, size_t p
     size_t others = content->views->count - 1;
     bool has_room = content->halvings < HALVINGS_MAX;
     json_open_object(json, NULL);
-    page_write_device(json, content->report, view);
+    page_write_device(json, content->report, content->findings, view);
     json_bool(json, "hasEvents", view->kept);
     json_bool(json, "hasRoom", has_room);
     if (view->kept && has_room) {
@@ -81,7 +83,8 @@ static void put_data(const struct content *content, FILE *out) {
     json_writer json = json_create(put_json, out, false);
     json_open_object(json, NULL);
     page_write_words(json);
-    page_write_overview(json, content->report, views->count ? views->items : NULL);
+    page_write_overview(json, content->report, content->findings,
+                        views->count ? views->items : NULL);
     json_open_array(json, "views");
     for (size_t place = 0; place < views->count; place++)
         write_view(json, content, place);
@@ -142,8 +145,7 @@ static char *fill_frame(const struct content *content, size_t *length) {
     return NULL;
 }
 
-char *page_render(const struct report *report, const view_list *views, size_t bytes_max) {
-    struct content content = {report, views, 0};
+static char *fit_page(struct content content, size_t bytes_max) {
     for (;;) {
         size_t length = 0;
         char *page = fill_frame(&content, &length);
@@ -155,4 +157,11 @@ char *page_render(const struct report *report, const view_list *views, size_t by
         for (; length > bytes_max && content.halvings < HALVINGS_MAX; length /= 2)
             content.halvings++;
     }
+}
+
+char *page_render(const struct report *report, const view_list *views, size_t bytes_max) {
+    finding_list findings = findings_of(report);
+    char *page = fit_page((struct content){report, &findings, views, 0}, bytes_max);
+    findings_free(&findings);
+    return page;
 }

@@ -1,24 +1,12 @@
 /* The report as one HTML file. Its scripts draw it from a block of JSON, and only ever as text. */
 #pragma once
 
-#include "explain/timeline/kept_events.h"
-#include "results/report.h"
-#include "store/file_format.h"
+#include "page/view.h"
 
 #define PAGE_BYTES_MAX 4900000U
 
 /* Always begins with this. */
 #define PAGE_START "<!DOCTYPE html>\n<!-- gpuwhy"
-
-/* A device that the page shows in detail. */
-struct view {
-    const struct device_report *device;
-    const struct analysis *analysis;
-    const struct file_header *header;
-    const struct kept_events *kept; /* NULL if its events were not read */
-};
-
-typedef VEC(struct view) view_list;
 
 /* A new text with as much detail as fits; NULL if even the least does not. The first view is the
  * one that the page opens on. */

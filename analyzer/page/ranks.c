@@ -1,6 +1,7 @@
 /* The heat map: each device's shares of its time. */
 #include "describe/ranks.h"
 
+#include "diagnose/cause_labels.h"
 #include "page/sections.h"
 #include "text/units.h"
 
@@ -44,7 +45,7 @@ static void write_tile(json_writer json, const struct device_report *first, size
     if (count == 1)
         json_string(json, "label", device_label(first).text);
     else
-        page_write_text(
+        json_new_text(
             json, "label",
             format_text("%s … %s", device_label(first).text, device_label(first + count - 1).text));
     if (tile.is_late)
@@ -75,7 +76,7 @@ void page_write_ranks(json_writer json, const struct report *report, const view_
     page_write_sentences(json, "lines", lines);
     json_open_array(json, "causeLabels");
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        json_string(json, NULL, advice_cause_label(views->items->device, cause));
+        json_string(json, NULL, cause_label(views->items->device, cause));
     json_close_array(json);
     json_bool(json, "compared", report->ranks.compared);
     json_integer(json, "group", (int64_t)group);

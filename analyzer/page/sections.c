@@ -3,12 +3,7 @@
 /* A job of many hosts can have a note for each. */
 #define SENTENCES_MAX 100U
 
-void page_write_text(json_writer json, const char *key, char *text) {
-    json_string(json, key, text);
-    free(text);
-}
-
-void page_write_sentences(json_writer json, const char *key, sentences list) {
+void page_write_list(json_writer json, const char *key, sentences list) {
     json_open_array(json, key);
     for (size_t i = 0; i < list.count; i++)
         if (i < SENTENCES_MAX / 2 || list.count - i <= SENTENCES_MAX / 2)
@@ -16,6 +11,10 @@ void page_write_sentences(json_writer json, const char *key, sentences list) {
         else if (i == SENTENCES_MAX / 2)
             json_string(json, NULL, "…");
     json_close_array(json);
+}
+
+void page_write_sentences(json_writer json, const char *key, sentences list) {
+    page_write_list(json, key, list);
     sentences_free(&list);
 }
 

@@ -1,12 +1,14 @@
 /* What the files that write the page's data share. */
 #pragma once
 
-#include "diagnose/advice.h"
-#include "page/page.h"
-#include "render/json/writer.h"
+#include "diagnose/finding.h"
+#include "page/view.h"
+#include "render/json/members.h"
+#include "text/sentences.h"
+#include "text/units.h"
 
-/* These two free what they write. */
-void page_write_text(json_writer json, const char *key, char *text);
+/* Of a long list, only the first and the last. The second also frees them. */
+void page_write_list(json_writer json, const char *key, sentences list);
 void page_write_sentences(json_writer json, const char *key, sentences list);
 
 /* Pairs of a cause's number and its time. */
@@ -15,13 +17,12 @@ void page_write_causes(json_writer json, const char *key, const int64_t causes[C
 void page_write_words(json_writer json);
 
 /* What holds for the whole job. `chief` is NULL if it has no devices. */
-void page_write_overview(json_writer json, const struct report *report, const struct view *chief);
+void page_write_overview(json_writer json, const struct report *report,
+                         const finding_list *findings, const struct view *chief);
 
 /* A device's step, findings, course and figures. */
-void page_write_device(json_writer json, const struct report *report, const struct view *view);
-
-/* A place in the code, with the lines around it if they can be trusted. `view` may be NULL. */
-void page_write_source(json_writer json, const struct view *view, struct site site);
+void page_write_device(json_writer json, const struct report *report, const finding_list *findings,
+                       const struct view *view);
 
 void page_write_timeline(json_writer json, const struct view *view, size_t slices_max);
 void page_write_flame(json_writer json, const struct view *view, size_t nodes_max);

@@ -97,11 +97,11 @@ static void write_row(json_writer json, struct shown_actions *shown, const struc
                       const struct excerpt_row *row) {
     const struct catalog *catalog = &shown->builder.concluded->catalog;
     json_open_object(json, NULL);
-    page_write_text(json, "name", name_row(catalog, row));
+    json_new_text(json, "name", name_row(catalog, row));
     if (row->role == ROW_OF_STREAM)
         json_bool(json, "onGpu", true);
     else
-        page_write_text(json, "thread", name_thread(catalog, row->id));
+        json_new_text(json, "thread", name_thread(catalog, row->id));
     json_open_array(json, "slices");
     VEC_EACH (slice, &row->slices) {
         write_span(json, excerpt, slice);

@@ -47,8 +47,7 @@ struct device_choice {
     size_t bad_length;
     size_t visible_count;
 
-    /* On the busiest card of an uneven DataParallel. */
-    bool is_uneven;
+    /* On the busiest card of a DataParallel. */
     struct site parallel_site;
     double busy_share;
     double lightest_share;
@@ -61,13 +60,21 @@ struct gauge {
     double value;
 };
 
+/* Why a clock is held down, in the order of their series in card_totals.h. */
 enum throttle {
-    THROTTLE_NONE,
     THROTTLE_THERMAL,
     THROTTLE_POWER_BRAKE,
     THROTTLE_POWER_LIMIT,
     THROTTLE_CLOCK_SETTING,
-    THROTTLE_BOARD_LIMIT
+    THROTTLE_BOARD_LIMIT,
+    THROTTLE_COUNT
+};
+
+/* The time in which it was held down for one of them, and its mean then. */
+struct slowdown {
+    struct gauge share;
+    double ns;
+    double megahertz; /* 0 if it is not known */
 };
 
 struct card {
@@ -94,15 +101,7 @@ struct card {
     struct gauge celsius;
     struct gauge megahertz;
     struct gauge max_megahertz;
-    struct gauge hot_share; /* of the time in which the clock was held down for each reason */
-    struct gauge braked_share;
-    struct gauge capped_share;
-    struct gauge set_share;
-    struct gauge limited_share;
-
-    enum throttle throttle; /* that deserves a finding */
-    double throttled_share;
-    double throttled_megahertz; /* 0 if it is not known */
+    struct slowdown slowed[THROTTLE_COUNT];
 
     struct sharing sharing;
     struct device_choice choice;

@@ -23,8 +23,22 @@ struct drift {
     int64_t last_ns;
 };
 
+/* What a replay without one cause showed. */
+struct removal {
+    double step_ns; /* 0 without a sound replay */
+    uint64_t syncs_dropped;
+    uint64_t syncs_deciding; /* these two stayed, since the host needs their values */
+    uint64_t syncs_needed;
+    double deciding_per_step;
+};
+
+static inline bool removal_keeps_most_syncs(const struct removal *removal) {
+    return removal->syncs_dropped < removal->syncs_deciding + removal->syncs_needed;
+}
+
 /* What lies behind one cause's idle time. */
 struct cause_evidence {
+    enum cause cause;
     int64_t ns;
     int64_t avoidable_ns; /* less copies that nothing waited for */
     struct site_time sites[TOP_SITES];
@@ -63,8 +77,8 @@ struct cause_evidence {
     struct site inferred_to;
 
     /* For a finding. A speed-up is 0 if there is no prediction. */
-    enum detail detail;
-    enum remedy remedy;
+    const struct diagnosis *diagnosis; /* NULL where the events were dropped */
+    struct removal removal;
     double predicted_speedup;
     bool is_negligible;        /* the GPU is busy, and the fix would buy next to nothing */
     struct site exposing_sync; /* which could be dropped instead */

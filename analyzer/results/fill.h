@@ -34,13 +34,6 @@ struct kernel_figures {
     enum fit_limit limit;
 };
 
-enum underfill {
-    UNDERFILL_NONE,
-    UNDERFILL_FEW_BLOCKS,
-    UNDERFILL_FEW_THREADS,
-    UNDERFILL_SMALL_KERNELS, /* no one kernel has most of the narrow time */
-};
-
 /* Of the steady state, or without steps the whole window; past the disk cap, of the kept events. */
 struct fill {
     enum fill_state state;
@@ -59,8 +52,7 @@ struct fill {
     double mean_threads;                      /* of a launch; 0 if that is not known */
     double precision_shares[PRECISION_COUNT]; /* of `kernel_ns` */
 
-    double narrow_share; /* of the period */
-    enum underfill underfill;
+    double narrow_share;             /* of the period */
     struct kernel_figures narrowest; /* with the most narrow time; only its narrow launches */
     double narrowest_share;
 };

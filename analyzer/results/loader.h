@@ -4,6 +4,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A thread that is queued for this part of the time in which it could run lacks a core. */
+#define CROWDED_SHARE 0.25
+/* Batches vary, so workers that only just keep up still make the GPU wait. */
+#define HEADROOM 1.15
+
 /* Numbers of cores, averaged over the period. All zeroes if the scheduler's counts are missing. */
 struct cores {
     double permitted; /* by the job's cpuset */
@@ -43,7 +48,6 @@ struct loader {
     const char *mapped_filesystem;
     uint32_t allowed_cores;
     uint32_t first_core;
-    uint32_t advised_workers; /* 0 if more would not help */
     struct cores cores;
 };
 

@@ -5,31 +5,10 @@
 #include "results/site.h"
 #include "util/vec.h"
 
-/* In the order in which a job meets them. */
-enum blocker_kind {
-    BLOCKER_CPU_BUILD,
-    BLOCKER_MIXED_BUILDS,
-    BLOCKER_CPU_BUILD_FIRST, /* ahead of a CUDA build */
-    BLOCKER_LINKED_LIBRARY,
-    BLOCKER_STUB_FIRST, /* ahead of the driver */
-    BLOCKER_DRIVER_OFF_PATH,
-    BLOCKER_BARE_CONTAINER,
-    BLOCKER_NO_DRIVER,
-    BLOCKER_BROKEN_DRIVER,
-    BLOCKER_NO_GPU,
-    BLOCKER_OLD_DRIVER,
-    BLOCKER_HIDDEN,
-    BLOCKER_JAX_PLATFORMS,
-    BLOCKER_OPENED_LIBRARY,
-    /* These are what is left when there is no blocker. */
-    BLOCKER_NEVER_ASKED,
-    BLOCKER_UNKNOWN,
-};
-
+/* Something that stands between a job and a GPU. */
 struct blocker {
-    enum blocker_kind kind;
-    const struct build *build;         /* or NULL */
-    const struct library_fault *fault; /* for the two kinds that are about one */
+    const struct diagnosis *diagnosis;
+    const struct build *build; /* or NULL */
 };
 
 typedef VEC(struct blocker) blocker_list;
@@ -45,7 +24,7 @@ enum unused_note {
     UNUSED_OTHER_GPU,
     UNUSED_HANDED_ON,
     UNUSED_OWN_FILES,
-    /* Plus a blocker_kind: one that is likely, in a recording that allows no verdict. */
+    /* Its `text` is a blocker that is likely, in a recording that allows no verdict. */
     UNUSED_LIKELY_BLOCKER,
 };
 

@@ -1,6 +1,6 @@
 #include "run/final_report.h"
 
-#include "diagnose/remarks.h"
+#include "diagnose/findings.h"
 #include "job/build_report.h"
 #include "page/job_page.h"
 #include "page/page.h"
@@ -94,16 +94,17 @@ static char *list_further(const struct report *report) {
         has_doubt |= device->doubt != DOUBT_NONE;
     char *list =
         format_text("%s%s", report->hangs.count ? "stalled " : "", has_doubt ? "doubt " : "");
-    remark_list remarks = remarks_of(report);
-    VEC_EACH (remark, &remarks) {
-        char *longer =
-            contains(list, remark->cause) ? NULL : format_text("%s%s ", list, remark->cause);
+    finding_list findings = findings_of(report);
+    VEC_EACH (finding, &findings) {
+        char *longer = finding->section != SECTION_OTHER || contains(list, finding->cause)
+                           ? NULL
+                           : format_text("%s%s ", list, finding->cause);
         if (longer) {
             free(list);
             list = longer;
         }
     }
-    remarks_free(&remarks);
+    findings_free(&findings);
     return list;
 }
 

@@ -1,5 +1,7 @@
 #include "text/units.h"
 
+#include "frameworks/advice.h"
+#include "model/events.h"
 #include "text/language.h"
 #include "text/redaction.h"
 #include "text/width.h"
@@ -202,4 +204,61 @@ struct label signal_label(int signal) {
 
 const char *library_label(enum library library) {
     return tr(library_words(library).label);
+}
+
+const char *step_word(const struct device_report *device) {
+    return device->basis == BASIS_REPEAT ? tr("repeat") : tr("step");
+}
+
+struct label steps_label(const struct device_report *device) {
+    return quantity_label((double)device->steps,
+                          device->basis == BASIS_REPEAT ? NOUN_REPEAT : NOUN_STEP);
+}
+
+const char *period_name(const struct device_report *device) {
+    return !device->has_steps              ? tr("the trace")
+           : device->basis == BASIS_REPEAT ? tr("each repeat")
+                                           : tr("each step");
+}
+
+const char *stuck_call_name(const struct stuck_thread *thread) {
+    if (thread->call[0])
+        return thread->call;
+    return thread->kind == CALL_SYNC    ? TR_LATER("a CUDA sync")
+           : call_is_cuda(thread->kind) ? TR_LATER("a CUDA call")
+                                        : TR_LATER("a call");
+}
+
+struct label build_label(const struct build *build) {
+    struct label label;
+    const char *name = framework_advice(build->module)->name;
+    snprintf(label.text, sizeof label.text, "%.200s%s%.60s", name ? name : base_name(build->folder),
+             build->version[0] ? " " : "", build->version);
+    return label;
+}
+
+struct label cuda_label(int version) {
+    struct label label;
+    snprintf(label.text, sizeof label.text, "%d.%d", version / 1000, version % 1000 / 10);
+    return label;
+}
+
+void label_add_range(struct label *label, const char *separator, int32_t first, int32_t last) {
+    size_t used = strlen(label->text);
+    snprintf(label->text + used, sizeof label->text - used, first == last ? "%s%d" : "%s%d-%d",
+             used ? separator : "", first, last);
+}
+
+struct label ranks_label(const int32_t *ranks, size_t count) {
+    struct label list = {""};
+    if (count > LISTED_RANKS_MAX)
+        return quantity_label((double)count, NOUN_RANK);
+    for (size_t i = 0; i + 1 < count; i++)
+        label_add_range(&list, ", ", ranks[i], ranks[i]);
+    return count == 1 ? format_label(tr("rank %d"), ranks[0])
+                      : format_label(tr("ranks %s and %d"), list.text, ranks[count - 1]);
+}
+
+struct label step_label(const struct device_report *device, double ns) {
+    return duration_label(ns / report_steps(device));
 }

@@ -1,7 +1,9 @@
 /* Figures and sites as short texts, returned by value so that several fit in one printf. */
 #pragma once
 
-#include "results/report.h"
+#include "model/survey.h"
+#include "results/device.h"
+#include "results/hang.h"
 
 struct label {
     char text[320];
@@ -69,3 +71,28 @@ struct label place_label(struct site site);
 
 /* "tqdm", "decoding images". */
 const char *library_label(enum library library);
+
+/* "step", or "repeat" where it could as well be a layer. */
+const char *step_word(const struct device_report *device);
+/* "59 steps". */
+struct label steps_label(const struct device_report *device);
+
+/* What a device's figures are per: "each step", or without steps "the trace". */
+const char *period_name(const struct device_report *device);
+
+/* For a thread that is in a call. It is in English, for JSON. */
+const char *stuck_call_name(const struct stuck_thread *thread);
+
+/* "PyTorch 2.8.0", or a program's name. */
+struct label build_label(const struct build *build);
+/* "13.2", from 13020. */
+struct label cuda_label(int version);
+
+/* "rank 7", "ranks 4 and 5", "12 ranks". */
+struct label ranks_label(const int32_t *ranks, size_t count);
+
+/* Adds "3" or "3-5" to a list. */
+void label_add_range(struct label *label, const char *separator, int32_t first, int32_t last);
+
+/* A total over the period, for each step. */
+struct label step_label(const struct device_report *device, double ns);

@@ -1,5 +1,7 @@
 #include "scene.h"
 
+#include "diagnose/diagnosis.h"
+#include "diagnose/findings.h"
 #include "job/build_report.h"
 #include "job/conclude.h"
 
@@ -138,4 +140,13 @@ const struct device_report *scene_explain(struct scene *scene, bool whole) {
     check_sums(&device->whole);
     check_sums(&device->steady);
     return device;
+}
+
+const char *scene_detail(const struct scene *scene, const char *id) {
+    const char *detail = "";
+    finding_list findings = findings_of(&scene->report);
+    VEC_EACH (finding, &findings)
+        detail = strcmp(finding->diagnosis->id, id) ? detail : finding->detail;
+    findings_free(&findings);
+    return detail;
 }

@@ -44,6 +44,9 @@ void scene_play(struct scene *scene);
 /* Plays the rest, and returns the one device. */
 const struct device_report *scene_explain(struct scene *scene, bool whole);
 
+/* After that: the detail of the finding with this id, or "" if there is none. */
+const char *scene_detail(const struct scene *scene, const char *id);
+
 #define assert_micros(ns, expected) assert_int_equal(ns, (expected)*MICROSECOND)
 
 #endif

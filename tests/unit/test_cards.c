@@ -1,9 +1,11 @@
 /* Readings that the simulated NVML does not give, and more ranks than it can run. */
 #include "describe/card.h"
+#include "diagnose/findings.h"
 #include "job/build_report.h"
 #include "job/conclude.h"
 #include "model/host_gpus.h"
 #include "probe/nvml_abi.h"
+#include "render/json/card.h"
 #include "scene.h"
 #include "util/text.h"
 
@@ -102,8 +104,8 @@ TEST(reasons_count_only_while_they_lower_the_clock_for_long) {
     const struct {
         int rounds;
         uint64_t megahertz;
-        enum throttle throttle;
-    } cases[] = {{20, 900, THROTTLE_THERMAL}, {20, 1400, THROTTLE_NONE}, {3, 900, THROTTLE_NONE}};
+        const char *detail;
+    } cases[] = {{20, 900, "thermal"}, {20, 1400, ""}, {3, 900, ""}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct scene scene = job(9000);
         read_always(&scene, METRIC_MAX_CLOCK, 1410);
@@ -113,8 +115,9 @@ TEST(reasons_count_only_while_they_lower_the_clock_for_long) {
             read_once(&scene, round, METRIC_CLOCK_REASONS, is_hot ? NV_REASON_SOFTWARE_THERMAL : 0);
         }
         const struct card *card = &scene_explain(&scene, true)->card;
-        assert_int_equal(card->throttle, cases[i].throttle);
-        assert_float_equal(card->hot_share.value, (double)cases[i].rounds / ROUNDS, 0.04);
+        assert_string_equal(scene_detail(&scene, "throttled"), cases[i].detail);
+        assert_float_equal(card->slowed[THROTTLE_THERMAL].share.value,
+                           (double)cases[i].rounds / ROUNDS, 0.04);
         scene_free(&scene);
     }
 }
@@ -146,18 +149,16 @@ static size_t render_all(const struct report *report) {
     json_open_object(json, NULL);
     card_write_json(json, report->devices.items);
     json_free(json);
-    sentences described = {0};
-    card_describe(report->devices.items, &described);
+    sentences described = card_sentences(report->devices.items);
     sentences_free(&described);
     fclose(out);
     free(text);
-    remark_list remarks = {0};
-    card_remarks(report, &remarks);
+    finding_list findings = findings_of(report);
     size_t bytes = 0;
-    VEC_EACH (remark, &remarks)
-        VEC_EACH (sentence, &remark->evidence)
+    VEC_EACH (finding, &findings)
+        VEC_EACH (sentence, &finding->evidence)
             bytes += strlen(*sentence);
-    remarks_free(&remarks);
+    findings_free(&findings);
     return bytes;
 }
 
@@ -181,7 +182,9 @@ TEST(no_reading_or_fact_is_trusted) {
         }
         const struct card *card = &scene_explain(&scene, true)->card;
         assert_false(card->has_utilization);
-        assert_true(card->sm_activity.value <= 1 && card->throttled_share <= 1);
+        assert_true(card->sm_activity.value <= 1);
+        for (enum throttle reason = 0; reason < THROTTLE_COUNT; reason++)
+            assert_true(card->slowed[reason].share.value <= 1);
         assert_true(card->sharing.other_load >= 0 && card->sharing.other_load <= 1);
         render_all(&scene.report);
         scene_free(&scene);

@@ -42,7 +42,7 @@ TEST(a_long_run_keeps_its_start_up_out) {
     const struct fill *fill = &device->fill;
     assert_float_equal(fill->coverage, 0.6 / 108 + 0.4, 0.001);
     assert_float_equal(fill->narrow_share, 0.6, 0.001);
-    assert_int_equal(fill->underfill, UNDERFILL_FEW_BLOCKS);
+    assert_string_equal(scene_detail(&scene, "underfilled"), "few_blocks");
     assert_int_equal(fill->narrowest.site.line, 5);
     assert_in_range(fill->to - fill->from, device->steady.window_ns / 10 * 9,
                     device->steady.window_ns);
@@ -54,7 +54,8 @@ TEST(a_chip_that_is_described_late_counts_from_then) {
     train(&scene, 100, 15000);
     describe_chip(&scene.analysis->catalog);
     train(&scene, 1500100, 60000);
-    assert_int_equal(scene_explain(&scene, true)->fill.underfill, UNDERFILL_FEW_BLOCKS);
+    scene_explain(&scene, true);
+    assert_string_equal(scene_detail(&scene, "underfilled"), "few_blocks");
     scene_free(&scene);
 }
 

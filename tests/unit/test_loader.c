@@ -1,4 +1,6 @@
 /* From the scheduler's counts to what holds loading back. Each step has 10 ms of kernels. */
+#include "diagnose/findings.h"
+#include "diagnose/list.h"
 #include "model_job.h"
 
 #define WAITING LOOP_LINE(10) " " TORCH "utils/data/dataloader.py:1:_get_data"
@@ -97,14 +99,16 @@ static const struct device_report *run(struct model_job *job, struct machine mac
     return job_explain(job);
 }
 
-static void assert_finds(struct machine machine, enum detail detail, uint32_t advised,
-                         double step_ms) {
+static void assert_finds(struct machine machine, const struct diagnosis *diagnosis,
+                         uint32_t advised, double step_ms) {
     struct model_job job;
     const struct device_report *device = run(&job, machine);
     const struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     assert_int_equal(device->workers, machine.workers);
-    assert_int_equal(evidence->detail, detail);
-    assert_int_equal(device->loader.advised_workers, advised);
+    finding_list findings = findings_of(&job.scene.report);
+    assert_string_equal(findings.items->diagnosis->id, diagnosis->id);
+    assert_int_equal(findings.items->workers, advised);
+    findings_free(&findings);
     assert_int_equal(device->upstream.hottest[0].site.line, 7);
     if (step_ms > 0)
         assert_near(evidence->predicted_speedup, STEP / 1000.0 / step_ms, 0.03);
@@ -114,69 +118,69 @@ static void assert_finds(struct machine machine, enum detail detail, uint32_t ad
 }
 
 TEST(free_cores_call_for_as_many_workers_as_keep_up) {
-    assert_finds((struct machine){.workers = 2, .cores = 32, .running = 1}, DETAIL_TOO_FEW_WORKERS,
-                 10, 10);
+    assert_finds((struct machine){.workers = 2, .cores = 32, .running = 1}, &TOO_FEW_WORKERS, 10,
+                 10);
 }
 
 TEST(no_more_workers_are_advised_than_there_are_cores) {
-    assert_finds((struct machine){.workers = 2, .cores = 4, .running = 1}, DETAIL_TOO_FEW_WORKERS,
-                 4, 20.2);
+    assert_finds((struct machine){.workers = 2, .cores = 4, .running = 1}, &TOO_FEW_WORKERS, 4,
+                 20.2);
 }
 
 TEST(with_the_cores_used_up_the_hottest_line_must_get_cheaper) {
     assert_finds((struct machine){.workers = 4, .cores = 4, .running = 0.99, .queued = 0.01},
-                 DETAIL_NONE, 0, 10);
+                 &COSTLY_SAMPLES, 0, 10);
 }
 
 TEST(workers_on_one_core_are_confined) {
     assert_finds(
         (struct machine){
             .workers = 2, .cores = 8, .worker_cores = 1, .running = 0.5, .queued = 0.5},
-        DETAIL_CPU_AFFINITY, 0, 20);
+        &CPU_AFFINITY, 0, 20);
 }
 
 TEST(one_worker_on_a_core_of_its_own_is_not) {
     assert_finds((struct machine){.workers = 1, .cores = 8, .worker_cores = 1, .running = 1},
-                 DETAIL_TOO_FEW_WORKERS, 5, 10);
+                 &TOO_FEW_WORKERS, 5, 10);
 }
 
 TEST(a_quota_that_runs_out_is_named) {
     assert_finds(
         (struct machine){
             .workers = 2, .cores = 8, .millicores = 1000, .running = 0.49, .queued = 0.51},
-        DETAIL_CPU_QUOTA, 0, 19.6);
+        &CPU_QUOTA, 0, 19.6);
 }
 
 TEST(pools_of_threads_oversubscribe_and_get_no_prediction) {
     assert_finds(
         (struct machine){
             .workers = 4, .cores = 4, .running = 0.12, .queued = 0.88, .pool_threads = 7},
-        DETAIL_OVERSUBSCRIPTION, 0, 0);
+        &THREAD_POOLS, 0, 0);
 }
 
 TEST(reads_off_a_core_are_slow_storage) {
     assert_finds((struct machine){.workers = 2, .cores = 8, .running = 0.4, .reading = 0.6},
-                 DETAIL_SLOW_STORAGE, 0, 16);
+                 &SLOW_STORAGE, 0, 16);
 }
 
 TEST(so_are_major_faults) {
     assert_finds((struct machine){.workers = 2, .cores = 8, .running = 0.4, .faults = 100},
-                 DETAIL_SLOW_STORAGE, 0, 16);
+                 &SLOW_STORAGE, 0, 16);
 }
 
 TEST(reads_from_the_page_cache_are_not) {
     assert_finds((struct machine){.workers = 2, .cores = 32, .running = 1, .reading = 0.6},
-                 DETAIL_TOO_FEW_WORKERS, 10, 10);
+                 &TOO_FEW_WORKERS, 10, 10);
 }
 
 TEST(idle_workers_are_not_too_few) {
     assert_finds((struct machine){.workers = 2, .cores = 8, .running = 0.3, .waiting = 0.7},
-                 DETAIL_NONE, 0, 0);
+                 &UNEVEN_SUPPLY, 0, 0);
 }
 
 TEST(the_time_between_bursts_stays) {
     assert_finds((struct machine){.workers = 2, .cores = 32, .running = 0.75, .waiting = 0.25},
-                 DETAIL_TOO_FEW_WORKERS, 14, 14.3);
+                 &TOO_FEW_WORKERS, 14, 14.3);
 }
 
 TEST(cores_taken_by_other_programs_are_no_oversubscription) {
@@ -184,7 +188,7 @@ TEST(cores_taken_by_other_programs_are_no_oversubscription) {
     const struct device_report *device = run(
         &job,
         (struct machine){.workers = 4, .cores = 4, .running = 0.3, .queued = 0.7, .others = 2.78});
-    assert_int_equal(device->evidence[CAUSE_DATA_LOADING].detail, DETAIL_NONE);
+    assert_ptr_equal(device->evidence[CAUSE_DATA_LOADING].diagnosis, &COSTLY_SAMPLES);
     scene_free(&job.scene);
 }
 

@@ -1,4 +1,5 @@
 /* Predictions, each against the same job run again with its fix. */
+#include "diagnose/list.h"
 #include "model_job.h"
 
 struct recipe {
@@ -102,7 +103,7 @@ TEST(a_sync_that_the_host_needs_is_not_dropped) {
              (struct recipe){
                  .kernels = 100, .kernel = 20, .layer_syncs = 100, .sync_flags = CALL_SHAPES})
              ->evidence[CAUSE_SYNC];
-    assert_int_equal(evidence->remedy, REMEDY_FIXED_SHAPES);
+    assert_ptr_equal(evidence->diagnosis, &DATA_DEPENDENT_SHAPES);
     assert_true(evidence->predicted_speedup == 0);
     scene_free(&job.scene);
 }

@@ -26,9 +26,9 @@ struct health health_of(const struct checkup *checkup) {
     struct health health = {.usable_cores = (double)checkup->allowed_cores,
                             .capture = capture_level(&checkup->trial)};
     health.is_clear = survey->driver.state == DRIVER_READY && survey->has_all_builds;
-    blockers_of_machine(survey, &health.blockers);
+    blockers_add(&health.blockers, SCOPE_MACHINE, survey, NULL);
     for (size_t i = 0; i < survey->build_count; i++) {
-        blockers_of_build(survey, &survey->builds[i], &health.blockers);
+        blockers_add(&health.blockers, SCOPE_BUILD, survey, &survey->builds[i]);
         health.is_clear &= survey->builds[i].kind == BUILD_CUDA;
         if (clashes(&survey->builds[i], checkup->nvcc_version))
             health.nvcc_clash = &survey->builds[i];

@@ -1,5 +1,6 @@
 #include "diagnose/setup/unused_gpu.h"
 
+#include "diagnose/list.h"
 #include "diagnose/setup/blockers.h"
 #include "explain/measure/period_totals.h"
 #include "util/text.h"
@@ -45,40 +46,25 @@ static const struct build *choose_build(const struct analysis *analysis,
     return chosen;
 }
 
-static bool could_have_used_gpu(const struct survey *survey) {
-    if (survey->job.cuda_error)
-        return false;
-    return survey->job.has_started_cuda ||
-           (survey->driver.state == DRIVER_READY && survey->has_all_builds);
-}
-
 static struct setup_check *examine(const struct analysis *analysis, const char *facts) {
     struct setup_check *check = allocate(sizeof *check);
     struct survey *survey = &check->survey;
     survey_read(survey, facts);
     check->build = choose_build(analysis, survey);
-    blockers_of_build(survey, check->build, &check->blockers);
-    blockers_of_machine(survey, &check->blockers);
-    if (!check->blockers.count)
-        VEC_PUSH(
-            &check->blockers,
-            (struct blocker){could_have_used_gpu(survey) ? BLOCKER_NEVER_ASKED : BLOCKER_UNKNOWN,
-                             check->build, NULL});
+    blockers_find(check);
     check->visible_site = site_of(analysis, survey->job.visible_stack);
     check->failed_site = site_of(analysis, survey->job.failed_stack);
     return check;
 }
 
-static enum blocker_kind reason_of(const struct setup_check *check) {
-    return check->blockers.items[0].kind;
+static const struct diagnosis *reason_of(const struct setup_check *check) {
+    return check->blockers.items[0].diagnosis;
 }
 
 /* Whether the process that was examined could not have reached a GPU, whatever it called. */
 static bool is_shut_out(const struct setup_check *check) {
-    VEC_EACH (blocker, &check->blockers)
-        if (blocker->kind >= BLOCKER_STUB_FIRST && blocker->kind <= BLOCKER_HIDDEN)
-            return true;
-    return false;
+    return blockers_have(&check->blockers, BLOCKS_DRIVER) ||
+           blockers_have(&check->blockers, BLOCKS_DEVICES);
 }
 
 /* Whether CUDA started in a process whose work would not all be on record. */
@@ -133,7 +119,7 @@ static bool may_have_started_unseen(struct report *report, const struct setup_ch
 /* Whether the reason holds however long the job had run. A library may seem to be at fault merely
  * because the import that would have found it was cut short. */
 static bool is_lasting(const struct setup_check *check) {
-    return reason_of(check) < BLOCKER_NEVER_ASKED && !check->blockers.items[0].fault;
+    return reason_of(check)->blocks && !reason_of(check)->needs_whole_run;
 }
 
 static bool has_survivor(const struct catalog *catalog) {
@@ -178,11 +164,14 @@ void unused_assess(struct report *report, const struct analysis *analysis, bool 
     struct setup_check *check = examine(analysis, facts);
     bool is_in_doubt = may_have_started_unseen(report, check);
     bool is_unfinished = !input_is_whole || is_cut_short(report, catalog, check);
-    if (!is_in_doubt && is_unfinished && reason_of(check) < BLOCKER_NEVER_ASKED)
-        note(report, UNUSED_LIKELY_BLOCKER + reason_of(check), NULL);
+    if (!is_in_doubt && is_unfinished && reason_of(check)->blocks) {
+        struct finding likely = blocker_finding(&check->survey, check->blockers.items);
+        note(report, UNUSED_LIKELY_BLOCKER, likely.brief);
+        finding_free(&likely);
+    }
     unused->is_in_doubt |=
         is_in_doubt || is_unfinished || may_lack_records(report, analysis, check);
-    if (unused->check && reason_of(unused->check) <= reason_of(check)) {
+    if (unused->check && !diagnosis_is_before(reason_of(check), reason_of(unused->check))) {
         setup_check_free(check);
         return;
     }

@@ -6,13 +6,6 @@
 /* A reading of utilisation is of a sixth of a second, whose place is known only to as much again.
  */
 #define EDGE_BLUR (SECOND / 6)
-#define THROTTLED_SHARE 0.10
-#define THROTTLED_NS_MIN (400 * MILLISECOND)
-/* Drivers also give reasons while the clock is at its full speed, or while the GPU rests. */
-#define SLOWED_CLOCK 0.9
-#define THROTTLE_BUSY_MIN 0.25
-/* A busy GPU at its default power limit is working as designed. */
-#define LOWERED_LIMIT 0.9
 
 static struct gauge mean_of(struct series series, double unit) {
     return (struct gauge){series.ns > 0, series.ns > 0 ? series.sum / series.ns / unit : 0};
@@ -21,10 +14,6 @@ static struct gauge mean_of(struct series series, double unit) {
 static struct gauge share_of(struct series series, double unit) {
     struct gauge mean = mean_of(series, unit);
     return (struct gauge){mean.is_known, MIN(mean.value, 1)};
-}
-
-static struct gauge time_share(const struct series *all, size_t reason) {
-    return share_of((struct series){all[reason].ns, all[METRIC_CLOCK_REASONS].ns}, 1);
 }
 
 static void take_means(struct card *card, const struct series *all) {
@@ -38,38 +27,11 @@ static void take_means(struct card *card, const struct series *all) {
     card->celsius = mean_of(all[METRIC_TEMPERATURE], 1);
     card->megahertz = mean_of(all[METRIC_CLOCK], 1);
     card->max_megahertz = mean_of(all[METRIC_MAX_CLOCK], 1);
-    card->hot_share = time_share(all, SERIES_HOT);
-    card->braked_share = time_share(all, SERIES_BRAKED);
-    card->capped_share = time_share(all, SERIES_CAPPED);
-    card->set_share = time_share(all, SERIES_SET);
-    card->limited_share = time_share(all, SERIES_LIMITED);
-}
-
-static void weigh_throttle(struct card *card, enum throttle throttle, struct gauge share,
-                           struct series clock) {
-    double megahertz = mean_of(clock, 1).value;
-    if (share.value < THROTTLED_SHARE || share.value <= card->throttled_share ||
-        clock.ns < THROTTLED_NS_MIN ||
-        (card->max_megahertz.is_known && megahertz > SLOWED_CLOCK * card->max_megahertz.value))
-        return;
-    card->throttle = throttle;
-    card->throttled_share = share.value;
-    card->throttled_megahertz = megahertz;
-}
-
-static void judge_throttling(struct card *card, const struct period_summary *period,
-                             const struct series *all) {
-    if ((double)period->busy_ns < THROTTLE_BUSY_MIN * (double)period->window_ns)
-        return;
-    weigh_throttle(card, THROTTLE_THERMAL, card->hot_share, all[SERIES_HOT]);
-    weigh_throttle(card, THROTTLE_POWER_BRAKE, card->braked_share, all[SERIES_BRAKED]);
-    if (card->limit_watts.is_known &&
-        card->limit_watts.value < LOWERED_LIMIT * card->default_limit_watts.value)
-        weigh_throttle(card, THROTTLE_POWER_LIMIT, card->capped_share, all[SERIES_CAPPED]);
-    /* Healthy cards give these reasons too, so only the clock can show that they matter. */
-    if (card->max_megahertz.is_known && card->megahertz.is_known) {
-        weigh_throttle(card, THROTTLE_CLOCK_SETTING, card->set_share, all[SERIES_SET]);
-        weigh_throttle(card, THROTTLE_BOARD_LIMIT, card->limited_share, all[SERIES_LIMITED]);
+    for (enum throttle reason = 0; reason < THROTTLE_COUNT; reason++) {
+        struct series clock = all[SERIES_HOT + reason];
+        card->slowed[reason] =
+            (struct slowdown){share_of((struct series){clock.ns, all[METRIC_CLOCK_REASONS].ns}, 1),
+                              clock.ns, mean_of(clock, 1).value};
     }
 }
 
@@ -96,6 +58,5 @@ void card_report(struct device_report *device, const struct analysis *analysis,
     card->utilization = utilization.value;
     card->metered_ns = inner.series[METRIC_UTILIZATION].ns;
     take_means(card, inner.series);
-    judge_throttling(card, report_period(device->recent ? device->recent : device), inner.series);
     sharing_gather(&card->sharing, readings, inner.contexts, from, to);
 }

@@ -74,6 +74,7 @@ static void put_release_first(struct cause_evidence *evidence,
 
 static void gather_cause(struct cause_evidence *evidence, enum cause cause,
                          const struct classified *classified) {
+    evidence->cause = cause;
     struct tally sites = {0};
     struct tally labels = {0};
     struct tally entries = {0};

@@ -5,8 +5,6 @@
 
 /* With less of the time shaped than this, the bounds would say little. */
 #define SHAPED_SHARE_MIN 0.9
-#define UNDERFILLED_SHARE 0.25
-#define UNDERFILLED_MIN (10 * MILLISECOND)
 
 /* The slices that lie in a period, summed. */
 struct selection {
@@ -140,8 +138,8 @@ static enum fill_state state_of(const struct selection *selection) {
     return FILL_NO_SHAPES;
 }
 
-static void judge(struct fill *fill, const struct selection *selection,
-                  const struct device_report *device) {
+static void measure_narrow_time(struct fill *fill, const struct selection *selection,
+                                const struct device_report *device) {
     const struct period_summary *period = report_period(device);
     const struct kernel_tally *narrowest = selection->tallies.items;
     VEC_EACH (tally, &selection->tallies)
@@ -156,17 +154,6 @@ static void judge(struct fill *fill, const struct selection *selection,
     fill->narrowest_share =
         fill->narrow_share * narrowest->sums.narrow_ns / selection->together.narrow_ns;
     fill->narrowest = figures_of(selection, narrowest);
-    double lost_share =
-        1 - fill->busy_share + (double)period->exchange_ns / (double)period->window_ns;
-    if (device->doubt || fill->narrow_share < UNDERFILLED_SHARE ||
-        fill->narrow_share <= lost_share ||
-        fill->narrow_share * (double)period->window_ns < UNDERFILLED_MIN)
-        return;
-    bool has_few_blocks = (double)narrowest->longest.blocks <= NARROW_SHARE * fill->sms ||
-                          narrowest->longest.threads >= WARP_THREADS;
-    fill->underfill = fill->narrowest_share * 2 < fill->narrow_share ? UNDERFILL_SMALL_KERNELS
-                      : has_few_blocks                               ? UNDERFILL_FEW_BLOCKS
-                                                                     : UNDERFILL_FEW_THREADS;
 }
 
 void fill_report(struct device_report *device, const struct analysis *analysis,
@@ -199,6 +186,6 @@ void fill_report(struct device_report *device, const struct analysis *analysis,
     fill->occupancy = selection.together.occupancy_ns / MAX(fill->compute_ns, 1);
     list_top_kernels(fill, &selection);
     describe_work(fill, &selection);
-    judge(fill, &selection, kept);
+    measure_narrow_time(fill, &selection, kept);
     VEC_FREE(&selection.tallies);
 }

@@ -4,9 +4,6 @@
 #include "model/host_gpus.h"
 #include "util/text.h"
 
-#define UNEVEN_RATIO 1.5
-#define UNEVEN_GAP 0.10
-
 static const char *setting(const struct catalog *catalog, uint32_t process, const char *name) {
     const char *fact = catalog_fact(catalog, process, 0, name);
     return fact && starts_with(fact, "set:") ? fact + strlen("set:") : NULL;
@@ -132,8 +129,6 @@ static void examine_balance(struct device_report *devices, size_t count,
     choice->lightest_share = busy_share(lightest);
     choice->lightest_index = lightest->index;
     choice->parallel_site = site_of_stack(analysis, stack);
-    choice->is_uneven = choice->busy_share >= UNEVEN_RATIO * choice->lightest_share &&
-                        choice->busy_share - choice->lightest_share >= UNEVEN_GAP;
 }
 
 void device_choices_examine(struct device_report *devices, size_t count,

@@ -113,7 +113,8 @@ static void apply_evidence(struct device_report *device, const struct catalog *c
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         const struct cause_evidence *kept = &recent->evidence[cause];
         struct cause_evidence *evidence = &device->evidence[cause];
-        *evidence = (struct cause_evidence){.ns = stretch->figures.causes[cause],
+        *evidence = (struct cause_evidence){.cause = cause,
+                                            .ns = stretch->figures.causes[cause],
                                             .avoidable_ns = stretch->avoidable_ns[cause]};
         for (size_t i = 0; i < TOP_SITES; i++) {
             struct frame_time site = stretch->sites[cause][i];
@@ -130,7 +131,6 @@ static void apply_evidence(struct device_report *device, const struct catalog *c
             has_same_steps && is_shown_by(recent, cause, stretch->sites[cause]);
         if (evidence->is_in_recent) {
             evidence->sites[0].site = kept->sites[0].site;
-            evidence->detail = kept->detail;
             evidence->predicted_speedup = kept->predicted_speedup;
         }
         if (report_is_bottleneck(device, cause) != (evidence->is_in_recent != 0))

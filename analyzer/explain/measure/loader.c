@@ -2,21 +2,18 @@
 
 #include <math.h>
 
-#define CROWDED_SHARE 0.25
-#define THROTTLED_SHARE 0.25
-#define SATURATED_SHARE 0.6
 #define UNBROKEN_SHARE 0.9
 #define BURST_WAIT_MIN 0.4
-/* Runnable threads for each core: of a library's pools, and of any kind. */
-#define POOL_THREADS_PER_CORE 1.5
-#define THREADS_PER_CORE 2.5
-/* More workers are advised only if they would remove this part of the wait. */
-#define WORTHWHILE_SHARE 0.25
-/* Batches vary, so workers that only just keep up still make the GPU wait. */
-#define HEADROOM 1.15
-#define WORKERS_MAX 64
 /* No major fault is taken to last longer. */
 #define FAULT_MAX (50.0 * MILLISECOND)
+
+struct loading_case {
+    const struct thread_groups *groups;
+    uint16_t trainer; /* its group */
+    int64_t from;
+    int64_t to;
+    double steps; /* between those, seen or not */
+};
 
 static uint32_t cores_in(const struct group_usage *effort) {
     return MAX(effort->cores, (uint32_t)__builtin_popcountll(effort->affinity));
@@ -159,7 +156,7 @@ static void find_bursts(struct device_report *device) {
     loader->cores.step_cpu_ns -= others * loader->resting_ns / report_step_ns(device);
 }
 
-void loader_measure(struct device_report *device, const struct loading_case *loading) {
+static void measure_loaders(struct device_report *device, const struct loading_case *loading) {
     struct loader *loader = &device->loader;
     const struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
     double steps = loading->steps;
@@ -192,7 +189,7 @@ void loader_measure(struct device_report *device, const struct loading_case *loa
     }
     if (in_thread) {
         measure_training_thread(loader, &effort, evidence,
-                                MAX(loading->host_ns, (double)evidence->ns / report_steps(device)),
+                                (double)MAX(evidence->host_ns, evidence->ns) / report_steps(device),
                                 steps);
         return;
     }
@@ -231,191 +228,11 @@ static double restart_time(const struct device_report *device) {
            MAX((double)device->upstream.starting_ns / report_steps(device) - first_batches, 0);
 }
 
-/* A step lasts as long as the slowest of the loop, the workers, and the cores that they share. */
-static double step_with(const struct loader *loader, double unloaded, double workers,
-                        double cores) {
-    return MAX(unloaded,
-               loader->resting_ns + MAX((loader->cpu_ns + loader->blocked_ns) / workers,
-                                        loader->cores.step_cpu_ns * loader->cores.ranks / cores));
-}
-
-static double own_cores(const struct cores *cores) {
-    return cores->quota > 0 ? MIN(cores->allowed, cores->quota) : cores->allowed;
-}
-
-/* The scheduler shares cores out by thread, so more workers also win some from other programs. */
-static double cores_won(const struct cores *cores, double workers) {
-    double threads = workers * cores->ranks;
-    double fair = cores->permitted * threads / (threads + cores->permitted - cores->free);
-    return MAX(cores->usable, MIN(fair, own_cores(cores)));
-}
-
-static uint32_t enough_workers(const struct loader *loader, double unloaded, double usable) {
-    /* A burst can always be shortened, but each further worker buys less. */
-    double best = MAX(step_with(loader, unloaded, WORKERS_MAX, usable) - loader->resting_ns,
-                      MAX(loader->resting_ns / 2, 1));
-    double batch = loader->cpu_ns + loader->blocked_ns;
-    double fit =
-        usable / loader->cores.ranks * batch / MAX(loader->cpu_ns + loader->pool_cpu_ns, 1);
-    return (uint32_t)MAX(MIN(MIN(ceil(HEADROOM * batch / best), round(fit)), WORKERS_MAX), 1);
-}
-
-static double hottest_share(const struct device_report *device) {
-    const struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
-    const struct upstream *upstream = &device->upstream;
-    if (!device->workers)
-        return (double)evidence->sites[0].ns / (double)MAX(evidence->ns, 1);
-    return (double)(upstream->hottest[0].ns ? upstream->hottest[0].ns : upstream->library_ns) /
-           (double)MAX(upstream->ns, 1);
-}
-
-double loader_step_after(const struct device_report *device, double unloaded) {
-    const struct loader *loader = &device->loader;
-    double step = report_step_ns(device);
-    double workers = MAX(device->workers, 1);
-    double wait = step - unloaded;
-    switch (device->evidence[CAUSE_DATA_LOADING].remedy) {
-    case REMEDY_USE_WORKERS:
-    case REMEDY_MORE_WORKERS:
-        return loader->is_measured
-                   ? MIN(step_with(loader, unloaded, loader->advised_workers,
-                                   cores_won(&loader->cores, loader->advised_workers)) +
-                             loader->restart_ns,
-                         step)
-                   : unloaded;
-    case REMEDY_UNSEEN_WORKERS:
-        return unloaded;
-    case REMEDY_PERSISTENT_WORKERS:
-        return MAX(unloaded, step - loader->restart_ns);
-    case REMEDY_RAISE_QUOTA:
-        if (!device->workers)
-            return MAX(unloaded, step * MIN(loader->cores.quota, 1));
-        return step_with(loader, unloaded, workers, MIN(loader->cores.free, loader->cores.allowed));
-    case REMEDY_WIDEN_AFFINITY: {
-        struct cores all = loader->cores;
-        all.allowed = all.permitted;
-        all.usable = MIN(all.free, own_cores(&all));
-        return step_with(loader, unloaded, workers, cores_won(&all, workers));
-    }
-    case REMEDY_FASTER_STORAGE: {
-        struct loader local = *loader;
-        local.blocked_ns -= local.storage_ns;
-        local.cpu_ns -= local.reading_cpu_ns;
-        local.cores.step_cpu_ns -= local.reading_cpu_ns;
-        return device->workers ? step_with(&local, unloaded, workers, loader->cores.usable)
-                               : MAX(unloaded, step - loader->storage_ns - loader->reading_cpu_ns);
-    }
-    case REMEDY_CHEAPER_SAMPLES: {
-        struct loader cheaper = *loader;
-        cheaper.cpu_ns *= 1 - hottest_share(device);
-        cheaper.cores.step_cpu_ns -= loader->cpu_ns - cheaper.cpu_ns;
-        return hottest_share(device) <= 0 ? 0
-               : device->workers ? step_with(&cheaper, unloaded, workers, loader->cores.usable)
-                                 : step - wait * hottest_share(device);
-    }
-    default:
-        return 0;
-    }
-}
-
-/* Where other programs leave no core spare, a job that is throttled would still win its share. */
-bool loader_is_throttled(const struct device_report *device) {
-    const struct cores *cores = &device->loader.cores;
-    return cores->throttled_share >= THROTTLED_SHARE &&
-           cores->quota <
-               MIN(MAX(cores->free, cores_won(cores, MAX(device->workers, 1))), cores->allowed);
-}
-
-static bool is_confined(const struct device_report *device) {
-    const struct loader *loader = &device->loader;
-    return device->workers && loader->allowed_cores &&
-
-           loader->allowed_cores < loader->cores.permitted - 0.5 &&
-           loader->cores.runnable > loader->allowed_cores &&
-           loader->queued_ns >= CROWDED_SHARE * loader->busy_ns;
-}
-
-static bool is_mostly_pools(const struct loader *loader) {
-    return loader->pool_cpu_ns + loader->pool_queued_ns >= loader->cpu_ns + loader->queued_ns;
-}
-
-static bool is_oversubscribed(const struct device_report *device) {
-    const struct loader *loader = &device->loader;
-    double pool = loader->pool_cpu_ns + loader->pool_queued_ns;
-    /* Cores that other programs take do not make the job's own threads too many. */
-    double per_core = loader->cores.runnable / MAX(own_cores(&loader->cores), 1);
-    bool has_pools = is_mostly_pools(loader);
-    /* On many cores, a pool's surplus threads sleep at its barriers rather than queue. */
-    if (has_pools && loader->pool_threads >= THREADS_PER_CORE * MAX(own_cores(&loader->cores), 1))
-        return true;
-    return loader->queued_ns + loader->pool_queued_ns >= CROWDED_SHARE * (loader->busy_ns + pool) &&
-           per_core >= (has_pools ? POOL_THREADS_PER_CORE : THREADS_PER_CORE) &&
-           (has_pools || device->workers);
-}
-
-static void decide(struct cause_evidence *evidence, enum detail detail, enum remedy remedy) {
-    evidence->detail = detail;
-    evidence->remedy = remedy;
-}
-
-static void diagnose_measured(struct device_report *device, double unloaded) {
-    struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
-    struct loader *loader = &device->loader;
-    double step = report_step_ns(device);
-    /* Other programs count against the job only once they keep its loaders waiting. */
-    uint32_t enough = enough_workers(loader, unloaded, own_cores(&loader->cores));
-    double cores = loader->queued_ns >= CROWDED_SHARE * loader->busy_ns
-                       ? cores_won(&loader->cores, enough)
-                       : own_cores(&loader->cores);
-    bool would_help =
-        (enough > device->workers || loader_is_lock_bound(loader)) &&
-        step - step_with(loader, unloaded, enough, cores) >= WORTHWHILE_SHARE * (step - unloaded);
-    if (loader_is_throttled(device)) {
-        decide(evidence, DETAIL_CPU_QUOTA, REMEDY_RAISE_QUOTA);
-    } else if (is_confined(device)) {
-        decide(evidence, DETAIL_CPU_AFFINITY, REMEDY_WIDEN_AFFINITY);
-    } else if (is_oversubscribed(device)) {
-
-        decide(evidence, DETAIL_OVERSUBSCRIPTION,
-               is_mostly_pools(loader) ? REMEDY_FEWER_THREADS : REMEDY_CHEAPER_SAMPLES);
-    } else if (device->workers && loader->busy_share < SATURATED_SHARE && loader->resting_ns <= 0) {
-        decide(evidence, DETAIL_NONE, REMEDY_STEADIER_SUPPLY);
-    } else if ((loader->storage_ns + loader->reading_cpu_ns) * 2 >=
-               loader->busy_ns - loader->queued_ns) {
-        decide(evidence, DETAIL_SLOW_STORAGE, REMEDY_FASTER_STORAGE);
-    } else if (!device->workers) {
-        decide(evidence, DETAIL_IN_TRAINING_THREAD,
-               would_help ? REMEDY_USE_WORKERS : REMEDY_CHEAPER_SAMPLES);
-    } else {
-        decide(evidence, would_help ? DETAIL_TOO_FEW_WORKERS : DETAIL_NONE,
-               would_help ? REMEDY_MORE_WORKERS : REMEDY_CHEAPER_SAMPLES);
-    }
-    bool adds_workers =
-        evidence->remedy == REMEDY_USE_WORKERS || evidence->remedy == REMEDY_MORE_WORKERS;
-    loader->advised_workers = adds_workers ? enough : 0;
-}
-
-double loader_diagnose(struct device_report *device, const struct loading_case *loading) {
-    struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
-    struct loader *loader = &device->loader;
-    double waiting = (double)evidence->ns / report_steps(device);
-    /* Without a replay, the ledger's figure is still good enough to choose a remedy by. */
-    double unloaded =
-        loading->unloaded_ns > 0 ? loading->unloaded_ns : MAX(report_step_ns(device) - waiting, 1);
-    loader->restart_ns = restart_time(device);
-    if (loader->restart_ns * 2 > waiting) {
-        decide(evidence, DETAIL_WORKER_RESTART, REMEDY_PERSISTENT_WORKERS);
-    } else if (loader->is_measured) {
-        diagnose_measured(device, unloaded);
-    } else if (evidence->loading == LOADING_IN_TRAINING_THREAD) {
-        decide(evidence, DETAIL_IN_TRAINING_THREAD, REMEDY_USE_WORKERS);
-        loader->busy_ns = MAX(loading->host_ns, waiting);
-        loader->advised_workers =
-            device->has_steps
-                ? (uint32_t)MIN(ceil(HEADROOM * loader->busy_ns / unloaded), WORKERS_MAX)
-                : 0;
-    } else {
-        decide(evidence, DETAIL_NONE, REMEDY_UNSEEN_WORKERS);
-    }
-    return loading->unloaded_ns > 0 ? loader_step_after(device, unloaded) : 0;
+void loader_measure(struct device_report *device, const struct thread_groups *groups,
+                    uint16_t trainer, int64_t from, int64_t to) {
+    /* The scheduler's counts go on where the device is unseen. */
+    double stretch = device->unseen_ns ? MAX((double)(to - from) / report_window_ns(device), 1) : 1;
+    measure_loaders(
+        device, &(struct loading_case){groups, trainer, from, to, report_steps(device) * stretch});
+    device->loader.restart_ns = restart_time(device);
 }

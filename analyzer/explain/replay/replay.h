@@ -2,20 +2,7 @@
 #pragma once
 
 #include "explain/replay/dependencies.h"
-
-enum dropping { DROP_NOTHING, DROP_UNLESS_NEEDED, DROP_ALWAYS };
-
-/* What happens to one account's pieces and copies. All zeroes is nothing. */
-struct change {
-    float removed;    /* the part of its host time */
-    uint8_t dropping; /* of its waits for the device, and its copies */
-};
-
-struct scenario {
-    VEC(struct change) changes; /* by account; may be short */
-    double device_saving;       /* the part removed from all but host-device copies */
-    uint32_t decisions_merged;  /* of so many dropped syncs that a branch needs, one stays */
-};
+#include "explain/replay/scenario.h"
 
 /* Over the part of a period that the graphs cover. */
 struct replayed {

@@ -8,15 +8,15 @@ static bool is_among(const struct site_time *list, uint32_t frame, int64_t total
     return false;
 }
 
-static bool is_named(const struct cause_evidence *evidence, const struct share *share) {
-    bool by_line = evidence->sites[0].frame && (share->site || !evidence->labels[0].frame);
-    const struct site_time *list = by_line ? evidence->sites : evidence->labels;
+bool share_is_named(const struct cause_evidence *idle, const struct share *share) {
+    bool by_line = idle->sites[0].frame && (share->site || !idle->labels[0].frame);
+    const struct site_time *list = by_line ? idle->sites : idle->labels;
     uint32_t frame = by_line ? share->site : share->label;
-    return !frame || !list[0].frame || is_among(list, frame, evidence->ns);
+    return !frame || !list[0].frame || is_among(list, frame, idle->ns);
 }
 
-static void change(struct scenario *scenario, const struct host_time *host_time,
-                   const struct share *share, enum dropping dropping) {
+static void change(struct scenario *scenario, const struct share *share, enum dropping dropping) {
+    const struct host_time *host_time = scenario->host_time;
     VEC_EXTEND(&scenario->changes, host_time->amounts.count);
     struct change *change = &scenario->changes.items[share->account];
     double part =
@@ -26,55 +26,20 @@ static void change(struct scenario *scenario, const struct host_time *host_time,
         change->dropping = (uint8_t)MAX(change->dropping, dropping);
 }
 
-/* Taking a batch from a worker costs the training thread something, however early it is ready. */
-static bool receives_batch(const struct account *account, const struct cause_evidence *evidence) {
-    return evidence->loading != LOADING_IN_TRAINING_THREAD &&
-           account->activity == ACTIVITY_BETWEEN_CALLS && !account->group;
-}
-
-static bool is_incidental(const struct share *share, const struct account *account) {
-    return (share->cause == CAUSE_HOST_COMPUTE || share->cause == CAUSE_HOST_WAIT) &&
-           !account->group && account->length <= UNDER_10_MS &&
-           !(account->flags & ACCOUNT_IMPORTED);
-}
-
-void scenario_remove(struct scenario *scenario, const struct host_time *host_time, enum cause cause,
-                     const struct cause_evidence *evidence) {
-    bool by_line = cause == CAUSE_HOST_COMPUTE || cause == CAUSE_HOST_WAIT || cause == CAUSE_SYNC ||
-                   cause == CAUSE_TRANSFER;
-    bool takes_its_copies = cause == CAUSE_LOGGING || cause == CAUSE_CHECKPOINT;
-    VEC_EACH (share, &host_time->shares) {
-        const struct account *account = &host_time->accounts->list.items[share->account];
-        bool is_own = share->cause == cause;
-        /* A blocking copy is made of a copy and a sync. */
-        is_own |= cause == CAUSE_TRANSFER && share->cause == CAUSE_SYNC && share_place(share);
-        is_own |= cause == CAUSE_SYNC && share->cause == CAUSE_TRANSFER &&
-                  (account->flags & ACCOUNT_SMALL_COPY) && share_place(share);
-        if (is_own && by_line && !is_named(evidence, share))
-            continue;
-        if (is_own && cause == CAUSE_DATA_LOADING && share->loading != LOADING_WORKER_RESTART &&
-            receives_batch(account, evidence))
-            continue;
-        bool keeps_waits =
-            cause == CAUSE_LAUNCH || cause == CAUSE_DATA_LOADING || cause == CAUSE_HOST_WAIT;
-        bool serves_it =
-            (takes_its_copies && share->purpose == cause) ||
-            (cause == CAUSE_TRANSFER && evidence->purpose && share->cause == evidence->purpose);
-        /* Garbage goes with the code that makes it, and a graph runs none of the Python it stands
-         * for. */
-        serves_it |= share->cause == CAUSE_GC && share->purpose == cause;
-        serves_it |= cause == CAUSE_LAUNCH && share->launches && is_incidental(share, account);
-        if (is_own || serves_it)
-            change(scenario, host_time, share,
-                   cause == CAUSE_SYNC ? DROP_UNLESS_NEEDED
-                   : keeps_waits       ? DROP_NOTHING
-                                       : DROP_ALWAYS);
+void scenario_remove(struct scenario *scenario, const struct cause_evidence *idle,
+                     share_filter filter, enum dropping dropping) {
+    const struct account *accounts = scenario->host_time->accounts->list.items;
+    VEC_EACH (share, &scenario->host_time->shares) {
+        /* Garbage goes with the code that makes it. */
+        bool is_garbage = share->cause == CAUSE_GC && share->purpose == idle->cause;
+        if (is_garbage ||
+            (filter ? filter(idle, share, &accounts[share->account]) : share->cause == idle->cause))
+            change(scenario, share, dropping);
     }
 }
 
-void scenario_drop_syncs(struct scenario *scenario, const struct host_time *host_time,
-                         uint32_t place) {
-    VEC_EACH (share, &host_time->shares)
+void scenario_drop_syncs(struct scenario *scenario, uint32_t place) {
+    VEC_EACH (share, &scenario->host_time->shares)
         if (share->cause == CAUSE_SYNC && share_place(share) == place)
-            change(scenario, host_time, share, DROP_UNLESS_NEEDED);
+            change(scenario, share, DROP_UNLESS_NEEDED);
 }

@@ -1,9 +1,16 @@
-/* Turns a fix into changes to the accounts of the host's time. */
+/* A change to a run, for the replay to act out. */
 #pragma once
 
-#include "explain/measure/period_totals.h"
-#include "explain/replay/replay.h"
+#include "explain/ledger/classify.h"
 #include "results/evidence.h"
+
+enum dropping { DROP_NOTHING, DROP_UNLESS_NEEDED, DROP_ALWAYS };
+
+/* What happens to one account's pieces and copies. All zeroes is nothing. */
+struct change {
+    float removed;    /* the part of its host time */
+    uint8_t dropping; /* of its waits for the device, and its copies */
+};
 
 /* The accounts of the host's time between submissions, with their causes. */
 struct host_time {
@@ -12,11 +19,22 @@ struct host_time {
     share_list shares;
 };
 
-/* Adds the removal of a cause: all of it, or where a fix is for single lines, those that the
- * evidence names. */
-void scenario_remove(struct scenario *scenario, const struct host_time *host_time, enum cause cause,
-                     const struct cause_evidence *evidence);
+struct scenario {
+    const struct host_time *host_time;
+    VEC(struct change) changes; /* by account; may be short */
+    double device_saving;       /* the part removed from all but host-device copies */
+    uint32_t decisions_merged;  /* of so many dropped syncs that a branch needs, one stays */
+};
 
-/* Adds the dropping of the syncs at one frame, where the host can do without them. */
-void scenario_drop_syncs(struct scenario *scenario, const struct host_time *host_time,
-                         uint32_t place);
+typedef bool (*share_filter)(const struct cause_evidence *idle, const struct share *share,
+                             const struct account *account);
+
+/* Removes a cause's host time, or with a filter the time that passes it. */
+void scenario_remove(struct scenario *scenario, const struct cause_evidence *idle,
+                     share_filter filter, enum dropping dropping);
+
+/* For a fix that is for single lines: whether the evidence names that of a share. */
+bool share_is_named(const struct cause_evidence *idle, const struct share *share);
+
+/* Drops the syncs at one frame, where the host can do without them. */
+void scenario_drop_syncs(struct scenario *scenario, uint32_t place);

@@ -1,8 +1,8 @@
 #include "render/chrome/chrome.h"
 
-#include "describe/fill.h"
-#include "describe/inputs.h"
 #include "render/chrome/tracks.h"
+#include "render/json/fill.h"
+#include "render/json/inputs.h"
 #include "text/units.h"
 #include "util/text.h"
 

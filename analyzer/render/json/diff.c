@@ -1,8 +1,9 @@
 #include "render/json/diff.h"
 
 #include "describe/comparison.h"
-#include "describe/inputs.h"
-#include "render/json/report.h"
+#include "diagnose/cause_labels.h"
+#include "render/json/inputs.h"
+#include "render/json/members.h"
 #include "text/language.h"
 
 #include <math.h>
@@ -35,8 +36,8 @@ static void write_causes(json_writer json, const struct pair *pair) {
         json_integer(json, "before_ns", before);
         json_integer(json, "after_ns", after);
         json_integer(json, "change_ns", after - before);
-        json_site(json, "before_site", advice_cause_site(pair->devices[BEFORE], cause));
-        json_site(json, "after_site", advice_cause_site(pair->devices[AFTER], cause));
+        json_site(json, "before_site", cause_site(pair->devices[BEFORE], cause));
+        json_site(json, "after_site", cause_site(pair->devices[AFTER], cause));
         json_close_object(json);
     }
     json_close_object(json);

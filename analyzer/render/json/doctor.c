@@ -1,8 +1,10 @@
-#include "describe/doctor_checks.h"
+#include "render/json/doctor.h"
 
-#include "diagnose/setup/blocker_words.h"
 #include "model/cupti_version.h"
+#include "render/json/members.h"
 #include "render/json/writer.h"
+#include "text/sentences.h"
+#include "text/units.h"
 
 #define SCHEMA 1
 
@@ -14,26 +16,20 @@ static void write_number(json_writer json, const char *key, long long number) {
     json_integer_if(json, key, number >= 0, number);
 }
 
-static void write_sentences(json_writer json, const char *key, const sentences *list) {
-    json_open_array(json, key);
-    VEC_EACH (sentence, list)
-        json_string(json, NULL, *sentence);
-    json_close_array(json);
-}
-
 static void write_blockers(json_writer json, const struct survey *survey,
                            const struct health *health) {
     json_open_array(json, "problems");
     VEC_EACH (blocker, &health->blockers) {
-        struct blocker_words words = blocker_words(survey, blocker);
+        struct finding finding = blocker_finding(survey, blocker);
         json_open_object(json, NULL);
-        json_string(json, "detail", blocker_detail(blocker->kind));
+        json_string(json, "id", finding.diagnosis->id);
+        json_string(json, "detail", finding.detail);
         json_string(json, "framework", blocker->build ? blocker->build->module : NULL);
-        json_string(json, "summary", words.statement);
-        write_sentences(json, "evidence", &words.evidence);
-        json_string(json, "fix", words.fix);
+        json_string(json, "summary", finding.headline);
+        json_sentences(json, "evidence", &finding.evidence);
+        json_string(json, "fix", finding.fix);
         json_close_object(json);
-        blocker_words_free(&words);
+        finding_free(&finding);
     }
     json_close_array(json);
 }
@@ -47,7 +43,7 @@ static void write_checks(json_writer json, const struct checkup *checkup,
         json_open_object(json, NULL);
         json_string(json, "name", check->name);
         json_string(json, "status", STATUSES[check->status]);
-        write_sentences(json, "notes", &check->lines);
+        json_sentences(json, "notes", &check->lines);
         json_close_object(json);
     }
     json_close_array(json);

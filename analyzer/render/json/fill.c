@@ -1,6 +1,7 @@
-/* How full the GPU is, in the JSON report and in exports. */
-#include "describe/fill.h"
-#include "render/json/report.h"
+#include "render/json/fill.h"
+
+#include "diagnose/list.h"
+#include "render/json/members.h"
 #include "text/kernel_name.h"
 #include "util/text.h"
 
@@ -17,13 +18,6 @@ static const char *const LIMITS[] = {[FIT_BY_GRID] = "grid",
                                      [FIT_BY_BLOCKS] = "blocks",
                                      [FIT_BY_REGISTERS] = "registers",
                                      [FIT_BY_SHARED_MEMORY] = "shared_memory"};
-
-static void write_share(json_writer json, const char *key, bool is_known, double share) {
-    if (is_known)
-        json_real(json, key, share);
-    else
-        json_null(json, key);
-}
 
 static void write_time(json_writer json, const char *key, double ns) {
     json_integer(json, key, (int64_t)MIN(ns, (double)END_OF_TIME));
@@ -52,8 +46,8 @@ static void write_kernel(json_writer json, const struct kernel_figures *kernel) 
     json_site(json, "site", kernel->site);
     json_integer(json, "launches", (int64_t)kernel->launches);
     write_time(json, "ns", kernel->ns);
-    write_share(json, "sm_coverage", kernel->has_bounds, kernel->coverage);
-    write_share(json, "occupancy", kernel->has_bounds, kernel->occupancy);
+    json_real_if(json, "sm_coverage", kernel->has_bounds, kernel->coverage);
+    json_real_if(json, "occupancy", kernel->has_bounds, kernel->occupancy);
     write_launch(json, kernel);
     json_close_object(json);
     free(full_name);
@@ -63,11 +57,13 @@ void fill_write_json(json_writer json, const struct device_report *device) {
     const struct fill *fill = &device->fill;
     bool is_known = fill->state == FILL_KNOWN;
     json_open_object(json, "fill");
-    write_share(json, "nvidia_smi", device->card.has_utilization, device->card.utilization);
+    json_real_if(json, "nvidia_smi", device->card.has_utilization, device->card.utilization);
     json_real(json, "busy", fill->busy_share);
-    write_share(json, "sm_coverage", is_known, fill->coverage);
-    write_share(json, "occupancy", is_known, fill->occupancy);
-    write_share(json, "narrow", is_known || fill->underfill, fill->narrow_share);
+    json_real_if(json, "sm_coverage", is_known, fill->coverage);
+    json_real_if(json, "occupancy", is_known, fill->occupancy);
+    json_real_if(json, "narrow",
+                 is_known || UNDERFILLED.applies(&(struct evidence){.device = device}),
+                 fill->narrow_share);
     json_string(json, "unknown_because", UNKNOWN_BECAUSE[fill->state]);
     json_integer_if(json, "sms", fill->sms, fill->sms);
     json_integer_if(json, "from_ns", fill->state != FILL_NO_EVENTS, fill->from);

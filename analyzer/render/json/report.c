@@ -1,20 +1,21 @@
 #include "render/json/report.h"
 
-#include "describe/card.h"
-#include "describe/fill.h"
 #include "describe/inconclusive.h"
-#include "describe/inputs.h"
 #include "describe/notes.h"
 #include "describe/price.h"
-#include "describe/ranks.h"
 #include "describe/trend.h"
-#include "diagnose/advice.h"
-#include "diagnose/bottlenecks.h"
 #include "diagnose/finding.h"
-#include "diagnose/hangs/hang.h"
-#include "diagnose/remarks.h"
+#include "diagnose/not_the_problem.h"
 #include "model/cupti_version.h"
+#include "render/json/card.h"
+#include "render/json/fill.h"
+#include "render/json/findings.h"
+#include "render/json/inputs.h"
+#include "render/json/members.h"
+#include "render/json/ranks.h"
 #include "text/language.h"
+#include "text/sentences.h"
+#include "text/style.h"
 #include "text/units.h"
 
 #define SCHEMA 1
@@ -27,54 +28,6 @@ static const char *const BASES[] = {[BASIS_REPEAT] = "repeat",
                                     [BASIS_LOOP] = "loop",
                                     [BASIS_OPTIMIZER] = "optimizer",
                                     [BASIS_ANNOTATION] = "annotation"};
-
-static void write_speedup(json_writer json, const char *key, double speedup) {
-    if (speedup > 0)
-        json_real(json, key, speedup);
-    else
-        json_null(json, key);
-}
-
-static void write_new_text(json_writer json, const char *key, char *text) {
-    json_string(json, key, text);
-    free(text);
-}
-
-static void write_sentences(json_writer json, const char *key, sentences list) {
-    json_open_array(json, key);
-    VEC_EACH (sentence, &list)
-        json_string(json, NULL, *sentence);
-    sentences_free(&list);
-    json_close_array(json);
-}
-
-void json_site(json_writer json, const char *key, struct site site) {
-    if (!site.file) {
-        json_null(json, key);
-        return;
-    }
-    json_open_object(json, key);
-    json_string(json, "file", site.file);
-    json_integer_if(json, "line", site.line, site.line);
-    json_string(json, "function", site.function);
-    json_close_object(json);
-}
-
-static void write_label(json_writer json, struct site label) {
-    static const char *const KINDS[] = {[FRAME_IS_RANGE] = "range",
-                                        [FRAME_IS_OPERATOR] = "operator",
-                                        [FRAME_IS_BUILT_IN] = "function",
-                                        [FRAME_IS_CALL] = "call",
-                                        [FRAME_IS_OVERHEAD] = "overhead"};
-    if (!label.function) {
-        json_null(json, "within");
-        return;
-    }
-    json_open_object(json, "within");
-    json_string(json, "kind", KINDS[label.kind]);
-    json_string(json, "name", label.function);
-    json_close_object(json);
-}
 
 static void write_causes(json_writer json, const int64_t causes[CAUSE_COUNT]) {
     json_open_object(json, "causes");
@@ -144,21 +97,6 @@ static void write_replay(json_writer json, const struct replay_summary *replay) 
     json_close_object(json);
 }
 
-static void write_other_fix(json_writer json, const struct device_report *device,
-                            enum cause cause) {
-    char *text = advice_other_fix(device, cause);
-    if (!text) {
-        json_null(json, "other_fix");
-        return;
-    }
-    json_open_object(json, "other_fix");
-    device = report_detail_on(device, cause);
-    json_site(json, "site", device->evidence[cause].exposing_sync);
-    write_speedup(json, "predicted_speedup", device->evidence[cause].speedup_without_sync);
-    write_new_text(json, "fix", text);
-    json_close_object(json);
-}
-
 static void write_device(json_writer json, const struct device_report *device) {
     json_open_object(json, NULL);
     json_integer_if(json, "rank", device->rank >= 0, device->rank);
@@ -188,100 +126,12 @@ static void write_device(json_writer json, const struct device_report *device) {
     fill_write_json(json, device);
     write_course(json, device);
     json_integer_if(json, "workers", device->workers, device->workers);
-    write_speedup(json, "all_fixes_speedup", device->all_fixes_speedup);
+    json_real_if(json, "all_fixes_speedup", device->all_fixes_speedup > 0,
+                 device->all_fixes_speedup);
     write_replay(json, &device->replay);
-    write_sentences(json, "not_the_problem", not_the_problem(device));
-    json_close_object(json);
-}
-
-static void write_finding(json_writer json, const struct report *report,
-                          const struct bottleneck *finding) {
-    const struct device_report *device = &report->devices.items[finding->device];
-    static const struct cause_evidence NONE;
-    const struct cause_evidence *evidence =
-        bottleneck_is_only_lateness(finding) ? &NONE : &device->evidence[finding->cause];
-    int32_t rank = report_rank_to_fix(report, finding);
-    json_open_object(json, NULL);
-    json_string(json, "cause", cause_name(finding->cause));
-    json_string(json, "detail", detail_name(evidence->detail));
-    json_integer_if(json, "rank", rank >= 0, rank);
-    json_integer(json, "device", (int64_t)finding->device);
-    json_site(json, "site", evidence->sites[0].site);
-    write_label(json, evidence->labels[0].site);
-    json_bool(json, "inferred", evidence->inferred_ns > evidence->ns / 2);
-    json_integer(json, "idle_ns", finding->idle_ns);
-    json_integer(json, "waiting_ns", finding->waiting_ns);
-    write_speedup(json, "predicted_speedup", finding->predicted_speedup);
-    uint32_t workers = finding->cause == CAUSE_DATA_LOADING
-                           ? report_detail_on(device, finding->cause)->loader.advised_workers
-                           : 0;
-    json_integer_if(json, "workers", workers, workers);
-    write_sentences(json, "evidence", finding_evidence(report, finding));
-    write_new_text(json, "fix", finding_fix(report, finding));
-    write_other_fix(json, device, finding->cause);
-    json_close_object(json);
-}
-
-static void write_stuck_thread(json_writer json, const struct stuck_thread *thread) {
-    json_open_object(json, NULL);
-    json_integer_if(json, "rank", thread->rank >= 0, thread->rank);
-    json_integer(json, "pid", thread->pid);
-    json_integer(json, "tid", thread->tid);
-    json_string(json, "name", thread->name[0] ? thread->name : NULL);
-    json_string(json, "call", thread->kind ? hang_call_name(thread) : NULL);
-    json_string(json, "target", thread->target[0] ? thread->target : NULL);
-    json_site(json, "site", thread->site.file ? thread->site : thread->innermost);
-    json_integer(json, "ns", thread->ns);
-    json_close_object(json);
-}
-
-/* It has every field of the other findings. The tail is outside the window, so none of it is idle.
- */
-static void write_hang(json_writer json, const struct hang *hang) {
-    static const char *const UNKNOWN[] = {"detail",  "device",   "within", "predicted_speedup",
-                                          "workers", "other_fix"};
-    const struct stuck_thread *driver = hang->threads.items;
-    bool is_one_rank = driver->rank >= 0;
-    VEC_EACH (thread, &hang->threads)
-        is_one_rank &= thread->rank < 0 || thread->rank == driver->rank;
-    json_open_object(json, NULL);
-    json_string(json, "cause", "stalled");
-    for (size_t i = 0; i < COUNT_OF(UNKNOWN); i++)
-        json_null(json, UNKNOWN[i]);
-    json_integer_if(json, "rank", is_one_rank, driver->rank);
-    json_site(json, "site", driver->site);
-    json_bool(json, "inferred", driver->is_last_seen);
-    json_integer(json, "idle_ns", 0);
-    json_integer(json, "stalled_ns", hang->ns);
-    write_sentences(json, "evidence", hang_evidence(hang));
-    json_string(json, "fix", hang_fix(hang));
-    json_open_array(json, "threads");
-    VEC_EACH (thread, &hang->threads)
-        write_stuck_thread(json, thread);
-    json_close_array(json);
-    json_close_object(json);
-}
-
-static void write_remark(json_writer json, const struct report *report,
-                         const struct remark *remark) {
-    static const char *const UNKNOWN[] = {"within", "predicted_speedup", "workers", "other_fix"};
-    json_open_object(json, NULL);
-    json_string(json, "cause", remark->cause);
-    json_string(json, "detail", remark->detail);
-    json_integer_if(json, "rank", remark->rank >= 0, remark->rank);
-    json_integer_if(json, "device", remark->device,
-                    remark->device ? remark->device - report->devices.items : 0);
-    json_site(json, "site", remark->site);
-    for (size_t i = 0; i < COUNT_OF(UNKNOWN); i++)
-        json_null(json, UNKNOWN[i]);
-    json_bool(json, "inferred", false);
-    json_integer(json, "idle_ns", 0);
-    json_open_array(json, "evidence");
-    json_string(json, NULL, remark->headline);
-    VEC_EACH (sentence, &remark->evidence)
-        json_string(json, NULL, *sentence);
-    json_close_array(json);
-    json_string(json, "fix", remark->fix);
+    sentences cleared = not_the_problem(device);
+    json_sentences(json, "not_the_problem", &cleared);
+    sentences_free(&cleared);
     json_close_object(json);
 }
 
@@ -325,7 +175,7 @@ static void write_capture(json_writer json, const struct report *report) {
                 report->estimated ? "estimated"
                 : report->traced  ? "measured"
                                   : "none");
-    write_new_text(json, "cupti_version", cupti_version_text(report->cupti_version));
+    json_new_text(json, "cupti_version", cupti_version_text(report->cupti_version));
     json_bool(json, "simulated", report->simulated);
     json_bool(json, "complete", !report->incomplete);
     json_integer(json, "events", (int64_t)report->events);
@@ -333,14 +183,9 @@ static void write_capture(json_writer json, const struct report *report) {
     write_ending(json, report->ended);
     json_integer(json, "detail_from_ns", report->detail_from);
     write_blind_spots(json, report);
-    json_open_array(json, "notes");
-    VEC_EACH (note, &report->notes)
-        write_new_text(json, NULL, note_text(note));
-    sentences on_ranks = ranks_notes(report);
-    VEC_EACH (note, &on_ranks)
-        json_string(json, NULL, *note);
-    sentences_free(&on_ranks);
-    json_close_array(json);
+    sentences notes = notes_of(report);
+    json_sentences(json, "notes", &notes);
+    sentences_free(&notes);
     json_close_object(json);
 }
 
@@ -352,6 +197,20 @@ static void write_doubt(json_writer json, const struct report *report) {
     json_open_object(json, "inconclusive");
     json_string(json, "reason", doubt_name(report->doubt));
     json_string(json, "text", doubt_text(report, report->doubt));
+    json_close_object(json);
+}
+
+static void write_cost(json_writer json, const struct report *report) {
+    struct cost cost = cost_of(report);
+    if (cost.all <= 0) {
+        json_null(json, "cost");
+        return;
+    }
+    json_open_object(json, "cost");
+    json_real(json, "price_per_hour", style_chosen()->price);
+    json_real(json, "total", cost.all);
+    json_real(json, "idle", cost.wasted);
+    json_real(json, "idle_per_day", cost.wasted_each_day);
     json_close_object(json);
 }
 
@@ -369,17 +228,8 @@ void render_json(const struct report *report, FILE *out) {
         write_device(json, device);
     json_close_array(json);
     ranks_write_json(json, report);
-    price_write_json(json, report);
-    json_open_array(json, "findings");
-    VEC_EACH (finding, &report->bottlenecks)
-        write_finding(json, report, finding);
-    VEC_EACH (hang, &report->hangs)
-        write_hang(json, hang);
-    remark_list remarks = remarks_of(report);
-    VEC_EACH (remark, &remarks)
-        write_remark(json, report, remark);
-    remarks_free(&remarks);
-    json_close_array(json);
+    write_cost(json, report);
+    findings_write_json(json, report);
     json_close_object(json);
     json_free(json);
     language_ignore_environment(false);

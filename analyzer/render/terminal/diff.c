@@ -2,9 +2,11 @@
 
 #include "describe/comparison.h"
 #include "describe/inputs.h"
-#include "diagnose/advice.h"
+#include "diagnose/cause_labels.h"
 #include "text/language.h"
 #include "text/paragraph.h"
+#include "text/sentences.h"
+#include "text/units.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -54,8 +56,8 @@ static void print_side(const struct comparison *comparison, enum side side, cons
                                   : format_label("%s", tr("idle time inconclusive"));
     const char *gpu = device->name[0] ? device->name : tr("a GPU");
     if (device->has_steps)
-        paragraph(out, 2, 4, tr("%s of %s on %s (%s); %s"), advice_steps_label(device).text,
-                  time.text, gpu, device_label(device).text, state.text);
+        paragraph(out, 2, 4, tr("%s of %s on %s (%s); %s"), steps_label(device).text, time.text,
+                  gpu, device_label(device).text, state.text);
     else
         paragraph(out, 2, 4, tr("No steps in %s on %s (%s); %s"), time.text, gpu,
                   device_label(device).text, state.text);
@@ -88,8 +90,7 @@ static void print_promise(const struct pair *pair, FILE *out) {
     if (promise->shrunk == 1)
         paragraph(out, 2, 4,
                   tr("Predicted %s from the fix for %s; achieved %s, with %s of it left"),
-                  predicted.text, advice_cause_label(pair->devices[BEFORE], promise->cause),
-                  achieved.text,
+                  predicted.text, cause_label(pair->devices[BEFORE], promise->cause), achieved.text,
                   percent_label(pair->steps[AFTER].causes[promise->cause],
                                 pair->steps[BEFORE].causes[promise->cause])
                       .text);
@@ -154,8 +155,8 @@ static void print_causes(const struct pair *pair, FILE *out) {
             continue;
         }
         const struct device_report *larger = pair->devices[change_of(&row) < 0 ? BEFORE : AFTER];
-        row.label = advice_cause_label(larger, cause);
-        row.site = advice_cause_site(larger, cause);
+        row.label = cause_label(larger, cause);
+        row.site = cause_site(larger, cause);
         rows[count++] = row;
     }
     qsort(rows, count, sizeof *rows, compare_rows);

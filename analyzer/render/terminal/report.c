@@ -1,17 +1,18 @@
 #include "render/terminal/report.h"
 
 #include "describe/card.h"
-#include "describe/fill.h"
 #include "describe/inputs.h"
 #include "describe/overview.h"
 #include "describe/ranks.h"
 #include "describe/trend.h"
-#include "diagnose/advice.h"
 #include "diagnose/finding.h"
-#include "diagnose/hangs/hang.h"
-#include "diagnose/remarks.h"
+#include "diagnose/findings.h"
+#include "diagnose/not_the_problem.h"
+#include "render/terminal/fill.h"
+#include "render/terminal/findings.h"
 #include "text/language.h"
 #include "text/paragraph.h"
+#include "text/sentences.h"
 #include "text/style.h"
 #include "text/units.h"
 #include "util/text.h"
@@ -54,9 +55,7 @@ static void print_heading(const struct report *report, const struct device_repor
     print_sentences(origins_passed_over(report), 0, 2, out);
 }
 
-static void print_verdict(const struct report *report, const struct device_report *device,
-                          FILE *out) {
-    sentences verdict = overview_verdict(report, device);
+static void print_verdict(sentences verdict, FILE *out) {
     style_set_tone(out, TONE_STRONG);
     if (verdict.count)
         fputc('\n', out);
@@ -122,43 +121,11 @@ static void print_ledger(const struct device_report *device, FILE *out) {
         print_row(&rows[i], device, columns, out);
 }
 
-static void print_fix(const struct report *report, const struct bottleneck *finding, int indent,
-                      FILE *out) {
-    char *fix = finding_fix(report, finding);
-    char *prediction = finding_prediction(report, finding);
-    char *other = advice_other_fix(&report->devices.items[finding->device], finding->cause);
-    paragraph(out, indent, indent + 2, tr("Fix: %s"), fix);
-    paragraph(out, indent + 2, indent + 4, "%s", prediction);
-    if (other)
-        paragraph(out, indent, indent + 2, tr("Or: %s"), other);
-    free(fix);
-    free(prediction);
-    free(other);
-}
-
-static void print_findings(const struct report *report, const struct device_report *device,
-                           FILE *out) {
-    size_t shown = 0;
-    size_t found = 0;
-    VEC_EACH (finding, &report->bottlenecks) {
-        found += &report->devices.items[finding->device] == device;
-        if (&report->devices.items[finding->device] != device ||
-            shown == (report->devices.count > DETAILED_DEVICES_MAX ? 1 : FINDINGS_SHOWN))
-            continue;
-        if (shown++)
-            print_title(out, format_label(tr("Also: %s"), finding_label(report, finding)).text);
-        else if (report->verdict == VERDICT_STARVED &&
-                 finding->idle_ns >= report_period(device)->causes[CAUSE_UNKNOWN])
-            print_title(out, tr("Evidence"));
-        else
-            print_title(out,
-                        format_label(tr("Evidence on %s"), finding_label(report, finding)).text);
-        print_sentences(finding_evidence(report, finding), 2, 4, out);
-        if (shown == 1)
-            fputc('\n', out);
-        print_fix(report, finding, shown == 1 ? 0 : 2, out);
-    }
-    char *together = overview_all_fixes(report, device, found == shown);
+static void print_fixes(const struct report *report, const finding_list *findings,
+                        const struct device_report *device, FILE *out) {
+    size_t most = report->devices.count > DETAILED_DEVICES_MAX ? 1 : FINDINGS_SHOWN;
+    char *together =
+        overview_all_fixes(report, device, print_idle_findings(findings, device, most, out));
     if (together) {
         fputc('\n', out);
         print_text(together, 2, out);
@@ -174,35 +141,9 @@ static void print_drift(const struct device_report *device, FILE *out) {
     sentences_free(&drift);
 }
 
-static void print_hangs(const struct report *report, FILE *out) {
-    VEC_EACH (hang, &report->hangs) {
-        sentences evidence = hang_evidence(hang);
-        fputc('\n', out);
-        paragraph(out, 0, 2, tr("Stalled: %s"), evidence.items[0]);
-        for (size_t i = 1; i < evidence.count; i++)
-            paragraph(out, 2, 4, "%s", evidence.items[i]);
-        paragraph(out, 0, 2, tr("Fix: %s"), hang_fix(hang));
-        sentences_free(&evidence);
-    }
-}
-
-static void print_remarks(const struct report *report, FILE *out) {
-    remark_list remarks = remarks_of(report);
-    VEC_EACH (remark, &remarks) {
-        fputc('\n', out);
-        paragraph(out, 0, 0, "%s", remark->headline);
-        VEC_EACH (sentence, &remark->evidence)
-            paragraph(out, 2, 4, "%s", *sentence);
-        paragraph(out, 2, 4, tr("Fix: %s"), remark->fix);
-    }
-    remarks_free(&remarks);
-}
-
 static void print_details(const struct device_report *device, FILE *out) {
     fill_print(device, out);
-    sentences on_card = {0};
-    card_describe(device, &on_card);
-    print_sentences(on_card, 2, 4, out);
+    print_sentences(card_sentences(device), 2, 4, out);
     print_drift(device, out);
     print_section(tr("Over the run"), trend_sentences(device), out);
     print_section(tr("Worst stalls"), stall_sentences(device), out);
@@ -211,15 +152,17 @@ static void print_details(const struct device_report *device, FILE *out) {
 
 void render_text(const struct report *report, FILE *out) {
     const struct device_report *device = overview_device(report);
+    finding_list findings = findings_of(report);
     print_heading(report, device, out);
-    print_hangs(report, out);
-    print_verdict(report, device, out);
+    print_findings(&findings, SECTION_HANG, out);
+    print_verdict(overview_verdict(report, &findings, device), out);
     if (device) {
         print_sentences(overview_caveats(report, device), 0, 0, out);
         print_ledger(device, out);
-        print_findings(report, device, out);
+        print_fixes(report, &findings, device, out);
     }
-    print_remarks(report, out);
+    print_findings(&findings, SECTION_OTHER, out);
+    findings_free(&findings);
     if (device && !report_is_too_brief(device) && report->devices.count <= DETAILED_DEVICES_MAX)
         print_details(device, out);
     if (report->devices.count > 1) {

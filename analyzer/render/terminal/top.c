@@ -1,9 +1,10 @@
 #include "render/terminal/top.h"
 
-#include "diagnose/advice.h"
-#include "diagnose/hangs/hang.h"
+#include "diagnose/cause_labels.h"
 #include "text/language.h"
 #include "text/paragraph.h"
+#include "text/sentences.h"
+#include "text/units.h"
 #include "util/text.h"
 
 #define BAR_WIDTH_MAX 20U
@@ -125,10 +126,10 @@ static struct label whereabouts_label(const struct member *member) {
         return label;
     if (thread->kind && site.text[0])
         snprintf(label.text, sizeof label.text, tr("Its thread is in %.60s at %.200s."),
-                 hang_call_name(thread), site.text);
+                 stuck_call_name(thread), site.text);
     else if (thread->kind)
         snprintf(label.text, sizeof label.text, tr("Its thread is in %.60s."),
-                 hang_call_name(thread));
+                 stuck_call_name(thread));
     else if (site.text[0])
         snprintf(label.text, sizeof label.text,
                  thread->is_last_seen ? tr("Its thread was last seen at %.200s.")
@@ -161,8 +162,8 @@ static row_list list_rows(const struct member *member, bool with_busy_time) {
         VEC_PUSH(&rows, (struct row){.ns = period->exchange_ns, tr("only collectives")});
     }
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        VEC_PUSH(&rows, (struct row){period->causes[cause], advice_cause_label(device, cause),
-                                     advice_cause_site(device, cause), TONE_BAD});
+        VEC_PUSH(&rows, (struct row){period->causes[cause], cause_label(device, cause),
+                                     cause_site(device, cause), TONE_BAD});
     VEC_KEEP_IF(row, &rows, (double)row->ns >= ROW_SHARE * (double)period->window_ns);
     VEC_SORT(&rows, compare_rows);
     return rows;

@@ -1,0 +1,37 @@
+#include "diagnose/diagnosis.h"
+
+void diagnosis_name(const struct diagnosis *diagnosis, const struct evidence *evidence,
+                    struct finding *finding) {
+    finding->diagnosis = diagnosis;
+    finding->cause = diagnosis->topic ? diagnosis->topic : cause_name(evidence->cause);
+    finding->detail = diagnosis->detail;
+    finding->brief = diagnosis->brief;
+    if (diagnosis->headline)
+        SET_HEADLINE(finding, "%s", tr(diagnosis->headline));
+    if (diagnosis->fix)
+        SET_FIX(finding, "%s", tr(diagnosis->fix));
+}
+
+void diagnosis_describe(const struct diagnosis *diagnosis, const struct evidence *evidence,
+                        struct finding *finding) {
+    diagnosis_name(diagnosis, evidence, finding);
+    if (diagnosis->describe)
+        diagnosis->describe(evidence, finding);
+}
+
+struct evidence evidence_of_idle(const struct device_report *device, enum cause cause) {
+    return (struct evidence){.device = device,
+                             .cause = cause,
+                             .idle = &device->evidence[cause],
+                             .steps = report_steps(device),
+                             .period = period_name(device),
+                             .period_first = !device->has_steps              ? tr("The trace")
+                                             : device->basis == BASIS_REPEAT ? tr("Each repeat")
+                                                                             : tr("Each step")};
+}
+
+double unpredictable(const struct evidence *evidence, double replayed_ns) {
+    (void)evidence;
+    (void)replayed_ns;
+    return 0;
+}

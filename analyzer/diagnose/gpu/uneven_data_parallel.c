@@ -1,0 +1,34 @@
+/* DataParallel keeps one GPU far busier than another. */
+#include "diagnose/gpu/placement_words.h"
+
+#define UNEVEN_RATIO 1.5
+#define UNEVEN_GAP 0.10
+
+static bool applies(const struct evidence *evidence) {
+    const struct device_choice *choice = &evidence->device->card.choice;
+    return choice->busy_share >= UNEVEN_RATIO * choice->lightest_share &&
+           choice->busy_share - choice->lightest_share >= UNEVEN_GAP;
+}
+
+static void describe(const struct evidence *evidence, struct finding *finding) {
+    describe_ranks(evidence, finding);
+    const struct device_choice *choice = &evidence->device->card.choice;
+    finding->site = choice->parallel_site;
+    SET_HEADLINE(finding, tr("DataParallel loads the GPUs unevenly."));
+    SAY(finding, tr("cuda:%u is busy %s of the time, and cuda:%u only %s."),
+        evidence->device->index, percent_label(choice->busy_share, 1).text, choice->lightest_index,
+        percent_label(choice->lightest_share, 1).text);
+    if (finding->site.file)
+        SAY(finding, tr("It is called %s, and leaves the loss and the optimizer to one GPU."),
+            place_label(finding->site).text);
+    SET_FIX(finding, tr("Use DistributedDataParallel, with one process for each GPU."));
+}
+
+const struct diagnosis UNEVEN_DATA_PARALLEL = {
+    .id = "uneven_data_parallel",
+    .scope = SCOPE_GPU,
+    .topic = "placement",
+    .detail = "uneven_load",
+    .applies = applies,
+    .describe = describe,
+};

@@ -1,0 +1,14 @@
+/* What the host did while the GPU waited, for the diagnoses of several causes. */
+#pragma once
+
+#include "diagnose/diagnosis.h"
+
+void describe_io(const struct evidence *evidence, struct finding *finding);
+void describe_host_time(const struct evidence *evidence, struct finding *finding);
+
+/* For logging and saving. Their fixes also remove the copies that serve them. */
+void describe_output(const struct evidence *evidence, struct finding *finding);
+void remove_output(const struct evidence *evidence, struct scenario *scenario);
+
+/* Whether writes block because a pipe or terminal is read slowly. */
+bool output_is_blocked(const struct cause_evidence *idle);

@@ -1,0 +1,152 @@
+#include "diagnose/idle_finding.h"
+
+#include "diagnose/cause_labels.h"
+#include "diagnose/list.h"
+#include "diagnose/prediction_words.h"
+#include "diagnose/ranks/lateness_words.h"
+
+static void describe_places(const struct evidence *evidence, struct finding *finding,
+                            const struct site_time *places) {
+    for (size_t i = 0; i < TOP_SITES && places[i].site.function; i++) {
+        const struct site *site = &places[i].site;
+        if (i > 0 && !matters(evidence, places[i].ns))
+            continue;
+        struct label time = per_step(evidence, places[i].ns);
+        if (site_has_exact_line(*site))
+            SAY(finding, tr("%s of %s is %s, in %s."), time.text, evidence->period,
+                place_label(*site).text, site->function);
+        else
+            SAY(finding, tr("%s of %s is %s."), time.text, evidence->period,
+                place_label(*site).text);
+    }
+}
+
+static void describe_inference(const struct evidence *evidence, struct finding *finding) {
+    const struct cause_evidence *idle = evidence->idle;
+    struct label time = per_step(evidence, idle->inferred_ns);
+    struct label from = site_label(idle->inferred_from);
+    struct label to = site_label(idle->inferred_to);
+    bool is_bounded = from.text[0] && to.text[0];
+    if (!matters(evidence, idle->inferred_ns))
+        return;
+    if (!evidence->device->trace) {
+        if (is_bounded)
+            SAY(finding,
+                tr("%s of each step is unsampled CPU time, most of it after the call at %s and "
+                   "before "
+                   "the one at %s."),
+                time.text, from.text, to.text);
+    } else if (evidence->cause == CAUSE_LAUNCH) {
+        SAY(finding,
+            tr("%s of %s lies outside any operator or call, in gaps under 1 ms, and is inferred to "
+               "be "
+               "dispatch."),
+            time.text, evidence->period);
+    } else if (evidence->cause == CAUSE_HOST_COMPUTE) {
+        SAY(finding,
+            tr("%s of %s lies outside any operator or call, in gaps of 1 ms or more. It is "
+               "inferred "
+               "to be CPU work, but could be I/O or a wait."),
+            time.text, evidence->period);
+        if (is_bounded)
+            SAY(finding, tr("%s of that comes after %s and before %s."),
+                percent_label((double)idle->inferred_between_ns, (double)idle->inferred_ns).text,
+                from.text, to.text);
+    }
+}
+
+static void describe_sites(const struct evidence *evidence, struct finding *finding) {
+    const struct cause_evidence *idle = evidence->idle;
+    describe_places(evidence, finding, idle->sites);
+    if (idle->entry.file)
+        SAY(finding, tr("The loop gets there from %s."), subject_label(idle->entry).text);
+    if (idle->sites[0].site.kind != FRAME_IS_TRACED_LINE || !idle->sites[0].site.file)
+        describe_places(evidence, finding, idle->labels);
+    describe_inference(evidence, finding);
+}
+
+static void describe_any_cause(const struct evidence *evidence, struct finding *finding) {
+    const struct cause_evidence *idle = evidence->idle;
+    if (matters(evidence, idle->lock_ns))
+        SAY(finding,
+            tr("For %s of %s, a background thread holds the interpreter lock while the training "
+               "thread waits for it."),
+            per_step(evidence, idle->lock_ns).text, evidence->period);
+    if (idle->drift.last_ns)
+        SAY(finding,
+            tr("It grows over the run: from %s of %s in the first quarter to %s in the last."),
+            duration_label((double)idle->drift.first_ns).text, evidence->period,
+            duration_label((double)idle->drift.last_ns).text);
+}
+
+static void describe_cause(const struct evidence *evidence, struct finding *finding) {
+    const struct diagnosis *general = general_diagnosis(evidence->cause);
+    size_t earlier = finding->evidence.count;
+    describe_sites(evidence, finding);
+    diagnosis_describe(general, evidence, finding);
+    if (evidence->idle->diagnosis != general)
+        diagnosis_describe(evidence->idle->diagnosis, evidence, finding);
+    describe_any_cause(evidence, finding);
+    if (finding->evidence.count == earlier)
+        SAY(finding, tr("It takes %s of %s."), per_step(evidence, evidence->idle->ns).text,
+            evidence->period);
+}
+
+/* Of events that were dropped, only the time and the lines are known. */
+static void describe_whole_run(const struct evidence *whole, struct finding *finding) {
+    SAY(finding, tr("Over the whole run it takes %s of %s."), per_step(whole, whole->idle->ns).text,
+        whole->period);
+    if (!whole->idle->is_in_recent)
+        describe_places(whole, finding, whole->idle->sites);
+    describe_any_cause(whole, finding);
+    if (whole->idle->is_in_recent)
+        SAY(finding, tr("The rest is from the last %s, whose events are kept."),
+            duration_label((double)whole->device->recent->whole.window_ns).text);
+}
+
+static void describe_idle_time(const struct evidence *whole, struct finding *finding) {
+    struct evidence kept =
+        evidence_of_idle(report_detail_on(whole->device, whole->cause), whole->cause);
+    const struct cause_evidence *idle = whole->idle;
+    finding->label = cause_label(whole->device, whole->cause);
+    finding->site = idle->sites[0].site;
+    finding->within = idle->labels[0].site;
+    finding->is_inferred = idle->inferred_ns > idle->ns / 2;
+    if (whole->cause == CAUSE_DATA_LOADING)
+        finding->worker_site = kept.device->upstream.hottest[0].site;
+    if (whole->device->recent)
+        describe_whole_run(whole, finding);
+    if (kept.idle->diagnosis)
+        describe_cause(&kept, finding);
+    else
+        diagnosis_name(general_diagnosis(whole->cause), whole, finding);
+    describe_prediction(&kept, finding);
+}
+
+struct finding idle_finding(const struct report *report, const struct bottleneck *bottleneck) {
+    const struct device_report *device = &report->devices.items[bottleneck->device];
+    struct evidence evidence = evidence_of_idle(device, bottleneck->cause);
+    /* A rank that waits for others is not the one to fix. */
+    bool is_own = bottleneck->waiting_ns ? device->exchange.lateness != NOT_LATE
+                                         : bottleneck->cause != CAUSE_PEER_WAIT;
+    struct finding finding = {.explains_verdict = bottleneck == report->bottlenecks.items &&
+                                                  report->verdict == VERDICT_STARVED &&
+                                                  bottleneck->idle_ns >=
+                                                      report_period(device)->causes[CAUSE_UNKNOWN],
+                              .rank = is_own ? device->rank : -1,
+                              .device = device,
+                              .idle_ns = bottleneck->idle_ns,
+                              .waiting_ns = bottleneck->waiting_ns,
+                              .predicted_speedup = bottleneck->predicted_speedup};
+    if (bottleneck->waiting_ns)
+        describe_lateness(&evidence, &finding);
+    if (!bottleneck_is_only_lateness(bottleneck)) {
+        describe_idle_time(&evidence, &finding);
+        return finding;
+    }
+    diagnosis_describe(first_diagnosis(SCOPE_RANKS, &evidence), &evidence, &finding);
+    finding.label = tr("ranks that come late");
+    finding.prediction =
+        format_text(tr("No prediction: the gain depends on what the late rank is rid of."));
+    return finding;
+}

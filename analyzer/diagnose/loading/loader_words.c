@@ -1,0 +1,115 @@
+#include "diagnose/loading/loader_words.h"
+
+static struct label cores_label(double cores) {
+    return quantity_label(cores, NOUN_CORE);
+}
+
+void describe_cores(const struct evidence *evidence, struct finding *finding) {
+    const struct cores *cores = &evidence->device->loader.cores;
+    struct label allowed = cores_label(cores->allowed);
+    struct label used = cores_label(cores->used);
+    double taken = cores->permitted - cores->free;
+    if (cores->quota > 0)
+        SAY(finding,
+            tr("The job may use %s and has a quota of %s. It keeps %s busy, and other programs "
+               "take %.1f."),
+            allowed.text, cores_label(cores->quota).text, used.text, taken);
+    else
+        SAY(finding,
+            tr("The job may use %s and has no quota. It keeps %s busy, and other programs take "
+               "%.1f."),
+            allowed.text, used.text, taken);
+    if (cores->ranks > 1)
+        SAY(finding, tr("%u ranks share those cores."), cores->ranks);
+    if (cores->throttled_share >= MENTION_SHARE)
+        SAY(finding, tr("The quota runs out in %s of its periods."),
+            percent_label(cores->throttled_share, 1).text);
+}
+
+void describe_work(const struct evidence *evidence, struct finding *finding) {
+    const struct device_report *device = evidence->device;
+    const struct loader *loader = &device->loader;
+    if (device->workers)
+        SAY(finding,
+            tr_plural("Loading for %s takes %s, shared by %s that is busy %s of the time.",
+                      "Loading for %s takes %s, shared by %s that are busy %s of the time.",
+                      device->workers == 1),
+            evidence->period, duration_label(loader->busy_ns).text,
+            quantity_label(device->workers, loader->are_threads ? NOUN_THREAD : NOUN_WORKER).text,
+            percent_label(loader->busy_share, 1).text);
+    else
+        SAY(finding, tr("Loading takes the training thread %s in %s."),
+            duration_label(loader->busy_ns).text, evidence->period);
+    const struct {
+        double ns;
+        const char *format;
+    } parts[] = {{loader->cpu_ns, tr("%s on a core")},
+                 {loader->storage_ns, tr("%s blocked on storage")},
+                 {loader->queued_ns, tr("%s queued for a core")},
+                 {loader->locked_ns, tr("%s waiting for the interpreter lock")},
+                 {loader->blocked_ns - loader->storage_ns, tr("%s asleep or held back")}};
+    struct label split = {""};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].ns < MENTION_SHARE * loader->busy_ns)
+            continue;
+        struct label part =
+            format_label(parts[i].format, percent_label(parts[i].ns, loader->busy_ns).text);
+        split = split.text[0] ? format_label(tr("%s, %s"), split.text, part.text) : part;
+    }
+    SAY(finding, tr("That time is %s."), split.text);
+    if (!(loader->faults >= 1) || loader->storage_ns < MENTION_SHARE * loader->busy_ns)
+        return;
+    struct label faults = quantity_label(loader->faults, NOUN_FAULT);
+    if (loader->mapped_file)
+        SAY(finding, tr("%s takes %s from mapped files, the largest of which is %s."),
+            evidence->period_first, faults.text,
+            file_label(loader->mapped_file, loader->mapped_filesystem).text);
+    else
+        SAY(finding, tr("%s takes %s from mapped files."), evidence->period_first, faults.text);
+}
+
+bool describe_worker_limits(const struct evidence *evidence, struct finding *finding) {
+    const struct loader *loader = &evidence->device->loader;
+    if (loader_is_lock_bound(loader))
+        SAY(finding, tr("More threads will not help: only one runs Python at a time."));
+    else if (loader->resting_ns > 0)
+        SAY(finding, tr("They work in bursts, and the GPU waits during those."));
+    return loader_is_lock_bound(loader) || loader->resting_ns > 0;
+}
+
+void describe_shared_cores(const struct evidence *evidence, struct finding *finding) {
+    SAY(finding, evidence->device->workers
+                     ? tr("More workers will not help: they would share the same cores.")
+                     : tr("Workers will not help: they would share the same cores."));
+}
+
+void describe_surplus_threads(const struct evidence *evidence, struct finding *finding) {
+    const struct loader *loader = &evidence->device->loader;
+    SET_HEADLINE(finding, tr("Loading runs far more threads than there are cores."));
+    finding->detail = "oversubscription";
+    if (loader->pool_threads > loader->cores.runnable)
+        SAY(finding, tr("The loaders keep %.0f threads at work, on %s."), loader->pool_threads,
+            cores_label(loader->cores.allowed).text);
+    else
+        SAY(finding, tr("On average %.1f threads are ready to run, on %s."), loader->cores.runnable,
+            cores_label(loader->cores.usable).text);
+}
+
+void advise_workers(const struct evidence *evidence, struct finding *finding, uint32_t count) {
+    const struct loader *loader = &evidence->device->loader;
+    finding->workers = count;
+    bool threads_will_do =
+        loader->are_threads && loader->blocked_ns > loader->cpu_ns && !loader_is_lock_bound(loader);
+    struct label workers =
+        quantity_label(count, threads_will_do ? NOUN_THREAD : NOUN_WORKER_PROCESS);
+    SET_FIX(
+        finding,
+        loader->is_measured
+            ? tr("load batches in %s, ahead of the loop (for a DataLoader, set num_workers=%u). "
+                 "Risk: each needs memory, random streams change, and an IterableDataset repeats "
+                 "its samples unless it splits them among the workers.")
+            : tr("load batches in %s, ahead of the loop (for a DataLoader, set num_workers=%u). "
+                 "Risk: each needs a free core and memory, random streams change, and an "
+                 "IterableDataset repeats its samples unless it splits them among the workers."),
+        workers.text, count);
+}

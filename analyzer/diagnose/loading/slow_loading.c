@@ -1,0 +1,85 @@
+/* Any wait for data. */
+#include "diagnose/idle/host_time.h"
+
+/* Taking a batch from a worker costs the training thread something, however early it is ready. */
+static bool receives_batch(const struct account *account, const struct cause_evidence *idle) {
+    return idle->loading != LOADING_IN_TRAINING_THREAD &&
+           account->activity == ACTIVITY_BETWEEN_CALLS && !account->group;
+}
+
+static bool is_removed(const struct cause_evidence *idle, const struct share *share,
+                       const struct account *account) {
+    return share->cause == CAUSE_DATA_LOADING &&
+           (share->loading == LOADING_WORKER_RESTART || !receives_batch(account, idle));
+}
+
+static void change(const struct evidence *evidence, struct scenario *scenario) {
+    scenario_remove(scenario, evidence->idle, is_removed, DROP_NOTHING);
+}
+
+static void describe_late_worker(const struct evidence *evidence, struct finding *finding) {
+    const struct upstream *upstream = &evidence->device->upstream;
+    double total = (double)upstream->ns;
+    if (upstream->ns * 2 < evidence->idle->ns)
+        return;
+    /* A hand-written loader's lines are the finding's own. */
+    for (size_t i = 0;
+         i < TOP_SITES && upstream->hottest[0].frame != evidence->idle->sites[0].frame; i++)
+        if (matters(evidence, upstream->hottest[i].ns))
+            SAY(finding,
+                i ? tr("It spends %s of its time at %s, in %s.")
+                  : tr("Meanwhile the late worker spends %s of its time at %s, in %s."),
+                percent_label((double)upstream->hottest[i].ns, total).text,
+                site_label(upstream->hottest[i].site).text, upstream->hottest[i].site.function);
+    if (matters(evidence, upstream->library_ns))
+        SAY(finding, tr("%s of that worker's time goes to %s."),
+            percent_label((double)upstream->library_ns, total).text,
+            library_label(upstream->library));
+    if (matters(evidence, upstream->reading.ns) && upstream->place)
+        SAY(finding, tr("Reading from %s takes %s of that worker's time, at %s for each read."),
+            file_label(upstream->place, upstream->filesystem).text,
+            percent_label((double)upstream->reading.ns, total).text,
+            duration_label((double)upstream->reading.ns / (double)MAX(upstream->reading.count, 1))
+                .text);
+}
+
+static void describe_loader(const struct evidence *evidence, struct finding *finding) {
+    const struct loader *loader = &evidence->device->loader;
+    const struct cause_evidence *idle = evidence->idle;
+    if (!evidence->device->upstream.ns && matters(evidence, idle->library_ns))
+        SAY(finding, tr("%s of the time goes to %s."),
+            percent_label((double)idle->library_ns, (double)idle->ns).text,
+            library_label(idle->library));
+    describe_late_worker(evidence, finding);
+    if (loader->starts > 0 && matters(evidence, (int64_t)(loader->restart_ns * evidence->steps)))
+        SAY(finding,
+            tr("%s started during these steps; stopping and starting them idles the GPU for %s of "
+               "%s."),
+            quantity_label((double)(int64_t)(loader->starts * evidence->steps + 0.5), NOUN_WORKER)
+                .text,
+            duration_label(loader->restart_ns).text, evidence->period);
+}
+
+static void describe(const struct evidence *evidence, struct finding *finding) {
+    if (evidence->idle->loading == LOADING_IN_WORKERS)
+        SET_HEADLINE(finding, tr("It waits for batches from the loader's workers."));
+    /* What the training thread does while it waits for workers says nothing. The scheduler's counts
+     * divide loading better than the calls do, since they see page faults. */
+    if (!evidence->device->workers)
+        describe_io(evidence, finding);
+    if (!evidence->device->loader.is_measured)
+        describe_host_time(evidence, finding);
+    describe_loader(evidence, finding);
+}
+
+const struct diagnosis SLOW_LOADING = {
+    .id = "slow_loading",
+    .causes = CAUSE_BIT(CAUSE_DATA_LOADING),
+    .label = TR_LATER("loading data"),
+    .headline = TR_LATER("It waits for the next batch."),
+    .fix = TR_LATER(
+        "load batches ahead of the loop, in enough workers and from fast storage; record that part "
+        "of the job again to learn which is lacking. Risk: workers take memory."),
+    .change = change,
+    .describe = describe,
+};

@@ -1,0 +1,82 @@
+#include "diagnose/loading/worker_model.h"
+
+#include <math.h>
+
+/* Runnable threads for each core: of a library's pools, and of any kind. */
+#define POOL_THREADS_PER_CORE 1.5
+#define THREADS_PER_CORE 2.5
+/* More workers are advised only if they would remove this part of the wait. */
+#define WORTHWHILE_SHARE 0.25
+
+double step_with(const struct loader *loader, double unloaded, double workers, double cores) {
+    return MAX(unloaded,
+               loader->resting_ns + MAX((loader->cpu_ns + loader->blocked_ns) / workers,
+                                        loader->cores.step_cpu_ns * loader->cores.ranks / cores));
+}
+
+double own_cores(const struct cores *cores) {
+    return cores->quota > 0 ? MIN(cores->allowed, cores->quota) : cores->allowed;
+}
+
+double cores_won(const struct cores *cores, double workers) {
+    double threads = workers * cores->ranks;
+    double fair = cores->permitted * threads / (threads + cores->permitted - cores->free);
+    return MAX(cores->usable, MIN(fair, own_cores(cores)));
+}
+
+static uint32_t enough_workers(const struct loader *loader, double unloaded, double usable) {
+    /* A burst can always be shortened, but each further worker buys less. */
+    double best = MAX(step_with(loader, unloaded, WORKERS_MAX, usable) - loader->resting_ns,
+                      MAX(loader->resting_ns / 2, 1));
+    double batch = loader->cpu_ns + loader->blocked_ns;
+    double fit =
+        usable / loader->cores.ranks * batch / MAX(loader->cpu_ns + loader->pool_cpu_ns, 1);
+    return (uint32_t)MAX(MIN(MIN(ceil(HEADROOM * batch / best), round(fit)), WORKERS_MAX), 1);
+}
+
+/* Without a replay, the ledger's figure is still good enough to choose a fix by. */
+double unloaded_step(const struct evidence *evidence) {
+    double replayed = evidence->idle->removal.step_ns;
+    double waiting = (double)evidence->idle->ns / evidence->steps;
+    return replayed > 0 ? replayed : MAX(report_step_ns(evidence->device) - waiting, 1);
+}
+
+uint32_t advised_workers(const struct evidence *evidence) {
+    const struct loader *loader = &evidence->device->loader;
+    double step = report_step_ns(evidence->device);
+    double unloaded = unloaded_step(evidence);
+    /* Other programs count against the job only once they keep its loaders waiting. */
+    uint32_t enough = enough_workers(loader, unloaded, own_cores(&loader->cores));
+    double cores = loader->queued_ns >= CROWDED_SHARE * loader->busy_ns
+                       ? cores_won(&loader->cores, enough)
+                       : own_cores(&loader->cores);
+    bool would_help =
+        (enough > evidence->device->workers || loader_is_lock_bound(loader)) &&
+        step - step_with(loader, unloaded, enough, cores) >= WORTHWHILE_SHARE * (step - unloaded);
+    return would_help ? enough : 0;
+}
+
+double step_with_advised_workers(const struct evidence *evidence, double unloaded) {
+    const struct loader *loader = &evidence->device->loader;
+    uint32_t workers = advised_workers(evidence);
+    double step = step_with(loader, unloaded, workers, cores_won(&loader->cores, workers));
+    return MIN(step + loader->restart_ns, report_step_ns(evidence->device));
+}
+
+bool is_mostly_pools(const struct loader *loader) {
+    return loader->pool_cpu_ns + loader->pool_queued_ns >= loader->cpu_ns + loader->queued_ns;
+}
+
+bool is_oversubscribed(const struct device_report *device) {
+    const struct loader *loader = &device->loader;
+    double pool = loader->pool_cpu_ns + loader->pool_queued_ns;
+    /* Cores that other programs take do not make the job's own threads too many. */
+    double per_core = loader->cores.runnable / MAX(own_cores(&loader->cores), 1);
+    bool has_pools = is_mostly_pools(loader);
+    /* On many cores, a pool's surplus threads sleep at its barriers rather than queue. */
+    if (has_pools && loader->pool_threads >= THREADS_PER_CORE * MAX(own_cores(&loader->cores), 1))
+        return true;
+    return loader->queued_ns + loader->pool_queued_ns >= CROWDED_SHARE * (loader->busy_ns + pool) &&
+           per_core >= (has_pools ? POOL_THREADS_PER_CORE : THREADS_PER_CORE) &&
+           (has_pools || device->workers);
+}

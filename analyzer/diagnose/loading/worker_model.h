@@ -1,0 +1,27 @@
+/* How long a step would be with other numbers of workers and cores. */
+#pragma once
+
+#include "diagnose/diagnosis.h"
+
+#define WORKERS_MAX 64
+
+/* A step lasts as long as the slowest of the loop, the workers, and the cores that they share. */
+double step_with(const struct loader *loader, double unloaded, double workers, double cores);
+
+/* The cores that the job's affinity and quota leave it. */
+double own_cores(const struct cores *cores);
+
+/* The scheduler shares cores out by thread, so more workers also win some from other programs. */
+double cores_won(const struct cores *cores, double workers);
+
+/* The length of a step with no loading at all. */
+double unloaded_step(const struct evidence *evidence);
+
+/* How many workers to advise a measured loader; 0 if more would not help. */
+uint32_t advised_workers(const struct evidence *evidence);
+double step_with_advised_workers(const struct evidence *evidence, double unloaded);
+
+/* Whether the loaders run far more threads than they have cores, and whether most of their time is
+ * that of libraries' thread pools. */
+bool is_oversubscribed(const struct device_report *device);
+bool is_mostly_pools(const struct loader *loader);

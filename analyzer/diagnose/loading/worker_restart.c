@@ -1,0 +1,24 @@
+/* A loader whose workers are stopped and started again, as at each epoch. */
+#include "diagnose/diagnosis.h"
+
+static bool applies(const struct evidence *evidence) {
+    return evidence->device->loader.restart_ns * 2 > (double)evidence->idle->ns / evidence->steps;
+}
+
+static double step_after(const struct evidence *evidence, double replayed_ns) {
+    const struct device_report *device = evidence->device;
+    return MAX(replayed_ns, report_step_ns(device) - device->loader.restart_ns);
+}
+
+const struct diagnosis WORKER_RESTART = {
+    .id = "worker_restart",
+    .causes = CAUSE_BIT(CAUSE_DATA_LOADING),
+    .detail = "worker_restart",
+    .loads = LOADS_IN_LOOP,
+    .headline = TR_LATER("It waits while the loader's workers are restarted."),
+    .fix = TR_LATER(
+        "keep the workers between epochs (for a DataLoader, persistent_workers=True). Risk: random "
+        "streams change, and workers miss changes made to the dataset between epochs."),
+    .applies = applies,
+    .step_after = step_after,
+};

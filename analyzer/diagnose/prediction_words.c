@@ -1,0 +1,64 @@
+#include "diagnose/prediction_words.h"
+
+#define NO_GAIN 1.005
+
+static struct label gain_label(const struct device_report *device, double speedup) {
+    double step = report_step_ns(device);
+    struct label now = duration_label(step);
+    struct label then = duration_label(step / speedup);
+    struct label factor = factor_label(speedup);
+    return device->has_steps
+               ? format_label(tr("%s -> %s per %s (%s)"), now.text, then.text, step_word(device),
+                              factor.text)
+               : format_label(tr("%s -> %s in all (%s)"), now.text, then.text, factor.text);
+}
+
+static const char *proviso(const struct device_report *device, enum cause cause) {
+    if (cause == CAUSE_DATA_LOADING && !device->loader.is_measured)
+        return tr(", if cores and disk keep up");
+    if (device->exchange.lateness)
+        return tr(", until another rank is the last");
+    if (report_has_collectives(device))
+        return tr(", if the other ranks keep up");
+    return cause == CAUSE_LAUNCH ? tr(", roughly: recording distorts short launches") : "";
+}
+
+static char *prediction(const struct device_report *device, enum cause cause,
+                        const struct diagnosis *diagnosis) {
+    const struct cause_evidence *idle = &device->evidence[cause];
+    if (idle->predicted_speedup > 0 && idle->predicted_speedup < NO_GAIN)
+        return format_text(
+            tr("Predicted: no gain by itself, since another wait would take its place."));
+    if (idle->predicted_speedup > 0)
+        return format_text(tr("Predicted: %s%s"), gain_label(device, idle->predicted_speedup).text,
+                           proviso(device, cause));
+    if (device->recent)
+        return format_text(tr("No prediction: the events that show this were dropped."));
+    if (device->is_estimated)
+        return format_text(tr("No prediction: that takes measured device times."));
+    if (device->replay.lacks_work)
+        return format_text(
+            tr("No prediction: too much of the GPU's work, or of its launches, is not on record."));
+    if (!device->replay.is_sound && device->replay.error == 0)
+        return format_text(tr("No prediction: there are no kernels to replay."));
+    if (!device->replay.is_sound)
+        return format_text(tr("No prediction: a replay of the run as it is misses its time by %s."),
+                           percent_label(MAX(device->replay.error, -device->replay.error), 1).text);
+    if (diagnosis->no_prediction)
+        return format_text("%s", tr(diagnosis->no_prediction));
+    return format_text(tr("No prediction: the gain depends on code that has not run yet."));
+}
+
+void describe_prediction(const struct evidence *evidence, struct finding *finding) {
+    const struct cause_evidence *idle = evidence->idle;
+    finding->prediction = prediction(evidence->device, evidence->cause, finding->diagnosis);
+    if (!(idle->speedup_without_sync > 0))
+        return;
+    finding->other.site = idle->exposing_sync;
+    finding->other.predicted_speedup = idle->speedup_without_sync;
+    finding->other.fix =
+        format_text(tr("drop the sync %s, by reading its value a step later, so that this runs "
+                       "while the GPU works. Predicted: %s. Risk: the value lags a step."),
+                    place_label(idle->exposing_sync).text,
+                    gain_label(evidence->device, idle->speedup_without_sync).text);
+}

@@ -1,0 +1,128 @@
+#include "explain/replay/predictor.h"
+
+#include "explain/ledger/tally.h"
+
+#include <math.h>
+
+/* The unchanged replay must come this close to the measured time. */
+#define REPLAY_ERROR_MAX 0.03
+
+#define WHOLE_SHARE 0.999
+
+static void classify_host_time(struct host_time *host_time, const struct analysis *analysis,
+                               const struct submissions *submissions, double crowding) {
+    host_time->accounts = &analysis->accounts;
+    totals_from_charges(&host_time->amounts, &submissions->charges);
+    classify_totals(&analysis->line_roles, &analysis->accounts, &host_time->amounts,
+                    &host_time->shares);
+    classify_crowding(&analysis->accounts, &host_time->shares, crowding);
+}
+
+struct replayed predictor_replay(const struct predictor *predictor,
+                                 const struct scenario *scenario) {
+    return replay_run(&predictor->graphs, scenario, predictor->from, predictor->to);
+}
+
+static bool has_excerpts(const struct predictor *predictor) {
+    return predictor->unchanged.measured_ns < WHOLE_SHARE * predictor->window ||
+           predictor->device->unseen_ns;
+}
+
+/* Excerpts may hold
+ * less than their share of a rare pause, or more, and the ledger makes up the difference. */
+double predictor_step(const struct predictor *predictor, const struct replayed *changed,
+                      double idle) {
+    if (!predictor->device->replay.is_sound)
+        return 0;
+    const struct replayed *unchanged = &predictor->unchanged;
+    const struct period_summary *period = report_period(predictor->device);
+    double saved = (1 - changed->replayed_ns / unchanged->replayed_ns) * unchanged->measured_ns *
+                   predictor->scale;
+    if (predictor->device->unseen_ns) {
+        /* Each window's last step lacks its gap, so only the share of idle time saved carries over.
+         */
+        saved = (double)period->idle_ns *
+                (unchanged->measured_ns -
+                 changed->replayed_ns * unchanged->measured_ns / unchanged->replayed_ns) /
+                MAX(unchanged->measured_ns - unchanged->busy_ns, 1);
+    } else if (has_excerpts(predictor)) {
+        double excess = unchanged->measured_ns * predictor->scale - predictor->window;
+        double missed = idle - changed->removed_ns * predictor->scale;
+        saved += excess < 0 ? MAX(MIN(missed, -excess), 0) : -MAX(MIN(saved - idle, excess), 0);
+    }
+    return MAX(predictor->window - MAX(saved, 0), MAX((double)period->busy_ns, 1)) /
+           predictor->steps;
+}
+
+static void check_replay(struct predictor *predictor) {
+    struct replay_summary *summary = &predictor->device->replay;
+    const struct replayed *unchanged = &predictor->unchanged;
+    if (unchanged->measured_ns <= 0 || unchanged->replayed_ns <= 0 || unchanged->busy_ns <= 0)
+        return;
+    double busy = (double)report_period(predictor->device)->busy_ns;
+    predictor->scale = has_excerpts(predictor) ? busy / unchanged->busy_ns
+                                               : predictor->window / unchanged->measured_ns;
+    summary->error = unchanged->replayed_ns / unchanged->measured_ns - 1;
+    summary->lacks_work = predictor->device->doubt == DOUBT_MISSING_WORK ||
+                          MAX(unchanged->unlaunched_ns / unchanged->measured_ns,
+                              (double)report_period(predictor->device)->hole_ns /
+                                  predictor->window) > REPLAY_ERROR_MAX;
+    summary->is_sound = fabs(summary->error) <= REPLAY_ERROR_MAX && !summary->lacks_work &&
+                        !predictor->device->is_estimated;
+}
+
+static void replay_whole_window(const struct predictor *predictor) {
+    struct replay_summary *summary = &predictor->device->replay;
+    struct replayed whole = replay_run(&predictor->graphs, &(struct scenario){0}, 0, END_OF_TIME);
+    struct replayed halved =
+        replay_run(&predictor->graphs, &(struct scenario){.device_saving = 0.5}, 0, END_OF_TIME);
+    summary->measured_ns = (int64_t)whole.measured_ns;
+    summary->unchanged_ns = (int64_t)whole.replayed_ns;
+    summary->device_halved_ns = (int64_t)halved.replayed_ns;
+}
+
+/* The host's time for each cause, whether or not the GPU waited for it. */
+static void measure_host_time(const struct predictor *predictor, const struct catalog *catalog) {
+    double *by_account = allocate((predictor->host_time.amounts.count + 1) * sizeof *by_account);
+    VEC_EACH (graph, &predictor->graphs)
+        VEC_EACH (piece, &graph->pieces)
+            if (piece->end > predictor->from && piece->end <= predictor->to)
+                by_account[piece->account] +=
+                    (double)(piece->end - piece->start) * predictor->scale;
+    struct tally places[CAUSE_COUNT] = {0};
+    VEC_EACH (share, &predictor->host_time.shares) {
+        double ns = by_account[share->account] * (double)share->amount.ns /
+                    (double)MAX(predictor->host_time.amounts.items[share->account].ns, 1);
+        /* The scale has no bound, since excerpts may hold almost none of the busy time. */
+        int64_t *total = &predictor->device->evidence[share->cause].host_ns;
+        int64_t added = MIN((int64_t)MIN(ns, (double)END_OF_TIME), END_OF_TIME - *total);
+        *total += added;
+        tally_add(&places[share->cause], share_place(share), added);
+    }
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        predictor->device->evidence[cause].host_site =
+            site_of_frame(catalog, (uint32_t)tally_largest(&places[cause]).key);
+    free(by_account);
+}
+
+void predictor_open(struct predictor *predictor, struct device_report *device,
+                    const struct analysis *analysis, const struct ledger *ledger, int64_t from,
+                    int64_t to) {
+    *predictor = (struct predictor){.device = device,
+                                    .graphs = dependencies_build(&ledger->submissions),
+                                    .from = from,
+                                    .to = to,
+                                    .window = report_window_ns(device),
+                                    .steps = report_steps(device)};
+    classify_host_time(&predictor->host_time, analysis, &ledger->submissions, device->crowding);
+    predictor->unchanged = predictor_replay(predictor, &(struct scenario){0});
+    check_replay(predictor);
+    replay_whole_window(predictor);
+    measure_host_time(predictor, &analysis->catalog);
+}
+
+void predictor_free(struct predictor *predictor) {
+    dependencies_free(&predictor->graphs);
+    VEC_FREE(&predictor->host_time.amounts);
+    VEC_FREE(&predictor->host_time.shares);
+}

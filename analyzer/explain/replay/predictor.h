@@ -1,0 +1,35 @@
+/* How long a device's steps would be in a scenario, and whether its replay can be trusted to say.
+ */
+#pragma once
+
+#include "explain/replay/replay.h"
+#include "explain/streaming/analysis.h"
+#include "results/device.h"
+
+struct predictor {
+    struct device_report *device;
+    struct host_time host_time;
+    dependency_graphs graphs;
+    int64_t from;
+    int64_t to;
+    struct replayed unchanged;
+    double window;
+    double steps;
+    double scale; /* from the graphs to the whole period */
+};
+
+/* For the period [from, to) that the device's evidence is of. Fills in the device's `replay`, and
+ * the host's time for each cause. */
+void predictor_open(struct predictor *predictor, struct device_report *device,
+                    const struct analysis *analysis, const struct ledger *ledger, int64_t from,
+                    int64_t to);
+
+struct replayed predictor_replay(const struct predictor *predictor,
+                                 const struct scenario *scenario);
+
+/* The length of a step in a scenario that removes `idle` of the ledger's time; 0 if the replay is
+ * not sound. */
+double predictor_step(const struct predictor *predictor, const struct replayed *changed,
+                      double idle);
+
+void predictor_free(struct predictor *predictor);

@@ -1,0 +1,45 @@
+#include "page/findings.h"
+
+#include "page/sections.h"
+#include "page/source_lines.h"
+#include "text/units.h"
+
+static bool is_same_site(struct site a, struct site b) {
+    return a.line == b.line && a.file && b.file && strcmp(a.file, b.file) == 0;
+}
+
+static void write_finding(json_writer json, const struct finding *finding,
+                          const struct view *view) {
+    json_open_object(json, NULL);
+    if (finding->section == SECTION_IDLE) {
+        json_string(json, "kind", finding->cause);
+        json_string(json, "label", finding->label);
+    }
+    json_new_text(json, "headline", finding_title(finding));
+    page_write_list(json, "evidence", finding->evidence);
+    json_string(json, "fix", finding->fix);
+    if (finding->prediction) {
+        json_string(json, "otherFix", finding->other.fix);
+        json_string(json, "prediction", finding->prediction);
+    }
+    if (finding->predicted_speedup > 0)
+        json_string(json, "gain", factor_label(finding->predicted_speedup).text);
+    json_open_array(json, "excerpts");
+    page_write_source(json, view, finding->site.function ? finding->site : finding->within);
+    if (finding->worker_site.file && !is_same_site(finding->site, finding->worker_site))
+        page_write_source(json, view, finding->worker_site);
+    json_close_array(json);
+    json_close_object(json);
+}
+
+size_t page_write_findings(json_writer json, const char *key, const finding_list *findings,
+                           enum section section, const struct view *view, size_t most) {
+    size_t count = 0;
+    json_open_array(json, key);
+    VEC_EACH (finding, findings)
+        if (finding->section == section &&
+            (section != SECTION_IDLE || finding->device == view->device) && count++ < most)
+            write_finding(json, finding, view);
+    json_close_array(json);
+    return count - MIN(count, most);
+}

@@ -1,0 +1,14 @@
+/* Findings, laid out for a terminal. */
+#pragma once
+
+#include "diagnose/finding.h"
+
+#include <stdio.h>
+
+/* Under its own headline. */
+void print_finding(const struct finding *finding, FILE *out);
+void print_findings(const finding_list *findings, enum section section, FILE *out);
+
+/* The first few on a device's idle time. Returns whether that was all of them. */
+bool print_idle_findings(const finding_list *findings, const struct device_report *device,
+                         size_t most, FILE *out);
