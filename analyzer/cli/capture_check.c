@@ -1,6 +1,7 @@
 #include "cli/capture_check.h"
 
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "job/job.h"
 #include "model/checkup.h"
 #include "probe/checked_process.h"

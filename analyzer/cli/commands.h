@@ -23,6 +23,3 @@ int command_trial_job(int argc, char **argv);
 int command_jupyter(int argc, char **argv);
 int command_selftest(int argc, char **argv);
 int command_selftest_workload(int argc, char **argv);
-
-/* Flushes stdout, and says so if that fails. Returns the exit status. */
-int finish_output(void);

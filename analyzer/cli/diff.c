@@ -1,13 +1,10 @@
 #include "render/json/diff.h"
 #include "cli/commands.h"
 #include "cli/display_options.h"
-#include "cli/limit_options.h"
 #include "describe/comparison.h"
 #include "render/terminal/diff.h"
-#include "text/style.h"
 #include "util/log.h"
 
-#include <getopt.h>
 #include <math.h>
 
 static const char USAGE[] =
@@ -73,16 +70,21 @@ static int compare(char *const *paths, bool json, double limit) {
 }
 
 int command_diff(int argc, char **argv) {
-    static const struct limit_command COMMAND = {"diff", USAGE, "--fail-if-slower", INFINITY,
-                                                 false};
-    struct limit_options options;
-    int status = 0;
-    if (!limit_options_parse(&COMMAND, argc, argv, &options, &status))
+    bool json = false;
+    struct bounded limit = {-1, INFINITY};
+    const struct command_option options[] = {{"json", .to = &json},
+                                             {"fail-if-slower", &limit, .take = take_percent},
+                                             LANGUAGE_OPTION,
+                                             REDACT_OPTION,
+                                             {0}};
+    int status = options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
+    if (status != GO_ON)
         return status;
+    display_hide_arguments(argv + optind, NULL);
     if (argc - optind != SIDES) {
         log_message("diff needs two paths, BEFORE and AFTER, but got %d; see 'gpuwhy diff --help'",
                     argc - optind);
         return EXIT_USAGE;
     }
-    return compare(argv + optind, options.json, options.limit);
+    return compare(argv + optind, json, limit.value);
 }

@@ -2,7 +2,6 @@
 
 #include "text/language.h"
 #include "text/redaction.h"
-#include "text/style.h"
 #include "util/log.h"
 #include "util/text.h"
 
@@ -21,14 +20,17 @@ void display_start(void) {
     language_choose_from_environment();
 }
 
-bool display_choose(int option, const char *value) {
-    style_chosen()->redacts |= option == OPTION_REDACT;
-    if (option == OPTION_PRICE)
-        return choose_price("--price", value);
-    if (option != OPTION_LANGUAGE || language_choose(value))
-        return true;
-    log_message("--lang needs en or zh, not '%s'", value);
-    return false;
+bool take_price(const char *name, const char *text, void *to) {
+    (void)name, (void)to;
+    return choose_price("--price", text);
+}
+
+bool take_language(const char *name, const char *text, void *to) {
+    (void)to;
+    bool is_known = language_choose(text);
+    if (!is_known)
+        log_message("--%s needs en or zh, not '%s'", name, text);
+    return is_known;
 }
 
 void display_hide_arguments(char *const *paths, const char *output) {

@@ -1,24 +1,22 @@
 /* The options that say how a report is shown, which several commands share. */
 #pragma once
 
+#include "cli/options.h"
 #include "job/job.h"
-
-#include <getopt.h>
-
-enum { OPTION_LANGUAGE = 256, OPTION_PRICE, OPTION_REDACT };
+#include "text/style.h"
 
 #define LANGUAGE_OPTION                                                                            \
-    { "lang", required_argument, NULL, OPTION_LANGUAGE }
+    { "lang", .take = take_language }
 #define PRICE_OPTION                                                                               \
-    { "price", required_argument, NULL, OPTION_PRICE }
+    { "price", .take = take_price }
 #define REDACT_OPTION                                                                              \
-    { "redact", no_argument, NULL, OPTION_REDACT }
+    { "redact", .to = &style_chosen()->redacts }
+
+bool take_language(const char *name, const char *text, void *to);
+bool take_price(const char *name, const char *text, void *to);
 
 /* Takes the language and the price from the environment. */
 void display_start(void);
-
-/* For one of those options. On a bad value, says why and returns false. */
-bool display_choose(int option, const char *value);
 
 /* Before any file is opened: hides them in messages, if that was asked for. `output` may be NULL.
  */

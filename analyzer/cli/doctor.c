@@ -30,16 +30,6 @@ static const char USAGE[] =
     "  --time-limit SECONDS  give up on any one check after this long; the default\n"
     "                        is 30\n";
 
-static bool parse_seconds(const char *text, double *seconds) {
-    char *end = NULL;
-    *seconds = strtod(text, &end);
-    if (!*end && *seconds > 0 && *seconds <= SECONDS_MAX)
-        return true;
-    log_message("--time-limit: '%s' is not a number of seconds above 0 and up to %d", text,
-                SECONDS_MAX);
-    return false;
-}
-
 static bool can_run(const char *command) {
     char *path = path_of_command(command);
     bool can = path && access(path, X_OK) == 0;
@@ -64,35 +54,19 @@ static void examine(const char *python, int64_t patience, bool json) {
 }
 
 int command_doctor(int argc, char **argv) {
-    static const struct option OPTIONS[] = {{"json", no_argument, NULL, 'j'},
-                                            {"python", required_argument, NULL, 'p'},
-                                            {"time-limit", required_argument, NULL, 't'},
-                                            LANGUAGE_OPTION,
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
     bool json = false;
     const char *python = NULL;
-    double seconds = DEFAULT_SECONDS;
-    for (int option; (option = next_option(argc, argv, ":h", OPTIONS)) != -1;) {
-        if (option == 'h') {
-            fputs(USAGE, stdout);
-            return finish_output();
-        }
-        if (option == 'j')
-            json = true;
-        else if (option == 'p')
-            python = optarg;
-        else if (option != 't' && option != OPTION_LANGUAGE)
-            return usage_error("doctor", option, argv);
-        else if (option == 't' ? !parse_seconds(optarg, &seconds) : !display_choose(option, optarg))
-            return EXIT_USAGE;
-    }
-    if (optind < argc) {
-        log_message("unexpected argument %s; see 'gpuwhy doctor --help'", argv[optind]);
-        return EXIT_USAGE;
-    }
+    struct bounded seconds = {DEFAULT_SECONDS, SECONDS_MAX};
+    const struct command_option options[] = {{"json", .to = &json},
+                                             {"time-limit", &seconds, .take = take_seconds},
+                                             {"python", &python, .take = take_text},
+                                             LANGUAGE_OPTION,
+                                             {0}};
+    int status = options_parse(argc, argv, USAGE, options, NO_OPERANDS);
+    if (status != GO_ON)
+        return status;
     if (python && !can_run(python))
         return EXIT_USAGE;
-    examine(python, (int64_t)(seconds * SECOND), json);
+    examine(python, (int64_t)(seconds.value * SECOND), json);
     return finish_output();
 }

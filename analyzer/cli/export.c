@@ -43,7 +43,7 @@ struct settings {
     int64_t to;
 };
 
-static bool parse_time(const char *option, const char *text, int64_t *ns) {
+static bool take_time(const char *name, const char *text, void *ns) {
     static const struct {
         const char *name;
         int64_t ns;
@@ -53,39 +53,12 @@ static bool parse_time(const char *option, const char *text, int64_t *ns) {
     double value = strtod(text, &unit);
     for (size_t i = 0; unit != text && value >= 0 && i < COUNT_OF(UNITS); i++) {
         if (strcmp(unit, UNITS[i].name) == 0) {
-            *ns = (int64_t)MIN(value * (double)UNITS[i].ns + 0.5, (double)END_OF_TIME);
+            *(int64_t *)ns = (int64_t)MIN(value * (double)UNITS[i].ns + 0.5, (double)END_OF_TIME);
             return true;
         }
     }
-    log_message("%s: '%s' is not a time such as 90, 1500ms or 2h", option, text);
+    log_message("--%s: '%s' is not a time such as 90, 1500ms or 2h", name, text);
     return false;
-}
-
-/* Returns -1 to go on, else the exit status. */
-static int parse_arguments(int argc, char **argv, struct settings *settings) {
-    static const struct option OPTIONS[] = {
-        {"output", required_argument, NULL, 'o'}, {"from", required_argument, NULL, 'f'},
-        {"to", required_argument, NULL, 't'},     REDACT_OPTION,
-        {"help", no_argument, NULL, 'h'},         {0}};
-    for (int option; (option = next_option(argc, argv, ":o:h", OPTIONS)) != -1;) {
-        if (option == 'h') {
-            fputs(USAGE, stdout);
-            return finish_output();
-        }
-        if (option == 'o')
-            settings->output = optarg;
-        else if (option == OPTION_REDACT)
-            display_choose(option, NULL);
-        else if (option != 'f' && option != 't')
-            return usage_error("export", option, argv);
-        else if (option == 'f' ? !parse_time("--from", optarg, &settings->from)
-                               : !parse_time("--to", optarg, &settings->to))
-            return EXIT_USAGE;
-    }
-    if (settings->from < settings->to)
-        return -1;
-    log_message("--from must be earlier than --to");
-    return EXIT_USAGE;
 }
 
 static void write_to_gzip(void *file, const char *text, size_t length) {
@@ -210,11 +183,9 @@ static bool has_room(const char *output, double bytes) {
 }
 
 static void say_each(sentences list) {
-    VEC_EACH (text, &list) {
+    VEC_EACH (text, &list)
         log_message("%s", *text);
-        free(*text);
-    }
-    VEC_FREE(&list);
+    sentences_free(&list);
 }
 
 static void comment_on(const struct job *job, const struct settings *settings, uint64_t slices) {
@@ -261,9 +232,18 @@ static int export_job(struct job *job, const struct settings *settings) {
 
 int command_export(int argc, char **argv) {
     struct settings settings = {isatty(STDOUT_FILENO) ? DEFAULT_OUTPUT : "-", 0, END_OF_TIME};
-    int status = parse_arguments(argc, argv, &settings);
-    if (status >= 0)
+    const struct command_option options[] = {{"output", &settings.output, take_text, 'o'},
+                                             {"from", &settings.from, .take = take_time},
+                                             {"to", &settings.to, .take = take_time},
+                                             REDACT_OPTION,
+                                             {0}};
+    int status = options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
+    if (status != GO_ON)
         return status;
+    if (settings.from >= settings.to) {
+        log_message("--from must be earlier than --to");
+        return EXIT_USAGE;
+    }
     display_hide_arguments(argv + optind, settings.output);
     if (!output_may_be_written("-o", settings.output, "{\"" EXPORT_MARK "\"", "a trace"))
         return EXIT_USAGE;

@@ -43,26 +43,16 @@ static int install(const char *python, const char *name) {
 }
 
 int command_jupyter(int argc, char **argv) {
-    static const struct option OPTIONS[] = {{"python", required_argument, NULL, 'p'},
-                                            {"name", required_argument, NULL, 'n'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
     const char *python = "python3";
     const char *name = "gpuwhy";
-    for (int option; (option = next_option(argc, argv, ":h", OPTIONS)) != -1;) {
-        if (option == 'h') {
-            fputs(USAGE, stdout);
-            return finish_output();
-        }
-        if (option != 'p' && option != 'n')
-            return usage_error("jupyter", option, argv);
-        *(option == 'p' ? &python : &name) = optarg;
-    }
+    const struct command_option options[] = {
+        {"python", &python, .take = take_text}, {"name", &name, .take = take_text}, {0}};
+    int status = options_parse(argc, argv, USAGE, options, NO_OPERANDS);
+    if (status != GO_ON)
+        return status;
     static const char NAME_CHARACTERS[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-    if (optind < argc)
-        log_message("unexpected argument %s; see 'gpuwhy jupyter --help'", argv[optind]);
-    else if (!name[0] || name[0] == '.' || name[strspn(name, NAME_CHARACTERS)])
+    if (!name[0] || name[0] == '.' || name[strspn(name, NAME_CHARACTERS)])
         log_message("--name needs letters, digits, '-', '_' or inner dots, not '%s'", name);
     else
         return install(python, name);

@@ -42,18 +42,9 @@ char *library_path_find(char **problem) {
 }
 
 int command_library_path(int argc, char **argv) {
-    static const struct option OPTIONS[] = {{"help", no_argument, NULL, 'h'}, {0}};
-    int option = next_option(argc, argv, ":h", OPTIONS);
-    if (option == 'h') {
-        fputs(USAGE, stdout);
-        return finish_output();
-    }
-    if (option != -1)
-        return usage_error("library-path", option, argv);
-    if (optind < argc) {
-        log_message("unexpected argument %s; see 'gpuwhy library-path --help'", argv[optind]);
-        return EXIT_USAGE;
-    }
+    int status = options_parse(argc, argv, USAGE, &(struct command_option){0}, NO_OPERANDS);
+    if (status != GO_ON)
+        return status;
     char *problem = NULL;
     char *library = library_path_find(&problem);
     if (!library) {

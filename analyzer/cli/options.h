@@ -2,9 +2,37 @@
 #pragma once
 
 #include <getopt.h>
+#include <stdbool.h>
 
-/* Like getopt_long, but where the next option would be taken for a value, the value is missing. */
-int next_option(int argc, char **argv, const char *letters, const struct option *known);
+struct command_option {
+    const char *name;
+    void *to;
+    /* Checks the value and stores it; on failure, says why. NULL for a flag, which sets a bool. */
+    bool (*take)(const char *name, const char *text, void *to);
+    char letter; /* or 0 */
+};
 
-/* Says what is wrong with an option for which `next_option` returned `option`. */
-int usage_error(const char *command, int option, char **argv);
+enum operands { NO_OPERANDS, PATH_OPERANDS, COMMAND_OPERANDS };
+
+#define GO_ON (-1)
+
+/* `known` ends with one that has no name; --help needs no entry. Returns GO_ON, with the operands
+ * from `optind`, or else the exit status. */
+int options_parse(int argc, char **argv, const char *usage, const struct command_option *known,
+                  enum operands operands);
+
+/* To a `const char *`. */
+bool take_text(const char *name, const char *text, void *to);
+
+/* `value` keeps its default if the option is not given. */
+struct bounded {
+    double value;
+    double most;
+};
+
+/* To a `struct bounded`. A percentage is written "5" or "2.5%". */
+bool take_seconds(const char *name, const char *text, void *to);
+bool take_percent(const char *name, const char *text, void *to);
+
+/* Flushes stdout, and says so if that fails. Returns the exit status. */
+int finish_output(void);

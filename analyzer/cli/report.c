@@ -1,7 +1,6 @@
 #include "render/json/report.h"
 #include "cli/commands.h"
 #include "cli/display_options.h"
-#include "cli/limit_options.h"
 #include "describe/inconclusive.h"
 #include "explain/measure/verdict.h"
 #include "page/job_page.h"
@@ -10,8 +9,6 @@
 #include "util/log.h"
 #include "util/output_file.h"
 #include "util/text.h"
-
-#include <getopt.h>
 
 static const char USAGE[] =
     "Usage: gpuwhy report [OPTION...] [PATH...]\n"
@@ -69,29 +66,63 @@ static int check_idle(const struct job *job, double limit, bool covers_all_runs)
                : 0;
 }
 
+static bool take_date(const char *name, const char *text, void *ns) {
+    char *end = NULL;
+    double time = strtod(text, &end) * SECOND;
+    /* A number from before 2001 is more likely meant as a length of time. */
+    bool is_time = !*end && time >= 1e18 && time < (double)END_OF_TIME;
+    if (!is_time)
+        log_message("--%s needs seconds since 1970, as from 'date +%%s', not '%s'", name, text);
+    *(int64_t *)ns = is_time ? (int64_t)time : 0;
+    return is_time;
+}
+
+static bool take_run(const char *name, const char *text, void *to) {
+    uint32_t *run = to;
+    char *end = NULL;
+    long number = strtol(text, &end, 10);
+    *run = !*end && number > 0 && number < INT32_MAX ? (uint32_t)number : 0;
+    if (!*run)
+        log_message("--%s needs a number from 1 up, not '%s'", name, text);
+    return *run != 0;
+}
+
 int command_report(int argc, char **argv) {
-    static const struct limit_command COMMAND = {"report", USAGE, "--fail-if-idle", 100, true};
-    struct limit_options options;
-    int status = 0;
-    if (!limit_options_parse(&COMMAND, argc, argv, &options, &status))
+    bool json = false;
+    bool in_full = false;
+    const char *page = NULL;
+    struct selection selection = {0};
+    struct bounded limit = {-1, 100};
+    const struct command_option options[] = {{"json", .to = &json},
+                                             {"whole", .to = &in_full},
+                                             {"html", &page, .take = take_text},
+                                             {"since", &selection.since, .take = take_date},
+                                             {"run", &selection.run, .take = take_run},
+                                             {"fail-if-idle", &limit, .take = take_percent},
+                                             LANGUAGE_OPTION,
+                                             PRICE_OPTION,
+                                             REDACT_OPTION,
+                                             {0}};
+    int status = options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
+    if (status != GO_ON)
         return status;
-    if (options.page && !output_may_be_written("--html", options.page, PAGE_START, "a page"))
+    display_hide_arguments(argv + optind, page);
+    if (page && !output_may_be_written("--html", page, PAGE_START, "a page"))
         return EXIT_USAGE;
     struct job job;
     if (!job_open_part(&job, argv + optind, (size_t)(argc - optind),
-                       JOB_CATCH_UP | (options.in_full ? JOB_IN_FULL : 0) |
-                           (options.page ? JOB_FOR_PAGE : 0),
-                       options.selection))
+                       JOB_CATCH_UP | (in_full ? JOB_IN_FULL : 0) | (page ? JOB_FOR_PAGE : 0),
+                       selection))
         return EXIT_UNREADABLE;
     display_prepare(&job);
-    bool is_saved = !options.page || page_save(&job, options.page);
-    if (!options.page || strcmp(options.page, "-") != 0)
-        (options.json ? render_json : render_text)(&job.report, stdout);
+    bool is_saved = !page || page_save(&job, page);
+    if (!page || strcmp(page, "-") != 0)
+        (json ? render_json : render_text)(&job.report, stdout);
     status = finish_output();
     if (!is_saved)
         status = EXIT_UNREADABLE;
-    if (!status && options.limit >= 0)
-        status = check_idle(&job, options.limit, !options.selection.run);
+    if (!status && limit.value >= 0)
+        status = check_idle(&job, limit.value, !selection.run);
     job_free(&job);
     return status;
 }

@@ -150,29 +150,24 @@ static int record(char **command, const char *output) {
     return 0;
 }
 
+/* The job and its collector read it from there. */
+static bool take_variable(const char *name, const char *text, void *variable) {
+    (void)name;
+    return setenv(variable, text, 1) == 0;
+}
+
 int command_run(int argc, char **argv) {
-    static const struct option OPTIONS[] = {{"output", required_argument, NULL, 'o'},
-                                            {"max-disk", required_argument, NULL, 'm'},
-                                            {"device-windows", required_argument, NULL, 'w'},
-                                            LANGUAGE_OPTION,
-                                            PRICE_OPTION,
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
     const char *output = getenv(ENV_OUTPUT);
-    for (int option; (option = next_option(argc, argv, "+:o:h", OPTIONS)) != -1;) {
-        if (option == 'h') {
-            fputs(USAGE, stdout);
-            return finish_output();
-        }
-        if (option == 'o')
-            output = optarg;
-        else if (option == 'm' || option == 'w')
-            setenv(option == 'm' ? ENV_MAX_DISK : ENV_DEVICE_WINDOWS, optarg, 1);
-        else if (option != OPTION_LANGUAGE && option != OPTION_PRICE)
-            return usage_error("run", option, argv);
-        else if (!display_choose(option, optarg))
-            return EXIT_USAGE;
-    }
+    const struct command_option options[] = {
+        {"output", &output, take_text, 'o'},
+        {"max-disk", ENV_MAX_DISK, .take = take_variable},
+        {"device-windows", ENV_DEVICE_WINDOWS, .take = take_variable},
+        LANGUAGE_OPTION,
+        PRICE_OPTION,
+        {0}};
+    int status = options_parse(argc, argv, USAGE, options, COMMAND_OPERANDS);
+    if (status != GO_ON)
+        return status;
     char *problem = settings_problem();
     if (problem) {
         log_message("%s", problem);

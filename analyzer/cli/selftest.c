@@ -61,41 +61,16 @@ static void run_trials(struct selftest *selftest, double seconds) {
     runner_close(&runner);
 }
 
-static bool parse_seconds(const char *text, double *seconds) {
-    char *end = NULL;
-    *seconds = strtod(text, &end);
-    if (!*end && *seconds > 0 && *seconds <= SECONDS_MAX)
-        return true;
-    log_message("--time-limit: '%s' is not a number of seconds above 0 and up to %d", text,
-                SECONDS_MAX);
-    return false;
-}
-
 int command_selftest(int argc, char **argv) {
-    static const struct option OPTIONS[] = {{"json", no_argument, NULL, 'j'},
-                                            {"time-limit", required_argument, NULL, 't'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
     bool json = false;
-    double seconds = DEFAULT_SECONDS;
-    for (int option; (option = next_option(argc, argv, ":h", OPTIONS)) != -1;) {
-        if (option == 'h') {
-            fputs(USAGE, stdout);
-            return finish_output();
-        }
-        if (option == 'j')
-            json = true;
-        else if (option != 't')
-            return usage_error("selftest", option, argv);
-        else if (!parse_seconds(optarg, &seconds))
-            return EXIT_USAGE;
-    }
-    if (optind < argc) {
-        log_message("unexpected argument %s; see 'gpuwhy selftest --help'", argv[optind]);
-        return EXIT_USAGE;
-    }
+    struct bounded seconds = {DEFAULT_SECONDS, SECONDS_MAX};
+    const struct command_option options[] = {
+        {"json", .to = &json}, {"time-limit", &seconds, .take = take_seconds}, {0}};
+    int status = options_parse(argc, argv, USAGE, options, NO_OPERANDS);
+    if (status != GO_ON)
+        return status;
     struct selftest selftest = {0};
-    run_trials(&selftest, seconds);
+    run_trials(&selftest, seconds.value);
     selftest_judge(&selftest);
     (json ? selftest_print_json : selftest_print_text)(&selftest, stdout);
     bool succeeded = finish_output() == 0 && selftest.passed;

@@ -148,7 +148,7 @@ static bool show_until(struct top *top, int64_t until) {
     return wakening != WOKEN_TO_QUIT;
 }
 
-static int keep_display(struct top *top) {
+static int keep_showing(struct top *top) {
     outputs_guard(top->metrics_path);
     for (bool goes_on = true; goes_on && !ferror(stdout);) {
         int64_t next = now_ns() + REFRESH_PERIOD;
@@ -172,27 +172,15 @@ static int show_once(struct top *top) {
 }
 
 int command_top(int argc, char **argv) {
-    static const struct option OPTIONS[] = {{"prometheus", required_argument, NULL, 'p'},
-                                            {"follow", no_argument, NULL, 'f'},
-                                            {"once", no_argument, NULL, 'o'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            LANGUAGE_OPTION,
-                                            {0}};
     struct top top = {0};
-    display_start();
-    for (int option; (option = next_option(argc, argv, ":h", OPTIONS)) != -1;) {
-        if (option == 'h') {
-            fputs(USAGE, stdout);
-            return finish_output();
-        }
-        if (option == '?' || option == ':')
-            return usage_error("top", option, argv);
-        if (option == OPTION_LANGUAGE && !display_choose(option, optarg))
-            return EXIT_USAGE;
-        top.metrics_path = option == 'p' ? optarg : top.metrics_path;
-        top.follows |= option == 'f';
-        top.is_once |= option == 'o';
-    }
+    const struct command_option options[] = {{"prometheus", &top.metrics_path, .take = take_text},
+                                             {"follow", .to = &top.follows},
+                                             {"once", .to = &top.is_once},
+                                             LANGUAGE_OPTION,
+                                             {0}};
+    int status = options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
+    if (status != GO_ON)
+        return status;
     if (top.follows && top.is_once) {
         log_message("--follow and --once exclude each other; see 'gpuwhy top --help'");
         return EXIT_USAGE;
@@ -201,7 +189,7 @@ int command_top(int argc, char **argv) {
         return EXIT_UNREADABLE;
     top.paths = argv + optind;
     top.path_count = (size_t)(argc - optind);
-    int status = top.is_once ? show_once(&top) : keep_display(&top);
+    status = top.is_once ? show_once(&top) : keep_showing(&top);
     live_job_free(&top.job);
     watch_free(&top.watch);
     return status;
