@@ -158,6 +158,52 @@ static char *unused_note_text(const struct note *note) {
         tr(note->text));
 }
 
+/* Those that need no figures. */
+static const char *const PLAIN_NOTES[LAST_NOTE + 1] = {
+    [NOTE_NO_LAST_FLUSH] = TR_LATER("A process ended without handing over its last device records, "
+                                    "so its last moments on the GPU are missing."),
+    [NOTE_WINDOWS] = TR_LATER("The GPU was traced in windows. Only whole steps inside them count."),
+    [NOTE_PART_FAILED] =
+        TR_LATER("One of the job's processes failed or was killed, and the job went on."),
+    [NOTE_BETWEEN_CELLS] =
+        TR_LATER("Time between the notebook's cells counts as neither busy nor idle."),
+    [NOTE_LEFT_RUNNING] = TR_LATER("A part of the job was still running when the recording ended."),
+    [NOTE_SAMPLING_DENIED] = TR_LATER("The job's memory could not be read, so there are no "
+                                      "samples; time between calls is inferred from the calls."),
+    [NOTE_NO_LINES] =
+        TR_LATER("The program has no debug information; build it with -g to get lines."),
+    [NOTE_RANKS_FROM_ORDER] =
+        TR_LATER("Traces that state no rank are numbered in the order of their files."),
+    [NOTE_RANKS_REPEATED] = TR_LATER("Several traces state the same rank, and are listed apart. If "
+                                     "they are of different jobs, report on each alone."),
+    [NOTE_QUEUED] =
+        TR_LATER("For part of the time, submitted work did not start; that counts as unexplained. "
+                 "The GPU may have been running something that the trace lacks: a graph's kernels, "
+                 "work queued before it began, or another process's."),
+    [NOTE_CUT_AMONG_WORK] =
+        TR_LATER("Device records are not stored in order of time, so some may be missing from the "
+                 "middle of the run. The gaps that they may have filled count as unexplained."),
+    [NOTE_ONE_STEP] = TR_LATER("There is only one step, timed from its first work on the GPU; what "
+                               "came before that is not counted. Record three or more."),
+    [NOTE_COLLECTIVES] =
+        TR_LATER("Collective kernels count as busy, even while they only wait for other ranks."),
+    [NOTE_WHOLE_GRAPHS] = TR_LATER("Each CUDA graph counts as busy from start to end; to see "
+                                   "inside them, record with --cuda-graph-trace=node."),
+    [NOTE_KINETO_LIMITS] = TR_LATER(
+        "A PyTorch trace does not show file I/O, logging or a loader's workers, and profiling "
+        "slows each launch. 'gpuwhy run -- COMMAND' records those, with their lines."),
+    [NOTE_KINETO_NO_STACKS] = TR_LATER("This one has no Python stacks, so it names operators and "
+                                       "ranges; with_stack=True adds functions."),
+    [NOTE_KINETO_FUNCTIONS] = TR_LATER("Its stacks are of functions: a line is where one begins, "
+                                       "or where it was when profiling began."),
+    [NOTE_NSYS_LIMITS] = TR_LATER("An Nsight Systems export gives no Python lines or file names. "
+                                  "'gpuwhy run -- COMMAND' records those."),
+    [NOTE_NSYS_NO_RANGES] = TR_LATER("This one has no NVTX ranges to name the host's work; add "
+                                     "some, and record with --trace=cuda,nvtx,osrt."),
+    [NOTE_NSYS_NO_OS_CALLS] = TR_LATER(
+        "It has no OS runtime calls, so I/O and waits look like CPU work; add osrt to --trace."),
+};
+
 char *note_text(const struct note *note) {
     switch (note->kind) {
     case NOTE_INPUT_ENDS:
@@ -170,10 +216,6 @@ char *note_text(const struct note *note) {
                            note->text);
     case NOTE_KILLED:
         return killed_text(note);
-    case NOTE_NO_LAST_FLUSH:
-        return format_text(
-            tr("A process ended without handing over its last device records, so its "
-               "last moments on the GPU are missing."));
     case NOTE_FAILED:
         return format_text(tr("The job exited with status %d."), note->error);
     case NOTE_ESTIMATED:
@@ -183,9 +225,6 @@ char *note_text(const struct note *note) {
                               "processes' kernels too, the GPU was busy %" PRIu64
                               "%% of the time."),
                            note->number);
-    case NOTE_WINDOWS:
-        return format_text(
-            tr("The GPU was traced in windows. Only whole steps inside them count."));
     case NOTE_CUT_PAUSES:
         return format_text(
             tr("Pauses that run past the edges of windows are left out. With them the "
@@ -194,9 +233,6 @@ char *note_text(const struct note *note) {
             note->number);
     case NOTE_SILENCE:
         return silence_text(note);
-    case NOTE_PART_FAILED:
-        return format_text(
-            tr("One of the job's processes failed or was killed, and the job went on."));
     case NOTE_BLIND_SPOT:
         return blind_spot_text(note);
     case NOTE_DETAIL_DROPPED:
@@ -207,11 +243,6 @@ char *note_text(const struct note *note) {
     case NOTE_SINCE:
         return format_text(tr("The first %s of the job are left out, as asked."),
                            duration_label((double)note->from).text);
-    case NOTE_BETWEEN_CELLS:
-        return format_text(
-            "%s", tr("Time between the notebook's cells counts as neither busy nor idle."));
-    case NOTE_LEFT_RUNNING:
-        return format_text(tr("A part of the job was still running when the recording ended."));
     case NOTE_TRACING:
         return tracing_text(note);
     case NOTE_ORPHANS:
@@ -224,21 +255,8 @@ char *note_text(const struct note *note) {
             note->number == PYTHON_FREE_THREADED
                 ? tr("This free-threaded Python is not supported, so there are no Python lines.")
                 : tr("This version of Python is not supported, so there are no Python lines."));
-    case NOTE_SAMPLING_DENIED:
-        return format_text(tr("The job's memory could not be read, so there are no samples; time "
-                              "between calls is inferred from the calls."));
     case NOTE_NO_CUDA:
         return unused_note_text(note);
-    case NOTE_NO_LINES:
-        return format_text(
-            tr("The program has no debug information; build it with -g to get lines."));
-    case NOTE_RANKS_FROM_ORDER:
-        return format_text(
-            tr("Traces that state no rank are numbered in the order of their files."));
-    case NOTE_RANKS_REPEATED:
-        return format_text(
-            tr("Several traces state the same rank, and are listed apart. If they are "
-               "of different jobs, report on each alone."));
     case NOTE_RANK_WITHOUT_WORK:
         return format_text(tr("%s has no GPU activity, and is left out."), note->text);
     case NOTE_NO_DEVICE_RECORDS:
@@ -258,49 +276,9 @@ char *note_text(const struct note *note) {
                            note->number);
     case NOTE_COMPLAINT:
         return format_text(tr("The profiler reported: %.300s"), note->text);
-    case NOTE_QUEUED:
-        return format_text(tr(
-            "For part of the time, submitted work did not start; that counts as unexplained. The "
-            "GPU may have been running something that the trace lacks: a graph's kernels, work "
-            "queued before it began, or another process's."));
-    case NOTE_CUT_AMONG_WORK:
-        return format_text(
-            tr("Device records are not stored in order of time, so some may be missing from the "
-               "middle of the run. The gaps that they may have filled count as unexplained."));
-    case NOTE_ONE_STEP:
-        return format_text(tr("There is only one step, timed from its first work on the GPU; what "
-                              "came before that is not counted. Record three or more."));
-    case NOTE_COLLECTIVES:
-        return format_text(
-            tr("Collective kernels count as busy, even while they only wait for other ranks."));
-    case NOTE_WHOLE_GRAPHS:
-        return format_text(
-            tr("Each CUDA graph counts as busy from start to end; to see inside them, "
-               "record with --cuda-graph-trace=node."));
-    case NOTE_KINETO_LIMITS:
-        return format_text(tr(
-            "A PyTorch trace does not show file I/O, logging or a loader's workers, and profiling "
-            "slows each launch. 'gpuwhy run -- COMMAND' records those, with their lines."));
-    case NOTE_KINETO_NO_STACKS:
-        return format_text(tr("This one has no Python stacks, so it names operators and ranges; "
-                              "with_stack=True adds functions."));
-    case NOTE_KINETO_FUNCTIONS:
-        return format_text(
-            tr("Its stacks are of functions: a line is where one begins, or where it "
-               "was when profiling began."));
-    case NOTE_NSYS_LIMITS:
-        return format_text(
-            tr("An Nsight Systems export gives no Python lines or file names. 'gpuwhy "
-               "run -- COMMAND' records those."));
-    case NOTE_NSYS_NO_RANGES:
-        return format_text(tr("This one has no NVTX ranges to name the host's work; add some, and "
-                              "record with --trace=cuda,nvtx,osrt."));
-    case NOTE_NSYS_NO_OS_CALLS:
-        return format_text(
-            tr("It has no OS runtime calls, so I/O and waits look like CPU work; add "
-               "osrt to --trace."));
+    default:
+        return format_text("%s", tr(PLAIN_NOTES[note->kind]));
     }
-    return format_text("?");
 }
 
 sentences notes_of(const struct report *report) {

@@ -3,7 +3,10 @@
 void diagnosis_name(const struct diagnosis *diagnosis, const struct evidence *evidence,
                     struct finding *finding) {
     finding->diagnosis = diagnosis;
-    finding->cause = diagnosis->topic ? diagnosis->topic : cause_name(evidence->cause);
+    finding->cause = diagnosis->topic   ? diagnosis->topic
+                     : evidence->hang   ? "stalled"
+                     : evidence->survey ? "gpu_unused"
+                                        : cause_name(evidence->cause);
     finding->detail = diagnosis->detail;
     finding->brief = diagnosis->brief;
     if (diagnosis->headline)

@@ -54,7 +54,7 @@ struct diagnosis {
     const char *id; /* in the JSON report and the manual; it never changes */
     enum diagnosis_scope scope;
     unsigned causes;    /* of idle time */
-    const char *topic;  /* the JSON report's `cause`, where it is not idle time */
+    const char *topic;  /* the JSON report's `cause`, for the last two scopes */
     const char *detail; /* and its `detail` */
 
     bool (*applies)(const struct evidence *);

@@ -8,7 +8,6 @@ static bool applies(const struct evidence *evidence) {
 const struct diagnosis HANG_IN_WAIT = {
     .id = "hang_in_wait",
     .scope = SCOPE_HANG,
-    .topic = "stalled",
     .describe = describe_hang,
     .fix = TR_LATER("find what should have ended the first thread's wait, among the other threads "
                     "or outside the job, and give the wait a time-out. Risk: a time-out also ends "

@@ -8,7 +8,6 @@ static bool applies(const struct evidence *evidence) {
 const struct diagnosis HANG_ON_GPU = {
     .id = "hang_on_gpu",
     .scope = SCOPE_HANG,
-    .topic = "stalled",
     .describe = describe_hang,
     .fix = TR_LATER(
         "look for a collective that some rank never joined, or a kernel that never ends; give "

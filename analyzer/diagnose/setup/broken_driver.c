@@ -35,7 +35,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis BROKEN_DRIVER = {
     .id = "broken_driver",
     .scope = SCOPE_MACHINE,
-    .topic = "gpu_unused",
     .brief = TR_LATER("The NVIDIA driver does not start."),
     .detail = "no_driver",
     .blocks = BLOCKS_DRIVER,

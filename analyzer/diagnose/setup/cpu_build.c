@@ -42,7 +42,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis CPU_BUILD = {
     .id = "cpu_build",
     .scope = SCOPE_BUILD,
-    .topic = "gpu_unused",
     .brief = TR_LATER("Its framework is a CPU-only build."),
     .detail = "cpu_build",
     .blocks = BLOCKS_IMPORT,

@@ -15,7 +15,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis DRIVER_OFF_PATH = {
     .id = "driver_off_path",
     .scope = SCOPE_MACHINE,
-    .topic = "gpu_unused",
     .brief = TR_LATER("The driver's library is not on the loader's path."),
     .detail = "missing_library",
     .blocks = BLOCKS_DRIVER,

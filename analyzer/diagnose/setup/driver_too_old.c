@@ -43,7 +43,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis DRIVER_TOO_OLD = {
     .id = "driver_too_old",
     .scope = SCOPE_BUILD,
-    .topic = "gpu_unused",
     .brief = TR_LATER("The NVIDIA driver is too old for its CUDA runtime."),
     .detail = "driver_too_old",
     .blocks = BLOCKS_DRIVER,

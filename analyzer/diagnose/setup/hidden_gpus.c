@@ -41,7 +41,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis HIDDEN_GPUS = {
     .id = "hidden_gpus",
     .scope = SCOPE_MACHINE,
-    .topic = "gpu_unused",
     .brief = TR_LATER("CUDA_VISIBLE_DEVICES hides every GPU."),
     .detail = "hidden_by_env",
     .blocks = BLOCKS_DEVICES,

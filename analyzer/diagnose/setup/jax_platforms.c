@@ -17,7 +17,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis JAX_PLATFORMS = {
     .id = "jax_platforms",
     .scope = SCOPE_BUILD,
-    .topic = "gpu_unused",
     .brief = TR_LATER("JAX_PLATFORMS keeps JAX off the GPU."),
     .detail = "hidden_by_env",
     .blocks = BLOCKS_FRAMEWORK,

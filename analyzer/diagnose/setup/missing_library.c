@@ -21,7 +21,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis MISSING_LIBRARY = {
     .id = "missing_library",
     .scope = SCOPE_BUILD,
-    .topic = "gpu_unused",
     .brief = TR_LATER("A CUDA library that it is linked with cannot be loaded."),
     .detail = "missing_library",
     .blocks = BLOCKS_IMPORT,

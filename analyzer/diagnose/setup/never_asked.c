@@ -41,7 +41,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis NEVER_ASKED = {
     .id = "never_asked",
     .scope = SCOPE_UNUSED,
-    .topic = "gpu_unused",
     .detail = "never_asked",
     .headline = TR_LATER("One was available, and the job never asked it to do anything."),
     .applies = applies,

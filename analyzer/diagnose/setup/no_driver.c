@@ -37,7 +37,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis NO_DRIVER = {
     .id = "no_driver",
     .scope = SCOPE_MACHINE,
-    .topic = "gpu_unused",
     .brief = TR_LATER("There is no NVIDIA driver."),
     .detail = "no_driver",
     .blocks = BLOCKS_DRIVER,

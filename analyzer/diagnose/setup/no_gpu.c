@@ -22,7 +22,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis NO_GPU = {
     .id = "no_gpu",
     .scope = SCOPE_MACHINE,
-    .topic = "gpu_unused",
     .brief = TR_LATER("The NVIDIA driver offers no GPU."),
     .detail = "no_driver",
     .blocks = BLOCKS_DRIVER,

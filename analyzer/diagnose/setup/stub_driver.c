@@ -17,7 +17,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis STUB_DRIVER = {
     .id = "stub_driver",
     .scope = SCOPE_MACHINE,
-    .topic = "gpu_unused",
     .brief = TR_LATER("The driver is shadowed by the toolkit's stub."),
     .detail = "missing_library",
     .blocks = BLOCKS_DRIVER,

@@ -17,7 +17,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis UNEXPLAINED_UNUSED = {
     .id = "unexplained_unused",
     .scope = SCOPE_UNUSED,
-    .topic = "gpu_unused",
     .headline = TR_LATER("The checks did not find out why."),
     .describe = describe,
 };

@@ -12,7 +12,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis UNOPENED_LIBRARY = {
     .id = "unopened_library",
     .scope = SCOPE_BUILD,
-    .topic = "gpu_unused",
     .brief = TR_LATER("A CUDA library that its framework needs cannot be loaded."),
     .detail = "missing_library",
     .blocks = BLOCKS_FRAMEWORK,
