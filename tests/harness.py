@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 LIBRARY = BUILD / "libgpuwhy.so"
 COMMAND = BUILD / "gpuwhy"
-# The same command under ASan and UBSan, where `make test` has built it.
+# The same command under ASan and UBSan, which conftest.py keeps up to date.
 CHECKED_COMMAND = BUILD / "sanitized/gpuwhy"
 WITH_SIM = ROOT / "scripts/with-sim"
 JOBS = ROOT / "tests/jobs"
@@ -48,9 +48,8 @@ def run(*command, cwd, status=0, timeout=180, input=None, **variables):
 
 def gpuwhy(*arguments, cwd=ROOT, status=0, **variables):
     """For the commands that read recordings. A sanitizer's complaint fails the status check."""
-    command = CHECKED_COMMAND if CHECKED_COMMAND.exists() else COMMAND
     variables.update(ASAN_OPTIONS="exitcode=99", UBSAN_OPTIONS="exitcode=99")
-    return run(command, *arguments, cwd=cwd, status=status, **variables)
+    return run(CHECKED_COMMAND, *arguments, cwd=cwd, status=status, **variables)
 
 
 class Recording:

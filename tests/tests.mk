@@ -3,11 +3,14 @@
 
 SUBMAKE = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 PYTEST = "$$(scripts/python-tools test)/python" -B -m pytest $(PYTEST_FLAGS)
+SIDE_BY_SIDE := --numprocesses=2 --dist=loadfile
+# With PYTEST_FLAGS='-k ...', one of two passes may have nothing to run.
+NONE_CHOSEN = [ $$? = 5 -a -n "$(PYTEST_FLAGS)" ]
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZED = $(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
 
 .PHONY: demo test frameworks test-frameworks test-traces accuracy unit-tests run-unit-tests
-.PHONY: golden bench bench-diff bench-recording bench-traces
+.PHONY: check golden checked-command test-programs bench bench-diff bench-recording bench-traces
 
 demo:
 	@scripts/system-packages build simulator
@@ -18,16 +21,27 @@ $(BUILD)/demo: examples/demo.c
 	@mkdir -p $(@D)
 	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) -O2 -g -o $@ $< -ldl
 
+check:
+	@scripts/system-packages build tests
+	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy run-unit-tests
+	@$(PYTEST) -q $(SIDE_BY_SIDE) tests/golden
+
+golden: checked-command
+	python3 -B tests/golden/outputs.py
+
 test:
 	@scripts/system-packages build simulator tests safety
-	@scripts/cuda-headers >/dev/null
-	@$(SUBMAKE) -s all sim $(BUILD)/demo $(BUILD)/generate-ranks
-	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy unit-tests
-	@$(SANITIZED) -s -j1 run-unit-tests
-	$(PYTEST) -m 'not frameworks'
+	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy run-unit-tests
+	$(PYTEST) $(SIDE_BY_SIDE) -m 'not frameworks'
 
-golden: all
-	python3 -B tests/golden/outputs.py
+# tests/conftest.py makes one of these two before any test runs.
+checked-command:
+	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy
+
+test-programs: checked-command
+	@scripts/cuda-headers >/dev/null
+	@$(SUBMAKE) -s all $(if $(wildcard $(SIM_FRAMEWORK_LIBRARIES)),sim-frameworks,sim) \
+		$(BUILD)/demo $(BUILD)/generate-ranks
 
 frameworks:
 	@scripts/system-packages build simulator
@@ -36,9 +50,8 @@ frameworks:
 
 test-frameworks: frameworks
 	@scripts/system-packages tests safety browser
-	@$(SUBMAKE) -s all $(BUILD)/generate-ranks
-	@$(SANITIZED) -s $(BUILD)/sanitized/gpuwhy
-	$(PYTEST) -m frameworks
+	$(PYTEST) $(SIDE_BY_SIDE) -m 'frameworks and not alone' || $(NONE_CHOSEN)
+	$(PYTEST) -m alone || $(NONE_CHOSEN)
 
 # TRACES is a folder of real traces, which are too large and not ours to keep here.
 TRACES ?= $(wildcard ../shared/traces)
@@ -88,8 +101,12 @@ $(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT:%.c=$
 
 unit-tests: $(UNIT_TESTS)
 
-run-unit-tests: unit-tests
-	@set -e; for test in $(UNIT_TESTS); do $$test; done
+run-unit-tests: unit-tests $(UNIT_TESTS:%=%.run)
+
+# A program's output is shown only if it fails, since several run at once.
+$(BUILD)/unit/%.run: $(BUILD)/unit/%
+	@$< >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@echo "$*: $$(grep -c '^\[ *OK \]' $@.log) passed"
 
 include tests/lint.mk tests/page/page.mk tests/ranks/ranks.mk
 include tests/gpu/gpu.mk

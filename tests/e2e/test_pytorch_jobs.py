@@ -12,7 +12,7 @@ from planted import (
     check_healthy,
 )
 
-pytestmark = pytest.mark.frameworks
+pytestmark = [pytest.mark.frameworks, pytest.mark.alone]
 
 
 def record_job(folder, script, *arguments, how="preload", **variables):

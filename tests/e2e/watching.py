@@ -10,7 +10,7 @@ import struct
 import subprocess
 import termios
 
-from harness import CHECKED_COMMAND, COMMAND, ROOT, environment, eventually, run
+from harness import CHECKED_COMMAND, ROOT, environment, eventually, run
 
 SAMPLE = re.compile(r"gpuwhy_(\w+)\{(.*)\} (\S+)")
 LABEL = re.compile(r'(\w+)="((?:[^"\\]|\\.)*)"')
@@ -25,10 +25,9 @@ def promtool():
 
 @contextlib.contextmanager
 def top(*arguments, cwd, variables=None, **options):
-    command = CHECKED_COMMAND if CHECKED_COMMAND.exists() else COMMAND
     options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, **options}
     with subprocess.Popen(
-        [str(word) for word in (command, "top", *arguments)],
+        [str(word) for word in (CHECKED_COMMAND, "top", *arguments)],
         cwd=cwd,
         env=environment(**{"LC_ALL": "C", "ASAN_OPTIONS": "exitcode=99", **(variables or {})}),
         **{"stderr": subprocess.PIPE, "encoding": "utf-8", **options},

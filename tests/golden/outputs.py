@@ -54,8 +54,9 @@ def outputs_of_pair(pair):
 
 
 if __name__ == "__main__":
+    renewed = [*map(outputs_of_recording, RECORDINGS), *map(outputs_of_pair, PAIRS)]
     for old in EXPECTED.iterdir():
         old.unlink()
-    for outputs in (*map(outputs_of_recording, RECORDINGS), *map(outputs_of_pair, PAIRS)):
+    for outputs in renewed:
         for file, text in outputs.items():
             (EXPECTED / file).write_text(text, encoding="utf-8")
