@@ -29,32 +29,30 @@ struct label diff_obstacle(const struct pair *pair) {
 
 static void add_on_sides(sentences *list, bool before, bool after, const char *format) {
     if (before || after)
-        VEC_PUSH(list, format_text(format, sides_name(before, after, tr("Each run"))));
+        ADD_SENTENCE(list, format, sides_name(before, after, tr("Each run")));
 }
 
 static void add_on_steps(sentences *list, const struct pair *pair) {
     const struct device_report *before = pair->devices[BEFORE];
     const struct device_report *after = pair->devices[AFTER];
     if (pair->is_of_whole_runs)
-        VEC_PUSH(list,
-                 format_text(
+        ADD_SENTENCE(list,
                      tr("The runs have no steps that are alike, so this compares each from its "
-                        "first GPU work to its last. It holds only if both did the same task.")));
+                        "first GPU work to its last. It holds only if both did the same task."));
     else if (pair_work_differs(pair))
-        VEC_PUSH(
-            list,
-            format_text(tr("The work in a %s differs, so it may not be the same thing in both "
-                           "runs. If the batch size changed, compare samples per second instead."),
-                        diff_step_word(pair)));
+        ADD_SENTENCE(list,
+                     tr("The work in a %s differs, so it may not be the same thing in both "
+                        "runs. If the batch size changed, compare samples per second instead."),
+                     diff_step_word(pair));
     add_on_sides(
         list, pair->loads[BEFORE].core_wait + pair->loads[BEFORE].card_wait >= MENTION_SHARE,
         pair->loads[AFTER].core_wait + pair->loads[AFTER].card_wait >= MENTION_SHARE,
         tr("%s may have been slowed by other programs, and the interval allows for that. Repeat on "
            "a quiet machine."));
     if (!before->trace != !after->trace)
-        VEC_PUSH(list, format_text(tr("A trace against a recording is not like for like: each "
-                                      "profiler slows the job, and tells causes apart, in its own "
-                                      "way.")));
+        ADD_SENTENCE(list, tr("A trace against a recording is not like for like: each "
+                              "profiler slows the job, and tells causes apart, in its own "
+                              "way."));
     add_on_sides(
         list, pair->is_inconclusive[BEFORE], pair->is_inconclusive[AFTER],
         tr("%s is inconclusive about its idle time, so causes are not compared; 'gpuwhy report' "
@@ -75,15 +73,15 @@ static void add_on_gpus(sentences *list, const struct comparison *comparison) {
         slower |= pair->pace == PACE_SLOWER;
     }
     if (faster && slower)
-        VEC_PUSH(list, format_text(tr("The GPUs disagree: some are faster, and some slower.")));
+        ADD_SENTENCE(list, tr("The GPUs disagree: some are faster, and some slower."));
     if (comparison->reports[BEFORE]->devices.count != comparison->reports[AFTER]->devices.count)
-        VEC_PUSH(list, format_text(tr("The number of GPUs differs, so a step may cover a different "
-                                      "number of samples.")));
+        ADD_SENTENCE(list, tr("The number of GPUs differs, so a step may cover a different "
+                              "number of samples."));
     add_on_sides(list, comparison->unpaired[BEFORE], comparison->unpaired[AFTER],
                  tr("%s has GPUs with no counterpart, which are left out."));
     if (uncompared)
-        VEC_PUSH(list, format_text(tr("Step times cannot be compared on %zu of the %zu GPUs."),
-                                   uncompared, comparison->pairs.count));
+        ADD_SENTENCE(list, tr("Step times cannot be compared on %zu of the %zu GPUs."), uncompared,
+                     comparison->pairs.count);
 }
 
 sentences diff_caveats(const struct comparison *comparison) {

@@ -59,11 +59,9 @@ static void say_users(struct check *check, const struct listed_gpu *gpu) {
 static struct label cuda_name(const struct listed_gpu *gpu, bool is_guess) {
     struct label name;
     if (gpu->is_divided || gpu->ordinal < 0)
-        snprintf(name.text, sizeof name.text, "%s",
-                 gpu->is_divided ? tr("divided by MIG") : tr("hidden from CUDA"));
+        name = format_label("%s", gpu->is_divided ? tr("divided by MIG") : tr("hidden from CUDA"));
     else
-        snprintf(name.text, sizeof name.text, is_guess ? tr("perhaps cuda:%lld") : "cuda:%lld",
-                 gpu->ordinal);
+        name = format_label(is_guess ? tr("perhaps cuda:%lld") : "cuda:%lld", gpu->ordinal);
     return name;
 }
 

@@ -21,7 +21,7 @@ static struct label share_label(bool is_known, double share) {
 
 static struct fill_figure figure(struct label share, const char *name, const char *explanation) {
     struct fill_figure made = {.share = share, .name = name};
-    snprintf(made.explanation.text, sizeof made.explanation.text, "%s", explanation);
+    made.explanation = format_label("%s", explanation);
     return made;
 }
 
@@ -64,8 +64,8 @@ struct fill_kernel fill_kernel(const struct fill *fill, size_t place) {
                               share_label(has_bounds, kernel->coverage),
                               kernel_name_label(kernel->name)};
     if (kernel->role == KERNEL_IS_GRAPH || !kernel->name[0])
-        snprintf(row.name.text, sizeof row.name.text, "%s",
-                 kernel->role == KERNEL_IS_GRAPH ? tr("whole CUDA graphs") : tr("unnamed kernels"));
+        row.name = format_label("%s", kernel->role == KERNEL_IS_GRAPH ? tr("whole CUDA graphs")
+                                                                      : tr("unnamed kernels"));
     return row;
 }
 

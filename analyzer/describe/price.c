@@ -25,10 +25,7 @@ struct cost cost_of(const struct report *report) {
 }
 
 static struct label money_label(double amount) {
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%s%.*f", style_chosen()->currency,
-             amount >= 1000 ? 0 : 2, amount);
-    return label;
+    return format_label("%s%.*f", style_chosen()->currency, amount >= 1000 ? 0 : 2, amount);
 }
 
 char *price_sentence(const struct report *report) {

@@ -53,31 +53,27 @@ sentences ranks_notes(const struct report *report) {
     if (ranks->missing.count)
         VEC_PUSH(&notes, describe_missing(ranks));
     if (ranks->are_inferred)
-        VEC_PUSH(&notes,
-                 format_text(tr("No launcher numbered the ranks, so they are numbered in "
-                                "the order of their GPUs. Set RANK in each to change that.")));
+        ADD_SENTENCE(&notes, tr("No launcher numbered the ranks, so they are numbered in "
+                                "the order of their GPUs. Set RANK in each to change that."));
     if (ranks->lack_numbers)
-        VEC_PUSH(&notes,
-                 format_text(tr("Several processes run collectives but have no rank, so they "
-                                "are not compared. Set RANK in each.")));
+        ADD_SENTENCE(&notes, tr("Several processes run collectives but have no rank, so they "
+                                "are not compared. Set RANK in each."));
     if (ranks->is_unmatched)
-        VEC_PUSH(&notes,
-                 format_text(ranks->compared
+        ADD_SENTENCE(&notes, ranks->compared
                                  ? tr("The ranks' collectives could not be matched, so only "
                                       "their totals are compared. That shows a rank that is "
                                       "always late, but not ranks that take turns.")
                                  : tr("The ranks' collectives could not be matched, and their "
-                                      "steps differ, so the ranks are not compared.")));
+                                      "steps differ, so the ranks are not compared."));
     if (ranks->matched && ranks->is_sampled)
-        VEC_PUSH(&notes, format_text(tr("Each rank's last %u collectives were matched, and earlier "
-                                        "ones compared by their totals."),
-                                     COLLECTIVES_KEPT));
+        ADD_SENTENCE(&notes,
+                     tr("Each rank's last %u collectives were matched, and earlier "
+                        "ones compared by their totals."),
+                     COLLECTIVES_KEPT);
     if (report->summaries)
-        VEC_PUSH(&notes,
-                 format_text(
-                     tr("Only summaries were read of %zu of the %s; --whole reads their events."),
-                     report->summaries,
-                     quantity_label((double)report->inputs, NOUN_RECORDING).text));
+        ADD_SENTENCE(
+            &notes, tr("Only summaries were read of %zu of the %s; --whole reads their events."),
+            report->summaries, quantity_label((double)report->inputs, NOUN_RECORDING).text);
     return notes;
 }
 

@@ -27,19 +27,14 @@ static struct label scaled(double value, const char *const *units) {
     size_t unit = 0;
     for (; value >= 999.5 && units[unit + 1]; unit++)
         value /= 1000;
-    struct label label;
     int decimals = unit == 0 || value >= 99.95 ? 0 : 1;
-    snprintf(label.text, sizeof label.text, "%.*f %s", decimals, value, units[unit]);
-    return label;
+    return format_label("%.*f %s", decimals, value, units[unit]);
 }
 
 struct label duration_label(double ns) {
     if (ns >= 999.5 * SECOND) {
         bool in_hours = ns >= 6000.0 * SECOND;
-        struct label label;
-        snprintf(label.text, sizeof label.text, in_hours ? "%.2f h" : "%.1f min",
-                 ns / SECOND / (in_hours ? 3600 : 60));
-        return label;
+        return format_label(in_hours ? "%.2f h" : "%.1f min", ns / SECOND / (in_hours ? 3600 : 60));
     }
     return scaled(ns, (const char *const[]){"ns", "µs", "ms", "s", NULL});
 }
@@ -49,18 +44,14 @@ struct label bytes_label(double bytes) {
 }
 
 struct label memory_label(double bytes) {
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%.0f MiB", bytes / 0x1p20);
-    return label;
+    return format_label("%.0f MiB", bytes / 0x1p20);
 }
 
 struct label percent_label(double part, double whole) {
     double percent = whole > 0 ? 100 * part / whole : 0;
     /* A decimal where whole percents would hide the difference from all or none. */
     bool fine = (percent > 0 && percent < 10) || (percent > 99 && percent < 99.95);
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%.*f%%", fine, percent);
-    return label;
+    return format_label("%.*f%%", fine, percent);
 }
 
 struct label quantity_label(double count, enum noun noun) {
@@ -112,8 +103,7 @@ static struct label file_name_label(const char *path) {
 struct label site_label(struct site site) {
     struct label label = {""};
     if (site.file && site.line)
-        snprintf(label.text, sizeof label.text, "%.255s:%u", file_name_label(site.file).text,
-                 site.line);
+        label = format_label("%.255s:%u", file_name_label(site.file).text, site.line);
     else if (site.file && !site.function[0])
         label = file_name_label(site.file);
     else if (site.file)
@@ -131,8 +121,8 @@ bool site_has_exact_line(struct site site) {
 struct label subject_label(struct site site) {
     struct label label = site_label(site);
     if (site.file && site.line && !site_has_exact_line(site))
-        snprintf(label.text, sizeof label.text, "%.100s (%.180s:%u)", site.function,
-                 file_name_label(site.file).text, site.line);
+        label = format_label("%.100s (%.180s:%u)", site.function, file_name_label(site.file).text,
+                             site.line);
     return label;
 }
 
@@ -146,13 +136,9 @@ struct label place_label(struct site site) {
 }
 
 struct label gpu_label(const struct gpu *gpu) {
-    struct label label;
     if (gpu->is_instance)
-        snprintf(label.text, sizeof label.text, "nvidia-smi GPU %u MIG %u", gpu->index,
-                 gpu->instance_index);
-    else
-        snprintf(label.text, sizeof label.text, "nvidia-smi GPU %u", gpu->index);
-    return label;
+        return format_label("nvidia-smi GPU %u MIG %u", gpu->index, gpu->instance_index);
+    return format_label("nvidia-smi GPU %u", gpu->index);
 }
 
 struct label device_label(const struct device_report *device) {
@@ -168,13 +154,7 @@ struct label device_label(const struct device_report *device) {
 }
 
 struct label factor_label(double factor) {
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%.*fx",
-             factor < 1.995  ? 2
-             : factor < 9.95 ? 1
-                             : 0,
-             factor);
-    return label;
+    return format_label("%.*fx", factor < 1.995 ? 2 : factor < 9.95 ? 1 : 0, factor);
 }
 
 struct label file_label(const char *path, const char *filesystem) {
@@ -194,12 +174,9 @@ struct label signal_label(int signal) {
         NAME(SIGHUP),  NAME(SIGINT),  NAME(SIGQUIT), NAME(SIGILL),  NAME(SIGTRAP), NAME(SIGABRT),
         NAME(SIGBUS),  NAME(SIGFPE),  NAME(SIGKILL), NAME(SIGUSR1), NAME(SIGSEGV), NAME(SIGUSR2),
         NAME(SIGPIPE), NAME(SIGALRM), NAME(SIGTERM), NAME(SIGXCPU), NAME(SIGXFSZ), NAME(SIGSYS)};
-    struct label label;
     if ((size_t)signal < COUNT_OF(NAMES) && NAMES[signal])
-        snprintf(label.text, sizeof label.text, "%s", NAMES[signal]);
-    else
-        label = format_label("signal %d", signal);
-    return label;
+        return format_label("%s", NAMES[signal]);
+    return format_label("signal %d", signal);
 }
 
 const char *library_label(enum library library) {
@@ -230,17 +207,13 @@ const char *stuck_call_name(const struct stuck_thread *thread) {
 }
 
 struct label build_label(const struct build *build) {
-    struct label label;
     const char *name = framework_advice(build->module)->name;
-    snprintf(label.text, sizeof label.text, "%.200s%s%.60s", name ? name : base_name(build->folder),
-             build->version[0] ? " " : "", build->version);
-    return label;
+    return format_label("%.200s%s%.60s", name ? name : base_name(build->folder),
+                        build->version[0] ? " " : "", build->version);
 }
 
 struct label cuda_label(int version) {
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%d.%d", version / 1000, version % 1000 / 10);
-    return label;
+    return format_label("%d.%d", version / 1000, version % 1000 / 10);
 }
 
 void label_add_range(struct label *label, const char *separator, int32_t first, int32_t last) {
@@ -261,4 +234,13 @@ struct label ranks_label(const int32_t *ranks, size_t count) {
 
 struct label step_label(const struct device_report *device, double ns) {
     return duration_label(ns / report_steps(device));
+}
+
+struct label bar_label(double share, int width) {
+    const char *const EIGHTHS[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    struct label label = {""};
+    int left = (int)MAX(MIN(share, 1) * width * 8 + 0.5, width > 0);
+    for (char *end = label.text; left > 0; left -= 8)
+        end = stpcpy(end, EIGHTHS[MIN(left, 8)]);
+    return label;
 }

@@ -96,3 +96,6 @@ void label_add_range(struct label *label, const char *separator, int32_t first, 
 
 /* A total over the period, for each step. */
 struct label step_label(const struct device_report *device, double ns);
+
+/* A share of `width` columns, in block characters; never empty if there is room. */
+struct label bar_label(double share, int width);

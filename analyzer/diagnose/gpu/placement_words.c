@@ -4,10 +4,8 @@
 #define ITEMS_SHOWN 8U
 
 struct label quoted(const char *text, size_t length) {
-    struct label label;
-    snprintf(label.text, sizeof label.text, "'%.*s%s'", (int)MIN(length, VALUE_BYTES_SHOWN), text,
-             length > VALUE_BYTES_SHOWN ? "..." : "");
-    return label;
+    return format_label("'%.*s%s'", (int)MIN(length, VALUE_BYTES_SHOWN), text,
+                        length > VALUE_BYTES_SHOWN ? "..." : "");
 }
 
 struct label value_label(const char *value) {
@@ -24,9 +22,7 @@ void add_item(struct label *list, size_t position, const char *item) {
 struct label card_label(const struct card_use *use) {
     if (use->gpu)
         return gpu_label(use->gpu);
-    struct label label;
-    snprintf(label.text, sizeof label.text, "GPU-%.8s", use->uuid);
-    return label;
+    return format_label("GPU-%.8s", use->uuid);
 }
 
 void add_idle_cards(const struct placement *placement, struct finding *finding) {

@@ -76,7 +76,7 @@ static void describe_threads(const struct hang *hang, sentences *list) {
         shown++;
     }
     if (left_out)
-        VEC_PUSH(list, format_text(tr("The JSON report lists %zu more."), left_out));
+        ADD_SENTENCE(list, tr("The JSON report lists %zu more."), left_out);
     sentences_free(&places);
 }
 

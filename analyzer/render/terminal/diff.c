@@ -22,10 +22,7 @@ static const char *const PACE_WORDS[] = {[PACE_WITHIN_NOISE] = TR_LATER("within 
                                          [PACE_SLOWER] = TR_LATER("slower")};
 
 static struct label ratio_label(double ratio) {
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%.*fx", fabs(ratio - 1) < 0.1 || ratio < 0.1 ? 3 : 2,
-             ratio);
-    return label;
+    return format_label("%.*fx", fabs(ratio - 1) < 0.1 || ratio < 0.1 ? 3 : 2, ratio);
 }
 
 static void print_side(const struct comparison *comparison, enum side side, const char *path,

@@ -94,15 +94,11 @@ static struct columns fit_columns(const struct row *rows, size_t count) {
 
 static void print_row(const struct row *row, const struct device_report *device,
                       struct columns columns, FILE *out) {
-    static const char *const EIGHTHS[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     struct label time = duration_label((double)row->ns / report_steps(device));
     fprintf(out, "%*s%s  ", padding_for(time.text, TIME_WIDTH), "", time.text);
-    double share = (double)row->ns / report_window_ns(device);
-    size_t eighths = MAX((size_t)(share * (double)columns.bar * 8 + 0.5), 1);
+    struct label bar = bar_label((double)row->ns / report_window_ns(device), (int)columns.bar);
     style_set_tone(out, row_is_useful(row) ? TONE_GOOD : TONE_BAD);
-    for (size_t i = 0; i < eighths / 8; i++)
-        fputs("█", out);
-    fprintf(out, "%s%*s  ", EIGHTHS[eighths % 8], (int)(columns.bar - (eighths + 7) / 8), "");
+    fprintf(out, "%s%*s  ", bar.text, padding_for(bar.text, columns.bar), "");
     style_set_tone(out, TONE_PLAIN);
     fputs(row->label, out);
     size_t used = TIME_WIDTH + GAP + columns.bar + GAP + width_of(row->label, strlen(row->label));

@@ -19,10 +19,8 @@ void screenful_add(screenful *lines, enum tone tone, const char *format, ...) {
 
 struct label padded_label(const char *text, int columns) {
     int spaces = padding_for(text, (size_t)abs(columns));
-    struct label label;
-    snprintf(label.text, sizeof label.text, "%*s%s%*s", columns < 0 ? spaces : 0, "", text,
-             columns < 0 ? 0 : spaces, "");
-    return label;
+    return format_label("%*s%s%*s", columns < 0 ? spaces : 0, "", text, columns < 0 ? 0 : spaces,
+                        "");
 }
 
 void screen_line_print(const struct screen_line *line, size_t columns, FILE *out) {

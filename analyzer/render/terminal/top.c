@@ -15,7 +15,7 @@
 #define PERCENT_WIDTH 5
 #define ROW_SHARE 0.002
 #define CAUSES_IN_A_LINE 3
-/* Another GPU takes the stage only if it is this much idler, or it would change every second. */
+/* Another GPU is shown in full only if it is this much idler, or it would change every second. */
 #define NOTABLY_IDLER 0.03
 /* Figures always trail by a second or two. */
 #define AGE_WORTH_A_WORD (5 * SECOND)
@@ -89,11 +89,10 @@ static struct label host_state_label(const struct live_host *host) {
         [HOST_DAMAGED] = TR_LATER("The recording is damaged. These are its last sound figures.")};
     struct label label = {""};
     if (host->state == HOST_ENDED && host->quiet_ns < AGE_WORTH_A_WORD)
-        snprintf(label.text, sizeof label.text, "%s",
-                 tr("The job has ended. These are its last figures."));
+        label = format_label("%s", tr("The job has ended. These are its last figures."));
     else if (host->state != HOST_RECORDING)
-        snprintf(label.text, sizeof label.text, tr(SENTENCES[host->state]),
-                 duration_label((double)host->quiet_ns).text);
+        label =
+            format_label(tr(SENTENCES[host->state]), duration_label((double)host->quiet_ns).text);
     return label;
 }
 
@@ -109,32 +108,29 @@ static struct label state_label(const struct member *member) {
     const struct live_device *live = member->live;
     struct label label = host_state_label(member->host);
     if (!label.text[0] && SENTENCES[live->state])
-        snprintf(label.text, sizeof label.text, tr(SENTENCES[live->state]),
-                 duration_label((double)live->waited_ns).text);
+        label =
+            format_label(tr(SENTENCES[live->state]), duration_label((double)live->waited_ns).text);
     else if (!label.text[0] && !has_figures(member))
-        snprintf(label.text, sizeof label.text, "%s",
-                 tr("Too little GPU work is on record for figures."));
+        label = format_label("%s", tr("Too little GPU work is on record for figures."));
     return label;
 }
 
 /* Empty if it is not known. */
-static struct label whereabouts_label(const struct member *member) {
+static struct label thread_place_label(const struct member *member) {
     const struct stuck_thread *thread = &member->live->driver;
     struct label label = {""};
     struct label site = site_label(thread->site.file ? thread->site : thread->innermost);
     if (!thread->tid || member->host->state != HOST_RECORDING)
         return label;
     if (thread->kind && site.text[0])
-        snprintf(label.text, sizeof label.text, tr("Its thread is in %.60s at %.200s."),
-                 stuck_call_name(thread), site.text);
+        label = format_label(tr("Its thread is in %.60s at %.200s."), stuck_call_name(thread),
+                             site.text);
     else if (thread->kind)
-        snprintf(label.text, sizeof label.text, tr("Its thread is in %.60s."),
-                 stuck_call_name(thread));
+        label = format_label(tr("Its thread is in %.60s."), stuck_call_name(thread));
     else if (site.text[0])
-        snprintf(label.text, sizeof label.text,
-                 thread->is_last_seen ? tr("Its thread was last seen at %.200s.")
-                                      : tr("Its thread is at %.200s."),
-                 site.text);
+        label = format_label(thread->is_last_seen ? tr("Its thread was last seen at %.200s.")
+                                                  : tr("Its thread is at %.200s."),
+                             site.text);
     return label;
 }
 
@@ -169,15 +165,6 @@ static row_list list_rows(const struct member *member, bool with_busy_time) {
     return rows;
 }
 
-static struct label bar_label(double share, int width) {
-    static const char *const EIGHTHS[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
-    struct label label = {""};
-    int left = (int)MAX(MIN(share, 1) * width * 8 + 0.5, width > 0);
-    for (char *end = label.text; left > 0; left -= 8)
-        end = stpcpy(end, EIGHTHS[MIN(left, 8)]);
-    return padded_label(label.text, width);
-}
-
 static void draw_rows(screenful *lines, const struct member *member, size_t columns) {
     int bar_width = (int)MIN(columns - MIN(columns, ROW_TEXT_WIDTH), BAR_WIDTH_MAX);
     double steps = report_steps(&member->live->device);
@@ -187,7 +174,10 @@ static void draw_rows(screenful *lines, const struct member *member, size_t colu
             lines, row->tone, "%s %s  %s  %s %s",
             padded_label(duration_label((double)row->ns / steps).text, -FIGURE_WIDTH).text,
             padded_label(share_label(member, row->ns).text, -PERCENT_WIDTH).text,
-            bar_label((double)row->ns / (double)period_of(member)->window_ns, bar_width).text,
+            padded_label(
+                bar_label((double)row->ns / (double)period_of(member)->window_ns, bar_width).text,
+                bar_width)
+                .text,
             padded_label(row->label, CAUSE_WIDTH).text, site_label(row->site).text);
     VEC_FREE(&rows);
 }
@@ -197,11 +187,8 @@ static struct label headline_label(const struct member *member) {
     const char *format = !device->has_steps              ? tr("GPU idle %s. No repeating steps.")
                          : device->basis == BASIS_REPEAT ? tr("GPU idle %s. Each repeat takes %s.")
                                                          : tr("GPU idle %s. Each step takes %s.");
-    struct label label;
-    snprintf(label.text, sizeof label.text, format,
-             share_label(member, period_of(member)->idle_ns).text,
-             duration_label(report_step_ns(device)).text);
-    return label;
+    return format_label(format, share_label(member, period_of(member)->idle_ns).text,
+                        duration_label(report_step_ns(device)).text);
 }
 
 static void draw_caveats(screenful *lines, const struct member *member) {
@@ -230,11 +217,11 @@ static void draw_device(screenful *lines, const struct member *member, size_t co
                   device_label(device).text);
     screenful_add(lines, TONE_PLAIN, " ");
     struct label state = state_label(member);
-    struct label whereabouts = whereabouts_label(member);
+    struct label thread_place = thread_place_label(member);
     if (state.text[0])
         screenful_add(lines, TONE_STRONG, "%s", state.text);
-    if (whereabouts.text[0])
-        screenful_add(lines, TONE_PLAIN, "%s", whereabouts.text);
+    if (thread_place.text[0])
+        screenful_add(lines, TONE_PLAIN, "%s", thread_place.text);
     if (!has_figures(member) && member->host->state >= HOST_ENDED)
         screenful_add(lines, TONE_PLAIN, "%s", tr("Too little GPU work is on record for figures."));
     if (!has_figures(member))
@@ -348,15 +335,15 @@ void top_draw_briefly(screenful *lines, const live_job *job) {
         struct label state = state_label(member);
         if (state.text[0]) {
             screenful_add(lines, TONE_PLAIN, "[%s] %s: %s %s", time.text, name.text, state.text,
-                          whereabouts_label(member).text);
+                          thread_place_label(member).text);
         }
         if (!has_figures(member) || (state.text[0] && member->host->state == HOST_RECORDING))
             continue;
         char *causes = list_causes(member);
         struct label age = {""};
         if (member->live->age_ns >= AGE_WORTH_A_WORD)
-            snprintf(age.text, sizeof age.text, tr("(As of %s ago) "),
-                     duration_label((double)member->live->age_ns).text);
+            age = format_label(tr("(As of %s ago) "),
+                               duration_label((double)member->live->age_ns).text);
         screenful_add(lines, TONE_PLAIN, "[%s] %s: %s%s%s %s", time.text, name.text, age.text,
                       member->live->device.is_estimated ? tr("(Estimated) ") : "",
                       headline_label(member).text, causes);
