@@ -4,9 +4,9 @@
 #include "cli/options.h"
 #include "describe/doctor_checks.h"
 #include "probe/checkup.h"
-#include "probe/paths.h"
 #include "text/language.h"
 #include "util/log.h"
+#include "util/paths.h"
 #include "util/time.h"
 
 #include <errno.h>

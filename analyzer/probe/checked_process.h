@@ -1,7 +1,7 @@
 /* What the checks are about: one of a job's processes, or one that would be started from here. */
 #pragma once
 
-#include "probe/paths.h"
+#include "util/paths.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 /* What a program or library asks of the dynamic loader. For isolated checks: nothing is freed. */
 #pragma once
 
-#include "probe/paths.h"
+#include "util/paths.h"
 
 struct elf_file {
     const char *path;

@@ -1,6 +1,6 @@
 #include "probe/host.h"
 
-#include "probe/paths.h"
+#include "util/paths.h"
 #include "util/small_file.h"
 #include "util/text.h"
 

@@ -1,4 +1,4 @@
-#include "probe/paths.h"
+#include "util/paths.h"
 
 #include "util/text.h"
 
