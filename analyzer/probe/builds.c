@@ -1,7 +1,7 @@
 #include "probe/builds.h"
 
+#include "frameworks/list.h"
 #include "model/survey.h"
-#include "probe/frameworks.h"
 #include "probe/isolated_check.h"
 #include "probe/library_needs.h"
 #include "util/text.h"
@@ -101,11 +101,11 @@ static bool is_mapped(const struct subject *subject, const char *path) {
 
 /* A file that the process has mapped had all its needs met, whatever a search would say. */
 static void check_needs(struct needs *needs, const struct installation *installation) {
-    needs->search.wheel_use = installation->framework->wheel_use;
+    needs->search.wheel_use = installation->framework->build.wheel_use;
     VEC_EACH (file, &installation->linked)
         if (!is_mapped(needs->search.subject, *file))
             needs_follow(needs, *file);
-    for (const char *const *stem = installation->framework->opened; *stem; stem++) {
+    for (const char *const *stem = installation->framework->build.opened; stem && *stem; stem++) {
         const char *name = soname(*stem, installation->cuda, installation->cudnn);
         if (name && installation->opener)
             needs_open(needs, installation->opener, name);
@@ -115,16 +115,17 @@ static void check_needs(struct needs *needs, const struct installation *installa
 
 /* Whether the packages that claim a folder include more than the one whose files are there. */
 static bool is_mixed(const struct installation *installation) {
-    static const char *const GPU_MARKS[] = {"_gpu-", "+cu", "jax_cuda", NULL};
+    static const char *const GPU_MARKS[] = {"_gpu-", "+cu", NULL};
+    const struct build_reader *reader = &installation->framework->build;
     size_t own = 0;
     bool claims_gpu = false;
     VEC_EACH (package, &installation->packages) {
-        own += !starts_with(*package, "jax_cuda");
-        claims_gpu |= matches_any(*package, contains, GPU_MARKS);
+        bool is_plugin = reader->plugin && starts_with(*package, reader->plugin);
+        own += !is_plugin;
+        claims_gpu |= is_plugin || matches_any(*package, contains, GPU_MARKS);
     }
-    return own > 1 ||
-           (!installation->cuda &&
-            (claims_gpu || path_first_match(installation->folder, "lib/libtorch_cuda.so")));
+    claims_gpu |= reader->cuda_file && path_first_match(installation->folder, reader->cuda_file);
+    return own > 1 || (!installation->cuda && claims_gpu);
 }
 
 static const char *find_cuda_copy(const struct installation *installation, const path_list *sites) {
@@ -213,7 +214,9 @@ static void add_sites(struct subject *subject) {
 
 /* With PYTHONPYCACHEPREFIX, importing a package opens nothing in its own folder. */
 static void add_mapped_packages(struct subject *subject) {
-    for (const struct framework *framework = FRAMEWORKS; framework->module; framework++) {
+    EACH_FRAMEWORK (framework) {
+        if (!framework->module)
+            continue;
         char *mark = format_text("-packages/%s/", framework->module);
         VEC_EACH (path, &subject->mapped) {
             const char *found = strstr(*path, mark);

@@ -1,8 +1,8 @@
 #include "probe/checkup.h"
 
+#include "frameworks/list.h"
 #include "model/checkup.h"
 #include "probe/cpu_quota.h"
-#include "probe/frameworks.h"
 #include "probe/isolated_check.h"
 #include "probe/nvml.h"
 #include "probe/setup_checks.h"
@@ -56,8 +56,9 @@ static void ask_python(const char *command, int64_t patience, struct subject *su
     VEC_PUSH(&words, command);
     VEC_PUSH(&words, "-c");
     VEC_PUSH(&words, ASK_PYTHON);
-    for (const struct framework *framework = FRAMEWORKS; framework->module; framework++)
-        VEC_PUSH(&words, framework->module);
+    EACH_FRAMEWORK (framework)
+        if (framework->module)
+            VEC_PUSH(&words, framework->module);
     VEC_PUSH(&words, NULL);
     struct fact_list answer = {0};
     fact_list_add(facts, "python.command", "%s", command);
@@ -79,19 +80,19 @@ static void ask_python(const char *command, int64_t patience, struct subject *su
 }
 
 /* Frameworks load some libraries ahead by hand, in ways that change with each release. So a fault
- * that would stop the import is believed only if the import does fail. JAX's plugin is loaded
- * later. */
+ * that would stop the import is believed only if the import does fail. A plugin is loaded later. */
 static void confirm_faults(const char *python, int64_t patience, struct fact_list *facts) {
     struct survey survey;
     survey_read(&survey, fact_list_text(facts));
     for (size_t i = 0; i < survey.build_count; i++) {
         const struct build *build = &survey.builds[i];
+        const struct framework *framework = framework_named(build->module);
         const char *const command[] = {python, "-c", TRY_IMPORT, build->module, NULL};
         struct fact_list output = {0};
         char name[64];
         snprintf(name, sizeof name, "imports.%s", build->module);
         if (build->fault.kind && !build->fault.is_opened_late &&
-            strcmp(build->module, "jax") != 0 &&
+            !(framework && framework->build.plugin) &&
             isolate_command(command, now_ns() + patience, &output) == ISOLATION_FINISHED)
             fact_list_add(facts, name, "1");
         fact_list_free(&output);

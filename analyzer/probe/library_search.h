@@ -2,11 +2,9 @@
  * checks, once they have taken on the subject's environment. */
 #pragma once
 
+#include "frameworks/installation.h"
 #include "probe/checked_process.h"
 #include "probe/elf_file.h"
-
-/* What a framework does about the libraries in NVIDIA's Python packages. */
-enum wheel_use { WHEELS_IGNORED, WHEELS_FIRST, WHEELS_LAST };
 
 struct library_search {
     const struct subject *subject;

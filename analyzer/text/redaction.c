@@ -1,5 +1,6 @@
 #include "text/redaction.h"
 
+#include "frameworks/list.h"
 #include "util/map.h"
 #include "util/text.h"
 
@@ -11,23 +12,6 @@
 #define PATH_WORDS_MAX 4
 
 static const char *const PACKAGE_FOLDERS[] = {"site-packages/", "dist-packages/", NULL};
-/* Any other package may be the user's own. */
-static const char *const PUBLIC_PACKAGES[] = {"torch/",        "torchvision/",
-                                              "torchaudio/",   "torchmetrics/",
-                                              "triton/",       "nvidia/",
-                                              "jax/",          "jaxlib/",
-                                              "flax/",         "tensorflow/",
-                                              "keras/",        "paddle/",
-                                              "numpy/",        "scipy/",
-                                              "pandas/",       "PIL/",
-                                              "cv2/",          "cupy/",
-                                              "transformers/", "accelerate/",
-                                              "datasets/",     "diffusers/",
-                                              "peft/",         "timm/",
-                                              "lightning/",    "pytorch_lightning/",
-                                              "deepspeed/",    "vllm/",
-                                              "tqdm/",         "wandb/",
-                                              "tensorboard/",  NULL};
 static const char *const EXTENSIONS[] = {
     ".py",     ".c",   ".cc",  ".cpp",  ".cu",     ".h",   ".so",    ".gz",      ".json",
     ".sqlite", ".log", ".txt", ".html", ".gpuwhy", ".pt",  ".pth",   ".ckpt",    ".safetensors",
@@ -98,9 +82,7 @@ static const char *public_part(const char *path) {
     for (const char *const *folder = PACKAGE_FOLDERS; *folder; folder++) {
         const char *inside = strstr(path, *folder);
         if (inside)
-            return matches_any(inside + strlen(*folder), starts_with, PUBLIC_PACKAGES)
-                       ? inside + strlen(*folder)
-                       : NULL;
+            return frameworks_is_public(inside + strlen(*folder)) ? inside + strlen(*folder) : NULL;
     }
     const char *standard = strstr(path, "/lib/python3.");
     standard = standard ? strchr(standard + strlen("/lib/"), '/') : NULL;

@@ -25,20 +25,20 @@ TEST(loggers_are_known_by_their_frames) {
 #define CALLING(frames) LOOP_LINE(40) " " PACKAGES frames
     static const struct {
         const char *frames;
-        enum library library;
+        const char *label;
     } LOGGERS[] = {
-        {IN_LOGGER, LIBRARY_LOGGING},
-        {CALLING("tqdm/std.py:1:set_postfix"), LIBRARY_TQDM},
-        {CALLING("rich/console.py:1:print"), LIBRARY_RICH},
-        {CALLING("torch/utils/tensorboard/writer.py:1:add_scalar"), LIBRARY_TENSORBOARD},
-        {CALLING("wandb/sdk/wandb_run.py:1:log"), LIBRARY_WANDB},
-        {CALLING("mlflow/tracking/fluent.py:1:log_metric"), LIBRARY_MLFLOW},
-        {CALLING("lightning/fabric/loggers/csv_logs.py:1:save"), LIBRARY_LIGHTNING},
-        {CALLING("lightning/pytorch/core/module.py:1:log"), LIBRARY_LIGHTNING_VALUES},
+        {IN_LOGGER, "Python's logging module"},
+        {CALLING("tqdm/std.py:1:set_postfix"), "tqdm"},
+        {CALLING("rich/console.py:1:print"), "rich"},
+        {CALLING("torch/utils/tensorboard/writer.py:1:add_scalar"), "TensorBoard's writer"},
+        {CALLING("wandb/sdk/wandb_run.py:1:log"), "Weights & Biases"},
+        {CALLING("mlflow/tracking/fluent.py:1:log_metric"), "MLflow"},
+        {CALLING("lightning/fabric/loggers/csv_logs.py:1:save"), "Lightning's loggers"},
+        {CALLING("lightning/pytorch/core/module.py:1:log"), "Lightning's self.log"},
         {CALLING("pytorch_lightning/loggers/wandb.py:1:log_metrics " PACKAGES "wandb/a.py:1:log"),
-         LIBRARY_LIGHTNING},
+         "Lightning's loggers"},
         {CALLING("transformers/trainer.py:1:train " PACKAGES "transformers/trainer.py:2:log"),
-         LIBRARY_TRANSFORMERS},
+         "the Transformers trainer's logging"},
     };
     for (size_t i = 0; i < COUNT_OF(LOGGERS); i++) {
         struct model_job job = job_create();
@@ -46,8 +46,8 @@ TEST(loggers_are_known_by_their_frames) {
             train(&job);
             job_compute(&job, PAUSE, LOGGERS[i].frames);
         }
-        assert_int_equal(assert_first_finding(&job, CAUSE_LOGGING, 40)->library,
-                         LOGGERS[i].library);
+        enum library library = assert_first_finding(&job, CAUSE_LOGGING, 40)->library;
+        assert_string_equal(library_words(library).label, LOGGERS[i].label);
         scene_free(&job.scene);
     }
 }

@@ -1,11 +1,10 @@
 #include "collect/process/versions.h"
 
+#include "frameworks/list.h"
 #include "util/text.h"
-#include "util/vec.h"
 
 #include <ctype.h>
 #include <dirent.h>
-#include <fnmatch.h>
 #include <stdio.h>
 
 #define FOLDERS_MAX 8U
@@ -21,50 +20,10 @@ static const struct {
     {"libnccl", "nccl", 0},
 };
 
-/* Patterns. NVIDIA's wheels are here because their libraries' names hold only a major version. */
-static const char *const PACKAGES[] = {"accelerate",
-                                       "cupy",
-                                       "cupy_cuda*",
-                                       "datasets",
-                                       "deepspeed",
-                                       "flash_attn",
-                                       "jax",
-                                       "jaxlib",
-                                       "lightning",
-                                       "numpy",
-                                       "nvidia_cuda_runtime*",
-                                       "nvidia_cudnn_cu*",
-                                       "nvidia_nccl_cu*",
-                                       "opencv_python*",
-                                       "paddlepaddle*",
-                                       "pillow",
-                                       "pillow_simd",
-                                       "pytorch_lightning",
-                                       "tensorflow",
-                                       "tensorflow_[cg]pu",
-                                       "torch",
-                                       "torchvision",
-                                       "transformers",
-                                       "triton",
-                                       NULL};
-
-typedef VEC(char *) text_list;
-
 /* Takes the text over. */
-static void add_once(text_list *list, char *text) {
-    VEC_EACH (known, list) {
-        if (strcmp(*known, text) == 0) {
-            free(text);
-            return;
-        }
-    }
-    VEC_PUSH(list, text);
-}
-
-static void free_texts(text_list *list) {
-    VEC_EACH (text, list)
-        free(*text);
-    VEC_FREE(list);
+static void add_once(path_list *list, char *text) {
+    paths_add(list, text, strlen(text));
+    free(text);
 }
 
 static int version_length(const char *text) {
@@ -75,7 +34,7 @@ static int version_length(const char *text) {
 }
 
 /* A wheel's private copy has a hash after its name: libcudart-d0da41ae.so.11.0. */
-static void add_library(text_list *lines, const char *file) {
+static void add_library(path_list *lines, const char *file) {
     const char *suffix = strstr(file, ".so.");
     const char *version = suffix ? suffix + strlen(".so.") : "";
     int length = version_length(version);
@@ -86,14 +45,14 @@ static void add_library(text_list *lines, const char *file) {
             add_once(lines, format_text("%s=%.*s", LIBRARIES[i].name, length, version));
 }
 
-static void add_folder(text_list *folders, const char *path) {
+static void add_folder(path_list *folders, const char *path) {
     const char *found = strstr(path, "/site-packages/");
     found = found ? found : strstr(path, "/dist-packages/");
     if (found && folders->count < FOLDERS_MAX)
-        add_once(folders, copy_bytes(path, (size_t)(strchr(found + 1, '/') - path)));
+        paths_add(folders, path, (size_t)(strchr(found + 1, '/') - path));
 }
 
-static void read_maps(const char *maps_path, text_list *lines, text_list *folders) {
+static void read_maps(const char *maps_path, path_list *lines, path_list *folders) {
     FILE *maps = fopen(maps_path, "re");
     if (!maps)
         return;
@@ -109,12 +68,8 @@ static void read_maps(const char *maps_path, text_list *lines, text_list *folder
     fclose(maps);
 }
 
-static bool fits_pattern(const char *text, const char *pattern) {
-    return fnmatch(pattern, text, 0) == 0;
-}
-
 /* An installed package leaves a folder called NAME-VERSION.dist-info. */
-static void add_package(text_list *lines, const char *entry) {
+static void add_package(path_list *lines, const char *entry) {
     if (!ends_with(entry, ".dist-info"))
         return;
     char *name = copy_bytes(entry, stem_length(entry));
@@ -123,14 +78,13 @@ static void add_package(text_list *lines, const char *entry) {
         *version++ = '\0';
         for (char *letter = name; *letter; letter++)
             *letter = (char)tolower((unsigned char)*letter);
-        if (version_length(version) && !strpbrk(name, "=\n") &&
-            matches_any(name, fits_pattern, PACKAGES))
+        if (version_length(version) && !strpbrk(name, "=\n") && frameworks_list_package(name))
             add_once(lines, format_text("%s=%.*s", name, version_length(version), version));
     }
     free(name);
 }
 
-static void add_packages(text_list *lines, const char *folder) {
+static void add_packages(path_list *lines, const char *folder) {
     DIR *listing = opendir(folder);
     if (!listing)
         return;
@@ -144,7 +98,7 @@ static int compare_texts(const void *left, const void *right) {
 }
 
 /* Nothing here shows which of two versions is in use, so one line gives both. */
-static char *join_lines(text_list *lines) {
+static char *join_lines(path_list *lines) {
     VEC_SORT(lines, compare_texts);
     size_t bytes = 1;
     VEC_EACH (line, lines)
@@ -165,16 +119,16 @@ static char *join_lines(text_list *lines) {
 }
 
 char *versions_describe_maps(const char *maps_path, uint32_t python_minor) {
-    text_list lines = {0};
-    text_list folders = {0};
+    path_list lines = {0};
+    path_list folders = {0};
     if (python_minor)
         add_once(&lines, format_text("python=3.%u", python_minor));
     read_maps(maps_path, &lines, &folders);
     VEC_EACH (folder, &folders)
         add_packages(&lines, *folder);
     char *text = join_lines(&lines);
-    free_texts(&lines);
-    free_texts(&folders);
+    paths_free(&lines);
+    paths_free(&folders);
     return text;
 }
 

@@ -3,43 +3,5 @@
 
 #include "frameworks/libraries.h"
 #include "model/catalog.h"
-#include "model/cause.h"
 
-enum frame_role {
-    FRAME_USER = 1,       /* the user's own code, with a line */
-    FRAME_STAND_IN = 2,   /* the next best thing, where a stack has none of that */
-    FRAME_INLINE = 4,     /* a comprehension or lambda: part of its caller's line */
-    FRAME_FRAMEWORK = 8,  /* dispatches work to the GPU */
-    FRAME_MODEL = 16,     /* calls a layer, or runs the backward pass */
-    FRAME_OPTIMIZER = 32, /* an optimizer's step */
-    FRAME_IMPORT = 64,
-    FRAME_WRAPS_USER = 128, /* its purpose extends to user code that it calls */
-    FRAME_LAUNCH_STUB = 256,
-    FRAME_STEP = 512,
-    FRAME_STARTUP = 1024,
-    FRAME_BACKWARD = 2048,       /* run by autograd's engine */
-    FRAME_GUESS = 4096,          /* all that is said of it rests on a name that the user chose */
-    FRAME_YIELDS = 8192,         /* its purpose holds only where no caller has one */
-    FRAME_SPAWNS = 16384,        /* what it calls is the task of a new thread or process */
-    FRAME_QUEUE = 32768,         /* waits for another thread's or process's result */
-    FRAME_DECIDES = 65536,       /* branches on the values that it reads back */
-    FRAME_SHAPES = 131072,       /* needs them for the shape of its result */
-    FRAME_RELAYS = 262144,       /* as a thread's task, passes on what others have made */
-    FRAME_SERVES_CELLS = 524288, /* a notebook kernel's main loop */
-    FRAME_RUNS_CELL = 1048576,
-};
-
-struct frame_facts {
-    uint32_t roles;
-    uint8_t purpose; /* a cause; CAUSE_UNKNOWN for none */
-    uint8_t loading;
-    uint8_t library;
-};
-
-struct frame_facts rules_examine(const struct catalog *catalog, const struct frame *frame);
-
-/* The part of that which deals with operators, ranges and the like. */
-struct frame_facts rules_examine_label(const char *name, enum frame_kind kind);
-
-/* Whether a path from which PyTorch has cut a folder of sys.path is that of a library. */
-bool rules_is_shortened_library(const char *path);
+struct frame_facts frame_examine(const struct catalog *catalog, const struct frame *frame);

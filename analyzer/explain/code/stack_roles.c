@@ -107,7 +107,7 @@ void stack_roles_update(struct stack_role_table *table) {
     size_t first_new = table->frames.count;
     while (table->frames.count < catalog->frames.count)
         VEC_PUSH(&table->frames,
-                 rules_examine(catalog, &catalog->frames.items[table->frames.count]));
+                 frame_examine(catalog, &catalog->frames.items[table->frames.count]));
     drop_needless_guesses(table, first_new);
     while (table->stacks.count < catalog->stacks.count) {
         struct stack stack = catalog->stacks.items[table->stacks.count];

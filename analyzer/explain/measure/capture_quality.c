@@ -10,6 +10,7 @@
 
 #include "explain/measure/period_totals.h"
 #include "explain/measure/verdict.h"
+#include "frameworks/list.h"
 #include "util/text.h"
 
 static bool was_traced_throughout(const struct process *process) {
@@ -185,8 +186,7 @@ void capture_assess_estimate(struct device_report *device, const struct analysis
  * framework has so few kernels, but one written by hand may. */
 static bool loads_a_model(const struct analysis *analysis, uint32_t process,
                           const struct steady_state *steady) {
-    static const char *const FRAMEWORKS[] = {"torch=", "jax=", "tensorflow=", "paddle", NULL};
-    if (!matches_any(catalog_versions(&analysis->catalog, process), contains, FRAMEWORKS))
+    if (!frameworks_load_models(catalog_versions(&analysis->catalog, process)))
         return false;
     struct period_summary loop = summary_between(&analysis->line_roles, &analysis->accounts,
                                                  &steady->at_start, &steady->at_end, 0);

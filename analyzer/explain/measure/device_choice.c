@@ -1,6 +1,7 @@
 #include "explain/measure/device_choice.h"
 
 #include "explain/measure/period_totals.h"
+#include "frameworks/list.h"
 #include "model/host_gpus.h"
 #include "util/text.h"
 
@@ -94,9 +95,8 @@ static void examine_entries(struct device_choice *choice, const gpu_list *host,
 }
 
 static bool runs_data_parallel(const struct catalog *catalog, const struct frame *frame) {
-    const char *function = catalog_text(catalog, frame->function);
-    return ends_with(catalog_text(catalog, frame->file), "torch/nn/parallel/data_parallel.py") &&
-           (ends_with(function, "forward") || !strcmp(function, "data_parallel"));
+    return frameworks_split_batches(catalog_text(catalog, frame->file),
+                                    catalog_text(catalog, frame->function));
 }
 
 /* 0 if there is none. */
