@@ -5,7 +5,6 @@
 #include "util/log.h"
 #include "util/memory.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,13 +48,6 @@ static const struct {
     {"library-path", command_library_path},
     {WORKLOAD_COMMAND, command_selftest_workload},
 };
-
-int finish_output(void) {
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return 0;
-    log_message("cannot write to standard output: %s", strerror(errno));
-    return EXIT_UNREADABLE;
-}
 
 int main(int argc, char **argv) {
     if (argc < 2) {

@@ -1,8 +1,10 @@
 #include "collect/collector.h"
 
 #include "collect/machine/gpu_meter.h"
+#include "collect/process/client_lifecycle.h"
 #include "collect/process/scheduler_counts.h"
 #include "collect/process/stopped_times.h"
+#include "collect/process/unused_gpu_checks.h"
 #include "collect/settings.h"
 #include "collect/stacks/sampler.h"
 #include "probe/collector_socket.h"

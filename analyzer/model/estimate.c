@@ -1,7 +1,5 @@
 #include "model/estimate.h"
 
-#include "model/timeline.h"
-
 /* NVML averages over 1/6 to 1 s. A chunk ends at a sync if one comes in time. */
 #define CHUNK_MIN SECOND
 #define CHUNK_MAX (2 * SECOND)

@@ -5,23 +5,7 @@
  * without NVML the longest that they could have had. All is taken to run on one stream. */
 #pragma once
 
-#include "model/events.h"
-#include "util/vec.h"
-
-struct timeline;
-
-struct estimate {
-    uint32_t stream;
-    int64_t done_until; /* calls that began before this have their work */
-    int64_t busy_until;
-    VEC(struct utilization) readings;
-
-    int64_t covered_ns;
-    int64_t guessed_ns;  /* taken for busy, with neither a sync nor NVML to show it */
-    int64_t unhooked_ns; /* that NVML saw as busy, less the most that the calls allow */
-    int64_t metered_ns;  /* that NVML's readings cover, whether or not there were calls */
-    int64_t metered_busy_ns;
-};
+#include "model/timeline.h"
 
 /* Takes up the processes that have come to need an estimate. */
 void estimates_update(struct timeline *timeline);

@@ -1,9 +1,12 @@
 #include "model/join.h"
 
+#include "model/estimate.h"
 #include "util/map.h"
 
 /* Correlation ids come nearly in order, so those that are close stay close in the table. */
 #define NEIGHBOUR_BITS 8U
+/* How long work waits for the record of its launch, which may be in a later buffer. */
+#define SUBMISSION_PATIENCE SECOND
 
 /* A call that may have submitted work. `index` is that of the call standing for it in its lane. */
 struct candidate {
@@ -133,7 +136,9 @@ static void find_orphans(struct timeline *timeline, struct join *join, int64_t w
     }
 }
 
-void join_work_to_calls(struct timeline *timeline, int64_t merge_until, int64_t watermark) {
+/* Merges each lane's calls that ended before `merge_until`, and ties device work to the calls that
+ * submitted it. A launch before `watermark` that is left without work becomes an orphan. */
+static void join_work_to_calls(struct timeline *timeline, int64_t merge_until, int64_t watermark) {
     struct join join = {.timeline = timeline, .catalog = timeline->catalog};
     VEC_EACH (lane, &timeline->lanes)
         lane_merge(lane, merge_until, add_candidate, &join);
@@ -145,4 +150,60 @@ void join_work_to_calls(struct timeline *timeline, int64_t merge_until, int64_t 
     find_orphans(timeline, &join, watermark);
     VEC_FREE(&join.candidates);
     free(join.buckets);
+}
+
+static int compare_work(const void *left, const void *right) {
+    const struct work *a = left;
+    const struct work *b = right;
+    if (a->start != b->start)
+        return COMPARE(a->start, b->start);
+    return a->correlation != b->correlation ? COMPARE(a->correlation, b->correlation)
+                                            : COMPARE(a->end, b->end);
+}
+
+static int compare_wakes(const void *left, const void *right) {
+    const struct wake *a = left;
+    const struct wake *b = right;
+    return a->object != b->object ? COMPARE(a->object, b->object) : COMPARE(a->start, b->start);
+}
+
+static int compare_orphans(const void *left, const void *right) {
+    const struct orphan *a = left;
+    const struct orphan *b = right;
+    return a->process != b->process ? COMPARE(a->process, b->process) : COMPARE(a->time, b->time);
+}
+
+/* Past its last watermark, a killed process's work may have unrecorded neighbours. */
+static bool is_trusted(const struct catalog *catalog, const struct work *work) {
+    uint32_t process = catalog->streams.items[work->stream].process;
+    int64_t limit = catalog->processes.items[process].traced_until;
+    return !limit || work->start < limit;
+}
+
+static bool is_ready(const struct work *work, int64_t until, bool last) {
+    if (last)
+        return work->start < until;
+    return work->end < until - (work->submission.thread ? 0 : SUBMISSION_PATIENCE);
+}
+
+void join_settle(struct timeline *timeline, int64_t until, bool last) {
+    VEC_EXTEND(&timeline->lanes, timeline->catalog->threads.count);
+    timeline->settled_until = MAX(timeline->settled_until, until);
+    estimates_update(timeline);
+    join_work_to_calls(timeline, last ? END_OF_TIME : until, until);
+    estimates_queue_work(timeline, until, last);
+    VEC_SORT(&timeline->wakes, compare_wakes);
+    VEC_SORT(&timeline->orphans, compare_orphans);
+    bool has_killed = false;
+    VEC_EACH (stream, &timeline->catalog->streams)
+        has_killed |= timeline->catalog->processes.items[stream->process].traced_until != 0;
+    VEC_EACH (queue, &timeline->queues) {
+        if (has_killed)
+            VEC_KEEP_IF(work, &queue->work, is_trusted(timeline->catalog, work));
+        VEC_SORT(&queue->work, compare_work);
+        queue->ready = 0;
+        while (queue->ready < queue->work.count &&
+               is_ready(&queue->work.items[queue->ready], until, last))
+            queue->ready++;
+    }
 }

@@ -1,11 +1,7 @@
 #include "model/timeline.h"
 
-#include "model/join.h"
-
 /* Keeps inodes apart from addresses. */
 #define CHANNEL_BIT (1ULL << 63)
-/* How long work waits for the record of its launch, which may be in a later buffer. */
-#define SUBMISSION_PATIENCE SECOND
 
 static uint64_t wake_object(const struct call *call) {
     return call->object && call_uses_descriptor(call->kind) ? call->object | CHANNEL_BIT
@@ -63,8 +59,6 @@ void timeline_add(struct timeline *timeline, const struct event *event) {
         VEC_PUSH(&timeline->lanes.items[event->scope.thread].scopes, event->scope);
         return;
     case EVENT_UTILIZATION:
-        estimates_add_reading(timeline, &event->utilization);
-        return;
     case EVENT_PENDING:
     case EVENT_USAGE:
     case EVENT_CAPACITY:
@@ -75,62 +69,6 @@ void timeline_add(struct timeline *timeline, const struct event *event) {
     }
     timeline->held++;
     timeline->latest = MAX(timeline->latest, time);
-}
-
-static int compare_work(const void *left, const void *right) {
-    const struct work *a = left;
-    const struct work *b = right;
-    if (a->start != b->start)
-        return COMPARE(a->start, b->start);
-    return a->correlation != b->correlation ? COMPARE(a->correlation, b->correlation)
-                                            : COMPARE(a->end, b->end);
-}
-
-static int compare_wakes(const void *left, const void *right) {
-    const struct wake *a = left;
-    const struct wake *b = right;
-    return a->object != b->object ? COMPARE(a->object, b->object) : COMPARE(a->start, b->start);
-}
-
-static int compare_orphans(const void *left, const void *right) {
-    const struct orphan *a = left;
-    const struct orphan *b = right;
-    return a->process != b->process ? COMPARE(a->process, b->process) : COMPARE(a->time, b->time);
-}
-
-/* Past its last watermark, a killed process's work may have unrecorded neighbours. */
-static bool is_trusted(const struct catalog *catalog, const struct work *work) {
-    uint32_t process = catalog->streams.items[work->stream].process;
-    int64_t limit = catalog->processes.items[process].traced_until;
-    return !limit || work->start < limit;
-}
-
-static bool is_ready(const struct work *work, int64_t until, bool last) {
-    if (last)
-        return work->start < until;
-    return work->end < until - (work->submission.thread ? 0 : SUBMISSION_PATIENCE);
-}
-
-void timeline_settle(struct timeline *timeline, int64_t until, bool last) {
-    VEC_EXTEND(&timeline->lanes, timeline->catalog->threads.count);
-    timeline->settled_until = MAX(timeline->settled_until, until);
-    estimates_update(timeline);
-    join_work_to_calls(timeline, last ? END_OF_TIME : until, until);
-    estimates_queue_work(timeline, until, last);
-    VEC_SORT(&timeline->wakes, compare_wakes);
-    VEC_SORT(&timeline->orphans, compare_orphans);
-    bool has_killed = false;
-    VEC_EACH (stream, &timeline->catalog->streams)
-        has_killed |= timeline->catalog->processes.items[stream->process].traced_until != 0;
-    VEC_EACH (queue, &timeline->queues) {
-        if (has_killed)
-            VEC_KEEP_IF(work, &queue->work, is_trusted(timeline->catalog, work));
-        VEC_SORT(&queue->work, compare_work);
-        queue->ready = 0;
-        while (queue->ready < queue->work.count &&
-               is_ready(&queue->work.items[queue->ready], until, last))
-            queue->ready++;
-    }
 }
 
 static void retire_lane(struct lane *lane, uint32_t thread, int64_t before, retire_observer observe,

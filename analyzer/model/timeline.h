@@ -3,7 +3,6 @@
 #pragma once
 
 #include "model/catalog.h"
-#include "model/estimate.h"
 #include "model/thread_lane.h"
 
 struct device_queue {
@@ -23,6 +22,20 @@ struct wake {
 struct orphan {
     uint32_t process;
     int64_t time;
+};
+
+/* For one process on one device: see estimate.h. */
+struct estimate {
+    uint32_t stream;
+    int64_t done_until; /* calls that began before this have their work */
+    int64_t busy_until;
+    VEC(struct utilization) readings;
+
+    int64_t covered_ns;
+    int64_t guessed_ns;  /* taken for busy, with neither a sync nor NVML to show it */
+    int64_t unhooked_ns; /* that NVML saw as busy, less the most that the calls allow */
+    int64_t metered_ns;  /* that NVML's readings cover, whether or not there were calls */
+    int64_t metered_busy_ns;
 };
 
 struct timeline {
@@ -47,9 +60,6 @@ struct timeline {
 };
 
 void timeline_add(struct timeline *timeline, const struct event *event);
-
-/* Orders and joins what ended before `until`. With `last`, nothing more will be added. */
-void timeline_settle(struct timeline *timeline, int64_t until, bool last);
 
 /* Told of a lane's first `calls` calls just before they are dropped. */
 typedef void (*retire_observer)(void *context, uint32_t thread, const struct lane *lane,

@@ -2,24 +2,77 @@
  * and number read from it is checked. */
 #pragma once
 
-#include "collect/process/client_gpus.h"
 #include "collect/process/exit_status.h"
-#include "collect/process/stopped_times.h"
 #include "collect/process/targets.h"
 #include "collect/process/thread_numbers.h"
-#include "collect/process/unused_gpu_checks.h"
 #include "collect/stacks/native_names.h"
 #include "collect/stacks/python_code.h"
+#include "probe/checked_process.h"
+#include "probe/unrecorded_children.h"
+#include "util/fact_list.h"
 
 #include <sys/types.h>
 
-/* What all of a job's processes write into. */
+#define UUID_BYTES 16
+
+/* As CUPTI describes it, whether or not the process can see it. */
+struct described_gpu {
+    uint32_t id;
+    uint32_t name;
+    uint8_t uuid[UUID_BYTES];
+    struct chip chip;
+};
+
+struct used_gpu {
+    uint32_t id; /* in the records of its work */
+    uint32_t device;
+    bool is_borrowed; /* from another process of the same rank */
+    uint32_t chip_facts;
+};
+
+struct visible_gpu {
+    uint8_t uuid[UUID_BYTES];
+};
+
+struct client_gpus {
+    VEC(struct described_gpu) described;
+    VEC(struct used_gpu) used;
+    VEC(struct visible_gpu) visible; /* by CUDA ordinal */
+};
+
+struct stop_watch {
+    int64_t polled_at;
+    int64_t cpu_ns;       /* as of then */
+    int64_t stopped_from; /* 0 while it runs */
+};
+
+/* On one process. */
+struct inquiry_note {
+    struct subject subject;
+    int64_t cpu_ns;
+    struct stray stray; /* among its descendants, at the last look */
+    int64_t next_look;
+    int64_t look_interval;
+};
+
+struct inquiry {
+    struct inquiry_note chief; /* of those that have ended */
+    int standing;              /* the chief's; 0 if there is none */
+    struct fact_list chief_facts;
+    bool has_untraced;
+    bool has_lost_injection;
+    bool has_gpu_open;
+    struct offspring offspring;
+    bool is_concluded;
+};
+
 /* Of the last process that left a device. */
 struct departure {
     int64_t began; /* its first work; 0 if none has left */
     double work_ns;
 };
 
+/* What all of a job's processes write into. */
 struct job_record {
     struct writer writer;
     struct python_codes codes;
@@ -104,14 +157,8 @@ struct client {
     uint32_t setup_facts; /* the string last recorded */
 };
 
-/* Maps a process's memfd, which it closes. NULL if that is not from a matching library. */
-struct client *client_attach(struct job_record *job, pid_t pid, int memory);
-
 /* Records any change in the state that the process publishes. */
 void client_update(struct client *client);
-
-/* Moves all that the process has published into the recording. */
-void client_drain(struct client *client);
 
 /* Records what a process that uses CUDA has loaded, and sets the time of the next check. */
 void client_record_versions(struct client *client);
@@ -119,23 +166,15 @@ void client_record_versions(struct client *client);
 /* The time before which this process's events are all in the recording, given a drain at `now`. */
 int64_t client_watermark(const struct client *client, int64_t now);
 
-/* Records what is still going on: long calls, and stretches in which the device is not traced. */
-void client_record_ongoing(struct client *client, bool with_calls);
-
 /* Records nothing unless the times could be true. */
 void client_note_unseen(struct client *client, enum unseen_reason reason, uint64_t start,
                         uint64_t end);
-
-bool client_is_dead(struct client *client);
 
 /* `status` is as `wait` gives it. */
 void job_record_exit(struct job_record *job, uint32_t process, int status);
 
 /* For one whose events cannot be read, for lack of memory or descriptors. */
 void job_note_missed_process(struct job_record *job);
-
-/* Records the last of the process, and frees the client. */
-void client_finish(struct client *client, enum process_end ending);
 
 /* The recording's number for a thread, which is added if it is new. */
 uint32_t client_thread(struct client *client, uint32_t tid);

@@ -1,7 +1,6 @@
 #include "collect/process/client_gpus.h"
 
 #include "collect/machine/gpu_meter.h"
-#include "collect/process/client.h"
 #include "model/chip.h"
 #include "model/host_gpus.h"
 #include "util/text.h"

@@ -1,5 +1,6 @@
 #include "collect/process/device_records.h"
 
+#include "collect/process/client_gpus.h"
 #include "collect/process/ring_reader.h"
 
 /* Stream numbers are unique only within a context. */

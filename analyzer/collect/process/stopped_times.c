@@ -1,6 +1,5 @@
 #include "collect/process/stopped_times.h"
 
-#include "collect/process/client.h"
 #include "util/process.h"
 
 #define POLL_PERIOD (20 * MILLISECOND)

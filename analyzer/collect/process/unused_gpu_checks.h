@@ -2,34 +2,7 @@
  * job ends, runs the checks on its chief process. A job that uses a GPU pays for none of them. */
 #pragma once
 
-#include "probe/checked_process.h"
-#include "probe/unrecorded_children.h"
-#include "util/fact_list.h"
-
-#include <stdint.h>
-
-struct client;
-struct job_record;
-
-/* On one process. */
-struct inquiry_note {
-    struct subject subject;
-    int64_t cpu_ns;
-    struct stray stray; /* among its descendants, at the last look */
-    int64_t next_look;
-    int64_t look_interval;
-};
-
-struct inquiry {
-    struct inquiry_note chief; /* of those that have ended */
-    int standing;              /* the chief's; 0 if there is none */
-    struct fact_list chief_facts;
-    bool has_untraced;
-    bool has_lost_injection;
-    bool has_gpu_open;
-    struct offspring offspring;
-    bool is_concluded;
-};
+#include "collect/process/client.h"
 
 /* Notes what a process has loaded: now, or if it is time to. */
 void inquiry_look(struct client *client);

@@ -1,5 +1,8 @@
 #include "explain/streaming/analysis.h"
 
+#include "model/estimate.h"
+#include "model/join.h"
+
 /* Records of calls can trail the watermark: CUPTI writes one only when the call returns. */
 #define WATERMARK_MARGIN SECOND
 /* A dense run has no long calls to wait for, and a second of it is too much to hold. */
@@ -146,7 +149,7 @@ static void advance(struct analysis *analysis, int64_t until, bool last) {
     /* An open gap is booked as far as it goes if its events are about to be dropped. */
     bool must_hold = last ? timeline->closes_at != 0 : timeline->held >= analysis->held_events_max;
     stack_roles_update(&analysis->roles);
-    timeline_settle(timeline, until, last);
+    join_settle(timeline, until, last);
     blame_update(&analysis->blame);
     phases_settle(&analysis->phases);
     int64_t needed_from = MIN(until, timeline->estimated_until);
@@ -259,6 +262,8 @@ void analysis_add(void *context, const struct event *event) {
         analysis->last_metered_work = MAX(analysis->last_metered_work, event->utilization.start);
     tail_observe(&analysis->tail, event);
     analysis->events += event->type == EVENT_WORK || event->type == EVENT_SAMPLE;
+    if (event->type == EVENT_UTILIZATION)
+        estimates_add_reading(&analysis->timeline, &event->utilization);
     timeline_add(&analysis->timeline, event);
     if (event->type == EVENT_USAGE || event->type == EVENT_CAPACITY)
         thread_groups_add(&analysis->groups, event);

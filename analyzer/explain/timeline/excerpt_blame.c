@@ -1,6 +1,6 @@
-/* A gap's chain of blame: the hand-overs that the ledger made, and what each thread was doing. */
+#include "explain/timeline/excerpt_blame.h"
+
 #include "explain/ledger/tally.h"
-#include "explain/timeline/excerpt_rows.h"
 
 /* A waker or a doing with less than this part of a link's time is not worth a line. */
 #define LINK_SHARE 0.1

@@ -1,5 +1,4 @@
-/* Which threads an excerpt shows, and what each of them did. */
-#include "explain/timeline/excerpt_rows.h"
+#include "explain/timeline/excerpt_threads.h"
 
 #define THREAD_ROWS_MAX 20U
 

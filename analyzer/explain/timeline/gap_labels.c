@@ -1,7 +1,5 @@
 #include "explain/timeline/gap_labels.h"
 
-#include "explain/measure/period_totals.h"
-
 static const share_list *shares_of(struct gap_labels *labels, uint32_t device) {
     while (labels->shares.count <= device) {
         share_list shares = {0};

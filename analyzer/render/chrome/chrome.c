@@ -2,7 +2,6 @@
 
 #include "describe/fill.h"
 #include "describe/inputs.h"
-#include "render/chrome/tracks.h"
 #include "text/units.h"
 #include "util/text.h"
 

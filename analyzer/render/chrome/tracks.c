@@ -1,6 +1,5 @@
 #include "render/chrome/tracks.h"
 
-#include "explain/measure/period_totals.h"
 #include "text/style.h"
 #include "util/text.h"
 

@@ -1,7 +1,8 @@
 /* The tracks of a Chrome trace, and how an event is put on one. */
 #pragma once
 
-#include "render/chrome/chrome.h"
+#include "explain/timeline/gap_labels.h"
+#include "render/json/writer.h"
 
 /* Linux's pids end at 4,194,304. GPUs come after them, and the next host's after those. */
 #define FIRST_GPU_PID 4500000
@@ -17,6 +18,32 @@ struct stream_rows {
     int64_t busy_until[ROWS_PER_STREAM];
     bool drawn[ROWS_PER_STREAM];
     struct chip chip; /* looked up with the first slice */
+};
+
+#define CHROME_SAMPLE_STRIDE 64U
+
+/* The ends of the spans that are open on a track, outermost first. */
+struct span_row {
+    uint32_t thread;
+    VEC(int64_t) ends;
+};
+
+struct chrome_trace {
+    json_writer json;
+    int64_t from; /* the part to write, in nanoseconds from the start of the job */
+    int64_t to;
+    bool is_sample; /* of one slice in CHROME_SAMPLE_STRIDE, to learn the size from */
+    uint64_t slices;
+    uint64_t flows;
+
+    /* Of the recording being written. */
+    struct gap_labels labels;
+    int64_t origin;
+    int64_t pid_base;
+    VEC(struct stream_rows) streams;
+    VEC(char *) readable_names; /* by string */
+    VEC(bool) threads_drawn;
+    struct span_row spans[2]; /* operators and ranges; Python functions */
 };
 
 struct track {
