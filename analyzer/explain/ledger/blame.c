@@ -1,6 +1,7 @@
 #include "explain/ledger/blame.h"
 
-#include "explain/ledger/wait_chain.h"
+#include "explain/ledger/blame_lock.h"
+#include "explain/ledger/blame_scopes.h"
 #include "util/text.h"
 
 #define CHAIN_LENGTH_MAX 6
@@ -81,8 +82,9 @@ uint32_t blame_book(struct blame *blame, struct charge_set *set, const struct ac
     return pool;
 }
 
-void link_book(const struct link *link, struct account *account, struct amount amount, int64_t from,
-               int64_t to) {
+/* Completes the account from the link. */
+static void link_book(const struct link *link, struct account *account, struct amount amount,
+                      int64_t from, int64_t to) {
     account->role = link->role;
     account->flags |= link->flags | (is_sampled(link->blame, link->thread) ? ACCOUNT_SAMPLED : 0);
     if (is_imported(link->blame))
@@ -108,7 +110,8 @@ void link_book(const struct link *link, struct account *account, struct amount a
         VEC_PUSH(link->gap->pieces, (struct piece){from, to, id, 0});
 }
 
-void link_follow(const struct link *link, uint32_t thread, int64_t from, int64_t to) {
+/* Passes the time on to what another thread was doing. */
+static void link_follow(const struct link *link, uint32_t thread, int64_t from, int64_t to) {
     if (link->blame->observe && !link->gap->pieces)
         link->blame->observe(link->blame->context,
                              &(struct hand_over){from, to, link->thread, thread, link->depth});
@@ -116,6 +119,75 @@ void link_follow(const struct link *link, uint32_t thread, int64_t from, int64_t
     next.thread = thread;
     next.depth++;
     walk(&next, from, to);
+}
+
+static bool follow_lock_holder(const struct link *link, const struct call *wait, int64_t from,
+                               int64_t to) {
+    uint32_t holder = lock_find_holder(link, wait, from, to);
+    if (!holder)
+        return false;
+    struct link next = *link;
+    next.flags |= ACCOUNT_OTHER_THREAD | ACCOUNT_HOLDS_LOCK;
+    next.via = link->via ? link->via : wait->stack;
+    link_follow(&next, holder, from, to);
+    return true;
+}
+
+/* Returns where the part that the thread keeps begins. */
+static int64_t follow_inferred(const struct link *link, uint32_t stack, bool is_pause, int64_t from,
+                               int64_t to) {
+    struct inferred_wait wait = scopes_infer_wait(link, stack, is_pause, from, to);
+    if (wait.thread) {
+        struct link next = *link;
+        next.via = wait.via;
+        next.flags |= wait.flags;
+        link_follow(&next, wait.thread, from, wait.end);
+    }
+    return wait.end;
+}
+
+/* In an imported trace, books time between two calls. `bounds` describes those. */
+static void book_scopes(const struct link *link, struct account bounds, size_t next_call,
+                        int64_t from, int64_t to) {
+    const struct lane *lane = lane_of(link->blame, link->thread);
+    const struct call *before = lane_call_before(lane, next_call);
+    int64_t next_start =
+        next_call < lane->calls.count ? lane->calls.items[next_call].start : END_OF_TIME;
+    for (size_t begun = lane_scopes_begun(lane, from); from < to; begun++) {
+        int64_t began = begun ? lane->scopes.items[begun - 1].time : 0;
+        int64_t ends = begun < lane->scopes.count ? lane->scopes.items[begun].time : END_OF_TIME;
+        struct account account = bounds;
+        account.activity = ACTIVITY_IN_SCOPE;
+        account.stack = lane_scope_stack(lane, begun);
+        if (link->gap->is_long)
+            account.prior_stack =
+                before->end >= began ? before->stack : lane_scope_stack(lane, begun - 1);
+        if (stack_roles_of(link->blame->roles, account.stack)->in_operator)
+            account.prior_stack = account.next_stack = 0;
+        else if (ends < next_start)
+            account.next_stack = lane_scope_stack(lane, begun + 1);
+        int64_t until = MIN(ends, to);
+        from = follow_inferred(link, account.stack, bounds.length > UNDER_1_MS, from, until);
+        if (from < until)
+            link_book(link, &account, (struct amount){0}, from, until);
+        from = until;
+    }
+}
+
+/* Books as much of an imported call as was a hand-over. Returns where the rest begins. */
+static int64_t book_imported_wait(const struct link *link, const struct call *call, int64_t from,
+                                  int64_t to) {
+    uint32_t stack = scopes_stack_at(link->blame, link->thread, from);
+    if (call->kind == CALL_WAIT)
+        from = follow_inferred(link, stack, true, from, to);
+    /* A thread still in its call when the work was submitted cannot have been what held that up. */
+    bool is_bystander = link->depth && call->end > link->gap->submitted;
+    if (from == to || !(is_bystander || (call->kind == CALL_WAIT && !link->gap->is_long)))
+        return from;
+    struct account account = {
+        .activity = ACTIVITY_IN_SCOPE, .length = length_class(to - from), .stack = stack};
+    link_book(link, &account, (struct amount){0}, from, to);
+    return to;
 }
 
 /* Some runtimes hand work to their launching thread through raw futexes, which no hook sees. */
@@ -171,7 +243,7 @@ static void book_between(const struct link *link, size_t index, int64_t from, in
     if (could_format_log(link, index, length))
         account.flags |= ACCOUNT_BEFORE_LOG;
     if (is_imported(link->blame))
-        scopes_book(link, account, index, from, to);
+        book_scopes(link, account, index, from, to);
     else
         link_book(link, &account, (struct amount){0}, from, to);
 }
@@ -281,9 +353,9 @@ static void book_call(const struct link *link, size_t index, int64_t from, int64
         book_launch(link, call, from, to);
         return;
     }
-    if (lock_follow_holder(link, call, from, to))
+    if (follow_lock_holder(link, call, from, to))
         return;
-    int64_t rest = is_imported(link->blame) ? scopes_book_hand_over(link, call, from, to)
+    int64_t rest = is_imported(link->blame) ? book_imported_wait(link, call, from, to)
                                             : follow_waker(link, call, from, to);
     struct account account = {
         .activity = call->kind,
@@ -335,7 +407,8 @@ static void walk(const struct link *link, int64_t from, int64_t to) {
     }
 }
 
-uint32_t blame_lender(const struct blame *blame, uint32_t thread, int64_t time) {
+/* In an imported trace, the stack of the thread that autograd's is working for; else 0. */
+static uint32_t blame_lender(const struct blame *blame, uint32_t thread, int64_t time) {
     return is_imported(blame) ? scopes_borrowed_stack(blame, thread, time) : 0;
 }
 
@@ -398,6 +471,17 @@ uint32_t blame_submission_stack(const struct blame *blame, const struct submissi
     const struct stack_roles *own = stack_roles_of(blame->roles, submission->stack);
     uint32_t borrowed = blame->threads.items[submission->thread].borrowed_stack;
     return borrowed && !own->is_python && !own->site ? borrowed : submission->stack;
+}
+
+void blame_describe_work(struct account *account, const struct blame *blame,
+                         const struct work *work, uint8_t activity) {
+    *account = (struct account){
+        .role = ROLE_IDLE,
+        .activity = activity,
+        .flags = transfer_flags(work),
+        .work_kind = work->kind,
+        .stack = blame_submission_stack(blame, &work->submission),
+        .via = blame_lender(blame, work->submission.thread, work->submission.start)};
 }
 
 void blame_free(struct blame *blame) {

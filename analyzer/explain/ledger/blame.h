@@ -2,77 +2,20 @@
  * and, where it waited, to what its waker was doing. */
 #pragma once
 
-#include "explain/code/io_use.h"
-#include "explain/code/stack_roles.h"
-#include "explain/code/thread_groups.h"
-#include "explain/ledger/accounts.h"
-#include "model/timeline.h"
+#include "explain/ledger/wait_chain.h"
 
 /* At most this many bytes read back is a result that the host waits for, not a transfer. */
 #define SMALL_COPY_BYTES 4096U
+/* With no samples to say otherwise, a shorter gap is put down to dispatch. */
+#define DISPATCH_GAP_MAX MILLISECOND
 
-struct thread_notes {
-    int64_t reviewed_until;
-    uint32_t borrowed_stack; /* of the thread that last set this frameless one to work */
-    uint32_t supplier;       /* the main thread of the process that last ended its wait for data */
-    bool runs_python;
-    bool exchanges; /* it is one of those with which Gloo talks to other ranks */
-    /* From the scopes of an imported trace. */
-    bool runs_backward;
-    bool loads;
-};
-
-/* A stretch of a gap that one thread's wait passed on to another thread. */
-struct hand_over {
-    int64_t start;
-    int64_t end;
-    uint32_t waiter;
-    uint32_t waker;
-    int depth; /* of the waiter: 0 for the thread that submits */
-};
-
-struct blame {
-    const struct timeline *timeline;
-    const struct stack_role_table *roles;
-    struct io_uses *uses;
-    struct accounts *accounts;
-    struct thread_groups *groups;
-    VEC(uint32_t) background; /* the threads with a task, and with samples still held */
-    VEC(struct thread_notes) threads;
-    VEC(uint32_t) main_threads; /* by process */
-    VEC(uint32_t) assistants;   /* the threads that run backward or load */
-    void (*observe)(void *context, const struct hand_over *hand_over); /* or NULL */
-    void *context;
-};
-
-enum piece_flag {
-    PIECE_LAUNCHES = 1,
-    PIECE_WAITS = 2, /* for all the work that had ended by its end */
-    PIECE_MAY_WAIT = 4,
-    PIECE_DECIDES = 8, /* the host branches on what it waited for */
-    PIECE_NEEDED = 16, /* or cannot go on without it for another reason */
-};
-
-/* A stretch of the host's time, as it was booked. */
-struct piece {
-    int64_t start;
-    int64_t end;
-    uint32_t account;
-    uint8_t flags;
-};
-
-typedef VEC(struct piece) piece_list;
-
-/* One gap's charges, and the sync that it follows, if any. */
-struct gap_charges {
-    struct charge_set *set;
-    int64_t submitted;  /* when the work that ends it was */
-    piece_list *pieces; /* for the replay, which works out the effects of a sync by itself */
-    bool is_long;
-    bool ends_with_upload;
-    uint32_t sync_flags; /* ACCOUNT_AFTER_SYNC and ACCOUNT_AFTER_UPLOAD */
-    uint32_t sync_stack;
-};
+static inline uint32_t transfer_flags(const struct work *work) {
+    if (!is_transfer(work->kind))
+        return 0;
+    return (work->size <= SMALL_COPY_BYTES ? ACCOUNT_SMALL_COPY : 0) |
+           (work->flags & WORK_PAGEABLE ? ACCOUNT_PAGEABLE : 0) |
+           (work->flags & WORK_MEMORY_UNKNOWN ? ACCOUNT_MEMORY_UNKNOWN : 0);
+}
 
 /* Catches up with the catalog. */
 void blame_update(struct blame *blame);
@@ -95,8 +38,9 @@ bool blame_review(struct blame *blame, struct charge_set *set, const struct subm
 /* The submission's own stack, or for a frameless thread the borrowed one. */
 uint32_t blame_submission_stack(const struct blame *blame, const struct submission *submission);
 
-/* In an imported trace, the stack of the thread that autograd's is working for; else 0. */
-uint32_t blame_lender(const struct blame *blame, uint32_t thread, int64_t time);
+/* For idle time that is put down to a piece of work itself. */
+void blame_describe_work(struct account *account, const struct blame *blame,
+                         const struct work *work, uint8_t activity);
 
 /* Whether the thread is a Python program's helper with no frames of its own, such as autograd's. */
 bool blame_is_frameless(const struct blame *blame, uint32_t thread);

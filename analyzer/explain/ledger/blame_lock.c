@@ -1,6 +1,4 @@
-/* Who held the interpreter lock is not recorded. It is taken to be the process's other Python
- * thread that was most out of calls, and was sampled about then. */
-#include "explain/ledger/wait_chain.h"
+#include "explain/ledger/blame_lock.h"
 
 #define LOCK_WAIT_MIN (200 * MICROSECOND)
 #define SAMPLE_REACH (20 * MILLISECOND)
@@ -16,7 +14,11 @@ static int64_t time_out_of_calls(const struct lane *lane, int64_t from, int64_t 
     return time;
 }
 
-static uint32_t find_holder(const struct link *link, int64_t from, int64_t to) {
+uint32_t lock_find_holder(const struct link *link, const struct call *wait, int64_t from,
+                          int64_t to) {
+    if (wait->kind != CALL_INTERPRETER_LOCK || link->role != ROLE_IDLE ||
+        wait->end - wait->start < LOCK_WAIT_MIN || (link->flags & ACCOUNT_HOLDS_LOCK))
+        return 0;
     const struct blame *blame = link->blame;
     const struct thread *threads = blame->timeline->catalog->threads.items;
     uint32_t holder = 0;
@@ -29,19 +31,4 @@ static uint32_t find_holder(const struct link *link, int64_t from, int64_t to) {
         longest = MAX(longest, time);
     }
     return holder;
-}
-
-bool lock_follow_holder(const struct link *link, const struct call *wait, int64_t from,
-                        int64_t to) {
-    if (wait->kind != CALL_INTERPRETER_LOCK || link->role != ROLE_IDLE ||
-        wait->end - wait->start < LOCK_WAIT_MIN || (link->flags & ACCOUNT_HOLDS_LOCK))
-        return false;
-    uint32_t holder = find_holder(link, from, to);
-    if (!holder)
-        return false;
-    struct link next = *link;
-    next.flags |= ACCOUNT_OTHER_THREAD | ACCOUNT_HOLDS_LOCK;
-    next.via = link->via ? link->via : wait->stack;
-    link_follow(&next, holder, from, to);
-    return true;
 }

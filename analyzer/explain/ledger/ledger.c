@@ -73,25 +73,6 @@ static int64_t find_hole(const struct ledger *ledger, const struct work *work, i
     return MIN(MAX(start, from), work->start);
 }
 
-static uint32_t transfer_flags(const struct work *work) {
-    if (!is_transfer(work->kind))
-        return 0;
-    return (work->size <= SMALL_COPY_BYTES ? ACCOUNT_SMALL_COPY : 0) |
-           (work->flags & WORK_PAGEABLE ? ACCOUNT_PAGEABLE : 0) |
-           (work->flags & WORK_MEMORY_UNKNOWN ? ACCOUNT_MEMORY_UNKNOWN : 0);
-}
-
-void ledger_describe_work(struct account *account, const struct blame *blame,
-                          const struct work *work, uint8_t activity) {
-    *account = (struct account){
-        .role = ROLE_IDLE,
-        .activity = activity,
-        .flags = transfer_flags(work),
-        .work_kind = work->kind,
-        .stack = blame_submission_stack(blame, &work->submission),
-        .via = blame_lender(blame, work->submission.thread, work->submission.start)};
-}
-
 /* Work that had no record yet when the events around it were dropped cannot be placed. */
 static int64_t book_forgotten(struct ledger *ledger, int64_t until) {
     int64_t from = first_unbooked(ledger);
@@ -114,7 +95,7 @@ static void book_gap(struct ledger *ledger, const struct work *work) {
     bool was_queued = submission->thread || ledger->launches_are_recorded;
     struct account latency = {.activity = was_queued ? ACTIVITY_QUEUED : ACTIVITY_UNEXPLAINED};
     if (submission->thread && work->start - submitted <= LATENCY_MAX) {
-        ledger_describe_work(&latency, ledger->blame, work, ACTIVITY_LATENCY);
+        blame_describe_work(&latency, ledger->blame, work, ACTIVITY_LATENCY);
         latency.flags |= ledger->gap.sync_flags;
         latency.sync_stack = ledger->gap.sync_stack;
     }
@@ -283,7 +264,7 @@ static void note_activity(struct ledger *ledger, const struct work *work, const 
             ledger->computes_until = MAX(ledger->computes_until, work->end);
     } else if (work->end > ledger->copy.end) {
         ledger->copy = *work;
-        ledger_describe_work(&ledger->copy_account, ledger->blame, work, ACTIVITY_COPY_IN_FLIGHT);
+        blame_describe_work(&ledger->copy_account, ledger->blame, work, ACTIVITY_COPY_IN_FLIGHT);
         ledger->copy_account.flags |= is_awaited(ledger, work, next) ? 0 : ACCOUNT_NOT_AWAITED;
     }
     uint32_t thread = work->submission.thread;

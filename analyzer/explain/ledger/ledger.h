@@ -8,8 +8,6 @@
 
 /* Submitted work that starts later than this was waiting for something that was not recorded. */
 #define LATENCY_MAX MILLISECOND
-/* With no samples to say otherwise, a shorter gap is put down to dispatch. */
-#define DISPATCH_GAP_MAX MILLISECOND
 /* About how much work a queue holds. */
 #define QUEUE_DEPTH 1024U
 
@@ -91,10 +89,6 @@ static inline bool ledger_is_estimated(const struct ledger *ledger, int64_t from
 static inline int64_t ledger_active_until(const struct ledger *ledger) {
     return MAX(ledger->busy_until, ledger->copy.end);
 }
-
-/* For idle time that is put down to a piece of work itself. */
-void ledger_describe_work(struct account *account, const struct blame *blame,
-                          const struct work *work, uint8_t activity);
 
 /* Before any work: goes on from where a digest ends. */
 void ledger_resume(struct ledger *ledger, const struct digest *earlier);

@@ -91,7 +91,8 @@ void live_steps_make_room(struct steps *steps) {
         steps->charges.items[first_charge + i] = thin.charges.items[i];
     drop_before(steps, cut - thinned);
     steps->sliding.thinned = thinned;
-    steps_free(&thin);
+    VEC_FREE(&thin.markers);
+    VEC_FREE(&thin.charges);
 }
 
 /* The markers that count: those since the last break, or while those are a scrap, the earlier. */

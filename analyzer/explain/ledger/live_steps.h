@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "explain/ledger/steps.h"
+#include "explain/ledger/step_log.h"
 
 /* Whole steps, or with none just the latest work. */
 struct live_steps {

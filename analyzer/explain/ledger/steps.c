@@ -129,18 +129,6 @@ static void find_boundaries(const struct steps *steps, struct steady_state *nomi
     VEC_FREE(&indexes);
 }
 
-void steps_sum(const struct steps *steps, size_t from, size_t to, totals *sum) {
-    for (size_t i = from; i < to; i++) {
-        struct booking booking = steps->charges.items[i];
-        VEC_EXTEND(sum, (size_t)booking.account + 1);
-        struct amount *total = &sum->items[booking.account];
-        if (booking.count < BOOKING_OF_COUNT)
-            amount_add(total, (struct amount){(int64_t)booking.value, booking.count, 0});
-        else
-            *(booking.count == BOOKING_OF_COUNT ? &total->count : &total->bytes) += booking.value;
-    }
-}
-
 /* The spacing suits the steps known so far. It only doubles, so earlier milestones stay on it. */
 static void pass_boundary(struct steady_state *nominee, int64_t time, const totals *now) {
     uint64_t spacing = 1;

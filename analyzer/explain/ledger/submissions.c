@@ -1,6 +1,5 @@
 #include "explain/ledger/submissions.h"
 
-#include "explain/ledger/ledger.h"
 #include "util/text.h"
 
 #define PART_COMMANDS (1U << 14)
@@ -140,7 +139,7 @@ static void add_command(struct submissions *submissions, struct blame *blame,
         return;
     if (is_transfer(work->kind)) {
         struct account account;
-        ledger_describe_work(&account, blame, work, ACTIVITY_COPY_IN_FLIGHT);
+        blame_describe_work(&account, blame, work, ACTIVITY_COPY_IN_FLIGHT);
         const struct submission *call = &work->submission;
         command.account = 1 + blame_book(blame, &submissions->charges, &account,
                                          (struct amount){work->end - work->start, 1, 0}, thread,

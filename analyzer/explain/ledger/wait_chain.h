@@ -1,8 +1,74 @@
-/* What blame.c, which follows a thread's calls, shares with the files that fill in for it: from an
- * imported trace's operators and ranges, and for the interpreter lock. */
+/* The state with which blame.c follows a wait from thread to thread. */
 #pragma once
 
-#include "explain/ledger/blame.h"
+#include "explain/code/io_use.h"
+#include "explain/code/stack_roles.h"
+#include "explain/code/thread_groups.h"
+#include "explain/ledger/accounts.h"
+#include "model/timeline.h"
+
+struct thread_notes {
+    int64_t reviewed_until;
+    uint32_t borrowed_stack; /* of the thread that last set this frameless one to work */
+    uint32_t supplier;       /* the main thread of the process that last ended its wait for data */
+    bool runs_python;
+    bool exchanges; /* it is one of those with which Gloo talks to other ranks */
+    /* From the scopes of an imported trace. */
+    bool runs_backward;
+    bool loads;
+};
+
+/* A stretch of a gap that one thread's wait passed on to another thread. */
+struct hand_over {
+    int64_t start;
+    int64_t end;
+    uint32_t waiter;
+    uint32_t waker;
+    int depth; /* of the waiter: 0 for the thread that submits */
+};
+
+struct blame {
+    const struct timeline *timeline;
+    const struct stack_role_table *roles;
+    struct io_uses *uses;
+    struct accounts *accounts;
+    struct thread_groups *groups;
+    VEC(uint32_t) background; /* the threads with a task, and with samples still held */
+    VEC(struct thread_notes) threads;
+    VEC(uint32_t) main_threads; /* by process */
+    VEC(uint32_t) assistants;   /* the threads that run backward or load */
+    void (*observe)(void *context, const struct hand_over *hand_over); /* or NULL */
+    void *context;
+};
+
+enum piece_flag {
+    PIECE_LAUNCHES = 1,
+    PIECE_WAITS = 2, /* for all the work that had ended by its end */
+    PIECE_MAY_WAIT = 4,
+    PIECE_DECIDES = 8, /* the host branches on what it waited for */
+    PIECE_NEEDED = 16, /* or cannot go on without it for another reason */
+};
+
+/* A stretch of the host's time, as it was booked. */
+struct piece {
+    int64_t start;
+    int64_t end;
+    uint32_t account;
+    uint8_t flags;
+};
+
+typedef VEC(struct piece) piece_list;
+
+/* One gap's charges, and the sync that it follows, if any. */
+struct gap_charges {
+    struct charge_set *set;
+    int64_t submitted;  /* when the work that ends it was */
+    piece_list *pieces; /* for the replay, which works out the effects of a sync by itself */
+    bool is_long;
+    bool ends_with_upload;
+    uint32_t sync_flags; /* ACCOUNT_AFTER_SYNC and ACCOUNT_AFTER_UPLOAD */
+    uint32_t sync_stack;
+};
 
 /* One thread's part in a chain of waits. */
 struct link {
@@ -22,27 +88,3 @@ static inline const struct lane *lane_of(const struct blame *blame, uint32_t thr
 static inline uint32_t main_thread_of(const struct blame *blame, uint32_t thread) {
     return blame->main_threads.items[blame->timeline->catalog->threads.items[thread].process];
 }
-
-/* Completes the account from the link. */
-void link_book(const struct link *link, struct account *account, struct amount amount, int64_t from,
-               int64_t to);
-
-/* Passes the time on to what another thread was doing. */
-void link_follow(const struct link *link, uint32_t thread, int64_t from, int64_t to);
-
-/* Books a wait for the interpreter lock to the thread that held it, if there is one to be found. */
-bool lock_follow_holder(const struct link *link, const struct call *wait, int64_t from, int64_t to);
-
-/* Finds each process's main thread, and those that work for it. */
-void scopes_survey(struct blame *blame);
-
-/* The stack of the main thread, if this is autograd's; else 0. */
-uint32_t scopes_borrowed_stack(const struct blame *blame, uint32_t thread, int64_t time);
-
-/* Books time between two calls. `bounds` describes those. */
-void scopes_book(const struct link *link, struct account bounds, size_t next_call, int64_t from,
-                 int64_t to);
-
-/* Books as much of a call as was a hand-over between threads. Returns where the rest begins. */
-int64_t scopes_book_hand_over(const struct link *link, const struct call *call, int64_t from,
-                              int64_t to);
