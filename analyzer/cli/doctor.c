@@ -4,10 +4,10 @@
 #include "cli/display_options.h"
 #include "cli/options.h"
 #include "probe/checkup.h"
-#include "probe/paths.h"
 #include "render/json/doctor.h"
 #include "text/language.h"
 #include "util/log.h"
+#include "util/paths.h"
 #include "util/time.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Which of a job's recordings are read, and which of those only in summary. */
 #pragma once
 
-#include "job/job.h"
+#include "job/job_state.h"
 
 void hosts_choose_summaries(struct inputs *inputs, unsigned flags);
 

@@ -1,6 +1,5 @@
 #include "render/chrome/chrome.h"
 
-#include "render/chrome/tracks.h"
 #include "render/json/fill.h"
 #include "render/json/inputs.h"
 #include "text/units.h"
