@@ -32,11 +32,11 @@ int command_trial_job(int argc, char **argv) {
     int (*start)(unsigned) = driver ? (int (*)(unsigned))dlsym(driver, "cuInit") : NULL;
     if (start)
         start(0);
-    struct subject self = {0};
-    subject_read(&self, getpid());
-    if (subject_mapped(&self, "libcupti"))
-        printf("trial.cupti=%s\n", subject_mapped(&self, "libcupti"));
-    subject_free(&self);
+    struct checked_process self = {0};
+    checked_process_read(&self, getpid());
+    if (checked_process_mapped(&self, "libcupti"))
+        printf("trial.cupti=%s\n", checked_process_mapped(&self, "libcupti"));
+    checked_process_free(&self);
     return finish_output();
 }
 

@@ -103,7 +103,7 @@ static void end_client(struct collector *collector, size_t index, enum process_e
     if (ending != PROCESS_REPLACED && client->pid == collector->root_pid)
         collector->root_ended = true;
     if (is_kept(collector) && ending == PROCESS_EXITED)
-        inquiry_look(client);
+        unused_checks_look(client);
     if (collector->announced && ending == PROCESS_EXITED) {
         usage_poll(client);
         client_record_versions(client);
@@ -125,7 +125,7 @@ static void inquire(struct collector *collector) {
         if (!(*client)->shared->setup.is_replaced)
             map_put(&recorded, (uint64_t)(*client)->pid, 1);
     VEC_EACH (client, &collector->clients)
-        inquiry_poll(*client, &recorded);
+        unused_checks_poll(*client, &recorded);
     map_free(&recorded);
 }
 
@@ -311,7 +311,7 @@ void collector_step(struct collector *collector, int wake_fd) {
     }
     /* The checks take time, in which a launcher's next command may attach. */
     if (collector_job_is_over(collector) && !collector->supervises_job && is_kept(collector) &&
-        inquiry_conclude(&collector->job)) {
+        unused_checks_conclude(&collector->job)) {
         accept_connections(collector);
         awaited = serve_connections(collector);
     }
@@ -337,7 +337,7 @@ void collector_note_exit(struct collector *collector, pid_t pid, int status) {
 }
 
 void collector_examine_command(struct collector *collector, const char *command) {
-    if (!collector->root_pid && inquiry_examine_command(&collector->job, command)) {
+    if (!collector->root_pid && unused_checks_examine_command(&collector->job, command)) {
         collector->announced = true;
         open_folder(collector);
     }
@@ -347,7 +347,7 @@ bool collector_finish(struct collector *collector) {
     while (collector->clients.count)
         end_client(collector, 0, PROCESS_RUNNING);
     if (is_kept(collector))
-        inquiry_conclude(&collector->job);
+        unused_checks_conclude(&collector->job);
     gpu_meter_finish(&collector->job.writer);
     disk_cap_note_pause(&collector->cap, &collector->job.writer);
     writer_finish(&collector->job.writer);
@@ -369,7 +369,7 @@ void collector_free(struct collector *collector) {
     writer_free(&job->writer);
     python_codes_free(&job->codes);
     native_names_free(&job->native_names);
-    inquiry_free(&job->inquiry);
+    unused_checks_free(&job->unused_checks);
     targets_free(&job->targets);
     thread_numbers_free(&job->threads);
     map_free(&job->line_flags);

@@ -133,7 +133,7 @@ static struct job_survey read_job(const struct survey *survey, const char *prefi
         .has_lost_injection = FLAG("has_lost_injection"),
         .has_gpu_open = FLAG("has_gpu_open"),
         .has_unrecorded_child = FLAG("has_unrecorded_child"),
-        .has_courier = FLAG("has_courier"),
+        .has_remote_launcher = FLAG("has_courier"),
     };
 }
 

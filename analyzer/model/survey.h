@@ -115,7 +115,7 @@ struct job_survey {
     bool has_lost_injection;
     bool has_gpu_open;
     bool has_unrecorded_child; /* with the driver loaded */
-    bool has_courier;          /* such as ssh or docker */
+    bool has_remote_launcher;  /* such as ssh or docker */
 };
 
 struct survey {

@@ -22,7 +22,7 @@ EMBED_TEXT(script_elements, "analyzer/page/web/elements.js");
 EMBED_TEXT(script_paint, "analyzer/page/web/paint.js");
 EMBED_TEXT(script_findings, "analyzer/page/web/findings.js");
 EMBED_TEXT(script_charts, "analyzer/page/web/charts.js");
-EMBED_TEXT(script_excerpt, "analyzer/page/web/clip.js");
+EMBED_TEXT(script_excerpt, "analyzer/page/web/excerpt.js");
 EMBED_TEXT(script_chain, "analyzer/page/web/chain.js");
 EMBED_TEXT(script_tracks, "analyzer/page/web/tracks.js");
 EMBED_TEXT(script_timeline, "analyzer/page/web/timeline.js");

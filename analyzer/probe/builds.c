@@ -90,10 +90,10 @@ static void tell_libraries(const struct needs *needs, const struct installation 
     }
 }
 
-static bool is_mapped(const struct subject *subject, const char *path) {
+static bool is_mapped(const struct checked_process *process, const char *path) {
     char *real = realpath(path, NULL);
     bool found = false;
-    VEC_EACH (mapped, &subject->mapped)
+    VEC_EACH (mapped, &process->mapped)
         found |= real && strcmp(*mapped, real) == 0;
     free(real);
     return found;
@@ -103,7 +103,7 @@ static bool is_mapped(const struct subject *subject, const char *path) {
 static void check_needs(struct needs *needs, const struct installation *installation) {
     needs->search.wheel_use = installation->framework->build.wheel_use;
     VEC_EACH (file, &installation->linked)
-        if (!is_mapped(needs->search.subject, *file))
+        if (!is_mapped(needs->search.process, *file))
             needs_follow(needs, *file);
     for (const char *const *stem = installation->framework->build.opened; stem && *stem; stem++) {
         const char *name = soname(*stem, installation->cuda, installation->cudnn);
@@ -158,7 +158,7 @@ static void check_framework(struct needs *needs, const struct installation *inst
     if (installation->cuda && !installation->is_for_other_gpu)
         check_needs(needs, installation);
     else
-        tell(needs, "cuda_copy", find_cuda_copy(installation, &needs->search.subject->sites));
+        tell(needs, "cuda_copy", find_cuda_copy(installation, &needs->search.process->sites));
 }
 
 /* The static runtime states no version, but holds the names of the functions that it knows. */
@@ -181,81 +181,81 @@ static const char *cuda_of_program(const struct needs *needs) {
 }
 
 static void check_program(struct needs *needs) {
-    const struct subject *subject = needs->search.subject;
-    if (subject->program && !subject->mapped.count)
-        needs_follow(needs, subject->program);
+    const struct checked_process *process = needs->search.process;
+    if (process->program && !process->mapped.count)
+        needs_follow(needs, process->program);
     bool lacks_driver = false;
     if (needs->search.program)
         VEC_EACH (name, &needs->search.program->needed)
             lacks_driver |= starts_with(*name, "libcuda.so");
-    if (!subject->is_cuda_program && !needs->has_fault && !lacks_driver)
+    if (!process->is_cuda_program && !needs->has_fault && !lacks_driver)
         return;
     tell(needs, "module", SURVEY_PROGRAM);
-    tell(needs, "folder", subject->program);
+    tell(needs, "folder", process->program);
     tell(needs, "kind", "cuda");
     tell(needs, "cuda", cuda_of_program(needs));
 }
 
-static void add_sites(struct subject *subject) {
+static void add_sites(struct checked_process *process) {
     static const char *const PREFIXES[] = {"VIRTUAL_ENV", "CONDA_PREFIX"};
     path_list sites = {0};
-    VEC_EACH (package, &subject->packages)
+    VEC_EACH (package, &process->packages)
         paths_add(&sites, path_parent(*package), strlen(path_parent(*package)));
-    VEC_EACH (site, &subject->sites)
+    VEC_EACH (site, &process->sites)
         paths_add(&sites, *site, strlen(*site));
     paths_add_split(&sites, getenv("PYTHONPATH"), ":");
     /* An environment that is active counts only if the program is its own. */
-    for (size_t i = 0; subject->program && i < COUNT_OF(PREFIXES); i++)
+    for (size_t i = 0; process->program && i < COUNT_OF(PREFIXES); i++)
         if (getenv(PREFIXES[i]) &&
-            paths_are_one_file(join_path(getenv(PREFIXES[i]), "bin/python"), subject->program))
+            paths_are_one_file(join_path(getenv(PREFIXES[i]), "bin/python"), process->program))
             paths_add_matches(&sites, getenv(PREFIXES[i]), "lib/python3*/site-packages");
-    subject->sites = sites;
+    process->sites = sites;
 }
 
 /* With PYTHONPYCACHEPREFIX, importing a package opens nothing in its own folder. */
-static void add_mapped_packages(struct subject *subject) {
+static void add_mapped_packages(struct checked_process *process) {
     EACH_FRAMEWORK (framework) {
         if (!framework->module)
             continue;
         char *mark = format_text("-packages/%s/", framework->module);
-        VEC_EACH (path, &subject->mapped) {
+        VEC_EACH (path, &process->mapped) {
             const char *found = strstr(*path, mark);
             if (found)
-                paths_add(&subject->packages, *path, (size_t)(found - *path) + strlen(mark) - 1);
+                paths_add(&process->packages, *path, (size_t)(found - *path) + strlen(mark) - 1);
         }
     }
 }
 
-static struct needs start_needs(const struct subject *subject, const char *prefix,
+static struct needs start_needs(const struct checked_process *process, const char *prefix,
                                 struct fact_list *facts) {
     return (struct needs){
-        .search = library_search_start(subject), .prefix = prefix, .facts = facts};
+        .search = library_search_start(process), .prefix = prefix, .facts = facts};
 }
 
 void builds_check(const void *input, struct fact_list *facts) {
-    struct subject subject = *(const struct subject *)input;
-    subject_imitate(&subject);
-    add_mapped_packages(&subject);
-    add_sites(&subject);
+    struct checked_process process = *(const struct checked_process *)input;
+    checked_process_imitate(&process);
+    add_mapped_packages(&process);
+    add_sites(&process);
     path_list seen = {0};
-    VEC_EACH (folder, &subject.packages) {
+    VEC_EACH (folder, &process.packages) {
         struct installation installation;
         size_t count = seen.count;
-        if (count == SURVEY_BUILDS_MAX || !framework_read(*folder, &subject.sites, &installation))
+        if (count == SURVEY_BUILDS_MAX || !framework_read(*folder, &process.sites, &installation))
             continue;
         paths_add(&seen, installation.framework->module, strlen(installation.framework->module));
-        struct needs needs = start_needs(&subject, format_text("build.%zu", count), facts);
+        struct needs needs = start_needs(&process, format_text("build.%zu", count), facts);
         if (seen.count > count)
             check_framework(&needs, &installation);
         isolate_save(facts);
     }
-    struct needs own = start_needs(&subject, "build.0", facts);
+    struct needs own = start_needs(&process, "build.0", facts);
     if (!seen.count)
         check_program(&own);
-    struct needs failed = start_needs(&subject, "load", facts);
-    if (subject.load_error)
-        needs_explain_error(&failed, subject.load_error);
-    struct needs system = start_needs(&subject, "system", facts);
+    struct needs failed = start_needs(&process, "load", facts);
+    if (process.load_error)
+        needs_explain_error(&failed, process.load_error);
+    struct needs system = start_needs(&process, "system", facts);
     tell_libraries(&system, &(struct installation){.cuda = ""});
     fact_list_add(facts, "builds", "checked");
 }

@@ -1,4 +1,4 @@
-/* What a subject's frameworks or program were built for, and whether their CUDA libraries load. */
+/* What a process's frameworks or program were built for, and whether their CUDA libraries load. */
 #pragma once
 
 #include "util/fact_list.h"

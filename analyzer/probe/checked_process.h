@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 /* It owns its texts, any of which may be NULL. */
-struct subject {
+struct checked_process {
     char *program;
     char *folder;
     path_list environment; /* as it started; empty for that of this process */
@@ -23,15 +23,15 @@ struct subject {
 };
 
 /* Reads what /proc has. False if the process has gone. */
-bool subject_read(struct subject *subject, pid_t pid);
+bool checked_process_read(struct checked_process *process, pid_t pid);
 
 /* Whether a process started with gpuwhy in its LD_PRELOAD. */
-bool subject_is_preloaded(pid_t pid);
+bool checked_process_is_preloaded(pid_t pid);
 
 /* The first mapped file whose name starts so, or NULL. */
-const char *subject_mapped(const struct subject *subject, const char *prefix);
+const char *checked_process_mapped(const struct checked_process *process, const char *prefix);
 
-/* In a check's own process: takes on the subject's folder and environment. */
-void subject_imitate(const struct subject *subject);
+/* In a check's own process: takes on the process's folder and environment. */
+void checked_process_imitate(const struct checked_process *process);
 
-void subject_free(struct subject *subject);
+void checked_process_free(struct checked_process *process);

@@ -50,7 +50,7 @@ static void add_each(path_list *list, const char *lines, const char *name) {
     }
 }
 
-static void ask_python(const char *command, int64_t patience, struct subject *subject,
+static void ask_python(const char *command, int64_t patience, struct checked_process *process,
                        struct fact_list *facts) {
     VEC(const char *) words = {0};
     VEC_PUSH(&words, command);
@@ -68,10 +68,10 @@ static void ask_python(const char *command, int64_t patience, struct subject *su
         if (version && path) {
             fact_list_add(facts, "python.version", "%s", version);
             fact_list_add(facts, "python.path", "%s", path);
-            subject->program = realpath(path, NULL);
+            process->program = realpath(path, NULL);
         }
-        add_each(&subject->sites, fact_list_text(&answer), "python.site");
-        add_each(&subject->packages, fact_list_text(&answer), "python.package");
+        add_each(&process->sites, fact_list_text(&answer), "python.site");
+        add_each(&process->packages, fact_list_text(&answer), "python.package");
         free(version);
         free(path);
     }
@@ -110,8 +110,9 @@ static void tell_processes(const struct nvml *nvml, const struct gpu *gpu, const
         const struct nv_process *process = &processes.items[i];
         /* In a container the number is the host's, and may by chance be another process's here. */
         char name[32] = "";
-        struct subject local = {0};
-        if (subject_read(&local, (pid_t)process->pid) && subject_mapped(&local, "libcuda.so"))
+        struct checked_process local = {0};
+        if (checked_process_read(&local, (pid_t)process->pid) &&
+            checked_process_mapped(&local, "libcuda.so"))
             read_small_file(name, sizeof name, "/proc/%u/comm", process->pid);
         fact_list_add(facts, format_text("%s.process.%zu", prefix, i), "%u %" PRId64 " %.*s",
                       process->pid, (int64_t)process->memory_bytes, (int)strcspn(name, "\n"), name);
@@ -197,20 +198,20 @@ static void measure_room(struct fact_list *facts) {
 }
 
 void checkup_run(const char *python, int64_t patience, struct fact_list *facts) {
-    struct subject subject = {.visible = variable("CUDA_VISIBLE_DEVICES"),
-                              .jax_platforms = variable("JAX_PLATFORMS")};
-    if (!subject.jax_platforms)
-        subject.jax_platforms = variable("JAX_PLATFORM_NAME");
+    struct checked_process process = {.visible = variable("CUDA_VISIBLE_DEVICES"),
+                                      .jax_platforms = variable("JAX_PLATFORMS")};
+    if (!process.jax_platforms)
+        process.jax_platforms = variable("JAX_PLATFORM_NAME");
     char *command = path_of_command(python ? python : "python");
     command = command || python ? command : path_of_command("python3");
     if (command)
-        ask_python(command, patience, &subject, facts);
-    inspect(&subject, patience, facts);
+        ask_python(command, patience, &process, facts);
+    inspect(&process, patience, facts);
     if (command)
         confirm_faults(command, patience, facts);
     list_gpus(patience, facts);
     find_compiler(patience, facts);
     measure_room(facts);
     free(command);
-    subject_free(&subject);
+    checked_process_free(&process);
 }

@@ -21,7 +21,7 @@ struct driver {
 static library_copies find_driver(const struct library_search *search) {
     library_copies copies = {0};
     /* The toolkit's stand-in for linking is plain libcuda.so behind its link. */
-    const char *mapped = subject_mapped(search->subject, "libcuda.so");
+    const char *mapped = checked_process_mapped(search->process, "libcuda.so");
     library_copies found = library_search_all(search, search->program, DRIVER);
     if (mapped)
         VEC_PUSH(&copies, (struct library_copy){mapped, NULL});
@@ -73,8 +73,8 @@ static void tell_copies(const library_copies *copies, struct fact_list *facts) {
 
 /* Loaded this way, gpuwhy's library does nothing. Returns its path, or NULL if it is not offered.
  */
-static const char *offer_injection(const struct subject *subject) {
-    const char *library = subject_mapped(subject, "libgpuwhy.so");
+static const char *offer_injection(const struct checked_process *process) {
+    const char *library = checked_process_mapped(process, "libgpuwhy.so");
     unsetenv(ENV_INJECTION);
     if (!library || dlopen(library, RTLD_LAZY | RTLD_NOLOAD))
         return NULL;
@@ -82,9 +82,9 @@ static const char *offer_injection(const struct subject *subject) {
     return library;
 }
 
-static void start_driver(const struct driver *driver, const struct subject *subject,
+static void start_driver(const struct driver *driver, const struct checked_process *process,
                          struct fact_list *facts) {
-    const char *injection = offer_injection(subject);
+    const char *injection = offer_injection(process);
     int error = driver->start(0);
     int count = error ? 0 : count_gpus(driver);
     const char *message = NULL;
@@ -106,7 +106,7 @@ static void start_driver(const struct driver *driver, const struct subject *subj
 }
 
 void driver_check(const void *input, struct fact_list *facts) {
-    subject_imitate(input);
+    checked_process_imitate(input);
     struct library_search search = library_search_start(input);
     library_copies copies = find_driver(&search);
     if (!copies.count) {
@@ -133,7 +133,7 @@ void driver_check(const void *input, struct fact_list *facts) {
 }
 
 void driver_check_unhidden(const void *input, struct fact_list *facts) {
-    subject_imitate(input);
+    checked_process_imitate(input);
     unsetenv("CUDA_VISIBLE_DEVICES");
     unsetenv(ENV_INJECTION);
     struct library_search search = library_search_start(input);

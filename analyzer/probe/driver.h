@@ -1,4 +1,4 @@
-/* Whether the driver that a subject would load starts, and what it then offers. */
+/* Whether the driver that a process would load starts, and what it then offers. */
 #pragma once
 
 #include "util/fact_list.h"

@@ -134,7 +134,7 @@ void needs_explain_error(struct needs *needs, const char *message) {
 }
 
 const char *needs_chosen(const struct needs *needs, const char *prefix) {
-    const char *mapped = subject_mapped(needs->search.subject, prefix);
+    const char *mapped = checked_process_mapped(needs->search.process, prefix);
     for (size_t i = 0; !mapped && i < needs->names.count; i++)
         if (starts_with(needs->names.items[i], prefix))
             return needs->chosen.items[i];

@@ -19,11 +19,11 @@ struct cache_entry {
     uint32_t unused[3];
 };
 
-struct library_search library_search_start(const struct subject *subject) {
-    struct library_search search = {subject, NULL, {0}, WHEELS_IGNORED};
-    if (subject->program)
-        search.program = elf_file_open(subject->program);
-    VEC_EACH (site, &subject->sites)
+struct library_search library_search_start(const struct checked_process *process) {
+    struct library_search search = {process, NULL, {0}, WHEELS_IGNORED};
+    if (process->program)
+        search.program = elf_file_open(process->program);
+    VEC_EACH (site, &process->sites)
         paths_add_matches(&search.wheel_folders, *site, "nvidia/*/lib");
     return search;
 }
@@ -100,16 +100,17 @@ static bool answers_to(const char *path, const char *name) {
     return starts_with(file, name) && (!file[strlen(name)] || file[strlen(name)] == '.');
 }
 
-static void search_loaded(library_copies *copies, const struct subject *subject, const char *name) {
+static void search_loaded(library_copies *copies, const struct checked_process *process,
+                          const char *name) {
     path_list preloads = {0};
     paths_add_split(&preloads, getenv("LD_PRELOAD"), ": ");
     VEC_EACH (path, &preloads)
         if (strchr(*path, '/') && answers_to(*path, name))
             consider(copies, *path, "LD_PRELOAD");
     /* Of two copies the first loaded keeps the name, and files are mapped from the top down. */
-    for (size_t i = subject->mapped.count; i-- > 0;)
-        if (answers_to(subject->mapped.items[i], name))
-            consider(copies, subject->mapped.items[i], NULL);
+    for (size_t i = process->mapped.count; i-- > 0;)
+        if (answers_to(process->mapped.items[i], name))
+            consider(copies, process->mapped.items[i], NULL);
 }
 
 static void search_wheels(library_copies *copies, const struct library_search *search,
@@ -137,7 +138,7 @@ library_copies library_search_all(const struct library_search *search, const str
         consider(&copies, name, NULL);
         return copies;
     }
-    search_loaded(&copies, search->subject, name);
+    search_loaded(&copies, search->process, name);
     if (search->wheel_use == WHEELS_FIRST)
         search_wheels(&copies, search, name);
     search_rpaths(&copies, search->program, user, name);

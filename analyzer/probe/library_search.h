@@ -1,5 +1,5 @@
 /* Where the dynamic loader would find a library, worked out without loading it. For isolated
- * checks, once they have taken on the subject's environment. */
+ * checks, once they have taken on the process's environment. */
 #pragma once
 
 #include "frameworks/installation.h"
@@ -7,7 +7,7 @@
 #include "probe/elf_file.h"
 
 struct library_search {
-    const struct subject *subject;
+    const struct checked_process *process;
     const struct elf_file *program; /* or NULL */
     path_list wheel_folders;
     enum wheel_use wheel_use;
@@ -20,7 +20,7 @@ struct library_copy {
 
 typedef VEC(struct library_copy) library_copies;
 
-struct library_search library_search_start(const struct subject *subject);
+struct library_search library_search_start(const struct checked_process *process);
 
 /* The distinct files of that name, the one that would be loaded first. `user` may be NULL. */
 library_copies library_search_all(const struct library_search *search, const struct elf_file *user,

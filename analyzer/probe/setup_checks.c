@@ -7,11 +7,11 @@
 #include "util/text.h"
 #include "util/time.h"
 
-static void check_files(const void *subject, struct fact_list *facts) {
-    subject_imitate(subject);
+static void check_files(const void *process, struct fact_list *facts) {
+    checked_process_imitate(process);
     host_describe("", facts);
     isolate_save(facts);
-    builds_check(subject, facts);
+    builds_check(process, facts);
 }
 
 static bool has_state(const struct fact_list *facts, const char *prefix) {
@@ -19,29 +19,29 @@ static bool has_state(const struct fact_list *facts, const char *prefix) {
     return state && starts_with(state, prefix);
 }
 
-void inspect(const struct subject *subject, int64_t patience, struct fact_list *facts) {
+void inspect(const struct checked_process *process, int64_t patience, struct fact_list *facts) {
     int64_t deadline = now_ns() + patience;
     fact_list_add(facts, "survey", "1");
-    if (subject->visible)
-        fact_list_add(facts, "visible", "%s", subject->visible);
-    if (subject->jax_platforms)
-        fact_list_add(facts, "jax_platforms", "%s", subject->jax_platforms);
-    if (subject->has_own_files) {
+    if (process->visible)
+        fact_list_add(facts, "visible", "%s", process->visible);
+    if (process->jax_platforms)
+        fact_list_add(facts, "jax_platforms", "%s", process->jax_platforms);
+    if (process->has_own_files) {
         fact_list_add(facts, "job.has_own_files", "1");
         return;
     }
-    isolate(check_files, subject, deadline - patience / 2, facts);
-    enum isolation outcome = isolate(driver_check, subject, deadline, facts);
+    isolate(check_files, process, deadline - patience / 2, facts);
+    enum isolation outcome = isolate(driver_check, process, deadline, facts);
     if (!has_state(facts, "") && outcome != ISOLATION_FAILED)
         fact_list_add(facts, "driver.state", outcome == ISOLATION_TIMED_OUT ? "hung" : "crashed");
     /* A driver reads the variable once, so this takes another process. */
-    if (subject->visible && (has_state(facts, "no_gpu") || has_state(facts, "failed")))
-        isolate(driver_check_unhidden, subject, deadline, facts);
+    if (process->visible && (has_state(facts, "no_gpu") || has_state(facts, "failed")))
+        isolate(driver_check_unhidden, process, deadline, facts);
 }
 
-bool inspect_finds_cuda(const struct subject *subject, int64_t patience) {
+bool inspect_finds_cuda(const struct checked_process *process, int64_t patience) {
     struct fact_list facts = {0};
-    isolate(builds_check, subject, now_ns() + patience, &facts);
+    isolate(builds_check, process, now_ns() + patience, &facts);
     bool found = listed_value(fact_list_text(&facts), "build.0.module") != NULL;
     fact_list_free(&facts);
     return found;

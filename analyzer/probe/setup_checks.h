@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* Adds the facts that `survey_read` takes, within about `patience`. */
-void inspect(const struct subject *subject, int64_t patience, struct fact_list *facts);
+void inspect(const struct checked_process *process, int64_t patience, struct fact_list *facts);
 
-/* Whether the subject has a framework or a program that wants CUDA. It leaves the driver alone. */
-bool inspect_finds_cuda(const struct subject *subject, int64_t patience);
+/* Whether the process has a framework or a program that wants CUDA. It leaves the driver alone. */
+bool inspect_finds_cuda(const struct checked_process *process, int64_t patience);

@@ -11,12 +11,12 @@
 
 typedef VEC(pid_t) pid_list;
 
-bool is_courier(const char *name) {
-    static const char *const COURIERS[] = {"apptainer",   "bsub",   "docker", "enroot", "kubectl",
-                                           "pdsh",        "podman", "qsub",   "ray",    "sbatch",
-                                           "singularity", "srun",   "ssh",    "su",     "sudo"};
-    for (size_t i = 0; i < COUNT_OF(COURIERS); i++)
-        if (strcmp(name, COURIERS[i]) == 0)
+bool is_remote_launcher(const char *name) {
+    static const char *const LAUNCHERS[] = {"apptainer",   "bsub",   "docker", "enroot", "kubectl",
+                                            "pdsh",        "podman", "qsub",   "ray",    "sbatch",
+                                            "singularity", "srun",   "ssh",    "su",     "sudo"};
+    for (size_t i = 0; i < COUNT_OF(LAUNCHERS); i++)
+        if (strcmp(name, LAUNCHERS[i]) == 0)
             return true;
     return false;
 }
@@ -48,7 +48,8 @@ static bool is_bare_fork(pid_t pid) {
     return !fields || (strtoul(fields, NULL, 10) & FORKED_WITHOUT_EXEC);
 }
 
-void offspring_look(struct offspring *offspring, pid_t pid, const struct map *recorded) {
+void unrecorded_children_find(struct unrecorded_children *unrecorded, pid_t pid,
+                              const struct map *recorded) {
     pid_list queue = {0};
     if (map_get(recorded, (uint64_t)pid))
         add_children(&queue, pid);
@@ -59,20 +60,20 @@ void offspring_look(struct offspring *offspring, pid_t pid, const struct map *re
         char name[32];
         if (read_small_file(name, sizeof name, "/proc/%d/comm", child)) {
             name[strcspn(name, "\n")] = '\0';
-            offspring->has_courier |= is_courier(name);
+            unrecorded->has_remote_launcher |= is_remote_launcher(name);
         }
         if (map_get(recorded, (uint64_t)child))
             continue;
-        struct subject subject = {0};
-        subject_read(&subject, child);
-        bool has_driver = subject_mapped(&subject, "libcuda.so") != NULL;
-        if (!subject_is_preloaded(child))
-            offspring->has_driver |= has_driver && !subject.has_rings;
+        struct checked_process process = {0};
+        checked_process_read(&process, child);
+        bool has_driver = checked_process_mapped(&process, "libcuda.so") != NULL;
+        if (!checked_process_is_preloaded(child))
+            unrecorded->has_driver |= has_driver && !process.has_rings;
         else if (has_driver && !is_bare_fork(child) &&
-                 process_cpu_ns(child) > offspring->stray.cpu_ns)
-            offspring->stray = (struct stray){child, process_cpu_ns(child)};
+                 process_cpu_ns(child) > unrecorded->stray.cpu_ns)
+            unrecorded->stray = (struct stray){child, process_cpu_ns(child)};
         add_children(&queue, child);
-        subject_free(&subject);
+        checked_process_free(&process);
     }
     VEC_FREE(&queue);
 }

@@ -12,14 +12,15 @@ struct stray {
     int64_t cpu_ns;
 };
 
-struct offspring {
+struct unrecorded_children {
     bool has_driver; /* in one that lacks gpuwhy's library */
-    bool has_courier;
+    bool has_remote_launcher;
     struct stray stray; /* the one that has run for longest */
 };
 
 /* Whether a program, by its name, runs commands on another machine or in another environment. */
-bool is_courier(const char *name);
+bool is_remote_launcher(const char *name);
 
 /* Adds what a process's children show now, and the descendants of those that are not recorded. */
-void offspring_look(struct offspring *offspring, pid_t pid, const struct map *recorded);
+void unrecorded_children_find(struct unrecorded_children *unrecorded, pid_t pid,
+                              const struct map *recorded);

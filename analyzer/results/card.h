@@ -29,8 +29,8 @@ struct sharing {
 
     enum sharing_sign sign;
     double other_load;
-    uint32_t others;        /* 0 if it is not known */
-    struct tenant stranger; /* the busiest, if it is known by its pid */
+    uint32_t others;       /* 0 if it is not known */
+    struct tenant busiest; /* the busiest, if it is known by its pid */
 };
 
 /* Values of CUDA_VISIBLE_DEVICES end at a newline or with the text, and are NULL for unset. */

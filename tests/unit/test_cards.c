@@ -123,22 +123,22 @@ TEST(reasons_count_only_while_they_lower_the_clock_for_long) {
 }
 
 TEST(a_week_of_readings_takes_bounded_memory) {
-    struct card_totals books = {0};
+    struct card_totals sums = {0};
     const int64_t week = SECOND * 7 * 24 * 3600;
     for (int64_t at = SECOND; at < week; at += 10 * SECOND) {
         struct card_reading reading = {at, at + SECOND, at < week / 2 ? 20 : 80, 1, 0};
-        card_totals_add(&books, &reading);
+        card_totals_add(&sums, &reading);
         reading.metric = METRIC_TENANT;
         reading.value = tenant_pack((struct tenant_reading){(uint32_t)(at / SECOND), 1, 1});
-        card_totals_add(&books, &reading);
+        card_totals_add(&sums, &reading);
     }
-    const struct device_readings *readings = &books.devices.items[1];
+    const struct device_readings *readings = &sums.devices.items[1];
     assert_in_range(readings->buckets.count, 256, 512);
     assert_in_range(readings->tenants.count, 1, 32);
     struct series late =
         device_readings_between(readings, week / 2, week).series[METRIC_UTILIZATION];
     assert_float_equal(late.sum / late.ns, 80, 0.001);
-    card_totals_free(&books);
+    card_totals_free(&sums);
 }
 
 static size_t render_all(const struct report *report) {

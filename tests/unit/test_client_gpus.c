@@ -1,6 +1,6 @@
 /* Ways of numbering devices, and orders of arrival, that the simulated CUPTI does not have. */
 #include "check.h"
-#include "collect/process/client.h"
+#include "collect/process/client_gpus.h"
 #include "util/text.h"
 
 static int set_up(void **state) {

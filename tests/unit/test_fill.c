@@ -64,7 +64,7 @@ TEST(merged_slices_stay_few_and_lose_nothing) {
     enum { KERNELS = 200000, LENGTH_MAX = 12, NAMES = 300 };
     struct catalog catalog;
     catalog_init(&catalog);
-    struct kernel_totals books = {0};
+    struct kernel_totals sums = {0};
     uint32_t *blocks = allocate((KERNELS * 8 + LENGTH_MAX) * sizeof *blocks);
     uint64_t seed = 1;
     int64_t time = 0;
@@ -77,11 +77,11 @@ TEST(merged_slices_stay_few_and_lose_nothing) {
         for (int64_t at = work.start; at < work.end; at++)
             blocks[at] += (uint32_t)work.size;
         uint32_t frame = (uint32_t)next_random(&seed, NAMES);
-        struct load load = kernel_totals_load_of(&books, &catalog, &A100, &work, frame);
-        kernel_totals_add(&books, &work, &load);
-        assert_true(books.tallies.count <= 65UL * 2 * NAMES);
+        struct load load = kernel_totals_load_of(&sums, &catalog, &A100, &work, frame);
+        kernel_totals_add(&sums, &work, &load);
+        assert_true(sums.tallies.count <= 65UL * 2 * NAMES);
     }
-    kernel_totals_close(&books);
+    kernel_totals_close(&sums);
     struct fill_sums expected = {0};
     for (int64_t at = 0; at < time + LENGTH_MAX; at++) {
         expected.ns += blocks[at] > 0;
@@ -89,19 +89,19 @@ TEST(merged_slices_stay_few_and_lose_nothing) {
         expected.coverage_ns += MIN(blocks[at], 108) / 108.0;
     }
     struct fill_sums together = {0};
-    VEC_EACH (slice, &books.slices)
+    VEC_EACH (slice, &sums.slices)
         fill_sums_add(&together, &slice->together);
     struct kernel_tally all = {0};
-    VEC_EACH (tally, &books.tallies)
+    VEC_EACH (tally, &sums.tallies)
         kernel_tally_add(&all, tally);
-    assert_true(books.slices.count >= 16);
+    assert_true(sums.slices.count >= 16);
     assert_int_equal(all.launches, KERNELS);
     assert_int_equal(together.ns, expected.ns);
     assert_int_equal(together.narrow_ns, expected.narrow_ns);
     assert_float_equal(together.coverage_ns, expected.coverage_ns, 0.1);
     assert_float_equal(all.sums.narrow_ns, expected.narrow_ns, 0.1);
     free(blocks);
-    kernel_totals_free(&books);
+    kernel_totals_free(&sums);
     catalog_free(&catalog);
 }
 

@@ -47,22 +47,22 @@ struct stop_watch {
 };
 
 /* On one process. */
-struct inquiry_note {
-    struct subject subject;
+struct process_facts {
+    struct checked_process process;
     int64_t cpu_ns;
     struct stray stray; /* among its descendants, at the last look */
     int64_t next_look;
     int64_t look_interval;
 };
 
-struct inquiry {
-    struct inquiry_note chief; /* of those that have ended */
-    int standing;              /* the chief's; 0 if there is none */
+struct unused_checks {
+    struct process_facts chief; /* of those that have ended */
+    int standing;               /* the chief's; 0 if there is none */
     struct fact_list chief_facts;
     bool has_untraced;
     bool has_lost_injection;
     bool has_gpu_open;
-    struct offspring offspring;
+    struct unrecorded_children unrecorded;
     bool is_concluded;
 };
 
@@ -84,7 +84,7 @@ struct job_record {
     VEC(struct departure) departures; /* by device */
     uint32_t missed_processes;
     struct map line_flags; /* by frame */
-    struct inquiry inquiry;
+    struct unused_checks unused_checks;
 };
 
 struct client_slot {
@@ -152,7 +152,7 @@ struct client {
     uint32_t mapped_target;
     int64_t next_versions_check;
     int64_t versions_interval;
-    struct inquiry_note inquiry;
+    struct process_facts unused_checks;
     uint32_t setup_changes;
     uint32_t setup_facts; /* the string last recorded */
 };

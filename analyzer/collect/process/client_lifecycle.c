@@ -165,7 +165,7 @@ void client_finish(struct client *client, enum process_end ending) {
     struct process *process = client_process(client);
     process->ending = exited ? PROCESS_EXITED : ending;
     process->end = now;
-    inquiry_take_leave(client);
+    unused_checks_process_ended(client);
     if (process->tracing == TRACING_ON)
         process->traced_until = client->watermark;
     writer_define(&client->job->writer, ENTRY_PROCESS, client->process);

@@ -29,41 +29,41 @@ static bool is_able(const struct shared_setup *setup) {
            setup->load_error[0];
 }
 
-void inquiry_look(struct client *client) {
+void unused_checks_look(struct client *client) {
     bool is_first = client->process == 1;
     if (!is_needed(client->job) ||
         !(is_first || is_able(&client->shared->setup) || client->shared->python_support))
         return;
-    struct inquiry_note *note = &client->inquiry;
-    struct subject subject = {0};
-    if (subject_read(&subject, client->pid)) {
-        subject_free(&note->subject);
-        note->subject = subject;
+    struct process_facts *note = &client->unused_checks;
+    struct checked_process process = {0};
+    if (checked_process_read(&process, client->pid)) {
+        checked_process_free(&note->process);
+        note->process = process;
     } else {
-        subject_free(&subject);
+        checked_process_free(&process);
     }
     int64_t used = process_cpu_ns(client->pid);
     note->cpu_ns = MAX(note->cpu_ns, used);
 }
 
-void inquiry_poll(struct client *client, const struct map *recorded) {
-    struct inquiry_note *note = &client->inquiry;
+void unused_checks_poll(struct client *client, const struct map *recorded) {
+    struct process_facts *note = &client->unused_checks;
     if (now_ns() < note->next_look)
         return;
     note->look_interval =
         MIN(MAX(note->look_interval * 3 / 2, FIRST_LOOK_INTERVAL), LOOK_INTERVAL_MAX);
     note->next_look = now_ns() + note->look_interval;
-    inquiry_look(client);
+    unused_checks_look(client);
     struct job_record *job = client->job;
-    struct offspring *offspring = &job->inquiry.offspring;
-    offspring->stray = (struct stray){0};
-    offspring_look(offspring, client->pid, recorded);
+    struct unrecorded_children *unrecorded = &job->unused_checks.unrecorded;
+    unrecorded->stray = (struct stray){0};
+    unrecorded_children_find(unrecorded, client->pid, recorded);
     /* Seen once, it may be just about to join; and one that only sleeps gives the GPU no work. */
-    if (offspring->stray.pid && offspring->stray.pid != note->stray.pid)
+    if (unrecorded->stray.pid && unrecorded->stray.pid != note->stray.pid)
         note->next_look = now_ns() + FIRST_LOOK_INTERVAL;
-    else if (offspring->stray.cpu_ns > note->stray.cpu_ns && !job->missed_processes)
+    else if (unrecorded->stray.cpu_ns > note->stray.cpu_ns && !job->missed_processes)
         job_note_missed_process(job);
-    note->stray = offspring->stray;
+    note->stray = unrecorded->stray;
 }
 
 static bool has_failed(const struct client *client) {
@@ -91,18 +91,18 @@ static char *copy_field(const char *field, size_t size) {
     return copy_bytes(field, strnlen(field, size));
 }
 
-static void complete_subject(struct subject *subject, const struct client *client) {
+static void complete_process(struct checked_process *process, const struct client *client) {
     const struct shared_setup *setup = &client->shared->setup;
     for (size_t i = 0; i < MIN(setup->package_count, SETUP_PACKAGES_MAX); i++)
-        paths_add(&subject->packages, setup->packages[i],
+        paths_add(&process->packages, setup->packages[i],
                   strnlen(setup->packages[i], SETUP_PATH_MAX));
-    subject->visible = setup_variable(client, VARIABLE_CUDA_VISIBLE_DEVICES);
-    subject->jax_platforms = setup_variable(client, VARIABLE_JAX_PLATFORMS);
-    if (!subject->jax_platforms)
-        subject->jax_platforms = setup_variable(client, VARIABLE_JAX_PLATFORM_NAME);
+    process->visible = setup_variable(client, VARIABLE_CUDA_VISIBLE_DEVICES);
+    process->jax_platforms = setup_variable(client, VARIABLE_JAX_PLATFORMS);
+    if (!process->jax_platforms)
+        process->jax_platforms = setup_variable(client, VARIABLE_JAX_PLATFORM_NAME);
     if (setup->load_error[0] && has_failed(client))
-        subject->load_error = copy_field(setup->load_error, sizeof setup->load_error);
-    subject->is_cuda_program = setup->is_cuda_program;
+        process->load_error = copy_field(setup->load_error, sizeof setup->load_error);
+    process->is_cuda_program = setup->is_cuda_program;
 }
 
 static void describe_chief(struct fact_list *facts, const struct client *client) {
@@ -126,31 +126,31 @@ static void describe_chief(struct fact_list *facts, const struct client *client)
 }
 
 /* Of equals, the busiest: a launcher and a loader's workers import the framework too. */
-void inquiry_take_leave(struct client *client) {
-    struct inquiry *inquiry = &client->job->inquiry;
-    struct inquiry_note *note = &client->inquiry;
-    inquiry->is_concluded = false;
-    inquiry->offspring.has_courier |=
-        is_courier(catalog_text(&client->job->writer.catalog, client_process(client)->title));
-    inquiry->offspring.has_driver |= client->shared->setup.has_unrecorded_child;
+void unused_checks_process_ended(struct client *client) {
+    struct unused_checks *checks = &client->job->unused_checks;
+    struct process_facts *note = &client->unused_checks;
+    checks->is_concluded = false;
+    checks->unrecorded.has_remote_launcher |= is_remote_launcher(
+        catalog_text(&client->job->writer.catalog, client_process(client)->title));
+    checks->unrecorded.has_driver |= client->shared->setup.has_unrecorded_child;
     if (!has_started_cuda(client)) {
-        inquiry->has_untraced = true;
-        inquiry->has_lost_injection |= client->shared->setup.has_lost_injection;
+        checks->has_untraced = true;
+        checks->has_lost_injection |= client->shared->setup.has_lost_injection;
         /* A process that CUDA refused may have had it open all the same. */
-        inquiry->has_gpu_open |= note->subject.has_gpu_open && !client->shared->setup.first_error;
+        checks->has_gpu_open |= note->process.has_gpu_open && !client->shared->setup.first_error;
     }
     int standing = standing_of(client);
-    if (!is_needed(client->job) || standing < inquiry->standing ||
-        (standing == inquiry->standing && note->cpu_ns < inquiry->chief.cpu_ns)) {
-        subject_free(&note->subject);
+    if (!is_needed(client->job) || standing < checks->standing ||
+        (standing == checks->standing && note->cpu_ns < checks->chief.cpu_ns)) {
+        checked_process_free(&note->process);
         return;
     }
-    subject_free(&inquiry->chief.subject);
-    fact_list_free(&inquiry->chief_facts);
-    inquiry->chief = *note;
-    inquiry->standing = standing;
-    complete_subject(&inquiry->chief.subject, client);
-    describe_chief(&inquiry->chief_facts, client);
+    checked_process_free(&checks->chief.process);
+    fact_list_free(&checks->chief_facts);
+    checks->chief = *note;
+    checks->standing = standing;
+    complete_process(&checks->chief.process, client);
+    describe_chief(&checks->chief_facts, client);
 }
 
 static void record_facts(struct job_record *job, const struct fact_list *facts) {
@@ -158,45 +158,44 @@ static void record_facts(struct job_record *job, const struct fact_list *facts) 
                (struct facts){.lines = writer_string(&job->writer, fact_list_text(facts))});
 }
 
-bool inquiry_conclude(struct job_record *job) {
-    struct inquiry *inquiry = &job->inquiry;
-    if (!is_needed(job) || !inquiry->standing || inquiry->is_concluded)
+bool unused_checks_conclude(struct job_record *job) {
+    struct unused_checks *checks = &job->unused_checks;
+    if (!is_needed(job) || !checks->standing || checks->is_concluded)
         return false;
-    inquiry->is_concluded = true;
+    checks->is_concluded = true;
     writer_flush(&job->writer);
     struct fact_list facts = {0};
-    inspect(&inquiry->chief.subject, CHECKS_PATIENCE, &facts);
-    fact_list_append(&facts, fact_list_text(&inquiry->chief_facts),
-                     inquiry->chief_facts.text.count);
-    fact_list_add(&facts, "job.has_untraced", "%d", inquiry->has_untraced);
-    fact_list_add(&facts, "job.has_lost_injection", "%d", inquiry->has_lost_injection);
-    fact_list_add(&facts, "job.has_gpu_open", "%d", inquiry->has_gpu_open);
-    fact_list_add(&facts, "job.has_unrecorded_child", "%d", inquiry->offspring.has_driver);
-    fact_list_add(&facts, "job.has_courier", "%d", inquiry->offspring.has_courier);
+    inspect(&checks->chief.process, CHECKS_PATIENCE, &facts);
+    fact_list_append(&facts, fact_list_text(&checks->chief_facts), checks->chief_facts.text.count);
+    fact_list_add(&facts, "job.has_untraced", "%d", checks->has_untraced);
+    fact_list_add(&facts, "job.has_lost_injection", "%d", checks->has_lost_injection);
+    fact_list_add(&facts, "job.has_gpu_open", "%d", checks->has_gpu_open);
+    fact_list_add(&facts, "job.has_unrecorded_child", "%d", checks->unrecorded.has_driver);
+    fact_list_add(&facts, "job.has_courier", "%d", checks->unrecorded.has_remote_launcher);
     record_facts(job, &facts);
     fact_list_free(&facts);
     return true;
 }
 
-bool inquiry_examine_command(struct job_record *job, const char *command) {
+bool unused_checks_examine_command(struct job_record *job, const char *command) {
     char *path = path_of_command(command);
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    struct subject subject = {.program = path ? realpath(path, NULL) : NULL,
-                              .visible = visible ? format_text("%s", visible) : NULL};
+    struct checked_process process = {.program = path ? realpath(path, NULL) : NULL,
+                                      .visible = visible ? format_text("%s", visible) : NULL};
     free(path);
     struct fact_list facts = {0};
-    bool needs_cuda = subject.program && inspect_finds_cuda(&subject, CHECKS_PATIENCE);
+    bool needs_cuda = process.program && inspect_finds_cuda(&process, CHECKS_PATIENCE);
     if (needs_cuda) {
-        inspect(&subject, CHECKS_PATIENCE, &facts);
+        inspect(&process, CHECKS_PATIENCE, &facts);
         fact_list_add(&facts, "job.has_failed", "1");
         record_facts(job, &facts);
     }
     fact_list_free(&facts);
-    subject_free(&subject);
+    checked_process_free(&process);
     return needs_cuda;
 }
 
-void inquiry_free(struct inquiry *inquiry) {
-    subject_free(&inquiry->chief.subject);
-    fact_list_free(&inquiry->chief_facts);
+void unused_checks_free(struct unused_checks *checks) {
+    checked_process_free(&checks->chief.process);
+    fact_list_free(&checks->chief_facts);
 }

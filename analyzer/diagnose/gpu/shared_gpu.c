@@ -23,13 +23,13 @@ static void add_sign(struct finding *finding, const struct card *card) {
             load.text);
     else if (sharing->others > 1)
         SAY(finding, tr("%u other processes ran there for %s of the time; the busiest is pid %u."),
-            sharing->others, load.text, sharing->stranger.pid);
-    else if (sharing->stranger.mebibytes)
+            sharing->others, load.text, sharing->busiest.pid);
+    else if (sharing->busiest.mebibytes)
         SAY(finding, tr("Process %u ran there for %s of the time, and held %s."),
-            sharing->stranger.pid, load.text,
-            memory_label(sharing->stranger.mebibytes * 0x1p20).text);
+            sharing->busiest.pid, load.text,
+            memory_label(sharing->busiest.mebibytes * 0x1p20).text);
     else
-        SAY(finding, tr("Process %u ran there for %s of the time."), sharing->stranger.pid,
+        SAY(finding, tr("Process %u ran there for %s of the time."), sharing->busiest.pid,
             load.text);
 }
 

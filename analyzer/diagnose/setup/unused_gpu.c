@@ -99,8 +99,8 @@ static bool may_have_started_unseen(struct report *report, const struct setup_ch
     size_t notes = 0;
     const bool reasons[] = {
         /* A shell or a launcher, whose real job ran somewhere else. */
-        [UNUSED_NOT_SEEN_TO_START] = is_plain && !job->is_python && !job->has_courier,
-        [UNUSED_HANDED_ON] = is_plain && job->has_courier,
+        [UNUSED_NOT_SEEN_TO_START] = is_plain && !job->is_python && !job->has_remote_launcher,
+        [UNUSED_HANDED_ON] = is_plain && job->has_remote_launcher,
         [UNUSED_OWN_FILES] = job->has_own_files,
         [UNUSED_INJECTION_LOST] = may_have_gpus && job->has_lost_injection,
         [UNUSED_INJECTION_IGNORED] = survey->driver.ignores_injection && job->has_untraced,

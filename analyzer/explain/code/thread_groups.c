@@ -6,20 +6,20 @@
 #define HABITUAL 3U
 #define ACTIVE_DIVISOR 100
 
-static void add_effort(struct group_usage *total, const struct group_usage *effort, double share) {
+static void add_usage(struct group_usage *total, const struct group_usage *spent, double share) {
     for (size_t i = 0; i < MEASURE_COUNT; i++)
-        total->of[i] += effort->of[i] * share;
-    total->affinity |= effort->affinity;
-    total->cores = MAX(total->cores, effort->cores);
+        total->of[i] += spent->of[i] * share;
+    total->affinity |= spent->affinity;
+    total->cores = MAX(total->cores, spent->cores);
 }
 
 static void widen_buckets(struct thread_groups *groups) {
     groups->bucket_ns *= 2;
     VEC_EACH (group, &groups->list) {
         for (size_t i = 1; i < group->buckets.count; i++) {
-            struct group_usage effort = group->buckets.items[i];
+            struct group_usage spent = group->buckets.items[i];
             group->buckets.items[i] = (struct group_usage){0};
-            add_effort(&group->buckets.items[i / 2], &effort, 1);
+            add_usage(&group->buckets.items[i / 2], &spent, 1);
         }
         group->buckets.count = (group->buckets.count + 1) / 2;
     }
@@ -31,7 +31,7 @@ static double overlap(const struct thread_groups *groups, int64_t bucket, int64_
     return (double)(MIN(to, start + groups->bucket_ns) - MAX(from, start));
 }
 
-static void spread(struct thread_groups *groups, uint16_t id, const struct group_usage *effort,
+static void spread(struct thread_groups *groups, uint16_t id, const struct group_usage *spent,
                    int64_t from, int64_t to) {
     if (!groups->bucket_ns) {
         const struct catalog *catalog = groups->timeline->catalog;
@@ -47,8 +47,8 @@ static void spread(struct thread_groups *groups, uint16_t id, const struct group
     int64_t last = (to - 1 - groups->origin) / groups->bucket_ns;
     VEC_EXTEND(&group->buckets, (size_t)last + 1);
     for (int64_t i = (from - groups->origin) / groups->bucket_ns; i <= last; i++)
-        add_effort(&group->buckets.items[i], effort,
-                   overlap(groups, i, from, to) / (double)(to - from));
+        add_usage(&group->buckets.items[i], spent,
+                  overlap(groups, i, from, to) / (double)(to - from));
 }
 
 struct group_usage thread_groups_usage(const struct thread_groups *groups, uint16_t id,
@@ -56,12 +56,12 @@ struct group_usage thread_groups_usage(const struct thread_groups *groups, uint1
     struct group_usage total = {0};
     for (size_t i = 0; id < groups->list.count && i < groups->list.items[id].buckets.count; i++) {
         double share = overlap(groups, (int64_t)i, from, to) / (double)groups->bucket_ns;
-        struct group_usage effort = groups->list.items[id].buckets.items[i];
+        struct group_usage spent = groups->list.items[id].buckets.items[i];
         /* A worker has its parent's affinity until it sets its own. */
-        if (effort.of[MEASURE_STARTING] > 0)
-            effort.affinity = effort.cores = 0;
+        if (spent.of[MEASURE_STARTING] > 0)
+            spent.affinity = spent.cores = 0;
         if (share > 0)
-            add_effort(&total, &effort, share);
+            add_usage(&total, &spent, share);
     }
     return total;
 }
@@ -73,12 +73,12 @@ void thread_groups_add(struct thread_groups *groups, const struct event *event) 
         return;
     const struct capacity *capacity = &event->capacity;
     double length = (double)(capacity->end - capacity->start);
-    struct group_usage effort = {.of = {[MEASURE_ALIVE] = length,
-                                        [MEASURE_SPARE] = (double)capacity->spare,
-                                        [MEASURE_THROTTLED] = (double)capacity->throttled,
-                                        [MEASURE_CORES] = length * capacity->cores,
-                                        [MEASURE_QUOTA] = length * capacity->millicores / 1000}};
-    spread(groups, 0, &effort, capacity->start, capacity->end);
+    struct group_usage spent = {.of = {[MEASURE_ALIVE] = length,
+                                       [MEASURE_SPARE] = (double)capacity->spare,
+                                       [MEASURE_THROTTLED] = (double)capacity->throttled,
+                                       [MEASURE_CORES] = length * capacity->cores,
+                                       [MEASURE_QUOTA] = length * capacity->millicores / 1000}};
+    spread(groups, 0, &spent, capacity->start, capacity->end);
 }
 
 /* A majority vote, since a new process runs other code on the way to its task. */
@@ -136,22 +136,22 @@ static void book_usage(struct thread_groups *groups, const struct usage *usage) 
     const struct member *member = &groups->members.items[usage->thread];
     if (!member->group)
         return;
-    struct group_usage effort = {0};
-    effort.of[member->is_helper ? MEASURE_HELPERS_RUNNING : MEASURE_RUNNING] =
+    struct group_usage spent = {0};
+    spent.of[member->is_helper ? MEASURE_HELPERS_RUNNING : MEASURE_RUNNING] =
         (double)usage->running;
-    effort.of[member->is_helper ? MEASURE_HELPERS_QUEUED : MEASURE_QUEUED] = (double)usage->queued;
+    spent.of[member->is_helper ? MEASURE_HELPERS_QUEUED : MEASURE_QUEUED] = (double)usage->queued;
     if (member->is_helper && usage->running >= (usage->end - usage->start) / ACTIVE_DIVISOR)
-        effort.of[MEASURE_HELPERS_ACTIVE] = (double)(usage->end - usage->start);
+        spent.of[MEASURE_HELPERS_ACTIVE] = (double)(usage->end - usage->start);
     if (!member->is_helper) {
-        effort.of[MEASURE_ALIVE] = (double)(usage->end - usage->start);
-        effort.of[MEASURE_FAULTS] = usage->major_faults;
-        effort.of[MEASURE_IN_KERNEL] = (double)usage->in_kernel;
-        effort.affinity = usage->affinity;
-        effort.cores = usage->cores;
+        spent.of[MEASURE_ALIVE] = (double)(usage->end - usage->start);
+        spent.of[MEASURE_FAULTS] = usage->major_faults;
+        spent.of[MEASURE_IN_KERNEL] = (double)usage->in_kernel;
+        spent.affinity = usage->affinity;
+        spent.cores = usage->cores;
     }
     if (usage->mapped_target)
         groups->list.items[member->group].mapped_target = usage->mapped_target;
-    spread(groups, member->group, &effort, usage->start, usage->end);
+    spread(groups, member->group, &spent, usage->start, usage->end);
 }
 
 void thread_groups_update(struct thread_groups *groups, const uint32_t *main_threads) {
@@ -215,9 +215,9 @@ static void count_deeds(struct thread_groups *groups, struct thread_group *group
 static void book_start(struct thread_groups *groups, const struct call *output) {
     const struct catalog *catalog = groups->timeline->catalog;
     int64_t start = catalog->processes.items[catalog->threads.items[output->thread].process].start;
-    struct group_usage effort = {
+    struct group_usage spent = {
         .of = {[MEASURE_STARTING] = (double)MAX(output->start - start, 0), [MEASURE_STARTS] = 1}};
-    spread(groups, thread_group_of(groups, output->thread), &effort, start, output->start);
+    spread(groups, thread_group_of(groups, output->thread), &spent, start, output->start);
 }
 
 void thread_groups_retire(struct thread_groups *groups, uint32_t thread, const struct lane *lane,
@@ -234,9 +234,9 @@ void thread_groups_retire(struct thread_groups *groups, uint32_t thread, const s
         enum measure measure = measure_of(groups, call, use);
         if (measure == MEASURE_COUNT || groups->members.items[thread].is_helper)
             continue;
-        struct group_usage effort = {0};
-        effort.of[measure] = (double)(call->end - call->start);
-        spread(groups, id, &effort, call->start, call->end);
+        struct group_usage spent = {0};
+        spent.of[measure] = (double)(call->end - call->start);
+        spread(groups, id, &spent, call->start, call->end);
     }
 }
 

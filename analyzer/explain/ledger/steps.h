@@ -11,7 +11,7 @@
 /* In order of time: all that came before a piece of work is charged before it is marked. */
 void steps_charge(struct steps *steps, struct charge_set *set);
 
-/* Returns the marker, whose traits are left to be filled in. */
+/* Returns the marker, whose meaning is left to be filled in. */
 struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum step_basis basis);
 
 /* Work may have gone unseen here, or a cell has ended, so the step in progress is not to be

@@ -74,7 +74,7 @@ static bool judge_by_pid(struct sharing *sharing, const struct placement *placem
             knows_job = true;
             own_load += tenant->load;
         } else if (tenant->load >= WORKING_LOAD) {
-            found.stranger = found.others++ ? found.stranger : *tenant;
+            found.busiest = found.others++ ? found.busiest : *tenant;
             found.other_load = MIN(found.other_load + tenant->load, 1);
         }
     }

@@ -9,7 +9,7 @@
 /* The slices that lie in a period, summed. */
 struct selection {
     const struct catalog *catalog;
-    const struct device_fill *books;
+    const struct device_fill *sums;
     VEC(struct kernel_tally) tallies; /* by kernel */
     struct fill_sums together;
     double communication_ns;
@@ -18,11 +18,11 @@ struct selection {
 };
 
 static void select_slices(struct selection *selection, int64_t from, int64_t to) {
-    const struct kernel_totals *books = &selection->books->kernels;
-    size_t first = VEC_SEARCH(slice, &books->slices, slice->start >= from);
-    size_t end = VEC_SEARCH(slice, &books->slices, slice->last_start >= to);
-    size_t first_touched = VEC_SEARCH(slice, &books->slices, slice->last_start >= from);
-    size_t end_touched = VEC_SEARCH(slice, &books->slices, slice->start >= to);
+    const struct kernel_totals *sums = &selection->sums->kernels;
+    size_t first = VEC_SEARCH(slice, &sums->slices, slice->start >= from);
+    size_t end = VEC_SEARCH(slice, &sums->slices, slice->last_start >= to);
+    size_t first_touched = VEC_SEARCH(slice, &sums->slices, slice->last_start >= from);
+    size_t end_touched = VEC_SEARCH(slice, &sums->slices, slice->start >= to);
     /* A period that is a sliver of the run may hold no whole slice. */
     if (first >= end) {
         first = first_touched;
@@ -32,18 +32,18 @@ static void select_slices(struct selection *selection, int64_t from, int64_t to)
     selection->to = to;
     if (first >= end)
         return;
-    const struct slice *slices = books->slices.items;
+    const struct slice *slices = sums->slices.items;
     if (first != first_touched || slices[first].start < from)
         selection->from = slices[first].start;
     if (end != end_touched)
         selection->to = slices[end].start;
     selection->to = MAX(selection->to, slices[end - 1].last_start);
-    VEC_EXTEND(&selection->tallies, books->kernels.count);
+    VEC_EXTEND(&selection->tallies, sums->kernels.count);
     for (size_t i = first; i < end; i++) {
         fill_sums_add(&selection->together, &slices[i].together);
         selection->communication_ns += slices[i].communication_ns;
-        for (size_t j = slices[i].first_tally; j < kernel_totals_slice_end(books, i); j++) {
-            const struct kernel_tally *tally = &books->tallies.items[j];
+        for (size_t j = slices[i].first_tally; j < kernel_totals_slice_end(sums, i); j++) {
+            const struct kernel_tally *tally = &sums->tallies.items[j];
             selection->tallies.items[tally->kernel].kernel = tally->kernel;
             kernel_tally_add(&selection->tallies.items[tally->kernel], tally);
         }
@@ -52,7 +52,7 @@ static void select_slices(struct selection *selection, int64_t from, int64_t to)
 
 static const struct kernel *kernel_of(const struct selection *selection,
                                       const struct kernel_tally *tally) {
-    return &selection->books->kernels.kernels.items[tally->kernel];
+    return &selection->sums->kernels.kernels.items[tally->kernel];
 }
 
 static struct kernel_figures figures_of(const struct selection *selection,
@@ -60,7 +60,7 @@ static struct kernel_figures figures_of(const struct selection *selection,
     const struct kernel *kernel = kernel_of(selection, tally);
     const struct fill_sums *sums = &tally->sums;
     struct fit fit = {0};
-    bool fits = chip_fit(&selection->books->chip, tally->longest, &fit);
+    bool fits = chip_fit(&selection->sums->chip, tally->longest, &fit);
     return (struct kernel_figures){
         .name = catalog_text(selection->catalog, kernel->name),
         .site = site_of_frame(selection->catalog, kernel->frame),
@@ -133,7 +133,7 @@ static enum fill_state state_of(const struct selection *selection) {
     if (time_in_graphs(selection) * 2 >= together->ns - together->shaped_ns)
         return FILL_WHOLE_GRAPHS;
     VEC_EACH (tally, &selection->tallies)
-        if (tally->longest.is_known && !selection->books->chip.sms)
+        if (tally->longest.is_known && !selection->sums->chip.sms)
             return FILL_UNKNOWN_CHIP;
     return FILL_NO_SHAPES;
 }
@@ -172,12 +172,12 @@ void fill_report(struct device_report *device, const struct analysis *analysis,
     };
     if (fill->state != FILL_NO_KERNELS || ledger->device >= analysis->fills.devices.count)
         return;
-    struct device_fill *books = &analysis->fills.devices.items[ledger->device];
-    kernel_totals_close(&books->kernels);
-    struct selection selection = {.catalog = &analysis->catalog, .books = books};
+    struct device_fill *sums = &analysis->fills.devices.items[ledger->device];
+    kernel_totals_close(&sums->kernels);
+    struct selection selection = {.catalog = &analysis->catalog, .sums = sums};
     select_slices(&selection, from, to);
     fill->state = state_of(&selection);
-    fill->sms = books->chip.sms;
+    fill->sms = sums->chip.sms;
     fill->from = selection.from - device->origin;
     fill->to = selection.to - device->origin;
     fill->compute_ns = selection.together.ns;

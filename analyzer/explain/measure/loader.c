@@ -15,19 +15,19 @@ struct loading_case {
     double steps; /* between those, seen or not */
 };
 
-static uint32_t cores_in(const struct group_usage *effort) {
-    return MAX(effort->cores, (uint32_t)__builtin_popcountll(effort->affinity));
+static uint32_t cores_in(const struct group_usage *spent) {
+    return MAX(spent->cores, (uint32_t)__builtin_popcountll(spent->affinity));
 }
 
-static double queued_share(const struct group_usage *effort) {
-    return effort->of[MEASURE_QUEUED] /
-           MAX(effort->of[MEASURE_QUEUED] + effort->of[MEASURE_RUNNING], 1);
+static double queued_share(const struct group_usage *spent) {
+    return spent->of[MEASURE_QUEUED] /
+           MAX(spent->of[MEASURE_QUEUED] + spent->of[MEASURE_RUNNING], 1);
 }
 
 double loader_crowding(const struct thread_groups *groups, uint16_t trainer, int64_t from,
                        int64_t to) {
-    struct group_usage effort = thread_groups_usage(groups, trainer, from, to);
-    double share = queued_share(&effort);
+    struct group_usage spent = thread_groups_usage(groups, trainer, from, to);
+    double share = queued_share(&spent);
     return trainer && share >= CROWDED_SHARE ? share : 0;
 }
 
@@ -42,14 +42,14 @@ static void measure_cores(struct cores *cores, const struct loading_case *loadin
     struct group_usage job = {0};
     double ranks = 0;
     for (uint16_t id = 1; id < groups->list.count; id++) {
-        struct group_usage effort = thread_groups_usage(groups, id, loading->from, loading->to);
-        job.of[MEASURE_RUNNING] += effort.of[MEASURE_RUNNING] + effort.of[MEASURE_HELPERS_RUNNING];
-        job.of[MEASURE_QUEUED] += effort.of[MEASURE_QUEUED] + effort.of[MEASURE_HELPERS_QUEUED];
-        job.affinity |= effort.affinity;
-        job.cores = MAX(job.cores, effort.cores);
+        struct group_usage spent = thread_groups_usage(groups, id, loading->from, loading->to);
+        job.of[MEASURE_RUNNING] += spent.of[MEASURE_RUNNING] + spent.of[MEASURE_HELPERS_RUNNING];
+        job.of[MEASURE_QUEUED] += spent.of[MEASURE_QUEUED] + spent.of[MEASURE_HELPERS_QUEUED];
+        job.affinity |= spent.affinity;
+        job.cores = MAX(job.cores, spent.cores);
         ranks +=
             groups->list.items[id].launches * 2 >= groups->list.items[loading->trainer].launches &&
-            groups->list.items[id].launches && effort.of[MEASURE_ALIVE] > window / 2;
+            groups->list.items[id].launches && spent.of[MEASURE_ALIVE] > window / 2;
     }
     cores->ranks = (uint32_t)MAX(ranks, 1);
     cores->permitted = machine.of[MEASURE_CORES] / watched;
@@ -78,8 +78,8 @@ static uint16_t find_workers(const struct device_report *device,
         if (!thread_groups_are_workers(groups, id) ||
             groups->list.items[id].pid != groups->list.items[loading->trainer].pid)
             continue;
-        struct group_usage effort = thread_groups_usage(groups, id, loading->from, loading->to);
-        double busy = effort.of[MEASURE_ALIVE] - effort.of[MEASURE_WAITING];
+        struct group_usage spent = thread_groups_usage(groups, id, loading->from, loading->to);
+        double busy = spent.of[MEASURE_ALIVE] - spent.of[MEASURE_WAITING];
         busiest = busy > most ? id : busiest;
         most = MAX(most, busy);
     }
@@ -88,8 +88,8 @@ static uint16_t find_workers(const struct device_report *device,
 
 /* Time off a core that no wait explains is storage's, as far as reads or faults can account for it.
  */
-static double storage_time(const struct group_usage *effort, double working) {
-    const double *of = effort->of;
+static double storage_time(const struct group_usage *spent, double working) {
+    const double *of = spent->of;
     double off_core = of[MEASURE_ALIVE] - of[MEASURE_RUNNING] - of[MEASURE_QUEUED] -
                       of[MEASURE_WAITING] - of[MEASURE_SLEEPING] - of[MEASURE_LOCKED];
     double could_be = of[MEASURE_READING] + of[MEASURE_FAULTS] * FAULT_MAX;
@@ -97,19 +97,19 @@ static double storage_time(const struct group_usage *effort, double working) {
 }
 
 /* Reads that often block are not served from memory, and their CPU time is storage's too. */
-static double reading_cpu_time(const struct loader *loader, const struct group_usage *effort,
+static double reading_cpu_time(const struct loader *loader, const struct group_usage *spent,
                                double steps) {
-    double reading = effort->of[MEASURE_READING] / steps;
+    double reading = spent->of[MEASURE_READING] / steps;
     /* Faults are no calls, and show only as time in the kernel. */
     if (loader->storage_ns > reading)
-        reading = loader->storage_ns + loader->queued_ns + effort->of[MEASURE_IN_KERNEL] / steps;
+        reading = loader->storage_ns + loader->queued_ns + spent->of[MEASURE_IN_KERNEL] / steps;
     return loader->storage_ns * 3 >= reading - loader->queued_ns
                ? MAX(MIN(reading - loader->storage_ns - loader->queued_ns, loader->cpu_ns), 0)
                : 0;
 }
 
-static void measure_group(struct loader *loader, const struct group_usage *effort, double steps) {
-    const double *of = effort->of;
+static void measure_group(struct loader *loader, const struct group_usage *spent, double steps) {
+    const double *of = spent->of;
     loader->cpu_ns = of[MEASURE_RUNNING] / steps;
     loader->queued_ns = of[MEASURE_QUEUED] / steps;
 
@@ -119,26 +119,26 @@ static void measure_group(struct loader *loader, const struct group_usage *effor
         MIN(of[MEASURE_LOCKED] / steps, loader->busy_ns - loader->cpu_ns - loader->queued_ns), 0);
     loader->blocked_ns =
         MAX(loader->busy_ns - loader->cpu_ns - loader->queued_ns - loader->locked_ns, 0);
-    loader->storage_ns = storage_time(effort, loader->blocked_ns * steps) / steps;
-    loader->reading_cpu_ns = reading_cpu_time(loader, effort, steps);
+    loader->storage_ns = storage_time(spent, loader->blocked_ns * steps) / steps;
+    loader->reading_cpu_ns = reading_cpu_time(loader, spent, steps);
     loader->starting_ns = of[MEASURE_STARTING] / steps;
     loader->starts = of[MEASURE_STARTS] / steps;
 }
 
 /* The training thread has one set of counts for all that it does, so its loading is split by the
  * calls in it. */
-static void measure_training_thread(struct loader *loader, const struct group_usage *effort,
+static void measure_training_thread(struct loader *loader, const struct group_usage *spent,
                                     const struct cause_evidence *evidence, double host_ns,
                                     double steps) {
     double waits =
         (double)(evidence->sleeping_ns + evidence->waiting_ns) / (double)MAX(evidence->ns, 1);
 
     loader->busy_ns = host_ns;
-    loader->storage_ns = storage_time(effort, host_ns * steps) / steps;
+    loader->storage_ns = storage_time(spent, host_ns * steps) / steps;
     loader->blocked_ns = MIN(MAX(loader->storage_ns, host_ns * waits), host_ns);
-    loader->queued_ns = (host_ns - loader->blocked_ns) * queued_share(effort);
+    loader->queued_ns = (host_ns - loader->blocked_ns) * queued_share(spent);
     loader->cpu_ns = host_ns - loader->blocked_ns - loader->queued_ns;
-    loader->reading_cpu_ns = reading_cpu_time(loader, effort, steps);
+    loader->reading_cpu_ns = reading_cpu_time(loader, spent, steps);
 }
 
 /* Workers that are idle on average can still be too few while they are needed. Then the GPU waits
@@ -165,9 +165,8 @@ static void measure_loaders(struct device_report *device, const struct loading_c
     measure_cores(&loader->cores, loading, steps);
     bool in_thread = evidence->loading == LOADING_IN_TRAINING_THREAD;
     uint16_t id = in_thread ? loading->trainer : find_workers(device, loading);
-    struct group_usage effort =
-        thread_groups_usage(loading->groups, id, loading->from, loading->to);
-    if (!id || !loader->cores.ranks || effort.of[MEASURE_ALIVE] <= 0)
+    struct group_usage spent = thread_groups_usage(loading->groups, id, loading->from, loading->to);
+    if (!id || !loader->cores.ranks || spent.of[MEASURE_ALIVE] <= 0)
         return;
 
     const struct thread_group *group = &loading->groups->list.items[id];
@@ -175,27 +174,27 @@ static void measure_loaders(struct device_report *device, const struct loading_c
     loader->is_measured = true;
     loader->is_library = group->in_library;
     loader->are_threads = !in_thread && !group->are_processes;
-    loader->allowed_cores = cores_in(&effort);
-    loader->first_core = effort.affinity ? (uint32_t)__builtin_ctzll(effort.affinity) : 0;
-    loader->pool_cpu_ns = effort.of[MEASURE_HELPERS_RUNNING] / steps;
-    loader->pool_queued_ns = effort.of[MEASURE_HELPERS_QUEUED] / steps;
+    loader->allowed_cores = cores_in(&spent);
+    loader->first_core = spent.affinity ? (uint32_t)__builtin_ctzll(spent.affinity) : 0;
+    loader->pool_cpu_ns = spent.of[MEASURE_HELPERS_RUNNING] / steps;
+    loader->pool_queued_ns = spent.of[MEASURE_HELPERS_QUEUED] / steps;
     loader->pool_threads =
-        effort.of[MEASURE_HELPERS_ACTIVE] / (double)MAX(loading->to - loading->from, 1);
-    loader->faults = effort.of[MEASURE_FAULTS] / steps;
+        spent.of[MEASURE_HELPERS_ACTIVE] / (double)MAX(loading->to - loading->from, 1);
+    loader->faults = spent.of[MEASURE_FAULTS] / steps;
     if (group->mapped_target) {
         loader->mapped_file =
             catalog_text(catalog, catalog->targets.items[group->mapped_target].path);
         loader->mapped_filesystem = catalog_filesystem(catalog, loader->mapped_file);
     }
     if (in_thread) {
-        measure_training_thread(loader, &effort, evidence,
+        measure_training_thread(loader, &spent, evidence,
                                 (double)MAX(evidence->host_ns, evidence->ns) / report_steps(device),
                                 steps);
         return;
     }
-    measure_group(loader, &effort, steps);
+    measure_group(loader, &spent, steps);
     /* A worker is not counted while it is being replaced. */
-    double alive = effort.of[MEASURE_ALIVE] / steps;
+    double alive = spent.of[MEASURE_ALIVE] / steps;
     double absent =
         MIN((double)evidence->restart_ns / report_steps(device), 0.9 * report_step_ns(device));
     device->workers =

@@ -87,11 +87,11 @@ static void add_tenant(struct device_readings *readings, const struct card_readi
     tenant->work_ns += (double)(reading->end - reading->start) * seen.percent / 100;
 }
 
-void card_totals_add(struct card_totals *books, const struct card_reading *reading) {
+void card_totals_add(struct card_totals *totals, const struct card_reading *reading) {
     if (reading->metric > METRIC_TENANT || !reading->device)
         return;
-    VEC_EXTEND(&books->devices, (size_t)reading->device + 1);
-    struct device_readings *readings = &books->devices.items[reading->device];
+    VEC_EXTEND(&totals->devices, (size_t)reading->device + 1);
+    struct device_readings *readings = &totals->devices.items[reading->device];
     struct card_bucket *bucket =
         bucket_at(readings, reading->start + (reading->end - reading->start) / 2);
     if (reading->metric <= METRIC_MEMORY_ACTIVITY)
@@ -135,12 +135,12 @@ struct card_bucket device_readings_between(const struct device_readings *reading
     return total;
 }
 
-void card_totals_free(struct card_totals *books) {
-    VEC_EACH (readings, &books->devices) {
+void card_totals_free(struct card_totals *totals) {
+    VEC_EACH (readings, &totals->devices) {
         VEC_FREE(&readings->buckets);
         VEC_FREE(&readings->tenants);
     }
-    VEC_FREE(&books->devices);
+    VEC_FREE(&totals->devices);
 }
 
 void card_totals_observe(struct card_totals *cards, const struct event *event) {

@@ -55,10 +55,10 @@ struct card_totals {
 
 /* Takes readings and utilisation events. */
 void card_totals_observe(struct card_totals *cards, const struct event *event);
-void card_totals_add(struct card_totals *books, const struct card_reading *reading);
+void card_totals_add(struct card_totals *totals, const struct card_reading *reading);
 
 /* The sum of the buckets that lie wholly within a stretch. */
 struct card_bucket device_readings_between(const struct device_readings *readings, int64_t from,
                                            int64_t to);
 
-void card_totals_free(struct card_totals *books);
+void card_totals_free(struct card_totals *totals);

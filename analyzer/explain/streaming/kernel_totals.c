@@ -8,10 +8,10 @@
 /* As many as any chip runs at once. */
 #define RUNNING_MAX 128U
 
-static uint32_t find_kernel(struct kernel_totals *books, const struct catalog *catalog,
+static uint32_t find_kernel(struct kernel_totals *totals, const struct catalog *catalog,
                             const struct work *work, uint32_t frame, bool is_narrow) {
     bool is_graph = work->kind == WORK_GRAPH;
-    struct map *numbers = &books->kernel_numbers[is_narrow];
+    struct map *numbers = &totals->kernel_numbers[is_narrow];
     uint64_t key = pair_key(is_graph ? UINT32_MAX : work->name, frame);
     uint32_t number = map_get(numbers, key);
     if (!number) {
@@ -21,22 +21,22 @@ static uint32_t find_kernel(struct kernel_totals *books, const struct catalog *c
             kernel.name = work->name;
             kernel.role = collective_operation(name) ? KERNEL_COMMUNICATES : KERNEL_COMPUTES;
         }
-        number = (uint32_t)VEC_PUSH(&books->kernels, kernel) + 1;
+        number = (uint32_t)VEC_PUSH(&totals->kernels, kernel) + 1;
         map_put(numbers, key, number);
     }
     return number - 1;
 }
 
-struct load kernel_totals_load_of(struct kernel_totals *books, const struct catalog *catalog,
+struct load kernel_totals_load_of(struct kernel_totals *totals, const struct catalog *catalog,
                                   const struct chip *chip, const struct work *work,
                                   uint32_t frame) {
     struct fit fit = {.coverage = 1, .occupancy = 1};
     bool is_shaped = chip_fit(chip, work_shape(work), &fit);
     double lanes = is_shaped ? MIN((double)work->block_threads / WARP_THREADS, 1) : 1;
     double reach = fit.coverage * lanes;
-    uint32_t kernel = find_kernel(books, catalog, work, frame, reach <= NARROW_SHARE);
+    uint32_t kernel = find_kernel(totals, catalog, work, frame, reach <= NARROW_SHARE);
     return (struct load){.kernel = kernel,
-                         .communicates = books->kernels.items[kernel].role == KERNEL_COMMUNICATES,
+                         .communicates = totals->kernels.items[kernel].role == KERNEL_COMMUNICATES,
                          .is_shaped = is_shaped,
                          .coverage = fit.coverage,
                          .occupancy = fit.occupancy,
@@ -69,33 +69,33 @@ static inline void add_time(struct fill_sums *sums, double ns, const struct load
     sums->occupancy_ns += ns * load->occupancy;
 }
 
-__attribute__((noinline)) static size_t add_tally(struct kernel_totals *books, uint32_t kernel) {
-    return VEC_PUSH(&books->tallies, (struct kernel_tally){.kernel = kernel});
+__attribute__((noinline)) static size_t add_tally(struct kernel_totals *totals, uint32_t kernel) {
+    return VEC_PUSH(&totals->tallies, (struct kernel_tally){.kernel = kernel});
 }
 
 /* The kernel's tally in the last slice. */
-static inline struct kernel_tally *open_tally(struct kernel_totals *books, uint32_t kernel) {
-    size_t *place = &books->kernels.items[kernel].tally;
-    if (*place < VEC_LAST(&books->slices)->first_tally || *place >= books->tallies.count ||
-        books->tallies.items[*place].kernel != kernel)
-        *place = add_tally(books, kernel);
-    return &books->tallies.items[*place];
+static inline struct kernel_tally *open_tally(struct kernel_totals *totals, uint32_t kernel) {
+    size_t *place = &totals->kernels.items[kernel].tally;
+    if (*place < VEC_LAST(&totals->slices)->first_tally || *place >= totals->tallies.count ||
+        totals->tallies.items[*place].kernel != kernel)
+        *place = add_tally(totals, kernel);
+    return &totals->tallies.items[*place];
 }
 
-size_t kernel_totals_slice_end(const struct kernel_totals *books, size_t slice) {
-    return slice + 1 < books->slices.count ? books->slices.items[slice + 1].first_tally
-                                           : books->tallies.count;
+size_t kernel_totals_slice_end(const struct kernel_totals *totals, size_t slice) {
+    return slice + 1 < totals->slices.count ? totals->slices.items[slice + 1].first_tally
+                                            : totals->tallies.count;
 }
 
-static bool reaches(const struct kernel_totals *books, const struct slice *slice, int64_t time) {
-    return (uint64_t)time - (uint64_t)slice->start <= books->slice_ns;
+static bool reaches(const struct kernel_totals *totals, const struct slice *slice, int64_t time) {
+    return (uint64_t)time - (uint64_t)slice->start <= totals->slice_ns;
 }
 
-static size_t count_after_merging(const struct kernel_totals *books) {
+static size_t count_after_merging(const struct kernel_totals *totals) {
     size_t count = 0;
     const struct slice *first = NULL;
-    VEC_EACH (slice, &books->slices) {
-        if (!first || !reaches(books, first, slice->last_start)) {
+    VEC_EACH (slice, &totals->slices) {
+        if (!first || !reaches(totals, first, slice->last_start)) {
             first = slice;
             count++;
         }
@@ -103,34 +103,34 @@ static size_t count_after_merging(const struct kernel_totals *books) {
     return count;
 }
 
-static void merge_slices(struct kernel_totals *books) {
-    while (count_after_merging(books) > books->slices.count / 2)
-        books->slice_ns = books->slice_ns * 2 + 1;
-    struct kernel_totals old = {.tallies = {books->tallies.items, books->tallies.count, 0},
-                                .slices = {books->slices.items, books->slices.count, 0}};
+static void merge_slices(struct kernel_totals *totals) {
+    while (count_after_merging(totals) > totals->slices.count / 2)
+        totals->slice_ns = totals->slice_ns * 2 + 1;
+    struct kernel_totals old = {.tallies = {totals->tallies.items, totals->tallies.count, 0},
+                                .slices = {totals->slices.items, totals->slices.count, 0}};
     /* In place: the new lists never overtake the old. */
-    books->tallies.count = books->slices.count = 0;
+    totals->tallies.count = totals->slices.count = 0;
     for (size_t i = 0; i < old.slices.count; i++) {
         struct slice slice = old.slices.items[i];
         size_t end = kernel_totals_slice_end(&old, i);
-        if (!i || !reaches(books, VEC_LAST(&books->slices), slice.last_start))
-            VEC_PUSH(&books->slices,
-                     (struct slice){.start = slice.start, .first_tally = books->tallies.count});
-        struct slice *merged = VEC_LAST(&books->slices);
+        if (!i || !reaches(totals, VEC_LAST(&totals->slices), slice.last_start))
+            VEC_PUSH(&totals->slices,
+                     (struct slice){.start = slice.start, .first_tally = totals->tallies.count});
+        struct slice *merged = VEC_LAST(&totals->slices);
         merged->last_start = slice.last_start;
         merged->communication_ns += slice.communication_ns;
         fill_sums_add(&merged->together, &slice.together);
         for (size_t j = slice.first_tally; j < end; j++) {
             struct kernel_tally tally = old.tallies.items[j];
-            kernel_tally_add(open_tally(books, tally.kernel), &tally);
+            kernel_tally_add(open_tally(totals, tally.kernel), &tally);
         }
     }
 }
 
-__attribute__((noinline)) static void open_slice(struct kernel_totals *books, int64_t start) {
-    if (books->tallies.count >= TALLIES_WANTED && books->slices.count >= 2UL * SLICES_MIN)
-        merge_slices(books);
-    VEC_PUSH(&books->slices, (struct slice){.start = start, .first_tally = books->tallies.count});
+__attribute__((noinline)) static void open_slice(struct kernel_totals *totals, int64_t start) {
+    if (totals->tallies.count >= TALLIES_WANTED && totals->slices.count >= 2UL * SLICES_MIN)
+        merge_slices(totals);
+    VEC_PUSH(&totals->slices, (struct slice){.start = start, .first_tally = totals->tallies.count});
 }
 
 static void combine(struct load *total, const struct load *more) {
@@ -141,35 +141,35 @@ static void combine(struct load *total, const struct load *more) {
 }
 
 /* Books the time until the first of several kernels ends, or else until `time`. */
-__attribute__((noinline)) static void book_overlap(struct kernel_totals *books, int64_t time) {
+__attribute__((noinline)) static void book_overlap(struct kernel_totals *totals, int64_t time) {
     struct load together = {.is_shaped = true};
     size_t computing = 0;
-    VEC_EACH (running, &books->running) {
+    VEC_EACH (running, &totals->running) {
         time = MIN(time, running->end);
         computing += !running->load.communicates;
         if (!running->load.communicates)
             combine(&together, &running->load);
     }
-    struct slice *slice = VEC_LAST(&books->slices);
-    double ns = (double)(time - books->swept_until);
+    struct slice *slice = VEC_LAST(&totals->slices);
+    double ns = (double)(time - totals->swept_until);
     if (computing)
         add_time(&slice->together, ns, &together);
     else
         slice->communication_ns += ns;
     /* Beside a collective, a narrow kernel may hold nothing up. */
-    if (together.reach <= NARROW_SHARE && computing == books->running.count) {
+    if (together.reach <= NARROW_SHARE && computing == totals->running.count) {
         slice->together.narrow_ns += ns;
-        VEC_EACH (running, &books->running)
-            open_tally(books, running->load.kernel)->sums.narrow_ns += ns / (double)computing;
+        VEC_EACH (running, &totals->running)
+            open_tally(totals, running->load.kernel)->sums.narrow_ns += ns / (double)computing;
     }
-    books->swept_until = time;
-    VEC_KEEP_IF(running, &books->running, running->end > time);
+    totals->swept_until = time;
+    VEC_KEEP_IF(running, &totals->running, running->end > time);
 }
 
 /* The usual case of the above, made quick. */
-static inline void book_alone(struct kernel_totals *books, const struct running_kernel *running) {
-    struct slice *slice = VEC_LAST(&books->slices);
-    double ns = (double)(running->end - books->swept_until);
+static inline void book_alone(struct kernel_totals *totals, const struct running_kernel *running) {
+    struct slice *slice = VEC_LAST(&totals->slices);
+    double ns = (double)(running->end - totals->swept_until);
     if (running->load.communicates) {
         slice->communication_ns += ns;
         return;
@@ -177,29 +177,29 @@ static inline void book_alone(struct kernel_totals *books, const struct running_
     add_time(&slice->together, ns, &running->load);
     if (running->load.reach <= NARROW_SHARE) {
         slice->together.narrow_ns += ns;
-        open_tally(books, running->load.kernel)->sums.narrow_ns += ns;
+        open_tally(totals, running->load.kernel)->sums.narrow_ns += ns;
     }
 }
 
-static inline void sweep(struct kernel_totals *books, int64_t time) {
-    while (books->running.count && books->swept_until < time) {
-        if (books->running.count > 1 || books->running.items->end > time) {
-            book_overlap(books, time);
+static inline void sweep(struct kernel_totals *totals, int64_t time) {
+    while (totals->running.count && totals->swept_until < time) {
+        if (totals->running.count > 1 || totals->running.items->end > time) {
+            book_overlap(totals, time);
         } else {
-            book_alone(books, books->running.items);
-            books->running.count = 0;
+            book_alone(totals, totals->running.items);
+            totals->running.count = 0;
         }
     }
-    books->swept_until = time;
+    totals->swept_until = time;
 }
 
-static void start_running(struct kernel_totals *books, int64_t end, const struct load *load) {
-    if (books->running.count < RUNNING_MAX) {
-        VEC_PUSH(&books->running, (struct running_kernel){end, *load});
+static void start_running(struct kernel_totals *totals, int64_t end, const struct load *load) {
+    if (totals->running.count < RUNNING_MAX) {
+        VEC_PUSH(&totals->running, (struct running_kernel){end, *load});
         return;
     }
     /* This errs towards a fuller chip. */
-    struct running_kernel *last = VEC_LAST(&books->running);
+    struct running_kernel *last = VEC_LAST(&totals->running);
     last->end = MAX(last->end, end);
     last->load.communicates = false;
     combine(
@@ -207,40 +207,40 @@ static void start_running(struct kernel_totals *books, int64_t end, const struct
         &(struct load){.is_shaped = load->is_shaped, .coverage = 1, .occupancy = 1, .reach = 1});
 }
 
-void kernel_totals_add(struct kernel_totals *books, const struct work *work,
+void kernel_totals_add(struct kernel_totals *totals, const struct work *work,
                        const struct load *load) {
-    int64_t start = MAX(work->start, books->swept_until);
-    sweep(books, start);
-    if (!books->slices.count || !reaches(books, VEC_LAST(&books->slices), start))
-        open_slice(books, start);
-    VEC_LAST(&books->slices)->last_start = start;
-    struct kernel_tally *tally = open_tally(books, load->kernel);
+    int64_t start = MAX(work->start, totals->swept_until);
+    sweep(totals, start);
+    if (!totals->slices.count || !reaches(totals, VEC_LAST(&totals->slices), start))
+        open_slice(totals, start);
+    VEC_LAST(&totals->slices)->last_start = start;
+    struct kernel_tally *tally = open_tally(totals, load->kernel);
     int64_t ns = work->end - work->start;
     if (!tally->launches++ || ns > tally->longest_ns) {
         tally->longest_ns = ns;
         tally->longest = work_shape(work);
     }
     tally->replayed += work->kind == WORK_GRAPH ||
-                       (work->correlation && work->correlation == books->last_correlation);
-    books->last_correlation = work->correlation;
+                       (work->correlation && work->correlation == totals->last_correlation);
+    totals->last_correlation = work->correlation;
     tally->threads += (double)work->size * work->block_threads;
     add_time(&tally->sums, (double)ns, load);
     if (work->end > start)
-        start_running(books, work->end, load);
+        start_running(totals, work->end, load);
 }
 
-void kernel_totals_close(struct kernel_totals *books) {
-    int64_t end = books->swept_until;
-    VEC_EACH (running, &books->running)
+void kernel_totals_close(struct kernel_totals *totals) {
+    int64_t end = totals->swept_until;
+    VEC_EACH (running, &totals->running)
         end = MAX(end, running->end);
-    sweep(books, end);
+    sweep(totals, end);
 }
 
-void kernel_totals_free(struct kernel_totals *books) {
-    VEC_FREE(&books->kernels);
-    for (size_t i = 0; i < COUNT_OF(books->kernel_numbers); i++)
-        map_free(&books->kernel_numbers[i]);
-    VEC_FREE(&books->tallies);
-    VEC_FREE(&books->slices);
-    VEC_FREE(&books->running);
+void kernel_totals_free(struct kernel_totals *totals) {
+    VEC_FREE(&totals->kernels);
+    for (size_t i = 0; i < COUNT_OF(totals->kernel_numbers); i++)
+        map_free(&totals->kernel_numbers[i]);
+    VEC_FREE(&totals->tallies);
+    VEC_FREE(&totals->slices);
+    VEC_FREE(&totals->running);
 }

@@ -67,19 +67,19 @@ struct kernel_totals {
     uint32_t last_correlation;
 };
 
-struct load kernel_totals_load_of(struct kernel_totals *books, const struct catalog *catalog,
+struct load kernel_totals_load_of(struct kernel_totals *totals, const struct catalog *catalog,
                                   const struct chip *chip, const struct work *work, uint32_t frame);
 
 /* In order of start. */
-void kernel_totals_add(struct kernel_totals *books, const struct work *work,
+void kernel_totals_add(struct kernel_totals *totals, const struct work *work,
                        const struct load *load);
 
 /* Books the kernels that are still running. */
-void kernel_totals_close(struct kernel_totals *books);
+void kernel_totals_close(struct kernel_totals *totals);
 
 /* One past a slice's last tally. */
-size_t kernel_totals_slice_end(const struct kernel_totals *books, size_t slice);
+size_t kernel_totals_slice_end(const struct kernel_totals *totals, size_t slice);
 
 void fill_sums_add(struct fill_sums *total, const struct fill_sums *more);
 void kernel_tally_add(struct kernel_tally *total, const struct kernel_tally *more);
-void kernel_totals_free(struct kernel_totals *books);
+void kernel_totals_free(struct kernel_totals *totals);

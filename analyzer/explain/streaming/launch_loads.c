@@ -24,12 +24,12 @@ look_for_chip(struct fill_totals *all, const struct catalog *catalog, uint32_t d
     VEC_EXTEND(&all->devices, (size_t)device + 1);
     if (!all->launches)
         all->launches = allocate(KNOWN_LAUNCH_BYTES);
-    struct device_fill *books = &all->devices.items[device];
-    books->facts_seen = catalog->facts.count;
-    if (books->chip.sms)
+    struct device_fill *sums = &all->devices.items[device];
+    sums->facts_seen = catalog->facts.count;
+    if (sums->chip.sms)
         return;
-    books->chip = chip_of(catalog, device);
-    if (books->chip.sms && books->kernels.slices.count)
+    sums->chip = chip_of(catalog, device);
+    if (sums->chip.sms && sums->kernels.slices.count)
         memset(all->launches, 0, KNOWN_LAUNCH_BYTES);
 }
 
@@ -59,7 +59,7 @@ void fill_observe(struct fill_totals *all, const struct blame *blame, uint32_t d
     if (device >= all->devices.count ||
         all->devices.items[device].facts_seen != catalog->facts.count)
         look_for_chip(all, catalog, device);
-    struct device_fill *books = &all->devices.items[device];
+    struct device_fill *sums = &all->devices.items[device];
     uint32_t frame = launching_frame(blame, work);
     struct launch_key key = {
         .origin = pair_key(work->name, frame),
@@ -74,14 +74,14 @@ void fill_observe(struct fill_totals *all, const struct blame *blame, uint32_t d
         known[0] = known[1];
         known++;
         *known = (struct known_launch){
-            key, kernel_totals_load_of(&books->kernels, catalog, &books->chip, work, frame)};
+            key, kernel_totals_load_of(&sums->kernels, catalog, &sums->chip, work, frame)};
     }
-    kernel_totals_add(&books->kernels, work, &known->load);
+    kernel_totals_add(&sums->kernels, work, &known->load);
 }
 
-void fill_totals_free(struct fill_totals *books) {
-    VEC_EACH (device, &books->devices)
+void fill_totals_free(struct fill_totals *sums) {
+    VEC_EACH (device, &sums->devices)
         kernel_totals_free(&device->kernels);
-    VEC_FREE(&books->devices);
-    free(books->launches);
+    VEC_FREE(&sums->devices);
+    free(sums->launches);
 }

@@ -18,4 +18,4 @@ struct fill_totals {
 void fill_observe(struct fill_totals *all, const struct blame *blame, uint32_t device,
                   const struct work *work);
 
-void fill_totals_free(struct fill_totals *books);
+void fill_totals_free(struct fill_totals *sums);

@@ -15,8 +15,8 @@ function doingText({ kind, name, target, inner, site }) {
   return phrase(kind === "between" ? words.upTo : words.at, what, element("code.place", site));
 }
 
-function linkText(link, place, clip) {
-  const { name, thread } = clip.rows[link.row];
+function linkText(link, place, excerpt) {
+  const { name, thread } = excerpt.rows[link.row];
   const who = [element("b", name), thread && element("span.muted", ` (${thread})`)];
   const part = (ns, text) =>
     element("li", element("span.number", duration(ns)), element("span", text));
@@ -28,11 +28,11 @@ function linkText(link, place, clip) {
   ];
 }
 
-function chainOf(gap, clip) {
+function chainOf(gap, excerpt) {
   if (gap.count > 1) return note(words.gapsMerged);
   const links = [
     gap.work && phrase(gap.isCopy ? words.copying : words.awaits, doingText(gap.work)),
-    ...gap.chain.map((link, place) => linkText(link, place, clip)),
+    ...gap.chain.map((link, place) => linkText(link, place, excerpt)),
     gap.queued > 0 && say(words.queued, duration(gap.queued)),
     !gap.isCopy && !gap.chain.length && !gap.queued && words.noLaunch,
   ];
@@ -48,12 +48,12 @@ function gapTitle(gap) {
     : say(words.gap, duration(gap.ns));
 }
 
-function describeGap(gap, clip, view) {
+function describeGap(gap, excerpt, view) {
   const causes = causesOf(gap.causes, view).filter(({ ns }) => ns >= SHOWN_CAUSE_SHARE * gap.ns);
   return [
     element("h3", gapTitle(gap), gap.site && element("code.place.aside", gap.site)),
     legend(causes.map(({ kind, label, ns }) => ({ kind, label: `${label} ${duration(ns)}` }))),
-    chainOf(gap, clip),
+    chainOf(gap, excerpt),
   ];
 }
 
@@ -70,8 +70,8 @@ function describeSlice(slice, row) {
   ];
 }
 
-export function describeItem(item, row, clip, view) {
-  return item.doing ? describeSlice(item, row) : describeGap(item, clip, view);
+export function describeItem(item, row, excerpt, view) {
+  return item.doing ? describeSlice(item, row) : describeGap(item, excerpt, view);
 }
 
 /** One line, for a tooltip. */

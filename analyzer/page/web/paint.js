@@ -57,7 +57,7 @@ function patternOf(context, kind, color) {
 }
 
 /** Clears a canvas at its present width, and gives the theme's colours and fills for it. */
-export function easel(canvas, height) {
+export function canvasSurface(canvas, height) {
   const width = canvas.clientWidth;
   canvas.width = Math.round(width * devicePixelRatio);
   canvas.height = Math.round(height * devicePixelRatio);

@@ -1,6 +1,6 @@
 // The timeline: choosing a step, moving about in it, and selecting what is there.
 import { describeItem, itemSummary } from "./chain.js";
-import { nearestItem, unpackClip } from "./clip.js";
+import { nearestItem, unpackExcerpt } from "./excerpt.js";
 import { clamp, duration, say, words } from "./data.js";
 import {
   button,
@@ -41,13 +41,13 @@ class Timeline {
   }
 
   get selected() {
-    return this.clip.rows[this.row].items[this.place];
+    return this.excerpt.rows[this.row].items[this.place];
   }
 
   open(number) {
-    const clip = this.clip = unpackClip(this.view.timeline.clips[number], this.view);
-    [this.from, this.to] = [0, clip.ns];
-    this.canvas.style.height = `${tracksHeight(clip)}px`;
+    const excerpt = this.excerpt = unpackExcerpt(this.view.timeline.clips[number], this.view);
+    [this.from, this.to] = [0, excerpt.ns];
+    this.canvas.style.height = `${tracksHeight(excerpt)}px`;
     const nameOf = ({ name, thread, onGpu }) =>
       element(
         onGpu ? "div.gpu" : "div",
@@ -55,9 +55,9 @@ class Timeline {
         name,
         thread && element("span.muted", ` ${thread}`),
       );
-    fill(this.names, clip.rows.map(nameOf));
-    this.describeClip();
-    const gaps = clip.rows[0].items;
+    fill(this.names, excerpt.rows.map(nameOf));
+    this.describeExcerpt();
+    const gaps = excerpt.rows[0].items;
     const longest = [...gaps].sort((a, b) => b.ns / b.count - a.ns / a.count).slice(0, GAPS_LISTED);
     const offer = (gap) =>
       button([swatch(gap.kind), element("b", duration(gap.ns)), gap.name], () => {
@@ -68,18 +68,18 @@ class Timeline {
     this.select(0, gaps.indexOf(longest[0]));
   }
 
-  describeClip() {
-    const { clip, view: { timeline } } = this;
+  describeExcerpt() {
+    const { excerpt, view: { timeline } } = this;
     const kinds = new Map();
-    for (const item of clip.rows.flatMap((row) => row.items)) {
+    for (const item of excerpt.rows.flatMap((row) => row.items)) {
       kinds.set(item.kind, item.doing ? words[item.kind] : item.name);
     }
     fill(this.key, legend([...kinds].map(([kind, label]) => ({ kind, label }))));
     const remarks = [
-      say(words.clipStart, duration(Math.max(clip.at, 0))),
+      say(words.clipStart, duration(Math.max(excerpt.at, 0))),
       timeline.estimated && words.estimatedWork,
-      clip.resolution > 0 && say(words.merged, duration(clip.resolution)),
-      clip.threadsLeftOut > 0 && say(words.threadsLeftOut, clip.threadsLeftOut),
+      excerpt.resolution > 0 && say(words.merged, duration(excerpt.resolution)),
+      excerpt.threadsLeftOut > 0 && say(words.threadsLeftOut, excerpt.threadsLeftOut),
       !timeline.sawAll && words.sampledSteps,
     ];
     fill(this.remarks, note(remarks.filter(Boolean).join(words.betweenSentences)));
@@ -90,8 +90,8 @@ class Timeline {
   }
 
   show(from, span) {
-    span = clamp(span, Math.min(NARROWEST_NS, this.clip.ns), this.clip.ns);
-    this.from = clamp(from, 0, this.clip.ns - span);
+    span = clamp(span, Math.min(NARROWEST_NS, this.excerpt.ns), this.excerpt.ns);
+    this.from = clamp(from, 0, this.excerpt.ns - span);
     this.to = this.from + span;
     Object.assign(this.canvas.dataset, { from: this.from, to: this.to });
     this.draw();
@@ -100,7 +100,7 @@ class Timeline {
   /** The time `around` stays where it is. */
   zoom(factor, around = this.focusTime()) {
     const old = this.to - this.from;
-    const span = clamp(old / factor, NARROWEST_NS, this.clip.ns);
+    const span = clamp(old / factor, NARROWEST_NS, this.excerpt.ns);
     this.show(around - (around - this.from) * span / old, span);
   }
 
@@ -122,18 +122,21 @@ class Timeline {
 
   select(row, place) {
     Object.assign(this, { row, place });
-    const { selected, clip, from, to } = this;
-    fill(this.details, selected && describeItem(selected, clip.rows[row], clip, this.view));
+    const { selected, excerpt, from, to } = this;
+    fill(this.details, selected && describeItem(selected, excerpt.rows[row], excerpt, this.view));
     const isOutside = selected && (selected.end < from || selected.start > to);
     this.show(isOutside ? (selected.start + selected.end - to + from) / 2 : from, to - from);
   }
 
   moveAlong(step) {
-    this.select(this.row, clamp(this.place + step, 0, this.clip.rows[this.row].items.length - 1));
+    this.select(
+      this.row,
+      clamp(this.place + step, 0, this.excerpt.rows[this.row].items.length - 1),
+    );
   }
 
   moveAcross(step) {
-    const { rows } = this.clip;
+    const { rows } = this.excerpt;
     let row = this.row + step;
     while (rows[row]?.items.length === 0) row += step;
     if (rows[row]) this.select(row, nearestItem(rows[row].items, this.focusTime()));
@@ -168,7 +171,7 @@ class Timeline {
 
   itemAt(event) {
     const row = Math.floor((event.offsetY - AXIS_HEIGHT) / ROW_HEIGHT);
-    const items = this.clip.rows[row]?.items ?? [];
+    const items = this.excerpt.rows[row]?.items ?? [];
     const time = this.from + event.offsetX * this.pixelTime();
     const place = nearestItem(items, time, CLICK_REACH * this.pixelTime());
     return { row, place, item: items[place] };
@@ -220,7 +223,9 @@ export function timelineSection(view) {
     return section("timeline", words.timeline, note(why));
   }
   const timeline = new Timeline(view);
-  const labels = view.timeline.clips.map((clip) => `${words[clip.kind]} · ${duration(clip.ns)}`);
+  const labels = view.timeline.clips.map((excerpt) =>
+    `${words[excerpt.kind]} · ${duration(excerpt.ns)}`
+  );
   const zoomButtons = element(
     "div.choices",
     button("+", () => timeline.zoom(2), { "aria-label": words.zoomIn }),

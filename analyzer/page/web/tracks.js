@@ -1,6 +1,6 @@
-// Draws a clip's rows on a canvas, for the times from `scene.from` to `scene.to`.
+// Draws an excerpt's rows on a canvas, for the times from `scene.from` to `scene.to`.
 import { clamp, duration } from "./data.js";
-import { easel, fitted } from "./paint.js";
+import { canvasSurface, fitted } from "./paint.js";
 
 export const AXIS_HEIGHT = 22;
 export const ROW_HEIGHT = 26;
@@ -11,8 +11,8 @@ const NARROW_WIDTH = 3;
 const TICK_SPACING = 90;
 const LABELLED_WIDTH = 30;
 
-export function tracksHeight(clip) {
-  return AXIS_HEIGHT + clip.rows.length * ROW_HEIGHT;
+export function tracksHeight(excerpt) {
+  return AXIS_HEIGHT + excerpt.rows.length * ROW_HEIGHT;
 }
 
 function tickStep(least) {
@@ -27,12 +27,12 @@ function tickText(time, step, last) {
   return `${(time / size).toFixed(Math.max(0, Math.ceil(Math.log10(size / step) - 1e-9)))} ${unit}`;
 }
 
-function drawAxis({ context, width, color, x }, { from, to, clip }) {
+function drawAxis({ context, width, color, x }, { from, to, excerpt }) {
   const step = tickStep((to - from) * TICK_SPACING / width);
   for (let time = Math.ceil(from / step) * step; time <= to; time += step) {
     const text = tickText(time, step, to);
     context.fillStyle = color("rule");
-    context.fillRect(Math.round(x(time)), 4, 1, tracksHeight(clip));
+    context.fillRect(Math.round(x(time)), 4, 1, tracksHeight(excerpt));
     context.fillStyle = color("muted");
     if (x(time) + 4 + context.measureText(text).width <= width) {
       context.fillText(text, x(time) + 4, AXIS_HEIGHT / 2);
@@ -62,8 +62,8 @@ function addToPixel(pixels, item, place, share) {
   if (share >= pixel.largest) Object.assign(pixel, { largest: share, kind: item.kind });
 }
 
-function drawRow(stage, row, top, { from, to }) {
-  const { context, width, paint, x } = stage;
+function drawRow(surface, row, top, { from, to }) {
+  const { context, width, paint, x } = surface;
   const drawBox = (kind, left, across, share) => {
     const height = clamp(share * BOX_HEIGHT, LEAST_HEIGHT, BOX_HEIGHT);
     context.fillStyle = paint(kind);
@@ -87,7 +87,7 @@ function drawRow(stage, row, top, { from, to }) {
       continue;
     }
     drawBox(item.kind, left, right - left - (right - left > 2 * NARROW_WIDTH ? 0.75 : 0), density);
-    if (right - left >= LABELLED_WIDTH) drawLabel(stage, item, left, right, top + ROW_HEIGHT / 2);
+    if (right - left >= LABELLED_WIDTH) drawLabel(surface, item, left, right, top + ROW_HEIGHT / 2);
   }
   pixels.forEach(({ kind, share }, place) => drawBox(kind, place, 1, share));
 }
@@ -103,21 +103,23 @@ function outline({ context, color, x, width }, item, row, dashes) {
 }
 
 export function drawTracks(canvas, scene) {
-  const { clip, from, to, row } = scene;
-  const stage = easel(canvas, tracksHeight(clip));
-  if (!stage.width) return;
-  const { context, color } = stage;
-  const x = stage.x = (time) => (time - from) * stage.width / (to - from);
-  const selected = clip.rows[row].items[scene.place];
+  const { excerpt, from, to, row } = scene;
+  const surface = canvasSurface(canvas, tracksHeight(excerpt));
+  if (!surface.width) return;
+  const { context, color } = surface;
+  const x = surface.x = (time) => (time - from) * surface.width / (to - from);
+  const selected = excerpt.rows[row].items[scene.place];
   if (selected && !selected.doing) {
     const left = Math.max(x(selected.start), 0);
     context.fillStyle = color("highlight");
-    const right = Math.min(x(selected.end), stage.width);
-    context.fillRect(left, AXIS_HEIGHT, Math.max(right - left, 0), tracksHeight(clip));
+    const right = Math.min(x(selected.end), surface.width);
+    context.fillRect(left, AXIS_HEIGHT, Math.max(right - left, 0), tracksHeight(excerpt));
   }
-  drawAxis(stage, scene);
-  clip.rows.forEach((each, place) => drawRow(stage, each, AXIS_HEIGHT + place * ROW_HEIGHT, scene));
+  drawAxis(surface, scene);
+  excerpt.rows.forEach((each, place) =>
+    drawRow(surface, each, AXIS_HEIGHT + place * ROW_HEIGHT, scene)
+  );
   if (!selected) return;
-  selected.chain?.forEach((link) => outline(stage, selected, link.row, [4, 3]));
-  outline(stage, selected, row, []);
+  selected.chain?.forEach((link) => outline(surface, selected, link.row, [4, 3]));
+  outline(surface, selected, row, []);
 }

@@ -32,13 +32,13 @@ function unpackSlice([start, length, count, ns, number], view) {
   return { start, end: start + length, count, ns, kind: doing.kind, name: doing.name, doing };
 }
 
-export function unpackClip(clip, view) {
-  const gaps = chunks(clip.gaps, GAP_FIELDS).map((fields) => unpackGap(fields, view));
-  const rows = clip.rows.map((row) => ({
+export function unpackExcerpt(excerpt, view) {
+  const gaps = chunks(excerpt.gaps, GAP_FIELDS).map((fields) => unpackGap(fields, view));
+  const rows = excerpt.rows.map((row) => ({
     ...row,
     items: chunks(row.slices, SLICE_FIELDS).map((fields) => unpackSlice(fields, view)),
   }));
-  return { ...clip, rows: [{ name: words.idleRow, onGpu: true, items: gaps }, ...rows] };
+  return { ...excerpt, rows: [{ name: words.idleRow, onGpu: true, items: gaps }, ...rows] };
 }
 
 /** The place of the item nearest to a time and within `reach` of it, or -1. */
