@@ -8,7 +8,6 @@
 #include "render/terminal/report.h"
 #include "util/log.h"
 #include "util/output_file.h"
-#include "util/text.h"
 
 static const char USAGE[] =
     "Usage: gpuwhy report [OPTION...] [PATH...]\n"

@@ -2,7 +2,6 @@
 
 #include "diagnose/list.h"
 #include "probe/nvml_abi.h"
-#include "text/language.h"
 #include "text/units.h"
 
 static struct label gauge_percent(struct gauge gauge) {

@@ -1,9 +1,6 @@
 #include "describe/doctor_checks.h"
 
 #include "model/cupti_version.h"
-#include "text/language.h"
-#include "text/sentences.h"
-#include "text/units.h"
 
 #define TELL(...) ADD_SENTENCE(&check->lines, __VA_ARGS__)
 #define WARN(...) (check->status = MAX(check->status, CHECK_WARNING), TELL(__VA_ARGS__))

@@ -2,7 +2,6 @@
 
 #include "text/language.h"
 #include "text/redaction.h"
-#include "text/units.h"
 
 #include <math.h>
 #include <time.h>

@@ -5,9 +5,7 @@
 #include "describe/price.h"
 #include "describe/ranks.h"
 #include "diagnose/cause_labels.h"
-#include "diagnose/finding.h"
 #include "text/language.h"
-#include "text/units.h"
 #include "util/text.h"
 
 #include <inttypes.h>

@@ -2,8 +2,6 @@
 
 #include "diagnose/cause_labels.h"
 #include "text/language.h"
-#include "text/sentences.h"
-#include "text/units.h"
 
 #include <inttypes.h>
 

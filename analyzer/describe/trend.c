@@ -3,7 +3,6 @@
 #include "diagnose/cause_labels.h"
 #include "explain/measure/digest_merge.h"
 #include "text/language.h"
-#include "text/units.h"
 
 #define LONG_RUN (600 * SECOND)
 #define ROWS_MAX 6U

@@ -2,7 +2,6 @@
 
 #include "explain/ranks/ranks.h"
 #include "job/source_analysis.h"
-#include "read/recording/recording.h"
 #include "util/text.h"
 
 /* A job is read from summaries once its events come to this, counting some for each host. */

@@ -1,7 +1,5 @@
 #include "job/group_inputs.h"
 
-#include "util/text.h"
-
 /* Ranks may be profiled on different steps, and their hosts' clocks may differ. */
 #define RANK_SPREAD_MAX (600 * SECOND)
 /* For a recording that is cut off before it shows anything. */

@@ -3,7 +3,6 @@
 #include "live/prometheus.h"
 #include "util/log.h"
 #include "util/output_file.h"
-#include "util/text.h"
 
 #include <errno.h>
 #include <signal.h>

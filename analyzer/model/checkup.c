@@ -1,7 +1,5 @@
 #include "model/checkup.h"
 
-#include "util/text.h"
-
 #define TEXT(...) survey_text(survey, __VA_ARGS__)
 #define NUMBER(...) survey_number(TEXT(__VA_ARGS__), -1)
 

@@ -1,7 +1,6 @@
 /* A device's tree of idle stacks: for each node its parent, time, cause, name and place. */
 #include "explain/timeline/flame_graph.h"
 
-#include "explain/measure/period_totals.h"
 #include "page/sections.h"
 #include "text/units.h"
 

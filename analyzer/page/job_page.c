@@ -3,7 +3,6 @@
 #include "describe/overview.h"
 #include "page/page.h"
 #include "util/log.h"
-#include "util/text.h"
 
 #include <errno.h>
 

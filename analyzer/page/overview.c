@@ -6,7 +6,6 @@
 #include "page/sections.h"
 #include "text/language.h"
 #include "text/sentences.h"
-#include "text/units.h"
 
 #define HANGS_MAX 8U
 #define OTHERS_MAX 24U

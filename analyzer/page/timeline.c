@@ -1,6 +1,5 @@
 /* A device's excerpts. Slices are flat runs of numbers, with times from the start of their excerpt.
  */
-#include "explain/measure/period_totals.h"
 #include "explain/timeline/excerpt_rows.h"
 #include "model/collective.h"
 #include "page/sections.h"

@@ -3,7 +3,6 @@
 #include "probe/checked_process.h"
 #include "util/process.h"
 #include "util/small_file.h"
-#include "util/text.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,6 @@
 #include "text/translations.h"
 #include "util/embed.h"
 #include "util/log.h"
-#include "util/text.h"
 
 #include <strings.h>
 

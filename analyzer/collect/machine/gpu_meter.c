@@ -2,7 +2,6 @@
 
 #include "collect/machine/card_sensors.h"
 #include "model/host_gpus.h"
-#include "util/text.h"
 
 #include <pthread.h>
 #include <signal.h>

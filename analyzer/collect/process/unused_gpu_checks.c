@@ -4,7 +4,6 @@
 #include "model/survey.h"
 #include "probe/setup_checks.h"
 #include "util/process.h"
-#include "util/text.h"
 
 #define FIRST_LOOK_INTERVAL (250 * MILLISECOND)
 #define LOOK_INTERVAL_MAX (30 * SECOND)

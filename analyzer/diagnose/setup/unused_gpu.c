@@ -2,7 +2,6 @@
 
 #include "diagnose/list.h"
 #include "diagnose/setup/blockers.h"
-#include "explain/measure/period_totals.h"
 #include "util/text.h"
 
 static const char *find_survey(const struct catalog *catalog) {

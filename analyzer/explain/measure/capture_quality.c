@@ -11,7 +11,6 @@
 #include "explain/measure/period_totals.h"
 #include "explain/measure/verdict.h"
 #include "frameworks/list.h"
-#include "util/text.h"
 
 static bool was_traced_throughout(const struct process *process) {
     return process->tracing == TRACING_ON || process->tracing == TRACING_FINISHED;

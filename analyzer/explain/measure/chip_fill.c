@@ -1,6 +1,5 @@
 #include "explain/measure/chip_fill.h"
 
-#include "explain/measure/period_totals.h"
 #include "util/text.h"
 
 /* With less of the time shaped than this, the bounds would say little. */

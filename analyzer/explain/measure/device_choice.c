@@ -1,6 +1,5 @@
 #include "explain/measure/device_choice.h"
 
-#include "explain/measure/period_totals.h"
 #include "frameworks/list.h"
 #include "model/host_gpus.h"
 #include "util/text.h"

@@ -3,7 +3,6 @@
 #include "model/cupti_version.h"
 #include "render/json/members.h"
 #include "render/json/writer.h"
-#include "text/sentences.h"
 #include "text/units.h"
 
 #define SCHEMA 1

@@ -4,7 +4,6 @@
 #include "describe/notes.h"
 #include "describe/price.h"
 #include "describe/trend.h"
-#include "diagnose/finding.h"
 #include "diagnose/not_the_problem.h"
 #include "model/cupti_version.h"
 #include "render/json/card.h"

@@ -7,7 +7,6 @@
 #include "text/paragraph.h"
 #include "text/sentences.h"
 #include "text/units.h"
-#include "util/text.h"
 
 #include <math.h>
 

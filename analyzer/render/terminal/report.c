@@ -15,7 +15,6 @@
 #include "text/sentences.h"
 #include "text/style.h"
 #include "text/units.h"
-#include "util/text.h"
 
 #define TIME_WIDTH 10U
 #define BAR_WIDTH 20U
