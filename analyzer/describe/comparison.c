@@ -41,22 +41,20 @@ static void add_on_steps(sentences *list, const struct pair *pair) {
                         "first GPU work to its last. It holds only if both did the same task."));
     else if (pair_work_differs(pair))
         ADD_SENTENCE(list,
-                     tr("The work in a %s differs, so it may not be the same thing in both "
-                        "runs. If the batch size changed, compare samples per second instead."),
+                     tr("The work in a %s differs, so it may not be the same thing in both runs. "
+                        "If the batch size changed, compare samples per second instead."),
                      diff_step_word(pair));
-    add_on_sides(
-        list, pair->loads[BEFORE].core_wait + pair->loads[BEFORE].card_wait >= MENTION_SHARE,
-        pair->loads[AFTER].core_wait + pair->loads[AFTER].card_wait >= MENTION_SHARE,
-        tr("%s may have been slowed by other programs, and the interval allows for that. Repeat on "
-           "a quiet machine."));
+    add_on_sides(list,
+                 pair->loads[BEFORE].core_wait + pair->loads[BEFORE].card_wait >= MENTION_SHARE,
+                 pair->loads[AFTER].core_wait + pair->loads[AFTER].card_wait >= MENTION_SHARE,
+                 tr("%s may have been slowed by other programs, and the interval allows for that. "
+                    "Repeat on a quiet machine."));
     if (!before->trace != !after->trace)
-        ADD_SENTENCE(list, tr("A trace against a recording is not like for like: each "
-                              "profiler slows the job, and tells causes apart, in its own "
-                              "way."));
-    add_on_sides(
-        list, pair->is_inconclusive[BEFORE], pair->is_inconclusive[AFTER],
-        tr("%s is inconclusive about its idle time, so causes are not compared; 'gpuwhy report' "
-           "says why."));
+        ADD_SENTENCE(list, tr("A trace against a recording is not like for like: each profiler "
+                              "slows the job, and tells causes apart, in its own way."));
+    add_on_sides(list, pair->is_inconclusive[BEFORE], pair->is_inconclusive[AFTER],
+                 tr("%s is inconclusive about its idle time, so causes are not compared; 'gpuwhy "
+                    "report' says why."));
     add_on_sides(
         list, !pair->is_of_whole_runs && before->basis == BASIS_REPEAT,
         !pair->is_of_whole_runs && after->basis == BASIS_REPEAT,
@@ -75,8 +73,9 @@ static void add_on_gpus(sentences *list, const struct comparison *comparison) {
     if (faster && slower)
         ADD_SENTENCE(list, tr("The GPUs disagree: some are faster, and some slower."));
     if (comparison->reports[BEFORE]->devices.count != comparison->reports[AFTER]->devices.count)
-        ADD_SENTENCE(list, tr("The number of GPUs differs, so a step may cover a different "
-                              "number of samples."));
+        ADD_SENTENCE(
+            list,
+            tr("The number of GPUs differs, so a step may cover a different number of samples."));
     add_on_sides(list, comparison->unpaired[BEFORE], comparison->unpaired[AFTER],
                  tr("%s has GPUs with no counterpart, which are left out."));
     if (uncompared)

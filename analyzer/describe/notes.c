@@ -56,31 +56,27 @@ static char *blind_spot_text(const struct note *note) {
 static char *tracing_text(const struct note *note) {
     switch (note->number) {
     case TRACING_NO_LIBRARY:
-        return format_text(
-            tr("No libcupti was found, so device times were not measured. Run 'pip "
-               "install nvidia-cuda-cupti' (for CUDA 12, nvidia-cuda-cupti-cu12), and "
-               "set GPUWHY_CUPTI to its path if it is still not found."));
+        return format_text(tr("No libcupti was found, so device times were not measured. Run 'pip "
+                              "install nvidia-cuda-cupti' (for CUDA 12, nvidia-cuda-cupti-cu12), "
+                              "and set GPUWHY_CUPTI to its path if it is still not found."));
     case TRACING_REFUSED:
         return format_text(
-            tr("CUPTI would not start (error %d), so device times were not measured. "
-               "If it is newer than the driver, 'pip install nvidia-cuda-cupti-cu12' "
-               "gives an older one; set GPUWHY_CUPTI to its path."),
+            tr("CUPTI would not start (error %d), so device times were not measured. If it is "
+               "newer than the driver, 'pip install nvidia-cuda-cupti-cu12' gives an older one; "
+               "set GPUWHY_CUPTI to its path."),
             note->error);
     case TRACING_OTHER_TOOL:
-        return format_text(
-            tr("Another profiler, or CUDA_INJECTION64_PATH, had the use of CUPTI, so "
-               "device times were not measured at any time in the run."));
+        return format_text(tr("Another profiler, or CUDA_INJECTION64_PATH, had the use of CUPTI, "
+                              "so device times were not measured at any time in the run."));
     case TRACING_GAVE_WAY:
-        return format_text(
-            tr("The job started its own profiler, and gpuwhy gave CUPTI up to it. Later "
-               "device times can only be estimated."));
+        return format_text(tr("The job started its own profiler, and gpuwhy gave CUPTI up to it. "
+                              "Later device times can only be estimated."));
     case TRACING_UNKNOWN_VERSION:
         return format_text(tr("This version of CUPTI is not one that gpuwhy knows, so device times "
                               "were not measured. Use a newer gpuwhy."));
     default:
         return format_text(
-            tr("The job called CUDA, but CUDA never started; is there a driver and a "
-               "GPU?"));
+            tr("The job called CUDA, but CUDA never started; is there a driver and a GPU?"));
     }
 }
 
@@ -220,15 +216,14 @@ char *note_text(const struct note *note) {
     case NOTE_ESTIMATED:
         return estimate_text(note);
     case NOTE_NVML_ONLY:
-        return format_text(tr("No launch reached the hooks. By NVML's estimate, which counts other "
-                              "processes' kernels too, the GPU was busy %" PRIu64
-                              "%% of the time."),
-                           note->number);
+        return format_text(
+            tr("No launch reached the hooks. By NVML's estimate, which counts other processes' "
+               "kernels too, the GPU was busy %" PRIu64 "%% of the time."),
+            note->number);
     case NOTE_CUT_PAUSES:
         return format_text(
-            tr("Pauses that run past the edges of windows are left out. With them the "
-               "GPU is idle for %" PRIu64
-               "%% of the time or more; use longer windows to explain them."),
+            tr("Pauses that run past the edges of windows are left out. With them the GPU is idle "
+               "for %" PRIu64 "%% of the time or more; use longer windows to explain them."),
             note->number);
     case NOTE_SILENCE:
         return silence_text(note);
@@ -259,14 +254,13 @@ char *note_text(const struct note *note) {
     case NOTE_RANK_WITHOUT_WORK:
         return format_text(tr("%s has no GPU activity, and is left out."), note->text);
     case NOTE_NO_DEVICE_RECORDS:
-        return format_text(
-            tr("The trace has no CUDA launches or device records: either the job made "
-               "none, or they were not captured. %s"),
-            note->number == FORMAT_KINETO
-                ? tr("Give torch.profiler both ProfilerActivity.CPU and "
-                     "ProfilerActivity.CUDA, or use 'gpuwhy run -- COMMAND'.")
-                : tr("Use 'nsys profile --trace=cuda,nvtx,osrt', with an Nsight "
-                     "Systems as new as the driver, or 'gpuwhy run -- COMMAND'."));
+        return format_text(tr("The trace has no CUDA launches or device records: either the job "
+                              "made none, or they were not captured. %s"),
+                           note->number == FORMAT_KINETO
+                               ? tr("Give torch.profiler both ProfilerActivity.CPU and "
+                                    "ProfilerActivity.CUDA, or use 'gpuwhy run -- COMMAND'.")
+                               : tr("Use 'nsys profile --trace=cuda,nvtx,osrt', with an Nsight "
+                                    "Systems as new as the driver, or 'gpuwhy run -- COMMAND'."));
     case NOTE_ONLY_LAUNCHES:
         return format_text(tr("The trace has launches (%" PRIu64
                               ") but no kernel times. That happens when it is cut short, when "

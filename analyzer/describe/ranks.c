@@ -51,22 +51,22 @@ sentences ranks_notes(const struct report *report) {
     if (ranks->missing.count)
         VEC_PUSH(&notes, describe_missing(ranks));
     if (ranks->are_inferred)
-        ADD_SENTENCE(&notes, tr("No launcher numbered the ranks, so they are numbered in "
-                                "the order of their GPUs. Set RANK in each to change that."));
+        ADD_SENTENCE(&notes, tr("No launcher numbered the ranks, so they are numbered in the order "
+                                "of their GPUs. Set RANK in each to change that."));
     if (ranks->lack_numbers)
-        ADD_SENTENCE(&notes, tr("Several processes run collectives but have no rank, so they "
-                                "are not compared. Set RANK in each."));
+        ADD_SENTENCE(&notes, tr("Several processes run collectives but have no rank, so they are "
+                                "not compared. Set RANK in each."));
     if (ranks->is_unmatched)
         ADD_SENTENCE(&notes, ranks->compared
-                                 ? tr("The ranks' collectives could not be matched, so only "
-                                      "their totals are compared. That shows a rank that is "
-                                      "always late, but not ranks that take turns.")
+                                 ? tr("The ranks' collectives could not be matched, so only their "
+                                      "totals are compared. That shows a rank that is always late, "
+                                      "but not ranks that take turns.")
                                  : tr("The ranks' collectives could not be matched, and their "
                                       "steps differ, so the ranks are not compared."));
     if (ranks->matched && ranks->is_sampled)
         ADD_SENTENCE(&notes,
-                     tr("Each rank's last %u collectives were matched, and earlier "
-                        "ones compared by their totals."),
+                     tr("Each rank's last %u collectives were matched, and earlier ones compared "
+                        "by their totals."),
                      COLLECTIVES_KEPT);
     if (report->summaries)
         ADD_SENTENCE(

@@ -33,20 +33,17 @@ static void describe_inference(const struct evidence *evidence, struct finding *
         if (is_bounded)
             SAY(finding,
                 tr("%s of each step is unsampled CPU time, most of it after the call at %s and "
-                   "before "
-                   "the one at %s."),
+                   "before the one at %s."),
                 time.text, from.text, to.text);
     } else if (evidence->cause == CAUSE_LAUNCH) {
         SAY(finding,
             tr("%s of %s lies outside any operator or call, in gaps under 1 ms, and is inferred to "
-               "be "
-               "dispatch."),
+               "be dispatch."),
             time.text, evidence->period);
     } else if (evidence->cause == CAUSE_HOST_COMPUTE) {
         SAY(finding,
             tr("%s of %s lies outside any operator or call, in gaps of 1 ms or more. It is "
-               "inferred "
-               "to be CPU work, but could be I/O or a wait."),
+               "inferred to be CPU work, but could be I/O or a wait."),
             time.text, evidence->period);
         if (is_bounded)
             SAY(finding, tr("%s of that comes after %s and before %s."),

@@ -10,17 +10,16 @@
 static void clear_blocking_line(const struct evidence *all, sentences *list) {
     const struct blocking_line *blocking = &all->device->blocking;
     if (blocking->site.function)
-        ADD_SENTENCE(
-            list,
-            blocking->is_launch
-                ? tr("%s waits on a full queue for %s of %s, but the GPU is working for %s of "
-                     "that.")
-                : tr("%s blocks for %s of %s, but the GPU is working for %s of that."),
-            subject_label(blocking->site).text, per_step(all, blocking->blocked_ns).text,
-            all->period,
-            percent_label((double)(blocking->blocked_ns - blocking->idle_ns),
-                          (double)blocking->blocked_ns)
-                .text);
+        ADD_SENTENCE(list,
+                     blocking->is_launch
+                         ? tr("%s waits on a full queue for %s of %s, but the GPU is working for "
+                              "%s of that.")
+                         : tr("%s blocks for %s of %s, but the GPU is working for %s of that."),
+                     subject_label(blocking->site).text, per_step(all, blocking->blocked_ns).text,
+                     all->period,
+                     percent_label((double)(blocking->blocked_ns - blocking->idle_ns),
+                                   (double)blocking->blocked_ns)
+                         .text);
 }
 
 static void clear_hidden_work(const struct evidence *all, sentences *list, enum cause cause,
@@ -73,11 +72,10 @@ static void clear_loading(const struct evidence *all, sentences *list) {
                 list,
                 tr("Batch size: loading grows with it, so a larger batch would not fill the GPU."));
     } else if (device->workers && (double)period->causes[CAUSE_DATA_LOADING] < trifle) {
-        ADD_SENTENCE(
-            list,
-            tr("Workers: they load for %s in %s, but prefetching hides it, so more of them cannot "
-               "help."),
-            duration_label(loader->busy_ns).text, all->period);
+        ADD_SENTENCE(list,
+                     tr("Workers: they load for %s in %s, but prefetching hides it, so more of "
+                        "them cannot help."),
+                     duration_label(loader->busy_ns).text, all->period);
     } else if (!device->trace &&
                (double)(period->causes[CAUSE_DATA_LOADING] + period->causes[CAUSE_UNKNOWN]) <
                    trifle &&

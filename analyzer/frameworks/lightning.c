@@ -15,9 +15,9 @@ static const struct frame_rule FRAMES[] = {
 
 static const struct named_library LIBRARIES[] = {
     {{.label = TR_LATER("Lightning's self.log"),
-      .logging_fix = TR_LATER(
-          "call self.log and self.log_dict only once every N steps: they take this time whatever "
-          "log_every_n_steps is. Risk: epoch averages cover only those steps.")},
+      .logging_fix =
+          TR_LATER("call self.log and self.log_dict only once every N steps: they take this time "
+                   "whatever log_every_n_steps is. Risk: epoch averages cover only those steps.")},
      {{"/core/module.py", "log"}, {"/logger_connector/result.py", NULL}}},
     {{.label = TR_LATER("Lightning's progress bar"),
       .logging_fix = TR_LATER("raise the progress bar's refresh_rate. Risk: the bar lags.")},

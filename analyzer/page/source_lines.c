@@ -30,8 +30,8 @@ static void write_lines(json_writer json, const struct file_header *header, stru
         json_close_array(json);
         if (!ran_here(header))
             json_string(json, "note",
-                        tr("These lines are from the machine that made this page, which may not "
-                           "be where the job ran."));
+                        tr("These lines are from the machine that made this page, which may not be "
+                           "where the job ran."));
     }
     source_text_free(&text);
 }

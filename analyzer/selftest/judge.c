@@ -48,8 +48,9 @@ static struct check check_injection(const struct trial *trials) {
     /* Unless the library works when a hook starts it, the driver may not be to blame. */
     if (trials[WORKLOAD_SLEEPING].seen.tracing == TRACING_NOT_STARTED)
         return UNDECIDED;
-    return DECIDE(false, "the driver did not start gpuwhy through " ENV_INJECTION ", so programs "
-                         "that reach no hook, such as JAX and CuPy, would not be recorded");
+    return DECIDE(false,
+                  "the driver did not start gpuwhy through " ENV_INJECTION
+                  ", so programs that reach no hook, such as JAX and CuPy, would not be recorded");
 }
 
 /* Where nothing even tried to start CUPTI, the fault is not its own. */

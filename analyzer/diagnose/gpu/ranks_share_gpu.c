@@ -26,11 +26,10 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
     if (placement->idle_cards)
         add_idle_cards(placement, finding);
     SET_FIX(finding, "%s",
-            placement->idle_cards
-                ? tr("Give each rank its own GPU, as with "
-                     "torch.cuda.set_device(int(os.environ[\"LOCAL_RANK\"])).")
-                : tr("Unless that is meant, start one rank for each GPU, and check "
-                     "that each rank can see and selects its own."));
+            placement->idle_cards ? tr("Give each rank its own GPU, as with "
+                                       "torch.cuda.set_device(int(os.environ[\"LOCAL_RANK\"])).")
+                                  : tr("Unless that is meant, start one rank for each GPU, and "
+                                       "check that each rank can see and selects its own."));
 }
 
 const struct diagnosis RANKS_SHARE_GPU = {

@@ -18,8 +18,8 @@ static void add_sign(struct finding *finding, const struct card *card) {
             percent_label(card->utilization, 1).text, load.text);
     else if (sharing->sign == SHARING_BY_COUNT)
         SAY(finding,
-            tr("NVML saw more processes at work than this job has there. The rest ran for at "
-               "least %s of the time."),
+            tr("NVML saw more processes at work than this job has there. The rest ran for at least "
+               "%s of the time."),
             load.text);
     else if (sharing->others > 1)
         SAY(finding, tr("%u other processes ran there for %s of the time; the busiest is pid %u."),

@@ -65,8 +65,8 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
         [THROTTLE_POWER_LIMIT] =
             {"power_limit",
              TR_LATER("A lowered power limit slowed the card for %s of the time (%s)."),
-             TR_LATER("If the power supply and cooling allow it, an administrator can "
-                      "raise the limit with nvidia-smi -pl.")},
+             TR_LATER("If the power supply and cooling allow it, an administrator can raise the "
+                      "limit with nvidia-smi -pl.")},
         [THROTTLE_CLOCK_SETTING] = {"clock_setting",
                                     TR_LATER(
                                         "A clock setting slowed the card for %s of the time (%s)."),

@@ -14,9 +14,9 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
     SET_HEADLINE(finding, tr("The job used %zu of the %zu GPUs that it could see."),
                  placement->used_cards, placement->cards.count);
     add_idle_cards(placement, finding);
-    SET_FIX(finding, tr("To use them, start a process for each, as torchrun does. Otherwise ask "
-                        "the scheduler for "
-                        "fewer, or name those that you mean in CUDA_VISIBLE_DEVICES."));
+    SET_FIX(finding,
+            tr("To use them, start a process for each, as torchrun does. Otherwise ask the "
+               "scheduler for fewer, or name those that you mean in CUDA_VISIBLE_DEVICES."));
 }
 
 const struct diagnosis UNUSED_GPUS = {

@@ -24,8 +24,8 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
             device_label(evidence->device).text);
     if (choice->meant)
         SAY(finding, tr("The new value would have put it on %s."), gpu_label(choice->meant).text);
-    SET_FIX(finding, tr("Set it on the command line, or before the framework is imported. "
-                        "Even asking whether CUDA is available can start it."));
+    SET_FIX(finding, tr("Set it on the command line, or before the framework is imported. Even "
+                        "asking whether CUDA is available can start it."));
 }
 
 const struct diagnosis VISIBLE_DEVICES_CHANGED = {

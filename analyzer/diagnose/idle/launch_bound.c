@@ -39,8 +39,7 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
     if (room >= FREE_BATCH_FACTOR)
         SAY(finding,
             tr("Launching one takes the host %s, so a batch up to about %s as large would come "
-               "nearly "
-               "free, if memory and the training recipe allow it."),
+               "nearly free, if memory and the training recipe allow it."),
             duration_label(host / kernels).text, factor_label(room).text);
     else
         SAY(finding,

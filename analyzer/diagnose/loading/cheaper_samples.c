@@ -38,7 +38,7 @@ void advise_cheaper_samples(const struct evidence *evidence, struct finding *fin
                         : library ? format_label(tr("the work of %s"), library_label(library))
                                   : format_label("%s", tr("the work of loading"));
     SET_FIX(finding,
-            tr("make each sample cheaper: do %s once beforehand%s. Risk: prepared data "
-               "takes space, and is the same in each epoch."),
+            tr("make each sample cheaper: do %s once beforehand%s. Risk: prepared data takes "
+               "space, and is the same in each epoch."),
             work.text, on_gpu);
 }

@@ -30,8 +30,8 @@ void describe_lateness(const struct evidence *evidence, struct finding *finding)
             duration_label(exchange->own_ns - exchange->usual_ns).text);
     else if (exchange->alike_count)
         SAY(finding,
-            tr("It spends %s of %s on %s. That takes about as long on %s, and %s on the rest, so "
-               "a fix must reach each of the slow ones."),
+            tr("It spends %s of %s on %s. That takes about as long on %s, and %s on the rest, so a "
+               "fix must reach each of the slow ones."),
             step_label(device, exchange->own_ns).text, evidence->period,
             exchange->lateness == LATE_BY_KERNELS ? tr("its kernels")
                                                   : cause_label(device, evidence->cause),

@@ -31,8 +31,8 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
     for (size_t i = 0; i < COUNT_OF(FIRST_RELEASES); i++)
         if (FIRST_RELEASES[i].cuda == needed && needed > driver->cuda / 1000)
             SET_FIX(finding,
-                    tr("Update the driver to release %d or later; or, without "
-                       "root, install a build for CUDA %d."),
+                    tr("Update the driver to release %d or later; or, without root, install a "
+                       "build for CUDA %d."),
                     FIRST_RELEASES[i].release, driver->cuda / 1000);
     if (!finding->fix)
         SET_FIX(finding,

@@ -24,9 +24,8 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
         SAY(finding, tr("Without it, the driver offers %d GPUs, numbered 0 to %d."), gpus,
             gpus - 1);
     if (isdigit((unsigned char)value[0]) && gpus > 0 && strtol(value, NULL, 10) >= gpus)
-        SAY(finding,
-            tr("The list ends at the first entry that names no GPU. Slurm and containers number "
-               "the GPUs that they grant from 0."));
+        SAY(finding, tr("The list ends at the first entry that names no GPU. Slurm and containers "
+                        "number the GPUs that they grant from 0."));
     else if (value[0] && value[0] != '-')
         SAY(finding,
             tr("It must list indexes or UUIDs, each once, with only commas between them."));

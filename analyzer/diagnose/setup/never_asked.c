@@ -33,8 +33,8 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
         SAY(finding,
             tr("The job never started CUDA, and imported no framework that gpuwhy knows."));
     SET_FIX(finding, "%s",
-            survey->job.has_failed ? tr("The job failed, perhaps before it came to the GPU. "
-                                        "Fix its own error first, and record again.")
+            survey->job.has_failed ? tr("The job failed, perhaps before it came to the GPU. Fix "
+                                        "its own error first, and record again.")
                                    : way_to_ask(build));
 }
 

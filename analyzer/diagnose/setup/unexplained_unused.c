@@ -9,8 +9,8 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
         SAY(finding, tr("When it was checked afterwards, %s crashed."), survey->driver.path);
     else if (survey->driver.state == DRIVER_READY)
         SAY(finding, tr("When it was checked afterwards, the driver started and offered a GPU."));
-    SET_FIX(finding, tr("Run nvidia-smi and 'gpuwhy doctor' where the job ran, to see "
-                        "whether the GPU is healthy and has room."));
+    SET_FIX(finding, tr("Run nvidia-smi and 'gpuwhy doctor' where the job ran, to see whether the "
+                        "GPU is healthy and has room."));
     finding->site = evidence->check->failed_site;
 }
 
