@@ -1,6 +1,7 @@
 """Each diagnosis is one file, one line in the list, one test and one entry in the manual."""
 
 import re
+import textwrap
 
 from harness import ROOT
 
@@ -25,3 +26,9 @@ def test_each_has_a_case():
 def test_the_manual_has_an_entry_for_each_and_for_no_other():
     entries = re.findall(r"^### `(\w+)`", (ROOT / "docs/diagnoses.md").read_text(), re.M)
     assert sorted(entries) == sorted(LISTED)
+
+
+def test_the_example_for_contributors_is_a_real_diagnosis():
+    file, case = re.findall(r"```c\n(.*?)   ```", (ROOT / "CONTRIBUTING.md").read_text(), re.S)
+    assert textwrap.dedent(file) == (FOLDER / "idle/log_fsync.c").read_text()
+    assert case.strip() in (ROOT / "tests/unit/test_diagnoses.c").read_text()
