@@ -59,7 +59,7 @@ static void become_job(const void *input, struct fact_list *facts) {
     const struct survey *survey = &run->checkup->survey;
     const char *driver = survey->driver.state == DRIVER_READY ? survey->driver.path : "";
     const char *python = run->checkup->python_path;
-    char *self = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
     choose_cupti(survey);
     unsetenv(ENV_SESSION);
     dup2(open(run->messages, O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDERR_FILENO);
@@ -69,15 +69,12 @@ static void become_job(const void *input, struct fact_list *facts) {
     if (self)
         isolate_become((const char *const[]){self, "run", "-o", run->recording, "--", self,
                                              TRIAL_COMMAND, driver, NULL});
-    free(self);
 }
 
 static bool read_recording(char *path, struct fact_list *facts) {
     struct job job;
-    char *events = path_first_match(path, "*/" EVENTS_FILE);
-    bool is_there = events != NULL;
-    free(events);
-    if (!is_there || !job_open(&job, &path, 1, JOB_IN_FULL))
+    AUTO_FREE char *events = path_first_match(path, "*/" EVENTS_FILE);
+    if (!events || !job_open(&job, &path, 1, JOB_IN_FULL))
         return false;
     const struct catalog *catalog = &job.analyses.items[0]->catalog;
     const struct process *chief = NULL;
@@ -114,24 +111,20 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 void capture_trial_run(int64_t patience, struct fact_list *facts) {
     const char *temporary = getenv("TMPDIR");
-    char *folder =
+    AUTO_FREE char *folder =
         format_text("%s/gpuwhy-doctor-XXXXXX", temporary && temporary[0] ? temporary : "/tmp");
     if (!mkdtemp(folder)) {
         fact_list_add(facts, "trial.problem", "%s: %s", folder, strerror(errno));
-        free(folder);
         return;
     }
     struct checkup checkup;
     checkup_read(&checkup, fact_list_text(facts));
-    char *recording = join_path(folder, "recording");
-    char *messages = join_path(folder, "messages");
+    AUTO_FREE char *recording = join_path(folder, "recording");
+    AUTO_FREE char *messages = join_path(folder, "messages");
     enum isolation outcome = isolate(become_job, &(struct trial_run){&checkup, recording, messages},
                                      now_ns() + patience, facts);
     if (outcome != ISOLATION_FINISHED || !read_recording(recording, facts))
         explain_failure(outcome, messages, facts);
     nftw(folder, remove_entry, FOLDER_DEPTH_MAX, FTW_DEPTH | FTW_PHYS);
     checkup_free(&checkup);
-    free(messages);
-    free(recording);
-    free(folder);
 }

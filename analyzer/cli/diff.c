@@ -77,9 +77,7 @@ int command_diff(int argc, char **argv) {
                                              LANGUAGE_OPTION,
                                              REDACT_OPTION,
                                              {0}};
-    int status = options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
-    if (status != GO_ON)
-        return status;
+    options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
     display_hide_arguments(argv + optind, NULL);
     if (argc - optind != SIDES) {
         log_message("diff needs two paths, BEFORE and AFTER, but got %d; see 'gpuwhy diff --help'",

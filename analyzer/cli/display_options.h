@@ -18,8 +18,7 @@ bool take_price(const char *name, const char *text, void *to);
 /* Takes the language and the price from the environment. */
 void display_start(void);
 
-/* Before any file is opened: hides them in messages, if that was asked for. `output` may be NULL.
- */
+/* Before any file is opened: hides them in messages, if asked to. `output` may be NULL. */
 void display_hide_arguments(char *const *paths, const char *output);
 
 /* Before anything of a job is rendered: hides its names, if that was asked for. */

@@ -31,11 +31,10 @@ static const char USAGE[] =
     "                        is 30\n";
 
 static bool can_run(const char *command) {
-    char *path = path_of_command(command);
+    AUTO_FREE char *path = path_of_command(command);
     bool can = path && access(path, X_OK) == 0;
     if (!can)
         log_message("--python: cannot run %s: %s", command, strerror(path ? errno : ENOENT));
-    free(path);
     return can;
 }
 
@@ -62,9 +61,7 @@ int command_doctor(int argc, char **argv) {
                                              {"python", &python, .take = take_text},
                                              LANGUAGE_OPTION,
                                              {0}};
-    int status = options_parse(argc, argv, USAGE, options, NO_OPERANDS);
-    if (status != GO_ON)
-        return status;
+    options_parse(argc, argv, USAGE, options, NO_OPERANDS);
     if (python && !can_run(python))
         return EXIT_USAGE;
     examine(python, (int64_t)(seconds.value * SECOND), json);

@@ -3,12 +3,13 @@
 #include "cli/options.h"
 #include "describe/inputs.h"
 #include "describe/notes.h"
-#include "render/chrome/chrome.h"
+#include "render/chrome/job_trace.h"
 #include "text/language.h"
 #include "text/units.h"
 #include "util/free_space.h"
 #include "util/log.h"
 #include "util/output_file.h"
+#include "util/paths.h"
 #include "util/text.h"
 
 #include <errno.h>
@@ -20,7 +21,6 @@
 #define DEFAULT_OUTPUT "gpuwhy-trace.json"
 /* About what chrome://tracing can still open. */
 #define VIEWER_BYTES_MAX 200e6
-#define SIZED_EVENTS_MIN 100000U
 /* The least that traces were seen to shrink by. */
 #define GZIP_RATIO 8
 
@@ -61,10 +61,6 @@ static bool take_time(const char *name, const char *text, void *ns) {
     return false;
 }
 
-static void write_to_gzip(void *file, const char *text, size_t length) {
-    gzwrite(file, text, (unsigned)length);
-}
-
 /* An earlier export can be read, too. */
 static bool is_an_input(const struct job *job, const char *path) {
     VEC_EACH (source, &job->inputs.sources)
@@ -80,101 +76,15 @@ static gzFile open_output(const char *path) {
     return fd < 0 ? NULL : gzdopen(fd, ends_with(path, ".gz") ? "wb3" : "wbT");
 }
 
-/* A collector that the library started is a moment younger than the job. */
-static int64_t job_start(const struct source *source, const struct analysis *analysis) {
-    int64_t start = source->header.start_monotonic;
-    return MIN(start, catalog_job_start(&analysis->catalog, start));
-}
-
-static int64_t job_start_realtime(const struct job *job, size_t index) {
-    const struct source *source = &job->inputs.sources.items[index];
-    return source->header.start_realtime - source->header.start_monotonic +
-           job_start(source, job->analyses.items[index]);
-}
-
-static int64_t origin_by_wall_clock(const struct job *job, size_t index, int64_t earliest) {
-    int64_t lateness = MIN(job_start_realtime(job, index) - earliest, END_OF_TIME / 2);
-    return job_start(&job->inputs.sources.items[index], job->analyses.items[index]) - lateness;
-}
-
-/* The start of the job on an input's clock. Hosts are lined up by their collectives, and without
- * any by their wall clocks. */
-static int64_t origin_of(const struct job *job, size_t index, int64_t earliest) {
-    const struct ranks *ranks = &job->report.ranks;
-    if (index >= ranks->clocks.count || !ranks->clocks.items[index].is_known)
-        return origin_by_wall_clock(job, index, earliest);
-    return origin_by_wall_clock(job, ranks->reference, earliest) -
-           ranks->clocks.items[index].shift.offset;
-}
-
-static bool write_events(struct job *job, struct chrome_trace *trace) {
-    int64_t earliest = INT64_MAX;
-    for (size_t i = 0; i < job->analyses.count; i++)
-        earliest = MIN(earliest, job_start_realtime(job, i));
-    int64_t lead = INT64_MAX;
-    for (size_t i = 0; i < job->analyses.count; i++)
-        lead = MIN(lead, job_start(&job->inputs.sources.items[i], job->analyses.items[i]) -
-                             origin_of(job, i, earliest));
-    struct progress progress = progress_start(stderr);
-    bool sound = true;
-    for (size_t i = 0; sound && i < job->analyses.count; i++) {
-        const struct analysis *concluded = job->analyses.items[i];
-        int64_t origin = origin_of(job, i, earliest) + lead;
-        struct analysis_observer observer = chrome_begin_recording(trace, concluded, origin);
-        progress_set_part(&progress, i, job->analyses.count);
-        sound = job_replay(job, i, &observer, &progress);
-        chrome_end_recording(trace);
-    }
-    progress_wipe(&progress);
-    return sound;
-}
-
-static bool write_trace(struct job *job, const struct settings *settings, gzFile file,
-                        uint64_t *slices) {
-    json_writer json = json_create(write_to_gzip, file, false);
-    struct chrome_trace trace;
-    chrome_begin(&trace, json, &job->report, settings->from, settings->to);
-    bool sound = write_events(job, &trace);
-    chrome_end(&trace);
-    json_free(json);
-    gzputc(file, '\n');
-    *slices = trace.slices;
-    return sound;
-}
-
-static void count_bytes(void *bytes, const char *text, size_t length) {
-    (void)text;
-    *(double *)bytes += (double)length;
-}
-
-/* From a sample of the slices; 0 where there are too few events for it to matter. */
-static double expected_bytes(struct job *job, const struct settings *settings) {
-    uint64_t events = 0;
-    VEC_EACH (analysis, &job->analyses)
-        events += (*analysis)->events;
-    if (events < SIZED_EVENTS_MIN)
-        return 0;
-    double bytes = 0;
-    json_writer json = json_create(count_bytes, &bytes, false);
-    struct chrome_trace trace;
-    chrome_begin(&trace, json, &job->report, settings->from, settings->to);
-    trace.is_sample = true;
-    write_events(job, &trace);
-    chrome_end(&trace);
-    json_free(json);
-    return bytes * CHROME_SAMPLE_STRIDE;
-}
-
 /* The disk is often the one that a job is writing its checkpoints to. */
 static bool has_room(const char *output, double bytes) {
-    char *folder = format_text("%.*s.", (int)(base_name(output) - output), output);
+    AUTO_FREE char *folder = format_text("%.*s.", (int)(base_name(output) - output), output);
     struct stat status;
     bool is_piped = strcmp(output, "-") == 0;
     bool exists = (is_piped ? fstat(STDOUT_FILENO, &status) : stat(output, &status)) == 0;
     int disk = is_piped ? dup(STDOUT_FILENO) : open(exists ? output : folder, O_PATH | O_CLOEXEC);
     double room = (double)free_space(disk) + (exists ? (double)status.st_size : 0);
     close(disk);
-    free(folder);
     bytes /= ends_with(output, ".gz") ? GZIP_RATIO : 1;
     if ((exists && !S_ISREG(status.st_mode)) || bytes < room)
         return true;
@@ -188,13 +98,12 @@ static void say_each(sentences list) {
     sentences_free(&list);
 }
 
-static void comment_on(const struct job *job, const struct settings *settings, uint64_t slices) {
+static void comment_on(const struct job *job, const struct settings *settings, int64_t slices) {
     VEC_EACH (note, &job->report.notes) {
         if (note->kind >= FIRST_NOTE_ON_METHOD)
             continue;
-        char *text = note_text(note);
+        AUTO_FREE char *text = note_text(note);
         log_message("%s", text);
-        free(text);
     }
     if (!slices && settings->from > 0)
         log_message("nothing was recorded in the range that begins at %s",
@@ -211,7 +120,7 @@ static int export_job(struct job *job, const struct settings *settings) {
     /* A timeline has all the runs of a recording. */
     job->report.runs.count = 0;
     say_each(origins_passed_over(&job->report));
-    double bytes = expected_bytes(job, settings);
+    double bytes = job_trace_bytes(job, settings->from, settings->to);
     if (bytes > VIEWER_BYTES_MAX)
         log_message("this is about %s of JSON, which may be too much for a viewer; --from and --to "
                     "write a part",
@@ -219,15 +128,14 @@ static int export_job(struct job *job, const struct settings *settings) {
     if (!has_room(settings->output, bytes))
         return EXIT_UNREADABLE;
     gzFile file = open_output(settings->output);
-    uint64_t slices = 0;
-    bool sound = file && write_trace(job, settings, file, &slices);
+    int64_t slices = file ? job_trace_write(job, settings->from, settings->to, file) : -1;
     if (!file || gzclose(file) != Z_OK) {
         log_message("cannot write %s: %s", settings->output, strerror(errno));
         return EXIT_UNREADABLE;
     }
-    if (sound)
+    if (slices >= 0)
         comment_on(job, settings, slices);
-    return sound ? 0 : EXIT_UNREADABLE;
+    return slices >= 0 ? 0 : EXIT_UNREADABLE;
 }
 
 int command_export(int argc, char **argv) {
@@ -237,9 +145,7 @@ int command_export(int argc, char **argv) {
                                              {"to", &settings.to, .take = take_time},
                                              REDACT_OPTION,
                                              {0}};
-    int status = options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
-    if (status != GO_ON)
-        return status;
+    options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
     if (settings.from >= settings.to) {
         log_message("--from must be earlier than --to");
         return EXIT_USAGE;
@@ -252,7 +158,7 @@ int command_export(int argc, char **argv) {
         return EXIT_UNREADABLE;
     language_ignore_environment(true);
     display_prepare(&job);
-    status = export_job(&job, &settings);
+    int status = export_job(&job, &settings);
     job_free(&job);
     return status;
 }

@@ -3,6 +3,7 @@
 #include "cli/options.h"
 #include "util/embed.h"
 #include "util/log.h"
+#include "util/memory.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -27,18 +28,15 @@ static const char USAGE[] =
 
 /* Only the kernel's own Python knows its real path, and where its Jupyter looks for kernels. */
 static int install(const char *python, const char *name) {
-    char *problem = NULL;
-    char *library = library_path_find(&problem);
-    char *command = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *problem = NULL;
+    AUTO_FREE char *library = library_path_find(&problem);
+    AUTO_FREE char *command = realpath("/proc/self/exe", NULL);
     if (library && command) {
         execlp(python, python, "-c", JUPYTER_INSTALL, name, command, library, JUPYTER_KERNEL, NULL);
         log_message("cannot run %s: %s", python, strerror(errno));
     } else {
         log_message("%s", problem ? problem : "cannot find the gpuwhy command's own path");
     }
-    free(problem);
-    free(library);
-    free(command);
     return EXIT_UNREADABLE;
 }
 
@@ -47,9 +45,7 @@ int command_jupyter(int argc, char **argv) {
     const char *name = "gpuwhy";
     const struct command_option options[] = {
         {"python", &python, .take = take_text}, {"name", &name, .take = take_text}, {0}};
-    int status = options_parse(argc, argv, USAGE, options, NO_OPERANDS);
-    if (status != GO_ON)
-        return status;
+    options_parse(argc, argv, USAGE, options, NO_OPERANDS);
     static const char NAME_CHARACTERS[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
     if (!name[0] || name[0] == '.' || name[strspn(name, NAME_CHARACTERS)])

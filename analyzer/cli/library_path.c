@@ -18,15 +18,13 @@ static const char USAGE[] = "Usage: gpuwhy library-path\n"
 /* From the command's real place, so that a link to it elsewhere works too. */
 static char *find_near_command(void) {
     static const char *const PLACES[] = {".", "../lib", "../lib64"};
-    char *self = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
     char *found = NULL;
     for (size_t i = 0; self && !found && i < COUNT_OF(PLACES); i++) {
-        char *path =
+        AUTO_FREE char *path =
             format_text("%.*s%s/" LIBRARY_NAME, (int)(base_name(self) - self), self, PLACES[i]);
         found = realpath(path, NULL);
-        free(path);
     }
-    free(self);
     return found;
 }
 
@@ -42,17 +40,14 @@ char *library_path_find(char **problem) {
 }
 
 int command_library_path(int argc, char **argv) {
-    int status = options_parse(argc, argv, USAGE, &(struct command_option){0}, NO_OPERANDS);
-    if (status != GO_ON)
-        return status;
+    options_parse(argc, argv, USAGE, &(struct command_option){0}, NO_OPERANDS);
     char *problem = NULL;
-    char *library = library_path_find(&problem);
+    AUTO_FREE char *library = library_path_find(&problem);
     if (!library) {
         log_message("%s", problem);
         free(problem);
         return EXIT_UNREADABLE;
     }
     puts(library);
-    free(library);
     return finish_output();
 }

@@ -58,8 +58,8 @@ int finish_output(void) {
     return EXIT_UNREADABLE;
 }
 
-int options_parse(int argc, char **argv, const char *usage, const struct command_option *known,
-                  enum operands operands) {
+void options_parse(int argc, char **argv, const char *usage, const struct command_option *known,
+                   enum operands operands) {
     struct option table[OPTIONS_MAX + 2] = {{"help", no_argument, NULL, 'h'}};
     char letters[2 * OPTIONS_MAX + sizeof "+:h"] = "+:h";
     for (int i = 0; known[i].name && i < OPTIONS_MAX; i++) {
@@ -71,22 +71,22 @@ int options_parse(int argc, char **argv, const char *usage, const struct command
                                          table)) != -1;) {
         if (given == 'h') {
             fputs(usage, stdout);
-            return finish_output();
+            exit(finish_output());
         }
         const struct command_option *option = known;
         while (option->name && table[option - known + 1].val != given)
             option++;
         if (!option->name)
-            return usage_error(argv[0], given, argv);
+            exit(usage_error(argv[0], given, argv));
         if (!option->take)
             *(bool *)option->to = true;
         else if (!option->take(option->name, optarg, option->to))
-            return EXIT_USAGE;
+            exit(EXIT_USAGE);
     }
     if (operands != NO_OPERANDS || optind == argc)
-        return GO_ON;
+        return;
     log_message("unexpected argument %s; see 'gpuwhy %s --help'", argv[optind], argv[0]);
-    return EXIT_USAGE;
+    exit(EXIT_USAGE);
 }
 
 bool take_text(const char *name, const char *text, void *to) {

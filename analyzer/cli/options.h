@@ -14,12 +14,10 @@ struct command_option {
 
 enum operands { NO_OPERANDS, PATH_OPERANDS, COMMAND_OPERANDS };
 
-#define GO_ON (-1)
-
-/* `known` ends with one that has no name; --help needs no entry. Returns GO_ON, with the operands
- * from `optind`, or else the exit status. */
-int options_parse(int argc, char **argv, const char *usage, const struct command_option *known,
-                  enum operands operands);
+/* `known` ends with one that has no name; --help needs no entry. The operands are left from
+ * `optind`. After help or wrong usage, it exits. */
+void options_parse(int argc, char **argv, const char *usage, const struct command_option *known,
+                   enum operands operands);
 
 /* To a `const char *`. */
 bool take_text(const char *name, const char *text, void *to);

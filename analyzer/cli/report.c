@@ -102,9 +102,7 @@ int command_report(int argc, char **argv) {
                                              PRICE_OPTION,
                                              REDACT_OPTION,
                                              {0}};
-    int status = options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
-    if (status != GO_ON)
-        return status;
+    options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
     display_hide_arguments(argv + optind, page);
     if (page && !output_may_be_written("--html", page, PAGE_START, "a page"))
         return EXIT_USAGE;
@@ -117,7 +115,7 @@ int command_report(int argc, char **argv) {
     bool is_saved = !page || page_save(&job, page);
     if (!page || strcmp(page, "-") != 0)
         (json ? render_json : render_text)(&job.report, stdout);
-    status = finish_output();
+    int status = finish_output();
     if (!is_saved)
         status = EXIT_UNREADABLE;
     if (!status && limit.value >= 0)

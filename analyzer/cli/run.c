@@ -45,15 +45,14 @@ static void prepend(const char *variable, const char *entry, const char *sign_of
     const char *existing = getenv(variable);
     if (existing && contains(existing, sign_of_it))
         return;
-    char *list =
+    AUTO_FREE char *list =
         existing && existing[0] ? format_text("%s:%s", entry, existing) : format_text("%s", entry);
     setenv(variable, list, 1);
-    free(list);
 }
 
 static bool preload_library(void) {
     char *problem = NULL;
-    char *library = library_path_find(&problem);
+    AUTO_FREE char *library = library_path_find(&problem);
     if (!library) {
         log_message("not recording: %s", problem);
         free(problem);
@@ -63,7 +62,6 @@ static bool preload_library(void) {
     /* The library asks for this too, but a program's own defaults would replace that. */
     prepend("ASAN_OPTIONS", ASAN_BEHIND_PRELOAD, ASAN_BEHIND_PRELOAD);
     setenv(ENV_INJECTION, library, 0);
-    free(library);
     return true;
 }
 
@@ -116,17 +114,15 @@ static void report_on(struct collector *collector) {
 }
 
 static int record(char **command, const char *output) {
-    char *session = make_session_name();
+    AUTO_FREE char *session = make_session_name();
     int listener = socket_listen(session);
     if (listener < 0) {
         log_message("not recording: cannot listen on a Unix socket: %s", strerror(errno));
-        free(session);
         return run_unrecorded(command);
     }
     setenv(ENV_SESSION, session, 1);
     struct collector *collector = collector_create(listener, session, output);
     collector->supervises_job = true;
-    free(session);
     int error = collector->folder.named ? folder_check(&collector->folder) : 0;
     if (error) {
         log_message("not recording: %s: %s", output, strerror(error));
@@ -165,9 +161,7 @@ int command_run(int argc, char **argv) {
         LANGUAGE_OPTION,
         PRICE_OPTION,
         {0}};
-    int status = options_parse(argc, argv, USAGE, options, COMMAND_OPERANDS);
-    if (status != GO_ON)
-        return status;
+    options_parse(argc, argv, USAGE, options, COMMAND_OPERANDS);
     char *problem = settings_problem();
     if (problem) {
         log_message("%s", problem);

@@ -26,7 +26,7 @@ static char *run_trial(struct runner *runner, enum workload workload, struct tri
     char *problem = runner_run(runner, workload, &trial->truth);
     if (problem || !WORKLOADS[workload].is_recorded)
         return problem;
-    char *path = runner_recording(runner, workload);
+    AUTO_FREE char *path = runner_recording(runner, workload);
     struct job job;
     if (job_open(&job, &path, 1, JOB_AS_IS)) {
         trial->seen = observe(&job);
@@ -34,7 +34,6 @@ static char *run_trial(struct runner *runner, enum workload workload, struct tri
     } else {
         problem = format_text("its recording cannot be read");
     }
-    free(path);
     return problem;
 }
 
@@ -66,9 +65,7 @@ int command_selftest(int argc, char **argv) {
     struct bounded seconds = {DEFAULT_SECONDS, SECONDS_MAX};
     const struct command_option options[] = {
         {"json", .to = &json}, {"time-limit", &seconds, .take = take_seconds}, {0}};
-    int status = options_parse(argc, argv, USAGE, options, NO_OPERANDS);
-    if (status != GO_ON)
-        return status;
+    options_parse(argc, argv, USAGE, options, NO_OPERANDS);
     struct selftest selftest = {0};
     run_trials(&selftest, seconds.value);
     selftest_judge(&selftest);

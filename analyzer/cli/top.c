@@ -178,9 +178,7 @@ int command_top(int argc, char **argv) {
                                              {"once", .to = &top.is_once},
                                              LANGUAGE_OPTION,
                                              {0}};
-    int status = options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
-    if (status != GO_ON)
-        return status;
+    options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
     if (top.follows && top.is_once) {
         log_message("--follow and --once exclude each other; see 'gpuwhy top --help'");
         return EXIT_USAGE;
@@ -189,7 +187,7 @@ int command_top(int argc, char **argv) {
         return EXIT_UNREADABLE;
     top.paths = argv + optind;
     top.path_count = (size_t)(argc - optind);
-    status = top.is_once ? show_once(&top) : keep_showing(&top);
+    int status = top.is_once ? show_once(&top) : keep_showing(&top);
     live_job_free(&top.job);
     watch_free(&top.watch);
     return status;

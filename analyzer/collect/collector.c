@@ -16,8 +16,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Ticks come 200 times a second, unevenly, so that samples do not lock on to the job's own period.
- */
+/* Ticks come 200 times a second, unevenly, so that samples do not lock on to the job's period. */
 #define TICK_MEAN (5 * MILLISECOND)
 /* Processes without CUDA only supply evidence, and there may be dozens. */
 #define HELPER_SAMPLING_DIVISOR 4
@@ -79,19 +78,16 @@ static void announce(struct collector *collector, int output) {
     struct pollfd writable = {.fd = output, .events = POLLOUT};
     if (output < 0 || poll(&writable, 1, 0) != 1 || writable.revents != POLLOUT)
         return;
-    char *path = printable(collector->folder.path);
+    AUTO_FREE char *path = printable(collector->folder.path);
     int error = collector->folder_error;
     if (error)
         dprintf(output, "gpuwhy: not recording: %s: %s\n", path, strerror(error));
     else
         dprintf(output, "gpuwhy: recording to %s\n", path);
-    char *problem = error ? NULL : settings_problem();
-    char *shown = problem ? printable(problem) : NULL;
+    AUTO_FREE char *problem = error ? NULL : settings_problem();
+    AUTO_FREE char *shown = problem ? printable(problem) : NULL;
     if (shown)
         dprintf(output, "gpuwhy: %.300s; using the default\n", shown);
-    free(shown);
-    free(problem);
-    free(path);
 }
 
 static bool is_kept(const struct collector *collector) {
@@ -236,8 +232,7 @@ static void drain_clients(struct collector *collector, bool flush) {
     struct writer *writer = &collector->job.writer;
     disk_cap_enforce(&collector->cap, writer, &collector->folder,
                      collector->watermark ? collector->watermark : watermark);
-    /* A reader holds all that follows the last watermark, so one that has leapt is written at once.
-     */
+    /* A reader holds all that follows the last watermark, so a leap in it is written at once. */
     bool has_leapt = watermark < now && watermark > collector->watermark + WATERMARK_LEAP;
     if (!flush && !has_leapt && now < collector->next_flush)
         return;

@@ -34,10 +34,8 @@ int64_t settings_disk_cap(void) {
 }
 
 static char *complain(const char *variable, const char *expected) {
-    char *value = printable(getenv(variable));
-    char *text = format_text("%s: '%s' is not %s", variable, value, expected);
-    free(value);
-    return text;
+    AUTO_FREE char *value = printable(getenv(variable));
+    return format_text("%s: '%s' is not %s", variable, value, expected);
 }
 
 char *settings_problem(void) {

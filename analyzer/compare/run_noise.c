@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* Standard deviations, over the mean. The host's time varies with memory layout, clocks and caches.
- */
+/* Standard deviations, over the mean. The host's time varies with memory, clocks and caches. */
 #define DEVICE_RUN_SPREAD 0.004
 #define HOST_RUN_SPREAD 0.008
 /* Hosts on which steps jitter also differ more from run to run. */
@@ -27,8 +26,7 @@ static double host_share(const struct device_report *device, const struct period
     return (double)MAX(ns, 0) / (double)MAX(period->window_ns, 1);
 }
 
-/* The job's own threads queue behind each other too, so no more is blamed on others than they ran.
- */
+/* The job's threads queue behind each other too, so no more is blamed on others than they ran. */
 struct outside_load noise_outside_load(const struct device_report *device,
                                        const struct period_summary *period) {
     const struct cores *cores = &device->loader.cores;

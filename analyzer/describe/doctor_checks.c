@@ -219,10 +219,9 @@ static void say_device_capture(struct check *check, const struct checkup *checku
     else
         TELL(tr("CUPTI starts, so device times are measured. 'gpuwhy selftest' checks their "
                 "accuracy."));
-    char *version = cupti_version_text(trial->cupti_version);
+    AUTO_FREE char *version = cupti_version_text(trial->cupti_version);
     if (version)
         TELL("CUPTI %s", version);
-    free(version);
     if (trial->cupti[0])
         TELL("%s", trial->cupti);
 }

@@ -38,12 +38,10 @@ static const char *explain_utilization(const struct device_report *device) {
 static struct fill_figure filled_figure(const struct fill *fill) {
     if (fill->state != FILL_KNOWN)
         return figure(share_label(false, 0), tr("filled"), tr(WHY_UNKNOWN[fill->state]));
-    char *bounds = format_text(tr("Kernels could use %.0f of %u SMs; occupancy at most %s."),
-                               fill->coverage * fill->sms, fill->sms,
-                               percent_label(MAX(fill->occupancy, 0.001), 1).text);
-    struct fill_figure filled = figure(share_label(true, fill->coverage), tr("filled"), bounds);
-    free(bounds);
-    return filled;
+    AUTO_FREE char *bounds = format_text(
+        tr("Kernels could use %.0f of %u SMs; occupancy at most %s."), fill->coverage * fill->sms,
+        fill->sms, percent_label(MAX(fill->occupancy, 0.001), 1).text);
+    return figure(share_label(true, fill->coverage), tr("filled"), bounds);
 }
 
 void fill_figures(const struct device_report *device, struct fill_figure figures[FILL_FIGURES]) {

@@ -35,13 +35,12 @@ sentences origins_read(const struct report *report) {
     sentences list = {0};
     if (!report->origins.count)
         return list;
-    char *first = describe(report->origins.items->name, report->origins.items->recorded);
+    AUTO_FREE char *first = describe(report->origins.items->name, report->origins.items->recorded);
     if (report->origins.count == 1)
         ADD_SENTENCE(&list, tr("From %s"), first);
     else
         ADD_SENTENCE(&list, tr("From %s, and %zu more of the same job"), first,
                      report->origins.count - 1);
-    free(first);
     if (report->runs.count)
         ADD_SENTENCE(&list,
                      tr("Run %zu of %zu, which followed each other; --run N reports on another"),
@@ -71,13 +70,12 @@ sentences origins_passed_over(const struct report *report) {
     size_t unnamed = report->runs.count - (report->runs.count > 0) - list.count;
     for (size_t i = 0; i < MIN(report->passed_over_count, NAMED_MAX); i++) {
         const struct passed_over *other = &report->passed_over[i];
-        char *text = describe(other->name, other->recorded);
+        AUTO_FREE char *text = describe(other->name, other->recorded);
         ADD_SENTENCE(&list,
                      other->reason == PASSED_WITHOUT_GPU
                          ? tr("Passed over %s: it is newer, but has no GPU work")
                          : tr("Passed over %s: it is of another run"),
                      text);
-        free(text);
     }
     unnamed += report->passed_over_count - MIN(report->passed_over_count, NAMED_MAX);
     if (unnamed)

@@ -21,18 +21,16 @@ static char *input_text(const struct note *note) {
                               "disk; this covers the part before that."),
                            duration_label((double)note->ending.unwritten_ns).text, note->text);
     const struct ending *ending = &note->ending;
-    char *file = ending->part
-                     ? format_text("%.*s" PART_FILE, (int)(base_name(note->text) - note->text),
+    AUTO_FREE char *file =
+        ending->part ? format_text("%.*s" PART_FILE, (int)(base_name(note->text) - note->text),
                                    note->text, ending->part)
                      : format_text("%s", note->text);
-    char *text = format_text(
+    return format_text(
         ending->kind == ENDING_PART_MISSING ? tr("%s is missing; this covers the parts before it.")
         : ending->kind == ENDING_CUT
             ? tr("%s is cut off after byte %" PRId64 "; this covers the part before that.")
             : tr("%s is damaged after byte %" PRId64 "; this covers the part before that."),
         file, ending->part ? ending->part_offset : ending->offset);
-    free(file);
-    return text;
 }
 
 static char *blind_spot_text(const struct note *note) {

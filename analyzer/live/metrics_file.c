@@ -27,7 +27,7 @@ static mode_t usual_mode(void) {
 
 static int replace(const char *path, const live_job *job) {
     /* The collector reads only names that end in ".prom". */
-    char *draft = format_text("%s.XXXXXX", path);
+    AUTO_FREE char *draft = format_text("%s.XXXXXX", path);
     int fd = mkstemp(draft);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
     bool is_written = file != NULL;
@@ -42,7 +42,6 @@ static int replace(const char *path, const live_job *job) {
         unlink(draft);
     if (!file && fd >= 0)
         close(fd);
-    free(draft);
     return error;
 }
 

@@ -3,8 +3,7 @@
 
 #include "explain/measure/live_summary.h"
 
-/* Whether it is absent, empty or gpuwhy's own, and so may be replaced. If not, says so on stderr.
- */
+/* Whether it is absent, empty or gpuwhy's own, and so may be replaced. If not, it says so. */
 bool metrics_file_check(const char *path);
 
 /* A reader sees the old file or the new, never a part. Returns 0 or an errno value. */

@@ -9,7 +9,7 @@ struct sampled {
 };
 
 static void write_label(const char *name, const char *value, FILE *out) {
-    char *text = printable(value);
+    AUTO_FREE char *text = printable(value);
     fprintf(out, "%s=\"", name);
     for (const char *c = text; *c; c++) {
         if (*c == '"' || *c == '\\')
@@ -17,7 +17,6 @@ static void write_label(const char *name, const char *value, FILE *out) {
         fputc(*c, out);
     }
     fputc('"', out);
-    free(text);
 }
 
 /* The first ones are spelled as dcgm-exporter does. For a MIG instance, it names the card. */

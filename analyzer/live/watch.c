@@ -61,11 +61,10 @@ static bool collector_is_gone(const struct file_header *header) {
     FILE *sockets = strcmp(name, header->host) == 0 ? fopen("/proc/net/unix", "re") : NULL;
     if (!sockets)
         return false;
-    char *ending = format_text(" @%s\n", header->job);
+    AUTO_FREE char *ending = format_text(" @%s\n", header->job);
     bool is_listed = false;
     for (char line[512]; !is_listed && fgets(line, sizeof line, sockets);)
         is_listed = ends_with(line, ending);
-    free(ending);
     fclose(sockets);
     return !is_listed;
 }

@@ -91,8 +91,7 @@ struct process {
     uint64_t lost_events; /* those that no loss event counts */
 };
 
-/* How a process ended, where that is known, as `wait` would say. A later entry outdates an earlier.
- */
+/* How a process ended, if known, as `wait` would say. A later entry outdates an earlier. */
 struct exit_status {
     uint32_t process;
     uint32_t status;

@@ -129,8 +129,7 @@ static int64_t waiting_time(const struct step *step) {
     return step->call->end - step->call->start - copy_time(step);
 }
 
-/* Whether the queue is empty when the call returns. A copy that blocks waits for the queue first.
- */
+/* Whether the queue is empty when the call returns. A blocking copy waits for the queue first. */
 static bool drains(const struct step *step) {
     return !step->work_kind || (is_transfer(step->work_kind) && waiting_time(step) > BLOCKED);
 }

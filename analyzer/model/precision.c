@@ -2,8 +2,7 @@
 
 #include "util/text.h"
 
-/* The first that fits holds, since kernels in narrow formats also name the fp32 that they sum in.
- */
+/* The first that fits holds, since kernels in narrow formats also name the fp32 they sum in. */
 static const struct {
     const char *name;
     const char *marks[10];

@@ -44,7 +44,7 @@ char *page_of_job(struct job *job, size_t bytes_max) {
 }
 
 bool page_save(struct job *job, const char *path) {
-    char *page = page_of_job(job, PAGE_BYTES_MAX);
+    AUTO_FREE char *page = page_of_job(job, PAGE_BYTES_MAX);
     if (!page) {
         log_message("cannot write %s: this report does not fit in a page of 5 MB", path);
         return false;
@@ -55,6 +55,5 @@ bool page_save(struct job *job, const char *path) {
         is_saved &= (file == stdout ? fflush(file) : fclose(file)) == 0;
     if (!is_saved)
         log_message("cannot write %s: %s", path, strerror(errno));
-    free(page);
     return is_saved;
 }

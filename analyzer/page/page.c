@@ -98,7 +98,7 @@ static void put_data(const struct content *content, FILE *out) {
 
 /* For viewers that run no scripts, as mail programs and JupyterLab's file browser do not. */
 static void put_text_report(const struct content *content, FILE *out) {
-    char *text = NULL;
+    AUTO_FREE char *text = NULL;
     size_t length = 0;
     FILE *memory = content->halvings < HALVINGS_MAX ? open_memstream(&text, &length) : NULL;
     if (!memory)
@@ -110,7 +110,6 @@ static void put_text_report(const struct content *content, FILE *out) {
             fputs(text[i] == '<' ? "&lt;" : "&amp;", out);
         else
             fputc(text[i], out);
-    free(text);
 }
 
 static void put_field(const char *field, const struct content *content, FILE *out) {

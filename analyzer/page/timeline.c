@@ -1,5 +1,4 @@
-/* A device's excerpts. Slices are flat runs of numbers, with times from the start of their excerpt.
- */
+/* A device's excerpts. Slices are flat runs of numbers, timed from the start of their excerpt. */
 #include "explain/timeline/excerpt_rows.h"
 #include "model/collective.h"
 #include "page/sections.h"

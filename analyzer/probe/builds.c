@@ -54,11 +54,9 @@ static const char *version_of(const char *path, const char *wheel) {
     const char *version = record ? strchr(base_name(record), '-') + 1 : NULL;
     if (version)
         return copy_bytes(version, stem_length(version));
-    char *real = realpath(path, NULL);
+    AUTO_FREE char *real = realpath(path, NULL);
     version = real ? strstr(base_name(real), ".so.") : NULL;
-    char *text = version ? format_text("%s", version + strlen(".so.")) : NULL;
-    free(real);
-    return text;
+    return version ? format_text("%s", version + strlen(".so.")) : NULL;
 }
 
 static const char *find_by_name(const struct needs *needs, const char *user, const char *name) {
@@ -91,11 +89,10 @@ static void tell_libraries(const struct needs *needs, const struct installation 
 }
 
 static bool is_mapped(const struct checked_process *process, const char *path) {
-    char *real = realpath(path, NULL);
+    AUTO_FREE char *real = realpath(path, NULL);
     bool found = false;
     VEC_EACH (mapped, &process->mapped)
         found |= real && strcmp(*mapped, real) == 0;
-    free(real);
     return found;
 }
 
@@ -207,7 +204,7 @@ static void add_sites(struct checked_process *process) {
     /* An environment that is active counts only if the program is its own. */
     for (size_t i = 0; process->program && i < COUNT_OF(PREFIXES); i++)
         if (getenv(PREFIXES[i]) &&
-            paths_are_one_file(join_path(getenv(PREFIXES[i]), "bin/python"), process->program))
+            is_same_file(join_path(getenv(PREFIXES[i]), "bin/python"), process->program))
             paths_add_matches(&sites, getenv(PREFIXES[i]), "lib/python3*/site-packages");
     process->sites = sites;
 }

@@ -38,27 +38,25 @@ static void add_mapping(struct checked_process *process, const char *path) {
 
 static void read_maps(struct checked_process *process, pid_t pid) {
     FILE *maps = open_entry(pid, "maps");
-    char *line = NULL;
+    AUTO_FREE char *line = NULL;
     for (size_t size = 0; maps && getline(&line, &size, maps) > 0;) {
         line[strcspn(line, "\n")] = '\0';
         if (strchr(line, '/'))
             add_mapping(process, strchr(line, '/'));
     }
-    free(line);
     if (maps)
         fclose(maps);
 }
 
 static void read_environment(struct checked_process *process, pid_t pid) {
     FILE *file = open_entry(pid, "environ");
-    char *entry = NULL;
+    AUTO_FREE char *entry = NULL;
     bool is_preloaded = false;
     for (size_t size = 0; file && getdelim(&entry, &size, '\0', file) > 0;) {
         is_preloaded |= starts_with(entry, "LD_PRELOAD=") && contains(entry, "libgpuwhy");
         if (strchr(entry, '='))
             VEC_PUSH(&process->environment, copy_bytes(entry, strlen(entry)));
     }
-    free(entry);
     if (file)
         fclose(file);
     /* A process that sets its title writes over this memory. */
@@ -67,12 +65,9 @@ static void read_environment(struct checked_process *process, pid_t pid) {
 }
 
 static bool differs_from_own(pid_t pid, const char *name) {
-    char *own = read_link(getpid(), name);
-    char *other = read_link(pid, name);
-    bool differs = own && other && strcmp(own, other) != 0;
-    free(own);
-    free(other);
-    return differs;
+    AUTO_FREE char *own = read_link(getpid(), name);
+    AUTO_FREE char *other = read_link(pid, name);
+    return own && other && strcmp(own, other) != 0;
 }
 
 /* The maps come last: if they are there, the process lived through the rest. */

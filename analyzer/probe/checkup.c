@@ -63,8 +63,8 @@ static void ask_python(const char *command, int64_t patience, struct checked_pro
     struct fact_list answer = {0};
     fact_list_add(facts, "python.command", "%s", command);
     if (isolate_command(words.items, now_ns() + patience, &answer) == ISOLATION_FINISHED) {
-        char *version = fact_of(&answer, "python.version");
-        char *path = fact_of(&answer, "python.path");
+        AUTO_FREE char *version = fact_of(&answer, "python.version");
+        AUTO_FREE char *path = fact_of(&answer, "python.path");
         if (version && path) {
             fact_list_add(facts, "python.version", "%s", version);
             fact_list_add(facts, "python.path", "%s", path);
@@ -72,8 +72,6 @@ static void ask_python(const char *command, int64_t patience, struct checked_pro
         }
         add_each(&process->sites, fact_list_text(&answer), "python.site");
         add_each(&process->packages, fact_list_text(&answer), "python.package");
-        free(version);
-        free(path);
     }
     fact_list_free(&answer);
     VEC_FREE(&words);
@@ -157,15 +155,14 @@ static void check_gpus(const void *driver, struct fact_list *facts) {
 }
 
 static void list_gpus(int64_t patience, struct fact_list *facts) {
-    char *driver = fact_of(facts, "driver.path");
+    AUTO_FREE char *driver = fact_of(facts, "driver.path");
     enum isolation outcome = isolate(check_gpus, driver ? driver : "", now_ns() + patience, facts);
     if (outcome != ISOLATION_FINISHED)
         fact_list_add(facts, "nvml.outcome", outcome == ISOLATION_TIMED_OUT ? "hung" : "crashed");
-    free(driver);
 }
 
 static void find_compiler(int64_t patience, struct fact_list *facts) {
-    char *path = path_of_command("nvcc");
+    AUTO_FREE char *path = path_of_command("nvcc");
     if (!path)
         return;
     fact_list_add(facts, "nvcc.path", "%s", path);
@@ -175,7 +172,6 @@ static void find_compiler(int64_t patience, struct fact_list *facts) {
     release = release ? release + strlen("release ") : "";
     fact_list_add(facts, "nvcc.version", "%.*s", (int)strspn(release, "0123456789."), release);
     fact_list_free(&output);
-    free(path);
 }
 
 static void measure_room(struct fact_list *facts) {

@@ -9,10 +9,8 @@
 #define PERIOD_MICROSECONDS_MAX 1000000
 
 static bool lists_cpu(const char *names) {
-    char *padded = format_text(",%s,", names);
-    bool found = contains(padded, ",cpu,");
-    free(padded);
-    return found;
+    AUTO_FREE char *padded = format_text(",%s,", names);
+    return contains(padded, ",cpu,");
 }
 
 static void tighten_by_folder(struct quota *quota, const char *folder) {
@@ -43,17 +41,16 @@ static void tighten_by_group(struct quota *quota, const struct mount_point *moun
     if (!is_within(group, mount->root))
         return;
     const char *below = group + (strcmp(mount->root, "/") ? strlen(mount->root) : 0);
-    char *folder = format_text("%s%s", mount->path, strcmp(below, "/") ? below : "");
+    AUTO_FREE char *folder = format_text("%s%s", mount->path, strcmp(below, "/") ? below : "");
     for (char *cut = folder + strlen(folder); cut && cut >= folder + strlen(mount->path);
          cut = strrchr(folder, '/')) {
         *cut = '\0';
         tighten_by_folder(quota, folder);
     }
-    free(folder);
 }
 
 void quota_tighten(struct quota *quota, const mount_table *mounts, const char *groups) {
-    char *copy = copy_bytes(groups, strlen(groups));
+    AUTO_FREE char *copy = copy_bytes(groups, strlen(groups));
     for (char *rest = copy, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, ":");
         const char *controllers = strsep(&line, ":");
@@ -64,7 +61,6 @@ void quota_tighten(struct quota *quota, const mount_table *mounts, const char *g
                                : !strcmp(mount->type, "cgroup2"))
                 tighten_by_group(quota, mount, line);
     }
-    free(copy);
 }
 
 int64_t quota_throttled(const struct quota *quota) {

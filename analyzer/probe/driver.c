@@ -26,7 +26,7 @@ static library_copies find_driver(const struct library_search *search) {
     if (mapped)
         VEC_PUSH(&copies, (struct library_copy){mapped, NULL});
     VEC_EACH (copy, &found) {
-        if (!mapped || !paths_are_one_file(mapped, copy->path))
+        if (!mapped || !is_same_file(mapped, copy->path))
             VEC_PUSH(&copies, *copy);
         else
             copies.items[0].variable = copy->variable;
@@ -64,15 +64,13 @@ static void tell_copies(const library_copies *copies, struct fact_list *facts) {
             break;
         }
     }
-    char *real = realpath(first->path, NULL);
+    AUTO_FREE char *real = realpath(first->path, NULL);
     const char *release = real ? strstr(base_name(real), ".so.") : NULL;
     if (release && strlen(release) > strlen(".so.1.1"))
         fact_list_add(facts, "driver.release", "%s", release + strlen(".so."));
-    free(real);
 }
 
-/* Loaded this way, gpuwhy's library does nothing. Returns its path, or NULL if it is not offered.
- */
+/* Loaded this way, gpuwhy's library does nothing. Returns its path, or NULL if not offered. */
 static const char *offer_injection(const struct checked_process *process) {
     const char *library = checked_process_mapped(process, "libgpuwhy.so");
     unsetenv(ENV_INJECTION);

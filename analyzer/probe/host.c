@@ -10,8 +10,7 @@
 #define DISPLAY_CLASS "0x03"
 
 static bool exists(const char *root, const char *pattern) {
-    char *path = path_first_match(root, pattern);
-    free(path);
+    AUTO_FREE char *path = path_first_match(root, pattern);
     return path != NULL;
 }
 

@@ -77,7 +77,7 @@ static struct elf_file *meet(struct needs *needs, const struct elf_file *user, c
             VEC_PUSH(&copies, (struct library_copy){needs->chosen.items[i], NULL});
     library_copies found = library_search_all(&needs->search, user, name);
     VEC_EACH (copy, &found) {
-        if (!is_new && copies.count && paths_are_one_file(copy->path, copies.items[0].path))
+        if (!is_new && copies.count && is_same_file(copy->path, copies.items[0].path))
             copies.items[0].variable = copy->variable;
         else
             VEC_PUSH(&copies, *copy);

@@ -32,7 +32,7 @@ static void consider(library_copies *copies, const char *path, const char *varia
     if (access(path, R_OK) != 0)
         return;
     VEC_EACH (copy, copies)
-        if (paths_are_one_file(copy->path, path))
+        if (is_same_file(copy->path, path))
             return;
     const struct elf_file *file = elf_file_open(path);
     if (!file || !file->is_foreign)
@@ -50,10 +50,9 @@ static char *expand_origin(char *folder, const struct elf_file *owner) {
 /* The folder's links and dots are resolved, but not the file's, whose name says which it is. */
 static void search_folder(library_copies *copies, const char *folder, const char *name,
                           const char *variable) {
-    char *real = realpath(folder, NULL);
+    AUTO_FREE char *real = realpath(folder, NULL);
     if (real)
         consider(copies, join_path(real, name), variable);
-    free(real);
 }
 
 static void search_list(library_copies *copies, const char *list, const struct elf_file *owner,

@@ -42,10 +42,9 @@ static void add_line(mount_table *table, char *line) {
 mount_table mounts_read(const char *file) {
     mount_table table = {0};
     FILE *lines = fopen(file, "re");
-    char *line = NULL;
+    AUTO_FREE char *line = NULL;
     for (size_t size = 0; lines && getline(&line, &size, lines) > 0;)
         add_line(&table, line);
-    free(line);
     if (lines)
         fclose(lines);
     return table;

@@ -10,9 +10,8 @@
 #define PROCESSES_MAX 4096U
 
 static void *load_library(const char *driver) {
-    char *beside = format_text("%.*s" LIBRARY, (int)(base_name(driver) - driver), driver);
+    AUTO_FREE char *beside = format_text("%.*s" LIBRARY, (int)(base_name(driver) - driver), driver);
     void *library = dlopen(beside, RTLD_LAZY);
-    free(beside);
     return library ? library : dlopen(LIBRARY, RTLD_LAZY);
 }
 

@@ -28,8 +28,7 @@ static enum visible_problem find_by_index(struct entry entry, const gpu_list *gp
     return VISIBLE_NO_SUCH_INDEX;
 }
 
-/* Before driver 470 an instance was named MIG-<its card's UUID>/<GPU instance>/<compute instance>.
- */
+/* Before driver 470 an instance was MIG-<its card's UUID>/<GPU instance>/<compute instance>. */
 static bool has_old_name(const struct gpu *instance, const struct gpu *card, struct entry entry) {
     char ids[32];
     size_t ids_length = (size_t)snprintf(ids, sizeof ids, "/%u/%u", instance->gpu_instance,

@@ -28,7 +28,6 @@ struct visible_devices {
     size_t bad_length;
 };
 
-/* `value` and `order` (CUDA_DEVICE_ORDER) are NULL if unset, and end at a newline or with the text.
- */
+/* `value` and `order` (CUDA_DEVICE_ORDER) are NULL if unset, and may end at a newline. */
 struct visible_devices visible_devices_resolve(const char *value, const char *order,
                                                const gpu_list *gpus);

@@ -2,7 +2,7 @@
 
 #include "util/log.h"
 #include "util/map.h"
-#include "util/output_file.h"
+#include "util/paths.h"
 #include "util/text.h"
 
 #include <ctype.h>

@@ -14,8 +14,7 @@ struct stuck_thread {
     const char *target;
     struct site site;
     struct site innermost;
-    bool is_last_seen; /* it is in no recorded call and has no samples; the site is of its last call
-                        */
+    bool is_last_seen; /* in no recorded call, and unsampled; the site is of its last call */
     int64_t ns;
 };
 

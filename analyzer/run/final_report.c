@@ -38,7 +38,7 @@ static char *choose_path(const char *folder, const char *own_folder, const char 
 /* Writes the page, or with none the text report, so that nobody sees half of it. */
 static bool publish(const char *path, const char *own_folder, const struct report *report,
                     const char *page) {
-    char *draft = format_text("%s/%s.XXXXXX", own_folder, base_name(path));
+    AUTO_FREE char *draft = format_text("%s/%s.XXXXXX", own_folder, base_name(path));
     int fd = mkstemp(draft);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
     if (file && page)
@@ -51,14 +51,12 @@ static bool publish(const char *path, const char *own_folder, const struct repor
         log_message("cannot write %s: %s", path, strerror(errno));
         unlink(draft);
     }
-    free(draft);
     return is_whole;
 }
 
 static void save_report(const struct job *job, const char *folder, const char *own_folder) {
-    char *path = choose_path(folder, own_folder, REPORT_FILE, TEXT_REPORT_START);
+    AUTO_FREE char *path = choose_path(folder, own_folder, REPORT_FILE, TEXT_REPORT_START);
     publish(path, own_folder, &job->report, NULL);
-    free(path);
 }
 
 static int64_t bytes_in(const char *path) {
@@ -77,13 +75,12 @@ static int64_t bytes_in(const char *path) {
 static char *save_page(struct job *job, const char *folder, const char *own_folder,
                        int64_t cap_bytes) {
     int64_t room = cap_bytes - bytes_in(own_folder) - REPORT_ROOM;
-    char *page = room > 0 ? page_of_job(job, (size_t)room) : NULL;
+    AUTO_FREE char *page = room > 0 ? page_of_job(job, (size_t)room) : NULL;
     char *path = choose_path(folder, own_folder, PAGE_FILE, PAGE_START);
     if (!page || !publish(path, own_folder, NULL, page)) {
         free(path);
         path = NULL;
     }
-    free(page);
     return path;
 }
 
@@ -110,9 +107,9 @@ static char *list_further(const struct report *report) {
 
 static void save_summary(const struct job *job, const char *own_folder) {
     const struct analysis *analysis = job->analyses.items[0];
-    char *path = join_path(own_folder, SUMMARY_FILE);
-    char *draft = format_text("%s.XXXXXX", path);
-    char *further = list_further(&job->report);
+    AUTO_FREE char *path = join_path(own_folder, SUMMARY_FILE);
+    AUTO_FREE char *draft = format_text("%s.XXXXXX", path);
+    AUTO_FREE char *further = list_further(&job->report);
     VEC(struct unseen) unseen = {0};
     VEC_EACH (spot, &analysis->blind_spots)
         VEC_PUSH(&unseen, *spot);
@@ -129,9 +126,6 @@ static void save_summary(const struct job *job, const char *own_folder) {
     if (error || rename(draft, path) != 0)
         unlink(draft);
     VEC_FREE(&unseen);
-    free(further);
-    free(draft);
-    free(path);
 }
 
 static bool has_summary(const struct source *source) {
@@ -201,7 +195,7 @@ void final_report_write(const struct folder *folder, int64_t cap_bytes, FILE *ou
     }
     const char *home =
         company == OTHERS_RUN || company == AFTER_GPU_JOB ? folder->own_path : folder->path;
-    char *page = save_page(&job, home, folder->own_path, cap_bytes);
+    AUTO_FREE char *page = save_page(&job, home, folder->own_path, cap_bytes);
     save_report(&job, home, folder->own_path);
     if (out && company == OTHERS_RUN) {
         log_message("other parts of the job have not ended; the last to do so reports on all, as "
@@ -213,6 +207,5 @@ void final_report_write(const struct folder *folder, int64_t cap_bytes, FILE *ou
         if (page)
             log_message("the timeline is in %s", page);
     }
-    free(page);
     job_free(&job);
 }

@@ -5,6 +5,5 @@
 
 #include <stdio.h>
 
-/* Prints the report on `out` too, unless that is NULL. The page gets what is left of `cap_bytes`.
- */
+/* Prints the report on `out` too, if not NULL. The page gets what is left of `cap_bytes`. */
 void final_report_write(const struct folder *folder, int64_t cap_bytes, FILE *out);

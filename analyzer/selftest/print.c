@@ -31,7 +31,7 @@ static void print_check(enum check_id id, const struct check *check, FILE *out) 
         [NOT_CHECKED] = "unknown", [CHECK_PASSED] = "ok", [CHECK_FAILED] = "FAILED"};
     fprintf(out, "  %-12s %s", check_name(id), WORDS[check->outcome]);
     int column = OUTCOME_COLUMN + (int)strlen(WORDS[check->outcome]);
-    char *text = NULL;
+    AUTO_FREE char *text = NULL;
     size_t size = 0;
     FILE *wrapped = check->detail ? open_memstream(&text, &size) : NULL;
     if (wrapped) {
@@ -40,7 +40,6 @@ static void print_check(enum check_id id, const struct check *check, FILE *out) 
     }
     /* The name and outcome take the place of the first line's indent. */
     fputs(text ? text + column : "\n", out);
-    free(text);
 }
 
 static void print_row(const char *workload, const char *figure, int64_t reported,

@@ -47,11 +47,10 @@ char *runner_open(struct runner *runner, int64_t deadline) {
     hold_signals(runner);
     const char *variable = getenv("TMPDIR");
     const char *parent = variable && *variable ? variable : "/tmp";
-    char *name = join_path(parent, "gpuwhy-selftest-XXXXXX");
+    AUTO_FREE char *name = join_path(parent, "gpuwhy-selftest-XXXXXX");
     if (!problem && !(mkdtemp(name) && (runner->folder = realpath(name, NULL))))
         problem = format_text("cannot make a folder in %s: %s; set TMPDIR to another", parent,
                               strerror(errno));
-    free(name);
     return problem;
 }
 
@@ -59,15 +58,13 @@ static void remove_our_preload(void) {
     const char *list = getenv("LD_PRELOAD");
     if (!list)
         return;
-    char *entries = copy_bytes(list, strlen(list));
-    char *kept = allocate(strlen(list) + 2);
+    AUTO_FREE char *entries = copy_bytes(list, strlen(list));
+    AUTO_FREE char *kept = allocate(strlen(list) + 2);
     char *end = kept;
     for (char *rest = entries, *entry; (entry = strsep(&rest, ": "));)
         if (*entry && strcmp(base_name(entry), LIBRARY) != 0)
             end = stpcpy(stpcpy(end, end == kept ? "" : ":"), entry);
     setenv("LD_PRELOAD", kept, 1);
-    free(entries);
-    free(kept);
 }
 
 /* A job template may have turned gpuwhy on already, and with other than its default settings. */
@@ -158,19 +155,18 @@ static char *supervise(struct runner *runner, pid_t child, const char *folder) {
 }
 
 static char *read_truth(const char *folder, struct truth *truth) {
-    char *path = join_path(folder, TRUTH_FILE);
+    AUTO_FREE char *path = join_path(folder, TRUTH_FILE);
     FILE *file = fopen(path, "rbe");
     bool is_whole = file && fread(truth, sizeof *truth, 1, file) == 1;
     if (file)
         fclose(file);
-    free(path);
     if (!is_whole)
         return format_text("it left no result");
     return truth->problem[0] ? format_text("%s", truth->problem) : NULL;
 }
 
 char *runner_run(struct runner *runner, enum workload workload, struct truth *truth) {
-    char *folder = join_path(runner->folder, WORKLOADS[workload].name);
+    AUTO_FREE char *folder = join_path(runner->folder, WORKLOADS[workload].name);
     pid_t child = mkdir(folder, 0700) == 0 ? fork() : -1;
     if (child == 0)
         become_workload(runner, workload, folder);
@@ -179,11 +175,9 @@ char *runner_run(struct runner *runner, enum workload workload, struct truth *tr
     if (!problem)
         problem = read_truth(folder, truth);
     /* Where `gpuwhy run` cannot record, it says why and runs the job all the same. */
-    char *recording = runner_recording(runner, workload);
+    AUTO_FREE char *recording = runner_recording(runner, workload);
     if (!problem && WORKLOADS[workload].is_recorded && access(recording, F_OK) != 0)
         problem = with_last_message(folder, "it left no recording");
-    free(recording);
-    free(folder);
     return problem;
 }
 

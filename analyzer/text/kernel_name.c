@@ -83,8 +83,6 @@ static struct label shorten(const char *name) {
 }
 
 struct label kernel_name_label(const char *symbol) {
-    char *name = demangle(symbol);
-    struct label label = shorten(name);
-    free(name);
-    return label;
+    AUTO_FREE char *name = demangle(symbol);
+    return shorten(name);
 }

@@ -49,14 +49,12 @@ static size_t unbreakable_length(const char *text) {
 }
 
 char *shown_text(const char *text) {
-    char *shareable = redacted(text);
-    char *shown = printable(shareable);
-    free(shareable);
-    return shown;
+    AUTO_FREE char *shareable = redacted(text);
+    return printable(shareable);
 }
 
 void end_row(struct site site, size_t used, size_t column, FILE *out) {
-    char *text = shown_text(site_label(site).text);
+    AUTO_FREE char *text = shown_text(site_label(site).text);
     size_t bytes = site.file ? strlen(text) : bytes_within(text, LINE_WIDTH - column - 1);
     size_t start = MIN(column, LINE_WIDTH - MIN(width_of(text, bytes), LINE_WIDTH));
     if (bytes && start <= used) {
@@ -65,7 +63,6 @@ void end_row(struct site site, size_t used, size_t column, FILE *out) {
     }
     fprintf(out, "%*s%.*s%s\n", bytes ? (int)(start - used) : 0, "", (int)bytes, text,
             text[bytes] ? "…" : "");
-    free(text);
 }
 
 void paragraph(FILE *out, int indent, int hang, const char *format, ...) {
@@ -74,7 +71,7 @@ void paragraph(FILE *out, int indent, int hang, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
-    char *text = shown_text(raw);
+    AUTO_FREE char *text = shown_text(raw);
     size_t column = (size_t)fprintf(out, "%*s", indent, "");
     for (const char *word = text; *word;) {
         size_t bytes = unbreakable_length(word);
@@ -89,7 +86,6 @@ void paragraph(FILE *out, int indent, int hang, const char *format, ...) {
         word += bytes + strspn(word + bytes, " ");
     }
     fputc('\n', out);
-    free(text);
 }
 
 void print_title(FILE *out, const char *title) {

@@ -124,9 +124,8 @@ void redaction_add_argument(const char *path) {
     hidden.is_on = true;
     free(redacted_name(path));
     /* Advice may name a file beside it. */
-    char *stem = copy_bytes(path, stem_length(path));
+    AUTO_FREE char *stem = copy_bytes(path, stem_length(path));
     free(redacted_name(stem));
-    free(stem);
 }
 
 void redaction_add_host(const char *name) {
@@ -245,8 +244,7 @@ static size_t known_length(const char *text) {
     return best;
 }
 
-/* A path that nobody named goes on over a space or a sign if a slash or an extension soon follows.
- */
+/* A path that nobody named goes on over a space or sign if a slash or extension soon follows. */
 static size_t path_length(const char *text) {
     size_t length = strcspn(text, PATH_ENDS);
     size_t next = length;

@@ -84,20 +84,15 @@ static struct label name_label(const char *name) {
     static const char ENGINE[] = "autograd::engine::evaluate_function: ";
     name += starts_with(name, ENGINE) ? strlen(ENGINE) : 0;
     /* A path that has been cut could no longer be recognised. */
-    char *whole = redacted(name);
+    AUTO_FREE char *whole = redacted(name);
     size_t shown = bytes_within(whole, NAME_WIDTH_MAX);
-    struct label label = format_label("%.*s%s", (int)shown, whole, whole[shown] ? "..." : "");
-    free(whole);
-    return label;
+    return format_label("%.*s%s", (int)shown, whole, whole[shown] ? "..." : "");
 }
 
-/* A name with no extension could be any word, so it has to be hidden while its path is still known.
- */
+/* A name with no extension could be any word, so it must be hidden while its path is known. */
 static struct label file_name_label(const char *path) {
-    char *shareable = redacted(path);
-    struct label label = format_label("%.255s", base_name(shareable));
-    free(shareable);
-    return label;
+    AUTO_FREE char *shareable = redacted(path);
+    return format_label("%.255s", base_name(shareable));
 }
 
 struct label site_label(struct site site) {

@@ -1,7 +1,7 @@
 /* Allocation that cannot fail: without memory the command ends with a message. */
 #pragma once
 
-#include <stddef.h>
+#include <stdlib.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -12,3 +12,10 @@ void *allocate(size_t bytes) __attribute__((returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 void *copy_bytes(const void *bytes, size_t length) __attribute__((returns_nonnull));
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+static inline void free_pointed_to(void *pointer) {
+    free(*(void **)pointer);
+}
+
+/* For a pointer that is freed when its block is left. */
+#define AUTO_FREE __attribute__((cleanup(free_pointed_to)))

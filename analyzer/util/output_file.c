@@ -29,10 +29,3 @@ bool output_may_be_written(const char *option, const char *path, const char *our
                 option, path, kind);
     return false;
 }
-
-bool is_same_file(const char *first, const char *second) {
-    struct stat a;
-    struct stat b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}

@@ -17,5 +17,3 @@ enum occupant output_occupant(const char *path, const char *our_start);
 /* For a path that `option` gave, where "-" is standard output. If not, says why. */
 bool output_may_be_written(const char *option, const char *path, const char *our_start,
                            const char *kind);
-
-bool is_same_file(const char *first, const char *second);

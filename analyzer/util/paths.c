@@ -69,7 +69,7 @@ char *path_of_command(const char *name) {
     return found;
 }
 
-bool paths_are_one_file(const char *first, const char *second) {
+bool is_same_file(const char *first, const char *second) {
     struct stat a;
     struct stat b;
     return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&

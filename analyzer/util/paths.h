@@ -23,5 +23,5 @@ char *path_first_match(const char *folder, const char *pattern);
 char *path_parent(const char *path);
 char *path_of_command(const char *name);
 
-bool paths_are_one_file(const char *first, const char *second);
+bool is_same_file(const char *first, const char *second);
 void paths_free(path_list *list);

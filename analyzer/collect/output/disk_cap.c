@@ -30,7 +30,7 @@ static char *part_path(const char *folder, uint32_t number) {
 /* A part that is too full to name the next simply goes on. */
 static void start_part(struct disk_cap *cap, struct writer *writer, const char *folder) {
     uint32_t number = cap->first_part + (uint32_t)cap->closed.count + 1;
-    char *path = part_path(folder, number);
+    AUTO_FREE char *path = part_path(folder, number);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0 && writer_hand_over(writer, number)) {
         VEC_PUSH(&cap->closed, writer->file_bytes);
@@ -39,7 +39,6 @@ static void start_part(struct disk_cap *cap, struct writer *writer, const char *
         close(fd);
         unlink(path);
     }
-    free(path);
 }
 
 static int64_t used_bytes(const struct disk_cap *cap, const struct writer *writer) {
@@ -81,15 +80,13 @@ static void start_fold(struct disk_cap *cap, const char *folder, int64_t excess)
 }
 
 static void adopt_fold(struct disk_cap *cap, const char *folder) {
-    char *events = join_path(folder, EVENTS_FILE);
+    AUTO_FREE char *events = join_path(folder, EVENTS_FILE);
     struct stat status;
     cap->history_bytes = stat(events, &status) == 0 ? status.st_size : 0;
-    free(events);
     VEC_DROP_FIRST(&cap->closed, cap->first_kept - cap->first_part);
     for (; cap->first_part < cap->first_kept; cap->first_part++) {
-        char *path = part_path(folder, cap->first_part);
+        AUTO_FREE char *path = part_path(folder, cap->first_part);
         unlink(path);
-        free(path);
     }
     cap->retry_at = 0;
 }
@@ -105,11 +102,10 @@ static void end_fold(struct disk_cap *cap, const char *folder, bool abandon) {
     waitpid(cap->folder, NULL, 0);
     close(cap->verdict);
     cap->folder = 0;
-    char *draft = join_path(folder, DRAFT_FILE);
+    AUTO_FREE char *draft = join_path(folder, DRAFT_FILE);
     if (verdict > 0)
         adopt_fold(cap, folder);
     unlink(draft);
-    free(draft);
 }
 
 void disk_cap_note_pause(const struct disk_cap *cap, struct writer *writer) {
@@ -127,15 +123,13 @@ static void note_shortfall(struct disk_cap *cap, const struct writer *writer, co
     unsigned seconds = writer->error ? (unsigned)((now_ns() - cap->written_until) / SECOND) + 1 : 0;
     if (seconds == cap->shortfall)
         return;
-    char *old = format_text("%s/" SHORTFALL_FILE, folder, cap->shortfall);
-    char *new = format_text("%s/" SHORTFALL_FILE, folder, seconds);
+    AUTO_FREE char *old = format_text("%s/" SHORTFALL_FILE, folder, cap->shortfall);
+    AUTO_FREE char *new = format_text("%s/" SHORTFALL_FILE, folder, seconds);
     if (!seconds)
         unlink(old);
     else if (rename(old, new) != 0)
         mknod(new, S_IFREG | 0600, 0);
     cap->shortfall = seconds;
-    free(old);
-    free(new);
 }
 
 static void choose_size(struct disk_cap *cap, struct writer *writer, const struct folder *folders) {

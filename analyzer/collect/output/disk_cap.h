@@ -35,6 +35,5 @@ void disk_cap_enforce(struct disk_cap *cap, struct writer *writer, const struct 
 /* Before each watermark: records the stretch in which events are being dropped, if they are. */
 void disk_cap_note_pause(const struct disk_cap *cap, struct writer *writer);
 
-/* Once the writer has finished. Abandons a fold that is under way. `folder` is the collector's own.
- */
+/* Once the writer has finished. Abandons any fold under way. `folder` is the collector's own. */
 void disk_cap_finish(struct disk_cap *cap, const struct writer *writer, const char *folder);

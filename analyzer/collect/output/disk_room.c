@@ -26,11 +26,10 @@ static int64_t count_collectors(const char *session) {
     FILE *sockets = mark ? fopen("/proc/net/unix", "re") : NULL;
     if (!sockets)
         return 1;
-    char *name = format_text(" @%.*s", (int)(mark + 1 - session), session);
+    AUTO_FREE char *name = format_text(" @%.*s", (int)(mark + 1 - session), session);
     int64_t count = 0;
     for (char line[512]; fgets(line, sizeof line, sockets);)
         count += contains(line, name) && contains(line, " 00010000 "); /* listening */
-    free(name);
     fclose(sockets);
     return MAX(count, 1);
 }
@@ -50,8 +49,7 @@ static int64_t count_folders(const char *path, time_t before) {
     return count;
 }
 
-/* Other hosts show only by their folders. The counts never fall, since what has been written stays.
- */
+/* Other hosts show only by their folders. The counts never fall, since what was written stays. */
 static void count_sharers(struct disk_room *room, const char *folder, const char *session) {
     if (!room->disk_sharers)
         room->older_folders = count_folders(folder, time(NULL) - RECENT_SECONDS);

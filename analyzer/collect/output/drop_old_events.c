@@ -69,7 +69,7 @@ static void forget_later_definitions(struct history *history, struct defined def
 /* Takes over the descriptor. */
 static bool write_history(const char *events_path, uint32_t first_kept, int fd) {
     struct source source;
-    char *problem = source_open(&source, events_path).problem;
+    AUTO_FREE char *problem = source_open(&source, events_path).problem;
     struct fold fold = {.analysis = analysis_create(NULL), .first_kept = first_kept};
     fold.analysis->is_for_history = true;
     writer_init_with_header(&fold.writer, &source.header);
@@ -95,7 +95,6 @@ static bool write_history(const char *events_path, uint32_t first_kept, int fd) 
     writer_free(&fold.writer);
     analysis_free(fold.analysis);
     source_free(&source);
-    free(problem);
     return is_written;
 }
 
@@ -113,7 +112,7 @@ static bool copy_over(int from, off_t bytes, const char *path, int flags) {
 /* A disk with no room for a draft needs the fold most. It takes the place of a part that it
  * replaces. */
 bool fold_recording(const char *folder, uint32_t first_part, uint32_t first_kept) {
-    char *events = join_path(folder, EVENTS_FILE);
+    AUTO_FREE char *events = join_path(folder, EVENTS_FILE);
     char *draft = join_path(folder, DRAFT_FILE);
     int memory = (int)syscall(SYS_memfd_create, "history", MFD_CLOEXEC);
     off_t bytes = memory >= 0 && write_history(events, first_kept, dup(memory))
@@ -132,6 +131,5 @@ bool fold_recording(const char *folder, uint32_t first_part, uint32_t first_kept
     if (memory >= 0)
         close(memory);
     free(draft);
-    free(events);
     return is_written;
 }

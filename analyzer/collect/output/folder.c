@@ -53,19 +53,16 @@ static char *make_own_folder(const char *parent, const char *host) {
 }
 
 int folder_check(struct folder *folder) {
-    char *inside = format_text("%s/.", folder->path);
-    int error = make_path(folder->path) && access(inside, W_OK | X_OK) == 0 ? 0 : errno;
-    free(inside);
-    return error;
+    AUTO_FREE char *inside = format_text("%s/.", folder->path);
+    return make_path(folder->path) && access(inside, W_OK | X_OK) == 0 ? 0 : errno;
 }
 
 int folder_create(struct folder *folder, const char *host) {
     if (!make_path(folder->path) || !(folder->own_path = make_own_folder(folder->path, host)))
         return -1;
-    char *events = format_text("%s/%s", folder->own_path, EVENTS_FILE);
+    AUTO_FREE char *events = format_text("%s/%s", folder->own_path, EVENTS_FILE);
     int fd = open(events, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     int error = errno;
-    free(events);
     errno = error;
     return fd;
 }

@@ -67,12 +67,12 @@ void client_record_versions(struct client *client) {
         return;
     struct writer *writer = &client->job->writer;
     bool has_python = client_process(client)->python_support == PYTHON_SUPPORTED;
-    char *versions = versions_describe(client->pid, has_python ? client->shared->python.minor : 0);
+    AUTO_FREE char *versions =
+        versions_describe(client->pid, has_python ? client->shared->python.minor : 0);
     /* A process that is on its way out has less and less mapped. */
     if (strlen(versions) > strlen(catalog_versions(&writer->catalog, client->process)))
         WRITER_ADD(writer, ENTRY_SOFTWARE, software,
                    (struct software){client->process, writer_string(writer, versions)});
-    free(versions);
     client->versions_interval =
         MAX(client->versions_interval * VERSIONS_CHECK_GROWTH, FIRST_VERSIONS_CHECK);
     client->next_versions_check = now_ns() + client->versions_interval;

@@ -112,8 +112,7 @@ struct client {
     struct death_watch death;
     uint32_t process;
     struct stop_watch stops;
-    /* Rings are mapped only once they are used, since the collector's address space may be limited.
-     */
+    /* Rings are mapped only once used, since the collector's address space may be limited. */
     struct shared_header *shared;
     size_t mapped_bytes;
     void *device_ring;

@@ -69,9 +69,8 @@ static uint32_t add_uuid(struct writer *writer, const uint8_t *uuid) {
 }
 
 static void describe_chip(struct writer *writer, struct used_gpu *used, struct chip chip) {
-    char *text = chip_as_facts(chip);
+    AUTO_FREE char *text = chip_as_facts(chip);
     uint32_t lines = text ? writer_string(writer, text) : 0;
-    free(text);
     if (lines && lines != used->chip_facts)
         WRITER_ADD(writer, ENTRY_FACTS, facts, (struct facts){0, used->device, lines});
     used->chip_facts = lines;
@@ -175,10 +174,9 @@ static char *find_driver(pid_t pid) {
 }
 
 static void start_meter(const struct client *client) {
-    char *driver = find_driver(client->pid);
+    AUTO_FREE char *driver = find_driver(client->pid);
     gpu_meter_start(driver ? driver
                            : catalog_text(&client->job->writer.catalog, client->driver_path));
-    free(driver);
 }
 
 static void take_visible(struct client *client, uint32_t count) {

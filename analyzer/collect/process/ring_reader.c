@@ -43,8 +43,6 @@ const char *record_text_of(const struct record_header *record, size_t bytes) {
 }
 
 uint32_t add_bounded_string(struct writer *writer, const char *text, size_t limit) {
-    char *copy = copy_bytes(text, strnlen(text, limit));
-    uint32_t string = writer_string(writer, copy);
-    free(copy);
-    return string;
+    AUTO_FREE char *copy = copy_bytes(text, strnlen(text, limit));
+    return writer_string(writer, copy);
 }

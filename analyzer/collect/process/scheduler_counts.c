@@ -46,8 +46,7 @@ static void read_affinity(struct usage *usage, uint32_t tid) {
     }
 }
 
-/* The kernel does not say which file a fault was in, so the largest that could be data stands in.
- */
+/* The kernel does not say which file a fault was in, so the largest possible data stands in. */
 static uint32_t find_mapped_data(struct client *client, int64_t now) {
     if (now < client->next_mapping_check)
         return client->mapped_target;

@@ -21,11 +21,10 @@ static int32_t find_rank(const struct client *client) {
                                             VARIABLE_SLURM_PROCID};
     int32_t found = -1;
     for (size_t i = 0; found < 0 && i < COUNT_OF(SOURCES); i++) {
-        char *text = setup_variable(client, SOURCES[i]);
+        AUTO_FREE char *text = setup_variable(client, SOURCES[i]);
         char *end = NULL;
         long rank = text && text[0] ? strtol(text, &end, 10) : -1;
         found = rank >= 0 && rank < INT32_MAX && !*end ? (int32_t)rank : -1;
-        free(text);
     }
     return found;
 }
@@ -33,10 +32,9 @@ static int32_t find_rank(const struct client *client) {
 static void update_process(struct client *client) {
     struct fact_list variables = {0};
     for (enum variable variable = 0; variable < VARIABLE_COUNT; variable++) {
-        char *value = setup_variable(client, variable);
+        AUTO_FREE char *value = setup_variable(client, variable);
         if (value)
             fact_list_add(&variables, variable_name(variable), "%s", value);
-        free(value);
     }
     struct writer *writer = &client->job->writer;
     uint32_t environment = writer_string(writer, fact_list_text(&variables));
@@ -55,9 +53,8 @@ static void update_process(struct client *client) {
 
 static void add_setting(struct fact_list *facts, const char *name,
                         const struct shared_variable *variable) {
-    char *value = value_of(variable);
+    AUTO_FREE char *value = value_of(variable);
     fact_list_add(facts, name, "%s%s", value ? "set:" : "unset", value ? value : "");
-    free(value);
 }
 
 static void add_stack(struct fact_list *facts, const char *name, const struct client *client,

@@ -21,10 +21,10 @@ uint8_t source_line_flags(const char *text) {
 }
 
 static uint8_t read_flags(pid_t pid, const char *name, uint32_t number) {
-    char *path = format_text("/proc/%d/%s/%s", pid, name[0] == '/' ? "root" : "cwd", name);
+    AUTO_FREE char *path =
+        format_text("/proc/%d/%s/%s", pid, name[0] == '/' ? "root" : "cwd", name);
     struct stat status;
     FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-    free(path);
     if (!file)
         return 0;
     uint8_t flags = 0;

@@ -38,11 +38,10 @@ static uint32_t find_or_add(struct targets *targets, struct writer *writer, enum
     if (id)
         return id;
     size_t folder_length = (size_t)(base_name(path) - path);
-    char *folder = copy_bytes(path, folder_length - (folder_length > 1));
+    AUTO_FREE char *folder = copy_bytes(path, folder_length - (folder_length > 1));
     struct target target = {kind, writer_string(writer, path), writer_string(writer, folder)};
     if (kind == TARGET_FILE && !starts_with(path, "/**/"))
         add_mount(targets, writer, folder);
-    free(folder);
     id = WRITER_ADD(writer, ENTRY_TARGET, targets, target);
     map_put(&targets->by_path, hash_bytes(path, strlen(path)), id);
     return id;

@@ -130,13 +130,11 @@ static void add_code(const struct reading *reading, const struct record_code *re
 /* The loader keeps a library's path as it was given, which may be relative to the job's folder. */
 static void add_module(const struct reading *reading, uint64_t key, const char *path) {
     struct client *client = reading->client;
-    char *from_job = format_text("/proc/%d/cwd/%s", client->pid, path);
-    char *absolute = path[0] == '/' ? NULL : realpath(from_job, NULL);
+    AUTO_FREE char *from_job = format_text("/proc/%d/cwd/%s", client->pid, path);
+    AUTO_FREE char *absolute = path[0] == '/' ? NULL : realpath(from_job, NULL);
     map_put(&client->modules, key,
             native_names_module(&client->job->native_names, reading->writer,
                                 absolute ? absolute : path));
-    free(absolute);
-    free(from_job);
 }
 
 static void add_stack(const struct reading *reading, const struct record_stack *record,

@@ -177,11 +177,10 @@ bool unused_checks_conclude(struct job_record *job) {
 }
 
 bool unused_checks_examine_command(struct job_record *job, const char *command) {
-    char *path = path_of_command(command);
+    AUTO_FREE char *path = path_of_command(command);
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     struct checked_process process = {.program = path ? realpath(path, NULL) : NULL,
                                       .visible = visible ? format_text("%s", visible) : NULL};
-    free(path);
     struct fact_list facts = {0};
     bool needs_cuda = process.program && inspect_finds_cuda(&process, CHECKS_PATIENCE);
     if (needs_cuda) {

@@ -56,7 +56,7 @@ static void read_maps(const char *maps_path, path_list *lines, path_list *folder
     FILE *maps = fopen(maps_path, "re");
     if (!maps)
         return;
-    char *line = NULL;
+    AUTO_FREE char *line = NULL;
     for (size_t size = 0; getline(&line, &size, maps) > 0;) {
         const char *path = strchr(line, '/');
         if (!path)
@@ -64,7 +64,6 @@ static void read_maps(const char *maps_path, path_list *lines, path_list *folder
         add_library(lines, base_name(path));
         add_folder(folders, path);
     }
-    free(line);
     fclose(maps);
 }
 
@@ -72,7 +71,7 @@ static void read_maps(const char *maps_path, path_list *lines, path_list *folder
 static void add_package(path_list *lines, const char *entry) {
     if (!ends_with(entry, ".dist-info"))
         return;
-    char *name = copy_bytes(entry, stem_length(entry));
+    AUTO_FREE char *name = copy_bytes(entry, stem_length(entry));
     char *version = strchr(name, '-');
     if (version) {
         *version++ = '\0';
@@ -81,7 +80,6 @@ static void add_package(path_list *lines, const char *entry) {
         if (version_length(version) && !strpbrk(name, "=\n") && frameworks_list_package(name))
             add_once(lines, format_text("%s=%.*s", name, version_length(version), version));
     }
-    free(name);
 }
 
 static void add_packages(path_list *lines, const char *folder) {

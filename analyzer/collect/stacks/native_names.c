@@ -62,10 +62,8 @@ bool native_names_is_cuda(const struct native_names *names, uint32_t module) {
 }
 
 static uint32_t add_function(struct writer *writer, const char *symbol) {
-    char *name = demangle(symbol ? symbol : "");
-    uint32_t string = writer_string(writer, name);
-    free(name);
-    return string;
+    AUTO_FREE char *name = demangle(symbol ? symbol : "");
+    return writer_string(writer, name);
 }
 
 static uint32_t add_file(struct writer *writer, Dwarf_Die *unit, const char *file) {
@@ -73,10 +71,8 @@ static uint32_t add_file(struct writer *writer, Dwarf_Die *unit, const char *fil
     const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     if (!file || file[0] == '/' || !folder)
         return writer_string(writer, file ? file : "");
-    char *path = format_text("%s/%s", folder, file);
-    uint32_t string = writer_string(writer, path);
-    free(path);
-    return string;
+    AUTO_FREE char *path = format_text("%s/%s", folder, file);
+    return writer_string(writer, path);
 }
 
 static uint32_t valid_line(int64_t line) {

@@ -98,8 +98,7 @@ static uint32_t read_stack(struct client *client, struct remote *remote,
         ranges[i] = remote_range(frames[depth - 1 - i].key, CODE_HEADER_BYTES);
     struct iovec local = {headers, depth * CODE_HEADER_BYTES};
     ssize_t bytes = depth ? process_vm_readv(remote->pid, &local, 1, ranges, depth, 0) : 0;
-    /* A generator that has just yielded has no caller, and the rest of the stack is out of reach.
-     */
+    /* A generator that has just yielded has no caller, so the rest of the stack is lost. */
     if (bytes < (ssize_t)CODE_HEADER_BYTES ||
         (word_at(headers[0], CODE_HEADER_BYTES, layout->code_flags) & PY_CODE_SUSPENDS))
         return 0;

@@ -64,9 +64,8 @@ static void advise(const struct fill *fill, const char *kernel, struct finding *
 static void describe(const struct evidence *evidence, struct finding *finding) {
     const struct fill *fill = &evidence->device->fill;
     struct shape shape = fill->narrowest.longest;
-    char *kernel = describe_kernel(&fill->narrowest);
+    AUTO_FREE char *kernel = describe_kernel(&fill->narrowest);
     advise(fill, kernel, finding);
-    free(kernel);
     finding->site = fill->narrowest.site;
     SAY(finding, tr("It launches %s of %s, and takes %s of the time."),
         quantity_label((double)shape.blocks, NOUN_BLOCK).text,

@@ -28,7 +28,7 @@ static char *describe_call(const struct stuck_thread *thread, const char *line) 
 }
 
 static char *describe_place(const struct stuck_thread *thread) {
-    char *line = describe_line(thread);
+    AUTO_FREE char *line = describe_line(thread);
     char *text = NULL;
     if (thread->is_last_seen)
         text = line ? format_text(tr("in no recorded call, since one %s"), line)
@@ -38,7 +38,6 @@ static char *describe_place(const struct stuck_thread *thread) {
                     : format_text("%s", tr("running, or blocked where no hook sees it"));
     else
         text = describe_call(thread, line);
-    free(line);
     return text;
 }
 

@@ -16,7 +16,8 @@ void describe_io(const struct evidence *evidence, struct finding *finding) {
     if (idle->has_unnamed_files || !idle->place)
         return;
     struct label place = file_label(idle->place, idle->filesystem);
-    char *places = format_text(idle->has_other_places ? tr("%s and others") : "%s", place.text);
+    AUTO_FREE char *places =
+        format_text(idle->has_other_places ? tr("%s and others") : "%s", place.text);
     SAY(finding,
         cause == CAUSE_DATA_LOADING ? tr("%s spends %s on %s (%s) from %s.")
         : cause == CAUSE_LOGGING    ? tr("%s spends %s on %s (%s) to %s.")
@@ -24,7 +25,6 @@ void describe_io(const struct evidence *evidence, struct finding *finding) {
                                     : tr("%s spends %s on %s (%s) on %s."),
         evidence->period_first, time.text, calls.text,
         bytes_label((double)idle->io.bytes / evidence->steps).text, places);
-    free(places);
 }
 
 void describe_host_time(const struct evidence *evidence, struct finding *finding) {

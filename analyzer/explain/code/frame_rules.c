@@ -60,10 +60,9 @@ static struct frame_facts examine_python(const char *file, const char *function,
 
 static struct frame_facts examine_shortened_library(const char *file, const char *function,
                                                     uint32_t line) {
-    char *whole = format_text("%s%s", PACKAGE_FOLDERS[0], file);
+    AUTO_FREE char *whole = format_text("%s%s", PACKAGE_FOLDERS[0], file);
     const struct frame_facts *wait = frameworks_examine_wait(whole, function);
     struct frame_facts facts = wait ? *wait : examine_python(whole, function, line);
-    free(whole);
     /* Most of the standard library's files lie in no package, and are never the job's own code. */
     facts.roles &= strchr(file, '/') ? UINT32_MAX : ~(uint32_t)FRAME_STAND_IN;
     return facts;

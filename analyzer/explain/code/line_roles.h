@@ -33,8 +33,7 @@ void line_roles_observe_launches(struct line_roles *line_roles, uint32_t stack, 
 /* `steps` is how many the run had: a function must read about that often to count as a loader. */
 void line_roles_conclude(struct line_roles *line_roles, uint64_t steps);
 
-/* The purpose of the stack's own line, and of the functions that it is in; CAUSE_UNKNOWN for none.
- */
+/* The purpose of the stack's own line, and of the functions it is in; CAUSE_UNKNOWN for none. */
 enum cause line_roles_line_purpose(const struct line_roles *line_roles, uint32_t stack);
 enum cause line_roles_function_purpose(const struct line_roles *line_roles, uint32_t stack);
 

@@ -24,8 +24,7 @@ static struct share at_own_site(const struct subject *subject, enum cause cause)
         .launches = line_roles_line_launches(subject->line_roles,
                                              own->site ? subject->stack : subject->account->via),
         .fetches = own->loading == LOADING_IN_TRAINING_THREAD};
-    /* A native frame inside a Python program's runtime says less than the line that waits for it.
-     */
+    /* A native frame inside a Python program's runtime says less than the line waiting for it. */
     share.site = own->site                           ? own->site
                  : via->site                         ? via->site
                  : via->is_python && !own->is_python ? via->stand_in

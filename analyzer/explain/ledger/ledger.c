@@ -209,8 +209,7 @@ static bool begins_cell(const struct ledger *ledger, const struct submission *su
            cells_rested(ledger->shells, ledger->last_thread, from, submission->start);
 }
 
-/* The rest of the gap is the end of one cell and the start of the next, and so in no step either.
- */
+/* The rest of the gap is the end of one cell and the start of the next, so in no step either. */
 static void skip_to_cell(struct ledger *ledger, int64_t time) {
     book_activity(ledger, time);
     steps_break(&ledger->steps);
@@ -233,8 +232,7 @@ static void skip_to(struct ledger *ledger, int64_t time) {
     leave_out_gap(ledger, time);
 }
 
-/* Work launched unseen may run long after, so its launch counts as much as its time on the device.
- */
+/* Work launched unseen may run long after, so its launch counts as much as its device time. */
 static bool may_follow_unseen(const struct ledger *ledger, int64_t submitted, int64_t start) {
     const struct timeline *timeline = ledger->blame->timeline;
     if (ledger->is_blind || !timeline->unseen.count)

@@ -1,5 +1,4 @@
-/* A live view's steps. Its markers and charges slide along, where a report's are closed in batches.
- */
+/* A live view's steps. Its markers and charges slide along; a report's close in batches. */
 #pragma once
 
 #include "explain/ledger/step_log.h"

@@ -1,5 +1,4 @@
-/* A device's longest gaps. Many are kept, since those of the start-up are not known until the end.
- */
+/* A device's longest gaps. Many are kept, since the start-up's are not known until the end. */
 #pragma once
 
 #include "explain/ledger/classify.h"

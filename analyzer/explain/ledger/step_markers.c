@@ -32,8 +32,7 @@ static uint64_t work_key(const struct work *work, uint32_t stack, const struct s
     return hash_words(hash_words(what, origin), shape);
 }
 
-/* A loop that is edited and run again has a new stack, but its steps count with the earlier ones.
- */
+/* A loop that is edited and run again has a new stack, but its steps join the earlier ones. */
 static uint64_t optimizer_key(struct marking *marking, const struct stack_roles *roles) {
     if (roles->in_cell && !marking->cell_optimizer)
         marking->cell_optimizer = roles->optimizer;

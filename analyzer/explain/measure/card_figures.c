@@ -3,8 +3,7 @@
 #include "explain/measure/card_sharing.h"
 #include "probe/nvml_abi.h"
 
-/* A reading of utilisation is of a sixth of a second, whose place is known only to as much again.
- */
+/* A utilisation reading is of a sixth of a second, whose place is known only to as much again. */
 #define EDGE_BLUR (SECOND / 6)
 
 static struct gauge mean_of(struct series series, double unit) {

@@ -108,9 +108,9 @@ static void describe_work(struct fill *fill, const struct selection *selection) 
     struct kernel_tally all = {0};
     VEC_EACH (tally, &selection->tallies) {
         kernel_tally_add(&all, tally);
-        char *name = demangle(catalog_text(selection->catalog, kernel_of(selection, tally)->name));
+        AUTO_FREE char *name =
+            demangle(catalog_text(selection->catalog, kernel_of(selection, tally)->name));
         fill->precision_shares[precision_of(name)] += tally->sums.ns / MAX(fill->kernel_ns, 1);
-        free(name);
     }
     fill->replayed_share = (double)all.replayed / (double)MAX(all.launches, 1);
     fill->mean_threads = all.threads / (double)MAX(all.launches, 1);

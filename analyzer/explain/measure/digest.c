@@ -121,8 +121,7 @@ static void apply_evidence(struct device_report *device, const struct catalog *c
             evidence->sites[i] =
                 (struct site_time){site_of_frame(catalog, site.frame), site.ns, site.frame};
         }
-        /* What the kept steps show to be harmless is so for the run, unless it was larger before.
-         */
+        /* What the kept steps show to be harmless is so for the run, unless once larger. */
         double per_step = (double)evidence->ns / report_steps(device);
         evidence->is_negligible =
             has_same_steps && kept->is_negligible &&

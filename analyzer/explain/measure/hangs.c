@@ -6,8 +6,7 @@
 
 #define TAIL_STEPS_MIN 20
 
-/* Of the longest pause that the job has come back from, and of the time that its queue could take.
- */
+/* Of the longest pause that the job has come back from, and of the time its queue could take. */
 #define MARGIN 3
 
 /* With no steps to go by, a job may simply be starting. */

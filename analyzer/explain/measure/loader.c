@@ -86,8 +86,7 @@ static uint16_t find_workers(const struct device_report *device,
     return busiest;
 }
 
-/* Time off a core that no wait explains is storage's, as far as reads or faults can account for it.
- */
+/* Time off a core that no wait explains is storage's, as far as reads or faults account for it. */
 static double storage_time(const struct group_usage *spent, double working) {
     const double *of = spent->of;
     double off_core = of[MEASURE_ALIVE] - of[MEASURE_RUNNING] - of[MEASURE_QUEUED] -

@@ -11,7 +11,6 @@ void loader_measure(struct device_report *device, const struct thread_groups *gr
 /* The shortest step that the workers could feed as they are. */
 double loader_floor(const struct device_report *device);
 
-/* The part of the training thread's CPU time that was spent waiting for a core, if that is large.
- */
+/* The part of the training thread's CPU time spent waiting for a core, if that is large. */
 double loader_crowding(const struct thread_groups *groups, uint16_t trainer, int64_t from,
                        int64_t to);

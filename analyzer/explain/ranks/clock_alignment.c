@@ -15,8 +15,7 @@
 #define ERROR_UNIT (10.0 * MICROSECOND)
 #define MISS_ERROR 5.0
 
-/* A guess that collective `anchor` of ours is the one that ends `offset` later on the other clock.
- */
+/* A guess that collective `anchor` of ours ends `offset` later on the other clock. */
 struct trial {
     size_t anchor;
     int64_t offset;
@@ -157,8 +156,7 @@ bool clocks_align(const collective_list *reference, const collective_list *own,
     static const size_t EIGHTHS[] = {4, 7, 1};
     size_t room = own->count - MIN(own->count, PROBES);
     struct trial best = {0};
-    /* An anchor may be one that the other rank has no part in, so neighbouring ones are tried too.
-     */
+    /* An anchor may be one that the other rank has no part in, so its neighbours are tried too. */
     for (size_t i = 0; i < COUNT_OF(EIGHTHS) * ANCHORS && (!best.hits || i % ANCHORS); i++) {
         size_t anchor = room * EIGHTHS[i / ANCHORS] / 8 + i % ANCHORS;
         struct trial trial =

@@ -39,8 +39,7 @@ double predictor_step(const struct predictor *predictor, const struct replayed *
     double saved = (1 - changed->replayed_ns / unchanged->replayed_ns) * unchanged->measured_ns *
                    predictor->scale;
     if (predictor->device->unseen_ns) {
-        /* Each window's last step lacks its gap, so only the share of idle time saved carries over.
-         */
+        /* Each window's last step lacks its gap, so only the share of idle time saved holds. */
         saved = (double)period->idle_ns *
                 (unchanged->measured_ns -
                  changed->replayed_ns * unchanged->measured_ns / unchanged->replayed_ns) /

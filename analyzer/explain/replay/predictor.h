@@ -1,5 +1,4 @@
-/* How long a device's steps would be in a scenario, and whether its replay can be trusted to say.
- */
+/* How long a device's steps would be in a scenario, and whether its replay can be trusted. */
 #pragma once
 
 #include "explain/replay/replay.h"

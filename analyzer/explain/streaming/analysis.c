@@ -9,8 +9,7 @@
 #define DENSE_MARGIN (100 * MILLISECOND)
 #define DENSE_EVENTS (1U << 16)
 #define BATCH_EVENTS (1U << 15)
-/* The next analysis needs the calls that lead up to its first work, so the books run on a little.
- */
+/* The next analysis needs the calls that lead up to its first work, so the ledger runs on. */
 #define OVERLAP_MAX (10 * SECOND)
 #define BLIND_SPOTS_MAX 1024U
 /* Of a sweep, so many of the latest runs keep what their predictions take. */
@@ -69,8 +68,7 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
     size_t sharers = catalog_is_imported(&analysis->catalog)
                          ? 1
                          : analysis->catalog.devices.count - 1 - analysis->shelved.count;
-    /* A fold runs beside the job, and needs no long batches to find steps that it has been told of.
-     */
+    /* A fold runs beside the job, and needs no long batches to find steps that it knows of. */
     ledger->steps.batch_divisor =
         MAX((sharers + 1) / 2, analysis->is_for_history && ledger->steps.earlier_key ? 8 : 1);
     ledger->submissions.part_divisor = MIN(sharers, 8);

@@ -44,8 +44,7 @@ static void add_value(struct series *series, uint64_t value, const struct card_r
 }
 
 /* Hardware slowdown comes with the bit for its cause, where the driver knows that. Drivers keep
- * adding reasons, such as the board's limit (0x200) and reliability (0x400), so all others count.
- */
+ * adding reasons, such as the board's limit (0x200) and reliability (0x400), so the rest count. */
 static void add_reasons(struct card_bucket *bucket, uint64_t clock,
                         const struct card_reading *reading) {
     if (reading->value & (NV_REASON_SOFTWARE_THERMAL | NV_REASON_HARDWARE_THERMAL))

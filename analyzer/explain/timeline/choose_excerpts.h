@@ -1,5 +1,4 @@
-/* Chooses the stretches of the kept events that are worth drawing: a typical step, and the slowest.
- */
+/* Chooses the stretches of kept events that are worth drawing: a typical step, and the slowest. */
 #pragma once
 
 #include "explain/timeline/kept_events.h"

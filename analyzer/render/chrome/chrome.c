@@ -82,13 +82,12 @@ static void write_samples(struct chrome_trace *trace, const struct sample *sampl
         int64_t until = is_last ? end : (samples[i].time + samples[i + 1].time) / 2;
         if (frame && trace_shows(trace, start, until)) {
             struct site site = trace_site(trace, samples[i].stack);
-            char *name =
+            AUTO_FREE char *name =
                 format_text("%s %s", collects ? GC_FRAME : site.function, site_label(site).text);
             trace_open_slice(trace, "sampled", name, thread_track(trace, samples[i].thread), start,
                              until);
             trace_write_site(trace, site);
             trace_close_event(trace);
-            free(name);
         }
         start = until;
     }
@@ -122,10 +121,9 @@ static void open_span(struct chrome_trace *trace, const char *category, const ch
         trace_open_slice(trace, category, name, track, start, end);
         return;
     }
-    char *step = format_text("step %s", name + strlen(PROFILER_STEP "#"));
+    AUTO_FREE char *step = format_text("step %s", name + strlen(PROFILER_STEP "#"));
     trace_open_slice(trace, category, step, track, start, end);
     json_string(trace->json, "annotation", name);
-    free(step);
 }
 
 /* Python functions do not nest with the ranges that they open, so they get their own track. */
@@ -242,11 +240,10 @@ static void write_idle(void *context, const struct idle_stretch *stretch) {
     if (!trace_shows(trace, stretch->start, stretch->end))
         return;
     struct gap_label label = gap_labels_describe(&trace->labels, stretch);
-    char *name = format_text("%s%s%s", cause_name(label.cause), label.site.function ? " " : "",
-                             site_label(label.site).text);
+    AUTO_FREE char *name = format_text("%s%s%s", cause_name(label.cause),
+                                       label.site.function ? " " : "", site_label(label.site).text);
     trace_open_slice(trace, "idle", name, device_track(trace, stretch->device, IDLE_TRACK),
                      stretch->start, stretch->end);
-    free(name);
     json_string(trace->json, "cause", cause_name(label.cause));
     trace_write_site(trace, label.site);
     json_open_object(trace->json, "causes_ns");

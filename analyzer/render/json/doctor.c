@@ -152,9 +152,8 @@ static void write_capture(json_writer json, const struct capture_trial *trial,
     json_bool(json, "python_lines", trial->python == PYTHON_SUPPORTED);
     json_bool(json, "samples", trial->python == PYTHON_SUPPORTED && !trial->is_sampling_denied);
     write_text(json, "cupti", trial->cupti);
-    char *version = cupti_version_text(trial->cupti_version);
+    AUTO_FREE char *version = cupti_version_text(trial->cupti_version);
     json_string(json, "cupti_version", version);
-    free(version);
     json_close_object(json);
 }
 

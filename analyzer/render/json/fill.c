@@ -38,7 +38,7 @@ static void write_launch(json_writer json, const struct kernel_figures *kernel) 
 }
 
 static void write_kernel(json_writer json, const struct kernel_figures *kernel) {
-    char *full_name = demangle(kernel->name);
+    AUTO_FREE char *full_name = demangle(kernel->name);
     json_open_object(json, NULL);
     json_string(json, "name", full_name[0] ? kernel_name_label(full_name).text : NULL);
     json_string(json, "full_name", full_name[0] ? full_name : NULL);
@@ -50,7 +50,6 @@ static void write_kernel(json_writer json, const struct kernel_figures *kernel) 
     json_real_if(json, "occupancy", kernel->has_bounds, kernel->occupancy);
     write_launch(json, kernel);
     json_close_object(json);
-    free(full_name);
 }
 
 void fill_write_json(json_writer json, const struct device_report *device) {

@@ -7,9 +7,8 @@
 
 static void open_entry(json_writer json, const char *name, int64_t recorded) {
     json_open_object(json, NULL);
-    char *shown = redacted_name(name);
+    AUTO_FREE char *shown = redacted_name(name);
     json_string(json, "path", shown);
-    free(shown);
     json_string(json, "recorded", recorded ? origins_timestamp(recorded).text : NULL);
 }
 

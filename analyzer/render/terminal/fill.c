@@ -10,11 +10,10 @@
 #define NAME_WIDTH 61U
 
 static void print_columns(const char *time, const char *filled, const char *kernel, FILE *out) {
-    char *name = shown_text(kernel);
+    AUTO_FREE char *name = shown_text(kernel);
     size_t shown = bytes_within(name, NAME_WIDTH);
     fprintf(out, "  %*s%s  %*s%s  %.*s%s\n", padding_for(time, SHARE_WIDTH), "", time,
             padding_for(filled, SHARE_WIDTH), "", filled, (int)shown, name, name[shown] ? "…" : "");
-    free(name);
 }
 
 void fill_print(const struct device_report *device, FILE *out) {

@@ -18,10 +18,9 @@ static void print_fix(const struct finding *finding, int indent, FILE *out) {
 
 void print_finding(const struct finding *finding, FILE *out) {
     bool leads = finding->section == SECTION_HANG;
-    char *title = finding_title(finding);
+    AUTO_FREE char *title = finding_title(finding);
     fputc('\n', out);
     paragraph(out, 0, leads ? 2 : 0, "%s", title);
-    free(title);
     print_evidence(finding, out);
     print_fix(finding, leads ? 0 : 2, out);
 }

@@ -45,9 +45,8 @@ static void print_section(const char *title, sentences list, FILE *out) {
 
 static void print_heading(const struct report *report, const struct device_report *device,
                           FILE *out) {
-    char *title = overview_title(report, device);
+    AUTO_FREE char *title = overview_title(report, device);
     paragraph(out, 0, 2, TEXT_REPORT_START "%s", title);
-    free(title);
     if (device)
         print_text(overview_period(device), 2, out);
     print_sentences(origins_read(report), 0, 2, out);
@@ -76,12 +75,11 @@ static struct columns fit_columns(const struct row *rows, size_t count) {
     size_t label = 0;
     size_t site = 0;
     for (const struct row *row = rows; row < rows + count; row++) {
-        char *text = shown_text(site_label(row->site).text);
+        AUTO_FREE char *text = shown_text(site_label(row->site).text);
         if (text[0])
             label = MAX(label, width_of(row->label, strlen(row->label)));
         if (row->site.file)
             site = MAX(site, width_of(text, strlen(text)));
-        free(text);
     }
     struct columns columns = {BAR_WIDTH, LABEL_WIDTH};
     while (site_column(columns) + site > LINE_WIDTH && columns.label > label)

@@ -339,7 +339,7 @@ void top_draw_briefly(screenful *lines, const live_job *job) {
         }
         if (!has_figures(member) || (state.text[0] && member->host->state == HOST_RECORDING))
             continue;
-        char *causes = list_causes(member);
+        AUTO_FREE char *causes = list_causes(member);
         struct label age = {""};
         if (member->live->age_ns >= AGE_WORTH_A_WORD)
             age = format_label(tr("(As of %s ago) "),
@@ -347,7 +347,6 @@ void top_draw_briefly(screenful *lines, const live_job *job) {
         screenful_add(lines, TONE_PLAIN, "[%s] %s: %s%s%s %s", time.text, name.text, age.text,
                       member->live->device.is_estimated ? tr("(Estimated) ") : "",
                       headline_label(member).text, causes);
-        free(causes);
     }
     VEC_FREE(&members);
 }
