@@ -149,7 +149,6 @@ struct provenance {
 
 struct catalog {
     struct provenance provenance;
-    uint32_t format_version; /* of the recording being read; 0 stands for the current one */
     VEC(char *) strings;
     VEC(struct frame) frames;
     VEC(struct stack) stacks;

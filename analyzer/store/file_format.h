@@ -21,6 +21,7 @@
 #define PAGE_FILE "report.html"
 #define FILE_MAGIC "GPUWHY\r\n"
 #define FILE_VERSION 5U
+#define FILE_VERSION_OLDEST 4U
 #define BLOCK_BYTES_MAX (16U << 20)
 
 struct file_header {

@@ -11,10 +11,6 @@ static size_t code_cause_count(struct coder *coder) {
     return code_number(coder, CAUSE_COUNT, CAUSE_COUNT + 1);
 }
 
-static bool has_exchanges(const struct coder *coder) {
-    return !coder->catalog->format_version || coder->catalog->format_version >= 4;
-}
-
 static void code_amount(struct coder *coder, struct amount *amount) {
     amount->ns = MIN(MAX(amount->ns, 0), TIME_LIMIT - 1);
     CODE(amount->ns, TIME_LIMIT);
@@ -35,10 +31,8 @@ static void code_stretch(struct coder *coder, struct stretch *stretch) {
     CODE_LENGTH(figures->hole_ns);
     CODE_LENGTH(figures->queued_ns);
     CODE_LENGTH(figures->collective_ns);
-    if (has_exchanges(coder)) {
-        CODE(figures->exchange_ns, (uint64_t)figures->busy_ns + 1);
-        CODE(figures->collectives, LENGTH_LIMIT);
-    }
+    CODE(figures->exchange_ns, (uint64_t)figures->busy_ns + 1);
+    CODE(figures->collectives, LENGTH_LIMIT);
     code_amount(coder, &figures->kernels);
     code_traffic(coder, &figures->uploads);
     code_traffic(coder, &figures->downloads);
@@ -130,8 +124,7 @@ void history_entry_code(struct coder *coder, struct history *history) {
         code_digest(coder, digest);
         coder->malformed |= i && digest->device <= digest[-1].device;
     }
-    if (has_exchanges(coder))
-        code_collectives(coder, history);
+    code_collectives(coder, history);
     coder->malformed |= !history->detail_start;
     if (coder->malformed && !coder->output) {
         VEC_FREE(&history->digests);

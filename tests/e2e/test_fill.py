@@ -123,7 +123,7 @@ def test_an_older_recording_has_top_kernels_and_no_bounds():
 
 
 def test_past_the_disk_cap_the_stretch_is_named():
-    recording = Recording(ROOT / "tests/recordings/format-3-capped", None)
+    recording = Recording(ROOT / "tests/recordings/capped-hang", None)
     report = recording.report()
     fill = report["devices"][0]["fill"]
     assert 0 < report["capture"]["detail_from_ns"] <= fill["from_ns"] < fill["to_ns"]

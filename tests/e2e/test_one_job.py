@@ -88,7 +88,7 @@ def test_traces_from_different_days_are_not_ranks(tmp_path):
 
 
 def test_unrelated_recordings_in_one_folder_are_not_ranks(tmp_path):
-    for name in ("h200-healthy", "h200-one-worker", "format-1-simulated"):
+    for name in ("h200-healthy", "h200-one-worker", "h200-c-program"):
         shutil.copy(STORED / f"{name}.gpuwhy", tmp_path)
     result = report(tmp_path)
     assert (len(result["devices"]), len(result["passed_over"])) == (1, 2)

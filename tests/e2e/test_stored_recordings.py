@@ -1,6 +1,7 @@
 """Recordings from released formats and from real GPUs, kept in tests/recordings/.
 
-The H200's are as recorded, except that the checkout's folder is renamed.
+The H200's events are as recorded, except that the checkout's folder is renamed. They have no
+kernel shapes and no readings of the card.
 """
 
 import json
@@ -18,28 +19,19 @@ def without_additions(now, then):
     return {key: without_additions(now[key], then[key]) for key in then}
 
 
-def test_format_1_opens_whole():
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_format_from_before_the_first_release_is_refused(tmp_path, version):
+    contents = bytearray((STORED / "h200-c-program.gpuwhy").read_bytes())
+    contents[len(b"GPUWHY\r\n")] = version
+    (tmp_path / "old.gpuwhy").write_bytes(contents)
+    message = gpuwhy("report", tmp_path / "old.gpuwhy", status=1).stderr
+    assert f"format version {version}, and this gpuwhy reads from version 4 on" in message
+
+
+def test_format_4_opens_whole_with_a_history():
     """The JSON beside it is the report of the release that stored it."""
-    recording = Recording(STORED / "format-1-simulated.gpuwhy", None)
-    then = json.loads((STORED / "format-1-simulated.json").read_text())
-    now = recording.report()
-    assert now["verdict"] == then["verdict"]
-    assert {key: now["capture"][key] for key in then["capture"]} == then["capture"]
-    for figure in FIGURES:
-        assert now["devices"][0][figure] == then["devices"][0][figure]
-    for key in ("cause", "detail", "site", "idle_ns"):
-        assert [found[key] for found in now["findings"]] == [old[key] for old in then["findings"]]
-    assert now["findings"][0]["predicted_speedup"] > 1
-    kernels = [piece for piece in recording.slices() if piece["cat"] == "kernel"]
-    assert len(kernels) == then["devices"][0]["kernels"]
-
-
-@pytest.mark.parametrize("name", ["format-3-capped", "format-3-estimated", "format-4-capped"])
-def test_formats_3_and_4_open_whole(name):
-    """The capped ones have a history. The JSON is likewise the first report on it."""
-    then = json.loads((STORED / f"{name}.json").read_text())
-    (path,) = set(STORED.glob(f"{name}*")) - {STORED / f"{name}.json"}
-    now = Recording(path, None).report()
+    then = json.loads((STORED / "format-4-capped.json").read_text())
+    now = Recording(STORED / "format-4-capped", None).report()
     assert now["verdict"] == then["verdict"]
     for key in ("device_times", "complete", "events", "lost_events", "ended", "detail_from_ns"):
         assert now["capture"][key] == then["capture"][key]

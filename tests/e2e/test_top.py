@@ -123,7 +123,7 @@ def test_a_hang_replaces_the_figures_with_the_call_and_line(long_job, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["format-1-simulated.gpuwhy", "format-3-capped", "h200-one-worker.gpuwhy"]
+    "name", ["h200-c-program.gpuwhy", "capped-hang", "h200-one-worker.gpuwhy"]
 )
 def test_a_recording_that_has_ended_is_shown_as_such(name):
     path = ROOT / "tests/recordings" / name

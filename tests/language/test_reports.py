@@ -35,7 +35,7 @@ def check(*arguments, cwd):
 @pytest.mark.parametrize("name", STORED)
 def test_stored_recordings_and_their_diffs(name):
     check("report", "--price", "2.5", name, cwd=RECORDINGS)
-    check("diff", "format-1-simulated.gpuwhy", name, cwd=RECORDINGS)
+    check("diff", "h200-c-program.gpuwhy", name, cwd=RECORDINGS)
 
 
 @pytest.mark.parametrize("ranks", [3, 20])

@@ -190,7 +190,7 @@ def test_a_large_job_has_a_tile_for_each_rank(show, tmp_path):
 
 
 def test_a_hang_comes_with_the_verdict(show, tmp_path):
-    tab = show(make_page(tmp_path, RECORDINGS / "format-3-capped").path)
+    tab = show(make_page(tmp_path, RECORDINGS / "capped-hang").path)
     assert "Stalled" in tab.inner_text(".verdict .finding")
     assert "Simulated GPU" in tab.inner_text(".badges")
 

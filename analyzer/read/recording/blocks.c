@@ -110,7 +110,6 @@ static bool pass_on(struct block_reader *reader, struct catalog *catalog, event_
 
 bool blocks_next(struct block_reader *reader, struct catalog *catalog, event_sink sink,
                  void *context, struct ending *ending) {
-    catalog->format_version = reader->header->version;
     reader->ending.kind = blocks_load(reader);
     bool has_next = reader->ending.kind == ENDING_WHOLE && pass_on(reader, catalog, sink, context);
     *ending = reader->ending;

@@ -70,7 +70,6 @@ static void pass_old_events(struct follower *follower, const part_list *parts,
 bool follower_start(struct follower *follower, const struct source *source,
                     struct catalog *catalog) {
     *follower = (struct follower){.source = source, .part.fd = -1};
-    catalog->format_version = source->header.version;
     part_list parts = parts_open(source->path);
     struct stat status;
     if (!parts.count || fstat(VEC_LAST(&parts)->fd, &status) != 0) {

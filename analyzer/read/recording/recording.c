@@ -19,6 +19,10 @@ char *recording_check(struct source *source, const void *start, size_t bytes) {
         header->start_realtime < 0 || header->start_realtime >= 2 * END_OF_TIME ||
         header->start_monotonic < 0 || header->start_monotonic >= END_OF_TIME / 2)
         return format_text("the recording's header is damaged");
+    if (header->version < FILE_VERSION_OLDEST)
+        return format_text("the recording has format version %u, and this gpuwhy reads from "
+                           "version %u on; record the job again",
+                           header->version, FILE_VERSION_OLDEST);
     header->job[sizeof header->job - 1] = '\0';
     header->host[sizeof header->host - 1] = '\0';
     return NULL;
@@ -34,7 +38,6 @@ static struct ending read_parts(const struct source *source, const part_list *pa
     double total = 0;
     VEC_EACH (part, parts)
         total += (double)part->length;
-    catalog->format_version = source->header.version;
     struct block_reader reader;
     bool has_next = blocks_start(&reader, &source->header, parts);
     struct ending ending = reader.ending;
