@@ -124,9 +124,7 @@ sentences overview_caveats(const struct report *report, const struct device_repo
     return list;
 }
 
-static int compare_rows(const void *left, const void *right) {
-    return COMPARE(((const struct row *)right)->ns, ((const struct row *)left)->ns);
-}
+DEFINE_ORDER(compare_rows, struct row, COMPARE(b->ns, a->ns))
 
 size_t overview_rows(const struct device_report *device, struct row rows[OVERVIEW_ROWS_MAX]) {
     const struct period_summary *period = report_period(device);

@@ -111,7 +111,7 @@ static struct label spread_label(struct spread spread) {
 }
 
 static void add_many(const struct report *report, sentences *lines) {
-    VEC(size_t) shown = {0};
+    AUTO_FREE VEC(size_t) shown = {0};
     VEC_EXTEND(&shown, report->devices.count);
     size_t rows = 0;
     VEC_EACH (finding, &report->bottlenecks) {
@@ -135,7 +135,6 @@ static void add_many(const struct report *report, sentences *lines) {
                              : format_label(tr("idle %s"), spread_label(idle).text);
     ADD_SENTENCE(lines, rows ? tr("the other %zu: %s") : tr("all %zu: %s"),
                  report->devices.count - rows, state.text);
-    VEC_FREE(&shown);
 }
 
 static bool have_same_late(const struct listed_collective *a, const struct listed_collective *b) {

@@ -2,11 +2,8 @@
 
 #include "explain/ranks/ranks.h"
 
-static int compare_bottlenecks(const void *left, const void *right) {
-    const struct bottleneck *a = left;
-    const struct bottleneck *b = right;
-    return a->idle_ns != b->idle_ns ? COMPARE(b->idle_ns, a->idle_ns) : COMPARE(a->cause, b->cause);
-}
+DEFINE_ORDER(compare_bottlenecks, struct bottleneck,
+             COMPARE(b->idle_ns, a->idle_ns) ?: COMPARE(a->cause, b->cause))
 
 static int64_t whole_ns(double ns) {
     return (int64_t)MIN(ns, (double)END_OF_TIME);

@@ -22,7 +22,7 @@
 /* Each period's samples explain only its own time, so that the whole is the sum of its parts. */
 static void add_period(const struct analysis *analysis, const totals *earlier, const totals *later,
                        struct device_report *device, struct period_summary *part) {
-    share_list shares =
+    AUTO_FREE share_list shares =
         classify_between(&analysis->line_roles, &analysis->accounts, earlier, later);
     classify_crowding(&analysis->accounts, &shares, device->crowding);
     struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
@@ -32,7 +32,6 @@ static void add_period(const struct analysis *analysis, const totals *earlier, c
         summary_add(part, &classified);
     if (part == &device->steady || !device->has_steps)
         summary_gather_evidence(device, &classified);
-    VEC_FREE(&shares);
 }
 
 /* In a trace from the middle of a run, an early step may be slow for a reason that will recur. */
@@ -194,7 +193,7 @@ static steady_list conclude_steps(struct analysis *analysis) {
 struct history analysis_history(struct analysis *analysis) {
     struct history history = analysis->closing;
     history.orphans = analysis->timeline.orphan_count;
-    steady_list steady = conclude_steps(analysis);
+    AUTO_FREE steady_list steady = conclude_steps(analysis);
     for (size_t i = 0; i < steady.count; i++) {
         struct ledger *ledger = &analysis->ledgers.items[i];
         if (!ledger->started)
@@ -207,12 +206,11 @@ struct history analysis_history(struct analysis *analysis) {
         if (earlier)
             digest_merge(VEC_LAST(&history.digests), &recent);
     }
-    VEC_FREE(&steady);
     return history;
 }
 
 void analysis_report(struct analysis *analysis, bool input_is_whole, struct report *report) {
-    steady_list steady = conclude_steps(analysis);
+    AUTO_FREE steady_list steady = conclude_steps(analysis);
     size_t first_device = report->devices.count;
     uint32_t *run_of = allocate(steady.count * sizeof *run_of);
     size_t run_count = runs_find(analysis, run_of);
@@ -224,7 +222,6 @@ void analysis_report(struct analysis *analysis, bool input_is_whole, struct repo
     runs_choose(analysis, runs, run_count, report);
     free(runs);
     free(run_of);
-    VEC_FREE(&steady);
 
     size_t hangs = report->hangs.count;
     tail_report(&analysis->tail, &analysis->blame, analysis->watermark, report, first_device);

@@ -39,7 +39,7 @@ bool hosts_choose_events(struct job *job) {
     for (size_t i = 0; i < MIN(report->bottlenecks.count, HOSTS_WITH_FINDINGS_READ); i++)
         chosen +=
             ask_for_events(job, report->devices.items[report->bottlenecks.items[i].device].input);
-    VEC(const char *) seen = {0};
+    AUTO_FREE VEC(const char *) seen = {0};
     for (size_t input = 0; input < job->analyses.count; input++) {
         const char *mark = summary_mark(job->analyses.items[input]);
         bool is_new = mark != NULL;
@@ -50,7 +50,6 @@ bool hosts_choose_events(struct job *job) {
             chosen++;
         }
     }
-    VEC_FREE(&seen);
     return chosen > 0;
 }
 
@@ -60,7 +59,7 @@ static bool fills_gap(const struct report *report, struct source *source, struct
     source->prefers_summary = true;
     struct analysis *analysis = analyse_source_briefly(source, NULL, NULL, &outcome);
     const struct catalog *catalog = &analysis->catalog;
-    VEC(int32_t) ranks = {0};
+    AUTO_FREE VEC(int32_t) ranks = {0};
     bool fits = true;
     VEC_EACH (ledger, &analysis->ledgers) {
         if (!ledger->started)
@@ -79,15 +78,12 @@ static bool fills_gap(const struct report *report, struct source *source, struct
     fits &= ranks.count > 0;
     for (size_t i = 0; fits && i < ranks.count; i++)
         map_put(adopted, (uint64_t)ranks.items[i], 1);
-    VEC_FREE(&ranks);
     analysis_free(analysis);
     return fits;
 }
 
-static int compare_newest_first(const void *left, const void *right) {
-    return COMPARE(((const struct source *)right)->header.start_realtime,
-                   ((const struct source *)left)->header.start_realtime);
-}
+DEFINE_ORDER(compare_newest_first, struct source,
+             COMPARE(b->header.start_realtime, a->header.start_realtime))
 
 bool hosts_adopt_neighbours(struct job *job) {
     struct inputs *inputs = &job->inputs;

@@ -73,12 +73,8 @@ static bool completes(const input_list *inputs, size_t group, size_t job) {
     return has_work;
 }
 
-static int compare_inputs(const void *left, const void *right) {
-    const struct input *a = left;
-    const struct input *b = right;
-    return a->has_work != b->has_work ? COMPARE(b->has_work, a->has_work)
-                                      : COMPARE(b->start, a->start);
-}
+DEFINE_ORDER(compare_inputs, struct input,
+             COMPARE(b->has_work, a->has_work) ?: COMPARE(b->start, a->start))
 
 /* Sorts them, the job's newest first. */
 static void group_inputs(input_list *inputs) {

@@ -81,9 +81,7 @@ const char *operation_name(enum operation operation) {
     return NAMES[operation][0];
 }
 
-static int compare_ends(const void *left, const void *right) {
-    return COMPARE(((const struct collective *)left)->end, ((const struct collective *)right)->end);
-}
+DEFINE_ORDER(compare_ends, struct collective, COMPARE(a->end, b->end))
 
 void collectives_trim(collective_list *list) {
     VEC_SORT(list, compare_ends);

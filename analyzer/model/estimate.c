@@ -89,10 +89,7 @@ static uint8_t work_kind_of(const struct call *call) {
     return call->kind == CALL_LAUNCH ? WORK_KERNEL : call->kind == CALL_MEMSET ? WORK_MEMSET : 0;
 }
 
-static int compare_steps(const void *left, const void *right) {
-    return COMPARE(((const struct step *)left)->call->start,
-                   ((const struct step *)right)->call->start);
-}
+DEFINE_ORDER(compare_steps, struct step, COMPARE(a->call->start, b->call->start))
 
 static step_list gather(const struct timeline *timeline, const struct estimate *estimate,
                         int64_t until) {
@@ -283,7 +280,7 @@ static void queue_chunk(struct estimate *estimate, struct step *steps, size_t co
 
 static void queue_work(struct timeline *timeline, struct estimate *estimate, int64_t until,
                        bool last) {
-    step_list steps = gather(timeline, estimate, until);
+    AUTO_FREE step_list steps = gather(timeline, estimate, until);
     struct device_queue *queue =
         &timeline->queues.items[timeline->catalog->streams.items[estimate->stream].device];
     uint32_t process = timeline->catalog->streams.items[estimate->stream].process;
@@ -308,7 +305,6 @@ static void queue_work(struct timeline *timeline, struct estimate *estimate, int
     VEC_DROP_FIRST(&estimate->readings, VEC_SEARCH(reading, &estimate->readings,
                                                    reading->end > MAX(estimate->done_until,
                                                                       needed_from - 600 * SECOND)));
-    VEC_FREE(&steps);
 }
 
 void estimates_queue_work(struct timeline *timeline, int64_t until, bool last) {

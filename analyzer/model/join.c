@@ -97,10 +97,7 @@ static void match(struct timeline *timeline, struct join *join, struct work *wor
         call->bytes += work->size;
 }
 
-static int compare_candidates(const void *left, const void *right) {
-    return COMPARE(((const struct candidate *)left)->start,
-                   ((const struct candidate *)right)->start);
-}
+DEFINE_ORDER(compare_candidates, struct candidate, COMPARE(a->start, b->start))
 
 static void find_orphans(struct timeline *timeline, struct join *join, int64_t watermark) {
     size_t suspects = 0;
@@ -152,26 +149,15 @@ static void join_work_to_calls(struct timeline *timeline, int64_t merge_until, i
     free(join.buckets);
 }
 
-static int compare_work(const void *left, const void *right) {
-    const struct work *a = left;
-    const struct work *b = right;
-    if (a->start != b->start)
-        return COMPARE(a->start, b->start);
-    return a->correlation != b->correlation ? COMPARE(a->correlation, b->correlation)
-                                            : COMPARE(a->end, b->end);
-}
+DEFINE_ORDER(compare_work, struct work,
+             COMPARE(a->start, b->start)
+                 ?: (COMPARE(a->correlation, b->correlation) ?: COMPARE(a->end, b->end)))
 
-static int compare_wakes(const void *left, const void *right) {
-    const struct wake *a = left;
-    const struct wake *b = right;
-    return a->object != b->object ? COMPARE(a->object, b->object) : COMPARE(a->start, b->start);
-}
+DEFINE_ORDER(compare_wakes, struct wake,
+             COMPARE(a->object, b->object) ?: COMPARE(a->start, b->start))
 
-static int compare_orphans(const void *left, const void *right) {
-    const struct orphan *a = left;
-    const struct orphan *b = right;
-    return a->process != b->process ? COMPARE(a->process, b->process) : COMPARE(a->time, b->time);
-}
+DEFINE_ORDER(compare_orphans, struct orphan,
+             COMPARE(a->process, b->process) ?: COMPARE(a->time, b->time))
 
 /* Past its last watermark, a killed process's work may have unrecorded neighbours. */
 static bool is_trusted(const struct catalog *catalog, const struct work *work) {

@@ -2,17 +2,11 @@
 
 #define NEARBY_CALLS 6U
 
-static int compare_calls(const void *left, const void *right) {
-    const struct call *a = left;
-    const struct call *b = right;
-    if (a->start != b->start)
-        return COMPARE(a->start, b->start);
-    return a->end != b->end ? COMPARE(b->end, a->end) : COMPARE(a->correlation, b->correlation);
-}
+DEFINE_ORDER(compare_calls, struct call,
+             COMPARE(a->start, b->start)
+                 ?: (COMPARE(b->end, a->end) ?: COMPARE(a->correlation, b->correlation)))
 
-static int compare_samples(const void *left, const void *right) {
-    return COMPARE(((const struct sample *)left)->time, ((const struct sample *)right)->time);
-}
+DEFINE_ORDER(compare_samples, struct sample, COMPARE(a->time, b->time))
 
 static void absorb(struct call *outer, const struct call *inner) {
     outer->end = MAX(outer->end, inner->end);
@@ -58,7 +52,7 @@ static call_order order_ready(const call_list arrived[2], int64_t until) {
 static void merge_ready(struct lane *lane, const call_order *ready, lane_observer observe,
                         void *context) {
     /* A long call arrives late, so the new ones may reach back among the old. */
-    call_list old = {0};
+    AUTO_FREE call_list old = {0};
     size_t kept = lane_first_call(lane, ready->items[0]->start);
     for (size_t i = kept; i < lane->calls.count; i++)
         VEC_PUSH(&old, lane->calls.items[i]);
@@ -90,7 +84,6 @@ static void merge_ready(struct lane *lane, const call_order *ready, lane_observe
         observe(context, unseen_launch, lane->calls.count - 1);
     VEC_DROP_FIRST(&lane->arrived[0], ready->count - traced);
     VEC_DROP_FIRST(&lane->arrived[1], traced);
-    VEC_FREE(&old);
 }
 
 void lane_merge(struct lane *lane, int64_t until, lane_observer observe, void *context) {
@@ -99,12 +92,11 @@ void lane_merge(struct lane *lane, int64_t until, lane_observer observe, void *c
     VEC_SORT(&lane->samples, compare_samples);
     VEC_SORT(&lane->arrived[0], compare_calls);
     VEC_SORT(&lane->arrived[1], compare_calls);
-    call_order ready = order_ready(lane->arrived, until);
+    AUTO_FREE call_order ready = order_ready(lane->arrived, until);
     if (ready.count) {
         lane->near = lane->near ? lane->near : allocate(sizeof *lane->near);
         merge_ready(lane, &ready, observe, context);
     }
-    VEC_FREE(&ready);
 }
 
 size_t lane_first_call(const struct lane *lane, int64_t time) {

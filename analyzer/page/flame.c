@@ -5,7 +5,7 @@
 #include "text/units.h"
 
 void page_write_flame(json_writer json, const struct view *view, size_t nodes_max) {
-    flame nodes = flame_build(view->analysis, view->device, nodes_max);
+    AUTO_FREE flame nodes = flame_build(view->analysis, view->device, nodes_max);
     json_open_object(json, "flame");
     json_bool(json, "isRecent", view->device->recent);
     json_open_array(json, "nodes");
@@ -24,5 +24,4 @@ void page_write_flame(json_writer json, const struct view *view, size_t nodes_ma
     }
     json_close_array(json);
     json_close_object(json);
-    VEC_FREE(&nodes);
 }

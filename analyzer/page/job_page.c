@@ -37,10 +37,8 @@ static view_list choose_views(struct job *job) {
 }
 
 char *page_of_job(struct job *job, size_t bytes_max) {
-    view_list views = choose_views(job);
-    char *page = page_render(&job->report, &views, MIN(bytes_max, PAGE_BYTES_MAX));
-    VEC_FREE(&views);
-    return page;
+    AUTO_FREE view_list views = choose_views(job);
+    return page_render(&job->report, &views, MIN(bytes_max, PAGE_BYTES_MAX));
 }
 
 bool page_save(struct job *job, const char *path) {

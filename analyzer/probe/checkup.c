@@ -52,7 +52,7 @@ static void add_each(path_list *list, const char *lines, const char *name) {
 
 static void ask_python(const char *command, int64_t patience, struct checked_process *process,
                        struct fact_list *facts) {
-    VEC(const char *) words = {0};
+    AUTO_FREE VEC(const char *) words = {0};
     VEC_PUSH(&words, command);
     VEC_PUSH(&words, "-c");
     VEC_PUSH(&words, ASK_PYTHON);
@@ -74,7 +74,6 @@ static void ask_python(const char *command, int64_t patience, struct checked_pro
         add_each(&process->packages, fact_list_text(&answer), "python.package");
     }
     fact_list_free(&answer);
-    VEC_FREE(&words);
 }
 
 /* Frameworks load some libraries ahead by hand, in ways that change with each release. So a fault

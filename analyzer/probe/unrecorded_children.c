@@ -49,7 +49,7 @@ static bool is_bare_fork(pid_t pid) {
 
 void unrecorded_children_find(struct unrecorded_children *unrecorded, pid_t pid,
                               const struct map *recorded) {
-    pid_list queue = {0};
+    AUTO_FREE pid_list queue = {0};
     if (map_get(recorded, (uint64_t)pid))
         add_children(&queue, pid);
     else
@@ -74,5 +74,4 @@ void unrecorded_children_find(struct unrecorded_children *unrecorded, pid_t pid,
         add_children(&queue, child);
         checked_process_free(&process);
     }
-    VEC_FREE(&queue);
 }

@@ -110,7 +110,7 @@ static void save_summary(const struct job *job, const char *own_folder) {
     AUTO_FREE char *path = join_path(own_folder, SUMMARY_FILE);
     AUTO_FREE char *draft = format_text("%s.XXXXXX", path);
     AUTO_FREE char *further = list_further(&job->report);
-    VEC(struct unseen) unseen = {0};
+    AUTO_FREE VEC(struct unseen) unseen = {0};
     VEC_EACH (spot, &analysis->blind_spots)
         VEC_PUSH(&unseen, *spot);
     if (analysis->has_windows)
@@ -125,7 +125,6 @@ static void save_summary(const struct job *job, const char *own_folder) {
     /* The events serve in its place, so a failure is no news. */
     if (error || rename(draft, path) != 0)
         unlink(draft);
-    VEC_FREE(&unseen);
 }
 
 static bool has_summary(const struct source *source) {

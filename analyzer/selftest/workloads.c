@@ -117,9 +117,7 @@ static void run_steps(enum cause cause) {
     close(file);
 }
 
-static int compare_times(const void *left, const void *right) {
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
+DEFINE_ORDER(compare_times, int64_t, COMPARE(*a, *b))
 
 /* On a loaded machine most bursts lose their core, so the median would not do. */
 static void run_bursts(void) {

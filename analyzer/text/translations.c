@@ -39,10 +39,7 @@ static char *read_value(const char *line) {
     return text.items;
 }
 
-static int compare_english(const void *left, const void *right) {
-    return strcmp(((const struct translation *)left)->english,
-                  ((const struct translation *)right)->english);
-}
+DEFINE_ORDER(compare_english, struct translation, strcmp(a->english, b->english))
 
 void translations_read(struct translations *translations, const char *po) {
     const char *key_line = "";

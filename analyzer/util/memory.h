@@ -17,5 +17,5 @@ static inline void free_pointed_to(void *pointer) {
     free(*(void **)pointer);
 }
 
-/* For a pointer that is freed when its block is left. */
+/* For a pointer, or a VEC, that is freed when its block is left. */
 #define AUTO_FREE __attribute__((cleanup(free_pointed_to)))

@@ -81,3 +81,11 @@ static inline __attribute__((returns_nonnull)) void *vec_grow(void *items, size_
     })
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* A function for VEC_SORT, from an expression in `a` and `b`. Join keys with `?:`. */
+#define DEFINE_ORDER(name, type, ...)                                                              \
+    static int name(const void *left, const void *right) {                                         \
+        const type *a = left;                                                                      \
+        const type *b = right;                                                                     \
+        return __VA_ARGS__;                                                                        \
+    }

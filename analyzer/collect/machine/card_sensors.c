@@ -126,11 +126,8 @@ static uint32_t mean_load(const struct nv_process_sample *samples, size_t count,
     return found ? sum / found : 0;
 }
 
-static int compare_loads(const void *left, const void *right) {
-    const struct tenant_reading *a = left;
-    const struct tenant_reading *b = right;
-    return a->percent != b->percent ? COMPARE(b->percent, a->percent) : COMPARE(a->pid, b->pid);
-}
+DEFINE_ORDER(compare_loads, struct tenant_reading,
+             COMPARE(b->percent, a->percent) ?: COMPARE(a->pid, b->pid))
 
 /* Only those with a CUDA context count, which leaves out a display server. */
 static void read_tenants(struct card_sensors *sensors, uint64_t since, const struct round *round) {
@@ -144,7 +141,7 @@ static void read_tenants(struct card_sensors *sensors, uint64_t since, const str
     int status = NVML_CALL(sensors->nvml, DeviceGetProcessUtilization, sensors->gpu->handle,
                            samples, &count, since);
     count = status == NV_SUCCESS ? MIN(count, PROCESS_SAMPLES_MAX) : 0;
-    VEC(struct tenant_reading) tenants = {0};
+    AUTO_FREE VEC(struct tenant_reading) tenants = {0};
     VEC_EACH (process, &sensors->processes) {
         uint64_t mebibytes = process->memory_bytes >> 20;
         VEC_PUSH(&tenants, (struct tenant_reading){
@@ -156,7 +153,6 @@ static void read_tenants(struct card_sensors *sensors, uint64_t since, const str
     VEC_SORT(&tenants, compare_loads);
     for (size_t i = 0; i < MIN(tenants.count, TENANTS_MAX); i++)
         add(round, METRIC_TENANT, tenant_pack(tenants.items[i]));
-    VEC_FREE(&tenants);
 }
 
 void card_sensors_read_rest(struct card_sensors *sensors, int64_t period, reading_list *readings) {

@@ -13,17 +13,11 @@ void phases_observe(struct phases *phases, const struct span *span) {
         VEC_PUSH(&phases->startup, phase);
 }
 
-static int compare_frames(const void *left, const void *right) {
-    return COMPARE(((const struct phase *)left)->frame, ((const struct phase *)right)->frame);
-}
+DEFINE_ORDER(compare_frames, struct phase, COMPARE(a->frame, b->frame))
 
-static int compare_times(const void *left, const void *right) {
-    const struct phase *a = left;
-    const struct phase *b = right;
-    if (a->process != b->process)
-        return COMPARE(a->process, b->process);
-    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->end, a->end);
-}
+DEFINE_ORDER(compare_times, struct phase,
+             COMPARE(a->process, b->process)
+                 ?: (COMPARE(a->start, b->start) ?: COMPARE(b->end, a->end)))
 
 static uint32_t choose_step(const struct phases *phases) {
     const phase_list *steps = &phases->steps;

@@ -40,7 +40,7 @@ static int survey_thread(struct blame *blame, uint32_t thread) {
 }
 
 void scopes_survey(struct blame *blame) {
-    VEC(int) claims = {0};
+    AUTO_FREE VEC(int) claims = {0};
     VEC_EXTEND(&claims, blame->main_threads.count);
     for (uint32_t thread = 1; thread < blame->threads.count && claims.items; thread++) {
         int claim = survey_thread(blame, thread);
@@ -53,7 +53,6 @@ void scopes_survey(struct blame *blame) {
         if ((notes->runs_backward || notes->loads) && blame->assistants.count < ASSISTANTS_MAX)
             VEC_PUSH(&blame->assistants, thread);
     }
-    VEC_FREE(&claims);
 }
 
 uint32_t scopes_borrowed_stack(const struct blame *blame, uint32_t thread, int64_t time) {

@@ -286,11 +286,8 @@ struct pooled_sample {
     uint64_t count;
 };
 
-static int compare_samples(const void *left, const void *right) {
-    const struct pooled_sample *a = left;
-    const struct pooled_sample *b = right;
-    return COMPARE(pair_key(a->pool, a->stack), pair_key(b->pool, b->stack));
-}
+DEFINE_ORDER(compare_samples, struct pooled_sample,
+             COMPARE(pair_key(a->pool, a->stack), pair_key(b->pool, b->stack)))
 
 static uint64_t scale(uint64_t value, uint64_t part, uint64_t whole) {
     return (uint64_t)((unsigned __int128)value * part / whole);
@@ -321,7 +318,7 @@ static void split(const struct line_roles *line_roles, const struct account *acc
 
 void classify_totals(const struct line_roles *line_roles, const struct accounts *accounts,
                      const totals *amounts, share_list *shares) {
-    VEC(struct pooled_sample) samples = {0};
+    AUTO_FREE VEC(struct pooled_sample) samples = {0};
     for (size_t id = 0; id < amounts->count; id++) {
         const struct account *account = &accounts->list.items[id];
         if (account->role == ROLE_SAMPLE && amounts->items[id].count)
@@ -343,16 +340,14 @@ void classify_totals(const struct line_roles *line_roles, const struct accounts 
         else
             split(line_roles, account, charge, &(struct pooled_sample){id, 0, 1}, 1, shares);
     }
-    VEC_FREE(&samples);
 }
 
 share_list classify_between(const struct line_roles *line_roles, const struct accounts *accounts,
                             const totals *earlier, const totals *later) {
-    totals amounts = {0};
+    AUTO_FREE totals amounts = {0};
     share_list shares = {0};
     totals_between(&amounts, earlier, later);
     classify_totals(line_roles, accounts, &amounts, &shares);
-    VEC_FREE(&amounts);
     return shares;
 }
 

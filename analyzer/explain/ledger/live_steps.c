@@ -45,14 +45,13 @@ void live_steps_break(struct steps *steps) {
 /* Appends a marker, and the sum of the charges from there up to another. */
 static void add_thinned(struct steps *thin, const struct steps *steps, size_t from, size_t to) {
     struct marker marker = steps->markers.items[from];
-    totals sum = {0};
+    AUTO_FREE totals sum = {0};
     steps_sum(steps, marker.charges_before, steps->markers.items[to].charges_before, &sum);
     marker.charges_before = (uint32_t)thin->charges.count;
     VEC_PUSH(&thin->markers, marker);
     for (uint32_t account = 0; account < sum.count; account++)
         if (sum.items[account].ns || sum.items[account].count)
             steps_charge_one(thin, account, sum.items[account]);
-    VEC_FREE(&sum);
 }
 
 void live_steps_make_room(struct steps *steps) {

@@ -21,12 +21,12 @@ void long_gaps_add(long_gaps *gaps, int64_t start, int64_t end, const struct cha
 static struct long_gap explain(const struct long_gap_charges *gap,
                                const struct line_roles *line_roles,
                                const struct accounts *accounts) {
-    totals amounts = {0};
+    AUTO_FREE totals amounts = {0};
     VEC_EACH (charge, &gap->charges) {
         VEC_EXTEND(&amounts, (size_t)charge->account + 1);
         amounts.items[charge->account] = charge->amount;
     }
-    share_list shares = {0};
+    AUTO_FREE share_list shares = {0};
     classify_totals(line_roles, accounts, &amounts, &shares);
     VEC_KEEP_IF(share, &shares, accounts->list.items[share->account].role == ROLE_IDLE);
     int64_t causes[CAUSE_COUNT] = {0};
@@ -39,8 +39,6 @@ static struct long_gap explain(const struct long_gap_charges *gap,
         if (share->cause == named.cause)
             tally_add(&places, share_place(share), share->amount.ns);
     named.frame = (uint32_t)tally_largest(&places).key;
-    VEC_FREE(&shares);
-    VEC_FREE(&amounts);
     return named;
 }
 

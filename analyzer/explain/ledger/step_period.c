@@ -116,14 +116,9 @@ static const struct series *most_frequent(const series_list *all, enum step_basi
     return best;
 }
 
-static int compare_periods(const void *left, const void *right) {
-    const struct series *a = left;
-    const struct series *b = right;
-    if (a->period != b->period)
-        return COMPARE(a->period, b->period);
-    return a->spacings.count != b->spacings.count ? COMPARE(a->spacings.count, b->spacings.count)
-                                                  : COMPARE(a->first, b->first);
-}
+DEFINE_ORDER(compare_periods, struct series,
+             COMPARE(a->period, b->period)
+                 ?: (COMPARE(a->spacings.count, b->spacings.count) ?: COMPARE(a->first, b->first)))
 
 /* Among a model's own kernels the longer period is the step, so theirs count by its length. */
 static double votes_of(const struct series *series, size_t work_count) {
@@ -203,7 +198,7 @@ static const struct series *elect(series_list *all, size_t work_count, enum step
 }
 
 bool period_find(const struct marker *markers, size_t count, struct anchor *anchor) {
-    series_list all = {0};
+    AUTO_FREE series_list all = {0};
     gather(&all, markers, count);
     anchor->basis = BASIS_OPTIMIZER;
     const struct series *chosen = most_frequent(&all, BASIS_OPTIMIZER, OCCURRENCES_MIN, 0);
@@ -217,7 +212,6 @@ bool period_find(const struct marker *markers, size_t count, struct anchor *anch
         anchor->key = chosen->first->key;
     VEC_EACH (series, &all)
         VEC_FREE(&series->spacings);
-    VEC_FREE(&all);
     return chosen != NULL;
 }
 

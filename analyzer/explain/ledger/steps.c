@@ -90,8 +90,8 @@ static void nominate(struct steps *steps) {
 }
 
 static void find_boundaries(const struct steps *steps, struct steady_state *nominee) {
-    VEC(int64_t) times = {0};
-    VEC(size_t) indexes = {0};
+    AUTO_FREE VEC(int64_t) times = {0};
+    AUTO_FREE VEC(size_t) indexes = {0};
     for (size_t i = 0; i < steps->markers.count; i++) {
         if (steps->markers.items[i].key == nominee->anchor.key) {
             VEC_PUSH(&times, steps->markers.items[i].time);
@@ -125,8 +125,6 @@ static void find_boundaries(const struct steps *steps, struct steady_state *nomi
         nominee->end = *VEC_LAST(&times);
         nominee->boundaries += times.count - skipped - mends;
     }
-    VEC_FREE(&times);
-    VEC_FREE(&indexes);
 }
 
 /* The spacing suits the steps known so far. It only doubles, so earlier milestones stay on it. */
@@ -146,12 +144,11 @@ static void pass_boundary(struct steady_state *nominee, int64_t time, const tota
 }
 
 static void leave_out_step(struct steady_state *nominee, const totals *now) {
-    totals step = {0};
+    AUTO_FREE totals step = {0};
     totals_between(&step, &nominee->at_end, now);
     totals_add(&nominee->at_start, &step);
     VEC_EACH (milestone, &nominee->milestones)
         totals_add(&milestone->totals, &step);
-    VEC_FREE(&step);
 }
 
 static void close_batch(struct steps *steps) {

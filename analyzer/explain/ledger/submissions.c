@@ -13,11 +13,7 @@ struct entry {
     const struct work *work;
 };
 
-static int compare_entries(const void *left, const void *right) {
-    const struct entry *a = left;
-    const struct entry *b = right;
-    return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->work, b->work);
-}
+DEFINE_ORDER(compare_entries, struct entry, COMPARE(a->key, b->key) ?: COMPARE(a->work, b->work))
 
 static void free_excerpt(struct submission_run *excerpt) {
     VEC_FREE(&excerpt->commands);
@@ -175,7 +171,7 @@ void submissions_add(struct submissions *submissions, struct blame *blame, const
         pass_over(submissions, work, count);
         return;
     }
-    VEC(struct entry) entries = {0};
+    AUTO_FREE VEC(struct entry) entries = {0};
     int64_t key = 0;
     for (size_t i = 0; i < count; i++) {
         /* Work with no launch on record keeps its place behind the work that started before it. */
@@ -186,7 +182,6 @@ void submissions_add(struct submissions *submissions, struct blame *blame, const
     VEC_SORT(&entries, compare_entries);
     VEC_EACH (entry, &entries)
         add_command(submissions, blame, entry->work);
-    VEC_FREE(&entries);
 }
 
 void submissions_break(struct submissions *submissions) {

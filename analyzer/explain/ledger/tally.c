@@ -11,11 +11,7 @@ void tally_add(struct tally *tally, uint64_t key, int64_t ns) {
                 (uint32_t)VEC_PUSH(&tally->entries, (struct tally_entry){key, ns}) + 1);
 }
 
-static int compare_entries(const void *left, const void *right) {
-    const struct tally_entry *a = left;
-    const struct tally_entry *b = right;
-    return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->key, b->key);
-}
+DEFINE_ORDER(compare_entries, struct tally_entry, COMPARE(b->ns, a->ns) ?: COMPARE(a->key, b->key))
 
 void tally_finish(struct tally *tally, struct tally_entry *largest, size_t count) {
     VEC_SORT(&tally->entries, compare_entries);

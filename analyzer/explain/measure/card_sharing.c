@@ -11,11 +11,7 @@
 /* NVML may count a GPU as busy for a little around each operation. */
 #define OPERATION_BLUR (30 * MICROSECOND)
 
-static int compare_tenants(const void *left, const void *right) {
-    const struct tenant *a = left;
-    const struct tenant *b = right;
-    return a->load != b->load ? COMPARE(b->load, a->load) : COMPARE(a->pid, b->pid);
-}
+DEFINE_ORDER(compare_tenants, struct tenant, COMPARE(b->load, a->load) ?: COMPARE(a->pid, b->pid))
 
 /* Its work is taken to be even from the first to the last. A single reading may be a start-up. */
 static double load_between(const struct tenant_totals *tenant, int64_t from, int64_t to) {
@@ -30,7 +26,7 @@ void sharing_gather(struct sharing *sharing, const struct device_readings *readi
                     uint32_t contexts, int64_t from, int64_t to) {
     from = MAX(from, readings->listed_from);
     to = MIN(to, readings->listed_to);
-    VEC(struct tenant) tenants = {0};
+    AUTO_FREE VEC(struct tenant) tenants = {0};
     VEC_EACH (tenant, &readings->tenants)
         VEC_PUSH(&tenants,
                  (struct tenant){tenant->pid, tenant->mebibytes, load_between(tenant, from, to)});
@@ -39,7 +35,6 @@ void sharing_gather(struct sharing *sharing, const struct device_readings *readi
     VEC_EACH (tenant, &tenants)
         if (sharing->tenant_count < TENANTS_MAX)
             sharing->tenants[sharing->tenant_count++] = *tenant;
-    VEC_FREE(&tenants);
 }
 
 static double busy_share(const struct period_summary *period) {

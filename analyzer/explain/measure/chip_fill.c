@@ -73,18 +73,14 @@ static struct kernel_figures figures_of(const struct selection *selection,
         .limit = fit.limit};
 }
 
-static int compare_tallies(const void *left, const void *right) {
-    const struct kernel_tally *a = left;
-    const struct kernel_tally *b = right;
-    return a->sums.ns != b->sums.ns ? COMPARE(b->sums.ns, a->sums.ns)
-                                    : COMPARE(a->kernel, b->kernel);
-}
+DEFINE_ORDER(compare_tallies, struct kernel_tally,
+             COMPARE(b->sums.ns, a->sums.ns) ?: COMPARE(a->kernel, b->kernel))
 
 /* With the largest first, each name keeps the line that has most of its time. */
 static void list_top_kernels(struct fill *fill, struct selection *selection) {
     VEC_KEEP_IF(tally, &selection->tallies, tally->launches);
     VEC_SORT(&selection->tallies, compare_tallies);
-    VEC(struct kernel_tally) by_name = {0};
+    AUTO_FREE VEC(struct kernel_tally) by_name = {0};
     struct map places = {0};
     VEC_EACH (tally, &selection->tallies) {
         const struct kernel *kernel = kernel_of(selection, tally);
@@ -100,7 +96,6 @@ static void list_top_kernels(struct fill *fill, struct selection *selection) {
     VEC_EACH (tally, &by_name)
         if (fill->top_count < TOP_KERNELS)
             fill->top[fill->top_count++] = figures_of(selection, tally);
-    VEC_FREE(&by_name);
     map_free(&places);
 }
 

@@ -134,13 +134,12 @@ void device_choices_examine(struct device_report *devices, size_t count,
                             const struct analysis *analysis, const gpu_list *gpus) {
     for (size_t i = 0; i < count; i++) {
         struct card *card = &devices[i].card;
-        gpu_list seen = cuda_gpus_of(&analysis->catalog, card->process);
+        AUTO_FREE gpu_list seen = cuda_gpus_of(&analysis->catalog, card->process);
         if (card->process) {
             card->choice.visible = setting(&analysis->catalog, card->process, "visible_at_start");
             examine_change(&devices[i], analysis, gpus, &seen);
             examine_entries(&card->choice, gpus, &seen);
         }
-        VEC_FREE(&seen);
     }
     examine_balance(devices, count, analysis);
 }

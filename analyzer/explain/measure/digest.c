@@ -13,7 +13,7 @@
 
 static void measure_stretch(struct stretch *stretch, const struct analysis *analysis,
                             double crowding, const totals *earlier, const totals *later) {
-    share_list shares =
+    AUTO_FREE share_list shares =
         classify_between(&analysis->line_roles, &analysis->accounts, earlier, later);
     classify_crowding(&analysis->accounts, &shares, crowding);
     struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
@@ -29,7 +29,6 @@ static void measure_stretch(struct stretch *stretch, const struct analysis *anal
                 (struct frame_time){evidence->sites[i].frame, evidence->sites[i].ns};
     }
     free(scratch);
-    VEC_FREE(&shares);
 }
 
 static void measure_trend(struct digest *digest, const struct analysis *analysis, double crowding,
@@ -52,12 +51,11 @@ static void measure_trend(struct digest *digest, const struct analysis *analysis
 
 static void measure_open_gap(struct digest *digest, const struct analysis *analysis,
                              const struct ledger *ledger) {
-    totals open = {0};
+    AUTO_FREE totals open = {0};
     totals_from_charges(&open, &ledger->idle);
     measure_stretch(&digest->open, analysis, ledger->crowding, &(totals){0}, &open);
     digest->open_gap = long_gap_explain(ledger->booked_until, ledger->gap_booked_until,
                                         &ledger->idle, &analysis->line_roles, &analysis->accounts);
-    VEC_FREE(&open);
 }
 
 void digest_build(struct digest *digest, const struct analysis *analysis,

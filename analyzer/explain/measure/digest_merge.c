@@ -10,9 +10,7 @@ static void add_traffic(struct traffic *total, const struct traffic *part) {
     total->memory_is_unknown |= part->memory_is_unknown;
 }
 
-static int compare_sites(const void *left, const void *right) {
-    return COMPARE(((const struct frame_time *)right)->ns, ((const struct frame_time *)left)->ns);
-}
+DEFINE_ORDER(compare_sites, struct frame_time, COMPARE(b->ns, a->ns))
 
 static void add_sites(struct frame_time total[TOP_SITES], const struct frame_time part[TOP_SITES]) {
     struct frame_time both[2 * TOP_SITES] = {{0}};
@@ -79,11 +77,7 @@ static void extend_trend(struct digest *digest, const struct trend_point *point)
     trend[digest->trend_count++] = *point;
 }
 
-static int compare_gaps(const void *left, const void *right) {
-    const struct long_gap *a = left;
-    const struct long_gap *b = right;
-    return COMPARE(b->end - b->start, a->end - a->start);
-}
+DEFINE_ORDER(compare_gaps, struct long_gap, COMPARE(b->end - b->start, a->end - a->start))
 
 static struct long_gap join_gaps(const struct long_gap *first, const struct long_gap *rest) {
     bool rest_says_more =

@@ -27,7 +27,7 @@ static void classify_recent(struct device_report *device, const struct analysis 
     double pace = (double)recent->steps / (double)MAX(recent->end - recent->start, 1);
     line_roles_conclude(&line_roles, (uint64_t)MIN(MAX(watched * pace, 0), (double)END_OF_TIME));
 
-    share_list shares = {0};
+    AUTO_FREE share_list shares = {0};
     classify_totals(&line_roles, &analysis->accounts, &recent->totals, &shares);
     classify_crowding(&analysis->accounts, &shares,
                       loader_crowding(&analysis->groups,
@@ -37,7 +37,6 @@ static void classify_recent(struct device_report *device, const struct analysis 
                                     &analysis->groups};
     summary_add(&device->whole, &classified);
     summary_gather_evidence(device, &classified);
-    VEC_FREE(&shares);
     line_roles_free(&line_roles);
 }
 

@@ -43,11 +43,10 @@ void summary_add(struct period_summary *summary, const struct classified *classi
 struct period_summary summary_between(const struct line_roles *line_roles,
                                       const struct accounts *accounts, const totals *earlier,
                                       const totals *later, double crowding) {
-    share_list shares = classify_between(line_roles, accounts, earlier, later);
+    AUTO_FREE share_list shares = classify_between(line_roles, accounts, earlier, later);
     classify_crowding(accounts, &shares, crowding);
     struct period_summary summary = {0};
     summary_add(&summary,
                 &(struct classified){line_roles->roles, accounts, &shares, line_roles->groups});
-    VEC_FREE(&shares);
     return summary;
 }

@@ -29,7 +29,7 @@ static bool replaces(const struct analysis *analysis, const struct ledger *later
  * working belong with its successor. */
 size_t runs_find(const struct analysis *analysis, uint32_t *run_of_device) {
     uint32_t count = 0;
-    VEC(const struct ledger *) members = {0};
+    AUTO_FREE VEC(const struct ledger *) members = {0};
     VEC_EACH (ledger, &analysis->ledgers) {
         if (!ledger->started)
             continue;
@@ -50,7 +50,6 @@ size_t runs_find(const struct analysis *analysis, uint32_t *run_of_device) {
         VEC_PUSH(&members, ledger);
         run_of_device[ledger->device] = count - 1;
     }
-    VEC_FREE(&members);
     return count;
 }
 

@@ -57,7 +57,7 @@ static rank_devices choose_speakers(const rank_devices *members) {
 /* Onto the clock of the first input. A rank may share no collective with that one, and so be lined
  * up with one that is. */
 static bool align_clocks(struct ranks *ranks, const rank_devices *members) {
-    rank_devices speakers = choose_speakers(members);
+    AUTO_FREE rank_devices speakers = choose_speakers(members);
     VEC_EXTEND(&ranks->clocks, speakers.count);
     size_t first = speakers.count;
     size_t previous = first;
@@ -81,14 +81,10 @@ static bool align_clocks(struct ranks *ranks, const rank_devices *members) {
         previous = input;
     }
     ranks->reference = first;
-    VEC_FREE(&speakers);
     return is_aligned;
 }
 
-static int compare_entries(const void *left, const void *right) {
-    return COMPARE(((const struct entry *)left)->collective.end,
-                   ((const struct entry *)right)->collective.end);
-}
+DEFINE_ORDER(compare_entries, struct entry, COMPARE(a->collective.end, b->collective.end))
 
 static struct entry entry_of(const struct ranks *ranks, const rank_devices *members, size_t member,
                              size_t index) {
@@ -161,9 +157,7 @@ static void list_collective(struct matcher *matcher, uint8_t operation, double t
         VEC_PUSH(&matcher->ranks->listed, listed);
 }
 
-static int compare_members(const void *left, const void *right) {
-    return COMPARE(((const struct entry *)left)->member, ((const struct entry *)right)->member);
-}
+DEFINE_ORDER(compare_members, struct entry, COMPARE(a->member, b->member))
 
 /* The briefest kernel is that of the last rank, and is all communication. In the others that comes
  * at the end, which is also where they are most likely to run alone. */
@@ -228,7 +222,7 @@ static void add_entry(struct matcher *matcher, const struct entry *entry) {
 }
 
 static void match(struct ranks *ranks, const rank_devices *members) {
-    entry_list entries = gather(ranks, members);
+    AUTO_FREE entry_list entries = gather(ranks, members);
     struct matcher matcher = {.ranks = ranks, .members = members};
     VEC_EXTEND(&matcher.joined, members->count);
     VEC_EACH (entry, &entries)
@@ -239,7 +233,6 @@ static void match(struct ranks *ranks, const rank_devices *members) {
     }
     VEC_FREE(&matcher.joined);
     VEC_FREE(&matcher.arrivals);
-    VEC_FREE(&entries);
 }
 
 bool matching_roles_are_alike(const rank_devices *members) {

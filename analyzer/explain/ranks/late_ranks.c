@@ -55,9 +55,7 @@ static double exchanging_share(const struct device_report *device) {
            report_window_ns(device);
 }
 
-static int compare_reals(const void *left, const void *right) {
-    return COMPARE(*(const double *)left, *(const double *)right);
-}
+DEFINE_ORDER(compare_reals, double, COMPARE(*a, *b))
 
 /* Steps that were only inferred may be counted differently on each rank. */
 static struct norm find_norm(const struct ranks *ranks, const rank_devices *members) {
@@ -74,13 +72,12 @@ static struct norm find_norm(const struct ranks *ranks, const rank_devices *memb
     }
     for (unsigned use = 0; use < USE_COUNT && earliest; use++) {
         norm.earliest[use] = time_in(&norm, earliest, use) / units_of(&norm, earliest);
-        VEC(double) values = {0};
+        AUTO_FREE VEC(double) values = {0};
         VEC_EACH (member, members)
             if (all_late || !comes_late(*member))
                 VEC_PUSH(&values, time_in(&norm, *member, use) / units_of(&norm, *member));
         VEC_SORT(&values, compare_reals);
         norm.usual[use] = values.count ? values.items[(values.count - 1) / 2] : 0;
-        VEC_FREE(&values);
     }
     return norm;
 }

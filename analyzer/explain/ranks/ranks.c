@@ -82,11 +82,10 @@ static double host_exchange_ns(const struct device_report *device) {
 
 /* Gloo and MPI exchange on the host, and have no kernels to match. */
 static void split_host_waits(const rank_devices *members) {
-    arrival_list arrivals = compare_totals(members, host_exchange_ns);
+    AUTO_FREE arrival_list arrivals = compare_totals(members, host_exchange_ns);
     VEC_EACH (arrival, &arrivals)
         arrival->device->exchange.host_waiting_ns = arrival->wasted_ns * arrival->weight;
     matching_blame(&arrivals);
-    VEC_FREE(&arrivals);
 }
 
 /* What is left if all its collectives communicate for as long as the matched ones. */
@@ -124,7 +123,7 @@ static void extend_to_period(struct ranks *ranks, const rank_devices *members) {
     }
     VEC_EACH (member, members)
         scale_blame(&(*member)->exchange, seen > 0 ? extended / seen : 1);
-    arrival_list arrivals = compare_totals(members, surplus_ns);
+    AUTO_FREE arrival_list arrivals = compare_totals(members, surplus_ns);
     VEC_EACH (arrival, &arrivals) {
         struct exchange *exchange = &arrival->device->exchange;
         exchange->waiting_ns += arrival->wasted_ns * arrival->weight;
@@ -132,7 +131,6 @@ static void extend_to_period(struct ranks *ranks, const rank_devices *members) {
             (double)report_period(arrival->device)->exchange_ns - exchange->waiting_ns;
     }
     matching_blame(&arrivals);
-    VEC_FREE(&arrivals);
 }
 
 /* Collectives that end together show that ranks are in one job. Without that, they must at least
@@ -152,9 +150,9 @@ static bool keep_in_step(const rank_devices *members) {
 void ranks_compare(struct report *report) {
     struct ranks *ranks = &report->ranks;
     find_missing(report);
-    rank_devices members = choose_members(report);
+    AUTO_FREE rank_devices members = choose_members(report);
     VEC_KEEP_IF(member, &members, report_is_steady(*member));
-    rank_devices on_device = {0};
+    AUTO_FREE rank_devices on_device = {0};
     VEC_EACH (member, &members)
         if (report_period(*member)->collectives)
             VEC_PUSH(&on_device, *member);
@@ -168,8 +166,6 @@ void ranks_compare(struct report *report) {
         split_host_waits(&members);
         lateness_judge(ranks, &members);
     }
-    VEC_FREE(&on_device);
-    VEC_FREE(&members);
 }
 
 bool ranks_excuse(const struct report *report, const struct device_report *device) {

@@ -50,15 +50,12 @@ struct finish {
     uint32_t command;
 };
 
-static int compare_finishes(const void *left, const void *right) {
-    const struct finish *a = left;
-    const struct finish *b = right;
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->command, b->command);
-}
+DEFINE_ORDER(compare_finishes, struct finish,
+             COMPARE(a->time, b->time) ?: COMPARE(a->command, b->command))
 
 /* Waits between streams are not recorded. One shows when late work starts just as another ends. */
 static void infer_waits(struct dependency_graph *graph) {
-    VEC(struct finish) finishes = {0};
+    AUTO_FREE VEC(struct finish) finishes = {0};
     for (uint32_t i = 0; i < graph->commands.count; i++)
         VEC_PUSH(&finishes, (struct finish){graph->commands.items[i].end, i});
     VEC_SORT(&finishes, compare_finishes);
@@ -76,7 +73,6 @@ static void infer_waits(struct dependency_graph *graph) {
                 node->awaited = finish.command;
         }
     }
-    VEC_FREE(&finishes);
 }
 
 static enum delay launch_kind(const struct dependency_graph *graph, size_t index) {
@@ -147,7 +143,7 @@ static int64_t usual_launch_call(const struct dependency_graph *graph) {
 
 static void remove_waiting(struct dependency_graph *graph) {
     uint32_t *heads = graph_heads(graph);
-    VEC(int64_t) ends = {0};
+    AUTO_FREE VEC(int64_t) ends = {0};
     int64_t launch_call = usual_launch_call(graph);
     size_t oldest = 0;
     size_t deepest = 0;
@@ -174,7 +170,6 @@ static void remove_waiting(struct dependency_graph *graph) {
         VEC_PUSH(&ends, command->end);
     }
     graph->queue_depth = filled ? deepest : MAX(deepest, QUEUE_DEPTH);
-    VEC_FREE(&ends);
     free(heads);
 }
 

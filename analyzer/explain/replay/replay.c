@@ -97,13 +97,11 @@ struct interval {
     int64_t end;
 };
 
-static int compare_intervals(const void *left, const void *right) {
-    return COMPARE(((const struct interval *)left)->start, ((const struct interval *)right)->start);
-}
+DEFINE_ORDER(compare_intervals, struct interval, COMPARE(a->start, b->start))
 
 static int64_t busy_time(const struct dependency_graph *graph, size_t first, size_t last,
                          int64_t from) {
-    VEC(struct interval) intervals = {0};
+    AUTO_FREE VEC(struct interval) intervals = {0};
     for (const struct gpu_command *command = graph->commands.items + first;
          command < graph->commands.items + last; command++)
         if (!command->account)
@@ -114,7 +112,6 @@ static int64_t busy_time(const struct dependency_graph *graph, size_t first, siz
         busy += MAX(interval->end - MAX(interval->start, from), 0);
         from = MAX(from, interval->end);
     }
-    VEC_FREE(&intervals);
     return busy;
 }
 

@@ -87,7 +87,8 @@ struct excerpt_choice excerpts_choose(const struct kept_events *kept,
         return choice;
     const struct kept_device *own = &kept->devices.items[device->number];
     choice.saw_all = VEC_LAST(&own->chunks)->number + 1 == own->chunks.count && !device->recent;
-    span_list pieces = cut_up(own, whole_run_digest(concluded, device), device->has_steps);
+    AUTO_FREE span_list pieces =
+        cut_up(own, whole_run_digest(concluded, device), device->has_steps);
     VEC_SORT(&pieces, compare_longest_first);
     const struct excerpt_span *typical =
         device->has_steps ? find_typical(&pieces, device->median_step_ns) : NULL;
@@ -106,6 +107,5 @@ struct excerpt_choice excerpts_choose(const struct kept_events *kept,
             span.kind = EXCERPT_PART;
         VEC_PUSH(&choice.list, span);
     }
-    VEC_FREE(&pieces);
     return choice;
 }

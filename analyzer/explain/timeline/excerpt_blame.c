@@ -65,7 +65,7 @@ void excerpt_add_chain(struct excerpt *excerpt, struct excerpt_gap *gap,
                        const host_event_list *hand_overs, uint32_t thread, int64_t from,
                        int64_t to) {
     gap->first_link = (uint32_t)excerpt->links.count;
-    host_event_list spans = {0};
+    AUTO_FREE host_event_list spans = {0};
     VEC_PUSH(&spans, (struct host_event){.start = from, .end = to});
     for (uint32_t row = find_row(excerpt, thread);
          row && from < to && gap->link_count < CHAIN_LINKS_MAX; row = find_row(excerpt, thread)) {
@@ -75,5 +75,4 @@ void excerpt_add_chain(struct excerpt *excerpt, struct excerpt_gap *gap,
             break;
         thread = (uint32_t)waker.key;
     }
-    VEC_FREE(&spans);
 }

@@ -58,7 +58,7 @@ static void add_streams(struct excerpt_builder *builder, struct excerpt *excerpt
 static void add_gap(struct excerpt_builder *builder, struct excerpt *excerpt,
                     const struct event_chunk *chunk, const struct kept_gap *kept) {
     const struct accounts *accounts = &builder->concluded->accounts;
-    VEC(struct charge) charges = {0};
+    AUTO_FREE VEC(struct charge) charges = {0};
     struct excerpt_gap gap = {0};
     for (uint32_t i = 0; i < kept->charge_count; i++) {
         struct kept_charge charge = chunk->charges.items[kept->first_charge + i];
@@ -70,7 +70,6 @@ static void add_gap(struct excerpt_builder *builder, struct excerpt *excerpt,
     gap.label = gap_labels_describe(&builder->labels,
                                     &(struct idle_stretch){builder->device, kept->start, kept->end,
                                                            charges.items, charges.count});
-    VEC_FREE(&charges);
     VEC_PUSH(&excerpt->idle, (struct segment){kept->start, kept->end, kept->end - kept->start, 1,
                                               (uint32_t)VEC_PUSH(&excerpt->gaps, gap)});
 }
@@ -155,7 +154,7 @@ static bool is_drawn(const struct excerpt_builder *builder, const struct segment
 static int64_t choose_resolution(const struct excerpt_builder *builder,
                                  const struct excerpt *excerpt, size_t slices_max) {
     int64_t resolution = 0;
-    VEC(segment_list) drawn = {0};
+    AUTO_FREE VEC(segment_list) drawn = {0};
     VEC_EXTEND(&drawn, excerpt->rows.count);
     for (size_t row = 0; row < drawn.count; row++)
         VEC_EACH (slice, &excerpt->rows.items[row].slices)
@@ -171,32 +170,25 @@ static int64_t choose_resolution(const struct excerpt_builder *builder,
     }
     VEC_EACH (row, &drawn)
         VEC_FREE(row);
-    VEC_FREE(&drawn);
     return resolution;
 }
 
-static int compare_host_events(const void *left, const void *right) {
-    const struct host_event *a = left;
-    const struct host_event *b = right;
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->start, b->start);
-}
+DEFINE_ORDER(compare_host_events, struct host_event,
+             COMPARE(a->thread, b->thread) ?: COMPARE(a->start, b->start))
 
-static int compare_starts(const void *left, const void *right) {
-    return COMPARE(((const struct host_event *)left)->start,
-                   ((const struct host_event *)right)->start);
-}
+DEFINE_ORDER(compare_starts, struct host_event, COMPARE(a->start, b->start))
 
 struct excerpt excerpt_make(struct excerpt_builder *builder, struct excerpt_span span,
                             size_t slices_max) {
     struct excerpt excerpt = {.span = span};
-    work_list work = find_work(builder, span);
+    AUTO_FREE work_list work = find_work(builder, span);
     add_streams(builder, &excerpt, &work);
     VEC_EACH (chunk, &kept_of(builder)->chunks)
         VEC_EACH (gap, &chunk->gaps)
             if (gap->start < span.end && gap->end > span.start)
                 add_gap(builder, &excerpt, chunk, gap);
-    host_event_list host_events = {0};
-    host_event_list hand_overs = {0};
+    AUTO_FREE host_event_list host_events = {0};
+    AUTO_FREE host_event_list hand_overs = {0};
     VEC_EACH (host_event, &builder->kept->host_events) {
         host_event_list *list =
             host_event->kind == HOST_EVENT_HAND_OVER ? &hand_overs : &host_events;
@@ -217,8 +209,5 @@ struct excerpt excerpt_make(struct excerpt_builder *builder, struct excerpt_span
         merge_slices(&row->slices, resolution, NULL);
     }
     excerpt.resolution = MAX(resolution, builder->kept->shortest_host_event);
-    VEC_FREE(&work);
-    VEC_FREE(&host_events);
-    VEC_FREE(&hand_overs);
     return excerpt;
 }

@@ -153,7 +153,7 @@ static int compare_rows(const void *left, const void *right) {
 
 void excerpt_add_threads(struct excerpt_builder *builder, struct excerpt *excerpt,
                          const host_event_list *host_events, const host_event_list *hand_overs) {
-    claim_list claims = find_claims(builder, excerpt->span, host_events, hand_overs);
+    AUTO_FREE claim_list claims = find_claims(builder, excerpt->span, host_events, hand_overs);
     size_t shown = 0;
     for (enum claim claim = CLAIM_TRAINS; claim > NO_CLAIM; claim--) {
         for (uint32_t thread = 1; thread < claims.count; thread++) {
@@ -173,5 +173,4 @@ void excerpt_add_threads(struct excerpt_builder *builder, struct excerpt *excerp
     }
     excerpt->threads_left_out = shown - MIN(shown, THREAD_ROWS_MAX);
     VEC_SORT(&excerpt->rows, compare_rows);
-    VEC_FREE(&claims);
 }

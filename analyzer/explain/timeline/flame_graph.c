@@ -86,23 +86,20 @@ static void add_share(struct builder *builder, const struct share *share, uint32
     builder->nodes.items->causes[share->cause] += share->amount.ns;
 }
 
-static int compare_sampled(const void *left, const void *right) {
-    const struct sampled_stack *a = left;
-    const struct sampled_stack *b = right;
-    return COMPARE(pair_key(a->pool, a->stack), pair_key(b->pool, b->stack));
-}
+DEFINE_ORDER(compare_sampled, struct sampled_stack,
+             COMPARE(pair_key(a->pool, a->stack), pair_key(b->pool, b->stack)))
 
 /* An account has one share for each stack that was sampled in it, in the order of the stacks. */
 static void add_totals(struct builder *builder, const totals *amounts, double crowding) {
     const struct accounts *accounts = &builder->analysis->accounts;
-    sampled_list sampled = {0};
+    AUTO_FREE sampled_list sampled = {0};
     for (size_t id = 0; id < amounts->count; id++) {
         const struct account *account = &accounts->list.items[id];
         if (account->role == ROLE_SAMPLE && amounts->items[id].count)
             VEC_PUSH(&sampled, (struct sampled_stack){account->pool, account->stack});
     }
     VEC_SORT(&sampled, compare_sampled);
-    share_list shares = {0};
+    AUTO_FREE share_list shares = {0};
     classify_totals(&builder->analysis->line_roles, accounts, amounts, &shares);
     classify_crowding(accounts, &shares, crowding);
     size_t next = 0;
@@ -116,8 +113,6 @@ static void add_totals(struct builder *builder, const totals *amounts, double cr
         if (accounts->list.items[share->account].role == ROLE_IDLE && share->amount.ns > 0)
             add_share(builder, share, sample);
     }
-    VEC_FREE(&shares);
-    VEC_FREE(&sampled);
 }
 
 static totals find_totals(const struct analysis *concluded, const struct device_report *device) {
@@ -159,10 +154,9 @@ flame flame_build(const struct analysis *concluded, const struct device_report *
                   size_t nodes_max) {
     struct builder builder = {.analysis = concluded};
     VEC_PUSH(&builder.nodes, (struct growing_node){0});
-    totals amounts = find_totals(concluded, device);
+    AUTO_FREE totals amounts = find_totals(concluded, device);
     add_totals(&builder, &amounts, concluded->ledgers.items[device->number].crowding);
     flame kept = keep_largest(&builder, nodes_max);
-    VEC_FREE(&amounts);
     VEC_FREE(&builder.nodes);
     VEC_FREE(&builder.path);
     map_free(&builder.index);

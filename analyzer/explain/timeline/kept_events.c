@@ -74,9 +74,7 @@ static struct event_chunk *open_chunk(struct kept_events *kept, uint32_t number,
     return VEC_LAST(&device->chunks);
 }
 
-static int compare_ranges(const void *left, const void *right) {
-    return COMPARE(((const struct range *)left)->start, ((const struct range *)right)->start);
-}
+DEFINE_ORDER(compare_ranges, struct range, COMPARE(a->start, b->start))
 
 /* Samples have no length, so they are thinned by their times. */
 static bool is_large_enough(const struct kept_events *kept, const struct host_event *host_event) {
@@ -87,7 +85,7 @@ static bool is_large_enough(const struct kept_events *kept, const struct host_ev
 }
 
 static void drop_host_events(struct kept_events *kept) {
-    VEC(struct range) needed = {0};
+    AUTO_FREE VEC(struct range) needed = {0};
     VEC_EACH (device, &kept->devices) {
         bool is_active = kept->batches - device->last_batch <= PATIENCE_BATCHES;
         VEC_EACH (chunk, &device->chunks) {
@@ -106,7 +104,6 @@ static void drop_host_events(struct kept_events *kept) {
         if (at == needed.count || needed.items[at].start > host_event->end)
             host_event->thread = 0;
     }
-    VEC_FREE(&needed);
     VEC_KEEP_IF(host_event, &kept->host_events, host_event->thread);
     while (kept->host_events.count > HOST_EVENTS_MAX &&
            kept->shortest_host_event < SHORTEST_HOST_EVENT_MAX) {

@@ -143,9 +143,7 @@ struct row {
 
 typedef VEC(struct row) row_list;
 
-static int compare_rows(const void *left, const void *right) {
-    return COMPARE(((const struct row *)right)->ns, ((const struct row *)left)->ns);
-}
+DEFINE_ORDER(compare_rows, struct row, COMPARE(b->ns, a->ns))
 
 /* The largest first. */
 static row_list list_rows(const struct member *member, bool with_busy_time) {
@@ -168,7 +166,7 @@ static row_list list_rows(const struct member *member, bool with_busy_time) {
 static void draw_rows(screenful *lines, const struct member *member, size_t columns) {
     int bar_width = (int)MIN(columns - MIN(columns, ROW_TEXT_WIDTH), BAR_WIDTH_MAX);
     double steps = report_steps(&member->live->device);
-    row_list rows = list_rows(member, true);
+    AUTO_FREE row_list rows = list_rows(member, true);
     VEC_EACH (row, &rows)
         screenful_add(
             lines, row->tone, "%s %s  %s  %s %s",
@@ -179,7 +177,6 @@ static void draw_rows(screenful *lines, const struct member *member, size_t colu
                 bar_width)
                 .text,
             padded_label(row->label, CAUSE_WIDTH).text, site_label(row->site).text);
-    VEC_FREE(&rows);
 }
 
 static struct label headline_label(const struct member *member) {
@@ -248,14 +245,13 @@ static void draw_table_row(screenful *lines, const struct member *member, int na
         return;
     }
     const struct period_summary *period = period_of(member);
-    row_list causes = list_rows(member, false);
+    AUTO_FREE row_list causes = list_rows(member, false);
     struct label step = duration_label(report_step_ns(device));
     screenful_add(lines, TONE_PLAIN, "%s %s %s %s  %s", name.text,
                   padded_label(device->has_steps ? step.text : "-", -FIGURE_WIDTH).text,
                   padded_label(share_label(member, period->idle_ns).text, -FIGURE_WIDTH).text,
                   padded_label(share_label(member, period->exchange_ns).text, -12).text,
                   causes.count ? causes.items->label : "");
-    VEC_FREE(&causes);
 }
 
 static void draw_table(screenful *lines, member_list *members, size_t rows) {
@@ -288,7 +284,7 @@ static const char *no_work_sentence(const live_job *job) {
 }
 
 void top_draw(screenful *lines, const live_job *job, size_t rows, size_t columns) {
-    member_list members = list_members(job);
+    AUTO_FREE member_list members = list_members(job);
     const struct member *chosen = members.items;
     VEC_EACH (member, &members)
         chosen = member->urgency > chosen->urgency + NOTABLY_IDLER ? member : chosen;
@@ -306,12 +302,11 @@ void top_draw(screenful *lines, const live_job *job, size_t rows, size_t columns
         screenful_add(lines, TONE_PLAIN, "%s", tr("These figures are from a simulated GPU."));
     if (members.count > 1)
         draw_table(lines, &members, rows);
-    VEC_FREE(&members);
 }
 
 /* "logging 40% (train.py:7), syncs 3.0%", as a new text. */
 static char *list_causes(const struct member *member) {
-    row_list rows = list_rows(member, false);
+    AUTO_FREE row_list rows = list_rows(member, false);
     char *list = format_text("%s", "");
     for (size_t i = 0; i < MIN(rows.count, CAUSES_IN_A_LINE); i++) {
         struct label site = site_label(rows.items[i].site);
@@ -321,12 +316,11 @@ static char *list_causes(const struct member *member) {
         free(list);
         list = longer;
     }
-    VEC_FREE(&rows);
     return list;
 }
 
 void top_draw_briefly(screenful *lines, const live_job *job) {
-    member_list members = list_members(job);
+    AUTO_FREE member_list members = list_members(job);
     if (!members.count)
         screenful_add(lines, TONE_PLAIN, "%s", no_work_sentence(job));
     VEC_EACH (member, &members) {
@@ -348,5 +342,4 @@ void top_draw_briefly(screenful *lines, const live_job *job) {
                       member->live->device.is_estimated ? tr("(Estimated) ") : "",
                       headline_label(member).text, causes);
     }
-    VEC_FREE(&members);
 }
