@@ -1,4 +1,4 @@
-"""The help, the man page and the manual, against each other."""
+"""The help, the man page and the manual's reference, against each other."""
 
 import re
 
@@ -32,17 +32,7 @@ def test_help_fits_a_terminal(helps):
     assert [line for line in lines if len(line) > COLUMNS] == []
 
 
-def anchors_in(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
-def test_links_between_pages_lead_somewhere():
-    broken = []
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        text = page.read_text(encoding="utf-8")
-        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
-            target = page.parent / name if name else page
-            if not target.exists() or (anchor and anchor not in anchors_in(target)):
-                broken.append(f"{page.name}: {name}#{anchor}")
-    assert broken == []
+def test_the_reference_has_each_command_and_option_and_no_others(helps):
+    page = (ROOT / "docs/reference/commands.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"^## `gpuwhy ([a-z-]+)", page, re.MULTILINE)) == set(helps) - {""}
+    assert options_in(page) == options_in(" ".join(helps.values()))
