@@ -1,4 +1,4 @@
-# `make install`, `make uninstall` and `make dist` (docs/install.md).
+# `make install`, `make uninstall` and `make dist` (docs/how-to/install.md).
 
 PREFIX ?= /usr/local
 DIST ?= dist

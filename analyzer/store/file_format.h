@@ -1,5 +1,5 @@
 /* The container of a recording: a header, then checksummed, compressed blocks. Little-endian.
- * docs/recording-format.md describes it; a released version must stay readable. */
+ * docs/internals/recording-format.md describes it; a released version must stay readable. */
 #pragma once
 
 #include "format.h"

@@ -1,4 +1,4 @@
-# Fuzzers, and the checks beside them that need a build of their own (docs/fuzzing.md).
+# Fuzzers, and the checks beside them that need a build of their own (docs/internals/fuzzing.md).
 
 FUZZ_SECONDS ?= 60
 FUZZERS ?= kineto nsys nsys-rows recording recording-blocks

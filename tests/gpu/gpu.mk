@@ -1,4 +1,4 @@
-# The hardware checks (docs/hardware-checks.md).
+# The hardware checks (docs/internals/hardware-checks.md).
 #   test-gpu       runs them, and builds only binaries that are missing
 #   rehearse-gpu   runs them on the simulated GPU, from a fresh bundle
 #   gpu-bundle     binaries for a machine that lacks the compiler and the libraries

@@ -1,4 +1,4 @@
-"""Runs the hardware checks (docs/hardware-checks.md) with the PyTorch of this interpreter."""
+"""Runs the checks in docs/internals/hardware-checks.md with the PyTorch of this interpreter."""
 
 import argparse
 import os

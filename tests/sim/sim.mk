@@ -1,4 +1,4 @@
-# The simulated GPU (docs/simulator.md). Paths are relative to the repository root.
+# The simulated GPU (docs/internals/simulator.md). Paths are relative to the repository root.
 #   sim              the runtime, driver, CUPTI, NVML and NCCL stand-ins
 #   sim-frameworks   those, the framework environment, and cuBLAS and cuDNN from its headers
 

@@ -25,7 +25,7 @@ int sim_choice(const char *variable, const char *const *words) {
     for (int i = 0; words[i]; i++)
         if (strcmp(text, words[i]) == 0)
             return i;
-    sim_abort("%s=%s is not one of the values in docs/simulator.md", variable, text);
+    sim_abort("%s=%s is not one of the values in docs/internals/simulator.md", variable, text);
 }
 
 static double number(const char *variable, double fallback, double least) {

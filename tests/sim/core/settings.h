@@ -1,4 +1,4 @@
-/* The GPUSIM_* variables, which docs/simulator.md describes. */
+/* The GPUSIM_* variables, which docs/internals/simulator.md describes. */
 #ifndef SIM_SETTINGS_H
 #define SIM_SETTINGS_H
 
