@@ -184,19 +184,6 @@ static const char *const PLAIN_NOTES[LAST_NOTE + 1] = {
         TR_LATER("Collective kernels count as busy, even while they only wait for other ranks."),
     [NOTE_WHOLE_GRAPHS] = TR_LATER("Each CUDA graph counts as busy from start to end; to see "
                                    "inside them, record with --cuda-graph-trace=node."),
-    [NOTE_KINETO_LIMITS] = TR_LATER(
-        "A PyTorch trace does not show file I/O, logging or a loader's workers, and profiling "
-        "slows each launch. 'gpuwhy run -- COMMAND' records those, with their lines."),
-    [NOTE_KINETO_NO_STACKS] = TR_LATER("This one has no Python stacks, so it names operators and "
-                                       "ranges; with_stack=True adds functions."),
-    [NOTE_KINETO_FUNCTIONS] = TR_LATER("Its stacks are of functions: a line is where one begins, "
-                                       "or where it was when profiling began."),
-    [NOTE_NSYS_LIMITS] = TR_LATER("An Nsight Systems export gives no Python lines or file names. "
-                                  "'gpuwhy run -- COMMAND' records those."),
-    [NOTE_NSYS_NO_RANGES] = TR_LATER("This one has no NVTX ranges to name the host's work; add "
-                                     "some, and record with --trace=cuda,nvtx,osrt."),
-    [NOTE_NSYS_NO_OS_CALLS] = TR_LATER(
-        "It has no OS runtime calls, so I/O and waits look like CPU work; add osrt to --trace."),
 };
 
 char *note_text(const struct note *note) {
@@ -256,11 +243,9 @@ char *note_text(const struct note *note) {
     case NOTE_NO_DEVICE_RECORDS:
         return format_text(tr("The trace has no CUDA launches or device records: either the job "
                               "made none, or they were not captured. %s"),
-                           note->number == FORMAT_KINETO
-                               ? tr("Give torch.profiler both ProfilerActivity.CPU and "
-                                    "ProfilerActivity.CUDA, or use 'gpuwhy run -- COMMAND'.")
-                               : tr("Use 'nsys profile --trace=cuda,nvtx,osrt', with an Nsight "
-                                    "Systems as new as the driver, or 'gpuwhy run -- COMMAND'."));
+                           tr(note->text));
+    case NOTE_FORMAT_LIMIT:
+        return format_text("%s", tr(note->text));
     case NOTE_ONLY_LAUNCHES:
         return format_text(tr("The trace has launches (%" PRIu64
                               ") but no kernel times. That happens when it is cut short, when "

@@ -12,7 +12,7 @@
 void hosts_choose_summaries(struct inputs *inputs, unsigned flags) {
     int64_t bytes = 0;
     for (size_t i = 0; i < inputs->sources.count && bytes <= EVENT_BYTES_MAX; i++) {
-        if (inputs->sources.items[i].format != FORMAT_RECORDING)
+        if (inputs->sources.items[i].trace_format)
             continue;
         part_list parts = parts_open(inputs->sources.items[i].path);
         bytes += BYTES_FOR_EACH_HOST;
@@ -22,7 +22,7 @@ void hosts_choose_summaries(struct inputs *inputs, unsigned flags) {
     }
     VEC_EACH (source, &inputs->sources)
         source->prefers_summary = !(flags & JOB_IN_FULL) && inputs->sources.count > 1 &&
-                                  bytes > EVENT_BYTES_MAX && source->format == FORMAT_RECORDING;
+                                  bytes > EVENT_BYTES_MAX && !source->trace_format;
 }
 
 static bool ask_for_events(struct job *job, size_t input) {

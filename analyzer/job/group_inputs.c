@@ -28,7 +28,7 @@ static struct input describe(const struct job *job, size_t index) {
             continue;
         input.has_work = true;
         latest = MAX(latest, ledger->booked_until);
-        VEC_PUSH(&input.ranks, source->format == FORMAT_RECORDING
+        VEC_PUSH(&input.ranks, !source->trace_format
                                    ? analysis->catalog.devices.items[ledger->device].rank
                                    : source->rank);
     }
@@ -55,7 +55,7 @@ static bool could_be_other_ranks(const struct input *a, const struct input *b) {
         VEC_EACH (second, &b->ranks)
             if (*first < 0 || *second < 0 || *first == *second)
                 return false;
-    if (a->source->format == FORMAT_RECORDING || b->source->format == FORMAT_RECORDING)
+    if (!a->source->trace_format || !b->source->trace_format)
         return strcmp(a->source->header.host, b->source->header.host) != 0;
     return !source_recorded(a->source) || llabs(a->start - b->start) < RANK_SPREAD_MAX;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "explain/timeline/kept_events.h"
-#include "read/source.h"
+#include "read/formats.h"
 
 /* Keeps events for drawing too, unless `kept` is NULL. That takes the observer's place. */
 struct analysis *analyse_source(struct source *source, const struct analysis_observer *observer,

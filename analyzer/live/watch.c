@@ -111,7 +111,7 @@ static bool has_source(const struct watch *watch, const struct source *source) {
 }
 
 static bool has_events(const struct source *source) {
-    return source->format == FORMAT_RECORDING && strcmp(base_name(source->path), SUMMARY_FILE) != 0;
+    return !source->trace_format && strcmp(base_name(source->path), SUMMARY_FILE) != 0;
 }
 
 static char *name_folder(const char *events_path) {
@@ -164,7 +164,7 @@ bool watch_open(struct watch *watch, char *const *paths, size_t count) {
     const struct source *unfit = NULL;
     VEC_EACH (source, &inputs.sources)
         unfit = has_events(source) ? unfit : source;
-    if (unfit && unfit->format == FORMAT_RECORDING)
+    if (unfit && !unfit->trace_format)
         log_message("%s: a summary has no events to show; 'gpuwhy report' reads it", unfit->path);
     else if (unfit)
         log_message("%s: not a gpuwhy recording; 'gpuwhy report' reads other profilers' traces",

@@ -132,13 +132,21 @@ struct stream {
     uint32_t number;
 };
 
-enum input_format { FORMAT_RECORDING, FORMAT_KINETO, FORMAT_NSYS };
+/* What a report says of a trace format's limits, in English. All but the first two may be NULL. */
+struct format_notes {
+    const char *limits;
+    const char *how_to_capture_work;
+    const char *without_stacks;
+    const char *without_lines; /* though it has functions */
+    const char *without_ranges;
+    const char *without_os_calls;
+};
 
 /* What an imported trace holds, and so what it can show. */
 struct provenance {
-    enum input_format format;
-    bool is_warm;       /* nothing in it says that CUDA was still starting */
-    bool may_lack_work; /* the file ends, or is damaged, among its device records */
+    const struct format_notes *notes; /* NULL for a recording */
+    bool is_warm;                     /* nothing in it says that CUDA was still starting */
+    bool may_lack_work;               /* the file ends, or is damaged, among its device records */
     bool has_lines;
     bool has_functions;
     bool has_ranges;
@@ -209,7 +217,7 @@ static inline const char *catalog_text(const struct catalog *catalog, uint32_t s
 }
 
 static inline bool catalog_is_imported(const struct catalog *catalog) {
-    return catalog->provenance.format != FORMAT_RECORDING;
+    return catalog->provenance.notes != NULL;
 }
 
 /* When the first process started, or `otherwise` if none was recorded. */

@@ -148,8 +148,7 @@ static const struct found *find_newest_job(const found_list *list, const struct 
 static bool job_has_gpu_work(const found_list *list, const struct found *member) {
     VEC_EACH (found, list)
         if (!found->problem && in_same_job(found, member) &&
-            (found->source.format != FORMAT_RECORDING ||
-             recording_has_gpu_work(&found->source, NULL)))
+            (found->source.trace_format || recording_has_gpu_work(&found->source, NULL)))
             return true;
     return false;
 }

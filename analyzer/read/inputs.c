@@ -14,10 +14,10 @@ static const char *const TRACE_ENDINGS[] = {".json", ".json.gz", ".sqlite", ".sq
 
 /* A recording is known by its header, even when it has been copied. */
 static bool is_same_source(const struct source *a, const struct source *b) {
-    if (a->format != b->format)
+    if (a->trace_format != b->trace_format)
         return false;
-    return a->format == FORMAT_RECORDING ? memcmp(&a->header, &b->header, sizeof a->header) == 0
-                                         : is_same_file(a->path, b->path);
+    return a->trace_format ? is_same_file(a->path, b->path)
+                           : memcmp(&a->header, &b->header, sizeof a->header) == 0;
 }
 
 void inputs_add(struct inputs *inputs, struct source *source) {
@@ -68,7 +68,7 @@ static bool names_tell_ranks_apart(const struct inputs *inputs) {
 void inputs_take_ranks_from_names(struct inputs *inputs) {
     bool use_names = names_tell_ranks_apart(inputs);
     VEC_EACH (source, &inputs->sources)
-        if (source->format != FORMAT_RECORDING && source->rank < 0 && use_names)
+        if (source->trace_format && source->rank < 0 && use_names)
             source->rank = rank_in_name(source->path);
 }
 
@@ -76,7 +76,7 @@ enum rank_source inputs_settle_ranks(struct inputs *inputs) {
     enum rank_source weakest = RANKS_GIVEN;
     struct map taken = {0};
     VEC_EACH (source, &inputs->sources) {
-        if (source->format == FORMAT_RECORDING || inputs->sources.count == 1)
+        if (!source->trace_format || inputs->sources.count == 1)
             continue;
         if (source->rank >= 0 && map_get(&taken, (uint64_t)source->rank))
             weakest = RANKS_REPEATED;
@@ -84,7 +84,7 @@ enum rank_source inputs_settle_ranks(struct inputs *inputs) {
     }
     int32_t next = 0;
     VEC_EACH (source, &inputs->sources) {
-        if (source->format == FORMAT_RECORDING || inputs->sources.count == 1 || source->rank >= 0)
+        if (!source->trace_format || inputs->sources.count == 1 || source->rank >= 0)
             continue;
         while (map_get(&taken, (uint64_t)next))
             next++;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/passed_over.h"
-#include "read/source.h"
+#include "read/formats.h"
 
 struct inputs {
     VEC(struct source) sources;

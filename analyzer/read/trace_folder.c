@@ -1,13 +1,12 @@
 #include "read/trace_folder.h"
 
 #include "util/log.h"
+#include "util/paths.h"
 #include "util/text.h"
 
 #include <dirent.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-typedef VEC(char *) path_list;
 
 static int is_visible(const struct dirent *entry) {
     return entry->d_name[0] != '.';
@@ -42,7 +41,7 @@ static bool was_exported(const char *path) {
     return has_sibling(path, stem, ".sqlite") || has_sibling(path, stem, ".sqlite.gz");
 }
 
-enum find { FOUND_NOTHING, FOUND_JSON, FOUND_TRACE };
+enum find { FOUND_NOTHING, FOUND_POSSIBLE_TRACE, FOUND_TRACE };
 
 /* A trace that was unpacked beside its original counts once. */
 static enum find add_file(struct inputs *inputs, const char *path) {
@@ -58,7 +57,7 @@ static enum find add_file(struct inputs *inputs, const char *path) {
     source.was_found = true;
     inputs_add(inputs, &source);
     free(source.path);
-    return source.may_be_other_json ? FOUND_JSON : FOUND_TRACE;
+    return source.may_be_no_trace ? FOUND_POSSIBLE_TRACE : FOUND_TRACE;
 }
 
 static enum find add_files(struct inputs *inputs, path_list *files) {

@@ -32,7 +32,7 @@ enum note_kind {
     NOTE_RANKS_FROM_ORDER,
     NOTE_RANKS_REPEATED,
     NOTE_RANK_WITHOUT_WORK, /* `text` is its file */
-    NOTE_NO_DEVICE_RECORDS, /* `number` is an input_format */
+    NOTE_NO_DEVICE_RECORDS, /* `text` is the advice, in English */
     NOTE_ONLY_LAUNCHES,     /* `number` is how many */
     NOTE_COMPLAINT,         /* `text` is the profiler's */
     NOTE_QUEUED,
@@ -41,14 +41,9 @@ enum note_kind {
     NOTE_ONE_STEP,
     NOTE_COLLECTIVES,
     NOTE_WHOLE_GRAPHS,
-    NOTE_KINETO_LIMITS,
-    NOTE_KINETO_NO_STACKS,
-    NOTE_KINETO_FUNCTIONS,
-    NOTE_NSYS_LIMITS,
-    NOTE_NSYS_NO_RANGES,
-    NOTE_NSYS_NO_OS_CALLS,
+    NOTE_FORMAT_LIMIT, /* `text` is the note, in English */
     FIRST_NOTE_ON_METHOD = NOTE_ONE_STEP,
-    LAST_NOTE = NOTE_NSYS_NO_OS_CALLS,
+    LAST_NOTE = NOTE_FORMAT_LIMIT,
 };
 
 struct note {

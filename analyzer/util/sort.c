@@ -1,6 +1,9 @@
 #include "util/sort.h"
 
-#include "util/vec.h"
+#include "util/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 /* An item that belongs at most this far back is moved there, rather than start a new run. */
 #define INSERTION_REACH 8U
@@ -11,7 +14,8 @@ struct sorter {
     char *items;
     size_t size;
     int (*compare)(const void *, const void *);
-    VEC(char) spare;
+    char *spare;
+    size_t spare_count;
 };
 
 static char *item_at(const struct sorter *sorter, size_t index) {
@@ -19,8 +23,11 @@ static char *item_at(const struct sorter *sorter, size_t index) {
 }
 
 static char *set_aside(struct sorter *sorter, size_t first, size_t count) {
-    VEC_RESERVE(&sorter->spare, count * sorter->size);
-    return memcpy(sorter->spare.items, item_at(sorter, first), count * sorter->size);
+    if (!sorter->spare || count > sorter->spare_count) {
+        sorter->spare_count = MAX(count, 2 * sorter->spare_count);
+        sorter->spare = reallocate(sorter->spare, sorter->spare_count, sorter->size);
+    }
+    return memcpy(sorter->spare, item_at(sorter, first), count * sorter->size);
 }
 
 /* Returns the end of the run that begins at `first`. */
@@ -77,5 +84,5 @@ void sort_items(void *items, size_t count, size_t size,
              runs--)
             merge_runs(&sorter, starts[runs - 2], starts[runs - 1], end);
     }
-    VEC_FREE(&sorter.spare);
+    free(sorter.spare);
 }

@@ -2,6 +2,7 @@
 
 #include "explain/streaming/analysis.h"
 #include "job/build_report.h"
+#include "read/formats.h"
 #include "read/recording/recording.h"
 #include "store/writer.h"
 #include "util/text.h"
@@ -75,7 +76,7 @@ static bool write_history(const char *events_path, uint32_t first_kept, int fd) 
     writer_init_with_header(&fold.writer, &source.header);
     writer_set_file(&fold.writer, fd);
     struct ending ending = {0};
-    if (!problem && source.format == FORMAT_RECORDING)
+    if (!problem && !source.trace_format)
         ending = recording_read_while(&source, &fold.analysis->catalog, analysis_add, fold.analysis,
                                       &(struct block_watcher){before_block, &fold});
     /* On a full disk, the first kept part may still be empty. */

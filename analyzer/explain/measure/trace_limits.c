@@ -12,6 +12,11 @@ static void note(struct report *report, enum note_kind kind, uint64_t number) {
     report_note(report, (struct note){.kind = kind, .number = number});
 }
 
+static void note_limit(struct report *report, const char *text) {
+    if (text)
+        report_note(report, (struct note){.kind = NOTE_FORMAT_LIMIT, .text = text});
+}
+
 static bool lacks_much_work(const struct analysis *analysis, const struct device_report *device) {
     const struct period_summary *whole = &device->whole;
     const struct period_summary *period = report_period(device);
@@ -71,23 +76,21 @@ void capture_assess_trace(struct report *report, const struct analysis *analysis
     if (!has_work && analysis->launches)
         note(report, NOTE_ONLY_LAUNCHES, analysis->launches);
     else if (!has_work && input_is_whole)
-        note(report, NOTE_NO_DEVICE_RECORDS, provenance->format);
+        report_note(report, (struct note){.kind = NOTE_NO_DEVICE_RECORDS,
+                                          .text = provenance->notes->how_to_capture_work});
     if (provenance->complaint)
         report_note(report,
                     (struct note){.kind = NOTE_COMPLAINT,
                                   .text = catalog_text(&analysis->catalog, provenance->complaint)});
     if (!has_work)
         return;
-    if (provenance->format == FORMAT_KINETO) {
-        note(report, NOTE_KINETO_LIMITS, 0);
-        if (!provenance->has_lines)
-            note(report, provenance->has_functions ? NOTE_KINETO_FUNCTIONS : NOTE_KINETO_NO_STACKS,
-                 0);
-        return;
-    }
-    note(report, NOTE_NSYS_LIMITS, 0);
+    const struct format_notes *notes = provenance->notes;
+    note_limit(report, notes->limits);
+    if (!provenance->has_lines)
+        note_limit(report,
+                   provenance->has_functions ? notes->without_lines : notes->without_stacks);
     if (input_is_whole && !provenance->has_ranges)
-        note(report, NOTE_NSYS_NO_RANGES, 0);
+        note_limit(report, notes->without_ranges);
     if (input_is_whole && !provenance->has_os_calls)
-        note(report, NOTE_NSYS_NO_OS_CALLS, 0);
+        note_limit(report, notes->without_os_calls);
 }

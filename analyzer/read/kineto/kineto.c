@@ -1,10 +1,13 @@
-#include "read/kineto/kineto.h"
-
+/* The Chrome traces that PyTorch's profiler writes, from version 1.8 on. */
 #include "model/chip.h"
 #include "read/kineto/decimal.h"
+#include "read/kineto/json_feed.h"
 #include "read/kineto/json_reader.h"
 #include "read/kineto/kineto_event.h"
 #include "read/limits.h"
+#include "read/trace/trace_format.h"
+#include "util/text.h"
+#include "util/translatable.h"
 
 #include <inttypes.h>
 
@@ -73,7 +76,7 @@ struct reader {
     enum place places[NESTING_MAX + 1]; /* by depth */
     struct kineto_event event;          /* also holds a device's id and name */
     struct chip chip;
-    bool exports_are_foreign;
+    bool exports_are_foreign; /* gpuwhy's own, unless they were named */
     bool is_foreign;
     bool has_event_list;
     bool has_all_events;
@@ -273,10 +276,12 @@ static struct outcome conclude(const struct reader *reader, struct ending ending
     return outcome;
 }
 
-struct outcome kineto_read(struct import *import, struct input *input, bool exports_are_foreign) {
+static struct outcome read_trace(struct import *import, struct input *input,
+                                 const struct source *source) {
     static const char *const TEXTS[] = {NULL, KEYS(KEY_TEXT)};
     struct reader reader = {
-        .import = import, .events = {.import = import}, .exports_are_foreign = exports_are_foreign};
+        .import = import, .events = {.import = import}, .exports_are_foreign = source->was_found};
+    import->has_all_operators = true;
     struct ending ending = json_read(
         input, &(struct json_handler){TEXTS, KEY_COUNT, &reader, on_open, on_close, on_value});
     kineto_events_finish(&reader.events);
@@ -284,3 +289,29 @@ struct outcome kineto_read(struct import *import, struct input *input, bool expo
         ending.kind != ENDING_WHOLE && !reader.has_all_events;
     return conclude(&reader, ending);
 }
+
+static enum recognition recognise(const struct file_start *start) {
+    static const char *const SIGNS[] = {"\"traceEvents\"", "\"deviceProperties\"",
+                                        "\"distributedInfo\"", "\"ph\"", NULL};
+    size_t at = json_start(start->bytes, start->count);
+    at += strspn(start->bytes + at, " \t\r\n");
+    if (at < START_BYTES && start->bytes[at] != '{' && start->bytes[at] != '[')
+        return NOT_RECOGNISED;
+    return matches_any(start->bytes, contains, SIGNS) && !contains(start->bytes, EXPORT_MARK)
+               ? RECOGNISED
+               : PERHAPS_RECOGNISED;
+}
+
+const struct trace_format KINETO_FORMAT = {
+    .recognise = recognise,
+    .read = read_trace,
+    .notes.limits = TR_LATER(
+        "A PyTorch trace does not show file I/O, logging or a loader's workers, and profiling "
+        "slows each launch. 'gpuwhy run -- COMMAND' records those, with their lines."),
+    .notes.how_to_capture_work = TR_LATER("Give torch.profiler both ProfilerActivity.CPU and "
+                                          "ProfilerActivity.CUDA, or use 'gpuwhy run -- COMMAND'."),
+    .notes.without_stacks = TR_LATER("This one has no Python stacks, so it names operators and "
+                                     "ranges; with_stack=True adds functions."),
+    .notes.without_lines = TR_LATER("Its stacks are of functions: a line is where one begins, "
+                                    "or where it was when profiling began."),
+};

@@ -1,8 +1,9 @@
-#include "read/nsys/nsys.h"
-
+/* The files that `nsys export --type sqlite` writes. */
 #include "read/kineto/decimal.h"
 #include "read/nsys/nsys_rows.h"
+#include "read/trace/trace_format.h"
 #include "util/text.h"
+#include "util/translatable.h"
 
 #define SEVERITY_WARNING 2
 #define SEVERITY_ERROR 3
@@ -119,12 +120,13 @@ static bool is_export(struct database *database) {
             !database_has(database, "StringTable"));
 }
 
-struct outcome nsys_read(struct import *import, struct input *input, const char *path) {
+static struct outcome read_export(struct import *import, struct input *input,
+                                  const struct source *source) {
     struct nsys_reader reader = {.import = import};
     struct database *database = &reader.database;
     import->ranges_are_marked = true;
     input->share_of_work = 0.5;
-    struct outcome outcome = {.problem = database_open(database, input, path)};
+    struct outcome outcome = {.problem = database_open(database, input, source->path)};
     if (database->handle && !outcome.problem && is_export(database)) {
         reader.string_by_id = database_select(database, "StringIds", "value id", "WHERE id = ?");
         read_tables(&reader);
@@ -144,3 +146,21 @@ struct outcome nsys_read(struct import *import, struct input *input, const char 
     map_free(&reader.open_files);
     return outcome;
 }
+
+static enum recognition recognise(const struct file_start *start) {
+    return starts_with(start->bytes, DATABASE_MAGIC) ? RECOGNISED : NOT_RECOGNISED;
+}
+
+const struct trace_format NSYS_FORMAT = {
+    .recognise = recognise,
+    .read = read_export,
+    .notes.limits = TR_LATER("An Nsight Systems export gives no Python lines or file names. "
+                             "'gpuwhy run -- COMMAND' records those."),
+    .notes.how_to_capture_work =
+        TR_LATER("Use 'nsys profile --trace=cuda,nvtx,osrt', with an Nsight "
+                 "Systems as new as the driver, or 'gpuwhy run -- COMMAND'."),
+    .notes.without_ranges = TR_LATER("This one has no NVTX ranges to name the host's work; add "
+                                     "some, and record with --trace=cuda,nvtx,osrt."),
+    .notes.without_os_calls = TR_LATER(
+        "It has no OS runtime calls, so I/O and waits look like CPU work; add osrt to --trace."),
+};

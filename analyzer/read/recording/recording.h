@@ -1,7 +1,11 @@
 /* Reads what a collector wrote. */
 #pragma once
 
+#include "model/catalog.h"
+#include "model/ending.h"
+#include "model/events.h"
 #include "read/source.h"
+#include "util/progress.h"
 
 /* Takes the header from the file's first bytes. Returns NULL, or a new text that says what is
  * wrong.

@@ -21,9 +21,9 @@ struct cuda_function {
     uint32_t name;
 };
 
-void import_init(struct import *import, struct catalog *catalog, enum input_format format) {
+void import_init(struct import *import, struct catalog *catalog, const struct format_notes *notes) {
     *import = (struct import){.catalog = catalog, .rank = NO_RANK};
-    catalog->provenance.format = format;
+    catalog->provenance.notes = notes;
 }
 
 void import_free(struct import *import) {

@@ -15,6 +15,7 @@ struct import {
     VEC(struct work) work;
     bool saw_startup;
     bool ranges_are_marked; /* otherwise what is given as an operator may be a range */
+    bool has_all_operators; /* so a run of them without launches shows where work was lost */
     int32_t rank;
     int64_t clock_base; /* added to the trace's times, gives time since 1970 */
 
@@ -29,7 +30,7 @@ struct import {
     VEC(struct cuda_function) functions; /* by string */
 };
 
-void import_init(struct import *import, struct catalog *catalog, enum input_format format);
+void import_init(struct import *import, struct catalog *catalog, const struct format_notes *notes);
 void import_free(struct import *import);
 
 /* These return the number of an equal entry if there is one. Control characters become spaces. */

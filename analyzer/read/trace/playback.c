@@ -1,6 +1,6 @@
 #include "read/trace/playback.h"
 
-#include "read/nsys/lost_work.h"
+#include "read/trace/lost_work.h"
 #include "read/trace/span_names.h"
 #include "read/trace/span_nesting.h"
 #include "util/text.h"

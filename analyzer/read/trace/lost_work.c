@@ -1,4 +1,4 @@
-#include "read/nsys/lost_work.h"
+#include "read/trace/lost_work.h"
 
 #include "util/text.h"
 
@@ -62,7 +62,7 @@ static void find_silences(struct search *search) {
 
 void lost_work_play(const struct import *import, event_sink sink, void *context) {
     struct search search = {.import = import};
-    bool can_tell = import->spans.count && import->catalog->provenance.format == FORMAT_KINETO;
+    bool can_tell = import->spans.count && import->has_all_operators;
     if (can_tell)
         find_silences(&search);
     if (!can_tell || search.holes.count > HOLES_MAX) {
