@@ -24,6 +24,7 @@ struct machine {
     double pool_threads;
     double others; /* cores that other programs take */
     uint32_t faults;
+    bool faults_once;
 };
 
 static int64_t part(double share) {
@@ -55,7 +56,8 @@ static void run_worker(struct scene *scene, const struct machine *machine, uint3
                        .running = part(machine->running),
                        .queued = part(machine->queued),
                        .cores = machine->worker_cores ? machine->worker_cores : machine->cores,
-                       .major_faults = machine->faults,
+                       .major_faults =
+                           machine->faults_once && at != 50 * (int64_t)STEP ? 0 : machine->faults,
                        .mapped_target = machine->faults ? file : 0});
     if (machine->pool_threads > 0)
         add_usage(scene, at,
@@ -168,6 +170,15 @@ TEST(so_are_major_faults) {
                  &SLOW_STORAGE, 0, 16);
 }
 
+TEST(one_burst_of_faults_explains_no_more_than_its_own_time) {
+    struct model_job job;
+    const struct device_report *device = run(
+        &job, (struct machine){
+                  .workers = 2, .cores = 8, .running = 0.4, .faults = 100, .faults_once = true});
+    assert_in_range(device->loader.storage_ns, 1, device->loader.busy_ns / 50);
+    scene_free(&job.scene);
+}
+
 TEST(reads_from_the_page_cache_are_not) {
     assert_finds((struct machine){.workers = 2, .cores = 32, .running = 1, .reading = 0.6},
                  &TOO_FEW_WORKERS, 10, 10);
@@ -203,6 +214,7 @@ int main(void) {
         cmocka_unit_test(pools_of_threads_oversubscribe_and_get_no_prediction),
         cmocka_unit_test(reads_off_a_core_are_slow_storage),
         cmocka_unit_test(so_are_major_faults),
+        cmocka_unit_test(one_burst_of_faults_explains_no_more_than_its_own_time),
         cmocka_unit_test(reads_from_the_page_cache_are_not),
         cmocka_unit_test(idle_workers_are_not_too_few),
         cmocka_unit_test(the_time_between_bursts_stays),

@@ -5,6 +5,8 @@
 #define FIRST_BUCKET (16 * MILLISECOND)
 #define HABITUAL 3U
 #define ACTIVE_DIVISOR 100
+/* No major fault is taken to last longer. */
+#define FAULT_MAX (50.0 * MILLISECOND)
 
 static void add_usage(struct group_usage *total, const struct group_usage *spent, double share) {
     for (size_t i = 0; i < MEASURE_COUNT; i++)
@@ -145,6 +147,8 @@ static void book_usage(struct thread_groups *groups, const struct usage *usage) 
     if (!member->is_helper) {
         spent.of[MEASURE_ALIVE] = (double)(usage->end - usage->start);
         spent.of[MEASURE_FAULTS] = usage->major_faults;
+        double off_core = spent.of[MEASURE_ALIVE] - (double)usage->running - (double)usage->queued;
+        spent.of[MEASURE_FAULTING] = MIN(usage->major_faults * FAULT_MAX, MAX(off_core, 0));
         spent.of[MEASURE_IN_KERNEL] = (double)usage->in_kernel;
         spent.affinity = usage->affinity;
         spent.cores = usage->cores;

@@ -23,6 +23,7 @@ enum measure {
     MEASURE_STARTING, /* from a process's start to its first output */
     MEASURE_STARTS,
     MEASURE_FAULTS,
+    MEASURE_FAULTING,  /* the most that they can have taken */
     MEASURE_IN_KERNEL, /* a part of the running time */
     MEASURE_COUNT,
 

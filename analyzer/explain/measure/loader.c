@@ -4,8 +4,6 @@
 
 #define UNBROKEN_SHARE 0.9
 #define BURST_WAIT_MIN 0.4
-/* No major fault is taken to last longer. */
-#define FAULT_MAX (50.0 * MILLISECOND)
 
 struct loading_case {
     const struct thread_groups *groups;
@@ -91,7 +89,7 @@ static double storage_time(const struct group_usage *spent, double working) {
     const double *of = spent->of;
     double off_core = of[MEASURE_ALIVE] - of[MEASURE_RUNNING] - of[MEASURE_QUEUED] -
                       of[MEASURE_WAITING] - of[MEASURE_SLEEPING] - of[MEASURE_LOCKED];
-    double could_be = of[MEASURE_READING] + of[MEASURE_FAULTS] * FAULT_MAX;
+    double could_be = of[MEASURE_READING] + of[MEASURE_FAULTING];
     return MAX(MIN(MIN(off_core, could_be), working), 0);
 }
 
