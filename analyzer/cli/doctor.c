@@ -2,7 +2,6 @@
 #include "cli/capture_check.h"
 #include "cli/commands.h"
 #include "cli/display_options.h"
-#include "cli/options.h"
 #include "probe/checkup.h"
 #include "render/json/doctor.h"
 #include "text/language.h"

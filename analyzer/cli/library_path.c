@@ -7,8 +7,6 @@
 #include "util/text.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static const char USAGE[] = "Usage: gpuwhy library-path\n"
                             "\n"

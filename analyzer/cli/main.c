@@ -1,14 +1,11 @@
 #include "cli/capture_check.h"
 #include "cli/commands.h"
 #include "cli/display_options.h"
-#include "cli/options.h"
 #include "selftest/workloads.h"
 #include "util/log.h"
 #include "util/memory.h"
 
-#include <getopt.h>
 #include <stdio.h>
-#include <string.h>
 
 #define VERSION "0.1.0"
 

@@ -8,7 +8,6 @@
 #include "run/child.h"
 #include "run/final_report.h"
 
-#include "cli/options.h"
 #include "util/log.h"
 #include "util/text.h"
 

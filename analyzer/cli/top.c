@@ -1,7 +1,6 @@
 #include "render/terminal/top.h"
 #include "cli/commands.h"
 #include "cli/display_options.h"
-#include "cli/options.h"
 #include "live/metrics_file.h"
 #include "live/outputs.h"
 #include "live/terminal.h"

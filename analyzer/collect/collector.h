@@ -3,8 +3,6 @@
 
 #include "collect/machine/cpu_capacity.h"
 #include "collect/output/disk_cap.h"
-#include "collect/output/folder.h"
-#include "collect/process/client.h"
 
 struct connection {
     int fd;

@@ -4,7 +4,6 @@
 #include "util/memory.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define BATCHES_MAX 10U
 #define ASSUMED_FREEDOM 4

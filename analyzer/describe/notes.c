@@ -3,7 +3,6 @@
 #include "describe/ranks.h"
 #include "store/file_format.h"
 #include "text/language.h"
-#include "text/units.h"
 #include "util/text.h"
 
 #include <inttypes.h>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "diagnose/finding.h"
-#include "text/sentences.h"
 #include "text/units.h"
 
 /* The device that a report is chiefly about, or NULL if there is none. */

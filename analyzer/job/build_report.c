@@ -10,7 +10,6 @@
 #include "explain/measure/digest_merge.h"
 #include "explain/measure/hangs.h"
 #include "explain/measure/loader.h"
-#include "explain/measure/period_totals.h"
 #include "explain/measure/placement.h"
 #include "explain/measure/runs.h"
 #include "explain/measure/trace_limits.h"

@@ -3,9 +3,6 @@
 
 #include "format.h"
 #include "model/history.h"
-#include "util/vec.h"
-
-#include <stdbool.h>
 
 /* Only imported traces have the kinds after the first. */
 enum frame_kind {

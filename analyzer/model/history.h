@@ -3,7 +3,6 @@
 
 #include "model/collective.h"
 #include "model/figures.h"
-#include "util/vec.h"
 
 #define TREND_POINTS_MAX 24U
 #define WORST_STALLS_MAX 5U

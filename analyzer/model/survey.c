@@ -6,7 +6,6 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 const char *const DRIVER_STATES[] = {"unchecked", "absent", "unloadable", "stub", "failed",
                                      "no_gpu",    "hung",   "crashed",    "ready"};

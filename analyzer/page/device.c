@@ -4,12 +4,10 @@
 #include "describe/overview.h"
 #include "describe/trend.h"
 #include "diagnose/cause_labels.h"
-#include "diagnose/finding.h"
 #include "diagnose/not_the_problem.h"
 #include "explain/timeline/choose_excerpts.h"
 #include "page/findings.h"
 #include "page/sections.h"
-#include "text/units.h"
 
 static void write_step(json_writer json, const struct device_report *device) {
     static const char *const KINDS[] = {[ROW_WORKING] = "working",

@@ -2,7 +2,6 @@
 
 #include "page/sections.h"
 #include "page/source_lines.h"
-#include "text/units.h"
 
 static bool is_same_site(struct site a, struct site b) {
     return a.line == b.line && a.file && b.file && strcmp(a.file, b.file) == 0;

@@ -2,7 +2,6 @@
 #include "explain/timeline/flame_graph.h"
 
 #include "page/sections.h"
-#include "text/units.h"
 
 void page_write_flame(json_writer json, const struct view *view, size_t nodes_max) {
     AUTO_FREE flame nodes = flame_build(view->analysis, view->device, nodes_max);

@@ -5,7 +5,6 @@
 #include "page/findings.h"
 #include "page/sections.h"
 #include "text/language.h"
-#include "text/sentences.h"
 
 #define HANGS_MAX 8U
 #define OTHERS_MAX 24U

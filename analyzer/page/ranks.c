@@ -3,7 +3,6 @@
 
 #include "diagnose/cause_labels.h"
 #include "page/sections.h"
-#include "text/units.h"
 
 /* The shares after the causes'. */
 enum { SHARE_WORKING = CAUSE_COUNT, SHARE_IDLE, SHARE_WAITS, SHARE_HOLDS_UP, SHARE_COUNT };

@@ -4,7 +4,6 @@
 #include "diagnose/finding.h"
 #include "page/view.h"
 #include "render/json/members.h"
-#include "text/sentences.h"
 #include "text/units.h"
 
 /* Of a long list, only the first and the last. The second also frees them. */

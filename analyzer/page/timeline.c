@@ -5,7 +5,6 @@
 #include "text/kernel_name.h"
 #include "text/language.h"
 #include "text/style.h"
-#include "text/units.h"
 #include "util/text.h"
 
 /* The actions that some excerpt shows, numbered from 1 in order of appearance. */

@@ -2,7 +2,6 @@
 
 #include "util/text.h"
 
-#include <stdint.h>
 #include <stdio.h>
 #include <unistd.h>
 

@@ -1,7 +1,6 @@
 /* What NVML saw of a device's card, who else used it, and how the process chose it. */
 #pragma once
 
-#include "model/gpu.h"
 #include "probe/visible_devices.h"
 #include "results/site.h"
 

@@ -6,7 +6,6 @@
 
 #include <ctype.h>
 #include <stdarg.h>
-#include <stdlib.h>
 
 /* Past this many bytes, a number is no longer kept with its neighbours. */
 #define JOINED_BYTES_MAX 16

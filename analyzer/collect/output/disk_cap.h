@@ -7,8 +7,6 @@
 #include "collect/output/folder.h"
 #include "store/writer.h"
 
-#include <sys/types.h>
-
 struct disk_cap {
     int64_t host_bytes;
     struct disk_room room;

@@ -1,6 +1,5 @@
 #include "collect/output/drop_old_events.h"
 
-#include "explain/streaming/analysis.h"
 #include "job/build_report.h"
 #include "read/formats.h"
 #include "read/recording/recording.h"

@@ -11,8 +11,6 @@
 #include "probe/unrecorded_children.h"
 #include "util/fact_list.h"
 
-#include <sys/types.h>
-
 #define UUID_BYTES 16
 
 /* As CUPTI describes it, whether or not the process can see it. */

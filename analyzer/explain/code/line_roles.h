@@ -1,10 +1,7 @@
 /* What the user's own lines and functions are for, judged by what they do over the whole run. */
 #pragma once
 
-#include "explain/code/io_use.h"
-#include "explain/code/stack_roles.h"
 #include "explain/code/thread_groups.h"
-#include "util/map.h"
 
 struct call_counts {
     uint64_t reads;

@@ -8,8 +8,6 @@
 #include "util/time.h"
 #include "util/vec.h"
 
-#include <stdbool.h>
-
 enum account_role {
     ROLE_BUSY,
     ROLE_IDLE,

@@ -1,11 +1,8 @@
 /* The state with which blame.c follows a wait from thread to thread. */
 #pragma once
 
-#include "explain/code/io_use.h"
-#include "explain/code/stack_roles.h"
 #include "explain/code/thread_groups.h"
 #include "explain/ledger/accounts.h"
-#include "model/timeline.h"
 
 struct thread_notes {
     int64_t reviewed_until;

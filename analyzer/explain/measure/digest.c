@@ -3,7 +3,6 @@
 #include "explain/measure/cause_evidence.h"
 #include "explain/measure/digest_merge.h"
 #include "explain/measure/drift.h"
-#include "explain/measure/period_totals.h"
 
 /* A gap that any step might have is no stall. */
 #define STALL_STEPS 2

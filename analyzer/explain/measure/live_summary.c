@@ -4,8 +4,6 @@
 #include "explain/measure/capture_quality.h"
 #include "explain/measure/cause_evidence.h"
 #include "explain/measure/loader.h"
-#include "explain/measure/period_totals.h"
-#include "explain/streaming/analysis.h"
 #include "model/host_gpus.h"
 
 /* Anything shorter than both of these may be part of an ordinary step. */

@@ -3,10 +3,7 @@
  * agree. */
 #pragma once
 
-#include "model/collective.h"
 #include "results/ranks.h"
-
-#include <stdbool.h>
 
 int64_t clock_shifted(struct clock_shift shift, int64_t time);
 

@@ -1,6 +1,5 @@
 #include "explain/ranks/ranks.h"
 
-#include "explain/ranks/collective_matching.h"
 #include "explain/ranks/late_ranks.h"
 #include "util/text.h"
 

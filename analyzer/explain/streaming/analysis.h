@@ -2,7 +2,6 @@
 #pragma once
 
 #include "explain/ledger/classify.h"
-#include "explain/ledger/ledger.h"
 #include "explain/streaming/card_totals.h"
 #include "explain/streaming/hang_tail.h"
 #include "explain/streaming/launch_loads.h"

@@ -2,7 +2,6 @@
  * slice begins as one kernel; neighbours are merged as the run grows, so memory is bounded. */
 #pragma once
 
-#include "model/chip.h"
 #include "results/fill.h"
 #include "util/map.h"
 

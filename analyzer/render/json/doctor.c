@@ -2,7 +2,6 @@
 
 #include "model/cupti_version.h"
 #include "render/json/members.h"
-#include "render/json/writer.h"
 #include "text/units.h"
 
 #define SCHEMA 1

@@ -13,9 +13,7 @@
 #include "render/json/members.h"
 #include "render/json/ranks.h"
 #include "text/language.h"
-#include "text/sentences.h"
 #include "text/style.h"
-#include "text/units.h"
 
 #define SCHEMA 1
 

@@ -5,8 +5,6 @@
 #include "diagnose/cause_labels.h"
 #include "text/language.h"
 #include "text/paragraph.h"
-#include "text/sentences.h"
-#include "text/units.h"
 
 #include <math.h>
 

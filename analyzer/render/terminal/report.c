@@ -5,16 +5,13 @@
 #include "describe/overview.h"
 #include "describe/ranks.h"
 #include "describe/trend.h"
-#include "diagnose/finding.h"
 #include "diagnose/findings.h"
 #include "diagnose/not_the_problem.h"
 #include "render/terminal/fill.h"
 #include "render/terminal/findings.h"
 #include "text/language.h"
 #include "text/paragraph.h"
-#include "text/sentences.h"
 #include "text/style.h"
-#include "text/units.h"
 
 #define TIME_WIDTH 10U
 #define BAR_WIDTH 20U

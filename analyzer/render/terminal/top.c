@@ -4,8 +4,6 @@
 #include "text/language.h"
 #include "text/paragraph.h"
 #include "text/sentences.h"
-#include "text/units.h"
-#include "util/text.h"
 
 #define BAR_WIDTH_MAX 20U
 /* Of the rest of a row. On a narrow terminal, the bar gives way to the line that is to blame. */
