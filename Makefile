@@ -11,7 +11,7 @@ ANALYZER_SOURCES := $(wildcard analyzer/*/*.c analyzer/*/*/*.c)
 ANALYZER_LIBRARY := $(filter-out analyzer/cli/%,$(ANALYZER_SOURCES))
 PRELOAD_INCLUDES := -Ipreload -Iprotocol
 ANALYZER_INCLUDES := -Ianalyzer -Iprotocol
-ANALYZER_LIBS := -lzstd -lz -lyajl -lsqlite3 -ldw -lelf -lsupc++ -lm -pthread -ldl
+ANALYZER_LIBS := -lzstd -lz -lyajl -lsqlite3 -lutf8proc -ldw -lelf -lsupc++ -lm -pthread -ldl
 
 # The analysis calls many small functions across files for each event.
 LTO ?= $(if $(filter file,$(origin CFLAGS)),$(shell echo 'int main(void){}' | \

@@ -32,6 +32,7 @@ COMPONENTS = (
     Component("Zstandard", "zstd", ("libzstd.so.1",)),
     Component("SQLite", "libsqlite", ("libsqlite3.so.0",), "SQLite is in the public domain."),
     Component("YAJL", "yajl", ("libyajl.so.2",)),
+    Component("utf8proc", "libutf8proc", ("libutf8proc.so.3",)),
     Component("libunwind", "libunwind", remark="Renamed to libgpuwhy-unwind.so."),
     Component("xxHash", "xxhash", remark="Compiled into the command."),
     Component(

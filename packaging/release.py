@@ -27,7 +27,7 @@ SEARCH_PATH = "-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/gpuwhy'"
 SYSTEM_ADVICE = """\
 To build with this system's compiler, install these first, or their equivalents:
   sudo apt-get install make g++ zlib1g-dev libzstd-dev libxxhash-dev libyajl-dev \
-libsqlite3-dev libdw-dev libelf-dev libunwind8"""
+libsqlite3-dev libutf8proc-dev libdw-dev libelf-dev libunwind8"""
 MIRROR_ADVICE = """\
 To download from a mirror of conda-forge, name it and try again:
   export GPUWHY_CONDA_CHANNEL=https://MIRROR/conda-forge"""

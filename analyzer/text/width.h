@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* 2 for East Asian characters and emoji, 0 for combining marks, and otherwise 1. */
+/* 2 for East Asian characters and emoji, 0 for combining marks and controls, and otherwise 1. */
 size_t character_width(uint32_t character);
 
 size_t width_of(const char *text, size_t bytes);

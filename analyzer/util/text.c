@@ -2,33 +2,18 @@
 
 #include "util/memory.h"
 
+#include <utf8proc.h>
+
 /* From GCC's libsupc++. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
-/* The length of the character at `text`, or 0 if it is not valid UTF-8. */
-static size_t decode(const unsigned char *text, uint32_t *character) {
-    static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t length = text[0] < 0x80   ? 1
-                    : text[0] < 0xc0 ? 0
-                    : text[0] < 0xe0 ? 2
-                    : text[0] < 0xf0 ? 3
-                    : text[0] < 0xf8 ? 4
-                                     : 0;
-    *character = length == 1 ? text[0] : text[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        *character = *character << 6 | (text[i] & 0x3f);
-    }
-    bool surrogate = *character >= 0xd800 && *character < 0xe000;
-    return *character < SMALLEST[length] || *character > 0x10ffff || surrogate ? 0 : length;
-}
+#define REPLACEMENT_CHARACTER 0xfffd
 
 uint32_t next_character(const char **text) {
-    uint32_t character = 0;
-    size_t length = decode((const unsigned char *)*text, &character);
+    int32_t character = 0;
+    ssize_t length = utf8proc_iterate((const uint8_t *)*text, -1, &character);
     *text += MAX(length, 1);
-    return length ? character : 0xfffd;
+    return length > 0 ? (uint32_t)character : REPLACEMENT_CHARACTER;
 }
 
 /* With the separators and the marks of direction, which could rearrange the rest of a line. */
@@ -39,16 +24,11 @@ static bool is_control(uint32_t character) {
 }
 
 static char *clean(const char *text, bool keep_controls) {
-    static const char REPLACEMENT[] = "\xef\xbf\xbd";
     char *copy = allocate(strlen(text) * 3 + 1);
-    for (char *out = copy; *text;) {
-        uint32_t character = 0;
-        size_t length = decode((const unsigned char *)text, &character);
-        if (length && (keep_controls || !is_control(character)))
-            out = mempcpy(out, text, length);
-        else
-            out = mempcpy(out, REPLACEMENT, sizeof REPLACEMENT - 1);
-        text += MAX(length, 1);
+    for (uint8_t *out = (uint8_t *)copy; *text;) {
+        uint32_t character = next_character(&text);
+        bool is_kept = keep_controls || !is_control(character);
+        out += utf8proc_encode_char(is_kept ? (int32_t)character : REPLACEMENT_CHARACTER, out);
     }
     return copy;
 }

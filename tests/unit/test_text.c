@@ -1,5 +1,6 @@
 #include "check.h"
 #include "text/units.h"
+#include "text/width.h"
 #include "util/text.h"
 
 #define BAD "\xef\xbf\xbd"
@@ -22,6 +23,14 @@ TEST(no_control_character_reaches_a_terminal) {
     expect_text(printable("\x1b[2J\xc2\x9bé"), BAD "[2J" BAD "é");
 }
 
+TEST(widths_are_those_of_a_terminal) {
+    assert_int_equal(padding_for("数据é", 10), 5);
+    assert_int_equal(padding_for("⚡", 10), 8);
+    assert_int_equal(padding_for("e\u0301ที่", 10), 8); /* combining marks */
+    assert_int_equal(padding_for("µ×…“\xff", 10), 5);
+    assert_int_equal(bytes_within("a数据", 4), strlen("a数"));
+}
+
 TEST(only_mangled_names_are_demangled) {
     expect_text(demangle("_ZN2at4fillEi"), "at::fill(int)");
     expect_text(demangle("f"), "f");
@@ -40,6 +49,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_invalid_utf8_is_replaced),
         cmocka_unit_test(no_control_character_reaches_a_terminal),
+        cmocka_unit_test(widths_are_those_of_a_terminal),
         cmocka_unit_test(only_mangled_names_are_demangled),
         cmocka_unit_test(figures_get_a_fitting_unit),
     };

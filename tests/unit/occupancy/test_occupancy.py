@@ -13,6 +13,7 @@ def test_every_launch_that_can_run_agrees(tmp_path):
     sources = [HERE / "ours.c", *(ROOT / "analyzer" / name for name in NEEDED)]
     includes = (f"-I{ROOT}/analyzer", f"-I{ROOT}/protocol")
     run("cc", "-std=c11", "-D_GNU_SOURCE", *includes, "-c", *sources, cwd=tmp_path)
-    run("c++", "-isystem", headers, HERE / "compare.cpp", *tmp_path.glob("*.o"), cwd=tmp_path)
+    objects = (*tmp_path.glob("*.o"), "-lutf8proc")
+    run("c++", "-isystem", headers, HERE / "compare.cpp", *objects, cwd=tmp_path)
     *differences, compared = run("./a.out", cwd=tmp_path).stdout.splitlines()
     assert differences[:10] == [] and int(compared) > 100_000
