@@ -6,16 +6,14 @@
 #include "model/checkup.h"
 #include "probe/checked_process.h"
 #include "probe/isolated_check.h"
+#include "util/paths.h"
 #include "util/small_file.h"
 #include "util/text.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <unistd.h>
-
-#define FOLDER_DEPTH_MAX 8
 
 /* Both jobs print the CUPTI that they ended up with. This one pauses, so as to be sampled. */
 static const char PYTHON_JOB[] =
@@ -103,16 +101,8 @@ static void explain_failure(enum isolation outcome, const char *messages, struct
     fact_list_add(facts, "trial.problem", "%.*s", (int)strcspn(line, "\n"), line);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status, (void)kind, (void)place;
-    remove(path);
-    return 0;
-}
-
 void capture_trial_run(int64_t patience, struct fact_list *facts) {
-    const char *temporary = getenv("TMPDIR");
-    AUTO_FREE char *folder =
-        format_text("%s/gpuwhy-doctor-XXXXXX", temporary && temporary[0] ? temporary : "/tmp");
+    AUTO_FREE char *folder = join_path(temporary_folder(), "gpuwhy-doctor-XXXXXX");
     if (!mkdtemp(folder)) {
         fact_list_add(facts, "trial.problem", "%s: %s", folder, strerror(errno));
         return;
@@ -125,6 +115,6 @@ void capture_trial_run(int64_t patience, struct fact_list *facts) {
                                      now_ns() + patience, facts);
     if (outcome != ISOLATION_FINISHED || !read_recording(recording, facts))
         explain_failure(outcome, messages, facts);
-    nftw(folder, remove_entry, FOLDER_DEPTH_MAX, FTW_DEPTH | FTW_PHYS);
+    remove_folder(folder);
     checkup_free(&checkup);
 }

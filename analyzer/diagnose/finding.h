@@ -47,11 +47,6 @@ typedef VEC(struct finding) finding_list;
 #define SET_HEADLINE(finding, ...) replace_text(&(finding)->headline, format_text(__VA_ARGS__))
 #define SET_FIX(finding, ...) replace_text(&(finding)->fix, format_text(__VA_ARGS__))
 
-static inline void replace_text(char **text, char *other) {
-    free(*text);
-    *text = other;
-}
-
 /* A new text: its headline, as it reads under no heading. */
 char *finding_title(const struct finding *finding);
 

@@ -12,15 +12,14 @@ enum { WHOLE, DIVIDED, INSTANCE };
 char *host_gpus_as_facts(const gpu_list *gpus, int status) {
     char *lines = format_text("cards_status=%d\n", status);
     VEC_EACH (gpu, gpus) {
-        char *longer = format_text("%scard.%zu=%u %d %u %u %u %" PRIu64 " %s %s\n", lines,
-                                   (size_t)(gpu - gpus->items), gpu->index,
-                                   gpu->is_instance  ? INSTANCE
-                                   : gpu->is_divided ? DIVIDED
-                                                     : WHOLE,
-                                   gpu->instance_index, gpu->gpu_instance, gpu->compute_instance,
-                                   gpu->memory_bytes, gpu->uuid[0] ? gpu->uuid : "-", gpu->name);
-        free(lines);
-        lines = longer;
+        replace_text(&lines,
+                     format_text("%scard.%zu=%u %d %u %u %u %" PRIu64 " %s %s\n", lines,
+                                 (size_t)(gpu - gpus->items), gpu->index,
+                                 gpu->is_instance  ? INSTANCE
+                                 : gpu->is_divided ? DIVIDED
+                                                   : WHOLE,
+                                 gpu->instance_index, gpu->gpu_instance, gpu->compute_instance,
+                                 gpu->memory_bytes, gpu->uuid[0] ? gpu->uuid : "-", gpu->name));
     }
     return lines;
 }

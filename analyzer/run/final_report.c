@@ -92,15 +92,9 @@ static char *list_further(const struct report *report) {
     char *list =
         format_text("%s%s", report->hangs.count ? "stalled " : "", has_doubt ? "doubt " : "");
     finding_list findings = findings_of(report);
-    VEC_EACH (finding, &findings) {
-        char *longer = finding->section != SECTION_OTHER || contains(list, finding->cause)
-                           ? NULL
-                           : format_text("%s%s ", list, finding->cause);
-        if (longer) {
-            free(list);
-            list = longer;
-        }
-    }
+    VEC_EACH (finding, &findings)
+        if (finding->section == SECTION_OTHER && !contains(list, finding->cause))
+            replace_text(&list, format_text("%s%s ", list, finding->cause));
     findings_free(&findings);
     return list;
 }

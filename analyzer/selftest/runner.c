@@ -2,13 +2,13 @@
 
 #include "format.h"
 #include "util/memory.h"
+#include "util/paths.h"
 #include "util/small_file.h"
 #include "util/text.h"
 #include "util/time.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -22,7 +22,6 @@
 #define MESSAGE_START "gpuwhy: "
 /* A process that is stuck in the driver may never end, even when killed. */
 #define KILL_PATIENCE SECOND
-#define FOLDER_DEPTH_MAX 16
 
 static const int ENDING_SIGNALS[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
@@ -44,8 +43,7 @@ char *runner_open(struct runner *runner, int64_t deadline) {
     *runner = (struct runner){.program = realpath("/proc/self/exe", NULL), .deadline = deadline};
     char *problem = runner->program ? NULL : format_text("/proc/self/exe: %s", strerror(errno));
     hold_signals(runner);
-    const char *variable = getenv("TMPDIR");
-    const char *parent = variable && *variable ? variable : "/tmp";
+    const char *parent = temporary_folder();
     AUTO_FREE char *name = join_path(parent, "gpuwhy-selftest-XXXXXX");
     if (!problem && !(mkdtemp(name) && (runner->folder = realpath(name, NULL))))
         problem = format_text("cannot make a folder in %s: %s; set TMPDIR to another", parent,
@@ -184,15 +182,9 @@ char *runner_recording(const struct runner *runner, enum workload workload) {
     return format_text("%s/%s/" RECORDING_FOLDER, runner->folder, WORKLOADS[workload].name);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type, (void)place;
-    remove(path);
-    return 0;
-}
-
 void runner_close(struct runner *runner) {
     if (runner->folder)
-        nftw(runner->folder, remove_entry, FOLDER_DEPTH_MAX, FTW_DEPTH | FTW_PHYS);
+        remove_folder(runner->folder);
     free(runner->folder);
     free(runner->program);
     sigprocmask(SIG_SETMASK, &runner->original_mask, NULL);

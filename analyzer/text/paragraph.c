@@ -91,3 +91,9 @@ void print_title(FILE *out, const char *title) {
     fputc('\n', out);
     paragraph(out, 0, 2, "%s", title);
 }
+
+void print_sentences(sentences list, int indent, int hang, FILE *out) {
+    VEC_EACH (sentence, &list)
+        paragraph(out, indent, hang, "%s", *sentence);
+    sentences_free(&list);
+}

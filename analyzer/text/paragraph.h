@@ -1,5 +1,6 @@
 #pragma once
 
+#include "text/sentences.h"
 #include "text/units.h"
 #include "text/width.h"
 
@@ -20,3 +21,6 @@ __attribute__((format(printf, 4, 5))) void paragraph(FILE *out, int indent, int 
 
 /* A section's name, after an empty line. */
 void print_title(FILE *out, const char *title);
+
+/* A paragraph for each. It frees them. */
+void print_sentences(sentences list, int indent, int hang, FILE *out);

@@ -54,29 +54,9 @@ struct label percent_label(double part, double whole) {
     return format_label("%.*f%%", fine, percent);
 }
 
-struct label quantity_label(double count, enum noun noun) {
-    static const char *const FORMS[][2] = {
-        [NOUN_STEP] = {TR_PLURAL_LATER("%s step", "%s steps")},
-        [NOUN_REPEAT] = {TR_PLURAL_LATER("%s repeat", "%s repeats")},
-        [NOUN_READ] = {TR_PLURAL_LATER("%s read", "%s reads")},
-        [NOUN_WRITE] = {TR_PLURAL_LATER("%s write", "%s writes")},
-        [NOUN_CALL] = {TR_PLURAL_LATER("%s call", "%s calls")},
-        [NOUN_SYNC] = {TR_PLURAL_LATER("%s sync", "%s syncs")},
-        [NOUN_READ_BACK] = {TR_PLURAL_LATER("%s read-back", "%s read-backs")},
-        [NOUN_KERNEL] = {TR_PLURAL_LATER("%s kernel", "%s kernels")},
-        [NOUN_BLOCK] = {TR_PLURAL_LATER("%s block", "%s blocks")},
-        [NOUN_COLLECTIVE] = {TR_PLURAL_LATER("%s collective", "%s collectives")},
-        [NOUN_FAULT] = {TR_PLURAL_LATER("%s major page fault", "%s major page faults")},
-        [NOUN_CORE] = {TR_PLURAL_LATER("%s core", "%s cores")},
-        [NOUN_THREAD] = {TR_PLURAL_LATER("%s thread", "%s threads")},
-        [NOUN_WORKER] = {TR_PLURAL_LATER("%s worker", "%s workers")},
-        [NOUN_WORKER_PROCESS] = {TR_PLURAL_LATER("%s worker process", "%s worker processes")},
-        [NOUN_RANK] = {TR_PLURAL_LATER("%s rank", "%s ranks")},
-        [NOUN_GPU] = {TR_PLURAL_LATER("%s GPU", "%s GPUs")},
-        [NOUN_RECORDING] = {TR_PLURAL_LATER("%s recording", "%s recordings")},
-    };
+struct label quantity_label(double count, struct noun noun) {
     struct label number = format_label(count < 9.95 ? "%.2g" : "%.0f", count);
-    return format_label(tr_plural(FORMS[noun][0], FORMS[noun][1], strcmp(number.text, "1") == 0),
+    return format_label(tr_plural(noun.singular, noun.plural, strcmp(number.text, "1") == 0),
                         number.text);
 }
 

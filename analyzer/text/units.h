@@ -34,29 +34,33 @@ struct label gpu_label(const struct gpu *gpu);
 /* "cuda:0", "rank 1, cuda:1 = nvidia-smi GPU 3". */
 struct label device_label(const struct device_report *device);
 
-enum noun {
-    NOUN_STEP,
-    NOUN_REPEAT,
-    NOUN_READ,
-    NOUN_WRITE,
-    NOUN_CALL,
-    NOUN_SYNC,
-    NOUN_READ_BACK,
-    NOUN_KERNEL,
-    NOUN_BLOCK,
-    NOUN_COLLECTIVE,
-    NOUN_FAULT,
-    NOUN_CORE,
-    NOUN_THREAD,
-    NOUN_WORKER,
-    NOUN_WORKER_PROCESS,
-    NOUN_RANK,
-    NOUN_GPU,
-    NOUN_RECORDING
+struct noun {
+    const char *singular;
+    const char *plural;
 };
 
+#define NOUN_STEP ((struct noun){TR_PLURAL_LATER("%s step", "%s steps")})
+#define NOUN_REPEAT ((struct noun){TR_PLURAL_LATER("%s repeat", "%s repeats")})
+#define NOUN_READ ((struct noun){TR_PLURAL_LATER("%s read", "%s reads")})
+#define NOUN_WRITE ((struct noun){TR_PLURAL_LATER("%s write", "%s writes")})
+#define NOUN_CALL ((struct noun){TR_PLURAL_LATER("%s call", "%s calls")})
+#define NOUN_SYNC ((struct noun){TR_PLURAL_LATER("%s sync", "%s syncs")})
+#define NOUN_READ_BACK ((struct noun){TR_PLURAL_LATER("%s read-back", "%s read-backs")})
+#define NOUN_KERNEL ((struct noun){TR_PLURAL_LATER("%s kernel", "%s kernels")})
+#define NOUN_BLOCK ((struct noun){TR_PLURAL_LATER("%s block", "%s blocks")})
+#define NOUN_COLLECTIVE ((struct noun){TR_PLURAL_LATER("%s collective", "%s collectives")})
+#define NOUN_FAULT ((struct noun){TR_PLURAL_LATER("%s major page fault", "%s major page faults")})
+#define NOUN_CORE ((struct noun){TR_PLURAL_LATER("%s core", "%s cores")})
+#define NOUN_THREAD ((struct noun){TR_PLURAL_LATER("%s thread", "%s threads")})
+#define NOUN_WORKER ((struct noun){TR_PLURAL_LATER("%s worker", "%s workers")})
+#define NOUN_WORKER_PROCESS                                                                        \
+    ((struct noun){TR_PLURAL_LATER("%s worker process", "%s worker processes")})
+#define NOUN_RANK ((struct noun){TR_PLURAL_LATER("%s rank", "%s ranks")})
+#define NOUN_GPU ((struct noun){TR_PLURAL_LATER("%s GPU", "%s GPUs")})
+#define NOUN_RECORDING ((struct noun){TR_PLURAL_LATER("%s recording", "%s recordings")})
+
 /* "1 write", "2.5 writes". */
-struct label quantity_label(double count, enum noun noun);
+struct label quantity_label(double count, struct noun noun);
 
 /* "train.py:88", or the function where there is no line, or a label's name; empty for an unknown
  * site. */

@@ -19,3 +19,8 @@ static inline void free_pointed_to(void *pointer) {
 
 /* For a pointer, or a VEC, that is freed when its block is left. */
 #define AUTO_FREE __attribute__((cleanup(free_pointed_to)))
+
+static inline void replace_text(char **text, char *other) {
+    free(*text);
+    *text = other;
+}

@@ -24,4 +24,6 @@ char *path_parent(const char *path);
 char *path_of_command(const char *name);
 
 bool is_same_file(const char *first, const char *second);
+const char *temporary_folder(void);
+void remove_folder(const char *path); /* with all that is in it */
 void paths_free(path_list *list);

@@ -12,7 +12,6 @@
 
 static const char *const SIDE_KEYS[] = {[BEFORE] = "before", [AFTER] = "after"};
 static const char *const PACES[] = {[PACE_NOT_COMPARABLE] = "not_comparable",
-
                                     [PACE_WITHIN_NOISE] = "within_noise",
                                     [PACE_FASTER] = "faster",
                                     [PACE_SLOWER] = "slower"};
@@ -22,11 +21,8 @@ static const char *const CHANGE_KINDS[] = {[CHANGE_GPU] = "gpu",
                                            [CHANGE_KERNELS] = "kernels"};
 
 static void write_causes(json_writer json, const struct pair *pair) {
-    if (!pair->causes_are_known) {
-        json_null(json, "causes");
+    if (!json_open_object_if(json, "causes", pair->causes_are_known))
         return;
-    }
-    json_open_object(json, "causes");
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         int64_t before = llround(pair->steps[BEFORE].causes[cause]);
         int64_t after = llround(pair->steps[AFTER].causes[cause]);
@@ -45,11 +41,8 @@ static void write_causes(json_writer json, const struct pair *pair) {
 
 static void write_promise(json_writer json, const struct pair *pair) {
     const struct promise *promise = &pair->promise;
-    if (promise->speedup <= 0) {
-        json_null(json, "prediction");
+    if (!json_open_object_if(json, "prediction", promise->speedup > 0))
         return;
-    }
-    json_open_object(json, "prediction");
     json_string(json, "cause", promise->shrunk == 1 ? cause_name(promise->cause) : NULL);
     json_real(json, "predicted_speedup", promise->speedup);
     json_real(json, "achieved_speedup", pair->speedup);
@@ -60,13 +53,10 @@ static void write_outcome(json_writer json, const struct pair *pair) {
     json_string(json, "verdict", PACES[pair->pace]);
     json_string(json, "reason", pair->obstacle ? diff_obstacle(pair).text : NULL);
     json_real(json, "speedup", pair->obstacle ? NAN : pair->speedup);
-    if (!pair->obstacle) {
-        json_open_object(json, "interval");
+    if (json_open_object_if(json, "interval", !pair->obstacle)) {
         json_real(json, "low", pair->interval.low);
         json_real(json, "high", pair->interval.high);
         json_close_object(json);
-    } else {
-        json_null(json, "interval");
     }
     json_bool(json, "work_differs", pair_work_differs(pair));
     json_bool(json, "whole_runs", pair->is_of_whole_runs);
@@ -183,12 +173,7 @@ void render_diff_json(const struct comparison *comparison, char *const *paths, F
         write_run(json, comparison, side, paths[side]);
     write_outcome(json, &comparison->lead);
     write_changes(json, comparison);
-    json_open_array(json, "notes");
-    sentences caveats = diff_caveats(comparison);
-    VEC_EACH (caveat, &caveats)
-        json_string(json, NULL, *caveat);
-    sentences_free(&caveats);
-    json_close_array(json);
+    json_new_sentences(json, "notes", diff_caveats(comparison));
     json_open_array(json, "devices");
     VEC_EACH (pair, &comparison->pairs)
         write_pair(json, comparison, pair);

@@ -84,11 +84,8 @@ static void write_gpu(json_writer json, const struct listed_gpu *gpu) {
 static void write_libraries(json_writer json, const struct library_file *libraries) {
     json_open_object(json, "libraries");
     for (size_t i = 0; i < SHOWN_COUNT; i++) {
-        if (!libraries[i].path[0]) {
-            json_null(json, SHOWN_LIBRARIES[i]);
+        if (!json_open_object_if(json, SHOWN_LIBRARIES[i], libraries[i].path[0]))
             continue;
-        }
-        json_open_object(json, SHOWN_LIBRARIES[i]);
         json_string(json, "path", libraries[i].path);
         write_text(json, "version", libraries[i].version);
         json_close_object(json);

@@ -24,11 +24,8 @@ static void write_time(json_writer json, const char *key, double ns) {
 }
 
 static void write_launch(json_writer json, const struct kernel_figures *kernel) {
-    if (!kernel->longest.is_known) {
-        json_null(json, "longest_launch");
+    if (!json_open_object_if(json, "longest_launch", kernel->longest.is_known))
         return;
-    }
-    json_open_object(json, "longest_launch");
     json_integer(json, "blocks", (int64_t)kernel->longest.blocks);
     json_integer(json, "threads", kernel->longest.threads);
     json_integer(json, "registers", kernel->longest.registers);

@@ -10,11 +10,8 @@ static void write_label(json_writer json, struct site label) {
                                         [FRAME_IS_BUILT_IN] = "function",
                                         [FRAME_IS_CALL] = "call",
                                         [FRAME_IS_OVERHEAD] = "overhead"};
-    if (!label.function) {
-        json_null(json, "within");
+    if (!json_open_object_if(json, "within", label.function))
         return;
-    }
-    json_open_object(json, "within");
     json_string(json, "kind", KINDS[label.kind]);
     json_string(json, "name", label.function);
     json_close_object(json);
@@ -34,11 +31,8 @@ static void write_stuck_thread(json_writer json, const struct stuck_thread *thre
 }
 
 static void write_other_fix(json_writer json, const struct finding *finding) {
-    if (!finding->other.fix) {
-        json_null(json, "other_fix");
+    if (!json_open_object_if(json, "other_fix", finding->other.fix))
         return;
-    }
-    json_open_object(json, "other_fix");
     json_site(json, "site", finding->other.site);
     json_real(json, "predicted_speedup", finding->other.predicted_speedup);
     json_string(json, "fix", finding->other.fix);

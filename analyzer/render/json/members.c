@@ -1,11 +1,15 @@
 #include "render/json/members.h"
 
+#include <math.h>
+
+bool json_open_object_if(json_writer json, const char *key, bool is_known) {
+    (is_known ? json_open_object : json_null)(json, key);
+    return is_known;
+}
+
 void json_site(json_writer json, const char *key, struct site site) {
-    if (!site.file) {
-        json_null(json, key);
+    if (!json_open_object_if(json, key, site.file))
         return;
-    }
-    json_open_object(json, key);
     json_string(json, "file", site.file);
     json_integer_if(json, "line", site.line, site.line);
     json_string(json, "function", site.function);
@@ -13,10 +17,7 @@ void json_site(json_writer json, const char *key, struct site site) {
 }
 
 void json_real_if(json_writer json, const char *key, bool is_known, double value) {
-    if (is_known)
-        json_real(json, key, value);
-    else
-        json_null(json, key);
+    json_real(json, key, is_known ? value : NAN);
 }
 
 void json_new_text(json_writer json, const char *key, char *text) {
@@ -29,4 +30,9 @@ void json_sentences(json_writer json, const char *key, const sentences *list) {
     VEC_EACH (sentence, list)
         json_string(json, NULL, *sentence);
     json_close_array(json);
+}
+
+void json_new_sentences(json_writer json, const char *key, sentences list) {
+    json_sentences(json, key, &list);
+    sentences_free(&list);
 }

@@ -103,8 +103,7 @@ static void write_device(json_writer json, const struct device_report *device) {
     json_string(json, "trace", device->trace);
     write_period(json, &device->whole);
     json_integer(json, "unseen_ns", device->unseen_ns);
-    if (device->has_steps) {
-        json_open_object(json, "steady");
+    if (json_open_object_if(json, "steady", device->has_steps)) {
         json_integer(json, "steps", (int64_t)device->steps);
         json_integer(json, "step_ns", device->steady.window_ns / (int64_t)device->steps);
         json_integer(json, "median_step_ns", device->median_step_ns);
@@ -115,8 +114,6 @@ static void write_device(json_writer json, const struct device_report *device) {
         write_period(json, &device->steady);
         write_drift(json, device);
         json_close_object(json);
-    } else {
-        json_null(json, "steady");
     }
     ranks_write_device(json, device);
     card_write_json(json, device);
@@ -126,9 +123,7 @@ static void write_device(json_writer json, const struct device_report *device) {
     json_real_if(json, "all_fixes_speedup", device->all_fixes_speedup > 0,
                  device->all_fixes_speedup);
     write_replay(json, &device->replay);
-    sentences cleared = not_the_problem(device);
-    json_sentences(json, "not_the_problem", &cleared);
-    sentences_free(&cleared);
+    json_new_sentences(json, "not_the_problem", not_the_problem(device));
     json_close_object(json);
 }
 
@@ -180,18 +175,13 @@ static void write_capture(json_writer json, const struct report *report) {
     write_ending(json, report->ended);
     json_integer(json, "detail_from_ns", report->detail_from);
     write_blind_spots(json, report);
-    sentences notes = notes_of(report);
-    json_sentences(json, "notes", &notes);
-    sentences_free(&notes);
+    json_new_sentences(json, "notes", notes_of(report));
     json_close_object(json);
 }
 
 static void write_doubt(json_writer json, const struct report *report) {
-    if (!report->doubt) {
-        json_null(json, "inconclusive");
+    if (!json_open_object_if(json, "inconclusive", report->doubt))
         return;
-    }
-    json_open_object(json, "inconclusive");
     json_string(json, "reason", doubt_name(report->doubt));
     json_string(json, "text", doubt_text(report, report->doubt));
     json_close_object(json);
@@ -199,11 +189,8 @@ static void write_doubt(json_writer json, const struct report *report) {
 
 static void write_cost(json_writer json, const struct report *report) {
     struct cost cost = cost_of(report);
-    if (cost.all <= 0) {
-        json_null(json, "cost");
+    if (!json_open_object_if(json, "cost", cost.all > 0))
         return;
-    }
-    json_open_object(json, "cost");
     json_real(json, "price_per_hour", style_chosen()->price);
     json_real(json, "total", cost.all);
     json_real(json, "idle", cost.wasted);

@@ -27,12 +27,9 @@ static void print_side(const struct comparison *comparison, enum side side, cons
     const struct report *report = comparison->reports[side];
     const struct device_report *device = comparison->lead.devices[side];
     paragraph(out, 0, 2, side == BEFORE ? tr("BEFORE: %s") : tr("AFTER: %s"), path);
-    sentences others = origins_passed_over(report);
     if (report->origins.count && report->origins.items->recorded)
         paragraph(out, 2, 4, tr("Recorded %s"), origins_date(report->origins.items->recorded).text);
-    VEC_EACH (other, &others)
-        paragraph(out, 2, 4, "%s", *other);
-    sentences_free(&others);
+    print_sentences(origins_passed_over(report), 2, 4, out);
     if (!device) {
         paragraph(out, 2, 4, "%s",
                   report->devices.count
@@ -105,9 +102,7 @@ static double change_of(const struct row *row) {
     return row->ns[AFTER] - row->ns[BEFORE];
 }
 
-static int compare_rows(const void *left, const void *right) {
-    return COMPARE(fabs(change_of(right)), fabs(change_of(left)));
-}
+DEFINE_ORDER(compare_rows, struct row, COMPARE(fabs(change_of(b)), fabs(change_of(a))))
 
 static void print_cell(const char *text, FILE *out) {
     fprintf(out, "%*s%s", MAX(padding_for(text, CELL_WIDTH), 1), "", text);
@@ -257,9 +252,7 @@ static void print_caveats(const struct comparison *comparison, FILE *out) {
     sentences caveats = diff_caveats(comparison);
     if (caveats.count)
         fputc('\n', out);
-    VEC_EACH (caveat, &caveats)
-        paragraph(out, 0, 2, "%s", *caveat);
-    sentences_free(&caveats);
+    print_sentences(caveats, 0, 2, out);
 }
 
 void render_diff_text(const struct comparison *comparison, char *const *paths, FILE *out) {

@@ -28,12 +28,6 @@ static void print_text(char *text, int hang, FILE *out) {
     free(text);
 }
 
-static void print_sentences(sentences list, int indent, int hang, FILE *out) {
-    VEC_EACH (sentence, &list)
-        paragraph(out, indent, hang, "%s", *sentence);
-    sentences_free(&list);
-}
-
 static void print_section(const char *title, sentences list, FILE *out) {
     if (list.count)
         print_title(out, title);

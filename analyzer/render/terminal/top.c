@@ -308,11 +308,9 @@ static char *list_causes(const struct member *member) {
     char *list = format_text("%s", "");
     for (size_t i = 0; i < MIN(rows.count, CAUSES_IN_A_LINE); i++) {
         struct label site = site_label(rows.items[i].site);
-        char *longer =
-            format_text(site.text[0] ? "%s%s%s %s (%s)" : "%s%s%s %s", list, i ? ", " : "",
-                        rows.items[i].label, share_label(member, rows.items[i].ns).text, site.text);
-        free(list);
-        list = longer;
+        replace_text(&list, format_text(site.text[0] ? "%s%s%s %s (%s)" : "%s%s%s %s", list,
+                                        i ? ", " : "", rows.items[i].label,
+                                        share_label(member, rows.items[i].ns).text, site.text));
     }
     return list;
 }
