@@ -65,7 +65,7 @@ void options_parse(int argc, char **argv, const char *usage, const struct comman
     for (int i = 0; known[i].name && i < OPTIONS_MAX; i++) {
         table[i + 1] = (struct option){known[i].name, known[i].take != NULL, NULL,
                                        known[i].letter ? known[i].letter : UCHAR_MAX + 1 + i};
-        strncat(letters, (char[]){known[i].letter, ':'}, known[i].take ? 2 : 1);
+        strncat(letters, ((char[]){known[i].letter, ':'}), known[i].take ? 2 : 1);
     }
     for (int given; (given = next_option(argc, argv, letters + (operands != COMMAND_OPERANDS),
                                          table)) != -1;) {
