@@ -3,15 +3,17 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wformat=2 -Wno-format-nonliteral
+CXX_WARNINGS := $(filter-out -Wstrict-prototypes,$(WARNINGS))
 COMPILE = $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 PRELOAD_SOURCES := $(wildcard preload/*.c preload/*/*.c)
-ANALYZER_SOURCES := $(wildcard analyzer/*/*.c analyzer/*/*/*.c)
+ANALYZER_SOURCES := $(wildcard analyzer/*/*.c analyzer/*/*/*.c analyzer/*/*/*.cpp)
+ANALYZER_OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(basename $(ANALYZER_SOURCES)))
 # For tests and tools with a main function of their own.
-ANALYZER_LIBRARY := $(filter-out analyzer/cli/%,$(ANALYZER_SOURCES))
+ANALYZER_LIBRARY := $(filter-out $(BUILD)/obj/analyzer/cli/%,$(ANALYZER_OBJECTS))
 PRELOAD_INCLUDES := -Ipreload -Iprotocol
 ANALYZER_INCLUDES := -Ianalyzer -Iprotocol
-ANALYZER_LIBS := -lzstd -lz -lyajl -lsqlite3 -lutf8proc -ldw -lelf -lsupc++ -lm -pthread -ldl
+ANALYZER_LIBS := -lzstd -lz -lsimdjson -lsqlite3 -lutf8proc -ldw -lelf -lstdc++ -lm -pthread -ldl
 
 # The analysis calls many small functions across files for each event.
 LTO ?= $(if $(filter file,$(origin CFLAGS)),$(shell echo 'int main(void){}' | \
@@ -35,7 +37,13 @@ $(BUILD)/obj/analyzer/%.o: analyzer/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(LTO) $(ANALYZER_INCLUDES) -c -o $@ $<
 
-$(BUILD)/gpuwhy: $(ANALYZER_SOURCES:%.c=$(BUILD)/obj/%.o)
+# gcc and clang tell C++ by the file's name, so one setting chooses the compiler for both languages.
+$(BUILD)/obj/analyzer/%.o: analyzer/%.cpp
+	@mkdir -p $(@D)
+	$(CC) -std=c++17 -fno-exceptions $(CXX_WARNINGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -MMD -MP \
+		$(LTO) $(ANALYZER_INCLUDES) -c -o $@ $<
+
+$(BUILD)/gpuwhy: $(ANALYZER_OBJECTS)
 	$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) $(COMMAND_LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
 
 clean:

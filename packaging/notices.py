@@ -10,12 +10,14 @@ from typing import NamedTuple
 class Component(NamedTuple):
     title: str
     package: str
-    libraries: tuple[str, ...] = ()  # copied beside the command, unchanged
+    libraries: tuple[str, ...] = ()  # copied beside the command
     remark: str = ""
     more_texts: tuple[str, ...] = ()  # licences that the package does not carry itself
 
 
 GPL = "info/binutils_impl_linux-64/licenses/COPYING3"
+EXCEPTION = ("share/licenses/gcc/RUNTIME.LIBRARY.EXCEPTION",)
+EXCEPTED = "It comes under this exception to the GPL, whose text is above."
 
 COMPONENTS = (
     Component(
@@ -31,16 +33,15 @@ COMPONENTS = (
     Component("zlib", "libzlib", ("libz.so.1",)),
     Component("Zstandard", "zstd", ("libzstd.so.1",)),
     Component("SQLite", "libsqlite", ("libsqlite3.so.0",), "SQLite is in the public domain."),
-    Component("YAJL", "yajl", ("libyajl.so.2",)),
+    Component("simdjson", "simdjson", ("libsimdjson.so.33",), "Partly compiled into the command."),
     Component("utf8proc", "libutf8proc", ("libutf8proc.so.3",)),
     Component("libunwind", "libunwind", remark="Renamed to libgpuwhy-unwind.so."),
     Component("xxHash", "xxhash", remark="Compiled into the command."),
     Component(
-        "GCC's runtime and C++ demangler",
-        "gcc_impl_linux-64",
-        remark="Linked in under this exception to the GPL, whose text is above.",
-        more_texts=("share/licenses/gcc/RUNTIME.LIBRARY.EXCEPTION",),
+        "GCC's runtime", "gcc_impl_linux-64", remark=f"Linked in. {EXCEPTED}", more_texts=EXCEPTION
     ),
+    Component("GCC's shared runtime", "libgcc", ("libgcc_s.so.1",), EXCEPTED, EXCEPTION),
+    Component("GCC's C++ library", "libstdcxx", ("libstdc++.so.6",), EXCEPTED, EXCEPTION),
 )
 
 

@@ -1,5 +1,5 @@
 /* What gpuwhy uses and glibc 2.17 lacks. Release builds include this before each source file. */
-#ifndef GPUWHY_OLD_GLIBC_H
+#if !defined(GPUWHY_OLD_GLIBC_H) && !defined(__cplusplus)
 #define GPUWHY_OLD_GLIBC_H
 
 #include <errno.h>

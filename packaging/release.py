@@ -26,7 +26,7 @@ SEARCH_PATH = "-Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/gpuwhy'"
 
 SYSTEM_ADVICE = """\
 To build with this system's compiler, install these first, or their equivalents:
-  sudo apt-get install make g++ zlib1g-dev libzstd-dev libxxhash-dev libyajl-dev \
+  sudo apt-get install make g++ zlib1g-dev libzstd-dev libxxhash-dev libsimdjson-dev \
 libsqlite3-dev libutf8proc-dev libdw-dev libelf-dev libunwind8"""
 MIRROR_ADVICE = """\
 To download from a mirror of conda-forge, name it and try again:
@@ -54,6 +54,9 @@ def bundle_libraries(folder: Path, tools: Path) -> None:
     for component in notices.COMPONENTS:
         for library in component.libraries:
             shutil.copy(tools / "lib" / library, private / library)
+    # Nine tenths of GCC's libraries is information for debuggers.
+    strip = tools / f"bin/{toolchain.TARGET}-strip"
+    subprocess.run([strip, private / "libstdc++.so.6", private / "libgcc_s.so.1"], check=True)
     # It is loaded into the job, where under its own name it would stand in for the job's copy.
     unwinder = private / "libgpuwhy-unwind.so"
     shutil.copy(tools / "lib/libunwind.so.8", unwinder)
@@ -66,6 +69,7 @@ def build_portable(folder: Path, scratch: Path) -> None:
     variables = {
         "PATH": f"{tools}/bin:{os.environ.get('PATH', '')}:{os.defpath}",
         "C_INCLUDE_PATH": f"{tools}/include",
+        "CPLUS_INCLUDE_PATH": f"{tools}/include",
         "LIBRARY_PATH": f"{tools}/lib",
         "TMPDIR": str(scratch),
     }

@@ -16,11 +16,10 @@ from typing import Iterator, NamedTuple
 LOCK = Path(__file__).with_name("toolchain.lock")
 TARGET = "x86_64-conda-linux-gnu"
 
-# Half of the packages' size, and of no use for C. The specs file would write a folder of the
+# Half of the packages' size, and of no use here. The specs file would write a folder of the
 # machine that built the compiler into every binary's search path.
 UNWANTED = (
     "lib/gcc/*/*/specs",
-    "lib/gcc/*/*/include/c++",
     "lib/gcc/*/*/lib*san.a",
     "lib/gcc/*/*/libstdc++*.a",
     "lib/gcc/*/*/plugin",
@@ -86,7 +85,7 @@ def move_into(source: Path, target: Path) -> None:
 
 def unpack(prefix: Path) -> None:
     """Leaves each package's description and licences in info/NAME."""
-    print(f"gpuwhy: downloading a compiler and libraries (130 MB) to {prefix}", file=sys.stderr)
+    print(f"gpuwhy: downloading a compiler and libraries (145 MB) to {prefix}", file=sys.stderr)
     with tempfile.TemporaryDirectory(prefix="download.", dir=prefix.parent) as scratch:
         merged = Path(scratch, "merged")
         packages = locked_packages()

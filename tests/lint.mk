@@ -40,10 +40,10 @@ $(BUILD)/tidy/analyzer/% $(BUILD)/tidy/tests/unit/%: TIDY_FLAGS = $(ANALYZER_INC
 $(BUILD)/tidy/tests/ranks/%: TIDY_FLAGS = $(ANALYZER_INCLUDES)
 $(BUILD)/tidy/tests/sim/%: TIDY_FLAGS = $(SIM_FRAMEWORK_CPPFLAGS)
 
-tidy: $(patsubst %,$(BUILD)/tidy/%.checked,$(C_SOURCES))
+tidy: $(patsubst %,$(BUILD)/tidy/%.checked,$(C_SOURCES) $(filter %.cpp,$(ANALYZER_SOURCES)))
 
 $(BUILD)/tidy/%.checked: % $(C_HEADERS) .clang-tidy
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- -std=c11 -D_GNU_SOURCE $(TIDY_FLAGS) >$@.log 2>&1 || \
-		{ cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- -std=$(if $(filter %.cpp,$<),c++17,c11) -D_GNU_SOURCE $(TIDY_FLAGS) \
+		>$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@

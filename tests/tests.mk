@@ -89,13 +89,14 @@ accuracy: frameworks
 # Each tests/unit/test_*.c is a program, linked with the other files there and with the analyzer.
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
-UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(UNIT_SOURCES)) $(ANALYZER_LIBRARY)
+UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(UNIT_SOURCES))
 
 $(BUILD)/obj/tests/unit/%.o: tests/unit/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(ANALYZER_INCLUDES) -iquote preload -c -o $@ $<
 
-$(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT:%.c=$(BUILD)/obj/%.o)
+$(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT:%.c=$(BUILD)/obj/%.o) \
+		$(ANALYZER_LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS) -lcmocka
 

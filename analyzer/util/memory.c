@@ -5,11 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+void exit_without_memory(void) {
+    fputs("gpuwhy: out of memory\n", stderr);
+    exit(1);
+}
+
 static void *checked(void *memory) {
-    if (!memory) {
-        fputs("gpuwhy: out of memory\n", stderr);
-        exit(1);
-    }
+    if (!memory)
+        exit_without_memory();
     return memory;
 }
 

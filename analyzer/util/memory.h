@@ -7,6 +7,8 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+void exit_without_memory(void) __attribute__((noreturn));
+
 /* Zeroed. */
 void *allocate(size_t bytes) __attribute__((returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

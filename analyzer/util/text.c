@@ -4,7 +4,7 @@
 
 #include <utf8proc.h>
 
-/* From GCC's libsupc++. */
+/* From the C++ library. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
 #define REPLACEMENT_CHARACTER 0xfffd

@@ -11,8 +11,8 @@
 #include "render/terminal/top.h"
 #include "util/text.h"
 
+#include <sqlite3.h>
 #include <unistd.h>
-#include <yajl/yajl_parse.h>
 
 static char *folder;
 static char *first_path;
@@ -84,12 +84,20 @@ static FILE *start(struct output *output) {
     return output->file;
 }
 
+/* SQLite's parser is strict, unlike our reader. */
 static void end_json(struct output *output) {
     fclose(output->file);
-    yajl_handle parser = yajl_alloc(NULL, NULL, NULL);
-    REQUIRE(yajl_parse(parser, (const uint8_t *)output->text, output->size) == yajl_status_ok);
-    REQUIRE(yajl_complete_parse(parser) == yajl_status_ok);
-    yajl_free(parser);
+    char *valid = valid_utf8(output->text);
+    REQUIRE(strlen(valid) == output->size && strcmp(valid, output->text) == 0);
+    free(valid);
+    sqlite3 *database = NULL;
+    sqlite3_stmt *check = NULL;
+    sqlite3_open(":memory:", &database);
+    REQUIRE(sqlite3_prepare_v2(database, "SELECT json_valid(?)", -1, &check, NULL) == SQLITE_OK);
+    sqlite3_bind_text(check, 1, output->text, -1, SQLITE_STATIC);
+    REQUIRE(sqlite3_step(check) == SQLITE_ROW && sqlite3_column_int(check, 0));
+    sqlite3_finalize(check);
+    sqlite3_close(database);
     free(output->text);
 }
 

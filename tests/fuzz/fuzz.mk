@@ -8,7 +8,7 @@ FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_CFLAGS := -O2 -g $(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/target_*.c)))
 FUZZ_HELPERS := $(addprefix $(BUILD)/obj/tests/fuzz/,exercise.o blocks.o excerpt.o)
-FUZZ_SUPPORT := $(FUZZ_HELPERS) $(ANALYZER_LIBRARY:%.c=$(BUILD)/obj/%.o)
+FUZZ_SUPPORT := $(FUZZ_HELPERS) $(ANALYZER_LIBRARY)
 RING_STRESS := $(BUILD)/tsan/ring_stress
 
 .PHONY: fuzz test-ring

@@ -4,7 +4,7 @@ $(BUILD)/obj/tests/ranks/%.o: tests/ranks/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(ANALYZER_INCLUDES) -c -o $@ $<
 
-$(BUILD)/generate-ranks: $(BUILD)/obj/tests/ranks/generate.o $(ANALYZER_LIBRARY:%.c=$(BUILD)/obj/%.o)
+$(BUILD)/generate-ranks: $(BUILD)/obj/tests/ranks/generate.o $(ANALYZER_LIBRARY)
 	$(CC) $(CFLAGS) $(LTO) $(LDFLAGS) -o $@ $^ $(ANALYZER_LIBS)
 
 .PHONY: bench-ranks

@@ -4,6 +4,7 @@ import gzip
 import os
 import re
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -12,6 +13,10 @@ from timeline import STEPS, TRAINING_FIGURES, Timeline, busy, training
 from trace_files import Export, figures, findings, kineto, notes
 
 MEBIBYTE = 1 << 20
+# From a process of its own, since a child's peak memory counts from its parent's.
+SHOW_PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 NUMBER = rb'("(?:ts|dur|pid|tid|correlation|bytes|device|stream)": )(\d+)'
 
 
@@ -40,6 +45,9 @@ SPELLINGS = {
     "trailing commas": lambda text: re.sub(rb'([\d"}])(\s*[\]}])', rb"\1,\2", text),
     "strange members": lambda text: text.replace(
         b'"ph"', b'"x": {"ts": [1, {"dur": "}]"}], "y": null}, "z": NaN, "ph"'
+    ),
+    "members that are not JSON": lambda text: text.replace(
+        b'"ph"', b'"left out": , "quoted": "a "b" c", "bare": a b, "ph"'
     ),
     "gzip": gzip.compress,
     "gzip in two parts": lambda text: gzip.compress(text[:999]) + gzip.compress(text[999:]),
@@ -136,6 +144,39 @@ def test_damaged_json_is_read_up_to_the_damage(bench):
     report = bench.report(text)
     assert (report["capture"]["complete"], report["devices"][0]["kernels"]) == (False, 15)
     assert "damaged after byte" in notes(report)
+
+
+@pytest.mark.parametrize(
+    "value", [b"015", b"1.", b".5", b"1e", b"1.2.3", b"1 5", b"nul", b"", b'\\"15"', b"1 2 3 4"]
+)
+def test_a_value_that_is_not_json_ends_the_reading_at_the_event_before(bench, value):
+    text = kineto(training())
+    at = text.index(b'"dur": ', text.index(b"ProfilerStep#5")) + len(b'"dur": ')
+    report = bench.report(text[:at] + value + text[text.index(b",", at) :])
+    assert (report["capture"]["complete"], report["devices"][0]["kernels"]) == (False, 15)
+    assert f"damaged after byte {text.rindex(b'}', 0, at) + 1}" in notes(report)
+
+
+def test_bytes_that_are_not_utf8_spoil_only_themselves(bench):
+    report = bench.report(renamed("数".encode() + b"\xff\x01" + rb"\u00e9")(kineto(training())))
+    assert "数\ufffd é" in [
+        kernel["name"] for kernel in report["devices"][0]["fill"]["top_kernels"]
+    ]
+
+
+@pytest.mark.parametrize(
+    "filler", [b" ", b'"other": [0], ', b'"id": [0], '], ids=["blanks", "unused", "used"]
+)
+def test_memory_does_not_grow_with_what_is_not_kept(bench, filler):
+    def peak_mebibytes(size):
+        lead = filler * (size // len(filler)) + b'"traceEvents"'
+        path = bench.write(kineto(training()).replace(b'"traceEvents"', lead))
+        shown = run(
+            sys.executable, "-c", SHOW_PEAK, COMMAND, "report", path, cwd=bench.folder
+        ).stdout
+        return int(shown.split()[-1]) / 1024
+
+    assert peak_mebibytes(40 * MEBIBYTE) < peak_mebibytes(2 * MEBIBYTE) + 10
 
 
 def test_a_wrong_gzip_checksum_is_reported(bench, either):

@@ -1,7 +1,6 @@
 /* The Chrome traces that PyTorch's profiler writes, from version 1.8 on. */
 #include "model/chip.h"
 #include "read/kineto/decimal.h"
-#include "read/kineto/json_feed.h"
 #include "read/kineto/json_reader.h"
 #include "read/kineto/kineto_event.h"
 #include "read/limits.h"

@@ -1,25 +1,24 @@
 #include "render/json/writer.h"
 
 #include "text/redaction.h"
-#include "util/log.h"
+#include "util/memory.h"
 #include "util/text.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <yajl/yajl_gen.h>
+
+struct json_stream {
+    json_output output;
+    void *context;
+    bool is_indented;
+    bool is_empty; /* the innermost container */
+    size_t depth;
+};
 
 json_writer json_create(json_output output, void *context, bool indented) {
-    yajl_gen json = yajl_gen_alloc(NULL);
-    if (!json) {
-        log_message("out of memory");
-        exit(1);
-    }
-    yajl_gen_config(json, yajl_gen_print_callback, output, context);
-    yajl_gen_config(json, yajl_gen_beautify, (int)indented);
-    yajl_gen_config(json, yajl_gen_indent_string, "  ");
-    return json;
+    struct json_stream stream = {output, context, .is_indented = indented, .is_empty = true};
+    return copy_bytes(&stream, sizeof stream);
 }
 
 static void write_to_file(void *file, const char *text, size_t length) {
@@ -31,52 +30,103 @@ json_writer json_create_on_file(FILE *file) {
 }
 
 void json_free(json_writer json) {
-    yajl_gen_free(json);
+    free(json);
 }
 
-static void put_text(json_writer json, const char *text) {
-    if (text)
-        yajl_gen_string(json, (const unsigned char *)text, strlen(text));
+static void put(json_writer json, const char *text) {
+    json->output(json->context, text, strlen(text));
+}
+
+static void break_line(json_writer json, size_t depth) {
+    if (json->is_indented)
+        put(json, "\n");
+    for (size_t level = 0; json->is_indented && level < depth; level++)
+        put(json, "  ");
+}
+
+static void put_quoted(json_writer json, const char *text) {
+    static const char NAMED[] = "\"\\\b\f\n\r\t";
+    static const char *const ESCAPES[] = {"\\\"", "\\\\", "\\b", "\\f", "\\n", "\\r", "\\t"};
+    put(json, "\"");
+    for (const char *at = text;; text = ++at) {
+        while ((uint8_t)*at >= ' ' && *at != '"' && *at != '\\')
+            at++;
+        json->output(json->context, text, (size_t)(at - text));
+        if (!*at)
+            break;
+        char code[sizeof "\\u0000"];
+        snprintf(code, sizeof code, "\\u%04X", (uint8_t)*at);
+        const char *named = strchr(NAMED, *at);
+        put(json, named ? ESCAPES[named - NAMED] : code);
+    }
+    put(json, "\"");
+}
+
+static void begin_value(json_writer json, const char *key) {
+    if (!json->is_empty)
+        put(json, ",");
+    if (json->depth)
+        break_line(json, json->depth);
+    if (key) {
+        put_quoted(json, key);
+        put(json, json->is_indented ? ": " : ":");
+    }
+    json->is_empty = false;
+}
+
+static void put_value(json_writer json, const char *key, const char *text) {
+    begin_value(json, key);
+    put(json, text);
+}
+
+static void open_container(json_writer json, const char *key, const char *bracket) {
+    put_value(json, key, bracket);
+    json->depth++;
+    json->is_empty = true;
+}
+
+static void close_container(json_writer json, const char *bracket) {
+    if (json->is_empty)
+        break_line(json, 0);
+    break_line(json, --json->depth);
+    put(json, bracket);
+    json->is_empty = false;
+    if (!json->depth)
+        break_line(json, 0);
 }
 
 void json_open_object(json_writer json, const char *key) {
-    put_text(json, key);
-    yajl_gen_map_open(json);
+    open_container(json, key, "{");
 }
 
 void json_close_object(json_writer json) {
-    yajl_gen_map_close(json);
+    close_container(json, "}");
 }
 
 void json_open_array(json_writer json, const char *key) {
-    put_text(json, key);
-    yajl_gen_array_open(json);
+    open_container(json, key, "[");
 }
 
 void json_close_array(json_writer json) {
-    yajl_gen_array_close(json);
+    close_container(json, "]");
 }
 
 void json_null(json_writer json, const char *key) {
-    put_text(json, key);
-    yajl_gen_null(json);
+    put_value(json, key, "null");
 }
 
 void json_bool(json_writer json, const char *key, bool value) {
-    put_text(json, key);
-    yajl_gen_bool(json, value);
+    put_value(json, key, value ? "true" : "false");
 }
 
 void json_integer(json_writer json, const char *key, int64_t value) {
-    put_text(json, key);
-    yajl_gen_integer(json, value);
+    json_integer_if(json, key, true, value);
 }
 
 void json_integer_if(json_writer json, const char *key, bool is_known, int64_t value) {
-    if (is_known)
-        json_integer(json, key, value);
-    else
-        json_null(json, key);
+    char digits[32];
+    snprintf(digits, sizeof digits, "%" PRId64, value);
+    put_value(json, key, is_known ? digits : "null");
 }
 
 void json_string(json_writer json, const char *key, const char *value) {
@@ -84,30 +134,24 @@ void json_string(json_writer json, const char *key, const char *value) {
         json_null(json, key);
         return;
     }
-    put_text(json, key);
     char *shareable = redacted(value);
     char *valid = valid_utf8(shareable);
+    begin_value(json, key);
+    put_quoted(json, valid);
     free(shareable);
-    put_text(json, valid);
     free(valid);
 }
 
 void json_microseconds(json_writer json, const char *key, int64_t ns) {
     char digits[32];
     uint64_t size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
-    int length = snprintf(digits, sizeof digits, "%s%" PRIu64 ".%03" PRIu64, ns < 0 ? "-" : "",
-                          size / 1000, size % 1000);
-    put_text(json, key);
-    yajl_gen_number(json, digits, (size_t)length);
+    snprintf(digits, sizeof digits, "%s%" PRIu64 ".%03" PRIu64, ns < 0 ? "-" : "", size / 1000,
+             size % 1000);
+    put_value(json, key, digits);
 }
 
 void json_real(json_writer json, const char *key, double value) {
-    if (!isfinite(value)) {
-        json_null(json, key);
-        return;
-    }
     char digits[32];
-    int length = snprintf(digits, sizeof digits, "%.5g", value);
-    put_text(json, key);
-    yajl_gen_number(json, digits, (size_t)length);
+    snprintf(digits, sizeof digits, "%.5g", value);
+    put_value(json, key, isfinite(value) ? digits : "null");
 }

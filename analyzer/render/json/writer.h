@@ -1,4 +1,4 @@
-/* A thin layer over yajl. Any bytes are safe in a string, and numbers keep every digit. */
+/* Writes JSON as it goes. Any bytes are safe in a string, and numbers keep every digit. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-typedef struct yajl_gen_t *json_writer;
+typedef struct json_stream *json_writer;
 typedef void (*json_output)(void *context, const char *text, size_t length);
 
 json_writer json_create(json_output output, void *context, bool indented);
