@@ -1,4 +1,4 @@
-# `make lint`. clang-tidy leaves a stamp for each file, so a second run checks only what changed.
+# `make lint`. clang-tidy skips what has passed before, in any checkout.
 
 in_tree = $(sort $(shell find protocol preload analyzer examples packaging tests scripts .ci -type f $(1)))
 C_SOURCES = $(call in_tree,-name '*.c')
@@ -14,7 +14,7 @@ DENO = DENO_NO_UPDATE_CHECK=1 "$$(scripts/python-tools web)/deno"
 # The stand-ins for cuBLAS and cuDNN need the headers in PyTorch's environment.
 lint: frameworks
 	@scripts/system-packages tests lint
-	clang-format --dry-run --Werror $(FORMATTED)
+	@clang-format --dry-run --Werror $(FORMATTED)
 	$(LINT_TOOLS)/ruff check --no-cache .
 	$(LINT_TOOLS)/ruff format --no-cache --check .
 	$(LINT_TOOLS)/mypy --strict --python-executable "$$(scripts/python-tools package)/python" \
@@ -29,7 +29,7 @@ lint: frameworks
 	@$(SUBMAKE) -s -k tidy
 
 format:
-	clang-format -i $(FORMATTED)
+	@clang-format -i $(FORMATTED)
 	$(LINT_TOOLS)/ruff format --no-cache .
 	$(DENO) fmt --quiet
 
@@ -42,8 +42,5 @@ $(BUILD)/tidy/tests/sim/%: TIDY_FLAGS = $(SIM_FRAMEWORK_CPPFLAGS)
 
 tidy: $(patsubst %,$(BUILD)/tidy/%.checked,$(C_SOURCES))
 
-$(BUILD)/tidy/%.checked: % $(C_HEADERS) .clang-tidy
-	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- -std=c11 -D_GNU_SOURCE $(TIDY_FLAGS) >$@.log 2>&1 || \
-		{ cat $@.log; exit 1; }
-	@touch $@
+$(BUILD)/tidy/%.checked: %
+	@scripts/cached-tidy $< -std=c11 -D_GNU_SOURCE $(TIDY_FLAGS)

@@ -173,7 +173,7 @@ static bool take_newest_job(struct inputs *inputs, found_list *list, enum wanted
     const struct found *readable = find_newest_job(list, &newest);
     VEC_EACH (found, list) {
         char *title = NULL;
-        if (found->problem && in_same_recording(found, newest)) {
+        if (newest && found->problem && in_same_recording(found, newest)) {
             log_message("%s: %s", found->path, found->problem);
             VEC_PUSH(&inputs->unreadable, format_text("%s", found->path));
         } else if (!readable || found->problem) {

@@ -33,8 +33,8 @@
 
 /* The last group of each is the secret. */
 static const char *const PLACES[] = {
-    "(--[a-z-]*(password|token|secret|key)|bearer|[:\"'] *basic|(wandb|cli) login|curl.* -u) +([^ "
-    "\n\"']+)",
+    "(--[a-z-]*(password|token|secret|key)|bearer|[:\"'] *basic) +([^ \n\"']+)",
+    "((wandb|cli) login|curl.* -u) +([^ \n\"']+)",
     "(sshpass|mysql|login).* -p *([^ \n\"']+)",
     "#define.*(password|token|secret|key)[a-z_]* +\"([^\n\"]+)",
     "(^|[^a-z0-9_-])(sk|glpat|xox[a-z]|nvapi|pypi)-([a-z0-9_-]{16,})",

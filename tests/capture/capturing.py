@@ -43,7 +43,9 @@ def cuda_hooks():
 
 def hook_shapes():
     """Read from the expanded source, so that the macros are checked along with the list."""
-    source = run("cc", "-E", "-D_GNU_SOURCE", "-Ipreload", "-Iprotocol", "preload/hooks/cuda.c", cwd=ROOT).stdout
+    source = run(
+        "cc", "-E", "-D_GNU_SOURCE", "-Ipreload", "-Iprotocol", "preload/hooks/cuda.c", cwd=ROOT
+    ).stdout
     shapes = {}
     pattern = r"int hooked_(\w+) ?\(([^)]*)\) \{.*?int error = real ?\(([^)]*)\)"
     for name, parameters, arguments in re.findall(pattern, source, re.DOTALL):

@@ -17,7 +17,13 @@ from harness import ROOT, compile_program, run
 DRIVERLESS_RELEASES = ["11.8", "12.9", "13.0"]
 SOURCES = ["cupti/decode.c", "cupti/api_table.c", "cupti/library.c"]
 SOURCES += ["environment.c", "loaded_objects.c"]
-CHECKED = ["-O0", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-Ipreload", "-Iprotocol"]
+CHECKED = [
+    "-O0",
+    "-fsanitize=address,undefined",
+    "-fno-sanitize-recover=all",
+    "-Ipreload",
+    "-Iprotocol",
+]
 
 # Beyond the hooked functions, whose kinds are in the list of hooks.
 EXPECTED = {

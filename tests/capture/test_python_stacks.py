@@ -91,7 +91,13 @@ def test_layout_matches_the_headers(python, tmp_path):
     version, include = run(python, "-c", query, cwd=tmp_path).stdout.strip().split(" ", 1)
     if not Path(include, "Python.h").exists():
         pytest.skip(f"{python} has no headers")
-    flags = (ROOT / "preload/stacks/python_layouts.c", "-Ipreload", "-Iprotocol", "-isystem", include)
+    flags = (
+        ROOT / "preload/stacks/python_layouts.c",
+        "-Ipreload",
+        "-Iprotocol",
+        "-isystem",
+        include,
+    )
     program = compile_program(PROGRAMS / "python_layout.c", tmp_path / "layout", *flags)
     assert run(program, cwd=tmp_path).stdout.strip() == version
 

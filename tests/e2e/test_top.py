@@ -122,9 +122,7 @@ def test_a_hang_replaces_the_figures_with_the_call_and_line(long_job, tmp_path):
     assert "step" not in line
 
 
-@pytest.mark.parametrize(
-    "name", ["h200-c-program.gpuwhy", "capped-hang", "h200-one-worker.gpuwhy"]
-)
+@pytest.mark.parametrize("name", ["h200-c-program.gpuwhy", "capped-hang", "h200-one-worker.gpuwhy"])
 def test_a_recording_that_has_ended_is_shown_as_such(name):
     path = ROOT / "tests/recordings" / name
     assert "These are its last figures." in gpuwhy("top", path).stdout

@@ -16,8 +16,8 @@ static const struct idle_case {
     const char *id;
     const char *in_fix;
     enum cause cause;
-    struct cause_evidence idle;
     uint32_t workers;
+    struct cause_evidence idle;
     struct loader loader;
     struct period_summary steady;
     struct exchange exchange;
