@@ -1,5 +1,6 @@
 #include "cli/display_options.h"
 
+#include "frameworks/list.h"
 #include "text/language.h"
 #include "text/redaction.h"
 #include "util/log.h"
@@ -59,7 +60,7 @@ void display_prepare(struct job *job) {
         return;
     VEC_EACH (hang, &job->report.hangs)
         VEC_EACH (thread, &hang->threads)
-            thread->name = starts_with(thread->name, "pt_") ? thread->name : "";
+            thread->name = frameworks_own_thread(thread->name) ? thread->name : "";
     if (job->report.title && !strchr(job->report.title, '.'))
         job->report.title = NULL;
     VEC_EACH (run, &job->report.runs)

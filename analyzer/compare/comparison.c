@@ -119,27 +119,28 @@ static void compare_pace(struct pair *pair) {
                                            : PACE_WITHIN_NOISE;
 }
 
-static struct promise find_promise(const struct pair *pair, const struct report *before) {
-    struct promise promise = {0};
+static struct prediction_check find_prediction(const struct pair *pair,
+                                               const struct report *before) {
+    struct prediction_check prediction = {0};
     double most = 0;
     VEC_EACH (finding, &before->bottlenecks) {
         if (&before->devices.items[finding->device] != pair->devices[BEFORE])
             continue;
-        promise.findings++;
+        prediction.findings++;
         double was = pair->steps[BEFORE].causes[finding->cause];
         double saved = was - pair->steps[AFTER].causes[finding->cause];
         if (saved <= SHRUNK_SHARE * was)
             continue;
-        promise.shrunk++;
+        prediction.shrunk++;
         if (saved > most) {
             most = saved;
-            promise.cause = finding->cause;
-            promise.speedup = finding->predicted_speedup;
+            prediction.cause = finding->cause;
+            prediction.speedup = finding->predicted_speedup;
         }
     }
-    if (promise.shrunk > 1)
-        promise.speedup = pair->devices[BEFORE]->all_fixes_speedup;
-    return promise;
+    if (prediction.shrunk > 1)
+        prediction.speedup = pair->devices[BEFORE]->all_fixes_speedup;
+    return prediction;
 }
 
 static struct pair compare_devices(const struct comparison *comparison,
@@ -165,7 +166,7 @@ static struct pair compare_devices(const struct comparison *comparison,
     compare_pace(&pair);
     pair.causes_are_known = !pair.is_inconclusive[BEFORE] && !pair.is_inconclusive[AFTER];
     if (pair.causes_are_known)
-        pair.promise = find_promise(&pair, comparison->reports[BEFORE]);
+        pair.prediction = find_prediction(&pair, comparison->reports[BEFORE]);
     return pair;
 }
 

@@ -29,8 +29,8 @@ struct per_step {
     double threads; /* launched; 0 if that is not known */
 };
 
-/* What BEFORE's report promised for the findings whose causes then shrank. */
-struct promise {
+/* What BEFORE's report predicted for the findings whose causes then shrank. */
+struct prediction_check {
     double speedup; /* 0 if there is none */
     size_t findings;
     size_t shrunk;    /* with more than one, `speedup` is for all the fixes together */
@@ -53,7 +53,7 @@ struct pair {
     bool uploads_differ;
     bool threads_differ;
     struct outside_load loads[SIDES];
-    struct promise promise;
+    struct prediction_check prediction;
 };
 
 enum change_kind { CHANGE_GPU, CHANGE_VERSION, CHANGE_SETTING, CHANGE_KERNELS };

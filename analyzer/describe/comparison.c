@@ -100,3 +100,11 @@ sentences diff_caveats(const struct comparison *comparison) {
     add_on_sides(&list, before->simulated, after->simulated, tr("%s is from a simulated GPU."));
     return list;
 }
+
+const char *diff_closing(const struct pair *lead) {
+    return pair_has_few_steps(lead)
+               ? tr("With so few steps, the interval rests on how much steps usually vary. Record "
+                    "more to narrow it.")
+               : tr("The interval allows for how equal runs usually differ, but not for cold "
+                    "caches or another machine. Repeat both to confirm a small change.");
+}

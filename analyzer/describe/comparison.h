@@ -13,3 +13,6 @@ struct label diff_obstacle(const struct pair *pair);
 
 /* What limits the comparison, gravest first. */
 sentences diff_caveats(const struct comparison *comparison);
+
+/* How far its interval can be trusted. */
+const char *diff_closing(const struct pair *lead);

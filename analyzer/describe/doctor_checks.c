@@ -1,5 +1,6 @@
 #include "describe/doctor_checks.h"
 
+#include "frameworks/list.h"
 #include "model/cupti_version.h"
 
 #define TELL(...) ADD_SENTENCE(&check->lines, __VA_ARGS__)
@@ -104,6 +105,18 @@ static void say_libraries(struct check *check, const struct library_file *librar
     }
 }
 
+static void tell_of_no_framework(struct check *check) {
+    struct label others = {""};
+    const char *last = "";
+    EACH_FRAMEWORK (framework) {
+        if (!framework->module)
+            continue;
+        others = format_label(others.text[0] ? tr("%s, %.60s") : "%s%s", others.text, last);
+        last = framework->advice->name;
+    }
+    TELL(tr("It has none of %s and %s. Is the job's environment active?"), others.text, last);
+}
+
 static void on_python(struct check *check, const struct checkup *checkup,
                       const struct health *health) {
     (void)health;
@@ -116,8 +129,7 @@ static void on_python(struct check *check, const struct checkup *checkup,
     if (!checkup->survey.has_all_builds)
         WARN(tr("Its packages could not all be read within the time limit."));
     else if (checkup->python_version[0] && !checkup->survey.build_count)
-        TELL(tr("It has none of PyTorch, PaddlePaddle, TensorFlow, JAX and CuPy. Is the job's "
-                "environment active?"));
+        tell_of_no_framework(check);
 }
 
 static void on_framework(struct check *check, const struct build *build,

@@ -1,12 +1,13 @@
 #include "diagnose/diagnosis.h"
 
-void diagnosis_name(const struct diagnosis *diagnosis, const struct evidence *evidence,
-                    struct finding *finding) {
+void diagnosis_set_fixed_words(const struct diagnosis *diagnosis, const struct evidence *evidence,
+                               struct finding *finding) {
     finding->diagnosis = diagnosis;
     finding->cause = diagnosis->topic   ? diagnosis->topic
                      : evidence->hang   ? "stalled"
                      : evidence->survey ? "gpu_unused"
-                                        : cause_name(evidence->cause);
+                     : evidence->idle   ? cause_name(evidence->cause)
+                                        : diagnosis->id;
     finding->detail = diagnosis->detail;
     finding->brief = diagnosis->brief;
     if (diagnosis->headline)
@@ -17,15 +18,22 @@ void diagnosis_name(const struct diagnosis *diagnosis, const struct evidence *ev
 
 void diagnosis_describe(const struct diagnosis *diagnosis, const struct evidence *evidence,
                         struct finding *finding) {
-    diagnosis_name(diagnosis, evidence, finding);
+    diagnosis_set_fixed_words(diagnosis, evidence, finding);
     if (diagnosis->describe)
         diagnosis->describe(evidence, finding);
 }
 
 struct evidence evidence_of_idle(const struct device_report *device, enum cause cause) {
-    return (struct evidence){.device = device,
-                             .cause = cause,
-                             .idle = &device->evidence[cause],
+    struct evidence evidence = evidence_of_device(NULL, device);
+    evidence.cause = cause;
+    evidence.idle = &device->evidence[cause];
+    return evidence;
+}
+
+struct evidence evidence_of_device(const struct report *report,
+                                   const struct device_report *device) {
+    return (struct evidence){.report = report,
+                             .device = device,
                              .steps = report_steps(device),
                              .period = period_name(device),
                              .period_first = !device->has_steps              ? tr("The trace")

@@ -22,12 +22,12 @@ enum diagnosis_scope {
 struct evidence {
     const struct report *report; /* NULL for idle time, and in `gpuwhy doctor` */
     const struct device_report *device;
-
-    enum cause cause;
-    const struct cause_evidence *idle;
     double steps;
     const char *period; /* what the figures are per, within a sentence and at its start */
     const char *period_first;
+
+    enum cause cause;
+    const struct cause_evidence *idle;
 
     size_t devices; /* in SCOPE_GPU, how many it applies to, and of how many ranks */
     size_t ranks;
@@ -49,23 +49,25 @@ enum loads { LOADS_AS_BEFORE, LOADS_BESIDE_LOOP, LOADS_IN_LOOP };
 
 /* Each cause of idle time has a general diagnosis, with no condition. The others of that cause
  * build on it: their change is made on top of its change, and their words replace or follow its
- * words. Texts are in English, and any member but `id` may be left out. */
+ * words. One that builds on none needs a headline and a fix, here or from `describe`. Texts are in
+ * English. */
 struct diagnosis {
     const char *id; /* in the JSON report and the manual; it never changes */
     enum diagnosis_scope scope;
     unsigned causes;    /* of idle time */
-    const char *topic;  /* the JSON report's `cause`, for the last two scopes */
+    const char *topic;  /* the JSON report's `cause` for the last two scopes, if not the id */
     const char *detail; /* and its `detail` */
 
     bool (*applies)(const struct evidence *);
     double (*severity)(const struct evidence *); /* without it, the first device is the worst */
 
+    /* Only SCOPE_IDLE is replayed, and so has these. */
     void (*change)(const struct evidence *, struct scenario *);
     /* The length of a step after the fix, from that in the replay; 0 if it is not known. */
     double (*step_after)(const struct evidence *, double replayed_ns);
     const char *no_prediction; /* why it is not */
     enum loads loads;
-    bool could_overlap;       /* it is host work that the GPU need not wait for, but for a sync */
+    bool could_overlap; /* a general one's host work, which only a sync makes the GPU wait for */
     bool is_minor_while_busy; /* so that a busy GPU gets no finding */
 
     enum blocks blocks;
@@ -84,11 +86,12 @@ static inline bool diagnosis_applies(const struct diagnosis *diagnosis,
 }
 
 /* These write its words into a finding, over those that are there: the fixed ones, or all. */
-void diagnosis_name(const struct diagnosis *diagnosis, const struct evidence *evidence,
-                    struct finding *finding);
+void diagnosis_set_fixed_words(const struct diagnosis *diagnosis, const struct evidence *evidence,
+                               struct finding *finding);
 void diagnosis_describe(const struct diagnosis *diagnosis, const struct evidence *evidence,
                         struct finding *finding);
 
+struct evidence evidence_of_device(const struct report *report, const struct device_report *device);
 struct evidence evidence_of_idle(const struct device_report *device, enum cause cause);
 
 /* A `step_after` for a fix whose gain cannot be known. */

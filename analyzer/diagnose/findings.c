@@ -17,18 +17,22 @@ static void add(finding_list *findings, const struct diagnosis *diagnosis,
 static void add_on_worst_gpu(finding_list *findings, const struct diagnosis *diagnosis,
                              const struct report *report) {
     struct evidence worst = {.report = report};
+    size_t devices = 0;
+    size_t ranks = 0;
     int32_t last_rank = 0;
     VEC_EACH (device, &report->devices) {
-        struct evidence own = {.report = report, .device = device};
+        struct evidence own = evidence_of_device(report, device);
         if (!diagnosis_applies(diagnosis, &own))
             continue;
         if (!worst.device ||
             (diagnosis->severity && diagnosis->severity(&own) > diagnosis->severity(&worst)))
-            worst.device = device;
-        worst.ranks += !worst.devices++ || device->rank != last_rank;
+            worst = own;
+        ranks += !devices++ || device->rank != last_rank;
         last_rank = device->rank;
     }
-    if (worst.device)
+    worst.devices = devices;
+    worst.ranks = ranks;
+    if (devices)
         add(findings, diagnosis, &worst);
 }
 

@@ -110,13 +110,13 @@ static void describe_idle_time(const struct evidence *whole, struct finding *fin
     finding->within = idle->labels[0].site;
     finding->is_inferred = idle->inferred_ns > idle->ns / 2;
     if (whole->cause == CAUSE_DATA_LOADING)
-        finding->worker_site = kept.device->upstream.hottest[0].site;
+        finding->worker_site = kept.device->worker_activity.hottest[0].site;
     if (whole->device->recent)
         describe_whole_run(whole, finding);
     if (kept.idle->diagnosis)
         describe_cause(&kept, finding);
     else
-        diagnosis_name(general_diagnosis(whole->cause), whole, finding);
+        diagnosis_set_fixed_words(general_diagnosis(whole->cause), whole, finding);
     describe_prediction(&kept, finding);
 }
 

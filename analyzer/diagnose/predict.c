@@ -15,7 +15,7 @@ static double speedup_of(const struct predictor *predictor, double step) {
 }
 
 /* Work that a slow loop hid can surface: the workers may not keep up with a faster one. */
-static double fed(const struct predictor *predictor, double step) {
+static double limited_by_loader(const struct predictor *predictor, double step) {
     return MAX(step, loader_floor(predictor->device));
 }
 
@@ -40,7 +40,8 @@ static void offer_other_fix(const struct predictor *predictor, const struct cata
     scenario_drop_syncs(&scenario, place);
     struct replayed changed = predictor_replay(predictor, &scenario);
     VEC_FREE(&scenario.changes);
-    double speedup = speedup_of(predictor, fed(predictor, predictor_step(predictor, &changed, 0)));
+    double speedup =
+        speedup_of(predictor, limited_by_loader(predictor, predictor_step(predictor, &changed, 0)));
     if (1 - 1 / speedup < MAX(OTHER_FIX_SHARE * (1 - 1 / idle->predicted_speedup), FINDING_SHARE))
         return;
     idle->exposing_sync = site_of_frame(catalog, place);
@@ -78,7 +79,8 @@ static void predict_fix(const struct predictor *predictor, const struct evidence
                       ? replay_fix(predictor, evidence, diagnosis).step_ns
                       : idle->removal.step_ns;
     if (step > 0)
-        step = diagnosis->step_after ? diagnosis->step_after(evidence, step) : fed(predictor, step);
+        step = diagnosis->step_after ? diagnosis->step_after(evidence, step)
+                                     : limited_by_loader(predictor, step);
     double speedup = speedup_of(predictor, step);
     bool buys_little = speedup > 0 ? speedup < 1 + FINDING_SHARE : diagnosis->is_minor_while_busy;
     idle->is_negligible = buys_little && (double)report_period(evidence->device)->idle_ns <
@@ -91,11 +93,12 @@ static double step_after_all(const struct predictor *predictor, double step) {
     struct evidence loading = evidence_of_idle(predictor->device, CAUSE_DATA_LOADING);
     const struct diagnosis *diagnosis = loading.idle->diagnosis;
     if (!(loading.idle->predicted_speedup > 0) || !diagnosis->step_after)
-        return fed(predictor, step);
+        return limited_by_loader(predictor, step);
     if (diagnosis->loads ? diagnosis->loads == LOADS_BESIDE_LOOP : predictor->device->workers)
         return diagnosis->step_after(&loading, step);
     double unloaded = loading.idle->removal.step_ns;
-    return fed(predictor, step + diagnosis->step_after(&loading, unloaded) - unloaded);
+    return limited_by_loader(predictor,
+                             step + diagnosis->step_after(&loading, unloaded) - unloaded);
 }
 
 /* A cause that is too small for a finding can still be what makes a rank late. */

@@ -83,6 +83,7 @@ struct framework {
     const char *public_modules;  /* shown in a redacted report */
     const char *listed_packages; /* patterns for those whose versions are recorded */
 
-    const char *version_mark; /* a part of those versions, if it loads models layer by layer */
+    const char *thread_prefix; /* of its threads' names, which say nothing of the user */
+    const char *version_mark;  /* a part of those versions, if it loads models layer by layer */
     bool (*splits_batches)(const char *file, const char *function); /* among one process's GPUs */
 };

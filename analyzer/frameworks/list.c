@@ -35,6 +35,12 @@ const struct framework *framework_named(const char *module) {
     return NULL;
 }
 
+const struct framework_advice *framework_advice(const char *module) {
+    static const struct framework_advice NONE = {0};
+    const struct framework *framework = framework_named(module);
+    return framework && framework->advice ? framework->advice : &NONE;
+}
+
 static const struct frame_facts *match_frame(const struct frame_rule *rule, const char *file,
                                              const char *function) {
     for (; rule && rule->file; rule++)
@@ -74,6 +80,13 @@ const struct frame_facts *frameworks_examine_label(const char *name, bool is_bui
 bool frameworks_own_code(const char *file) {
     EACH_FRAMEWORK (framework)
         if (framework->own_code && matches_any(file, contains, framework->own_code))
+            return true;
+    return false;
+}
+
+bool frameworks_own_thread(const char *name) {
+    EACH_FRAMEWORK (framework)
+        if (framework->thread_prefix && starts_with(name, framework->thread_prefix))
             return true;
     return false;
 }

@@ -15,7 +15,11 @@ const struct frame_facts *frameworks_examine_frame(const char *file, const char 
 const struct frame_facts *frameworks_examine_wait(const char *file, const char *function);
 const struct frame_facts *frameworks_examine_label(const char *name, bool is_built_in);
 
+/* All zeroes for a module that is not known, or for NULL. */
+const struct framework_advice *framework_advice(const char *module);
+
 bool frameworks_own_code(const char *file);
+bool frameworks_own_thread(const char *name);
 bool frameworks_split_batches(const char *file, const char *function);
 
 /* PyTorch's profiler cuts the folders of sys.path from the paths in its stacks, after which only a

@@ -104,6 +104,7 @@ static const struct framework_advice ADVICE = {
 
 const struct framework FRAMEWORK_PYTORCH = {
     .module = "torch",
+    .thread_prefix = "pt_",
     .build = {read_build, "torch-*", .cuda_file = "lib/libtorch_cuda.so", .wheel_use = WHEELS_LAST},
     .advice = &ADVICE,
     .frames = FRAMES,

@@ -26,21 +26,21 @@ static void add_period(const struct analysis *analysis, const totals *earlier, c
     classify_crowding(&analysis->accounts, &shares, device->crowding);
     struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
                                     &analysis->groups};
-    summary_add(&device->whole, &classified);
+    period_add(&device->whole, &classified);
     if (part)
-        summary_add(part, &classified);
+        period_add(part, &classified);
     if (part == &device->steady || !device->has_steps)
-        summary_gather_evidence(device, &classified);
+        gather_cause_evidence(device, &classified);
 }
 
 /* In a trace from the middle of a run, an early step may be slow for a reason that will recur. */
 static struct period_summary settle_lead(const struct analysis *analysis,
                                          const struct ledger *ledger, struct steady_state *steady) {
     if (!steady->warm_up_durations.count)
-        return summary_between(&analysis->line_roles, &analysis->accounts, &(totals){0},
-                               &ledger->lead, 0);
-    struct period_summary lead = summary_between(&analysis->line_roles, &analysis->accounts,
-                                                 &steady->at_first, &steady->at_start, 0);
+        return period_between(&analysis->line_roles, &analysis->accounts, &(totals){0},
+                              &ledger->lead, 0);
+    struct period_summary lead = period_between(&analysis->line_roles, &analysis->accounts,
+                                                &steady->at_first, &steady->at_start, 0);
     int64_t recurring = lead.causes[CAUSE_DATA_LOADING] + lead.causes[CAUSE_LOGGING] +
                         lead.causes[CAUSE_CHECKPOINT] + lead.causes[CAUSE_GC];
     if (recurring <= lead.idle_ns / 2)

@@ -24,21 +24,12 @@ static int compare_devices(const void *left, const void *right) {
 }
 
 /* Puts the notes on method last, in an order in which they read on from each other. */
-static void order_notes(struct report *report) {
-    size_t count = report->notes.count;
-    for (enum note_kind kind = FIRST_NOTE_ON_METHOD; kind <= LAST_NOTE; kind++) {
-        for (size_t i = 0; i < count; i++) {
-            struct note note = report->notes.items[i];
-            if (note.kind == kind)
-                VEC_PUSH(&report->notes, note);
-        }
-    }
-    VEC_KEEP_IF(note, &report->notes,
-                note->kind < FIRST_NOTE_ON_METHOD || note >= report->notes.items + count);
-}
+DEFINE_ORDER(compare_notes, struct note,
+             COMPARE(MAX(a->kind + 1, FIRST_NOTE_ON_METHOD),
+                     MAX(b->kind + 1, FIRST_NOTE_ON_METHOD)))
 
 void report_conclude(struct report *report) {
-    order_notes(report);
+    VEC_SORT(&report->notes, compare_notes);
     VEC_SORT(&report->devices, compare_devices);
     if (numbering_infer(report))
         VEC_SORT(&report->devices, compare_devices);

@@ -1,5 +1,6 @@
 /* A device's excerpts. Slices are flat runs of numbers, timed from the start of their excerpt. */
 #include "explain/timeline/excerpt_rows.h"
+#include "frameworks/list.h"
 #include "model/collective.h"
 #include "page/sections.h"
 #include "text/kernel_name.h"
@@ -83,7 +84,7 @@ static char *name_row(const struct catalog *catalog, const struct excerpt_row *r
  * are sure to say nothing of the user. */
 static char *name_thread(const struct catalog *catalog, uint32_t thread) {
     const char *name = catalog_text(catalog, catalog->threads.items[thread].name);
-    if (style_chosen()->redacts && !starts_with(name, "pt_"))
+    if (style_chosen()->redacts && !frameworks_own_thread(name))
         name = "";
     const char *inner =
         starts_with(name, "thread ") && ends_with(name, ")") ? strchr(name, '(') : NULL;

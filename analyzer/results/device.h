@@ -47,7 +47,7 @@ struct device_report {
     struct period_summary teardown;
     /* Of the steady state, or without steps of the whole window. */
     struct cause_evidence evidence[CAUSE_COUNT];
-    struct upstream upstream;
+    struct worker_activity worker_activity;
     struct blocking_line blocking;
     struct loader loader;
     struct replay_summary replay;

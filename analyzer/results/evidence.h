@@ -86,7 +86,7 @@ struct cause_evidence {
 };
 
 /* What the loaders were doing while the GPU waited for them. */
-struct upstream {
+struct worker_activity {
     int64_t ns;
     int64_t starting_ns;
     int64_t first_fetch_ns; /* a part of that */

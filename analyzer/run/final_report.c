@@ -139,9 +139,10 @@ static bool still_runs(const struct source *source, const struct file_header *ow
     return runs;
 }
 
-enum company { ALONE, OTHERS_RUN, OTHERS_ENDED, AFTER_GPU_JOB };
+enum other_collectors { ALONE, OTHERS_RUN, OTHERS_ENDED, AFTER_GPU_JOB };
 
-static enum company look_around(const struct folder *folder, const struct job *own) {
+static enum other_collectors find_other_collectors(const struct folder *folder,
+                                                   const struct job *own) {
     struct inputs inputs;
     if (!inputs_discover(&inputs, &folder->path, 1, JOB_WITH_GPU_WORK))
         return ALONE;
@@ -178,19 +179,19 @@ void final_report_write(const struct folder *folder, int64_t cap_bytes, FILE *ou
         return;
     if (job.endings.items[0].kind == ENDING_WHOLE)
         save_summary(&job, folder->own_path);
-    enum company company = look_around(folder, &job);
+    enum other_collectors others = find_other_collectors(folder, &job);
     struct job whole;
-    if (company == OTHERS_ENDED && job_open(&whole, &folder->path, 1, JOB_FOR_PAGE)) {
+    if (others == OTHERS_ENDED && job_open(&whole, &folder->path, 1, JOB_FOR_PAGE)) {
         bool is_part = has_source(&whole, job.inputs.sources.items);
         job_free(is_part ? &job : &whole);
         job = is_part ? whole : job;
-        company = is_part ? company : AFTER_GPU_JOB;
+        others = is_part ? others : AFTER_GPU_JOB;
     }
     const char *home =
-        company == OTHERS_RUN || company == AFTER_GPU_JOB ? folder->own_path : folder->path;
+        others == OTHERS_RUN || others == AFTER_GPU_JOB ? folder->own_path : folder->path;
     AUTO_FREE char *page = save_page(&job, home, folder->own_path, cap_bytes);
     save_report(&job, home, folder->own_path);
-    if (out && company == OTHERS_RUN) {
+    if (out && others == OTHERS_RUN) {
         log_message("other parts of the job have not ended; the last to do so reports on all, as "
                     "does 'gpuwhy report %s'",
                     folder->path);

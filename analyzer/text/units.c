@@ -1,6 +1,6 @@
 #include "text/units.h"
 
-#include "frameworks/advice.h"
+#include "frameworks/list.h"
 #include "model/events.h"
 #include "text/language.h"
 #include "text/redaction.h"

@@ -1,6 +1,7 @@
 /* Allocation that cannot fail: without memory the command ends with a message. */
 #pragma once
 
+#include <errno.h>
 #include <stdlib.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -14,7 +15,9 @@ void *copy_bytes(const void *bytes, size_t length) __attribute__((returns_nonnul
 char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
 static inline void free_pointed_to(void *pointer) {
+    int error = errno; /* which free changes before glibc 2.33 */
     free(*(void **)pointer);
+    errno = error;
 }
 
 /* For a pointer, or a VEC, that is freed when its block is left. */

@@ -161,7 +161,7 @@ TEST(the_prediction_is_that_of_the_causes_that_shrank) {
     expect_part(rendered(render_diff_text, &before, &both),
                 "Predicted 3.90x from all fixes together; achieved 4.00x, with 2 of 2 causes cut");
     expect_part(rendered(render_diff_json, &before, &both), "\"cause\": null");
-    assert_true(lead_of(&before, &REPORT(gpu(-1, 0, 19, 30))).promise.speedup == 0);
+    assert_true(lead_of(&before, &REPORT(gpu(-1, 0, 19, 30))).prediction.speedup == 0);
 
     before.devices.items->all_fixes_speedup = 0;
     expect_part(rendered(render_diff_json, &before, &both), "\"prediction\": null");
@@ -174,9 +174,9 @@ TEST(the_blamed_gpu_leads_and_keeps_its_own_prediction) {
     before.bottlenecks.items = findings;
     before.bottlenecks.count = COUNT_OF(findings);
     struct report after = REPORT(gpu(0, 0, 0, 0), gpu(1, 1, 0, 0));
-    assert_true(lead_of(&before, &after).promise.speedup == 3);
+    assert_true(lead_of(&before, &after).prediction.speedup == 3);
     after.devices.items[1].has_steps = false;
-    assert_true(lead_of(&before, &after).promise.speedup == 2);
+    assert_true(lead_of(&before, &after).prediction.speedup == 2);
     expect_part(rendered(render_diff_text, &before, &after), "cannot be compared on 1 of the 2");
 }
 

@@ -278,8 +278,17 @@ TEST(each_choice_ends_with_one_diagnosis_that_always_applies) {
     }
 }
 
+TEST(none_has_members_that_its_scope_would_ignore) {
+    for (const struct diagnosis *const *each = DIAGNOSES; *each; each++) {
+        const struct diagnosis *it = *each;
+        assert_true(it->scope == SCOPE_IDLE || !(it->change || it->step_after || it->causes));
+        assert_true(!it->could_overlap || !it->applies);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(none_has_members_that_its_scope_would_ignore),
         cmocka_unit_test(idle_time),
         cmocka_unit_test(hangs),
         cmocka_unit_test(gpus),

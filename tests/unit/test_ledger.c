@@ -109,7 +109,7 @@ TEST(a_wait_with_a_purpose_keeps_it_and_the_waker_is_evidence) {
     const struct device_report *device = scene_explain(&scene, true);
     assert_micros(device->whole.causes[CAUSE_DATA_LOADING], 9900);
     assert_int_equal(device->evidence[CAUSE_DATA_LOADING].sites[0].site.line, 8);
-    assert_int_equal(device->upstream.hottest[0].site.line, 6);
+    assert_int_equal(device->worker_activity.hottest[0].site.line, 6);
     scene_free(&scene);
 }
 

@@ -111,7 +111,7 @@ static void assert_finds(struct machine machine, const struct diagnosis *diagnos
     assert_string_equal(findings.items->diagnosis->id, diagnosis->id);
     assert_int_equal(findings.items->workers, advised);
     findings_free(&findings);
-    assert_int_equal(device->upstream.hottest[0].site.line, 7);
+    assert_int_equal(device->worker_activity.hottest[0].site.line, 7);
     if (step_ms > 0)
         assert_near(evidence->predicted_speedup, STEP / 1000.0 / step_ms, 0.03);
     else

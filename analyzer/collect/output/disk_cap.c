@@ -13,14 +13,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* In parts: the limit, where folding starts, and what it leaves. */
+/* In parts: the limit, where compacting starts, and what it leaves. */
 #define PARTS 16
-#define FOLD_AT 12
-#define FOLD_TO 9
-#define FOLD_PARTS_MAX 4U
+#define COMPACT_AT 12
+#define COMPACT_TO 9
+#define COMPACT_PARTS_MAX 4U
 #define PART_BYTES_MIN 4096
 #define RETRY_AFTER (10 * SECOND)
-#define FOLDER_NICENESS 10
+#define COMPACTOR_NICENESS 10
 #define QUOTA_GUESS_MIN (1 << 20)
 
 static char *part_path(const char *folder, uint32_t number) {
@@ -49,20 +49,20 @@ static int64_t used_bytes(const struct disk_cap *cap, const struct writer *write
 }
 
 /* It must not keep the job's connections, or the pipes that `gpuwhy run` shares with it, open. */
-static void become_folder(const struct disk_cap *cap, const char *folder, int verdict) {
+static void become_compactor(const struct disk_cap *cap, const char *folder, int verdict) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_NAME, "gpuwhy-fold");
-    (void)!nice(cap->is_low ? 0 : FOLDER_NICENESS);
+    (void)!nice(cap->is_low ? 0 : COMPACTOR_NICENESS);
     dup2(verdict, STDOUT_FILENO);
     closefrom(STDERR_FILENO);
-    _exit(!fold_recording(folder, cap->first_part, cap->first_kept) ||
+    _exit(!drop_old_events(folder, cap->first_part, cap->first_kept) ||
           write(STDOUT_FILENO, "", 1) != 1);
 }
 
 /* A few parts at a time, so that a disk which runs low soon gets some back. */
-static void start_fold(struct disk_cap *cap, const char *folder, int64_t excess) {
+static void start_compaction(struct disk_cap *cap, const char *folder, int64_t excess) {
     size_t count = 0;
-    while (count < MIN(cap->closed.count, FOLD_PARTS_MAX) && excess > 0)
+    while (count < MIN(cap->closed.count, COMPACT_PARTS_MAX) && excess > 0)
         excess -= cap->closed.items[count++];
     int ends[2];
     cap->retry_at = now_ns() + RETRY_AFTER;
@@ -71,15 +71,15 @@ static void start_fold(struct disk_cap *cap, const char *folder, int64_t excess)
     cap->first_kept = cap->first_part + (uint32_t)count;
     pid_t child = fork();
     if (child == 0)
-        become_folder(cap, folder, ends[1]);
+        become_compactor(cap, folder, ends[1]);
     close(ends[1]);
     if (child < 0)
         close(ends[0]);
-    cap->folder = MAX(child, 0);
+    cap->compactor = MAX(child, 0);
     cap->verdict = ends[0];
 }
 
-static void adopt_fold(struct disk_cap *cap, const char *folder) {
+static void adopt_compaction(struct disk_cap *cap, const char *folder) {
     AUTO_FREE char *events = join_path(folder, EVENTS_FILE);
     struct stat status;
     cap->history_bytes = stat(events, &status) == 0 ? status.st_size : 0;
@@ -92,19 +92,19 @@ static void adopt_fold(struct disk_cap *cap, const char *folder) {
 }
 
 /* Under `gpuwhy run` another may reap the child, so its verdict comes through a pipe. */
-static void end_fold(struct disk_cap *cap, const char *folder, bool abandon) {
+static void end_compaction(struct disk_cap *cap, const char *folder, bool abandon) {
     char byte;
     ssize_t verdict = read(cap->verdict, &byte, 1);
     if (verdict < 0 && !abandon)
         return;
     if (verdict < 0)
-        kill(cap->folder, SIGKILL);
-    waitpid(cap->folder, NULL, 0);
+        kill(cap->compactor, SIGKILL);
+    waitpid(cap->compactor, NULL, 0);
     close(cap->verdict);
-    cap->folder = 0;
+    cap->compactor = 0;
     AUTO_FREE char *draft = join_path(folder, DRAFT_FILE);
     if (verdict > 0)
-        adopt_fold(cap, folder);
+        adopt_compaction(cap, folder);
     unlink(draft);
 }
 
@@ -165,16 +165,17 @@ void disk_cap_enforce(struct disk_cap *cap, struct writer *writer, const struct 
         return;
     int64_t part = cap->bytes / PARTS;
     writer->block_bytes = (size_t)MIN(part_bytes(cap), WRITER_BLOCK_BYTES);
-    if (cap->folder)
-        end_fold(cap, folder, false);
+    if (cap->compactor)
+        end_compaction(cap, folder, false);
     if (writer->file_bytes >= part_bytes(cap) && !writer->error)
         start_part(cap, writer, folder);
-    /* A fold writes all the definitions a second time. */
+    /* A compaction writes all the definitions a second time. */
     int64_t needed = used_bytes(cap, writer) +
                      (cap->history_bytes ? cap->history_bytes : writer->definition_bytes);
-    if (!cap->folder && needed > FOLD_AT * part && cap->closed.count && now_ns() >= cap->retry_at)
-        start_fold(cap, folder, needed - FOLD_TO * part);
-    /* Events can come faster than they are folded. */
+    if (!cap->compactor && needed > COMPACT_AT * part && cap->closed.count &&
+        now_ns() >= cap->retry_at)
+        start_compaction(cap, folder, needed - COMPACT_TO * part);
+    /* Events can come faster than they are compacted. */
     bool is_full = needed > (PARTS - 1) * part || writer->error;
     if (!is_full)
         disk_cap_note_pause(cap, writer);
@@ -188,8 +189,8 @@ void disk_cap_enforce(struct disk_cap *cap, struct writer *writer, const struct 
 }
 
 void disk_cap_finish(struct disk_cap *cap, const struct writer *writer, const char *folder) {
-    if (cap->folder)
-        end_fold(cap, folder, true);
+    if (cap->compactor)
+        end_compaction(cap, folder, true);
     if (folder)
         note_shortfall(cap, writer, folder, now_ns());
     VEC_FREE(&cap->closed);

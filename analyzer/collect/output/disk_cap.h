@@ -1,5 +1,5 @@
 /* Keeps a recording under its size limit and its share of the free space. It is written in parts,
- * and a child process folds the oldest into history, so that the rings go on being drained
+ * and a child process compacts the oldest into history, so that the rings go on being drained
  * meanwhile. */
 #pragma once
 
@@ -16,8 +16,8 @@ struct disk_cap {
     VEC(int64_t) closed; /* the sizes of the parts from there up to the one being written */
     int64_t history_bytes;
 
-    pid_t folder; /* the process; 0 if there is none */
-    int verdict;  /* a pipe from it */
+    pid_t compactor; /* the process; 0 if there is none */
+    int verdict;     /* a pipe from it */
     uint32_t first_kept;
     int64_t retry_at;
     int64_t paused_from; /* the watermark when events began to be dropped; 0 if they are not */
@@ -33,5 +33,6 @@ void disk_cap_enforce(struct disk_cap *cap, struct writer *writer, const struct 
 /* Before each watermark: records the stretch in which events are being dropped, if they are. */
 void disk_cap_note_pause(const struct disk_cap *cap, struct writer *writer);
 
-/* Once the writer has finished. Abandons any fold under way. `folder` is the collector's own. */
+/* Once the writer has finished. Abandons any compaction under way. `folder` is the collector's own.
+ */
 void disk_cap_finish(struct disk_cap *cap, const struct writer *writer, const char *folder);

@@ -21,7 +21,7 @@ struct defined {
     size_t devices;
 };
 
-struct fold {
+struct compaction {
     struct analysis *analysis;
     uint32_t first_kept;
     struct writer writer;
@@ -31,19 +31,19 @@ struct fold {
 
 /* A device that has no more work never closes its books, so the reading ahead has a limit. */
 static bool before_block(void *context, uint32_t part) {
-    struct fold *fold = context;
-    struct analysis *analysis = fold->analysis;
-    if (part < fold->first_kept)
+    struct compaction *compaction = context;
+    struct analysis *analysis = compaction->analysis;
+    if (part < compaction->first_kept)
         return true;
-    if (!fold->has_reached_kept) {
-        fold->has_reached_kept = true;
+    if (!compaction->has_reached_kept) {
+        compaction->has_reached_kept = true;
         analysis_close_here(analysis);
         const struct catalog *catalog = &analysis->catalog;
-        writer_copy_catalog(&fold->writer, catalog);
-        fold->defined = (struct defined){catalog->frames.count, catalog->processes.count,
-                                         catalog->threads.count, catalog->devices.count};
+        writer_copy_catalog(&compaction->writer, catalog);
+        compaction->defined = (struct defined){catalog->frames.count, catalog->processes.count,
+                                               catalog->threads.count, catalog->devices.count};
     }
-    bool is_far_past = part > fold->first_kept + 1 &&
+    bool is_far_past = part > compaction->first_kept + 1 &&
                        analysis->watermark > analysis->timeline.closes_at + 2 * SECOND;
     return !analysis_is_closed(analysis) && !is_far_past;
 }
@@ -70,30 +70,32 @@ static void forget_later_definitions(struct history *history, struct defined def
 static bool write_history(const char *events_path, uint32_t first_kept, int fd) {
     struct source source;
     AUTO_FREE char *problem = source_open(&source, events_path).problem;
-    struct fold fold = {.analysis = analysis_create(NULL), .first_kept = first_kept};
-    fold.analysis->is_for_history = true;
-    writer_init_with_header(&fold.writer, &source.header);
-    writer_set_file(&fold.writer, fd);
+    struct compaction compaction = {.analysis = analysis_create(NULL), .first_kept = first_kept};
+    compaction.analysis->is_for_history = true;
+    writer_init_with_header(&compaction.writer, &source.header);
+    writer_set_file(&compaction.writer, fd);
     struct ending ending = {0};
     if (!problem && !source.trace_format)
-        ending = recording_read_while(&source, &fold.analysis->catalog, analysis_add, fold.analysis,
-                                      &(struct block_watcher){before_block, &fold});
+        ending = recording_read_while(&source, &compaction.analysis->catalog, analysis_add,
+                                      compaction.analysis,
+                                      &(struct block_watcher){before_block, &compaction});
     /* On a full disk, the first kept part may still be empty. */
     if (ending.kind == ENDING_CUT)
-        before_block(&fold, ending.part);
-    if (fold.has_reached_kept) {
-        analysis_finish(fold.analysis, false);
-        fold.writer.catalog.history = analysis_history(fold.analysis);
-        forget_later_definitions(&fold.writer.catalog.history, fold.defined);
-        writer_define(&fold.writer, ENTRY_HISTORY, 0);
-        VEC_EACH (spot, &fold.analysis->blind_spots)
-            if (spot->process < fold.defined.processes)
-                writer_event(&fold.writer, &(struct event){.type = EVENT_UNSEEN, .unseen = *spot});
-        writer_hand_over(&fold.writer, first_kept);
+        before_block(&compaction, ending.part);
+    if (compaction.has_reached_kept) {
+        analysis_finish(compaction.analysis, false);
+        compaction.writer.catalog.history = analysis_history(compaction.analysis);
+        forget_later_definitions(&compaction.writer.catalog.history, compaction.defined);
+        writer_define(&compaction.writer, ENTRY_HISTORY, 0);
+        VEC_EACH (spot, &compaction.analysis->blind_spots)
+            if (spot->process < compaction.defined.processes)
+                writer_event(&compaction.writer,
+                             &(struct event){.type = EVENT_UNSEEN, .unseen = *spot});
+        writer_hand_over(&compaction.writer, first_kept);
     }
-    bool is_written = fold.has_reached_kept && !fold.writer.error;
-    writer_free(&fold.writer);
-    analysis_free(fold.analysis);
+    bool is_written = compaction.has_reached_kept && !compaction.writer.error;
+    writer_free(&compaction.writer);
+    analysis_free(compaction.analysis);
     source_free(&source);
     return is_written;
 }
@@ -109,9 +111,9 @@ static bool copy_over(int from, off_t bytes, const char *path, int flags) {
     return close(to) == 0 && is_whole;
 }
 
-/* A disk with no room for a draft needs the fold most. It takes the place of a part that it
+/* A disk with no room for a draft needs the compaction most. It takes the place of a part that it
  * replaces. */
-bool fold_recording(const char *folder, uint32_t first_part, uint32_t first_kept) {
+bool drop_old_events(const char *folder, uint32_t first_part, uint32_t first_kept) {
     AUTO_FREE char *events = join_path(folder, EVENTS_FILE);
     char *draft = join_path(folder, DRAFT_FILE);
     int memory = (int)syscall(SYS_memfd_create, "history", MFD_CLOEXEC);

@@ -60,10 +60,7 @@ int folder_create(struct folder *folder, const char *host) {
     if (!make_path(folder->path) || !(folder->own_path = make_own_folder(folder->path, host)))
         return -1;
     AUTO_FREE char *events = format_text("%s/%s", folder->own_path, EVENTS_FILE);
-    int fd = open(events, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    int error = errno;
-    errno = error;
-    return fd;
+    return open(events, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 }
 
 void folder_free(struct folder *folder) {

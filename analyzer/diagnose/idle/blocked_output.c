@@ -1,5 +1,5 @@
 /* Output to a pipe or terminal that is read more slowly than it is written. */
-#include "diagnose/idle/host_time.h"
+#include "diagnose/idle/host_time_words.h"
 
 static bool applies(const struct evidence *evidence) {
     return output_is_blocked(evidence->idle);

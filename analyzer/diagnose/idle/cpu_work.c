@@ -1,14 +1,8 @@
 /* Any other work on the CPU. */
 #include "diagnose/diagnosis.h"
 
-static bool is_removed(const struct cause_evidence *idle, const struct share *share,
-                       const struct account *account) {
-    (void)account;
-    return share->cause == CAUSE_HOST_COMPUTE && share_is_named(idle, share);
-}
-
 static void change(const struct evidence *evidence, struct scenario *scenario) {
-    scenario_remove(scenario, evidence->idle, is_removed, DROP_ALWAYS);
+    scenario_remove(scenario, evidence->idle, share_is_at_named_line, DROP_ALWAYS);
 }
 
 const struct diagnosis CPU_WORK = {

@@ -1,5 +1,5 @@
 /* Any saving of state. */
-#include "diagnose/idle/host_time.h"
+#include "diagnose/idle/host_time_words.h"
 
 const struct diagnosis FREQUENT_CHECKPOINTS = {
     .id = "frequent_checkpoints",

@@ -1,5 +1,5 @@
 /* Any formatting and writing of logs, metrics and progress bars. */
-#include "diagnose/idle/host_time.h"
+#include "diagnose/idle/host_time_words.h"
 
 const struct diagnosis FREQUENT_LOGGING = {
     .id = "frequent_logging",

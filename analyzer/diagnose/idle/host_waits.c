@@ -1,15 +1,9 @@
 /* Any other sleep, or wait for a lock, a process or the network. */
-#include "diagnose/idle/host_time.h"
+#include "diagnose/idle/host_time_words.h"
 #include "diagnose/loading/loader_words.h"
 
-static bool is_removed(const struct cause_evidence *idle, const struct share *share,
-                       const struct account *account) {
-    (void)account;
-    return share->cause == CAUSE_HOST_WAIT && share_is_named(idle, share);
-}
-
 static void change(const struct evidence *evidence, struct scenario *scenario) {
-    scenario_remove(scenario, evidence->idle, is_removed, DROP_NOTHING);
+    scenario_remove(scenario, evidence->idle, share_is_at_named_line, DROP_NOTHING);
 }
 
 static void describe(const struct evidence *evidence, struct finding *finding) {

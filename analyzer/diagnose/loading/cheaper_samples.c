@@ -4,11 +4,12 @@
 
 static double hottest_share(const struct device_report *device) {
     const struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
-    const struct upstream *upstream = &device->upstream;
+    const struct worker_activity *worker_activity = &device->worker_activity;
     if (!device->workers)
         return (double)evidence->sites[0].ns / (double)MAX(evidence->ns, 1);
-    return (double)(upstream->hottest[0].ns ? upstream->hottest[0].ns : upstream->library_ns) /
-           (double)MAX(upstream->ns, 1);
+    return (double)(worker_activity->hottest[0].ns ? worker_activity->hottest[0].ns
+                                                   : worker_activity->library_ns) /
+           (double)MAX(worker_activity->ns, 1);
 }
 
 double step_with_cheaper_samples(const struct evidence *evidence, double unloaded) {
@@ -26,11 +27,11 @@ double step_with_cheaper_samples(const struct evidence *evidence, double unloade
 void advise_cheaper_samples(const struct evidence *evidence, struct finding *finding) {
     const struct device_report *device = evidence->device;
     const struct cause_evidence *idle = evidence->idle;
-    const struct upstream *upstream = &device->upstream;
-    struct site site = device->workers ? upstream->hottest[0].site : idle->sites[0].site;
-    enum library library = device->workers ? upstream->library : idle->library;
-    bool stands_out =
-        device->workers ? upstream->library_ns * 4 > upstream->ns : idle->library_ns * 4 > idle->ns;
+    const struct worker_activity *worker_activity = &device->worker_activity;
+    struct site site = device->workers ? worker_activity->hottest[0].site : idle->sites[0].site;
+    enum library library = device->workers ? worker_activity->library : idle->library;
+    bool stands_out = device->workers ? worker_activity->library_ns * 4 > worker_activity->ns
+                                      : idle->library_ns * 4 > idle->ns;
     const char *on_gpu = stands_out && library_words(library).on_gpu
                              ? tr(library_words(library).on_gpu)
                              : tr(", or on the GPU for whole batches");

@@ -1,5 +1,5 @@
 /* Any wait for data. */
-#include "diagnose/idle/host_time.h"
+#include "diagnose/idle/host_time_words.h"
 
 /* Taking a batch from a worker costs the training thread something, however early it is ready. */
 static bool receives_batch(const struct account *account, const struct cause_evidence *idle) {
@@ -18,35 +18,37 @@ static void change(const struct evidence *evidence, struct scenario *scenario) {
 }
 
 static void describe_late_worker(const struct evidence *evidence, struct finding *finding) {
-    const struct upstream *upstream = &evidence->device->upstream;
-    double total = (double)upstream->ns;
-    if (upstream->ns * 2 < evidence->idle->ns)
+    const struct worker_activity *worker_activity = &evidence->device->worker_activity;
+    double total = (double)worker_activity->ns;
+    if (worker_activity->ns * 2 < evidence->idle->ns)
         return;
     /* A hand-written loader's lines are the finding's own. */
     for (size_t i = 0;
-         i < TOP_SITES && upstream->hottest[0].frame != evidence->idle->sites[0].frame; i++)
-        if (matters(evidence, upstream->hottest[i].ns))
+         i < TOP_SITES && worker_activity->hottest[0].frame != evidence->idle->sites[0].frame; i++)
+        if (matters(evidence, worker_activity->hottest[i].ns))
             SAY(finding,
                 i ? tr("It spends %s of its time at %s, in %s.")
                   : tr("Meanwhile the late worker spends %s of its time at %s, in %s."),
-                percent_label((double)upstream->hottest[i].ns, total).text,
-                site_label(upstream->hottest[i].site).text, upstream->hottest[i].site.function);
-    if (matters(evidence, upstream->library_ns))
+                percent_label((double)worker_activity->hottest[i].ns, total).text,
+                site_label(worker_activity->hottest[i].site).text,
+                worker_activity->hottest[i].site.function);
+    if (matters(evidence, worker_activity->library_ns))
         SAY(finding, tr("%s of that worker's time goes to %s."),
-            percent_label((double)upstream->library_ns, total).text,
-            library_label(upstream->library));
-    if (matters(evidence, upstream->reading.ns) && upstream->place)
+            percent_label((double)worker_activity->library_ns, total).text,
+            library_label(worker_activity->library));
+    if (matters(evidence, worker_activity->reading.ns) && worker_activity->place)
         SAY(finding, tr("Reading from %s takes %s of that worker's time, at %s for each read."),
-            file_label(upstream->place, upstream->filesystem).text,
-            percent_label((double)upstream->reading.ns, total).text,
-            duration_label((double)upstream->reading.ns / (double)MAX(upstream->reading.count, 1))
+            file_label(worker_activity->place, worker_activity->filesystem).text,
+            percent_label((double)worker_activity->reading.ns, total).text,
+            duration_label((double)worker_activity->reading.ns /
+                           (double)MAX(worker_activity->reading.count, 1))
                 .text);
 }
 
 static void describe_loader(const struct evidence *evidence, struct finding *finding) {
     const struct loader *loader = &evidence->device->loader;
     const struct cause_evidence *idle = evidence->idle;
-    if (!evidence->device->upstream.ns && matters(evidence, idle->library_ns))
+    if (!evidence->device->worker_activity.ns && matters(evidence, idle->library_ns))
         SAY(finding, tr("%s of the time goes to %s."),
             percent_label((double)idle->library_ns, (double)idle->ns).text,
             library_label(idle->library));

@@ -1,6 +1,6 @@
 /* A framework that is built without CUDA. */
 #include "diagnose/diagnosis.h"
-#include "frameworks/advice.h"
+#include "frameworks/list.h"
 
 static bool applies(const struct evidence *evidence) {
     return evidence->build && evidence->build->kind == BUILD_CPU;

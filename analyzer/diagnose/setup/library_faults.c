@@ -1,6 +1,6 @@
 #include "diagnose/setup/library_faults.h"
 
-#include "frameworks/advice.h"
+#include "frameworks/list.h"
 
 const struct library_fault *build_fault(const struct evidence *evidence) {
     const struct build *build = evidence->build;

@@ -1,6 +1,6 @@
 #include "diagnose/setup/machine_health.h"
 
-#include "frameworks/advice.h"
+#include "frameworks/list.h"
 
 /* A training thread and one worker. */
 #define CORES_PER_GPU_MIN 2

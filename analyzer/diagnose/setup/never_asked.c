@@ -1,6 +1,6 @@
 /* A job that could have used a GPU, and did not ask for one. */
 #include "diagnose/diagnosis.h"
-#include "frameworks/advice.h"
+#include "frameworks/list.h"
 
 static bool applies(const struct evidence *evidence) {
     const struct survey *survey = evidence->survey;

@@ -309,6 +309,7 @@ static void split(const struct line_roles *line_roles, const struct account *acc
                              scale(charge.amount.bytes, seen, total)};
         struct share share = classify(line_roles, account, samples[i].stack);
         share.account = charge.account;
+        share.sample = samples[i].stack;
         share.amount =
             (struct amount){due.ns - given.ns, due.count - given.count, due.bytes - given.bytes};
         VEC_PUSH(shares, share);
@@ -367,6 +368,7 @@ void classify_crowding(const struct accounts *accounts, share_list *shares, doub
             VEC_PUSH(&split, (struct share){.account = share->account,
                                             .amount = {.ns = queued},
                                             .cause = CAUSE_HOST_WAIT,
+                                            .sample = share->sample,
                                             .lacks_core = true});
     }
     VEC_FREE(shares);

@@ -12,9 +12,10 @@ struct share {
     enum cause purpose; /* of the line of a copy, sync or collection, which it is a by-product of */
     enum loading loading;
     enum library library;
-    uint32_t site;  /* a frame, or 0 */
-    uint32_t label; /* the frame of an operator, range or call, or 0 */
-    uint32_t entry; /* the user's line that called the library, where the site lies beyond it */
+    uint32_t sample; /* the sampled stack that it stands for, or 0 */
+    uint32_t site;   /* a frame, or 0 */
+    uint32_t label;  /* the frame of an operator, range or call, or 0 */
+    uint32_t entry;  /* the user's line that called the library, where the site lies beyond it */
     bool lacks_core;
     bool launches; /* its line does */
     bool fetches;  /* inside a library loader's call for a batch */

@@ -65,7 +65,7 @@ struct steps {
     totals totals;
     VEC(struct marker) markers;
     VEC(struct booking) charges;
-    VEC(struct steady_state) nominees;
+    VEC(struct steady_state) candidates;
 };
 
 static inline void steps_charge_one(struct steps *steps, uint32_t account, struct amount amount) {

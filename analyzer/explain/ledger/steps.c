@@ -4,76 +4,76 @@
 
 #define BATCH_MARKERS (1U << 18)
 #define BATCH_CHARGES (1U << 20)
-#define NOMINEES_MAX 8U
+#define CANDIDATES_MAX 8U
 #define STEPS_MIN 2U
 #define OPTIMIZERS_PER_STEP_MAX 4U
 #define DURATIONS_MAX (1U << 16)
 #define MILESTONES_MAX 12U
 #define NOWHERE SIZE_MAX
 
-static void free_nominee(struct steady_state *nominee) {
-    VEC_FREE(&nominee->at_start);
-    VEC_FREE(&nominee->at_end);
-    VEC_FREE(&nominee->durations);
-    VEC_FREE(&nominee->at_first);
-    VEC_EACH (milestone, &nominee->milestones)
+static void free_candidate(struct steady_state *candidate) {
+    VEC_FREE(&candidate->at_start);
+    VEC_FREE(&candidate->at_end);
+    VEC_FREE(&candidate->durations);
+    VEC_FREE(&candidate->at_first);
+    VEC_EACH (milestone, &candidate->milestones)
         VEC_FREE(&milestone->totals);
-    VEC_FREE(&nominee->milestones);
-    VEC_FREE(&nominee->warm_up_durations);
+    VEC_FREE(&candidate->milestones);
+    VEC_FREE(&candidate->warm_up_durations);
 }
 
-static int64_t length_of(const struct steady_state *nominee) {
-    return nominee->end - nominee->start - nominee->left_out_ns;
+static int64_t length_of(const struct steady_state *candidate) {
+    return candidate->end - candidate->start - candidate->left_out_ns;
 }
 
-static double merit(const struct steady_state *nominee) {
+static double merit(const struct steady_state *candidate) {
     static const double WEIGHTS[] = {
         [BASIS_REPEAT] = 1, [BASIS_LOOP] = 2, [BASIS_OPTIMIZER] = 20, [BASIS_ANNOTATION] = 1e9};
-    return (double)length_of(nominee) * WEIGHTS[nominee->anchor.basis];
+    return (double)length_of(candidate) * WEIGHTS[candidate->anchor.basis];
 }
 
 static void make_room(struct steps *steps) {
-    if (steps->nominees.count < NOMINEES_MAX)
+    if (steps->candidates.count < CANDIDATES_MAX)
         return;
-    struct steady_state *worst = steps->nominees.items;
-    VEC_EACH (nominee, &steps->nominees)
-        if (merit(nominee) < merit(worst))
-            worst = nominee;
-    free_nominee(worst);
-    *worst = steps->nominees.items[--steps->nominees.count];
+    struct steady_state *worst = steps->candidates.items;
+    VEC_EACH (candidate, &steps->candidates)
+        if (merit(candidate) < merit(worst))
+            worst = candidate;
+    free_candidate(worst);
+    *worst = steps->candidates.items[--steps->candidates.count];
 }
 
-static void add_nominee(struct steps *steps, struct anchor anchor) {
-    VEC_EACH (nominee, &steps->nominees)
-        if (nominee->anchor.key == anchor.key)
+static void add_candidate(struct steps *steps, struct anchor anchor) {
+    VEC_EACH (candidate, &steps->candidates)
+        if (candidate->anchor.key == anchor.key)
             return;
     make_room(steps);
-    VEC_PUSH(&steps->nominees, (struct steady_state){.anchor = anchor});
+    VEC_PUSH(&steps->candidates, (struct steady_state){.anchor = anchor});
 }
 
 /* The loop that was running goes on under its new key. An optimizer's key does not change. */
 static void carry_loop_over(struct steps *steps, struct anchor anchor) {
     struct steady_state *latest = NULL;
-    VEC_EACH (nominee, &steps->nominees)
-        if (nominee->boundaries > STEPS_MIN && (!latest || merit(nominee) > merit(latest)))
-            latest = nominee;
+    VEC_EACH (candidate, &steps->candidates)
+        if (candidate->boundaries > STEPS_MIN && (!latest || merit(candidate) > merit(latest)))
+            latest = candidate;
     if (latest && latest->anchor.basis < BASIS_OPTIMIZER && anchor.basis < BASIS_OPTIMIZER)
         latest->anchor.key = anchor.key;
     steps->keys_have_changed = false;
 }
 
-static void nominate(struct steps *steps) {
+static void find_candidates(struct steps *steps) {
     const struct marker *markers = steps->markers.items;
     size_t count = steps->markers.count;
     VEC_EACH (marker, &steps->markers)
         if (marker->basis == BASIS_ANNOTATION)
-            add_nominee(steps, (struct anchor){marker->key, BASIS_ANNOTATION});
+            add_candidate(steps, (struct anchor){marker->key, BASIS_ANNOTATION});
     struct anchor anchor = {0};
     bool is_found = count && period_find(markers, count, &anchor);
     /* A step can be so long that a batch holds too few to show that it recurs. */
     VEC_EACH (marker, &steps->markers) {
         if (marker->basis == BASIS_OPTIMIZER && !(is_found && anchor.basis == BASIS_OPTIMIZER)) {
-            add_nominee(steps, (struct anchor){marker->key, BASIS_OPTIMIZER});
+            add_candidate(steps, (struct anchor){marker->key, BASIS_OPTIMIZER});
             break;
         }
     }
@@ -81,98 +81,100 @@ static void nominate(struct steps *steps) {
         return;
     if (steps->keys_have_changed)
         carry_loop_over(steps, anchor);
-    add_nominee(steps, anchor);
+    add_candidate(steps, anchor);
     size_t rest = count;
     while (rest && markers[rest - 1].basis != BASIS_OPTIMIZER)
         rest--;
     if (rest && period_find(markers + rest, count - rest, &anchor))
-        add_nominee(steps, anchor);
+        add_candidate(steps, anchor);
 }
 
-static void find_boundaries(const struct steps *steps, struct steady_state *nominee) {
+static void find_boundaries(const struct steps *steps, struct steady_state *candidate) {
     AUTO_FREE VEC(int64_t) times = {0};
     AUTO_FREE VEC(size_t) indexes = {0};
     for (size_t i = 0; i < steps->markers.count; i++) {
-        if (steps->markers.items[i].key == nominee->anchor.key) {
+        if (steps->markers.items[i].key == candidate->anchor.key) {
             VEC_PUSH(&times, steps->markers.items[i].time);
             VEC_PUSH(&indexes, i);
         }
     }
-    nominee->first_of_all_in_batch = nominee->first_in_batch = nominee->last_in_batch = NOWHERE;
-    nominee->mended_in_batch = NOWHERE;
-    size_t skipped =
-        nominee->boundaries || steps->is_resumed
-            ? 0
-            : period_count_warm_up(times.items, times.count, nominee->anchor.basis, steps->is_warm);
+    candidate->first_of_all_in_batch = candidate->first_in_batch = candidate->last_in_batch =
+        NOWHERE;
+    candidate->mended_in_batch = NOWHERE;
+    size_t skipped = candidate->boundaries || steps->is_resumed
+                         ? 0
+                         : period_count_warm_up(times.items, times.count, candidate->anchor.basis,
+                                                steps->is_warm);
     if (skipped < times.count) {
-        bool mends = nominee->is_broken && nominee->boundaries;
-        nominee->is_broken = false;
+        bool mends = candidate->is_broken && candidate->boundaries;
+        candidate->is_broken = false;
         if (mends) {
-            nominee->mended_in_batch = indexes.items[0];
-            nominee->left_out_ns += times.items[0] - nominee->end;
+            candidate->mended_in_batch = indexes.items[0];
+            candidate->left_out_ns += times.items[0] - candidate->end;
         }
-        for (size_t i = skipped + (!nominee->boundaries || mends);
-             i < times.count && nominee->durations.count < DURATIONS_MAX; i++)
-            VEC_PUSH(&nominee->durations, times.items[i] - (i ? times.items[i - 1] : nominee->end));
-        if (!nominee->boundaries) {
+        for (size_t i = skipped + (!candidate->boundaries || mends);
+             i < times.count && candidate->durations.count < DURATIONS_MAX; i++)
+            VEC_PUSH(&candidate->durations,
+                     times.items[i] - (i ? times.items[i - 1] : candidate->end));
+        if (!candidate->boundaries) {
             for (size_t i = 0; i < skipped; i++)
-                VEC_PUSH(&nominee->warm_up_durations, times.items[i + 1] - times.items[i]);
-            nominee->first_of_all_in_batch = indexes.items[0];
-            nominee->first_in_batch = indexes.items[skipped];
-            nominee->start = times.items[skipped];
+                VEC_PUSH(&candidate->warm_up_durations, times.items[i + 1] - times.items[i]);
+            candidate->first_of_all_in_batch = indexes.items[0];
+            candidate->first_in_batch = indexes.items[skipped];
+            candidate->start = times.items[skipped];
         }
-        nominee->last_in_batch = *VEC_LAST(&indexes);
-        nominee->end = *VEC_LAST(&times);
-        nominee->boundaries += times.count - skipped - mends;
+        candidate->last_in_batch = *VEC_LAST(&indexes);
+        candidate->end = *VEC_LAST(&times);
+        candidate->boundaries += times.count - skipped - mends;
     }
 }
 
 /* The spacing suits the steps known so far. It only doubles, so earlier milestones stay on it. */
-static void pass_boundary(struct steady_state *nominee, int64_t time, const totals *now) {
+static void pass_boundary(struct steady_state *candidate, int64_t time, const totals *now) {
     uint64_t spacing = 1;
-    while (spacing * MILESTONES_MAX < nominee->boundaries)
+    while (spacing * MILESTONES_MAX < candidate->boundaries)
         spacing *= 2;
-    uint64_t step = nominee->boundaries_passed++;
+    uint64_t step = candidate->boundaries_passed++;
     if (step % spacing)
         return;
-    VEC_EACH (milestone, &nominee->milestones)
+    VEC_EACH (milestone, &candidate->milestones)
         if (milestone->step % spacing)
             VEC_FREE(&milestone->totals);
-    VEC_KEEP_IF(milestone, &nominee->milestones, milestone->step % spacing == 0);
-    VEC_PUSH(&nominee->milestones, (struct milestone){.step = step, .time = time});
-    totals_copy(&VEC_LAST(&nominee->milestones)->totals, now);
+    VEC_KEEP_IF(milestone, &candidate->milestones, milestone->step % spacing == 0);
+    VEC_PUSH(&candidate->milestones, (struct milestone){.step = step, .time = time});
+    totals_copy(&VEC_LAST(&candidate->milestones)->totals, now);
 }
 
-static void leave_out_step(struct steady_state *nominee, const totals *now) {
+static void leave_out_step(struct steady_state *candidate, const totals *now) {
     AUTO_FREE totals step = {0};
-    totals_between(&step, &nominee->at_end, now);
-    totals_add(&nominee->at_start, &step);
-    VEC_EACH (milestone, &nominee->milestones)
+    totals_between(&step, &candidate->at_end, now);
+    totals_add(&candidate->at_start, &step);
+    VEC_EACH (milestone, &candidate->milestones)
         totals_add(&milestone->totals, &step);
 }
 
 static void close_batch(struct steps *steps) {
-    nominate(steps);
-    VEC_EACH (nominee, &steps->nominees)
-        find_boundaries(steps, nominee);
+    find_candidates(steps);
+    VEC_EACH (candidate, &steps->candidates)
+        find_boundaries(steps, candidate);
     size_t applied = 0;
     for (size_t i = 0; i < steps->markers.count; i++) {
         steps_sum(steps, applied, steps->markers.items[i].charges_before, &steps->totals);
         applied = steps->markers.items[i].charges_before;
-        VEC_EACH (nominee, &steps->nominees) {
-            if (steps->markers.items[i].key != nominee->anchor.key)
+        VEC_EACH (candidate, &steps->candidates) {
+            if (steps->markers.items[i].key != candidate->anchor.key)
                 continue;
-            if (i == nominee->first_of_all_in_batch)
-                totals_copy(&nominee->at_first, &steps->totals);
-            if (i == nominee->first_in_batch)
-                totals_copy(&nominee->at_start, &steps->totals);
-            bool is_steady = nominee->boundaries_passed || i == nominee->first_in_batch;
-            if (i == nominee->mended_in_batch)
-                leave_out_step(nominee, &steps->totals);
+            if (i == candidate->first_of_all_in_batch)
+                totals_copy(&candidate->at_first, &steps->totals);
+            if (i == candidate->first_in_batch)
+                totals_copy(&candidate->at_start, &steps->totals);
+            bool is_steady = candidate->boundaries_passed || i == candidate->first_in_batch;
+            if (i == candidate->mended_in_batch)
+                leave_out_step(candidate, &steps->totals);
             else if (is_steady)
-                pass_boundary(nominee, steps->markers.items[i].time, &steps->totals);
-            if (i == nominee->last_in_batch)
-                totals_copy(&nominee->at_end, &steps->totals);
+                pass_boundary(candidate, steps->markers.items[i].time, &steps->totals);
+            if (i == candidate->last_in_batch)
+                totals_copy(&candidate->at_end, &steps->totals);
         }
     }
     steps_sum(steps, applied, steps->charges.count, &steps->totals);
@@ -200,8 +202,8 @@ struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum 
 
 void steps_break(struct steps *steps) {
     (steps->sliding.is_used ? live_steps_break : close_batch)(steps);
-    VEC_EACH (nominee, &steps->nominees)
-        nominee->is_broken = true;
+    VEC_EACH (candidate, &steps->candidates)
+        candidate->is_broken = true;
 }
 
 void steps_shelve(struct steps *steps) {
@@ -211,25 +213,25 @@ void steps_shelve(struct steps *steps) {
 }
 
 void steps_add_edge(struct steps *steps, int64_t ns) {
-    VEC_EACH (nominee, &steps->nominees)
-        nominee->edge_ns += nominee->boundaries ? ns : 0;
+    VEC_EACH (candidate, &steps->candidates)
+        candidate->edge_ns += candidate->boundaries ? ns : 0;
 }
 
 void steps_resume(struct steps *steps, const struct digest *earlier) {
     steps->is_resumed = true;
     steps->earlier_key = earlier->has_boundary ? earlier->anchor : 0;
     if (earlier->has_boundary)
-        add_nominee(steps, (struct anchor){earlier->anchor, earlier->basis});
+        add_candidate(steps, (struct anchor){earlier->anchor, earlier->basis});
 }
 
-static struct steady_state *best_nominee(const struct steps *steps, bool by_optimizer) {
+static struct steady_state *best_candidate(const struct steps *steps, bool by_optimizer) {
     struct steady_state *best = NULL;
-    VEC_EACH (nominee, &steps->nominees)
-        if (nominee->anchor.basis != BASIS_ANNOTATION &&
-            (nominee->anchor.basis == BASIS_OPTIMIZER) == by_optimizer &&
-            nominee->boundaries > STEPS_MIN && nominee->end > nominee->start &&
-            (!best || merit(nominee) > merit(best)))
-            best = nominee;
+    VEC_EACH (candidate, &steps->candidates)
+        if (candidate->anchor.basis != BASIS_ANNOTATION &&
+            (candidate->anchor.basis == BASIS_OPTIMIZER) == by_optimizer &&
+            candidate->boundaries > STEPS_MIN && candidate->end > candidate->start &&
+            (!best || merit(candidate) > merit(best)))
+            best = candidate;
     return best;
 }
 
@@ -242,12 +244,12 @@ static bool holds_whole_loop(const struct steady_state *annotated,
 /* What repeats before an optimizer's steps is start-up. What repeats after them is the job itself
  * only if it is far longer, as when a few eager steps warm up a CUDA graph. */
 static struct steady_state *choose(const struct steps *steps) {
-    struct steady_state *training = best_nominee(steps, true);
-    VEC_EACH (nominee, &steps->nominees)
-        if (nominee->anchor.basis == BASIS_ANNOTATION && nominee->end > nominee->start &&
-            !holds_whole_loop(nominee, training))
-            return nominee;
-    struct steady_state *other = best_nominee(steps, false);
+    struct steady_state *training = best_candidate(steps, true);
+    VEC_EACH (candidate, &steps->candidates)
+        if (candidate->anchor.basis == BASIS_ANNOTATION && candidate->end > candidate->start &&
+            !holds_whole_loop(candidate, training))
+            return candidate;
+    struct steady_state *other = best_candidate(steps, false);
     if (!training || !other)
         return training ? training : other;
     int64_t afterwards = other->end - MAX(other->start, training->end);
@@ -258,7 +260,7 @@ static struct steady_state *choose(const struct steps *steps) {
 struct steady_state *steps_finish(struct steps *steps) {
     steps_shelve(steps);
     struct steady_state *best = choose(steps);
-    VEC_EACH (earlier, &steps->nominees) {
+    VEC_EACH (earlier, &steps->candidates) {
         if (!steps->earlier_key || earlier->anchor.key != steps->earlier_key ||
             !earlier->boundaries)
             continue;
@@ -282,10 +284,10 @@ void steps_count_warm_up_as_steady(struct steady_state *state) {
 }
 
 void steps_free(struct steps *steps) {
-    VEC_EACH (nominee, &steps->nominees)
-        free_nominee(nominee);
+    VEC_EACH (candidate, &steps->candidates)
+        free_candidate(candidate);
     VEC_FREE(&steps->totals);
     VEC_FREE(&steps->markers);
     VEC_FREE(&steps->charges);
-    VEC_FREE(&steps->nominees);
+    VEC_FREE(&steps->candidates);
 }

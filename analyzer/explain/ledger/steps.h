@@ -1,6 +1,6 @@
 /* Keeps one device's running totals, and copies of them at its first and last steady step. Work is
- * examined in batches, so memory is bounded; each batch may nominate a different step, as when a
- * long evaluation comes before training, and the best nominee is chosen at the end. */
+ * examined in batches, so memory is bounded; each batch may propose a different step, as when a
+ * long evaluation comes before training, and the best candidate is chosen at the end. */
 #pragma once
 
 #include "explain/ledger/step_log.h"

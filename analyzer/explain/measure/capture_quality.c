@@ -187,8 +187,8 @@ static bool loads_a_model(const struct analysis *analysis, uint32_t process,
                           const struct steady_state *steady) {
     if (!frameworks_load_models(catalog_versions(&analysis->catalog, process)))
         return false;
-    struct period_summary loop = summary_between(&analysis->line_roles, &analysis->accounts,
-                                                 &steady->at_start, &steady->at_end, 0);
+    struct period_summary loop = period_between(&analysis->line_roles, &analysis->accounts,
+                                                &steady->at_start, &steady->at_end, 0);
     return steady->boundaries <= LAYERS_MAX && !loop.downloads.all.count &&
            loop.kernels.count <= 2 * loop.uploads.all.count &&
            loop.kernels.ns < LOADING_BUSY_MAX * (double)(steady->end - steady->start);

@@ -147,12 +147,13 @@ static void gather_cause(struct cause_evidence *evidence, enum cause cause,
 }
 
 /* A hand-written loader's time is booked to its own lines, since its waiter has no purpose. */
-static bool is_upstream(const struct account *account, const struct share *share) {
+static bool is_worker_activity(const struct account *account, const struct share *share) {
     return account->role == ROLE_UPSTREAM ||
            (account->role == ROLE_IDLE && account->group && share->cause == CAUSE_DATA_LOADING);
 }
 
-static void gather_upstream(struct upstream *upstream, const struct classified *classified) {
+static void gather_worker_activity(struct worker_activity *worker_activity,
+                                   const struct classified *classified) {
     struct tally sites = {0};
     struct tally places = {0};
     struct tally libraries = {0};
@@ -160,13 +161,14 @@ static void gather_upstream(struct upstream *upstream, const struct classified *
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
         int64_t ns = share->amount.ns;
-        if (!is_upstream(account, share))
+        if (!is_worker_activity(account, share))
             continue;
-        upstream->ns += ns;
-        upstream->starting_ns += account->flags & ACCOUNT_STARTING ? ns : 0;
-        upstream->first_fetch_ns += (account->flags & ACCOUNT_STARTING) && share->fetches ? ns : 0;
+        worker_activity->ns += ns;
+        worker_activity->starting_ns += account->flags & ACCOUNT_STARTING ? ns : 0;
+        worker_activity->first_fetch_ns +=
+            (account->flags & ACCOUNT_STARTING) && share->fetches ? ns : 0;
         if (account->use == USE_READ_DATA && account->activity != ACTIVITY_BETWEEN_CALLS)
-            amount_add(&upstream->reading,
+            amount_add(&worker_activity->reading,
                        account->activity == CALL_READ ? share->amount : (struct amount){.ns = ns});
         /* With no line of its own, a worker's time stands at the line that waits for it. A chain of
          * waits can also lead back to the training thread. */
@@ -181,16 +183,17 @@ static void gather_upstream(struct upstream *upstream, const struct classified *
             tally_add(&groups, account->group, ns);
     }
     const struct catalog *catalog = classified->roles->catalog;
-    list_largest(upstream->hottest, &sites, 0, 0, catalog);
+    list_largest(worker_activity->hottest, &sites, 0, 0, catalog);
     uint32_t place = (uint32_t)tally_largest(&places).key;
-    upstream->place = place ? catalog_text(catalog, place) : NULL;
-    upstream->filesystem = place ? catalog_filesystem(catalog, upstream->place) : NULL;
+    worker_activity->place = place ? catalog_text(catalog, place) : NULL;
+    worker_activity->filesystem =
+        place ? catalog_filesystem(catalog, worker_activity->place) : NULL;
     struct tally_entry library = tally_largest(&libraries);
-    upstream->library = (enum library)library.key;
-    upstream->library_ns = library.ns;
+    worker_activity->library = (enum library)library.key;
+    worker_activity->library_ns = library.ns;
     struct tally_entry group = tally_largest(&groups);
-    upstream->group = (uint16_t)group.key;
-    upstream->group_ns = group.ns;
+    worker_activity->group = (uint16_t)group.key;
+    worker_activity->group_ns = group.ns;
 }
 
 static void gather_blocking_line(struct blocking_line *blocking, int64_t window,
@@ -218,11 +221,11 @@ static void gather_blocking_line(struct blocking_line *blocking, int64_t window,
                                    longest.ns, idle, launching * 2 > longest.ns};
 }
 
-void summary_gather_evidence(struct device_report *device, const struct classified *classified) {
+void gather_cause_evidence(struct device_report *device, const struct classified *classified) {
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         gather_cause(&device->evidence[cause], cause, classified);
     put_release_first(&device->evidence[CAUSE_ALLOCATION], classified);
-    gather_upstream(&device->upstream, classified);
+    gather_worker_activity(&device->worker_activity, classified);
     const struct period_summary *period = report_period(device);
     gather_blocking_line(&device->blocking, period->window_ns, classified);
     /* With idle time spread over many lines, a blocking one is cleared only by a busy GPU, and not

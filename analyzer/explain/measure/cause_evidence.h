@@ -4,5 +4,5 @@
 #include "explain/measure/period_totals.h"
 #include "results/device.h"
 
-/* Fills in the device's evidence, upstream and innocent. */
-void summary_gather_evidence(struct device_report *device, const struct classified *classified);
+/* Fills in the device's evidence, its workers' activity and its blocking line. */
+void gather_cause_evidence(struct device_report *device, const struct classified *classified);

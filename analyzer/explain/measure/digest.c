@@ -18,8 +18,8 @@ static void measure_stretch(struct stretch *stretch, const struct analysis *anal
     struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
                                     &analysis->groups};
     struct device_report *scratch = allocate(sizeof *scratch);
-    summary_add(&stretch->figures, &classified);
-    summary_gather_evidence(scratch, &classified);
+    period_add(&stretch->figures, &classified);
+    gather_cause_evidence(scratch, &classified);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         const struct cause_evidence *evidence = &scratch->evidence[cause];
         stretch->avoidable_ns[cause] = evidence->avoidable_ns;
@@ -41,8 +41,8 @@ static void measure_trend(struct digest *digest, const struct analysis *analysis
     for (size_t i = 0; i < MIN(count, TREND_POINTS_MAX); i++) {
         const struct milestone *from = &steady->milestones.items[i];
         const struct milestone *to = i + 1 < count ? from + 1 : &last;
-        struct period_summary figures = summary_between(&analysis->line_roles, &analysis->accounts,
-                                                        &from->totals, &to->totals, crowding);
+        struct period_summary figures = period_between(&analysis->line_roles, &analysis->accounts,
+                                                       &from->totals, &to->totals, crowding);
         digest->trend[digest->trend_count++] =
             trend_point_of(&figures, from->time, to->time, to->step - from->step);
     }

@@ -33,8 +33,8 @@ static void classify_recent(struct device_report *device, const struct analysis 
                                       recent->start, recent->end));
     struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
                                     &analysis->groups};
-    summary_add(&device->whole, &classified);
-    summary_gather_evidence(device, &classified);
+    period_add(&device->whole, &classified);
+    gather_cause_evidence(device, &classified);
     line_roles_free(&line_roles);
 }
 

@@ -68,8 +68,8 @@ static void measure_cores(struct cores *cores, const struct loading_case *loadin
 static uint16_t find_workers(const struct device_report *device,
                              const struct loading_case *loading) {
     const struct thread_groups *groups = loading->groups;
-    if (device->upstream.group)
-        return device->upstream.group;
+    if (device->worker_activity.group)
+        return device->worker_activity.group;
     uint16_t busiest = 0;
     double most = 0;
     for (uint16_t id = 1; id < groups->list.count; id++) {
@@ -143,9 +143,9 @@ static void measure_training_thread(struct loader *loader, const struct group_us
 static void find_bursts(struct device_report *device) {
     struct loader *loader = &device->loader;
     double burst = loader->busy_ns / device->workers;
-    double waited = (double)device->upstream.group_ns / report_steps(device);
+    double waited = (double)device->worker_activity.group_ns / report_steps(device);
     if (loader->busy_share >= UNBROKEN_SHARE ||
-        device->upstream.group_ns * 2 < device->evidence[CAUSE_DATA_LOADING].ns ||
+        device->worker_activity.group_ns * 2 < device->evidence[CAUSE_DATA_LOADING].ns ||
         waited < BURST_WAIT_MIN * burst || waited > HEADROOM * burst)
         return;
     loader->resting_ns = MAX(report_step_ns(device) - burst, 0);
@@ -218,10 +218,11 @@ static double restart_time(const struct device_report *device) {
                        : 0;
     double first_batches = batch * loader->starts / device->workers;
     if (loader->is_library)
-        first_batches =
-            MIN(first_batches, (double)device->upstream.first_fetch_ns / report_steps(device));
+        first_batches = MIN(first_batches,
+                            (double)device->worker_activity.first_fetch_ns / report_steps(device));
     return direct +
-           MAX((double)device->upstream.starting_ns / report_steps(device) - first_batches, 0);
+           MAX((double)device->worker_activity.starting_ns / report_steps(device) - first_batches,
+               0);
 }
 
 void loader_measure(struct device_report *device, const struct thread_groups *groups,

@@ -19,7 +19,7 @@ static void add_work(struct period_summary *summary, const struct account *accou
     traffic->memory_is_unknown |= (account->flags & ACCOUNT_MEMORY_UNKNOWN) != 0;
 }
 
-void summary_add(struct period_summary *summary, const struct classified *classified) {
+void period_add(struct period_summary *summary, const struct classified *classified) {
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
         if (account->role == ROLE_BUSY) {
@@ -40,13 +40,13 @@ void summary_add(struct period_summary *summary, const struct classified *classi
     summary->window_ns = summary->busy_ns + summary->idle_ns;
 }
 
-struct period_summary summary_between(const struct line_roles *line_roles,
-                                      const struct accounts *accounts, const totals *earlier,
-                                      const totals *later, double crowding) {
+struct period_summary period_between(const struct line_roles *line_roles,
+                                     const struct accounts *accounts, const totals *earlier,
+                                     const totals *later, double crowding) {
     AUTO_FREE share_list shares = classify_between(line_roles, accounts, earlier, later);
     classify_crowding(accounts, &shares, crowding);
     struct period_summary summary = {0};
-    summary_add(&summary,
-                &(struct classified){line_roles->roles, accounts, &shares, line_roles->groups});
+    period_add(&summary,
+               &(struct classified){line_roles->roles, accounts, &shares, line_roles->groups});
     return summary;
 }

@@ -16,7 +16,7 @@ static inline const struct account *account_of(const struct classified *classifi
     return &classified->accounts->list.items[share->account];
 }
 
-void summary_add(struct period_summary *summary, const struct classified *classified);
-struct period_summary summary_between(const struct line_roles *line_roles,
-                                      const struct accounts *accounts, const totals *earlier,
-                                      const totals *later, double crowding);
+void period_add(struct period_summary *summary, const struct classified *classified);
+struct period_summary period_between(const struct line_roles *line_roles,
+                                     const struct accounts *accounts, const totals *earlier,
+                                     const totals *later, double crowding);

@@ -42,36 +42,36 @@ double matching_blame(const arrival_list *arrivals) {
 }
 
 /* The party with the most collectives speaks for each input. */
-static rank_devices choose_speakers(const rank_devices *members) {
-    rank_devices speakers = {0};
+static rank_devices one_device_per_input(const rank_devices *members) {
+    rank_devices devices = {0};
     VEC_EACH (member, members) {
         const struct exchange *exchange = &(*member)->exchange;
-        VEC_EXTEND(&speakers, (*member)->input + 1);
-        struct device_report **speaker = &speakers.items[(*member)->input];
-        if (speakers.items && exchange->log.count > (*speaker ? (*speaker)->exchange.log.count : 0))
+        VEC_EXTEND(&devices, (*member)->input + 1);
+        struct device_report **speaker = &devices.items[(*member)->input];
+        if (devices.items && exchange->log.count > (*speaker ? (*speaker)->exchange.log.count : 0))
             *speaker = *member;
     }
-    return speakers;
+    return devices;
 }
 
 /* Onto the clock of the first input. A rank may share no collective with that one, and so be lined
  * up with one that is. */
 static bool align_clocks(struct ranks *ranks, const rank_devices *members) {
-    AUTO_FREE rank_devices speakers = choose_speakers(members);
-    VEC_EXTEND(&ranks->clocks, speakers.count);
-    size_t first = speakers.count;
+    AUTO_FREE rank_devices devices = one_device_per_input(members);
+    VEC_EXTEND(&ranks->clocks, devices.count);
+    size_t first = devices.count;
     size_t previous = first;
     bool is_aligned = true;
-    for (size_t input = 0; is_aligned && input < speakers.count; input++) {
-        if (!speakers.items[input])
+    for (size_t input = 0; is_aligned && input < devices.count; input++) {
+        if (!devices.items[input])
             continue;
-        const collective_list *own = &speakers.items[input]->exchange.log;
+        const collective_list *own = &devices.items[input]->exchange.log;
         struct clock_shift *shift = &ranks->clocks.items[input].shift;
         first = MIN(first, input);
         is_aligned =
-            input == first || clocks_align(&speakers.items[first]->exchange.log, own, shift);
+            input == first || clocks_align(&devices.items[first]->exchange.log, own, shift);
         if (!is_aligned && previous != first &&
-            clocks_align(&speakers.items[previous]->exchange.log, own, shift)) {
+            clocks_align(&devices.items[previous]->exchange.log, own, shift)) {
             struct clock_shift onward = ranks->clocks.items[previous].shift;
             shift->offset = clock_shifted(onward, shift->at + shift->offset) - shift->at;
             shift->drift += onward.drift;

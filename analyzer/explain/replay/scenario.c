@@ -38,6 +38,12 @@ void scenario_remove(struct scenario *scenario, const struct cause_evidence *idl
     }
 }
 
+bool share_is_at_named_line(const struct cause_evidence *idle, const struct share *share,
+                            const struct account *account) {
+    (void)account;
+    return share->cause == idle->cause && share_is_named(idle, share);
+}
+
 void scenario_drop_syncs(struct scenario *scenario, uint32_t place) {
     VEC_EACH (share, &scenario->host_time->shares)
         if (share->cause == CAUSE_SYNC && share_place(share) == place)

@@ -36,5 +36,9 @@ void scenario_remove(struct scenario *scenario, const struct cause_evidence *idl
 /* For a fix that is for single lines: whether the evidence names that of a share. */
 bool share_is_named(const struct cause_evidence *idle, const struct share *share);
 
+/* A filter for those of them that are of the evidence's own cause. */
+bool share_is_at_named_line(const struct cause_evidence *idle, const struct share *share,
+                            const struct account *account);
+
 /* Drops the syncs at one frame, where the host can do without them. */
 void scenario_drop_syncs(struct scenario *scenario, uint32_t place);

@@ -68,7 +68,8 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
     size_t sharers = catalog_is_imported(&analysis->catalog)
                          ? 1
                          : analysis->catalog.devices.count - 1 - analysis->shelved.count;
-    /* A fold runs beside the job, and needs no long batches to find steps that it knows of. */
+    /* A compaction runs beside the job, and needs no long batches to find steps that it knows of.
+     */
     ledger->steps.batch_divisor =
         MAX((sharers + 1) / 2, analysis->is_for_history && ledger->steps.earlier_key ? 8 : 1);
     ledger->submissions.part_divisor = MIN(sharers, 8);

@@ -65,9 +65,7 @@ static int64_t length_of(const struct excerpt_span *span) {
     return span->end - span->start;
 }
 
-static int compare_longest_first(const void *left, const void *right) {
-    return COMPARE(length_of(right), length_of(left));
-}
+DEFINE_ORDER(compare_longest_first, struct excerpt_span, COMPARE(length_of(b), length_of(a)))
 
 static const struct excerpt_span *find_typical(const span_list *pieces, int64_t median) {
     const struct excerpt_span *best = NULL;

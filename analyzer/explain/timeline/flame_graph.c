@@ -17,13 +17,6 @@ struct builder {
     VEC(uint32_t) path; /* frames, innermost first */
 };
 
-struct sampled_stack {
-    uint32_t pool;
-    uint32_t stack;
-};
-
-typedef VEC(struct sampled_stack) sampled_list;
-
 static bool is_users(const struct builder *builder, uint32_t frame) {
     return (builder->analysis->roles.frames.items[frame].roles & FRAME_USER) != 0;
 }
@@ -58,10 +51,10 @@ static uint32_t descend(struct builder *builder, uint32_t parent, uint32_t frame
 }
 
 /* The stack of the thread that waits comes before that of the thread that it waits for. */
-static void add_share(struct builder *builder, const struct share *share, uint32_t sample) {
+static void add_share(struct builder *builder, const struct share *share) {
     const struct stack_role_table *roles = &builder->analysis->roles;
     const struct account *account = &builder->analysis->accounts.list.items[share->account];
-    uint32_t own = sample                                        ? sample
+    uint32_t own = share->sample                                 ? share->sample
                    : account->activity == ACTIVITY_BETWEEN_CALLS ? account->next_stack
                                                                  : account->stack;
     uint32_t via = account->via;
@@ -86,42 +79,23 @@ static void add_share(struct builder *builder, const struct share *share, uint32
     builder->nodes.items->causes[share->cause] += share->amount.ns;
 }
 
-DEFINE_ORDER(compare_sampled, struct sampled_stack,
-             COMPARE(pair_key(a->pool, a->stack), pair_key(b->pool, b->stack)))
-
-/* An account has one share for each stack that was sampled in it, in the order of the stacks. */
 static void add_totals(struct builder *builder, const totals *amounts, double crowding) {
     const struct accounts *accounts = &builder->analysis->accounts;
-    AUTO_FREE sampled_list sampled = {0};
-    for (size_t id = 0; id < amounts->count; id++) {
-        const struct account *account = &accounts->list.items[id];
-        if (account->role == ROLE_SAMPLE && amounts->items[id].count)
-            VEC_PUSH(&sampled, (struct sampled_stack){account->pool, account->stack});
-    }
-    VEC_SORT(&sampled, compare_sampled);
     AUTO_FREE share_list shares = {0};
     classify_totals(&builder->analysis->line_roles, accounts, amounts, &shares);
     classify_crowding(accounts, &shares, crowding);
-    size_t next = 0;
-    uint32_t sample = 0;
-    VEC_EACH (share, &shares) {
-        while (next < sampled.count && sampled.items[next].pool < share->account)
-            next++;
-        bool has_sample = next < sampled.count && sampled.items[next].pool == share->account;
-        if (!share->lacks_core)
-            sample = has_sample ? sampled.items[next++].stack : 0;
+    VEC_EACH (share, &shares)
         if (accounts->list.items[share->account].role == ROLE_IDLE && share->amount.ns > 0)
-            add_share(builder, share, sample);
-    }
+            add_share(builder, share);
 }
 
 static totals find_totals(const struct analysis *concluded, const struct device_report *device) {
     const struct steps *steps = &concluded->ledgers.items[device->number].steps;
     totals amounts = {0};
-    VEC_EACH (nominee, &steps->nominees) {
-        if (device->has_steps && nominee->boundaries &&
-            nominee->anchor.key == whole_run_digest(concluded, device)->anchor) {
-            totals_between(&amounts, &nominee->at_start, &nominee->at_end);
+    VEC_EACH (candidate, &steps->candidates) {
+        if (device->has_steps && candidate->boundaries &&
+            candidate->anchor.key == whole_run_digest(concluded, device)->anchor) {
+            totals_between(&amounts, &candidate->at_start, &candidate->at_end);
             return amounts;
         }
     }

@@ -1,5 +1,6 @@
 #include "render/chrome/tracks.h"
 
+#include "frameworks/list.h"
 #include "text/style.h"
 #include "util/text.h"
 
@@ -123,7 +124,7 @@ void name_host_tracks(struct chrome_trace *trace) {
         if (!trace->threads_drawn.items[id])
             continue;
         const char *name = trace_text(trace, thread->name);
-        if (!name[0] || (style_chosen()->redacts && !starts_with(name, "pt_")))
+        if (!name[0] || (style_chosen()->redacts && !frameworks_own_thread(name)))
             name = "thread";
         bool may_be_shared =
             catalog->threads.count >= THREAD_NUMBERS_MAX && !catalog_is_imported(catalog);

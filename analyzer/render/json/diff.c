@@ -39,12 +39,12 @@ static void write_causes(json_writer json, const struct pair *pair) {
     json_close_object(json);
 }
 
-static void write_promise(json_writer json, const struct pair *pair) {
-    const struct promise *promise = &pair->promise;
-    if (!json_open_object_if(json, "prediction", promise->speedup > 0))
+static void write_prediction(json_writer json, const struct pair *pair) {
+    const struct prediction_check *prediction = &pair->prediction;
+    if (!json_open_object_if(json, "prediction", prediction->speedup > 0))
         return;
-    json_string(json, "cause", promise->shrunk == 1 ? cause_name(promise->cause) : NULL);
-    json_real(json, "predicted_speedup", promise->speedup);
+    json_string(json, "cause", prediction->shrunk == 1 ? cause_name(prediction->cause) : NULL);
+    json_real(json, "predicted_speedup", prediction->speedup);
     json_real(json, "achieved_speedup", pair->speedup);
     json_close_object(json);
 }
@@ -61,7 +61,7 @@ static void write_outcome(json_writer json, const struct pair *pair) {
     json_bool(json, "work_differs", pair_work_differs(pair));
     json_bool(json, "whole_runs", pair->is_of_whole_runs);
     write_causes(json, pair);
-    write_promise(json, pair);
+    write_prediction(json, pair);
 }
 
 static void write_step(json_writer json, const struct pair *pair, enum side side) {

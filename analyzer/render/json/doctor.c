@@ -125,10 +125,8 @@ static void write_machine(json_writer json, const struct checkup *checkup,
     json_real(json, "usable", health->usable_cores);
     write_number(json, "allowed", checkup->allowed_cores);
     write_number(json, "online", checkup->online_cores);
-    if (checkup->quota_millicores > 0)
-        json_real(json, "quota", (double)checkup->quota_millicores / 1000);
-    else
-        json_null(json, "quota");
+    json_real_if(json, "quota", checkup->quota_millicores > 0,
+                 (double)checkup->quota_millicores / 1000);
     json_close_object(json);
     json_open_object(json, "shared_memory");
     write_number(json, "bytes", checkup->shm_bytes);

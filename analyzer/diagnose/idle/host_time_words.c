@@ -1,4 +1,4 @@
-#include "diagnose/idle/host_time.h"
+#include "diagnose/idle/host_time_words.h"
 
 void describe_io(const struct evidence *evidence, struct finding *finding) {
     enum cause cause = evidence->cause;
