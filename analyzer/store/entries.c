@@ -12,10 +12,7 @@ static void code_string(struct coder *coder, char **text) {
     if (coder->output) {
         size_t length = *text ? strlen(*text) : 0;
         put_number(coder->output, length);
-        VEC_RESERVE(coder->output, coder->output->count + length);
-        if (length)
-            memcpy(coder->output->items + coder->output->count, *text, length);
-        coder->output->count += length;
+        VEC_APPEND(coder->output, *text, length);
         return;
     }
     uint64_t length = get_number(coder);

@@ -6,9 +6,8 @@
 #define VALUE_BYTES_MAX 4096
 
 void fact_list_append(struct fact_list *list, const char *lines, size_t length) {
-    VEC_RESERVE(&list->text, list->text.count + length + 1);
-    memcpy(list->text.items + list->text.count, lines, length);
-    list->text.count += length;
+    VEC_APPEND(&list->text, lines, length);
+    VEC_RESERVE(&list->text, list->text.count + 1);
     list->text.items[list->text.count] = '\0';
 }
 

@@ -29,6 +29,15 @@ static inline __attribute__((returns_nonnull)) void *vec_grow(void *items, size_
 #define VEC_PUSH(vec, ...)                                                                         \
     (VEC_RESERVE(vec, (vec)->count + 1), (vec)->items[(vec)->count] = (__VA_ARGS__), (vec)->count++)
 
+#define VEC_APPEND(vec, first, added)                                                              \
+    do {                                                                                           \
+        size_t added_ = (added);                                                                   \
+        VEC_RESERVE(vec, (vec)->count + added_);                                                   \
+        if (added_)                                                                                \
+            memcpy((vec)->items + (vec)->count, first, added_ * VEC_ITEM_SIZE(vec));               \
+        (vec)->count += added_;                                                                    \
+    } while (0)
+
 /* Extends with zeroes to at least `wanted` items. */
 #define VEC_EXTEND(vec, wanted)                                                                    \
     do {                                                                                           \

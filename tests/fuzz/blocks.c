@@ -9,12 +9,6 @@
 #define PART_MARK "<part>"
 #define MARK_BYTES (sizeof MARK - 1)
 
-static void append(byte_list *list, const void *bytes, size_t count) {
-    VEC_RESERVE(list, list->count + count);
-    memcpy(list->items + list->count, bytes, count);
-    list->count += count;
-}
-
 static void append_block(byte_list *file, const uint8_t *raw, size_t size) {
     size_t bound = ZSTD_compressBound(size);
     uint8_t *stored = allocate(bound);
@@ -22,8 +16,8 @@ static void append_block(byte_list *file, const uint8_t *raw, size_t size) {
                                       (uint32_t)ZSTD_compress(stored, bound, raw, size, 1),
                                   .raw_bytes = (uint32_t)size};
     header.checksum = block_checksum(&header, stored);
-    append(file, &header, sizeof header);
-    append(file, stored, header.stored_bytes);
+    VEC_APPEND(file, &header, sizeof header);
+    VEC_APPEND(file, stored, header.stored_bytes);
     free(stored);
 }
 
@@ -32,7 +26,7 @@ static byte_list pack_file(const uint8_t *contents, size_t size) {
     memcpy(header.magic, FILE_MAGIC, sizeof header.magic);
     header.checksum = file_header_checksum(&header);
     byte_list file = {0};
-    append(&file, &header, sizeof header);
+    VEC_APPEND(&file, &header, sizeof header);
     for (size_t at = 0; at < size;) {
         const uint8_t *mark = memmem(contents + at, size - at, MARK, MARK_BYTES);
         size_t end = mark ? (size_t)(mark - contents) : size;
@@ -62,11 +56,11 @@ byte_list blocks_unpack(const uint8_t *file, size_t size) {
         REQUIRE(ZSTD_decompress(contents.items + contents.count, header.raw_bytes, file + at,
                                 header.stored_bytes) == header.raw_bytes);
         contents.count += header.raw_bytes;
-        append(&contents, MARK, MARK_BYTES);
+        VEC_APPEND(&contents, MARK, MARK_BYTES);
         at += header.stored_bytes;
         if (!is_divided && at > size / 2) {
             entries_write_continued(&(struct coder){.output = &contents}, 1);
-            append(&contents, PART_MARK, strlen(PART_MARK));
+            VEC_APPEND(&contents, PART_MARK, strlen(PART_MARK));
             is_divided = true;
         }
     }

@@ -177,13 +177,6 @@ static struct pass scan(struct json_cutter *state, struct pass pass) {
     return pass;
 }
 
-static void append(json_text *text, const char *bytes, size_t length) {
-    VEC_RESERVE(text, text->count + length + PIECE_PADDING);
-    if (length)
-        memcpy(text->items + text->count, bytes, length);
-    text->count += length;
-}
-
 static size_t kept_depth(const struct json_cutter *cutter) {
     return cutter->skipping_at ? cutter->skipping_at : cutter->depth;
 }
@@ -192,11 +185,11 @@ static size_t kept_depth(const struct json_cutter *cutter) {
 static void reopen(const struct json_cutter *cutter, json_text *text) {
     for (size_t level = 1; level <= kept_depth(cutter); level++) {
         bool is_innermost = level == kept_depth(cutter);
-        append(text, cutter->is_object[level] ? "{" : "[", 1);
+        VEC_APPEND(text, cutter->is_object[level] ? "{" : "[", 1);
         if (cutter->is_object[level] && !(is_innermost && cutter->is_empty))
-            append(text, "\"\":", strlen("\"\":"));
+            VEC_APPEND(text, "\"\":", strlen("\"\":"));
         if (is_innermost && !cutter->is_empty)
-            append(text, "null ", strlen("null "));
+            VEC_APPEND(text, "null ", strlen("null "));
     }
 }
 
@@ -207,7 +200,7 @@ bool json_cut(struct json_cutter *cutter, json_text *text, struct json_piece *pi
     text->count = 0;
     reopen(cutter, text);
     size_t start = text->count;
-    append(text, rest->items, rest->count);
+    VEC_APPEND(text, rest->items, rest->count);
     /* Doubling keeps a long string from being scanned many times. */
     size_t wanted = MAX(PIECE_BYTES, rest->count);
     VEC_RESERVE(text, text->count + wanted + PIECE_PADDING);
@@ -223,14 +216,15 @@ bool json_cut(struct json_cutter *cutter, json_text *text, struct json_piece *pi
     pass = fresh ? scan(cutter, pass) : pass;
     /* Leaving out the blanks keeps a long run of them from taking memory. */
     rest->count = 0;
-    append(rest, pass.cut, (size_t)(pass.kept_end - pass.cut));
-    append(rest, " ", pass.at > pass.kept_end);
+    VEC_APPEND(rest, pass.cut, (size_t)(pass.kept_end - pass.cut));
+    VEC_APPEND(rest, " ", pass.at > pass.kept_end);
     cutter->scanned = rest->count;
-    append(rest, pass.at, (size_t)(pass.end - pass.at));
+    VEC_APPEND(rest, pass.at, (size_t)(pass.end - pass.at));
 
     text->count = piece->own_end = (size_t)(pass.cut - text->items);
     for (size_t level = kept_depth(cutter); level; level--)
-        append(text, cutter->is_object[level] ? "}" : "]", 1);
+        VEC_APPEND(text, cutter->is_object[level] ? "}" : "]", 1);
+    VEC_RESERVE(text, text->count + PIECE_PADDING);
     memset(text->items + text->count, ' ', PIECE_PADDING);
     piece->text = text->items;
     piece->length = text->count;

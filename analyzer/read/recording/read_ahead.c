@@ -1,8 +1,8 @@
 #include "read/recording/read_ahead.h"
 
-#include <pthread.h>
+#include "util/pipeline.h"
+
 #include <sched.h>
-#include <semaphore.h>
 
 #define SLOTS 3U
 /* A collector's blocks are smaller. A larger one could decode to a great many events. */
@@ -21,10 +21,7 @@ struct slot {
 struct read_ahead {
     struct block_reader *reader;
     struct catalog catalog; /* the thread's own, to check numbers against */
-    pthread_t thread;
-    sem_t free;
-    sem_t filled;
-    size_t taken;
+    struct pipeline pipeline;
     struct slot slots[SLOTS];
 };
 
@@ -52,7 +49,9 @@ static int compare_work(const void *left, const void *right) {
                    ((const struct event *)right)->work.start);
 }
 
-static void fill(struct read_ahead *ahead, struct slot *slot) {
+static bool fill(void *context, size_t number) {
+    struct read_ahead *ahead = context;
+    struct slot *slot = &ahead->slots[number];
     const byte_list *raw = &ahead->reader->raw;
     uint64_t definitions = ahead->catalog.definitions_read;
     slot->has_next = blocks_next(ahead->reader, &ahead->catalog, keep_event,
@@ -60,40 +59,12 @@ static void fill(struct read_ahead *ahead, struct slot *slot) {
     if (definitions == ahead->catalog.definitions_read && raw->count <= DECODED_BYTES_MAX) {
         VEC_SORT(&slot->events[TRACED_CALLS], compare_calls);
         VEC_SORT(&slot->events[WORK], compare_work);
-        return;
+        return slot->has_next;
     }
     for (size_t kind = 0; kind < KINDS; kind++)
         slot->events[kind].count = 0;
-    VEC_EXTEND(&slot->raw, raw->count);
-    memcpy(slot->raw.items, raw->items, raw->count);
-}
-
-static void await(sem_t *semaphore) {
-    while (sem_wait(semaphore) != 0)
-        continue;
-}
-
-static void *run(void *context) {
-    struct read_ahead *ahead = context;
-    for (size_t next = 0, more = true; more; next++) {
-        await(&ahead->free);
-        fill(ahead, &ahead->slots[next % SLOTS]);
-        more = ahead->slots[next % SLOTS].has_next;
-        sem_post(&ahead->filled);
-    }
-    return NULL;
-}
-
-static void release(struct read_ahead *ahead) {
-    for (struct slot *slot = ahead->slots; slot < ahead->slots + SLOTS; slot++) {
-        for (size_t kind = 0; kind < KINDS; kind++)
-            VEC_FREE(&slot->events[kind]);
-        VEC_FREE(&slot->raw);
-    }
-    catalog_free(&ahead->catalog);
-    sem_destroy(&ahead->free);
-    sem_destroy(&ahead->filled);
-    free(ahead);
+    VEC_APPEND(&slot->raw, raw->items, raw->count);
+    return slot->has_next;
 }
 
 struct read_ahead *read_ahead_start(struct block_reader *reader) {
@@ -103,18 +74,14 @@ struct read_ahead *read_ahead_start(struct block_reader *reader) {
     struct read_ahead *ahead = allocate(sizeof *ahead);
     ahead->reader = reader;
     catalog_init(&ahead->catalog);
-    sem_init(&ahead->free, 0, SLOTS);
-    sem_init(&ahead->filled, 0, 0);
-    if (pthread_create(&ahead->thread, NULL, run, ahead) == 0)
-        return ahead;
-    release(ahead);
-    return NULL;
+    ahead->pipeline = (struct pipeline){.fill = fill, .context = ahead, .slots = SLOTS};
+    pipeline_start(&ahead->pipeline);
+    return ahead;
 }
 
 bool read_ahead_next(struct read_ahead *ahead, struct catalog *catalog, event_sink sink,
                      void *context, struct ending *ending) {
-    await(&ahead->filled);
-    struct slot *slot = &ahead->slots[ahead->taken++ % SLOTS];
+    struct slot *slot = &ahead->slots[pipeline_next(&ahead->pipeline)];
     uint32_t next_part = 0;
     if (slot->raw.count)
         entries_read(catalog, slot->raw.items, slot->raw.count, sink, context, &next_part);
@@ -125,12 +92,16 @@ bool read_ahead_next(struct read_ahead *ahead, struct catalog *catalog, event_si
         slot->events[kind].count = 0;
     }
     *ending = slot->ending;
-    bool has_next = slot->has_next;
-    sem_post(&ahead->free);
-    return has_next;
+    return slot->has_next;
 }
 
 void read_ahead_finish(struct read_ahead *ahead) {
-    pthread_join(ahead->thread, NULL);
-    release(ahead);
+    pipeline_stop(&ahead->pipeline);
+    for (struct slot *slot = ahead->slots; slot < ahead->slots + SLOTS; slot++) {
+        for (size_t kind = 0; kind < KINDS; kind++)
+            VEC_FREE(&slot->events[kind]);
+        VEC_FREE(&slot->raw);
+    }
+    catalog_free(&ahead->catalog);
+    free(ahead);
 }

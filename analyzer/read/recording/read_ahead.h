@@ -6,8 +6,7 @@
 
 struct read_ahead;
 
-/* The reader is the thread's until read_ahead_finish. NULL if there is no thread or core to be had.
- */
+/* The reader is the thread's until read_ahead_finish. NULL if there is no second core. */
 struct read_ahead *read_ahead_start(struct block_reader *reader);
 
 /* Passes on the next block. Returns false if there is none after it, and sets `ending` as
