@@ -49,11 +49,6 @@ void nvml_driver_version(const struct nvml *nvml, char version[static GPU_TEXT_B
     settle_text(version, NVML_CALL(nvml, SystemGetDriverVersion, version, GPU_TEXT_BYTES));
 }
 
-int nvml_cuda_version(const struct nvml *nvml) {
-    int version = 0;
-    return NVML_CALL(nvml, SystemGetCudaDriverVersion_v2, &version) == NV_SUCCESS ? version : 0;
-}
-
 static struct gpu describe(const struct nvml *nvml, void *handle, uint32_t index) {
     struct gpu gpu = {.index = index, .handle = handle};
     settle_text(gpu.name, NVML_CALL(nvml, DeviceGetName, handle, gpu.name, sizeof gpu.name));

@@ -31,9 +31,6 @@ const char *nvml_status_text(const struct nvml *nvml, int status);
 /* "580.65.06"; empty if it cannot be read. */
 void nvml_driver_version(const struct nvml *nvml, char version[static GPU_TEXT_BYTES]);
 
-/* The newest CUDA that the driver runs, as 13020 for 13.2; 0 if it cannot be read. */
-int nvml_cuda_version(const struct nvml *nvml);
-
 /* In nvidia-smi's order, each card followed by its MIG instances. A card that may not be opened is
  * left out. */
 gpu_list nvml_list_gpus(const struct nvml *nvml);

@@ -96,7 +96,6 @@ struct nv_gpm_query {
     X(Init_v2, (void))                                                                             \
     X(Shutdown, (void))                                                                            \
     X(SystemGetDriverVersion, (char *, unsigned))                                                  \
-    X(SystemGetCudaDriverVersion_v2, (int *))                                                      \
     X(DeviceGetCount_v2, (unsigned *))                                                             \
     X(DeviceGetHandleByIndex_v2, (unsigned, void **))                                              \
     X(DeviceGetName, (void *, char *, unsigned))                                                   \

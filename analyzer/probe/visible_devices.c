@@ -75,11 +75,10 @@ static enum visible_problem add_entry(struct visible_devices *visible, struct en
 static void add_entries(struct visible_devices *visible, const char *value, bool by_uuid,
                         const gpu_list *gpus) {
     /* A comma at the end is harmless. */
-    for (size_t position = 0; *value && *value != '\n'; position++) {
+    while (*value && *value != '\n') {
         struct entry entry = {value, strcspn(value, ",\n")};
         visible->problem = add_entry(visible, entry, by_uuid, gpus);
         if (visible->problem) {
-            visible->bad_position = position;
             visible->bad_entry = entry.text;
             visible->bad_length = entry.length;
             return;

@@ -23,7 +23,6 @@ struct visible_devices {
      * among MIG instances by rules of its own. */
     bool is_guess;
     enum visible_problem problem;
-    size_t bad_position;   /* from 0 */
     const char *bad_entry; /* within the value */
     size_t bad_length;
 };
