@@ -16,6 +16,7 @@ RING_STRESS := $(BUILD)/tsan/ring_stress
 fuzz:
 	@scripts/system-packages build simulator fuzz
 	+@$(SUBMAKE) -s BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' \
+		LDFLAGS=-fsanitize-link-c++-runtime \
 		$(addprefix $(FUZZ_BUILD)/,$(FUZZ_TARGETS) recording_seeds)
 	@mkdir -p $(FUZZ_BUILD)/seeds/recording $(FUZZ_BUILD)/seeds/recording-blocks
 	@$(FUZZ_BUILD)/recording_seeds $(FUZZ_BUILD)/seeds $(FUZZ_RECORDINGS)
