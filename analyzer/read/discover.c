@@ -36,8 +36,8 @@ static bool is_named_for_collector(const char *folder) {
     return dash && dash[1] && !dash[1 + strspn(dash + 1, "0123456789")];
 }
 
-static void add_file(found_list *list, char *path) {
-    struct found found = {.path = path};
+static void add_file(found_list *list, const char *path) {
+    struct found found = {.path = format_text("%s", path)};
     found.problem = source_open(&found.source, path).problem;
     struct stat status;
     if (!found.problem)
@@ -49,17 +49,15 @@ static void add_file(found_list *list, char *path) {
 
 /* Returns whether the folder is a collector's. With its events lost, its summary still serves. */
 static bool add_collectors_file(found_list *list, const char *folder) {
-    char *events = join_path(folder, EVENTS_FILE);
-    char *summary = join_path(folder, SUMMARY_FILE);
-    bool has_events = access(events, F_OK) == 0;
-    bool has_summary = !has_events && access(summary, F_OK) == 0;
-    if (has_events || has_summary)
-        add_file(list, has_events ? events : summary);
-    if (!has_events)
-        free(events);
-    if (!has_summary)
-        free(summary);
-    return has_events || has_summary;
+    static const char *const NAMES[] = {EVENTS_FILE, SUMMARY_FILE};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        AUTO_FREE char *path = join_path(folder, NAMES[i]);
+        if (access(path, F_OK) == 0) {
+            add_file(list, path);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Files that were taken out of their folders count only at the top. Returns 0 or an errno value. */
@@ -86,13 +84,11 @@ static int search(found_list *list, const char *folder, int depth) {
             depth == SEARCH_DEPTH && entry->d_type != DT_DIR && ends_with(entry->d_name, ".gpuwhy");
         if (entry->d_name[0] == '.' || (entry->d_type == DT_REG && !is_loose))
             continue;
-        char *child = join_path(folder, entry->d_name);
-        if (is_loose) {
+        AUTO_FREE char *child = join_path(folder, entry->d_name);
+        if (is_loose)
             add_file(list, child);
-            continue;
-        }
-        search(list, child, depth - 1);
-        free(child);
+        else
+            search(list, child, depth - 1);
     }
     closedir(listing);
     return 0;
@@ -210,7 +206,7 @@ static bool discover_path(struct inputs *inputs, const char *path, bool was_name
     if (!error && S_ISDIR(status.st_mode))
         error = search(&list, path, SEARCH_DEPTH);
     else if (!error)
-        add_file(&list, copy_bytes(path, strlen(path)));
+        add_file(&list, path);
     if (error)
         log_message("%s: %s", path, strerror(error));
     else if (!list.count && !was_named)

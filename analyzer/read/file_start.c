@@ -4,8 +4,6 @@
 #include "util/memory.h"
 #include "util/text.h"
 
-#include <stdlib.h>
-
 #define NSYS_REPORT_MAGIC "NVIDIA Tegra Profiler Report"
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%="
 
@@ -53,15 +51,11 @@ static char *shell_word(const char *text, size_t length, const char *ending) {
 }
 
 static char *advise_export(const char *path) {
-    char *report = shell_word(path, strlen(path), "");
-    char *export = shell_word(path, stem_length(path), ".sqlite");
-    char *advice =
-        format_text("only Nsight Systems can read its own reports; convert this one, and "
-                    "name the result: nsys export --type sqlite --output %s %s",
-                    export, report);
-    free(report);
-    free(export);
-    return advice;
+    AUTO_FREE char *report = shell_word(path, strlen(path), "");
+    AUTO_FREE char *export = shell_word(path, stem_length(path), ".sqlite");
+    return format_text("only Nsight Systems can read its own reports; convert this one, and "
+                       "name the result: nsys export --type sqlite --output %s %s",
+                       export, report);
 }
 
 bool file_is_nsys_report(const struct file_start *start, const char *path) {

@@ -26,13 +26,10 @@ static void recognise_trace(struct source *source, const struct file_start *star
 }
 
 static char *describe_part(const char *path) {
-    char *events = format_text("%.*s" EVENTS_FILE, (int)(base_name(path) - path), path);
-    char *problem =
-        parts_has(events, 0)
-            ? format_text("it is only a part of a recording; name its folder")
-            : format_text("it is only a part of a recording, and %s is missing", events);
-    free(events);
-    return problem;
+    AUTO_FREE char *events = format_text("%.*s" EVENTS_FILE, (int)(base_name(path) - path), path);
+    return parts_has(events, 0)
+               ? format_text("it is only a part of a recording; name its folder")
+               : format_text("it is only a part of a recording, and %s is missing", events);
 }
 
 struct outcome source_open(struct source *source, const char *path) {
@@ -59,15 +56,13 @@ struct outcome source_open(struct source *source, const char *path) {
 }
 
 bool source_open_summary(struct source *summary, const struct source *source) {
-    char *path = format_text("%.*s" SUMMARY_FILE, (int)(base_name(source->path) - source->path),
-                             source->path);
-    char *problem = source_open(summary, path).problem;
+    AUTO_FREE char *path = format_text("%.*s" SUMMARY_FILE,
+                                       (int)(base_name(source->path) - source->path), source->path);
+    AUTO_FREE char *problem = source_open(summary, path).problem;
     bool is_open = !problem && !summary->trace_format &&
                    memcmp(&summary->header, &source->header, sizeof source->header) == 0;
     if (!is_open)
         source_free(summary);
-    free(problem);
-    free(path);
     return is_open;
 }
 

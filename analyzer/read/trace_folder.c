@@ -30,10 +30,8 @@ static void list_folder(const char *folder, path_list *files, path_list *folders
 }
 
 static bool has_sibling(const char *path, size_t stem, const char *ending) {
-    char *sibling = format_text("%.*s%s", (int)stem, path, ending);
-    bool exists = access(sibling, F_OK) == 0;
-    free(sibling);
-    return exists;
+    AUTO_FREE char *sibling = format_text("%.*s%s", (int)stem, path, ending);
+    return access(sibling, F_OK) == 0;
 }
 
 static bool was_exported(const char *path) {

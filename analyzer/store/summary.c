@@ -71,9 +71,8 @@ int summary_write(int fd, const struct file_header *header, const struct catalog
     writer_set_file(writer, fd);
     history->lost_events += copy_processes(&copy);
     copy_devices_and_facts(&copy);
-    char *mark = format_text(SUMMARY_FACT "=%s\n", further);
+    AUTO_FREE char *mark = format_text(SUMMARY_FACT "=%s\n", further);
     uint32_t lines = writer_string(writer, mark);
-    free(mark);
     WRITER_ADD(writer, ENTRY_FACTS, facts, (struct facts){.lines = lines});
     VEC_EACH (digest, &history->digests) {
         digest->process = copy.processes.items[digest->process];

@@ -19,9 +19,8 @@ void fact_list_add(struct fact_list *list, const char *name, const char *format,
     va_end(arguments);
     for (char *newline = value; (newline = strchr(newline, '\n'));)
         *newline = ' ';
-    char *line = format_text("%s=%s\n", name, value);
+    AUTO_FREE char *line = format_text("%s=%s\n", name, value);
     fact_list_append(list, line, strlen(line));
-    free(line);
 }
 
 const char *fact_list_text(const struct fact_list *list) {

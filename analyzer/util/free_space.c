@@ -2,7 +2,6 @@
 
 #include "util/memory.h"
 
-#include <stdlib.h>
 #include <sys/quota.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -19,9 +18,9 @@ static int64_t room_in_quota(int file, int kind, unsigned owner) {
     struct stat status;
     if (syscall(SYS_quotactl_fd, file, QCMD((unsigned)Q_GETQUOTA, kind), owner, &quota) != 0 &&
         fstat(file, &status) == 0) {
-        char *device = format_text("/dev/block/%u:%u", major(status.st_dev), minor(status.st_dev));
+        AUTO_FREE char *device =
+            format_text("/dev/block/%u:%u", major(status.st_dev), minor(status.st_dev));
         syscall(SYS_quotactl, QCMD((unsigned)Q_GETQUOTA, kind), device, owner, &quota);
-        free(device);
     }
     uint64_t blocks = quota.dqb_bsoftlimit ? quota.dqb_bsoftlimit : quota.dqb_bhardlimit;
     if (!blocks || blocks > BYTES_MAX / QUOTA_BLOCK_BYTES)

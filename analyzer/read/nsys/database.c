@@ -2,6 +2,7 @@
 
 #include "read/limits.h"
 #include "util/memory.h"
+#include "util/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,9 +22,8 @@
 
 /* SQLite needs random access. The copy has no name, so it cannot be left behind. */
 static char *unpack(struct database *database, int *fd) {
-    const char *variable = getenv("TMPDIR");
-    const char *folder = variable && *variable ? variable : "/tmp";
-    char *path = format_text("%s/gpuwhy-XXXXXX", folder);
+    const char *folder = temporary_folder();
+    AUTO_FREE char *path = format_text("%s/gpuwhy-XXXXXX", folder);
     *fd = mkostemp(path, O_CLOEXEC);
     int error = *fd < 0 || unlink(path) != 0 ? errno : 0;
     char buffer[COPY_BYTES];
@@ -32,7 +32,6 @@ static char *unpack(struct database *database, int *fd) {
         error = write(*fd, buffer, count) == (ssize_t)count ? 0 : errno;
         database->size += count;
     }
-    free(path);
     database->ending = database->input->ending;
     return error ? format_text("cannot unpack it in %s: %s; set TMPDIR to another folder", folder,
                                strerror(error))

@@ -75,14 +75,13 @@ static const struct nsys_table DESCRIPTIONS[] = {
 
 /* Rows are numbered as they are added, so the last one's number is about how many there are. */
 static void expect_rows(struct nsys_reader *reader, const struct nsys_table *table) {
-    char *query = format_text("SELECT max(rowid) FROM %s", table->name);
+    AUTO_FREE char *query = format_text("SELECT max(rowid) FROM %s", table->name);
     sqlite3_stmt *count = NULL;
     if (database_has(&reader->database, table->name) &&
         sqlite3_prepare_v2(reader->database.handle, query, -1, &count, NULL) == SQLITE_OK &&
         sqlite3_step(count) == SQLITE_ROW)
         reader->rows_expected += (uint64_t)sqlite3_column_int64(count, 0);
     sqlite3_finalize(count);
-    free(query);
 }
 
 static void read_rows(struct nsys_reader *reader, const struct nsys_table *table) {

@@ -84,10 +84,8 @@ bool follower_start(struct follower *follower, const struct source *source,
 }
 
 static int open_next_part(const struct follower *follower) {
-    char *path = parts_path(follower->source->path, follower->next_part);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    free(path);
-    return fd;
+    AUTO_FREE char *path = parts_path(follower->source->path, follower->next_part);
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
 enum following follower_read(struct follower *follower, struct catalog *catalog, event_sink sink,

@@ -1,6 +1,7 @@
 #include "read/recording/parts.h"
 
 #include "store/file_format.h"
+#include "util/paths.h"
 #include "util/text.h"
 #include "util/time.h"
 
@@ -26,10 +27,8 @@ bool parts_is_name(const char *name) {
 }
 
 static DIR *open_folder(const char *events_path) {
-    char *folder = format_text("%.*s.", (int)(base_name(events_path) - events_path), events_path);
-    DIR *listing = opendir(folder);
-    free(folder);
-    return listing;
+    AUTO_FREE char *folder = path_parent(events_path);
+    return opendir(folder);
 }
 
 /* The highest number among the files beside it whose names have that form. */
@@ -60,10 +59,8 @@ char *parts_path(const char *events_path, uint32_t number) {
 }
 
 bool parts_has(const char *events_path, uint32_t number) {
-    char *path = parts_path(events_path, number);
-    bool exists = access(path, R_OK) == 0;
-    free(path);
-    return exists;
+    AUTO_FREE char *path = parts_path(events_path, number);
+    return access(path, R_OK) == 0;
 }
 
 static int compare_parts(const void *left, const void *right) {

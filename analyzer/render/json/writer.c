@@ -134,12 +134,10 @@ void json_string(json_writer json, const char *key, const char *value) {
         json_null(json, key);
         return;
     }
-    char *shareable = redacted(value);
-    char *valid = valid_utf8(shareable);
+    AUTO_FREE char *shareable = redacted(value);
+    AUTO_FREE char *valid = valid_utf8(shareable);
     begin_value(json, key);
     put_quoted(json, valid);
-    free(shareable);
-    free(valid);
 }
 
 void json_microseconds(json_writer json, const char *key, int64_t ns) {
