@@ -81,7 +81,7 @@ def test_constants(tmp_path):
     assert sorted(re.findall(r"NV_(\w+) =", ASSUMED)) == sorted(CONSTANTS)
     claims = [f"(long)NV_{ours} == (long){theirs}" for ours, theirs in CONSTANTS.items()]
     buffers = ("DEVICE_UUID_V2", "DEVICE_NAME_V2", "SYSTEM_DRIVER_VERSION")
-    room = re.search(r"GPU_TEXT_BYTES (\d+)", (ROOT / "analyzer/probe/gpu.h").read_text())[1]
+    room = re.search(r"GPU_TEXT_BYTES (\d+)", (ROOT / "analyzer/model/gpu.h").read_text())[1]
     claims += [f"{room} >= NVML_{buffer}_BUFFER_SIZE" for buffer in buffers]
     assert false_claims(claims, tmp_path) == []
 
