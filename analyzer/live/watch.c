@@ -174,16 +174,16 @@ bool watch_open(struct watch *watch, char *const *paths, size_t count) {
     return watch->hosts.count > 0;
 }
 
-/* A copied file's own time says nothing about the job. */
-static int64_t time_since_end(const struct watched *host) {
+/* By its host's clock. A copied file's own time says nothing about the job. */
+static int64_t end_time(const struct watched *host) {
     const struct file_header *header = &host->source.header;
-    int64_t length = MAX(analysis_latest(host->analysis) - header->start_monotonic, 0);
-    return MAX(clock_ns(CLOCK_REALTIME) - header->start_realtime - length, 0);
+    return header->start_realtime +
+           MAX(analysis_latest(host->analysis) - header->start_monotonic, 0);
 }
 
 /* As an earlier try under the same id has. Another host's clock may be off. */
 static bool ended_before_job(const struct watch *watch, const struct watched *host) {
-    int64_t ended = clock_ns(CLOCK_REALTIME) - time_since_end(host);
+    int64_t ended = end_time(host);
     VEC_EACH (other, &watch->hosts) {
         const struct file_header *header = &(*other)->source.header;
         if (is_over(host) &&
@@ -209,7 +209,7 @@ live_job watch_refresh(struct watch *watch) {
                                           .quiet_ns = now_ns() - host->follower.grew_at});
         live_summarize(VEC_LAST(&job), host->analysis);
         if (is_over(host))
-            VEC_LAST(&job)->quiet_ns = time_since_end(host);
+            VEC_LAST(&job)->quiet_ns = MAX(clock_ns(CLOCK_REALTIME) - end_time(host), 0);
     }
     return job;
 }

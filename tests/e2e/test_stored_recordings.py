@@ -5,6 +5,9 @@ kernel shapes and no readings of the card.
 """
 
 import json
+import struct
+import time
+import zlib
 
 import pytest
 from harness import ROOT, Recording, gpuwhy
@@ -26,6 +29,15 @@ def test_a_format_from_before_the_first_release_is_refused(tmp_path, version):
     (tmp_path / "old.gpuwhy").write_bytes(contents)
     message = gpuwhy("report", tmp_path / "old.gpuwhy", status=1).stderr
     assert f"format version {version}, and this gpuwhy reads from version 4 on" in message
+
+
+def test_top_shows_a_recording_from_a_clock_that_is_ahead(tmp_path):
+    checksum_at, start_at, header_bytes = 12, 16, 200
+    contents = bytearray((STORED / "h200-c-program.gpuwhy").read_bytes())
+    struct.pack_into("<q", contents, start_at, time.time_ns() + 3600 * 10**9)
+    struct.pack_into("<I", contents, checksum_at, zlib.crc32(contents[start_at:header_bytes]))
+    (tmp_path / "ahead.gpuwhy").write_bytes(contents)
+    assert "Each step takes" in gpuwhy("top", "--once", tmp_path / "ahead.gpuwhy").stdout
 
 
 def test_format_4_opens_whole_with_a_history():
