@@ -1,8 +1,8 @@
-#include "render/json/diff.h"
 #include "cli/commands.h"
 #include "cli/display_options.h"
 #include "describe/comparison.h"
-#include "render/terminal/diff.h"
+#include "render/json/outputs.h"
+#include "render/terminal/outputs.h"
 #include "util/log.h"
 
 #include <math.h>

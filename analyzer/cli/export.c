@@ -93,7 +93,7 @@ static bool has_room(const char *output, double bytes) {
 static void say_each(sentences list) {
     VEC_EACH (text, &list)
         log_message("%s", *text);
-    sentences_free(&list);
+    texts_free(&list);
 }
 
 static void comment_on(const struct job *job, const struct settings *settings, int64_t slices) {

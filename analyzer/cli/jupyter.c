@@ -27,14 +27,11 @@ static const char USAGE[] =
 
 /* Only the kernel's own Python knows its real path, and where its Jupyter looks for kernels. */
 static int install(const char *python, const char *name) {
-    AUTO_FREE char *problem = NULL;
-    AUTO_FREE char *library = library_path_find(&problem);
+    AUTO_FREE char *library = library_path_find("");
     AUTO_FREE char *command = realpath("/proc/self/exe", NULL);
     if (library && command) {
         execlp(python, python, "-c", JUPYTER_INSTALL, name, command, library, JUPYTER_KERNEL, NULL);
         log_message("cannot run %s: %s", python, strerror(errno));
-    } else {
-        log_message("%s", problem ? problem : "cannot find the gpuwhy command's own path");
     }
     return EXIT_UNREADABLE;
 }

@@ -26,26 +26,23 @@ static char *find_near_command(void) {
     return found;
 }
 
-char *library_path_find(char **problem) {
+char *library_path_find(const char *prefix) {
     char *library = find_near_command();
     if (library && !strpbrk(library, " :"))
         return library;
-    *problem = library
-                   ? format_text("LD_PRELOAD cannot hold a path with a space or colon: %s", library)
-                   : format_text(LIBRARY_NAME " is not beside the gpuwhy command or in ../lib");
+    if (library)
+        log_message("%sLD_PRELOAD cannot hold a path with a space or colon: %s", prefix, library);
+    else
+        log_message("%s" LIBRARY_NAME " is not beside the gpuwhy command or in ../lib", prefix);
     free(library);
     return NULL;
 }
 
 int command_library_path(int argc, char **argv) {
     options_parse(argc, argv, USAGE, &(struct command_option){0}, NO_OPERANDS);
-    char *problem = NULL;
-    AUTO_FREE char *library = library_path_find(&problem);
-    if (!library) {
-        log_message("%s", problem);
-        free(problem);
+    AUTO_FREE char *library = library_path_find("");
+    if (!library)
         return EXIT_UNREADABLE;
-    }
     puts(library);
     return finish_output();
 }

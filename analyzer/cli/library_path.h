@@ -3,8 +3,5 @@
 
 #define LIBRARY_NAME "libgpuwhy.so"
 
-/* Returns an absolute path that LD_PRELOAD can hold, or NULL and the reason. The caller frees
- * whichever it gets. */
-char *library_path_find(char **problem);
-
-int command_library_path(int argc, char **argv);
+/* A new absolute path that LD_PRELOAD can hold; or NULL, after saying why behind `prefix`. */
+char *library_path_find(const char *prefix);

@@ -1,11 +1,11 @@
-#include "render/json/report.h"
 #include "cli/commands.h"
 #include "cli/display_options.h"
 #include "describe/inconclusive.h"
 #include "explain/measure/verdict.h"
 #include "page/job_page.h"
 #include "page/page.h"
-#include "render/terminal/report.h"
+#include "render/json/outputs.h"
+#include "render/terminal/outputs.h"
 #include "util/log.h"
 #include "util/output_file.h"
 

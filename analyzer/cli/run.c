@@ -50,13 +50,9 @@ static void prepend(const char *variable, const char *entry, const char *sign_of
 }
 
 static bool preload_library(void) {
-    char *problem = NULL;
-    AUTO_FREE char *library = library_path_find(&problem);
-    if (!library) {
-        log_message("not recording: %s", problem);
-        free(problem);
+    AUTO_FREE char *library = library_path_find("not recording: ");
+    if (!library)
         return false;
-    }
     prepend("LD_PRELOAD", library, LIBRARY_NAME);
     /* The library asks for this too, but a program's own defaults would replace that. */
     prepend("ASAN_OPTIONS", ASAN_BEHIND_PRELOAD, ASAN_BEHIND_PRELOAD);
@@ -161,10 +157,9 @@ int command_run(int argc, char **argv) {
         PRICE_OPTION,
         {0}};
     options_parse(argc, argv, USAGE, options, COMMAND_OPERANDS);
-    char *problem = settings_problem();
+    AUTO_FREE char *problem = settings_problem();
     if (problem) {
         log_message("%s", problem);
-        free(problem);
         return EXIT_USAGE;
     }
     char **command = argv + optind;

@@ -2,8 +2,7 @@
 
 #include "collect/machine/gpu_meter.h"
 #include "collect/process/client_lifecycle.h"
-#include "collect/process/scheduler_counts.h"
-#include "collect/process/stopped_times.h"
+#include "collect/process/client_records.h"
 #include "collect/process/unused_gpu_checks.h"
 #include "collect/settings.h"
 #include "collect/stacks/sampler.h"

@@ -196,7 +196,7 @@ static bool are_counterparts(const struct comparison *comparison, const struct d
 
 static void pair_devices(struct comparison *comparison) {
     const struct report *after = comparison->reports[AFTER];
-    bool *taken = allocate(after->devices.count * sizeof *taken);
+    AUTO_FREE bool *taken = allocate(after->devices.count * sizeof *taken);
     VEC_EACH (device, &comparison->reports[BEFORE]->devices) {
         for (size_t i = 0; i < after->devices.count; i++) {
             const struct device_report *other = &after->devices.items[i];
@@ -207,7 +207,6 @@ static void pair_devices(struct comparison *comparison) {
             break;
         }
     }
-    free(taken);
     for (enum side side = BEFORE; side < SIDES; side++)
         comparison->unpaired[side] =
             comparison->reports[side]->devices.count - comparison->pairs.count;

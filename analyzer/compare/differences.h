@@ -59,7 +59,7 @@ struct pair {
 enum change_kind { CHANGE_GPU, CHANGE_VERSION, CHANGE_SETTING, CHANGE_KERNELS };
 
 /* Owns its texts. A value is NULL on the side that lacks it. */
-struct change {
+struct setup_change {
     enum change_kind kind;
     char *name;
     char *values[SIDES];
@@ -72,7 +72,7 @@ struct comparison {
     struct pair lead;
     size_t unpaired[SIDES];
     /* These are about the lead. */
-    VEC(struct change) changes;
+    VEC(struct setup_change) changes;
     bool knows_versions;
     bool knows_settings;
     bool workers_differ;

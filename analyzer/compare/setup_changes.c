@@ -23,14 +23,14 @@ static char *value_in(const char *lines, const char *name) {
     return NULL;
 }
 
-static void free_change(struct change *change) {
+static void free_change(struct setup_change *change) {
     free(change->name);
     free(change->values[BEFORE]);
     free(change->values[AFTER]);
 }
 
 /* Takes its texts over. */
-static void add_change(struct comparison *comparison, struct change change) {
+static void add_change(struct comparison *comparison, struct setup_change change) {
     const char *before = change.values[BEFORE];
     const char *after = change.values[AFTER];
     bool is_news = before && after ? strcmp(before, after) != 0 : before || after;
@@ -46,7 +46,8 @@ static void compare_lines(struct comparison *comparison, enum change_kind kind, 
                           const char *after) {
     for (enum side side = BEFORE; side < SIDES; side++) {
         for (const char *line = side == BEFORE ? before : after; *line; line = next_line(line)) {
-            struct change change = {.kind = kind, .name = copy_bytes(line, strcspn(line, "=\n"))};
+            struct setup_change change = {.kind = kind,
+                                          .name = copy_bytes(line, strcspn(line, "=\n"))};
             change.values[BEFORE] = value_in(before, change.name);
             change.values[AFTER] = value_in(after, change.name);
             add_change(comparison, change);
@@ -88,10 +89,10 @@ static void compare_kernels(struct comparison *comparison, const struct fill *be
     enum precision is =
         telling_precision(after->precision_shares, before->precision_shares, &is_new);
     if (is_new && was && is)
-        add_change(comparison, (struct change){CHANGE_KERNELS,
-                                               copy_text("precision"),
-                                               {copy_text(precision_name(was)),
-                                                copy_text(precision_name(is))}});
+        add_change(comparison, (struct setup_change){CHANGE_KERNELS,
+                                                     copy_text("precision"),
+                                                     {copy_text(precision_name(was)),
+                                                      copy_text(precision_name(is))}});
 }
 
 static void compare_loads(struct comparison *comparison, const struct outside_load *before,
@@ -110,8 +111,8 @@ void changes_find(struct comparison *comparison) {
     if (!before || !after)
         return;
     if (before->name[0] && after->name[0])
-        add_change(comparison,
-                   (struct change){.kind = CHANGE_GPU,
+        add_change(comparison, (struct setup_change){
+                                   .kind = CHANGE_GPU,
                                    .name = copy_text("GPU"),
                                    .values = {copy_text(before->name), copy_text(after->name)}});
     comparison->knows_versions = before->versions[0] && after->versions[0];

@@ -61,11 +61,10 @@ double statistics_jitter(const int64_t *values, size_t count) {
     if (!count)
         return 0;
     int64_t median = period_median(values, count);
-    int64_t *distances = allocate(count * sizeof *distances);
+    AUTO_FREE int64_t *distances = allocate(count * sizeof *distances);
     for (size_t i = 0; i < count; i++)
         distances[i] = llabs(values[i] - median);
     double jitter = (double)period_median(distances, count) / (double)MAX(median, 1);
-    free(distances);
     return jitter;
 }
 

@@ -40,7 +40,7 @@ diff_row_list diff_rows(const struct pair *pair) {
     return rows;
 }
 
-static const char *value_text(const struct change *change, enum side side) {
+static const char *value_text(const struct setup_change *change, enum side side) {
     const char *value = change->values[side];
     if (!value)
         return change->kind == CHANGE_SETTING ? tr("unset") : tr("not found");

@@ -289,6 +289,6 @@ check_list doctor_checks(const struct checkup *checkup, const struct health *hea
 
 void doctor_checks_free(check_list *checks) {
     VEC_EACH (check, checks)
-        sentences_free(&check->lines);
+        texts_free(&check->lines);
     VEC_FREE(checks);
 }

@@ -8,7 +8,7 @@ char *finding_title(const struct finding *finding) {
 
 void finding_free(struct finding *finding) {
     free(finding->headline);
-    sentences_free(&finding->evidence);
+    texts_free(&finding->evidence);
     free(finding->fix);
     free(finding->prediction);
     free(finding->other.fix);

@@ -133,7 +133,7 @@ bool frameworks_list_package(const char *name) {
     bool is_listed = false;
     VEC_EACH (pattern, &patterns)
         is_listed |= fnmatch(*pattern, name, 0) == 0;
-    paths_free(&patterns);
+    texts_free(&patterns);
     return is_listed;
 }
 

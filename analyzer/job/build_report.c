@@ -21,9 +21,8 @@
 /* Each period's samples explain only its own time, so that the whole is the sum of its parts. */
 static void add_period(const struct analysis *analysis, const totals *earlier, const totals *later,
                        struct device_report *device, struct period_summary *part) {
-    AUTO_FREE share_list shares =
-        classify_between(&analysis->line_roles, &analysis->accounts, earlier, later);
-    classify_crowding(&analysis->accounts, &shares, device->crowding);
+    AUTO_FREE share_list shares = classify_between(&analysis->line_roles, &analysis->accounts,
+                                                   earlier, later, device->crowding);
     struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
                                     &analysis->groups};
     period_add(&device->whole, &classified);
@@ -211,16 +210,14 @@ struct history analysis_history(struct analysis *analysis) {
 void analysis_report(struct analysis *analysis, bool input_is_whole, struct report *report) {
     AUTO_FREE steady_list steady = conclude_steps(analysis);
     size_t first_device = report->devices.count;
-    uint32_t *run_of = allocate(steady.count * sizeof *run_of);
+    AUTO_FREE uint32_t *run_of = allocate(steady.count * sizeof *run_of);
     size_t run_count = runs_find(analysis, run_of);
-    struct report *runs = allocate(run_count * sizeof *runs);
+    AUTO_FREE struct report *runs = allocate(run_count * sizeof *runs);
     for (size_t i = 0; i < steady.count; i++)
         if (analysis->ledgers.items[i].started)
             report_device(analysis, &analysis->ledgers.items[i], steady.items[i], run_of[i] > 0,
                           &runs[run_of[i]]);
     runs_choose(analysis, runs, run_count, report);
-    free(runs);
-    free(run_of);
 
     size_t hangs = report->hangs.count;
     tail_report(&analysis->tail, &analysis->blame, analysis->watermark, report, first_device);

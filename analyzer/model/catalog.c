@@ -20,9 +20,7 @@ void catalog_init(struct catalog *catalog) {
 }
 
 void catalog_free(struct catalog *catalog) {
-    VEC_EACH (text, &catalog->strings)
-        free(*text);
-    VEC_FREE(&catalog->strings);
+    texts_free(&catalog->strings);
     VEC_FREE(&catalog->frames);
     VEC_FREE(&catalog->stacks);
     VEC_FREE(&catalog->targets);

@@ -153,7 +153,7 @@ struct provenance {
 
 struct catalog {
     struct provenance provenance;
-    VEC(char *) strings;
+    text_list strings;
     VEC(struct frame) frames;
     VEC(struct stack) stacks;
     VEC(struct target) targets;

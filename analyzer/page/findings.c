@@ -9,7 +9,7 @@ static bool is_same_site(struct site a, struct site b) {
 
 static void write_finding(json_writer json, const struct finding *finding,
                           const struct view *view) {
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     if (finding->section == SECTION_IDLE) {
         json_string(json, "kind", finding->cause);
         json_string(json, "label", finding->label);
@@ -27,8 +27,7 @@ static void write_finding(json_writer json, const struct finding *finding,
     page_write_source(json, view, finding->site.function ? finding->site : finding->within);
     if (finding->worker_site.file && !is_same_site(finding->site, finding->worker_site))
         page_write_source(json, view, finding->worker_site);
-    json_close_array(json);
-    json_close_object(json);
+    json_close(json);
 }
 
 size_t page_write_findings(json_writer json, const char *key, const finding_list *findings,
@@ -39,6 +38,6 @@ size_t page_write_findings(json_writer json, const char *key, const finding_list
         if (finding->section == section &&
             (section != SECTION_IDLE || finding->device == view->device) && count++ < most)
             write_finding(json, finding, view);
-    json_close_array(json);
+    json_close(json);
     return count - MIN(count, most);
 }

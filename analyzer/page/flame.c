@@ -5,11 +5,11 @@
 
 void page_write_flame(json_writer json, const struct view *view, size_t nodes_max) {
     AUTO_FREE flame nodes = flame_build(view->analysis, view->device, nodes_max);
-    json_open_object(json, "flame");
+    JSON_OBJECT(json, "flame");
     json_bool(json, "isRecent", view->device->recent);
     json_open_array(json, "nodes");
     VEC_EACH (node, &nodes) {
-        json_open_array(json, NULL);
+        JSON_ARRAY(json, NULL);
         json_integer(json, NULL, node->parent);
         json_integer(json, NULL, node->ns);
         json_integer(json, NULL, node->cause);
@@ -19,8 +19,6 @@ void page_write_flame(json_writer json, const struct view *view, size_t nodes_ma
             json_string(json, NULL, site_label(site).text);
             json_integer(json, NULL, node->is_users);
         }
-        json_close_array(json);
     }
-    json_close_array(json);
-    json_close_object(json);
+    json_close(json);
 }

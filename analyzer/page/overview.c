@@ -19,7 +19,7 @@ void page_write_overview(json_writer json, const struct report *report,
     json_open_array(json, "causes");
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         json_string(json, NULL, cause_name(cause));
-    json_close_array(json);
+    json_close(json);
     json_string(json, "verdict", VERDICTS[report->verdict]);
     json_bool(json, "simulated", report->simulated);
     json_bool(json, "estimated", report->estimated);

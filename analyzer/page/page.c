@@ -2,7 +2,7 @@
 
 #include "diagnose/findings.h"
 #include "page/sections.h"
-#include "render/terminal/report.h"
+#include "render/terminal/outputs.h"
 #include "text/language.h"
 #include "util/embed.h"
 #include "util/text.h"
@@ -66,7 +66,7 @@ static void write_view(json_writer json, const struct content *content, size_t p
     const struct view *view = &content->views->items[place];
     size_t others = content->views->count - 1;
     bool has_room = content->halvings < HALVINGS_MAX;
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     page_write_device(json, content->report, content->findings, view);
     json_bool(json, "hasEvents", view->kept);
     json_bool(json, "hasRoom", has_room);
@@ -75,7 +75,6 @@ static void write_view(json_writer json, const struct content *content, size_t p
                             (place ? OTHER_SLICES / others : CHIEF_SLICES) >> content->halvings);
         page_write_flame(json, view, (FLAME_NODES / (place ? others : 1)) >> content->halvings);
     }
-    json_close_object(json);
 }
 
 static void put_data(const struct content *content, FILE *out) {
@@ -88,11 +87,11 @@ static void put_data(const struct content *content, FILE *out) {
     json_open_array(json, "views");
     for (size_t place = 0; place < views->count; place++)
         write_view(json, content, place);
-    json_close_array(json);
+    json_close(json);
     if (content->report->devices.count > 1)
         page_write_ranks(json, content->report, views,
                          MAX(RANK_TILES >> content->halvings, RANK_TILES_MIN));
-    json_close_object(json);
+    json_close(json);
     json_free(json);
 }
 

@@ -40,7 +40,7 @@ static void write_tile(json_writer json, const struct device_report *first, size
     struct tile tile = {.view = -1};
     for (size_t i = 0; i < count; i++)
         add_device(&tile, first + i, views);
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     if (count == 1)
         json_string(json, "label", device_label(first).text);
     else
@@ -56,8 +56,7 @@ static void write_tile(json_writer json, const struct device_report *first, size
     json_open_array(json, "shares");
     for (size_t i = 0; i < SHARE_COUNT; i++)
         json_real(json, NULL, tile.shares[i]);
-    json_close_array(json);
-    json_close_object(json);
+    json_close(json);
 }
 
 void page_write_ranks(json_writer json, const struct report *report, const view_list *views,
@@ -71,17 +70,16 @@ void page_write_ranks(json_writer json, const struct report *report, const view_
     for (size_t i = 0; i < repeated; i++)
         free(lines.items[i]);
     VEC_DROP_FIRST(&lines, repeated);
-    json_open_object(json, "ranks");
+    JSON_OBJECT(json, "ranks");
     page_write_sentences(json, "lines", lines);
     json_open_array(json, "causeLabels");
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         json_string(json, NULL, cause_label(views->items->device, cause));
-    json_close_array(json);
+    json_close(json);
     json_bool(json, "compared", report->ranks.compared);
     json_integer(json, "group", (int64_t)group);
     json_open_array(json, "tiles");
     for (size_t first = 0; first < count; first += group)
         write_tile(json, &report->devices.items[first], MIN(group, count - first), views);
-    json_close_array(json);
-    json_close_object(json);
+    json_close(json);
 }

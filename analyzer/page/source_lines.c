@@ -27,7 +27,7 @@ static void write_lines(json_writer json, const struct file_header *header, stru
         json_open_array(json, "lines");
         VEC_EACH (line, &text.lines)
             json_string(json, NULL, *line);
-        json_close_array(json);
+        json_close(json);
         if (!ran_here(header))
             json_string(json, "note",
                         tr("These lines are from the machine that made this page, which may not be "
@@ -39,12 +39,11 @@ static void write_lines(json_writer json, const struct file_header *header, stru
 void page_write_source(json_writer json, const struct view *view, struct site site) {
     if (!site.file && !site.function)
         return;
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     json_string(json, "label", site_label(site).text);
     json_string(json, "file", site.file);
     json_string(json, "function", site.file && site.line ? site.function : NULL);
     json_integer(json, "line", site.line);
     if (view && site_has_exact_line(site) && !style_chosen()->redacts)
         write_lines(json, view->header, site);
-    json_close_object(json);
 }

@@ -32,24 +32,22 @@ static void write_span(json_writer json, const struct excerpt *excerpt,
 
 static void write_chain(json_writer json, struct shown_actions *shown,
                         const struct excerpt *excerpt, const struct excerpt_gap *gap) {
-    json_open_array(json, NULL);
+    JSON_ARRAY(json, NULL);
     for (uint32_t i = 0; i < gap->link_count; i++) {
         const struct chain_link *link = &excerpt->links.items[gap->first_link + i];
-        json_open_array(json, NULL);
+        JSON_ARRAY(json, NULL);
         json_integer(json, NULL, link->row);
         json_integer(json, NULL, link->ns);
         for (size_t j = 0; j < LINK_ACTIONS && link->actions[j].action; j++) {
             json_integer(json, NULL, number_of(shown, link->actions[j].action));
             json_integer(json, NULL, link->actions[j].ns);
         }
-        json_close_array(json);
     }
-    json_close_array(json);
 }
 
 static void write_gaps(json_writer json, struct shown_actions *shown,
                        const struct excerpt *excerpt) {
-    json_open_array(json, "gaps");
+    JSON_ARRAY(json, "gaps");
     VEC_EACH (slice, &excerpt->idle) {
         const struct excerpt_gap *gap = &excerpt->gaps.items[slice->action];
         write_span(json, excerpt, slice);
@@ -61,7 +59,6 @@ static void write_gaps(json_writer json, struct shown_actions *shown,
         json_integer(json, NULL, gap->queued_ns);
         write_chain(json, shown, excerpt, gap);
     }
-    json_close_array(json);
 }
 
 static char *name_row(const struct catalog *catalog, const struct excerpt_row *row) {
@@ -94,7 +91,7 @@ static char *name_thread(const struct catalog *catalog, uint32_t thread) {
 static void write_row(json_writer json, struct shown_actions *shown, const struct excerpt *excerpt,
                       const struct excerpt_row *row) {
     const struct catalog *catalog = &shown->builder.concluded->catalog;
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     json_new_text(json, "name", name_row(catalog, row));
     if (row->role == ROW_OF_STREAM)
         json_bool(json, "onGpu", true);
@@ -105,8 +102,7 @@ static void write_row(json_writer json, struct shown_actions *shown, const struc
         write_span(json, excerpt, slice);
         json_integer(json, NULL, number_of(shown, slice->action));
     }
-    json_close_array(json);
-    json_close_object(json);
+    json_close(json);
 }
 
 static void write_excerpt(json_writer json, struct shown_actions *shown,
@@ -115,7 +111,7 @@ static void write_excerpt(json_writer json, struct shown_actions *shown,
                                         [EXCERPT_SLOW] = "slowStep",
                                         [EXCERPT_PART] = "partOfRun",
                                         [EXCERPT_WHOLE_RUN] = "wholeRun"};
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     json_string(json, "kind",
                 device->has_steps && device->steps == 1 && excerpt->span.kind == EXCERPT_TYPICAL
                     ? "onlyStep"
@@ -128,8 +124,7 @@ static void write_excerpt(json_writer json, struct shown_actions *shown,
     json_open_array(json, "rows");
     VEC_EACH (row, &excerpt->rows)
         write_row(json, shown, excerpt, row);
-    json_close_array(json);
-    json_close_object(json);
+    json_close(json);
 }
 
 static void write_work(json_writer json, const char *name, const struct action *action) {
@@ -174,7 +169,7 @@ static void write_call(json_writer json, const struct catalog *catalog,
 
 static void write_action(json_writer json, const struct catalog *catalog,
                          const struct action *action) {
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     if (action->kind == ACTION_WORK) {
         write_work(json, catalog_text(catalog, action->name), action);
     } else if (action->kind == ACTION_CALL) {
@@ -191,7 +186,6 @@ static void write_action(json_writer json, const struct catalog *catalog,
     }
     if (action->site)
         json_string(json, "site", site_label(site_of_frame(catalog, action->site)).text);
-    json_close_object(json);
 }
 
 void page_write_timeline(json_writer json, const struct view *view, size_t slices_max) {
@@ -208,13 +202,13 @@ void page_write_timeline(json_writer json, const struct view *view, size_t slice
         write_excerpt(json, &shown, &excerpt, view->device);
         excerpt_free(&excerpt);
     }
-    json_close_array(json);
+    json_close(json);
     json_open_array(json, "doings");
     json_null(json, NULL);
     VEC_EACH (action, &shown.actions)
         write_action(json, &view->analysis->catalog, &shown.builder.actions.items[*action]);
-    json_close_array(json);
-    json_close_object(json);
+    json_close(json);
+    json_close(json);
     VEC_FREE(&shown.numbers);
     VEC_FREE(&shown.actions);
     excerpt_builder_free(&shown.builder);

@@ -103,9 +103,8 @@ static const struct {
 };
 
 void page_write_words(json_writer json) {
-    json_open_object(json, "words");
+    JSON_OBJECT(json, "words");
     for (size_t i = 0; i < COUNT_OF(WORDS); i++)
         json_string(json, WORDS[i].key, tr(WORDS[i].text));
     json_string(json, "betweenSentences", language_is_unspaced() ? "" : " ");
-    json_close_object(json);
 }

@@ -1,4 +1,4 @@
-#include "probe/builds.h"
+#include "probe/checks.h"
 
 #include "frameworks/list.h"
 #include "model/survey.h"

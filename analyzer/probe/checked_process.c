@@ -61,7 +61,7 @@ static void read_environment(struct checked_process *process, pid_t pid) {
         fclose(file);
     /* A process that sets its title writes over this memory. */
     if (!is_preloaded)
-        paths_free(&process->environment);
+        texts_free(&process->environment);
 }
 
 static bool differs_from_own(pid_t pid, const char *name) {
@@ -114,9 +114,9 @@ void checked_process_free(struct checked_process *process) {
     free(process->visible);
     free(process->jax_platforms);
     free(process->load_error);
-    paths_free(&process->environment);
-    paths_free(&process->mapped);
-    paths_free(&process->packages);
-    paths_free(&process->sites);
+    texts_free(&process->environment);
+    texts_free(&process->mapped);
+    texts_free(&process->packages);
+    texts_free(&process->sites);
     *process = (struct checked_process){0};
 }

@@ -1,4 +1,4 @@
-#include "probe/driver.h"
+#include "probe/checks.h"
 
 #include "format.h"
 #include "model/survey.h"

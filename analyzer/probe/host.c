@@ -1,4 +1,4 @@
-#include "probe/host.h"
+#include "probe/checks.h"
 
 #include "util/paths.h"
 #include "util/small_file.h"
@@ -35,7 +35,7 @@ static int count_cards(const char *root) {
                  read_small_file(text, sizeof text, "%s/class", *device) &&
                  starts_with(text, DISPLAY_CLASS);
     bool is_listed = devices.count > 0;
-    paths_free(&devices);
+    texts_free(&devices);
     return is_listed ? count : -1;
 }
 

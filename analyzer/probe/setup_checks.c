@@ -1,8 +1,6 @@
 #include "probe/setup_checks.h"
 
-#include "probe/builds.h"
-#include "probe/driver.h"
-#include "probe/host.h"
+#include "probe/checks.h"
 #include "probe/isolated_check.h"
 #include "util/text.h"
 #include "util/time.h"

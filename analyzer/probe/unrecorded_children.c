@@ -33,7 +33,7 @@ static void add_children(pid_list *list, pid_t pid) {
         for (long child; list->count < PROCESSES_MAX && (child = strtol(rest, &rest, 10)) > 0;)
             VEC_PUSH(list, (pid_t)child);
     }
-    paths_free(&threads);
+    texts_free(&threads);
 }
 
 /* Such a child has its parent's libraries, and joins only at its first hook. */

@@ -122,9 +122,7 @@ static bool in_same_job(const struct found *a, const struct found *b) {
            began_together(a, b);
 }
 
-static int compare_paths(const void *left, const void *right) {
-    return strcmp(((const struct found *)left)->path, ((const struct found *)right)->path);
-}
+DEFINE_ORDER(compare_paths, struct found, strcmp(a->path, b->path))
 
 /* An unreadable newest recording is an error: falling back to an older one would mislead. So this
  * is NULL unless some file of the `newest` can be read. */

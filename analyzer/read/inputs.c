@@ -107,7 +107,5 @@ void inputs_free(struct inputs *inputs) {
         free(other->title);
     }
     VEC_FREE(&inputs->passed_over);
-    VEC_EACH (path, &inputs->unreadable)
-        free(*path);
-    VEC_FREE(&inputs->unreadable);
+    texts_free(&inputs->unreadable);
 }

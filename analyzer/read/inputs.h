@@ -10,7 +10,7 @@ struct inputs {
      * launcher gives its hosts a common one. */
     VEC(struct source) neighbours;
     passed_over_list passed_over;
-    VEC(char *) unreadable; /* parts of the job that were left out, each with a message */
+    text_list unreadable; /* parts of the job that were left out, each with a message */
 };
 
 /* Takes over the source's path, unless it has that file already. */

@@ -71,7 +71,7 @@ static enum find add_files(struct inputs *inputs, path_list *files) {
 
 bool trace_folder_add(struct inputs *inputs, const char *folder) {
     path_list files = {0};
-    path_list folders = {0};
+    AUTO_FREE path_list folders = {0};
     list_folder(folder, &files, &folders);
     enum find at_top = add_files(inputs, &files);
     VEC_EACH (path, &folders) {
@@ -79,7 +79,6 @@ bool trace_folder_add(struct inputs *inputs, const char *folder) {
             list_folder(*path, &files, NULL);
         free(*path);
     }
-    VEC_FREE(&folders);
     bool found = add_files(inputs, &files) != FOUND_NOTHING || at_top != FOUND_NOTHING;
     if (!found)
         log_message("%s: no recording or readable trace in this folder", folder);

@@ -10,7 +10,6 @@ void report_note(struct report *report, struct note note) {
 }
 
 static void ranks_free(struct ranks *ranks) {
-
     VEC_FREE(&ranks->missing);
     VEC_FREE(&ranks->listed);
     VEC_FREE(&ranks->clocks);

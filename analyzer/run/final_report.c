@@ -4,7 +4,7 @@
 #include "job/build_report.h"
 #include "page/job_page.h"
 #include "page/page.h"
-#include "render/terminal/report.h"
+#include "render/terminal/outputs.h"
 #include "store/summary.h"
 #include "util/log.h"
 #include "util/output_file.h"

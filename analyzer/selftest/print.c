@@ -101,18 +101,17 @@ void selftest_print_text(const struct selftest *selftest, FILE *out) {
 }
 
 static void write_figure(json_writer json, const char *key, int64_t reported, struct range truth) {
-    json_open_object(json, key);
+    JSON_OBJECT(json, key);
     json_integer(json, "reported", reported);
     json_integer(json, "least", truth.least);
     json_integer(json, "most", truth.most);
-    json_close_object(json);
 }
 
 static void write_workload(json_writer json, enum workload workload, const struct trial *trial) {
     const struct truth *truth = &trial->truth;
     const struct period_summary *seen = &trial->seen.device;
     enum cause cause = WORKLOADS[workload].cause;
-    json_open_object(json, WORKLOADS[workload].name);
+    JSON_OBJECT(json, WORKLOADS[workload].name);
     write_figure(json, "busy_ns", seen->busy_ns, (struct range){truth->busy_ns, truth->busy_ns});
     write_figure(json, "idle_ns", seen->idle_ns, truth->idle_ns);
     json_string(json, "cause", cause == CAUSE_UNKNOWN ? NULL : cause_name(cause));
@@ -120,20 +119,17 @@ static void write_workload(json_writer json, enum workload workload, const struc
         json_null(json, "cause_ns");
     else
         write_figure(json, "cause_ns", seen->causes[cause], truth->paused_ns);
-    json_close_object(json);
 }
 
 static void write_checks(json_writer json, const struct selftest *selftest) {
     static const char *const WORDS[] = {
         [NOT_CHECKED] = "not_checked", [CHECK_PASSED] = "passed", [CHECK_FAILED] = "failed"};
-    json_open_object(json, "checks");
+    JSON_OBJECT(json, "checks");
     for (enum check_id id = 0; id < CHECK_COUNT; id++) {
-        json_open_object(json, check_name(id));
+        JSON_OBJECT(json, check_name(id));
         json_string(json, "outcome", WORDS[selftest->checks[id].outcome]);
         json_string(json, "detail", selftest->checks[id].detail);
-        json_close_object(json);
     }
-    json_close_object(json);
 }
 
 void selftest_print_json(const struct selftest *selftest, FILE *out) {
@@ -150,11 +146,11 @@ void selftest_print_json(const struct selftest *selftest, FILE *out) {
     for (enum workload workload = 0; workload < WORKLOAD_COUNT; workload++)
         if (has_times(selftest, workload))
             write_workload(json, workload, &selftest->trials[workload]);
-    json_close_object(json);
+    json_close(json);
     json_open_object(json, "launch_ns");
     json_integer_if(json, "bare", selftest->bare_launch_ns, selftest->bare_launch_ns);
     json_integer_if(json, "recorded", selftest->recorded_launch_ns, selftest->recorded_launch_ns);
-    json_close_object(json);
-    json_close_object(json);
+    json_close(json);
+    json_close(json);
     json_free(json);
 }

@@ -95,5 +95,5 @@ void print_title(FILE *out, const char *title) {
 void print_sentences(sentences list, int indent, int hang, FILE *out) {
     VEC_EACH (sentence, &list)
         paragraph(out, indent, hang, "%s", *sentence);
-    sentences_free(&list);
+    texts_free(&list);
 }

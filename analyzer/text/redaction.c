@@ -25,9 +25,9 @@ static const char *const PUBLIC_PATHS[] = {"/dev/null",       "/dev/shm", "/dev/
 static struct {
     bool is_on;
     struct map known; /* from a text's hash to its stand-in's place, plus one */
-    VEC(char *) stand_ins;
-    VEC(char *)
-    bare_names; /* of files; they could be any word, so only messages are searched for them */
+    text_list stand_ins;
+    text_list
+        bare_names; /* of files; they could be any word, so only messages are searched for them */
     size_t longest;
     unsigned numbers;
 } hidden;

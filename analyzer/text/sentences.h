@@ -1,13 +1,16 @@
-/* A list of texts that it owns. */
+/* Whole sentences, in the order in which they are shown. */
 #pragma once
 
 #include "util/text.h"
 #include "util/vec.h"
 
-typedef VEC(char *) sentences;
+typedef text_list sentences;
 
 #define ADD_SENTENCE(list, ...) VEC_PUSH(list, format_text(__VA_ARGS__))
 
 /* Takes over the sentences of `more`. */
-void sentences_append(sentences *list, sentences more);
-void sentences_free(sentences *list);
+static inline void sentences_append(sentences *list, sentences more) {
+    VEC_EACH (sentence, &more)
+        VEC_PUSH(list, *sentence);
+    VEC_FREE(&more);
+}

@@ -180,7 +180,7 @@ static void mark_keys(const struct passage *passage) {
 
 void credentials_mark(char *text) {
     size_t length = strlen(text);
-    char *copy = copy_bytes(text, length);
+    AUTO_FREE char *copy = copy_bytes(text, length);
     struct passage passage = {copy, allocate((length + 1) * sizeof(bool)), text};
     find_prose(&passage);
     for_each_match(&passage, SECRET_NAME "()", mark_what_follows);
@@ -189,5 +189,4 @@ void credentials_mark(char *text) {
         for_each_match(&passage, PLACES[i], mark);
     mark_keys(&passage);
     free(passage.is_prose);
-    free(copy);
 }

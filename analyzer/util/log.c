@@ -1,5 +1,6 @@
 #include "util/log.h"
 
+#include "util/memory.h"
 #include "util/text.h"
 
 #include <stdarg.h>
@@ -18,9 +19,7 @@ void log_message(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    char *filtered = chosen_filter ? chosen_filter(message) : NULL;
-    char *safe = printable(filtered ? filtered : message);
-    free(filtered);
+    AUTO_FREE char *filtered = chosen_filter ? chosen_filter(message) : NULL;
+    AUTO_FREE char *safe = printable(filtered ? filtered : message);
     fprintf(stderr, "gpuwhy: %s\n", safe);
-    free(safe);
 }

@@ -25,7 +25,7 @@ void paths_add_split(path_list *list, const char *text, const char *separators) 
 }
 
 void paths_add_matches(path_list *list, const char *folder, const char *pattern) {
-    char *whole = allocate(2 * strlen(folder) + strlen(pattern) + 2);
+    AUTO_FREE char *whole = allocate(2 * strlen(folder) + strlen(pattern) + 2);
     char *end = whole;
     for (; *folder; *end++ = *folder++)
         if (strchr("*?[]{}\\,", *folder))
@@ -37,14 +37,13 @@ void paths_add_matches(path_list *list, const char *folder, const char *pattern)
         for (size_t i = 0; i < matches.gl_pathc; i++)
             paths_add(list, matches.gl_pathv[i], strlen(matches.gl_pathv[i]));
     globfree(&matches);
-    free(whole);
 }
 
 char *path_first_match(const char *folder, const char *pattern) {
     path_list matches = {0};
     paths_add_matches(&matches, folder, pattern);
     char *first = matches.count ? format_text("%s", matches.items[0]) : NULL;
-    paths_free(&matches);
+    texts_free(&matches);
     return first;
 }
 
@@ -67,7 +66,7 @@ char *path_of_command(const char *name) {
         else
             free(path);
     }
-    paths_free(&folders);
+    texts_free(&folders);
     return found;
 }
 
@@ -92,10 +91,4 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 void remove_folder(const char *path) {
     enum { OPEN_FOLDERS_MAX = 16 };
     nftw(path, remove_entry, OPEN_FOLDERS_MAX, FTW_DEPTH | FTW_PHYS);
-}
-
-void paths_free(path_list *list) {
-    VEC_EACH (path, list)
-        free(*path);
-    VEC_FREE(list);
 }

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-typedef VEC(char *) path_list;
+typedef text_list path_list;
 
 /* Adds a copy, unless the list has it. */
 void paths_add(path_list *list, const char *path, size_t length);
@@ -26,4 +26,3 @@ char *path_of_command(const char *name);
 bool is_same_file(const char *first, const char *second);
 const char *temporary_folder(void);
 void remove_folder(const char *path); /* with all that is in it */
-void paths_free(path_list *list);

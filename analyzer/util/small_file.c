@@ -12,7 +12,6 @@ bool read_small_file(char *text, size_t size, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(path, sizeof path, format, arguments);
     va_end(arguments);
-
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
     if (fd >= 0)

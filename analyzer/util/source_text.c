@@ -34,7 +34,7 @@ static char *shown_line(const char *line, size_t length) {
 static void split_lines(struct source_text *text, const char *contents, uint32_t line,
                         uint32_t reach) {
     text->first_line = line > reach ? line - reach : 1;
-    VEC(char) passage = {0};
+    AUTO_FREE VEC(char) passage = {0};
     size_t above = 0;
     uint64_t number = 1;
     for (; *contents && number <= (uint64_t)line + reach; number++) {
@@ -54,7 +54,6 @@ static void split_lines(struct source_text *text, const char *contents, uint32_t
             above--;
         else
             VEC_PUSH(&text->lines, shown_line(at, strcspn(at, "\n")));
-    VEC_FREE(&passage);
     text->state = number > line ? SOURCE_READ : SOURCE_TOO_SHORT;
 }
 
@@ -95,20 +94,17 @@ struct source_text source_text_read(const char *path, uint32_t line, uint32_t re
     if (!resolved)
         return text;
     struct stat status;
-    char *contents = read_contents(resolved, &status);
+    AUTO_FREE char *contents = read_contents(resolved, &status);
     text.state = SOURCE_REFUSED;
     if (contents) {
         int64_t seconds = MIN(MAX(status.st_mtim.tv_sec, 0), INT64_MAX / SECOND - 1);
         text.changed_at = is_cell(resolved) ? 0 : seconds * SECOND + status.st_mtim.tv_nsec;
         split_lines(&text, contents, line, reach);
     }
-    free(contents);
     free(resolved);
     return text;
 }
 
 void source_text_free(struct source_text *text) {
-    VEC_EACH (line, &text->lines)
-        free(*line);
-    VEC_FREE(&text->lines);
+    texts_free(&text->lines);
 }

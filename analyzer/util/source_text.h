@@ -17,7 +17,7 @@ struct source_text {
     enum source_state state;
     int64_t changed_at; /* by the wall clock, in nanoseconds; 0 if it cannot change */
     uint32_t first_line;
-    VEC(char *) lines;
+    text_list lines;
 };
 
 /* The line, and `reach` more on each side. Long lines are cut, and credentials are masked. */

@@ -98,3 +98,12 @@ static inline __attribute__((returns_nonnull)) void *vec_grow(void *items, size_
         const type *b = right;                                                                     \
         return __VA_ARGS__;                                                                        \
     }
+
+/* It owns them. */
+typedef VEC(char *) text_list;
+
+static inline void texts_free(text_list *list) {
+    VEC_EACH (text, list)
+        free(*text);
+    VEC_FREE(list);
+}

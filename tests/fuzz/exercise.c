@@ -4,10 +4,8 @@
 #include "live/watch.h"
 #include "page/job_page.h"
 #include "render/chrome/chrome.h"
-#include "render/json/diff.h"
-#include "render/json/report.h"
-#include "render/terminal/diff.h"
-#include "render/terminal/report.h"
+#include "render/json/outputs.h"
+#include "render/terminal/outputs.h"
 #include "render/terminal/top.h"
 #include "util/text.h"
 

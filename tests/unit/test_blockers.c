@@ -2,7 +2,7 @@
 #include "check.h"
 #include "diagnose/list.h"
 #include "diagnose/setup/machine_health.h"
-#include "probe/host.h"
+#include "probe/checks.h"
 #include "util/text.h"
 
 #include <ftw.h>

@@ -5,7 +5,7 @@
 #include "job/conclude.h"
 #include "model/host_gpus.h"
 #include "probe/nvml_abi.h"
-#include "render/json/card.h"
+#include "render/json/sections.h"
 #include "scene.h"
 #include "util/text.h"
 
@@ -150,7 +150,7 @@ static size_t render_all(const struct report *report) {
     card_write_json(json, report->devices.items);
     json_free(json);
     sentences described = card_sentences(report->devices.items);
-    sentences_free(&described);
+    texts_free(&described);
     fclose(out);
     free(text);
     finding_list findings = findings_of(report);

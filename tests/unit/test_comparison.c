@@ -1,7 +1,7 @@
 #include "check.h"
 #include "compare/comparison.h"
-#include "render/json/diff.h"
-#include "render/terminal/diff.h"
+#include "render/json/outputs.h"
+#include "render/terminal/outputs.h"
 #include "util/text.h"
 #include "util/time.h"
 

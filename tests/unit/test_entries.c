@@ -2,8 +2,8 @@
 #include "job/build_report.h"
 #include "job/conclude.h"
 #include "render/chrome/chrome.h"
-#include "render/json/report.h"
-#include "render/terminal/report.h"
+#include "render/json/outputs.h"
+#include "render/terminal/outputs.h"
 #include "scene.h"
 #include "store/entries.h"
 

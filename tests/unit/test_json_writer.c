@@ -15,14 +15,14 @@ static void expect_document(bool indented, const char *expected) {
     json_writer json = json_create(write_to_file, file, indented);
     json_open_object(json, NULL);
     json_open_array(json, "none");
-    json_close_array(json);
+    json_close(json);
     json_open_array(json, "a\"");
     json_integer(json, NULL, INT64_MIN);
     json_real(json, NULL, NAN);
     json_microseconds(json, NULL, -1005);
-    json_close_array(json);
+    json_close(json);
     json_string(json, "text", "\\/\b\f\n\r\t\x1b\x7f\xff");
-    json_close_object(json);
+    json_close(json);
     json_free(json);
     fclose(file);
     assert_string_equal(text, expected);

@@ -1,7 +1,7 @@
 /* What must hold on any timeline, checked on seeded random ones. */
 #include "model_job.h"
 
-#include "render/json/report.h"
+#include "render/json/outputs.h"
 
 enum { SEEDS = 200 };
 

@@ -1,11 +1,8 @@
 #include "collect/process/client_lifecycle.h"
 
 #include "collect/process/client_gpus.h"
-#include "collect/process/device_records.h"
+#include "collect/process/client_records.h"
 #include "collect/process/ring_reader.h"
-#include "collect/process/setup_records.h"
-#include "collect/process/stopped_times.h"
-#include "collect/process/thread_records.h"
 #include "collect/process/unused_gpu_checks.h"
 
 #include <fcntl.h>

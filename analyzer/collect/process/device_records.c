@@ -1,4 +1,4 @@
-#include "collect/process/device_records.h"
+#include "collect/process/client_records.h"
 
 #include "collect/process/client_gpus.h"
 #include "collect/process/ring_reader.h"

@@ -1,4 +1,4 @@
-#include "collect/process/scheduler_counts.h"
+#include "collect/process/client_records.h"
 
 #include "util/small_file.h"
 #include "util/text.h"

@@ -1,4 +1,4 @@
-#include "collect/process/setup_records.h"
+#include "collect/process/client_records.h"
 
 #include "util/fact_list.h"
 

@@ -1,4 +1,4 @@
-#include "collect/process/stopped_times.h"
+#include "collect/process/client_records.h"
 
 #include "util/process.h"
 

@@ -1,4 +1,4 @@
-#include "collect/process/thread_records.h"
+#include "collect/process/client_records.h"
 
 #include "collect/process/ring_reader.h"
 #include "collect/process/sync_lines.h"

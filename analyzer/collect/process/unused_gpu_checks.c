@@ -1,6 +1,6 @@
 #include "collect/process/unused_gpu_checks.h"
 
-#include "collect/process/setup_records.h"
+#include "collect/process/client_records.h"
 #include "model/survey.h"
 #include "probe/setup_checks.h"
 #include "util/process.h"

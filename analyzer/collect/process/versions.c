@@ -125,8 +125,8 @@ char *versions_describe_maps(const char *maps_path, uint32_t python_minor) {
     VEC_EACH (folder, &folders)
         add_packages(&lines, *folder);
     char *text = join_lines(&lines);
-    paths_free(&lines);
-    paths_free(&folders);
+    texts_free(&lines);
+    texts_free(&folders);
     return text;
 }
 

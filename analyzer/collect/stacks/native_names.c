@@ -109,8 +109,8 @@ static size_t describe(struct writer *writer, const struct native_module *module
     Dwarf_Addr bias = 0;
     Dwarf_Die *unit = module->elf ? find_unit(module->elf, address, &bias) : NULL;
     Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
-    Dwarf_Die *innermost = NULL;
-    Dwarf_Die *scopes = NULL;
+    AUTO_FREE Dwarf_Die *innermost = NULL;
+    AUTO_FREE Dwarf_Die *scopes = NULL;
     int scope_count = 0;
     if (row) {
         int line = 0;
@@ -132,8 +132,6 @@ static size_t describe(struct writer *writer, const struct native_module *module
         frame.function = 0;
         step_out(writer, unit, &scopes[i], &frame);
     }
-    free(innermost);
-    free(scopes);
     if (!frame.function && module->elf)
         frame.function = add_function(writer, dwfl_module_addrname(module->elf, address));
     frames[count++] = frame;

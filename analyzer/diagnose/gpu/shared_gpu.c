@@ -62,7 +62,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis SHARED_GPU = {
     .id = "shared_gpu",
     .scope = SCOPE_GPU,
-    .topic = "shared_gpu",
     .applies = applies,
     .severity = severity,
     .describe = describe,

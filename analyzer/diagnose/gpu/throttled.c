@@ -100,7 +100,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis THROTTLED = {
     .id = "throttled",
     .scope = SCOPE_GPU,
-    .topic = "throttled",
     .applies = applies,
     .severity = severity,
     .describe = describe,

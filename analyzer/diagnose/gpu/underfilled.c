@@ -87,7 +87,6 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 const struct diagnosis UNDERFILLED = {
     .id = "underfilled",
     .scope = SCOPE_GPU,
-    .topic = "underfilled",
     .applies = applies,
     .severity = severity,
     .describe = describe,

@@ -76,7 +76,7 @@ static void describe_threads(const struct hang *hang, sentences *list) {
     }
     if (left_out)
         ADD_SENTENCE(list, tr("The JSON report lists %zu more."), left_out);
-    sentences_free(&places);
+    texts_free(&places);
 }
 
 void describe_hang(const struct evidence *evidence, struct finding *finding) {

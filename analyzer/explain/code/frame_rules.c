@@ -1,6 +1,5 @@
-#include "explain/code/frame_rules.h"
+#include "explain/code/rules.h"
 
-#include "explain/code/label_rules.h"
 #include "frameworks/list.h"
 #include "util/text.h"
 

@@ -1,4 +1,4 @@
-#include "explain/code/label_rules.h"
+#include "explain/code/rules.h"
 
 #include "frameworks/list.h"
 #include "util/text.h"

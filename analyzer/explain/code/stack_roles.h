@@ -1,7 +1,7 @@
 /* What a whole stack says: whose line it is, and what the libraries on it are for. */
 #pragma once
 
-#include "explain/code/frame_rules.h"
+#include "explain/code/rules.h"
 
 /* About how many lines one statement, or one and those that prepare it, take up. */
 #define STATEMENT_LINES 6U

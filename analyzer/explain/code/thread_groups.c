@@ -86,7 +86,6 @@ void thread_groups_add(struct thread_groups *groups, const struct event *event) 
 /* A majority vote, since a new process runs other code on the way to its task. */
 static void vote(const struct thread_groups *groups, struct member *member, uint32_t stack) {
     const struct stack_roles *roles = stack_roles_of(groups->roles, stack);
-
     if (!roles->is_python)
         return;
     if (!member->votes)

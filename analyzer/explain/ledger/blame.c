@@ -1,7 +1,6 @@
 #include "explain/ledger/blame.h"
 
-#include "explain/ledger/blame_lock.h"
-#include "explain/ledger/blame_scopes.h"
+#include "explain/ledger/inferred_waits.h"
 #include "util/text.h"
 
 #define CHAIN_LENGTH_MAX 6

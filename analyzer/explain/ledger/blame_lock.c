@@ -1,4 +1,4 @@
-#include "explain/ledger/blame_lock.h"
+#include "explain/ledger/inferred_waits.h"
 
 #define LOCK_WAIT_MIN (200 * MICROSECOND)
 #define SAMPLE_REACH (20 * MILLISECOND)

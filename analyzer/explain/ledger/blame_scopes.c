@@ -1,4 +1,4 @@
-#include "explain/ledger/blame_scopes.h"
+#include "explain/ledger/inferred_waits.h"
 
 #define ASSISTANTS_MAX 64U
 /* A thread that resumes this soon after a batch is ready, or within a tenth of its pause, was

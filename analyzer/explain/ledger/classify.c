@@ -317,8 +317,32 @@ static void split(const struct line_roles *line_roles, const struct account *acc
     }
 }
 
+/* Moves a part of the training thread's CPU time to `host_wait`, for want of a core. */
+static void move_crowding(const struct accounts *accounts, share_list *shares, double part) {
+    if (part <= 0)
+        return;
+    share_list split = {0};
+    VEC_EACH (share, shares) {
+        const struct account *account = &accounts->list.items[share->account];
+        bool computes = (share->cause == CAUSE_LAUNCH || share->cause == CAUSE_HOST_COMPUTE) &&
+                        account->role == ROLE_IDLE && account->activity != ACTIVITY_LATENCY &&
+                        !account->group;
+        int64_t queued = computes ? (int64_t)((double)share->amount.ns * part) : 0;
+        share->amount.ns -= queued;
+        VEC_PUSH(&split, *share);
+        if (queued)
+            VEC_PUSH(&split, (struct share){.account = share->account,
+                                            .amount = {.ns = queued},
+                                            .cause = CAUSE_HOST_WAIT,
+                                            .sample = share->sample,
+                                            .lacks_core = true});
+    }
+    VEC_FREE(shares);
+    *shares = split;
+}
+
 void classify_totals(const struct line_roles *line_roles, const struct accounts *accounts,
-                     const totals *amounts, share_list *shares) {
+                     const totals *amounts, share_list *shares, double crowding) {
     AUTO_FREE VEC(struct pooled_sample) samples = {0};
     for (size_t id = 0; id < amounts->count; id++) {
         const struct account *account = &accounts->list.items[id];
@@ -341,36 +365,14 @@ void classify_totals(const struct line_roles *line_roles, const struct accounts 
         else
             split(line_roles, account, charge, &(struct pooled_sample){id, 0, 1}, 1, shares);
     }
+    move_crowding(accounts, shares, crowding);
 }
 
 share_list classify_between(const struct line_roles *line_roles, const struct accounts *accounts,
-                            const totals *earlier, const totals *later) {
+                            const totals *earlier, const totals *later, double crowding) {
     AUTO_FREE totals amounts = {0};
     share_list shares = {0};
     totals_between(&amounts, earlier, later);
-    classify_totals(line_roles, accounts, &amounts, &shares);
+    classify_totals(line_roles, accounts, &amounts, &shares, crowding);
     return shares;
-}
-
-void classify_crowding(const struct accounts *accounts, share_list *shares, double part) {
-    if (part <= 0)
-        return;
-    share_list split = {0};
-    VEC_EACH (share, shares) {
-        const struct account *account = &accounts->list.items[share->account];
-        bool computes = (share->cause == CAUSE_LAUNCH || share->cause == CAUSE_HOST_COMPUTE) &&
-                        account->role == ROLE_IDLE && account->activity != ACTIVITY_LATENCY &&
-                        !account->group;
-        int64_t queued = computes ? (int64_t)((double)share->amount.ns * part) : 0;
-        share->amount.ns -= queued;
-        VEC_PUSH(&split, *share);
-        if (queued)
-            VEC_PUSH(&split, (struct share){.account = share->account,
-                                            .amount = {.ns = queued},
-                                            .cause = CAUSE_HOST_WAIT,
-                                            .sample = share->sample,
-                                            .lacks_core = true});
-    }
-    VEC_FREE(shares);
-    *shares = split;
 }

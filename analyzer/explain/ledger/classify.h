@@ -29,15 +29,13 @@ static inline uint32_t share_place(const struct share *share) {
 typedef VEC(struct share) share_list;
 
 /* Appends the shares of each account with time in it, in account order. An account with samples is
- * split in their proportions. Its shares sum to it exactly. */
+ * split in their proportions. Its shares sum to it exactly. The part `crowding` of the training
+ * thread's CPU time goes to `host_wait`. */
 void classify_totals(const struct line_roles *line_roles, const struct accounts *accounts,
-                     const totals *amounts, share_list *shares);
+                     const totals *amounts, share_list *shares, double crowding);
 
 share_list classify_between(const struct line_roles *line_roles, const struct accounts *accounts,
-                            const totals *earlier, const totals *later);
-
-/* Moves a part of the training thread's CPU time to `host_wait`, for want of a core. */
-void classify_crowding(const struct accounts *accounts, share_list *shares, double part);
+                            const totals *earlier, const totals *later, double crowding);
 
 /* The frame that stands for a stack in a report, or 0. */
 uint32_t classify_site(const struct stack_role_table *roles, uint32_t stack);

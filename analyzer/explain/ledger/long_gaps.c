@@ -27,7 +27,7 @@ static struct long_gap explain(const struct long_gap_charges *gap,
         amounts.items[charge->account] = charge->amount;
     }
     AUTO_FREE share_list shares = {0};
-    classify_totals(line_roles, accounts, &amounts, &shares);
+    classify_totals(line_roles, accounts, &amounts, &shares, 0);
     VEC_KEEP_IF(share, &shares, accounts->list.items[share->account].role == ROLE_IDLE);
     int64_t causes[CAUSE_COUNT] = {0};
     struct long_gap named = {.start = gap->start, .end = gap->end};

@@ -221,7 +221,7 @@ size_t period_count_warm_up(const int64_t *times, size_t count, enum step_basis 
     if (count < OCCURRENCES_MIN)
         return 0;
     size_t steps = count - 1;
-    int64_t *durations = allocate(steps * sizeof *durations);
+    AUTO_FREE int64_t *durations = allocate(steps * sizeof *durations);
     for (size_t i = 0; i < steps; i++)
         durations[i] = times[i + 1] - times[i];
     size_t early = MIN(WARM_UP_STEPS_MAX, (steps + 2) / 3);
@@ -233,6 +233,5 @@ size_t period_count_warm_up(const int64_t *times, size_t count, enum step_basis 
     for (size_t i = 0; i < early; i++)
         if (durations[i] > longest * 3 / 2 || (i <= warm_up && durations[i] > usual * 3 / 2))
             warm_up = MAX(warm_up, i + 1);
-    free(durations);
     return warm_up;
 }

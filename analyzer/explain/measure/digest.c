@@ -13,11 +13,10 @@
 static void measure_stretch(struct stretch *stretch, const struct analysis *analysis,
                             double crowding, const totals *earlier, const totals *later) {
     AUTO_FREE share_list shares =
-        classify_between(&analysis->line_roles, &analysis->accounts, earlier, later);
-    classify_crowding(&analysis->accounts, &shares, crowding);
+        classify_between(&analysis->line_roles, &analysis->accounts, earlier, later, crowding);
     struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
                                     &analysis->groups};
-    struct device_report *scratch = allocate(sizeof *scratch);
+    AUTO_FREE struct device_report *scratch = allocate(sizeof *scratch);
     period_add(&stretch->figures, &classified);
     gather_cause_evidence(scratch, &classified);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
@@ -27,7 +26,6 @@ static void measure_stretch(struct stretch *stretch, const struct analysis *anal
             stretch->sites[cause][i] =
                 (struct frame_time){evidence->sites[i].frame, evidence->sites[i].ns};
     }
-    free(scratch);
 }
 
 static void measure_trend(struct digest *digest, const struct analysis *analysis, double crowding,
@@ -137,7 +135,7 @@ static void apply_evidence(struct device_report *device, const struct catalog *c
 void digest_apply(const struct digest *whole_run, const struct digest *recent,
                   const struct catalog *catalog, struct device_report *device) {
     device->recent = copy_bytes(device, sizeof *device);
-    struct stretch *all = copy_bytes(&whole_run->lead, sizeof *all);
+    AUTO_FREE struct stretch *all = copy_bytes(&whole_run->lead, sizeof *all);
     stretch_add(all, &whole_run->steady);
     stretch_add(all, &whole_run->tail);
     device->has_steps = whole_run->steps && whole_run->steady.figures.window_ns > 0;
@@ -159,7 +157,6 @@ void digest_apply(const struct digest *whole_run, const struct digest *recent,
         device->step_duration_count = 0;
     }
     apply_evidence(device, catalog, device->has_steps ? &whole_run->steady : all, has_same_steps);
-    free(all);
 }
 
 void digest_describe_trend(const struct digest *digest, const struct catalog *catalog,

@@ -191,7 +191,6 @@ void digest_merge(struct digest *digest, const struct digest *later) {
     digest->thread = later->thread;
     digest->is_cut = later->is_cut;
     digest->edge_ns += later->edge_ns;
-
     digest->unseen_ns += later->unseen_ns;
     digest->is_estimated |= later->is_estimated;
 }

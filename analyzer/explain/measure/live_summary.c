@@ -24,13 +24,11 @@ static void classify_recent(struct device_report *device, const struct analysis 
     double watched = (double)(ledger->booked_until - ledger->window_start - ledger->unseen_ns);
     double pace = (double)recent->steps / (double)MAX(recent->end - recent->start, 1);
     line_roles_conclude(&line_roles, (uint64_t)MIN(MAX(watched * pace, 0), (double)END_OF_TIME));
-
     AUTO_FREE share_list shares = {0};
-    classify_totals(&line_roles, &analysis->accounts, &recent->totals, &shares);
-    classify_crowding(&analysis->accounts, &shares,
-                      loader_crowding(&analysis->groups,
-                                      thread_group_of(&analysis->groups, ledger->last_launcher),
-                                      recent->start, recent->end));
+    classify_totals(&line_roles, &analysis->accounts, &recent->totals, &shares,
+                    loader_crowding(&analysis->groups,
+                                    thread_group_of(&analysis->groups, ledger->last_launcher),
+                                    recent->start, recent->end));
     struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
                                     &analysis->groups};
     period_add(&device->whole, &classified);

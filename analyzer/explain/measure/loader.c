@@ -109,7 +109,6 @@ static void measure_group(struct loader *loader, const struct group_usage *spent
     const double *of = spent->of;
     loader->cpu_ns = of[MEASURE_RUNNING] / steps;
     loader->queued_ns = of[MEASURE_QUEUED] / steps;
-
     loader->busy_ns =
         MAX((of[MEASURE_ALIVE] - of[MEASURE_WAITING]) / steps, loader->cpu_ns + loader->queued_ns);
     loader->locked_ns = MAX(
@@ -129,7 +128,6 @@ static void measure_training_thread(struct loader *loader, const struct group_us
                                     double steps) {
     double waits =
         (double)(evidence->sleeping_ns + evidence->waiting_ns) / (double)MAX(evidence->ns, 1);
-
     loader->busy_ns = host_ns;
     loader->storage_ns = storage_time(spent, host_ns * steps) / steps;
     loader->blocked_ns = MIN(MAX(loader->storage_ns, host_ns * waits), host_ns);

@@ -43,8 +43,7 @@ void period_add(struct period_summary *summary, const struct classified *classif
 struct period_summary period_between(const struct line_roles *line_roles,
                                      const struct accounts *accounts, const totals *earlier,
                                      const totals *later, double crowding) {
-    AUTO_FREE share_list shares = classify_between(line_roles, accounts, earlier, later);
-    classify_crowding(accounts, &shares, crowding);
+    AUTO_FREE share_list shares = classify_between(line_roles, accounts, earlier, later, crowding);
     struct period_summary summary = {0};
     period_add(&summary,
                &(struct classified){line_roles->roles, accounts, &shares, line_roles->groups});

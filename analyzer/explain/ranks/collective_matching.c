@@ -251,10 +251,8 @@ bool matching_roles_are_alike(const rank_devices *members) {
 static bool is_sound(const rank_devices *members) {
     double least = END_OF_TIME;
     double most = 0;
-
     VEC_EACH (member, members) {
         const struct exchange *exchange = &(*member)->exchange;
-
         if (!exchange->matched)
             return false;
         double mean = exchange->briefest_ns / (double)exchange->matched;

@@ -23,7 +23,8 @@ static uint32_t number_of(struct map *numbers, uint32_t id) {
 static void link_streams(struct dependency_graph *graph) {
     struct map queues = {0};
     struct map hosts = {0};
-    uint32_t *last = allocate((graph->commands.count + 1) * sizeof *last); /* by queue, plus one */
+    AUTO_FREE uint32_t *last =
+        allocate((graph->commands.count + 1) * sizeof *last); /* by queue, plus one */
     VEC_EACH (command, &graph->commands) {
         uint32_t queue = number_of(&queues, command->stream);
         uint32_t previous = last[queue] ? last[queue] - 1 : NO_COMMAND;
@@ -38,7 +39,6 @@ static void link_streams(struct dependency_graph *graph) {
     graph->hosts = (uint32_t)hosts.count;
     map_free(&queues);
     map_free(&hosts);
-    free(last);
 }
 
 static int64_t end_of(const struct dependency_graph *graph, uint32_t index) {
@@ -142,7 +142,7 @@ static int64_t usual_launch_call(const struct dependency_graph *graph) {
 }
 
 static void remove_waiting(struct dependency_graph *graph) {
-    uint32_t *heads = graph_heads(graph);
+    AUTO_FREE uint32_t *heads = graph_heads(graph);
     AUTO_FREE VEC(int64_t) ends = {0};
     int64_t launch_call = usual_launch_call(graph);
     size_t oldest = 0;
@@ -170,7 +170,6 @@ static void remove_waiting(struct dependency_graph *graph) {
         VEC_PUSH(&ends, command->end);
     }
     graph->queue_depth = filled ? deepest : MAX(deepest, QUEUE_DEPTH);
-    free(heads);
 }
 
 static void append(struct dependency_graph *graph, const struct submission_run *excerpt) {

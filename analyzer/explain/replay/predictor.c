@@ -14,8 +14,7 @@ static void classify_host_time(struct host_time *host_time, const struct analysi
     host_time->accounts = &analysis->accounts;
     totals_from_charges(&host_time->amounts, &submissions->charges);
     classify_totals(&analysis->line_roles, &analysis->accounts, &host_time->amounts,
-                    &host_time->shares);
-    classify_crowding(&analysis->accounts, &host_time->shares, crowding);
+                    &host_time->shares, crowding);
 }
 
 struct replayed predictor_replay(const struct predictor *predictor,
@@ -82,7 +81,8 @@ static void replay_whole_window(const struct predictor *predictor) {
 
 /* The host's time for each cause, whether or not the GPU waited for it. */
 static void measure_host_time(const struct predictor *predictor, const struct catalog *catalog) {
-    double *by_account = allocate((predictor->host_time.amounts.count + 1) * sizeof *by_account);
+    AUTO_FREE double *by_account =
+        allocate((predictor->host_time.amounts.count + 1) * sizeof *by_account);
     VEC_EACH (graph, &predictor->graphs)
         VEC_EACH (piece, &graph->pieces)
             if (piece->end > predictor->from && piece->end <= predictor->to)
@@ -101,7 +101,6 @@ static void measure_host_time(const struct predictor *predictor, const struct ca
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         predictor->device->evidence[cause].host_site =
             site_of_frame(catalog, (uint32_t)tally_largest(&places[cause]).key);
-    free(by_account);
 }
 
 void predictor_open(struct predictor *predictor, struct device_report *device,

@@ -355,8 +355,8 @@ void analysis_shares(const struct analysis *analysis, uint32_t device, share_lis
     if (device >= analysis->ledgers.count)
         return;
     const struct ledger *ledger = &analysis->ledgers.items[device];
-    classify_totals(&analysis->line_roles, &analysis->accounts, &ledger->steps.totals, shares);
-    classify_crowding(&analysis->accounts, shares, ledger->crowding);
+    classify_totals(&analysis->line_roles, &analysis->accounts, &ledger->steps.totals, shares,
+                    ledger->crowding);
 }
 
 void analysis_free(struct analysis *analysis) {

@@ -1,4 +1,4 @@
-#include "explain/timeline/excerpt_blame.h"
+#include "explain/timeline/excerpt_parts.h"
 
 #include "explain/ledger/tally.h"
 

@@ -1,8 +1,7 @@
 #include "explain/timeline/excerpt_rows.h"
 
 #include "explain/ledger/tally.h"
-#include "explain/timeline/excerpt_blame.h"
-#include "explain/timeline/excerpt_threads.h"
+#include "explain/timeline/excerpt_parts.h"
 
 #define STREAM_ROWS_MAX 4U
 /* A shorter stretch between two calls is left blank. */

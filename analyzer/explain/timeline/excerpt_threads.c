@@ -1,4 +1,4 @@
-#include "explain/timeline/excerpt_threads.h"
+#include "explain/timeline/excerpt_parts.h"
 
 #define THREAD_ROWS_MAX 20U
 

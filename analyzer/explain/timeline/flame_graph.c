@@ -82,8 +82,7 @@ static void add_share(struct builder *builder, const struct share *share) {
 static void add_totals(struct builder *builder, const totals *amounts, double crowding) {
     const struct accounts *accounts = &builder->analysis->accounts;
     AUTO_FREE share_list shares = {0};
-    classify_totals(&builder->analysis->line_roles, accounts, amounts, &shares);
-    classify_crowding(accounts, &shares, crowding);
+    classify_totals(&builder->analysis->line_roles, accounts, amounts, &shares, crowding);
     VEC_EACH (share, &shares)
         if (accounts->list.items[share->account].role == ROLE_IDLE && share->amount.ns > 0)
             add_share(builder, share);
@@ -112,7 +111,7 @@ static flame keep_largest(const struct builder *builder, size_t nodes_max) {
             count += (double)grown->node.ns >= least;
     }
     flame kept = {0};
-    uint32_t *places = allocate(builder->nodes.count * sizeof *places);
+    AUTO_FREE uint32_t *places = allocate(builder->nodes.count * sizeof *places);
     VEC_EACH (grown, &builder->nodes) {
         struct flame_node node = grown->node;
         node.parent = places[node.parent];
@@ -120,7 +119,6 @@ static flame keep_largest(const struct builder *builder, size_t nodes_max) {
         if ((double)node.ns >= least)
             places[grown - builder->nodes.items] = (uint32_t)VEC_PUSH(&kept, node);
     }
-    free(places);
     return kept;
 }
 

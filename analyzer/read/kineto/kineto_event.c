@@ -190,7 +190,7 @@ static void drop_lost_timestamps(struct import *import) {
  * ids, it is the one whose call with that id came nearest in time. */
 static void assign_processes(struct import *import) {
     struct catalog *catalog = import->catalog;
-    VEC(uint32_t) callers = {0};
+    AUTO_FREE VEC(uint32_t) callers = {0};
     struct map seen = {0};
     VEC_EACH (call, &import->calls) {
         uint32_t process = catalog->threads.items[call->thread].process;
@@ -220,7 +220,6 @@ static void assign_processes(struct import *import) {
         }
         work->stream = import_stream(import, stream);
     }
-    VEC_FREE(&callers);
     map_free(&seen);
     map_free(&calls);
 }

@@ -130,7 +130,7 @@ sqlite3_stmt *database_select(struct database *database, const char *table, cons
     if (!database_has(database, table))
         return NULL;
     sqlite3_str *text = sqlite3_str_new(database->handle);
-    char *names = copy_bytes(columns, strlen(columns));
+    AUTO_FREE char *names = copy_bytes(columns, strlen(columns));
     char *rest = names;
     for (const char *name; (name = strsep(&rest, " "));)
         sqlite3_str_appendf(text,
@@ -143,7 +143,6 @@ sqlite3_stmt *database_select(struct database *database, const char *table, cons
     if (status != SQLITE_OK)
         note_failure(database, status);
     sqlite3_free(query);
-    free(names);
     return rows;
 }
 

@@ -42,7 +42,7 @@ static bool ordinals_are_ambiguous(const struct nsys_reader *reader) {
 void nsys_identify_gpus(struct nsys_reader *reader) {
     struct catalog *catalog = reader->import->catalog;
     bool renumber = ordinals_are_ambiguous(reader);
-    VEC(uint32_t) names = {0};
+    AUTO_FREE VEC(uint32_t) names = {0};
     VEC_EACH (device, &catalog->devices)
         VEC_PUSH(&names, device->name);
     for (size_t i = 1; i < catalog->streams.count && names.items; i++) {
@@ -51,5 +51,4 @@ void nsys_identify_gpus(struct nsys_reader *reader) {
         stream->device = renumber ? gpu : stream->device;
         catalog->devices.items[stream->device].name = names.items[gpu];
     }
-    VEC_FREE(&names);
 }

@@ -63,9 +63,7 @@ bool parts_has(const char *events_path, uint32_t number) {
     return access(path, R_OK) == 0;
 }
 
-static int compare_parts(const void *left, const void *right) {
-    return COMPARE(((const struct part *)left)->number, ((const struct part *)right)->number);
-}
+DEFINE_ORDER(compare_parts, struct part, COMPARE(a->number, b->number))
 
 static void open_later_parts(part_list *parts, const char *events_path) {
     DIR *listing = open_folder(events_path);

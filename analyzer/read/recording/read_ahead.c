@@ -39,15 +39,9 @@ static void keep_event(void *context, const struct event *event) {
         VEC_PUSH(&filling->slot->events[kind], *event);
 }
 
-static int compare_calls(const void *left, const void *right) {
-    return COMPARE(((const struct event *)left)->call.start,
-                   ((const struct event *)right)->call.start);
-}
+DEFINE_ORDER(compare_calls, struct event, COMPARE(a->call.start, b->call.start))
 
-static int compare_work(const void *left, const void *right) {
-    return COMPARE(((const struct event *)left)->work.start,
-                   ((const struct event *)right)->work.start);
-}
+DEFINE_ORDER(compare_work, struct event, COMPARE(a->work.start, b->work.start))
 
 static bool fill(void *context, size_t number) {
     struct read_ahead *ahead = context;

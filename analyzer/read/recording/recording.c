@@ -71,7 +71,6 @@ static struct ending read_source(struct source *source, struct catalog *catalog,
                                  void *context, struct progress *progress,
                                  const struct block_watcher *watcher) {
     part_list parts = source->parts.count ? source->parts : parts_open(source->path);
-
     struct ending ending = read_parts(source, &parts, catalog, sink, context, progress, watcher);
     if (ending.kind != ENDING_WHOLE) {
         ending.unread_bytes = count_unread(&parts, ending);
@@ -87,7 +86,6 @@ static struct ending read_source(struct source *source, struct catalog *catalog,
     source->is_read_twice = false;
     if (ending.kind == ENDING_CUT && source->collector_alive)
         ending.kind = ENDING_GROWING;
-
     return ending;
 }
 

@@ -79,27 +79,16 @@ static uint32_t python_stack_of(struct import *import, struct map *known, const 
 }
 
 /* The outer of two that coincide is usually the one whose name came first. */
-static int compare_spans(const void *left, const void *right) {
-    const struct span *a = left;
-    const struct span *b = right;
-    if (a->thread != b->thread)
-        return COMPARE(a->thread, b->thread);
-    if (a->start != b->start)
-        return COMPARE(a->start, b->start);
-    return a->end != b->end ? COMPARE(b->end, a->end) : COMPARE(a->name, b->name);
-}
+DEFINE_ORDER(compare_spans, struct span,
+             COMPARE(a->thread, b->thread)
+                 ?: (COMPARE(a->start, b->start)
+                         ?: (COMPARE(b->end, a->end) ?: COMPARE(a->name, b->name))))
 
-static int compare_calls(const void *left, const void *right) {
-    const struct call *a = left;
-    const struct call *b = right;
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->start, b->start);
-}
+DEFINE_ORDER(compare_calls, struct call,
+             COMPARE(a->thread, b->thread) ?: COMPARE(a->start, b->start))
 
-static int compare_samples(const void *left, const void *right) {
-    const struct sample *a = left;
-    const struct sample *b = right;
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->time, b->time);
-}
+DEFINE_ORDER(compare_samples, struct sample,
+             COMPARE(a->thread, b->thread) ?: COMPARE(a->time, b->time))
 
 /* The time of a list's next entry, if it belongs to the thread. */
 #define NEXT_TIME(list, index, of_thread, member)                                                  \

@@ -108,7 +108,7 @@ uint32_t span_name_frame(struct import *import, const char *name, enum frame_kin
 }
 
 uint32_t span_name_stack(struct import *import, const char *list) {
-    char *copy = copy_bytes(list, strlen(list));
+    AUTO_FREE char *copy = copy_bytes(list, strlen(list));
     uint32_t stack = 0;
     size_t depth = 0;
     for (size_t length = strlen(copy); length && depth < STACK_DEPTH_MAX;) {
@@ -122,6 +122,5 @@ uint32_t span_name_stack(struct import *import, const char *list) {
         length = separator ? (size_t)(separator - copy) : 0;
         copy[length] = '\0';
     }
-    free(copy);
     return stack;
 }

@@ -1,7 +1,6 @@
 #include "render/chrome/chrome.h"
 
-#include "render/json/fill.h"
-#include "render/json/inputs.h"
+#include "render/json/sections.h"
 #include "text/units.h"
 #include "util/text.h"
 
@@ -184,7 +183,7 @@ static void write_arrow_end(struct chrome_trace *trace, const char *phase, struc
     json_integer(trace->json, "id", (int64_t)trace->flows);
     if (phase[0] == 'f')
         json_string(trace->json, "bp", "e");
-    json_close_object(trace->json);
+    json_close(trace->json);
 }
 
 static int choose_row(const struct stream_rows *rows, int64_t start) {
@@ -250,7 +249,7 @@ static void write_idle(void *context, const struct idle_stretch *stretch) {
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (label.causes[cause])
             json_integer(trace->json, cause_name(cause), label.causes[cause]);
-    json_close_object(trace->json);
+    json_close(trace->json);
     trace_close_event(trace);
 }
 
@@ -263,13 +262,12 @@ void chrome_begin(struct chrome_trace *trace, json_writer json, const struct rep
     if (report->devices.count &&
         report->devices.items[0].rank == VEC_LAST(&report->devices)->rank &&
         report->devices.items[0].rank >= 0) {
-        json_open_object(json, "distributedInfo");
+        JSON_OBJECT(json, "distributedInfo");
         json_integer(json, "rank", report->devices.items[0].rank);
-        json_close_object(json);
     }
     json_open_object(json, "otherData");
     origins_write_json(json, report);
-    json_close_object(json);
+    json_close(json);
     json_string(json, "displayTimeUnit", "ms");
     json_open_array(json, "traceEvents");
 }
@@ -290,9 +288,7 @@ void chrome_end_recording(struct chrome_trace *trace) {
         name_host_tracks(trace);
     }
     gap_labels_free(&trace->labels);
-    VEC_EACH (name, &trace->readable_names)
-        free(*name);
-    VEC_FREE(&trace->readable_names);
+    texts_free(&trace->readable_names);
     VEC_FREE(&trace->streams);
     VEC_FREE(&trace->threads_drawn);
     for (size_t row = 0; row < COUNT_OF(trace->spans); row++)
@@ -301,6 +297,6 @@ void chrome_end_recording(struct chrome_trace *trace) {
 }
 
 void chrome_end(struct chrome_trace *trace) {
-    json_close_array(trace->json);
-    json_close_object(trace->json);
+    json_close(trace->json);
+    json_close(trace->json);
 }

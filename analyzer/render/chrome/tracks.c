@@ -56,8 +56,8 @@ void trace_open_slice(struct chrome_trace *trace, const char *category, const ch
 }
 
 void trace_close_event(struct chrome_trace *trace) {
-    json_close_object(trace->json);
-    json_close_object(trace->json);
+    json_close(trace->json);
+    json_close(trace->json);
 }
 
 void trace_write_site(struct chrome_trace *trace, struct site site) {

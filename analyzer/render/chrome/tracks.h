@@ -41,7 +41,7 @@ struct chrome_trace {
     int64_t origin;
     int64_t pid_base;
     VEC(struct stream_rows) streams;
-    VEC(char *) readable_names; /* by string */
+    text_list readable_names; /* by string */
     VEC(bool) threads_drawn;
     struct span_row spans[2]; /* operators and ranges; Python functions */
 };

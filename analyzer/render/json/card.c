@@ -1,4 +1,4 @@
-#include "render/json/card.h"
+#include "render/json/sections.h"
 
 #include "render/json/members.h"
 
@@ -11,7 +11,7 @@ void card_write_json(json_writer json, const struct device_report *device) {
     const struct gpu *gpu = card->gpu;
     json_integer_if(json, "nvidia_smi_index", gpu, gpu ? gpu->index : 0);
     json_integer_if(json, "mig_index", gpu && gpu->is_instance, gpu ? gpu->instance_index : 0);
-    json_open_object(json, "card");
+    JSON_OBJECT(json, "card");
     json_integer_if(json, "from_ns", card->has_readings, card->from);
     json_integer_if(json, "to_ns", card->has_readings, card->to);
     write_gauge(json, "utilization", (struct gauge){card->has_utilization, card->utilization});
@@ -34,7 +34,6 @@ void card_write_json(json_writer json, const struct device_report *device) {
     write_gauge(json, "power_limit", card->slowed[THROTTLE_POWER_LIMIT].share);
     write_gauge(json, "clock_setting", card->slowed[THROTTLE_CLOCK_SETTING].share);
     write_gauge(json, "board_limit", card->slowed[THROTTLE_BOARD_LIMIT].share);
-    json_close_object(json);
+    json_close(json);
     write_gauge(json, "other_load", (struct gauge){card->sharing.sign, card->sharing.other_load});
-    json_close_object(json);
 }

@@ -1,9 +1,9 @@
-#include "render/json/diff.h"
+#include "render/json/outputs.h"
 
 #include "describe/comparison.h"
 #include "diagnose/cause_labels.h"
-#include "render/json/inputs.h"
 #include "render/json/members.h"
+#include "render/json/sections.h"
 #include "text/language.h"
 
 #include <math.h>
@@ -28,15 +28,14 @@ static void write_causes(json_writer json, const struct pair *pair) {
         int64_t after = llround(pair->steps[AFTER].causes[cause]);
         if (!before && !after)
             continue;
-        json_open_object(json, cause_name(cause));
+        JSON_OBJECT(json, cause_name(cause));
         json_integer(json, "before_ns", before);
         json_integer(json, "after_ns", after);
         json_integer(json, "change_ns", after - before);
         json_site(json, "before_site", cause_site(pair->devices[BEFORE], cause));
         json_site(json, "after_site", cause_site(pair->devices[AFTER], cause));
-        json_close_object(json);
     }
-    json_close_object(json);
+    json_close(json);
 }
 
 static void write_prediction(json_writer json, const struct pair *pair) {
@@ -46,7 +45,7 @@ static void write_prediction(json_writer json, const struct pair *pair) {
     json_string(json, "cause", prediction->shrunk == 1 ? cause_name(prediction->cause) : NULL);
     json_real(json, "predicted_speedup", prediction->speedup);
     json_real(json, "achieved_speedup", pair->speedup);
-    json_close_object(json);
+    json_close(json);
 }
 
 static void write_outcome(json_writer json, const struct pair *pair) {
@@ -56,7 +55,7 @@ static void write_outcome(json_writer json, const struct pair *pair) {
     if (json_open_object_if(json, "interval", !pair->obstacle)) {
         json_real(json, "low", pair->interval.low);
         json_real(json, "high", pair->interval.high);
-        json_close_object(json);
+        json_close(json);
     }
     json_bool(json, "work_differs", pair_work_differs(pair));
     json_bool(json, "whole_runs", pair->is_of_whole_runs);
@@ -78,7 +77,7 @@ static void write_step(json_writer json, const struct pair *pair, enum side side
 static void write_run(json_writer json, const struct comparison *comparison, enum side side,
                       const char *path) {
     const struct report *report = comparison->reports[side];
-    json_open_object(json, SIDE_KEYS[side]);
+    JSON_OBJECT(json, SIDE_KEYS[side]);
     json_string(json, "path", path);
     json_bool(json, "imported", report->imported);
     json_bool(json, "simulated", report->simulated);
@@ -86,44 +85,39 @@ static void write_run(json_writer json, const struct comparison *comparison, enu
     json_integer(json, "gpus", (int64_t)report->devices.count);
     origins_write_json(json, report);
     write_step(json, &comparison->lead, side);
-    json_close_object(json);
 }
 
 static void write_pair(json_writer json, const struct comparison *comparison,
                        const struct pair *pair) {
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     json_bool(json, "leads", pair->devices[BEFORE] == comparison->lead.devices[BEFORE]);
     for (enum side side = BEFORE; side < SIDES; side++) {
         const struct device_report *device = pair->devices[side];
-        json_open_object(json, SIDE_KEYS[side]);
+        JSON_OBJECT(json, SIDE_KEYS[side]);
         json_integer_if(json, "rank", device->rank >= 0, device->rank);
         json_integer(json, "index", device->index);
         json_string(json, "name", device->name[0] ? device->name : NULL);
         write_step(json, pair, side);
-        json_close_object(json);
     }
     write_outcome(json, pair);
-    json_close_object(json);
 }
 
 static void write_count(json_writer json, enum change_kind kind, const char *name, size_t before,
                         size_t after) {
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     json_string(json, "kind", CHANGE_KINDS[kind]);
     json_string(json, "name", name);
     json_integer(json, SIDE_KEYS[BEFORE], (int64_t)before);
     json_integer(json, SIDE_KEYS[AFTER], (int64_t)after);
-    json_close_object(json);
 }
 
 static void write_figure(json_writer json, const char *kind, const char *name, double before,
                          double after) {
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     json_string(json, "kind", kind);
     json_string(json, "name", name);
     json_real(json, SIDE_KEYS[BEFORE], before);
     json_real(json, SIDE_KEYS[AFTER], after);
-    json_close_object(json);
 }
 
 static void write_figures(json_writer json, const struct comparison *comparison) {
@@ -148,18 +142,17 @@ static void write_changes(json_writer json, const struct comparison *comparison)
     if (gpus_before != gpus_after)
         write_count(json, CHANGE_GPU, "count", gpus_before, gpus_after);
     VEC_EACH (change, &comparison->changes) {
-        json_open_object(json, NULL);
+        JSON_OBJECT(json, NULL);
         json_string(json, "kind", CHANGE_KINDS[change->kind]);
         json_string(json, "name", change->name);
         for (enum side side = BEFORE; side < SIDES; side++)
             json_string(json, SIDE_KEYS[side], change->values[side]);
-        json_close_object(json);
     }
     if (comparison->workers_differ)
         write_count(json, CHANGE_SETTING, "workers", comparison->lead.devices[BEFORE]->workers,
                     comparison->lead.devices[AFTER]->workers);
     write_figures(json, comparison);
-    json_close_array(json);
+    json_close(json);
     json_bool(json, "versions_compared", comparison->knows_versions);
     json_bool(json, "settings_compared", comparison->knows_settings);
 }
@@ -177,8 +170,8 @@ void render_diff_json(const struct comparison *comparison, char *const *paths, F
     json_open_array(json, "devices");
     VEC_EACH (pair, &comparison->pairs)
         write_pair(json, comparison, pair);
-    json_close_array(json);
-    json_close_object(json);
+    json_close(json);
+    json_close(json);
     json_free(json);
     language_ignore_environment(false);
 }

@@ -1,4 +1,4 @@
-#include "render/json/fill.h"
+#include "render/json/sections.h"
 
 #include "diagnose/list.h"
 #include "render/json/members.h"
@@ -31,12 +31,12 @@ static void write_launch(json_writer json, const struct kernel_figures *kernel) 
     json_integer(json, "registers", kernel->longest.registers);
     json_integer(json, "shared_bytes", kernel->longest.shared_bytes);
     json_string(json, "limited_by", kernel->has_bounds ? LIMITS[kernel->limit] : NULL);
-    json_close_object(json);
+    json_close(json);
 }
 
 static void write_kernel(json_writer json, const struct kernel_figures *kernel) {
     AUTO_FREE char *full_name = demangle(kernel->name);
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     json_string(json, "name", full_name[0] ? kernel_name_label(full_name).text : NULL);
     json_string(json, "full_name", full_name[0] ? full_name : NULL);
     json_string(json, "kind", ROLES[kernel->role]);
@@ -46,13 +46,12 @@ static void write_kernel(json_writer json, const struct kernel_figures *kernel) 
     json_real_if(json, "sm_coverage", kernel->has_bounds, kernel->coverage);
     json_real_if(json, "occupancy", kernel->has_bounds, kernel->occupancy);
     write_launch(json, kernel);
-    json_close_object(json);
 }
 
 void fill_write_json(json_writer json, const struct device_report *device) {
     const struct fill *fill = &device->fill;
     bool is_known = fill->state == FILL_KNOWN;
-    json_open_object(json, "fill");
+    JSON_OBJECT(json, "fill");
     json_real_if(json, "nvidia_smi", device->card.has_utilization, device->card.utilization);
     json_real(json, "busy", fill->busy_share);
     json_real_if(json, "sm_coverage", is_known, fill->coverage);
@@ -70,8 +69,7 @@ void fill_write_json(json_writer json, const struct device_report *device) {
     json_open_array(json, "top_kernels");
     for (size_t i = 0; i < fill->top_count; i++)
         write_kernel(json, &fill->top[i]);
-    json_close_array(json);
-    json_close_object(json);
+    json_close(json);
 }
 
 void fill_write_arguments(json_writer json, const struct chip *chip, const struct work *work) {

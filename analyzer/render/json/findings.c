@@ -1,4 +1,4 @@
-#include "render/json/findings.h"
+#include "render/json/sections.h"
 
 #include "diagnose/diagnosis.h"
 #include "diagnose/findings.h"
@@ -14,11 +14,11 @@ static void write_label(json_writer json, struct site label) {
         return;
     json_string(json, "kind", KINDS[label.kind]);
     json_string(json, "name", label.function);
-    json_close_object(json);
+    json_close(json);
 }
 
 static void write_stuck_thread(json_writer json, const struct stuck_thread *thread) {
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     json_integer_if(json, "rank", thread->rank >= 0, thread->rank);
     json_integer(json, "pid", thread->pid);
     json_integer(json, "tid", thread->tid);
@@ -27,7 +27,6 @@ static void write_stuck_thread(json_writer json, const struct stuck_thread *thre
     json_string(json, "target", thread->target[0] ? thread->target : NULL);
     json_site(json, "site", thread->site.file ? thread->site : thread->innermost);
     json_integer(json, "ns", thread->ns);
-    json_close_object(json);
 }
 
 static void write_other_fix(json_writer json, const struct finding *finding) {
@@ -36,20 +35,19 @@ static void write_other_fix(json_writer json, const struct finding *finding) {
     json_site(json, "site", finding->other.site);
     json_real(json, "predicted_speedup", finding->other.predicted_speedup);
     json_string(json, "fix", finding->other.fix);
-    json_close_object(json);
+    json_close(json);
 }
 
 static void write_hang(json_writer json, const struct hang *hang) {
     json_integer(json, "stalled_ns", hang->ns);
-    json_open_array(json, "threads");
+    JSON_ARRAY(json, "threads");
     VEC_EACH (thread, &hang->threads)
         write_stuck_thread(json, thread);
-    json_close_array(json);
 }
 
 static void write_finding(json_writer json, const struct report *report,
                           const struct finding *finding) {
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     json_string(json, "id", finding->diagnosis->id);
     json_string(json, "cause", finding->cause);
     json_string(json, "detail", finding->detail);
@@ -70,12 +68,11 @@ static void write_finding(json_writer json, const struct report *report,
         json_string(json, NULL, finding->headline);
     VEC_EACH (sentence, &finding->evidence)
         json_string(json, NULL, *sentence);
-    json_close_array(json);
+    json_close(json);
     json_string(json, "fix", finding->fix);
     write_other_fix(json, finding);
     if (finding->hang)
         write_hang(json, finding->hang);
-    json_close_object(json);
 }
 
 void findings_write_json(json_writer json, const struct report *report) {
@@ -83,6 +80,6 @@ void findings_write_json(json_writer json, const struct report *report) {
     json_open_array(json, "findings");
     VEC_EACH (finding, &findings)
         write_finding(json, report, finding);
-    json_close_array(json);
+    json_close(json);
     findings_free(&findings);
 }

@@ -13,7 +13,7 @@ void json_site(json_writer json, const char *key, struct site site) {
     json_string(json, "file", site.file);
     json_integer_if(json, "line", site.line, site.line);
     json_string(json, "function", site.function);
-    json_close_object(json);
+    json_close(json);
 }
 
 void json_real_if(json_writer json, const char *key, bool is_known, double value) {
@@ -26,13 +26,12 @@ void json_new_text(json_writer json, const char *key, char *text) {
 }
 
 void json_sentences(json_writer json, const char *key, const sentences *list) {
-    json_open_array(json, key);
+    JSON_ARRAY(json, key);
     VEC_EACH (sentence, list)
         json_string(json, NULL, *sentence);
-    json_close_array(json);
 }
 
 void json_new_sentences(json_writer json, const char *key, sentences list) {
     json_sentences(json, key, &list);
-    sentences_free(&list);
+    texts_free(&list);
 }

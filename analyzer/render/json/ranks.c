@@ -1,9 +1,9 @@
-#include "render/json/ranks.h"
+#include "render/json/sections.h"
 
 void ranks_write_device(json_writer json, const struct device_report *device) {
     const struct exchange *exchange = &device->exchange;
     const struct period_summary *period = report_period(device);
-    json_open_object(json, "collectives");
+    JSON_OBJECT(json, "collectives");
     json_integer(json, "count", (int64_t)period->collectives);
     json_integer(json, "alone_ns", period->exchange_ns);
     json_integer_if(json, "waiting_ns", exchange->is_split, (int64_t)exchange->waiting_ns);
@@ -13,34 +13,30 @@ void ranks_write_device(json_writer json, const struct device_report *device) {
     json_integer(json, "matched", (int64_t)exchange->matched);
     json_integer(json, "times_last", (int64_t)exchange->times_last);
     json_bool(json, "late", exchange->lateness != NOT_LATE);
-    json_close_object(json);
 }
 
 void ranks_write_json(json_writer json, const struct report *report) {
     const struct ranks *ranks = &report->ranks;
-    json_open_object(json, "ranks");
+    JSON_OBJECT(json, "ranks");
     json_integer_if(json, "world_size", ranks->world_size, ranks->world_size);
     json_open_array(json, "missing");
     VEC_EACH (range, &ranks->missing) {
-        json_open_object(json, NULL);
+        JSON_OBJECT(json, NULL);
         json_integer(json, "first", range->first);
         json_integer(json, "last", range->last);
-        json_close_object(json);
     }
-    json_close_array(json);
+    json_close(json);
     json_integer(json, "matched", (int64_t)ranks->matched);
     json_open_array(json, "collectives");
     VEC_EACH (listed, &ranks->listed) {
-        json_open_object(json, NULL);
+        JSON_OBJECT(json, NULL);
         json_string(json, "operation", operation_name(listed->operation));
         json_integer(json, "ranks", listed->ranks);
         json_integer(json, "waiting_ns", (int64_t)MIN(listed->waiting_ns, (double)END_OF_TIME));
         json_open_array(json, "late");
         for (size_t i = 0; i < MIN(listed->late_count, LISTED_RANKS_MAX); i++)
             json_integer(json, NULL, listed->late[i]);
-        json_close_array(json);
-        json_close_object(json);
+        json_close(json);
     }
-    json_close_array(json);
-    json_close_object(json);
+    json_close(json);
 }

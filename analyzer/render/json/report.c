@@ -1,4 +1,4 @@
-#include "render/json/report.h"
+#include "render/json/outputs.h"
 
 #include "describe/inconclusive.h"
 #include "describe/notes.h"
@@ -6,12 +6,8 @@
 #include "describe/trend.h"
 #include "diagnose/not_the_problem.h"
 #include "model/cupti_version.h"
-#include "render/json/card.h"
-#include "render/json/fill.h"
-#include "render/json/findings.h"
-#include "render/json/inputs.h"
 #include "render/json/members.h"
-#include "render/json/ranks.h"
+#include "render/json/sections.h"
 #include "text/language.h"
 #include "text/style.h"
 
@@ -27,11 +23,10 @@ static const char *const BASES[] = {[BASIS_REPEAT] = "repeat",
                                     [BASIS_ANNOTATION] = "annotation"};
 
 static void write_causes(json_writer json, const int64_t causes[CAUSE_COUNT]) {
-    json_open_object(json, "causes");
+    JSON_OBJECT(json, "causes");
     for (enum cause cause = 1; cause <= CAUSE_COUNT; cause++)
         if (causes[cause % CAUSE_COUNT])
             json_integer(json, cause_name(cause % CAUSE_COUNT), causes[cause % CAUSE_COUNT]);
-    json_close_object(json);
 }
 
 static void write_period(json_writer json, const struct period_summary *period) {
@@ -48,54 +43,48 @@ static void write_course(json_writer json, const struct device_report *device) {
     json_open_array(json, "trend");
     for (const struct trend_point *point = device->trend;
          point < device->trend + device->trend_count; point++) {
-        json_open_object(json, NULL);
+        JSON_OBJECT(json, NULL);
         json_integer(json, "from_ns", point->start - device->origin);
         json_integer(json, "to_ns", point->end - device->origin);
         json_integer(json, "steps", (int64_t)point->steps);
         json_integer(json, "busy_ns", point->busy_ns);
         json_integer(json, "idle_ns", trend_idle_ns(point));
         write_causes(json, point->causes);
-        json_close_object(json);
     }
-    json_close_array(json);
-    json_open_array(json, "worst_stalls");
+    json_close(json);
+    JSON_ARRAY(json, "worst_stalls");
     for (const struct stall *stall = device->stalls; stall < device->stalls + device->stall_count;
          stall++) {
-        json_open_object(json, NULL);
+        JSON_OBJECT(json, NULL);
         json_integer(json, "from_ns", stall->start - device->origin);
         json_integer(json, "idle_ns", stall->ns);
         json_string(json, "cause", cause_name(stall->cause));
         json_site(json, "site", stall->site);
-        json_close_object(json);
     }
-    json_close_array(json);
 }
 
 static void write_drift(json_writer json, const struct device_report *device) {
-    json_open_object(json, "drift");
+    JSON_OBJECT(json, "drift");
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         struct drift drift = device->evidence[cause].drift;
         if (!drift.last_ns)
             continue;
-        json_open_object(json, cause_name(cause));
+        JSON_OBJECT(json, cause_name(cause));
         json_integer(json, "first_ns", drift.first_ns);
         json_integer(json, "last_ns", drift.last_ns);
-        json_close_object(json);
     }
-    json_close_object(json);
 }
 
 static void write_replay(json_writer json, const struct replay_summary *replay) {
-    json_open_object(json, "replay");
+    JSON_OBJECT(json, "replay");
     json_bool(json, "sound", replay->is_sound);
     json_integer(json, "measured_ns", replay->measured_ns);
     json_integer(json, "unchanged_ns", replay->unchanged_ns);
     json_integer_if(json, "device_halved_ns", replay->is_sound, replay->device_halved_ns);
-    json_close_object(json);
 }
 
 static void write_device(json_writer json, const struct device_report *device) {
-    json_open_object(json, NULL);
+    JSON_OBJECT(json, NULL);
     json_integer_if(json, "rank", device->rank >= 0, device->rank);
     json_integer(json, "index", device->index);
     json_string(json, "name", device->name[0] ? device->name : NULL);
@@ -113,7 +102,7 @@ static void write_device(json_writer json, const struct device_report *device) {
         json_integer(json, "teardown_ns", device->teardown.window_ns);
         write_period(json, &device->steady);
         write_drift(json, device);
-        json_close_object(json);
+        json_close(json);
     }
     ranks_write_device(json, device);
     card_write_json(json, device);
@@ -124,7 +113,6 @@ static void write_device(json_writer json, const struct device_report *device) {
                  device->all_fixes_speedup);
     write_replay(json, &device->replay);
     json_new_sentences(json, "not_the_problem", not_the_problem(device));
-    json_close_object(json);
 }
 
 static void write_ending(json_writer json, struct job_ending ending) {
@@ -134,14 +122,13 @@ static void write_ending(json_writer json, struct job_ending ending) {
                                        [END_FAILED] = "exited",
                                        [END_KILLED] = "killed"};
     bool was_killed = ending.how == END_KILLED;
-    json_open_object(json, "ended");
+    JSON_OBJECT(json, "ended");
     json_string(json, "how", WAYS[ending.how]);
     json_integer_if(json, "status",
                     (ending.how == END_EXITED || ending.how == END_FAILED) && ending.number >= 0,
                     ending.number);
     json_string(json, "signal",
                 was_killed && ending.number >= 0 ? signal_label(ending.number).text : NULL);
-    json_close_object(json);
 }
 
 static void write_blind_spots(json_writer json, const struct report *report) {
@@ -149,20 +136,18 @@ static void write_blind_spots(json_writer json, const struct report *report) {
                                                         [UNSEEN_DISK_CAP] = "disk_cap",
                                                         [UNSEEN_DISK_FULL] = "disk_full",
                                                         [UNSEEN_STOPPED] = "stopped"};
-    json_open_array(json, "unseen");
+    JSON_ARRAY(json, "unseen");
     VEC_EACH (spot, &report->blind_spots) {
-        json_open_object(json, NULL);
+        JSON_OBJECT(json, NULL);
         json_integer_if(json, "rank", spot->rank >= 0, spot->rank);
         json_integer(json, "from_ns", spot->from);
         json_integer(json, "to_ns", spot->to);
         json_string(json, "reason", REASONS[spot->reason]);
-        json_close_object(json);
     }
-    json_close_array(json);
 }
 
 static void write_capture(json_writer json, const struct report *report) {
-    json_open_object(json, "capture");
+    JSON_OBJECT(json, "capture");
     json_string(json, "device_times",
                 report->estimated ? "estimated"
                 : report->traced  ? "measured"
@@ -176,7 +161,6 @@ static void write_capture(json_writer json, const struct report *report) {
     json_integer(json, "detail_from_ns", report->detail_from);
     write_blind_spots(json, report);
     json_new_sentences(json, "notes", notes_of(report));
-    json_close_object(json);
 }
 
 static void write_doubt(json_writer json, const struct report *report) {
@@ -184,7 +168,7 @@ static void write_doubt(json_writer json, const struct report *report) {
         return;
     json_string(json, "reason", doubt_name(report->doubt));
     json_string(json, "text", doubt_text(report, report->doubt));
-    json_close_object(json);
+    json_close(json);
 }
 
 static void write_cost(json_writer json, const struct report *report) {
@@ -195,7 +179,7 @@ static void write_cost(json_writer json, const struct report *report) {
     json_real(json, "total", cost.all);
     json_real(json, "idle", cost.wasted);
     json_real(json, "idle_per_day", cost.wasted_each_day);
-    json_close_object(json);
+    json_close(json);
 }
 
 void render_json(const struct report *report, FILE *out) {
@@ -210,11 +194,11 @@ void render_json(const struct report *report, FILE *out) {
     json_open_array(json, "devices");
     VEC_EACH (device, &report->devices)
         write_device(json, device);
-    json_close_array(json);
+    json_close(json);
     ranks_write_json(json, report);
     write_cost(json, report);
     findings_write_json(json, report);
-    json_close_object(json);
+    json_close(json);
     json_free(json);
     language_ignore_environment(false);
 }

@@ -14,6 +14,7 @@ struct json_stream {
     bool is_indented;
     bool is_empty; /* the innermost container */
     size_t depth;
+    uint64_t arrays; /* a bit for each open container, the innermost lowest */
 };
 
 json_writer json_create(json_output output, void *context, bool indented) {
@@ -82,14 +83,16 @@ static void put_value(json_writer json, const char *key, const char *text) {
 static void open_container(json_writer json, const char *key, const char *bracket) {
     put_value(json, key, bracket);
     json->depth++;
+    json->arrays = json->arrays << 1 | (*bracket == '[');
     json->is_empty = true;
 }
 
-static void close_container(json_writer json, const char *bracket) {
+void json_close(json_writer json) {
     if (json->is_empty)
         break_line(json, 0);
     break_line(json, --json->depth);
-    put(json, bracket);
+    put(json, json->arrays & 1 ? "]" : "}");
+    json->arrays >>= 1;
     json->is_empty = false;
     if (!json->depth)
         break_line(json, 0);
@@ -99,16 +102,8 @@ void json_open_object(json_writer json, const char *key) {
     open_container(json, key, "{");
 }
 
-void json_close_object(json_writer json) {
-    close_container(json, "}");
-}
-
 void json_open_array(json_writer json, const char *key) {
     open_container(json, key, "[");
-}
-
-void json_close_array(json_writer json) {
-    close_container(json, "]");
 }
 
 void json_null(json_writer json, const char *key) {

@@ -15,9 +15,8 @@ void json_free(json_writer json);
 
 /* In all of these, `key` is NULL for an element of an array or the top-level value. */
 void json_open_object(json_writer json, const char *key);
-void json_close_object(json_writer json);
 void json_open_array(json_writer json, const char *key);
-void json_close_array(json_writer json);
+void json_close(json_writer json);
 void json_null(json_writer json, const char *key);
 void json_bool(json_writer json, const char *key, bool value);
 void json_integer(json_writer json, const char *key, int64_t value);
@@ -33,3 +32,13 @@ void json_string(json_writer json, const char *key, const char *value);
 
 /* Writes nanoseconds as microseconds, exactly. */
 void json_microseconds(json_writer json, const char *key, int64_t ns);
+
+static inline void json_leave(json_writer *json) {
+    json_close(*json);
+}
+
+/* These open a container that is closed when the block is left. */
+#define JSON_OBJECT(json, key) JSON_SCOPE(__LINE__) = (json_open_object(json, key), json)
+#define JSON_ARRAY(json, key) JSON_SCOPE(__LINE__) = (json_open_array(json, key), json)
+#define JSON_SCOPE(line) JSON_SCOPE_NAMED(line)
+#define JSON_SCOPE_NAMED(line) __attribute__((cleanup(json_leave), unused)) json_writer scope_##line

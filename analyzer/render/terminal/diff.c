@@ -1,4 +1,4 @@
-#include "render/terminal/diff.h"
+#include "render/terminal/outputs.h"
 
 #include "describe/differences.h"
 #include "describe/inputs.h"

@@ -1,6 +1,6 @@
-#include "render/terminal/doctor.h"
+#include "render/terminal/outputs.h"
 
-#include "render/terminal/findings.h"
+#include "render/terminal/sections.h"
 #include "text/paragraph.h"
 
 void doctor_print_text(const struct checkup *checkup, const struct health *health, FILE *out) {

@@ -1,4 +1,4 @@
-#include "render/terminal/fill.h"
+#include "render/terminal/sections.h"
 
 #include "describe/fill.h"
 #include "text/language.h"

@@ -1,4 +1,4 @@
-#include "render/terminal/findings.h"
+#include "render/terminal/sections.h"
 
 #include "text/language.h"
 #include "text/paragraph.h"

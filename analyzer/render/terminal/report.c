@@ -1,4 +1,4 @@
-#include "render/terminal/report.h"
+#include "render/terminal/outputs.h"
 
 #include "describe/card.h"
 #include "describe/inputs.h"
@@ -7,8 +7,7 @@
 #include "describe/trend.h"
 #include "diagnose/findings.h"
 #include "diagnose/not_the_problem.h"
-#include "render/terminal/fill.h"
-#include "render/terminal/findings.h"
+#include "render/terminal/sections.h"
 #include "text/language.h"
 #include "text/paragraph.h"
 #include "text/style.h"
@@ -122,7 +121,7 @@ static void print_drift(const struct device_report *device, FILE *out) {
         fputc('\n', out);
         paragraph(out, 0, 2, "%s", *sentence);
     }
-    sentences_free(&drift);
+    texts_free(&drift);
 }
 
 static void print_details(const struct device_report *device, FILE *out) {

@@ -52,18 +52,9 @@ static double urgency_of(const struct member *member) {
     return has_figures(member) ? (double)period->idle_ns / (double)period->window_ns : -1;
 }
 
-static int compare_ranks(const void *left, const void *right) {
-    const struct member *a = left;
-    const struct member *b = right;
-    int by_rank = COMPARE(a->live->device.rank, b->live->device.rank);
-    return by_rank ? by_rank : COMPARE(a->order, b->order);
-}
-
-static int compare_urgency(const void *left, const void *right) {
-    int by_urgency =
-        COMPARE(((const struct member *)right)->urgency, ((const struct member *)left)->urgency);
-    return by_urgency ? by_urgency : compare_ranks(left, right);
-}
+DEFINE_ORDER(compare_ranks, struct member,
+             COMPARE(a->live->device.rank, b->live->device.rank) ?: COMPARE(a->order, b->order))
+DEFINE_ORDER(compare_urgency, struct member, COMPARE(b->urgency, a->urgency) ?: compare_ranks(a, b))
 
 static member_list list_members(const live_job *job) {
     member_list members = {0};

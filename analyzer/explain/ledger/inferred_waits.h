@@ -1,9 +1,11 @@
-/* Imported traces record no wake-ups, so who waited for whom is inferred: a helper with nothing in
- * hand waits for the main thread, and that waits for autograd, or for a loader that has just
- * finished. */
+/* Whom a thread waited for, where no wake-up is on record. */
 #pragma once
 
 #include "explain/ledger/wait_chain.h"
+
+/* The thread that held the lock in [from, to) of a wait for it; 0 for none, or any other call. */
+uint32_t lock_find_holder(const struct link *link, const struct call *wait, int64_t from,
+                          int64_t to);
 
 /* Finds each process's main thread, and those that work for it. */
 void scopes_survey(struct blame *blame);
