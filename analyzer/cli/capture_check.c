@@ -6,12 +6,10 @@
 #include "model/checkup.h"
 #include "probe/checked_process.h"
 #include "probe/isolated_check.h"
-#include "util/paths.h"
 #include "util/small_file.h"
 #include "util/text.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 

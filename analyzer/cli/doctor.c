@@ -9,7 +9,6 @@
 #include "util/paths.h"
 #include "util/time.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #define DEFAULT_SECONDS 30

@@ -10,9 +10,7 @@
 #include "util/paths.h"
 #include "util/text.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

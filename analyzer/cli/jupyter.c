@@ -5,7 +5,6 @@
 #include "util/log.h"
 #include "util/memory.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>

@@ -5,8 +5,6 @@
 #include "util/log.h"
 #include "util/memory.h"
 
-#include <stdio.h>
-
 #define VERSION "0.1.0"
 
 static const char USAGE[] =

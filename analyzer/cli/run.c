@@ -11,7 +11,6 @@
 #include "util/log.h"
 #include "util/text.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <sys/wait.h>
 #include <unistd.h>

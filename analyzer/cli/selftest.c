@@ -38,13 +38,12 @@ static char *run_trial(struct runner *runner, enum workload workload, struct tri
 }
 
 /* The first workload runs without gpuwhy, so what the driver refuses it is the machine's fault. */
-static char *explain_failure(enum workload workload, const struct truth *truth, char *problem) {
-    char *text = workload == 0 && truth->problem[0]
-                     ? format_text("no usable GPU: %s", problem)
-                     : format_text("'%s', %s gpuwhy: %s", WORKLOADS[workload].name,
-                                   WORKLOADS[workload].is_recorded ? "under" : "without", problem);
-    free(problem);
-    return text;
+static char *explain_failure(enum workload workload, const struct truth *truth,
+                             const char *problem) {
+    return workload == 0 && truth->problem[0]
+               ? format_text("no usable GPU: %s", problem)
+               : format_text("'%s', %s gpuwhy: %s", WORKLOADS[workload].name,
+                             WORKLOADS[workload].is_recorded ? "under" : "without", problem);
 }
 
 static void run_trials(struct selftest *selftest, double seconds) {
@@ -52,7 +51,7 @@ static void run_trials(struct selftest *selftest, double seconds) {
     selftest->problem = runner_open(&runner, now_ns() + (int64_t)(seconds * SECOND));
     for (enum workload workload = 0; workload < WORKLOAD_COUNT && !selftest->problem; workload++) {
         struct trial *trial = &selftest->trials[workload];
-        char *problem = run_trial(&runner, workload, trial);
+        AUTO_FREE char *problem = run_trial(&runner, workload, trial);
         trial->is_done = !problem;
         if (problem)
             selftest->problem = explain_failure(workload, &trial->truth, problem);

@@ -9,7 +9,6 @@
 #include "probe/collector_socket.h"
 #include "util/text.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/resource.h>

@@ -4,7 +4,6 @@
 #include "text/redaction.h"
 
 #include <math.h>
-#include <time.h>
 
 #define NAMED_MAX 3U
 

@@ -42,7 +42,6 @@ struct evidence evidence_of_device(const struct report *report,
 }
 
 double unpredictable(const struct evidence *evidence, double replayed_ns) {
-    (void)evidence;
-    (void)replayed_ns;
+    (void)evidence, (void)replayed_ns;
     return 0;
 }

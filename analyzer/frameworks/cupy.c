@@ -26,5 +26,5 @@ const struct framework FRAMEWORK_CUPY = {
     .dispatchers = TEXTS("/cupy/"),
     .traced_modules = "cupy",
     .public_modules = "cupy",
-    .listed_packages = "cupy cupy_cuda*",
+    .listed_packages = "cupy,cupy_cuda*",
 };

@@ -78,7 +78,7 @@ struct framework {
     const char *const *dispatchers; /* code that launches GPU work, where no rule says more */
     const char *const *own_code;    /* not the user's, even outside an installed package */
 
-    /* Names, with spaces between them. */
+    /* Names, with commas between them. */
     const char *traced_modules;  /* taken for a library in a path that a profiler has shortened */
     const char *public_modules;  /* shown in a redacted report */
     const char *listed_packages; /* patterns for those whose versions are recorded */

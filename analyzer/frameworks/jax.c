@@ -51,7 +51,7 @@ const struct framework FRAMEWORK_JAX = {
     .advice = &ADVICE,
     .frames = FRAMES,
     .dispatchers = TEXTS("/jax/"),
-    .public_modules = "jax jaxlib flax",
-    .listed_packages = "jax jaxlib",
+    .public_modules = "jax,jaxlib,flax",
+    .listed_packages = "jax,jaxlib",
     .version_mark = "jax=",
 };

@@ -31,7 +31,7 @@ static const struct named_library LIBRARIES[] = {
 const struct framework FRAMEWORK_LIGHTNING = {
     .frames = FRAMES,
     .libraries = LIBRARIES,
-    .traced_modules = "lightning lightning_fabric lightning_utilities pytorch_lightning",
-    .public_modules = "lightning pytorch_lightning",
-    .listed_packages = "lightning pytorch_lightning",
+    .traced_modules = "lightning,lightning_fabric,lightning_utilities,pytorch_lightning",
+    .public_modules = "lightning,pytorch_lightning",
+    .listed_packages = "lightning,pytorch_lightning",
 };

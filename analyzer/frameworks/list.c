@@ -99,11 +99,11 @@ bool frameworks_split_batches(const char *file, const char *function) {
 }
 
 static bool has_name(const char *names, const char *name, size_t length) {
-    if (!names || !length || memchr(name, ' ', length))
+    if (!names || !length || memchr(name, ',', length))
         return false;
     const char *end = names + strlen(names);
     for (const char *at = names; (at = memmem(at, (size_t)(end - at), name, length)); at++)
-        if ((at == names || at[-1] == ' ') && (at + length == end || at[length] == ' '))
+        if ((at == names || at[-1] == ',') && (at + length == end || at[length] == ','))
             return true;
     return false;
 }
@@ -129,7 +129,7 @@ bool frameworks_is_public(const char *path) {
 bool frameworks_list_package(const char *name) {
     path_list patterns = {0};
     EACH_FRAMEWORK (framework)
-        paths_add_split(&patterns, framework->listed_packages, " ");
+        paths_add_split(&patterns, framework->listed_packages, ",");
     bool is_listed = false;
     VEC_EACH (pattern, &patterns)
         is_listed |= fnmatch(*pattern, name, 0) == 0;

@@ -32,6 +32,6 @@ static const struct named_library LIBRARIES[] = {
 const struct framework FRAMEWORK_LOGGERS = {
     .frames = FRAMES,
     .libraries = LIBRARIES,
-    .traced_modules = "loguru rich tqdm",
+    .traced_modules = "loguru,rich,tqdm",
     .public_modules = "tqdm",
 };

@@ -23,7 +23,7 @@ static const struct named_library LIBRARIES[] = {
 
 const struct framework FRAMEWORK_MEDIA = {
     .libraries = LIBRARIES,
-    .traced_modules = "PIL albumentations cv2 decord kornia librosa",
-    .public_modules = "PIL cv2",
-    .listed_packages = "opencv_python* pillow pillow_simd",
+    .traced_modules = "PIL,albumentations,cv2,decord,kornia,librosa",
+    .public_modules = "PIL,cv2",
+    .listed_packages = "opencv_python*,pillow,pillow_simd",
 };

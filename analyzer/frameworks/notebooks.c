@@ -11,5 +11,5 @@ static const struct frame_rule FRAMES[] = {
 
 const struct framework FRAMEWORK_NOTEBOOKS = {
     .frames = FRAMES,
-    .traced_modules = "IPython ipykernel tornado traitlets zmq",
+    .traced_modules = "IPython,ipykernel,tornado,traitlets,zmq",
 };

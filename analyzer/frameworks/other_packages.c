@@ -16,12 +16,12 @@ static const struct label_rule LABELS[] = {
 const struct framework FRAMEWORK_OTHER_PACKAGES = {
     .traced_waits = TRACED_WAITS,
     .labels = LABELS,
-    .traced_modules = "_pytest absl apex bitsandbytes click deepspeed einops fairscale fbgemm_gpu "
-                      "fire flash_attn fsspec h5py hydra matplotlib numba numpy omegaconf optree "
-                      "pandas pluggy psutil pyarrow pydantic ray requests scipy sglang sklearn "
-                      "sympy transformer_engine typer urllib3 vllm xformers",
-    .public_modules = "nvidia numpy scipy pandas deepspeed vllm",
+    .traced_modules = "_pytest,absl,apex,bitsandbytes,click,deepspeed,einops,fairscale,fbgemm_gpu,"
+                      "fire,flash_attn,fsspec,h5py,hydra,matplotlib,numba,numpy,omegaconf,optree,"
+                      "pandas,pluggy,psutil,pyarrow,pydantic,ray,requests,scipy,sglang,sklearn,"
+                      "sympy,transformer_engine,typer,urllib3,vllm,xformers",
+    .public_modules = "nvidia,numpy,scipy,pandas,deepspeed,vllm",
     /* NVIDIA's wheels are here because their libraries' names hold only a major version. */
     .listed_packages =
-        "deepspeed flash_attn numpy nvidia_cuda_runtime* nvidia_cudnn_cu* nvidia_nccl_cu*",
+        "deepspeed,flash_attn,numpy,nvidia_cuda_runtime*,nvidia_cudnn_cu*,nvidia_nccl_cu*",
 };

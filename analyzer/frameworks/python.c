@@ -53,12 +53,12 @@ const struct framework FRAMEWORK_PYTHON = {
     .traced_waits = TRACED_WAITS,
     .built_ins = BUILT_INS,
     .traced_modules =
-        "_collections_abc _weakrefset abc argparse ast asyncio base64 bisect bz2 cProfile codecs "
-        "collections concurrent contextlib contextvars copy copyreg csv ctypes dataclasses "
-        "datetime decimal dis email encodings enum fnmatch fractions functools genericpath glob "
-        "gzip hashlib heapq hmac http importlib inspect io json linecache logging lzma "
-        "multiprocessing numbers operator os pathlib pickle posixpath pprint queue random re "
-        "reprlib runpy selectors shutil signal socket socketserver ssl statistics string struct "
-        "subprocess tarfile tempfile textwrap threading timeit tokenize traceback types typing "
-        "unittest urllib uuid warnings weakref zipfile",
+        "_collections_abc,_weakrefset,abc,argparse,ast,asyncio,base64,bisect,bz2,cProfile,codecs,"
+        "collections,concurrent,contextlib,contextvars,copy,copyreg,csv,ctypes,dataclasses,"
+        "datetime,decimal,dis,email,encodings,enum,fnmatch,fractions,functools,genericpath,glob,"
+        "gzip,hashlib,heapq,hmac,http,importlib,inspect,io,json,linecache,logging,lzma,"
+        "multiprocessing,numbers,operator,os,pathlib,pickle,posixpath,pprint,queue,random,re,"
+        "reprlib,runpy,selectors,shutil,signal,socket,socketserver,ssl,statistics,string,struct,"
+        "subprocess,tarfile,tempfile,textwrap,threading,timeit,tokenize,traceback,types,typing,"
+        "unittest,urllib,uuid,warnings,weakref,zipfile",
 };

@@ -115,10 +115,10 @@ const struct framework FRAMEWORK_PYTORCH = {
     .own_code = TEXTS("/torchinductor_", "/torch/nn/modules/", "/torch/nn/functional.py",
                       "/torch/utils/data/", "/torch/autograd/", "/torch/optim/", "/torch/cuda/",
                       "/torch/_"),
-    .traced_modules = "functorch torch torch_geometric torchaudio torchdata torchmetrics torchrec "
-                      "torchvision triton webdataset",
-    .public_modules = "torch torchvision torchaudio torchmetrics triton",
-    .listed_packages = "torch torchvision triton",
+    .traced_modules = "functorch,torch,torch_geometric,torchaudio,torchdata,torchmetrics,torchrec,"
+                      "torchvision,triton,webdataset",
+    .public_modules = "torch,torchvision,torchaudio,torchmetrics,triton",
+    .listed_packages = "torch,torchvision,triton",
     .version_mark = "torch=",
     .splits_batches = is_data_parallel,
 };

@@ -61,7 +61,7 @@ const struct framework FRAMEWORK_TENSORFLOW = {
     .advice = &ADVICE,
     .frames = FRAMES,
     .dispatchers = TEXTS("/tensorflow/"),
-    .public_modules = "tensorflow keras",
-    .listed_packages = "tensorflow tensorflow_[cg]pu",
+    .public_modules = "tensorflow,keras",
+    .listed_packages = "tensorflow,tensorflow_[cg]pu",
     .version_mark = "tensorflow=",
 };

@@ -29,6 +29,6 @@ static const struct named_library LIBRARIES[] = {
 const struct framework FRAMEWORK_TRACKERS = {
     .frames = FRAMES,
     .libraries = LIBRARIES,
-    .traced_modules = "mlflow tensorboard tensorboardX wandb",
-    .public_modules = "wandb tensorboard",
+    .traced_modules = "mlflow,tensorboard,tensorboardX,wandb",
+    .public_modules = "wandb,tensorboard",
 };

@@ -23,7 +23,7 @@ const struct framework FRAMEWORK_TRANSFORMERS = {
     .frames = FRAMES,
     .libraries = LIBRARIES,
     .traced_modules =
-        "accelerate diffusers huggingface_hub peft safetensors timm tokenizers transformers trl",
-    .public_modules = "transformers accelerate datasets diffusers peft timm",
-    .listed_packages = "accelerate datasets transformers",
+        "accelerate,diffusers,huggingface_hub,peft,safetensors,timm,tokenizers,transformers,trl",
+    .public_modules = "transformers,accelerate,datasets,diffusers,peft,timm",
+    .listed_packages = "accelerate,datasets,transformers",
 };

@@ -1,4 +1,4 @@
-#include "job/choose_hosts.h"
+#include "job/choose_inputs.h"
 
 #include "explain/ranks/ranks.h"
 #include "job/source_analysis.h"

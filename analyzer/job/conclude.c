@@ -11,17 +11,13 @@ static uint32_t card_index(const struct device_report *device) {
     return device->card.gpu ? device->card.gpu->index : 0;
 }
 
-static int compare_devices(const void *left, const void *right) {
-    const struct device_report *a = left;
-    const struct device_report *b = right;
-    if (a->rank != b->rank)
-        return COMPARE(a->rank, b->rank);
-    if (a->index != b->index)
-        return COMPARE(a->index, b->index);
-    if (a->trace && b->trace)
-        return strverscmp(a->trace, b->trace);
-    return COMPARE(card_index(a), card_index(b));
+static int compare_places(const struct device_report *a, const struct device_report *b) {
+    return a->trace && b->trace ? strverscmp(a->trace, b->trace)
+                                : COMPARE(card_index(a), card_index(b));
 }
+
+DEFINE_ORDER(compare_devices, struct device_report,
+             COMPARE(a->rank, b->rank) ?: (COMPARE(a->index, b->index) ?: compare_places(a, b)))
 
 /* Puts the notes on method last, in an order in which they read on from each other. */
 DEFINE_ORDER(compare_notes, struct note,

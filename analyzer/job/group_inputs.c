@@ -1,4 +1,4 @@
-#include "job/group_inputs.h"
+#include "job/choose_inputs.h"
 
 /* Ranks may be profiled on different steps, and their hosts' clocks may differ. */
 #define RANK_SPREAD_MAX (600 * SECOND)

@@ -4,7 +4,6 @@
 #include "util/log.h"
 #include "util/output_file.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -2,7 +2,6 @@
 
 #include "live/terminal.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <unistd.h>

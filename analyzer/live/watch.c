@@ -7,7 +7,6 @@
 #include "util/text.h"
 
 #include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
 
 /* A collector writes twice a second, whatever its job does. */

@@ -6,7 +6,6 @@
 #include "diagnose/cause_labels.h"
 #include "diagnose/not_the_problem.h"
 #include "explain/timeline/choose_excerpts.h"
-#include "page/findings.h"
 #include "page/sections.h"
 
 static void write_step(json_writer json, const struct device_report *device) {

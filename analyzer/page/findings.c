@@ -1,7 +1,4 @@
-#include "page/findings.h"
-
 #include "page/sections.h"
-#include "page/source_lines.h"
 
 static bool is_same_site(struct site a, struct site b) {
     return a.line == b.line && a.file && b.file && strcmp(a.file, b.file) == 0;

@@ -4,8 +4,6 @@
 #include "page/page.h"
 #include "util/log.h"
 
-#include <errno.h>
-
 #define VIEWS_MAX 8U
 /* In a larger job, where each may take a second reading of its host. */
 #define LARGE_JOB_VIEWS_MAX 3U

@@ -2,7 +2,6 @@
 #include "describe/overview.h"
 
 #include "describe/inputs.h"
-#include "page/findings.h"
 #include "page/sections.h"
 #include "text/language.h"
 

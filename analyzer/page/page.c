@@ -79,7 +79,7 @@ static void write_view(json_writer json, const struct content *content, size_t p
 
 static void put_data(const struct content *content, FILE *out) {
     const view_list *views = content->views;
-    json_writer json = json_create(put_json, out, false);
+    AUTO_FREE json_writer json = json_create(put_json, out, false);
     json_open_object(json, NULL);
     page_write_words(json);
     page_write_overview(json, content->report, content->findings,
@@ -92,7 +92,6 @@ static void put_data(const struct content *content, FILE *out) {
         page_write_ranks(json, content->report, views,
                          MAX(RANK_TILES >> content->halvings, RANK_TILES_MIN));
     json_close(json);
-    json_free(json);
 }
 
 /* For viewers that run no scripts, as mail programs and JupyterLab's file browser do not. */

@@ -27,3 +27,11 @@ void page_write_timeline(json_writer json, const struct view *view, size_t slice
 void page_write_flame(json_writer json, const struct view *view, size_t nodes_max);
 void page_write_ranks(json_writer json, const struct report *report, const view_list *views,
                       size_t tiles_max);
+
+/* Writes up to `most` of one section, and for idle time only those of the view's device. Returns
+ * how many it left out. */
+size_t page_write_findings(json_writer json, const char *key, const finding_list *findings,
+                           enum section section, const struct view *view, size_t most);
+
+/* `view` may be NULL. */
+void page_write_source(json_writer json, const struct view *view, struct site site);

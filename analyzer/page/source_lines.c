@@ -1,5 +1,5 @@
 /* A recording holds no source, so lines are read from the files as they are now. */
-#include "page/source_lines.h"
+#include "page/sections.h"
 #include "text/language.h"
 #include "text/style.h"
 #include "text/units.h"

@@ -6,7 +6,6 @@
 #include "util/text.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

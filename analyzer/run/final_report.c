@@ -11,7 +11,6 @@
 #include "util/text.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -76,12 +75,8 @@ static char *save_page(struct job *job, const char *folder, const char *own_fold
                        int64_t cap_bytes) {
     int64_t room = cap_bytes - bytes_in(own_folder) - REPORT_ROOM;
     AUTO_FREE char *page = room > 0 ? page_of_job(job, (size_t)room) : NULL;
-    char *path = choose_path(folder, own_folder, PAGE_FILE, PAGE_START);
-    if (!page || !publish(path, own_folder, NULL, page)) {
-        free(path);
-        path = NULL;
-    }
-    return path;
+    AUTO_FREE char *path = choose_path(folder, own_folder, PAGE_FILE, PAGE_START);
+    return page && publish(path, own_folder, NULL, page) ? format_text("%s", path) : NULL;
 }
 
 /* The findings and doubts that a summary cannot give. */

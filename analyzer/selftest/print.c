@@ -134,9 +134,7 @@ static void write_checks(json_writer json, const struct selftest *selftest) {
 
 void selftest_print_json(const struct selftest *selftest, FILE *out) {
     const struct test_gpu *gpu = gpu_of(selftest);
-    json_writer json = json_create_on_file(out);
-    json_open_object(json, NULL);
-    json_integer(json, "schema", SCHEMA);
+    AUTO_FREE json_writer json = json_open_document(out, SCHEMA);
     json_bool(json, "passed", selftest->passed);
     json_string(json, "gpu", gpu ? gpu->name : NULL);
     json_integer_if(json, "driver_cuda_version", gpu, gpu ? gpu->cuda_version : 0);
@@ -152,5 +150,4 @@ void selftest_print_json(const struct selftest *selftest, FILE *out) {
     json_integer_if(json, "recorded", selftest->recorded_launch_ns, selftest->recorded_launch_ns);
     json_close(json);
     json_close(json);
-    json_free(json);
 }

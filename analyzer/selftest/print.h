@@ -2,7 +2,5 @@
 
 #include "selftest/judge.h"
 
-#include <stdio.h>
-
 void selftest_print_text(const struct selftest *selftest, FILE *out);
 void selftest_print_json(const struct selftest *selftest, FILE *out);

@@ -7,7 +7,6 @@
 #include "util/text.h"
 #include "util/time.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/prctl.h>

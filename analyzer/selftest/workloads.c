@@ -4,7 +4,6 @@
 #include "util/time.h"
 #include "util/vec.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>

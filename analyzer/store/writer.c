@@ -1,6 +1,5 @@
 #include "store/writer.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 #include <zstd.h>

@@ -5,7 +5,6 @@
 
 #include <ctype.h>
 #include <regex.h>
-#include <stdlib.h>
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"

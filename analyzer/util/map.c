@@ -2,8 +2,6 @@
 
 #include "util/memory.h"
 
-#include <stdlib.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

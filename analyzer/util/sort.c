@@ -2,7 +2,6 @@
 
 #include "util/memory.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* An item that belongs at most this far back is moved there, rather than start a new run. */

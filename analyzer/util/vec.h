@@ -4,7 +4,6 @@
 #include "util/memory.h"
 #include "util/sort.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define VEC(type)                                                                                  \

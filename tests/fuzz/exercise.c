@@ -124,7 +124,7 @@ static void export_trace(struct job *job, FILE *file) {
         chrome_end_recording(&trace);
     }
     chrome_end(&trace);
-    json_free(json);
+    free(json);
 }
 
 void exercise_job(struct job *job) {

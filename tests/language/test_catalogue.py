@@ -15,7 +15,7 @@ def test_every_text_has_a_fitting_translation():
 @pytest.mark.parametrize("catalogue", CATALOGUES, ids=lambda path: path.name)
 def test_each_catalogue_is_built_in(catalogue):
     is_built_in = catalogue.read_bytes() in COMMAND.read_bytes()
-    assert is_built_in, "run make, and list a new file in render/language.c"
+    assert is_built_in, "run make, and list a new file in text/language.c"
 
 
 @pytest.mark.parametrize(

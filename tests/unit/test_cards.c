@@ -145,10 +145,9 @@ static size_t render_all(const struct report *report) {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    json_writer json = json_create_on_file(out);
-    json_open_object(json, NULL);
+    json_writer json = json_open_document(out, 1);
     card_write_json(json, report->devices.items);
-    json_free(json);
+    free(json);
     sentences described = card_sentences(report->devices.items);
     texts_free(&described);
     fclose(out);

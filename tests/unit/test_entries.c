@@ -93,7 +93,7 @@ static enum block_outcome report_and_export(const byte_list *block, FILE *out) {
     struct analysis_observer observer = chrome_begin_recording(&trace, analysis, 0);
     analysis_free(analyse(block, &observer, &outcome));
     chrome_end_recording(&trace);
-    json_free(trace.json);
+    free(trace.json);
     report_free(&report);
     analysis_free(analysis);
     return outcome;

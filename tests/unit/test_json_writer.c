@@ -23,7 +23,7 @@ static void expect_document(bool indented, const char *expected) {
     json_close(json);
     json_string(json, "text", "\\/\b\f\n\r\t\x1b\x7f\xff");
     json_close(json);
-    json_free(json);
+    free(json);
     fclose(file);
     assert_string_equal(text, expected);
     free(text);

@@ -3,7 +3,6 @@
 #include "collect/output/drop_old_events.h"
 #include "util/text.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>

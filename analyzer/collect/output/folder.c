@@ -3,7 +3,6 @@
 #include "store/file_format.h"
 #include "util/memory.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>

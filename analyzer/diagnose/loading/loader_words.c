@@ -83,8 +83,10 @@ void describe_shared_cores(const struct evidence *evidence, struct finding *find
                      : tr("Workers will not help: they would share the same cores."));
 }
 
-void describe_surplus_threads(const struct evidence *evidence, struct finding *finding) {
+void describe_oversubscription(const struct evidence *evidence, struct finding *finding) {
     const struct loader *loader = &evidence->device->loader;
+    describe_work(evidence, finding);
+    describe_cores(evidence, finding);
     SET_HEADLINE(finding, tr("Loading runs far more threads than there are cores."));
     finding->detail = "oversubscription";
     if (loader->pool_threads > loader->cores.runnable)
@@ -93,6 +95,7 @@ void describe_surplus_threads(const struct evidence *evidence, struct finding *f
     else
         SAY(finding, tr("On average %.1f threads are ready to run, on %s."), loader->cores.runnable,
             cores_label(loader->cores.usable).text);
+    describe_shared_cores(evidence, finding);
 }
 
 void advise_workers(const struct evidence *evidence, struct finding *finding, uint32_t count) {

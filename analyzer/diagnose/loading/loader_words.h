@@ -10,7 +10,7 @@ void describe_cores(const struct evidence *evidence, struct finding *finding);
 /* Why more of the same workers would not do, if there is a reason. */
 bool describe_worker_limits(const struct evidence *evidence, struct finding *finding);
 
-void describe_surplus_threads(const struct evidence *evidence, struct finding *finding);
+void describe_oversubscription(const struct evidence *evidence, struct finding *finding);
 void describe_shared_cores(const struct evidence *evidence, struct finding *finding);
 
 void advise_workers(const struct evidence *evidence, struct finding *finding, uint32_t count);

@@ -8,13 +8,6 @@ static bool applies(const struct evidence *evidence) {
            is_mostly_pools(&device->loader);
 }
 
-static void describe(const struct evidence *evidence, struct finding *finding) {
-    describe_work(evidence, finding);
-    describe_cores(evidence, finding);
-    describe_surplus_threads(evidence, finding);
-    describe_shared_cores(evidence, finding);
-}
-
 const struct diagnosis THREAD_POOLS = {
     .id = "thread_pools",
     .causes = CAUSE_BIT(CAUSE_DATA_LOADING),
@@ -25,5 +18,5 @@ const struct diagnosis THREAD_POOLS = {
         "give each loader one thread: torch.set_num_threads(1) and cv2.setNumThreads(0) where it "
         "starts, and OMP_NUM_THREADS=1. Risk: other CPU work that used those threads slows down."),
     .applies = applies,
-    .describe = describe,
+    .describe = describe_oversubscription,
 };

@@ -8,10 +8,7 @@ static bool applies(const struct evidence *evidence) {
 }
 
 static void describe(const struct evidence *evidence, struct finding *finding) {
-    describe_work(evidence, finding);
-    describe_cores(evidence, finding);
-    describe_surplus_threads(evidence, finding);
-    describe_shared_cores(evidence, finding);
+    describe_oversubscription(evidence, finding);
     advise_cheaper_samples(evidence, finding);
 }
 

@@ -1,5 +1,5 @@
 /* A driver that cannot be loaded or does not start. */
-#include "diagnose/setup/driver_faults.h"
+#include "diagnose/setup/faults.h"
 
 static bool applies(const struct evidence *evidence) {
     enum driver_state state = driver_fault(evidence->survey);

@@ -1,4 +1,4 @@
-#include "diagnose/setup/driver_faults.h"
+#include "diagnose/setup/faults.h"
 
 enum driver_state driver_fault(const struct survey *survey) {
     const struct driver_survey *driver = &survey->driver;

@@ -1,5 +1,5 @@
 /* The driver's library is installed where the loader does not look. */
-#include "diagnose/setup/driver_faults.h"
+#include "diagnose/setup/faults.h"
 
 static bool applies(const struct evidence *evidence) {
     return driver_fault(evidence->survey) == DRIVER_ABSENT && driver_is_misplaced(evidence->survey);

@@ -1,5 +1,5 @@
 /* A driver that is older than the job's CUDA runtime. */
-#include "diagnose/setup/library_faults.h"
+#include "diagnose/setup/faults.h"
 
 /* Within one major version of CUDA, a runtime works on an older driver. */
 static bool applies(const struct evidence *evidence) {

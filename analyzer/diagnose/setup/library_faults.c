@@ -1,4 +1,4 @@
-#include "diagnose/setup/library_faults.h"
+#include "diagnose/setup/faults.h"
 
 #include "frameworks/list.h"
 

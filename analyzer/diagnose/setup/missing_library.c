@@ -1,5 +1,5 @@
 /* A CUDA library that a build is linked with, or that the job failed to open, cannot be loaded. */
-#include "diagnose/setup/library_faults.h"
+#include "diagnose/setup/faults.h"
 
 static bool applies(const struct evidence *evidence) {
     const struct library_fault *own = build_fault(evidence);

@@ -1,5 +1,5 @@
 /* A driver that offers no GPU, though none is hidden. */
-#include "diagnose/setup/driver_faults.h"
+#include "diagnose/setup/faults.h"
 
 static bool applies(const struct evidence *evidence) {
     const struct survey *survey = evidence->survey;

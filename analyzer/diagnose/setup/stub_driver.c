@@ -1,6 +1,5 @@
 /* The toolkit's stub comes before the driver in the loader's search. */
-#include "diagnose/setup/driver_faults.h"
-#include "diagnose/setup/library_faults.h"
+#include "diagnose/setup/faults.h"
 
 static bool applies(const struct evidence *evidence) {
     return driver_fault(evidence->survey) == DRIVER_STUB && driver_is_misplaced(evidence->survey);

@@ -1,5 +1,5 @@
 /* A CUDA library that a framework opens by name, and without which it passes over the GPU. */
-#include "diagnose/setup/library_faults.h"
+#include "diagnose/setup/faults.h"
 
 static bool applies(const struct evidence *evidence) {
     return build_fault(evidence) && evidence->build->fault.is_opened_late;

@@ -143,13 +143,8 @@ static claim_list find_claims(const struct excerpt_builder *builder, struct exce
     return claims;
 }
 
-static int compare_rows(const void *left, const void *right) {
-    const struct excerpt_row *a = left;
-    const struct excerpt_row *b = right;
-    if (a->role != b->role || a->role == ROW_OF_STREAM)
-        return COMPARE(a->role, b->role);
-    return COMPARE(a->id, b->id);
-}
+DEFINE_ORDER(compare_rows, struct excerpt_row,
+             COMPARE(a->role, b->role) ?: (a->role == ROW_OF_STREAM ? 0 : COMPARE(a->id, b->id)))
 
 void excerpt_add_threads(struct excerpt_builder *builder, struct excerpt *excerpt,
                          const host_event_list *host_events, const host_event_list *hand_overs) {

@@ -35,9 +35,7 @@ struct gap_label gap_labels_describe(struct gap_labels *labels,
             }
         }
     }
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (label.causes[cause] > label.causes[label.cause])
-            label.cause = cause;
+    label.cause = largest_cause(label.causes);
     label.site = site_of_frame(&analysis->catalog, largest[label.cause].site);
     return label;
 }

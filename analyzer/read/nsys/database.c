@@ -4,10 +4,7 @@
 #include "util/memory.h"
 #include "util/paths.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

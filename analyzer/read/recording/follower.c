@@ -1,7 +1,5 @@
 #include "read/recording/follower.h"
 
-#include "util/text.h"
-
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>

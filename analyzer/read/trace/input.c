@@ -3,7 +3,6 @@
 #include "read/limits.h"
 #include "util/memory.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 

@@ -55,13 +55,12 @@ static bool write_events(struct job *job, struct chrome_trace *trace) {
 
 static int64_t write_trace(struct job *job, int64_t from, int64_t to, bool is_sample,
                            json_output output, void *context) {
-    json_writer json = json_create(output, context, false);
+    AUTO_FREE json_writer json = json_create(output, context, false);
     struct chrome_trace trace;
     chrome_begin(&trace, json, &job->report, from, to);
     trace.is_sample = is_sample;
     bool sound = write_events(job, &trace);
     chrome_end(&trace);
-    json_free(json);
     return sound ? (int64_t)trace.slices : -1;
 }
 

@@ -2,7 +2,6 @@
 
 #include "frameworks/list.h"
 #include "text/style.h"
-#include "util/text.h"
 
 const struct catalog *trace_catalog(const struct chrome_trace *trace) {
     return &trace->labels.concluded->catalog;

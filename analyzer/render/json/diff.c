@@ -159,9 +159,7 @@ static void write_changes(json_writer json, const struct comparison *comparison)
 
 void render_diff_json(const struct comparison *comparison, char *const *paths, FILE *out) {
     language_ignore_environment(true);
-    json_writer json = json_create_on_file(out);
-    json_open_object(json, NULL);
-    json_integer(json, "schema", SCHEMA);
+    AUTO_FREE json_writer json = json_open_document(out, SCHEMA);
     for (enum side side = BEFORE; side < SIDES; side++)
         write_run(json, comparison, side, paths[side]);
     write_outcome(json, &comparison->lead);
@@ -172,6 +170,5 @@ void render_diff_json(const struct comparison *comparison, char *const *paths, F
         write_pair(json, comparison, pair);
     json_close(json);
     json_close(json);
-    json_free(json);
     language_ignore_environment(false);
 }

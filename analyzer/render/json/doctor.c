@@ -143,9 +143,7 @@ static void write_capture(json_writer json, const struct capture_trial *trial,
 }
 
 void doctor_print_json(const struct checkup *checkup, const struct health *health, FILE *out) {
-    json_writer json = json_create_on_file(out);
-    json_open_object(json, NULL);
-    json_integer(json, "schema", SCHEMA);
+    AUTO_FREE json_writer json = json_open_document(out, SCHEMA);
     write_blockers(json, &checkup->survey, health);
     write_driver(json, checkup);
     json_string(json, "visible_devices", checkup->survey.visible);
@@ -159,5 +157,4 @@ void doctor_print_json(const struct checkup *checkup, const struct health *healt
     write_capture(json, &checkup->trial, health->capture);
     write_checks(json, checkup, health);
     json_close(json);
-    json_free(json);
 }

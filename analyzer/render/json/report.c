@@ -184,9 +184,7 @@ static void write_cost(json_writer json, const struct report *report) {
 
 void render_json(const struct report *report, FILE *out) {
     language_ignore_environment(true);
-    json_writer json = json_create_on_file(out);
-    json_open_object(json, NULL);
-    json_integer(json, "schema", SCHEMA);
+    AUTO_FREE json_writer json = json_open_document(out, SCHEMA);
     json_string(json, "verdict", VERDICTS[report->verdict]);
     write_doubt(json, report);
     origins_write_json(json, report);
@@ -199,6 +197,5 @@ void render_json(const struct report *report, FILE *out) {
     write_cost(json, report);
     findings_write_json(json, report);
     json_close(json);
-    json_free(json);
     language_ignore_environment(false);
 }

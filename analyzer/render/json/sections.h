@@ -1,9 +1,7 @@
 /* The parts of the JSON outputs. Each writes members of the object that is open. */
 #pragma once
 
-#include "model/events.h"
 #include "render/json/writer.h"
-#include "results/device.h"
 #include "results/report.h"
 
 /* NVML's figures on a device, as members of its object. */

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 struct json_stream {
     json_output output;
@@ -26,12 +25,11 @@ static void write_to_file(void *file, const char *text, size_t length) {
     fwrite(text, 1, length, file);
 }
 
-json_writer json_create_on_file(FILE *file) {
-    return json_create(write_to_file, file, true);
-}
-
-void json_free(json_writer json) {
-    free(json);
+json_writer json_open_document(FILE *file, int schema) {
+    json_writer json = json_create(write_to_file, file, true);
+    json_open_object(json, NULL);
+    json_integer(json, "schema", schema);
+    return json;
 }
 
 static void put(json_writer json, const char *text) {

@@ -9,9 +9,9 @@
 typedef struct json_stream *json_writer;
 typedef void (*json_output)(void *context, const char *text, size_t length);
 
+/* The caller frees what these two return. */
 json_writer json_create(json_output output, void *context, bool indented);
-json_writer json_create_on_file(FILE *file); /* indented */
-void json_free(json_writer json);
+json_writer json_open_document(FILE *file, int schema); /* indented, with its object open */
 
 /* In all of these, `key` is NULL for an element of an array or the top-level value. */
 void json_open_object(json_writer json, const char *key);

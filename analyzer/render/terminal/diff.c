@@ -3,7 +3,6 @@
 #include "describe/differences.h"
 #include "describe/inputs.h"
 #include "diagnose/cause_labels.h"
-#include "text/language.h"
 #include "text/paragraph.h"
 
 #include <math.h>

@@ -8,7 +8,6 @@
 #include "diagnose/findings.h"
 #include "diagnose/not_the_problem.h"
 #include "render/terminal/sections.h"
-#include "text/language.h"
 #include "text/paragraph.h"
 #include "text/style.h"
 

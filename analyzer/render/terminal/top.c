@@ -3,7 +3,6 @@
 #include "diagnose/cause_labels.h"
 #include "text/language.h"
 #include "text/paragraph.h"
-#include "text/sentences.h"
 
 #define BAR_WIDTH_MAX 20U
 /* Of the rest of a row. On a narrow terminal, the bar gives way to the line that is to blame. */
