@@ -86,6 +86,22 @@ static bool take_run(const char *name, const char *text, void *to) {
     return *run != 0;
 }
 
+/* To stdout if the path is "-". */
+static bool page_save(struct job *job, const char *path) {
+    AUTO_FREE char *page = page_of_job(job, PAGE_BYTES_MAX);
+    if (!page) {
+        log_message("cannot write %s: this report does not fit in a page of 5 MB", path);
+        return false;
+    }
+    FILE *file = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
+    bool is_saved = file && fputs(page, file) != EOF;
+    if (file)
+        is_saved &= (file == stdout ? fflush(file) : fclose(file)) == 0;
+    if (!is_saved)
+        log_message("cannot write %s: %s", path, strerror(errno));
+    return is_saved;
+}
+
 int command_report(int argc, char **argv) {
     bool json = false;
     bool in_full = false;

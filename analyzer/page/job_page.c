@@ -2,7 +2,6 @@
 
 #include "describe/overview.h"
 #include "page/page.h"
-#include "util/log.h"
 
 #define VIEWS_MAX 8U
 /* In a larger job, where each may take a second reading of its host. */
@@ -37,19 +36,4 @@ static view_list choose_views(struct job *job) {
 char *page_of_job(struct job *job, size_t bytes_max) {
     AUTO_FREE view_list views = choose_views(job);
     return page_render(&job->report, &views, MIN(bytes_max, PAGE_BYTES_MAX));
-}
-
-bool page_save(struct job *job, const char *path) {
-    AUTO_FREE char *page = page_of_job(job, PAGE_BYTES_MAX);
-    if (!page) {
-        log_message("cannot write %s: this report does not fit in a page of 5 MB", path);
-        return false;
-    }
-    FILE *file = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
-    bool is_saved = file && fputs(page, file) != EOF;
-    if (file)
-        is_saved &= (file == stdout ? fflush(file) : fclose(file)) == 0;
-    if (!is_saved)
-        log_message("cannot write %s: %s", path, strerror(errno));
-    return is_saved;
 }

@@ -5,6 +5,3 @@
 
 /* A new text, or NULL if none fits. */
 char *page_of_job(struct job *job, size_t bytes_max);
-
-/* To stdout if the path is "-". On failure, says why. */
-bool page_save(struct job *job, const char *path);

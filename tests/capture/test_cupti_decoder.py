@@ -21,8 +21,8 @@ CHECKED = [
     "-O0",
     "-fsanitize=address,undefined",
     "-fno-sanitize-recover=all",
-    "-Ipreload",
-    "-Iprotocol",
+    f"-I{ROOT}/preload",
+    f"-I{ROOT}/protocol",
 ]
 
 # Beyond the hooked functions, whose kinds are in the list of hooks.
@@ -45,7 +45,7 @@ LAUNCH = r"(__)?cu(da)?(GraphLaunch|Launch(Grid(Async)?|(Cooperative)?Kernel\w*)
 def objects(tmp_path_factory):
     folder = tmp_path_factory.mktemp("objects")
     sources = [ROOT / "preload" / source for source in SOURCES]
-    run("cc", "-c", "-g", "-D_GNU_SOURCE", *CHECKED, f"-I{ROOT}/preload", *sources, cwd=folder)
+    run("cc", "-c", "-g", "-D_GNU_SOURCE", *CHECKED, *sources, cwd=folder)
     return list(folder.glob("*.o"))
 
 

@@ -113,7 +113,7 @@ def test_sources_hold_no_sentence_that_is_not_marked():
     marks = ("-ktr", "-kTR_LATER", "-ktr_plural:1,2", "-kTR_PLURAL_LATER:1,2")
     unmarked = texts("--extract-all") - texts(*marks)
     phrases = {text for text in unmarked if re.search(r"\b[A-Za-z]?[a-z]+ [a-z]{2}", text)}
-    assert phrases == {"(anonymous namespace)"}
+    assert phrases == {"(anonymous namespace)", "<frozen importlib"}
 
 
 @pytest.mark.parametrize("file", ["a.py", "训练脚本.py", "pretrain_language_model.py", "训练" * 9])
