@@ -41,7 +41,13 @@ COMPONENTS = (
         "GCC's runtime", "gcc_impl_linux-64", remark=f"Linked in. {EXCEPTED}", more_texts=EXCEPTION
     ),
     Component("GCC's shared runtime", "libgcc", ("libgcc_s.so.1",), EXCEPTED, EXCEPTION),
-    Component("GCC's C++ library", "libstdcxx", ("libstdc++.so.6",), EXCEPTED, EXCEPTION),
+    Component(
+        "GCC's C++ library",
+        "libstdcxx",
+        ("libstdc++.so.6",),
+        f"Renamed to libstdc++-private.so.6, as are its symbol versions. {EXCEPTED}",
+        EXCEPTION,
+    ),
 )
 
 

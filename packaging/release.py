@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -48,6 +49,24 @@ def objects_folder(name: str, scratch: Path) -> Path:
     return Path("build", f"{name}-{os.geteuid()}") if writable else scratch / name
 
 
+def make_cxx_library_private(folder: Path, patchelf: Path) -> None:
+    """Renames the bundled libstdc++ and its symbol versions, in it and in its users.
+
+    auditwheel takes any need for GLIBCXX or CXXABI as a need of the system's library, whichever
+    file meets it. The new names are as long as the old, so nothing in the files moves.
+    """
+    private = folder / "lib/gpuwhy"
+    library = (private / "libstdc++.so.6").rename(private / "libstdc++-private.so.6")
+    users = (folder / "bin/gpuwhy", *private.glob("libsimdjson.*"))
+    subprocess.run([patchelf, "--set-soname", library.name, library], check=True)
+    subprocess.run(
+        [patchelf, "--replace-needed", "libstdc++.so.6", library.name, *users], check=True
+    )
+    for file in (library, *users):
+        renamed = re.sub(rb"GLIBCXX(?=_\d)", b"OWNLCXX", file.read_bytes())
+        file.write_bytes(re.sub(rb"CXXABI(?=_\d)", b"OWNABI", renamed))
+
+
 def bundle_libraries(folder: Path, tools: Path) -> None:
     private = folder / "lib/gpuwhy"
     private.mkdir()
@@ -57,6 +76,7 @@ def bundle_libraries(folder: Path, tools: Path) -> None:
     # Nine tenths of GCC's libraries is information for debuggers.
     strip = tools / f"bin/{toolchain.TARGET}-strip"
     subprocess.run([strip, private / "libstdc++.so.6", private / "libgcc_s.so.1"], check=True)
+    make_cxx_library_private(folder, tools / "bin/patchelf")
     # It is loaded into the job, where under its own name it would stand in for the job's copy.
     unwinder = private / "libgpuwhy-unwind.so"
     shutil.copy(tools / "lib/libunwind.so.8", unwinder)
