@@ -8,15 +8,15 @@
 _Atomic uint32_t descriptor_reuses[REUSE_COUNTER_COUNT];
 
 /* The link names files, terminals, pipes and sockets alike, without asking a remote filesystem. */
-static long read_link(int fd, char *target, size_t size) {
+static long read_link(const char *folder, int fd, char *target, size_t size) {
     char digits[12];
     char *first = digits + sizeof digits;
     *--first = '\0';
     do
         *--first = (char)('0' + fd % 10);
     while (fd /= 10);
-    char link[32] = "/proc/self/fd/";
-    memcpy(link + strlen(link), first, (size_t)(digits + sizeof digits - first));
+    char link[40];
+    memcpy(stpcpy(link, folder), first, (size_t)(digits + sizeof digits - first));
     return syscall(SYS_readlinkat, AT_FDCWD, link, target, size);
 }
 
@@ -30,7 +30,10 @@ uint64_t descriptor_describe_anew(struct recorder *recorder, int fd) {
     if (!process_owns_rings())
         return NO_DESCRIPTOR;
     thread_end_run(recorder);
-    long length = read_link(fd, recorder->path, sizeof recorder->path);
+    long length = read_link("/proc/self/fd/", fd, recorder->path, sizeof recorder->path);
+    /* That folder goes with the main thread. This one is new in Linux 3.17. */
+    if (length < 0)
+        length = read_link("/proc/thread-self/fd/", fd, recorder->path, sizeof recorder->path);
     if (!ring_write_text(&recorder->writer, RECORD_DESCRIPTOR, (uint64_t)fd, recorder->path,
                          length > 0 ? (size_t)length : 0))
         return NO_DESCRIPTOR;

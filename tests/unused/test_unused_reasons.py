@@ -493,15 +493,21 @@ WORK = """#include <cuda_runtime_api.h>
 #include <sys/wait.h>
 #include <unistd.h>
 int main(void) {
+    int barrier[2]; /* ranks that followed each other would be separate runs */
+    if (pipe(barrier))
+        return 1;
     for (char rank[] = "0"; rank[0] < '2'; rank[0]++) {
         if (fork() == 0) {
             void *memory = NULL;
             setenv("RANK", rank, 1);
             setenv("RANK", "7", 0);
-            exit(cudaMalloc(&memory, 8) || cudaMemset(memory, 0, 8) || cudaDeviceSynchronize());
+            exit(cudaMalloc(&memory, 8) || cudaMemset(memory, 0, 8) || cudaDeviceSynchronize() ||
+                 close(barrier[1]) || read(barrier[0], rank, 1));
         }
-        wait(NULL);
     }
+    close(barrier[1]);
+    while (wait(NULL) > 0)
+        continue;
 }
 """
 

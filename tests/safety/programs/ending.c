@@ -2,6 +2,7 @@
 #include "job.h"
 
 static void *linger(void *unused) {
+    usleep(1); /* so that it has a ring of its own, and inherits nothing from the main thread */
     usleep(200000);
     mark();
     printf("last thread\n");
@@ -18,5 +19,6 @@ int main(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "linger") == 0)
         start_thread(linger, NULL);
     mark();
+    usleep(50000);
     pthread_exit(NULL);
 }
