@@ -14,7 +14,7 @@
 #include <string.h>
 
 #define SHARED_MAGIC 0x7968777570672e31ULL
-#define SHARED_VERSION 5U
+#define SHARED_VERSION 6U
 
 #define ENV_SESSION "GPUWHY_SESSION"
 #define ENV_OUTPUT "GPUWHY_OUTPUT"
@@ -441,6 +441,7 @@ struct shared_header {
     _Atomic uint32_t cupti_version;    /* as cuptiGetVersion gives it, or 0 */
     _Atomic uint32_t cupti_lacks_tids; /* its records have the low half of a pthread_t instead */
     _Atomic uint32_t slots_used;
+    _Atomic uint64_t has_windows;
     _Atomic uint64_t gave_way_at;
     _Atomic uint64_t window_switches; /* odd while the device is not being traced */
     _Atomic uint64_t switched_off_at;

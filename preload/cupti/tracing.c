@@ -276,6 +276,7 @@ static enum device_tracing try_start(bool late) {
     device_identity_prepare();
     decode_start(shared_memory_device_ring(), shared->start_time);
     windows = device_windows_parse(environment_get(ENV_DEVICE_WINDOWS));
+    shared->has_windows = windows.period != 0;
     first_window_end = now_ns() + windows.length;
     shared->tracing_error = enable_activities(late);
     if (shared->tracing_error || start_flusher() != 0) {

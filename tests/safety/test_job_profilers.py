@@ -1,8 +1,11 @@
 """A job's own profiler works as it would alone, and gpuwhy still sees the rest of the run."""
 
+import os
+import signal
+
 import pytest
-from comparing import compare, python
-from harness import gpuwhy, record
+from comparing import collector_in, compare, hear, launcher, python, started, stop, tell
+from harness import WITH_SIM, Recording, gpuwhy, record
 
 ALONE, SHARING_WITHOUT_THREAD_IDS, SHARING = 130200, 130300, 130500
 
@@ -65,3 +68,29 @@ def test_dlsym_still_searches_from_its_caller(tmp_path):
                 print(bool(found), (libc.dlerror() or b"").endswith(name))
     """
     compare(*python(code), how="preload", cwd=tmp_path)
+
+
+PROFILES_TWICE = """import torch
+data = torch.ones(64, device='cuda')
+data.add_(1).sum().item()
+input('ready\\n')
+for _ in range(2):
+    with torch.profiler.profile():
+        data.add_(1).sum().item()
+    data.add_(1).sum().item()
+input('profiled\\n')
+"""
+
+
+@pytest.mark.frameworks
+def test_a_collector_that_misses_the_profilers_turns_does_not_take_them_for_windows(tmp_path):
+    command = (WITH_SIM, *launcher("preload"), "python", "-c", PROFILES_TWICE)
+    with started(*command, cwd=tmp_path) as job:
+        collector = collector_in(tmp_path)
+        stop(collector)
+        tell(job)
+        assert hear(job) == "profiled"
+        os.kill(collector, signal.SIGCONT)
+        job.communicate(b"\n")
+        text = Recording(tmp_path / "recording", None).text()
+    assert "another profiler" in " ".join(text.split()) and "windows" not in text

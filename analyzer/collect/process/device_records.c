@@ -116,7 +116,7 @@ static void handle_record(void *context, const struct record_header *record, siz
 /* Before CUPTI was given up, only windows hide the device. */
 static void add_unseen(struct client *client, uint64_t start, uint64_t end) {
     uint64_t gave_way_at = client->shared->gave_way_at;
-    if (!gave_way_at || start < gave_way_at)
+    if (client->shared->has_windows && (!gave_way_at || start < gave_way_at))
         client_note_unseen(client, UNSEEN_BETWEEN_WINDOWS, start,
                            gave_way_at ? MIN(end, gave_way_at) : end);
     if (start && gave_way_at)
