@@ -92,7 +92,7 @@ def main(gpuwhy, peer_python, traces=""):
     memory = middle(ours, "mebibytes") / middle(theirs, "mebibytes")
     growth = statistics.median(growth_by_round(ours, ours_large))
     verdicts = (
-        (f"{speed:.1f} times as fast as HTA, its imports aside", "20 or more", speed >= 20),
+        (f"{speed:.1f} times as fast as HTA, its imports aside", "30 or more", speed >= 30),
         (f"{memory:.3f} of its memory", "0.2 or less", memory <= 0.2),
         (f"{growth:.1f} times as long at {SCALE} times the size", "11 or less", growth <= 11),
     )
