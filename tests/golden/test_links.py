@@ -5,7 +5,7 @@ import subprocess
 
 from harness import ROOT
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("tests/*/*.md")])
 SOURCES = ("analyzer", "examples", "packaging", "preload", "protocol", "scripts", "tests")
 
 
