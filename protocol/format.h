@@ -441,7 +441,6 @@ struct shared_header {
     _Atomic uint32_t cupti_version;    /* as cuptiGetVersion gives it, or 0 */
     _Atomic uint32_t cupti_lacks_tids; /* its records have the low half of a pthread_t instead */
     _Atomic uint32_t slots_used;
-    _Atomic uint64_t has_windows;
     _Atomic uint64_t gave_way_at;
     _Atomic uint64_t window_switches; /* odd while the device is not being traced */
     _Atomic uint64_t switched_off_at;
@@ -450,6 +449,7 @@ struct shared_header {
     _Atomic uint64_t device_records_dropped;  /* for lack of room, in CUPTI or the ring */
     _Atomic uint64_t device_records_rejected; /* for impossible times */
 
+    _Atomic uint32_t has_windows;
     _Atomic uint32_t gpu_count;             /* 0 until the next is filled in */
     uint8_t gpu_uuids[SHARED_GPUS_MAX][16]; /* by CUDA ordinal */
 
