@@ -2,7 +2,7 @@
 
 #include "diagnose/list.h"
 #include "explain/ledger/tally.h"
-#include "explain/measure/loader.h"
+#include "explain/loading/loader.h"
 #include "explain/replay/predictor.h"
 
 /* Dropping a sync is offered instead if it would buy this part of what the fix itself does. */

@@ -2,6 +2,8 @@
 
 #include "diagnose/predict.h"
 #include "diagnose/setup/unused_gpu.h"
+#include "explain/loading/loader.h"
+#include "explain/loading/worker_activity.h"
 #include "explain/measure/capture_quality.h"
 #include "explain/measure/card_figures.h"
 #include "explain/measure/cause_evidence.h"
@@ -9,7 +11,6 @@
 #include "explain/measure/digest.h"
 #include "explain/measure/digest_merge.h"
 #include "explain/measure/hangs.h"
-#include "explain/measure/loader.h"
 #include "explain/measure/placement.h"
 #include "explain/measure/runs.h"
 #include "explain/measure/trace_limits.h"
@@ -28,8 +29,10 @@ static void add_period(const struct analysis *analysis, const totals *earlier, c
     period_add(&device->whole, &classified);
     if (part)
         period_add(part, &classified);
-    if (part == &device->steady || !device->has_steps)
+    if (part == &device->steady || !device->has_steps) {
         gather_cause_evidence(device, &classified);
+        gather_worker_activity(device, &classified);
+    }
 }
 
 /* In a trace from the middle of a run, an early step may be slow for a reason that will recur. */

@@ -85,21 +85,6 @@ struct cause_evidence {
     double speedup_without_sync;
 };
 
-/* What the loaders were doing while the GPU waited for them. */
-struct worker_activity {
-    int64_t ns;
-    int64_t starting_ns;
-    int64_t first_fetch_ns; /* a part of that */
-    struct amount reading;
-    const char *place; /* the folder in which most of that time went, or NULL */
-    const char *filesystem;
-    struct site_time hottest[TOP_SITES];
-    enum library library;
-    int64_t library_ns;
-    uint16_t group; /* that it waited for longest */
-    int64_t group_ns;
-};
-
 /* A line that blocks for long, but mostly while the GPU is working. */
 struct blocking_line {
     struct site site;

@@ -1,13 +1,27 @@
 /* Who loads a device's data, and on which cores. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "results/evidence.h"
 
 /* A thread that is queued for this part of the time in which it could run lacks a core. */
 #define CROWDED_SHARE 0.25
 /* Batches vary, so workers that only just keep up still make the GPU wait. */
 #define HEADROOM 1.15
+
+/* What the loaders were doing while the GPU waited for them. */
+struct worker_activity {
+    int64_t ns;
+    int64_t starting_ns;
+    int64_t first_fetch_ns; /* a part of that */
+    struct amount reading;
+    const char *place; /* the folder in which most of that time went, or NULL */
+    const char *filesystem;
+    struct site_time hottest[TOP_SITES];
+    enum library library;
+    int64_t library_ns;
+    uint16_t group; /* that it waited for longest */
+    int64_t group_ns;
+};
 
 /* Numbers of cores, averaged over the period. All zeroes if the scheduler's counts are missing. */
 struct cores {

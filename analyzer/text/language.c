@@ -7,6 +7,11 @@
 #include <strings.h>
 
 EMBED_TEXT(CHINESE_DOCTOR, "analyzer/locale/zh/doctor.po");
+EMBED_TEXT(CHINESE_LOADING, "analyzer/locale/zh/loading.po");
+EMBED_TEXT(CHINESE_IDLE, "analyzer/locale/zh/idle.po");
+EMBED_TEXT(CHINESE_LAUNCH, "analyzer/locale/zh/launch.po");
+EMBED_TEXT(CHINESE_GPUS, "analyzer/locale/zh/gpus.po");
+EMBED_TEXT(CHINESE_DIFF, "analyzer/locale/zh/diff.po");
 EMBED_TEXT(CHINESE_LIVE, "analyzer/locale/zh/live.po");
 EMBED_TEXT(CHINESE_PAGE, "analyzer/locale/zh/page.po");
 EMBED_TEXT(CHINESE_REPORT, "analyzer/locale/zh/report.po");
@@ -22,8 +27,9 @@ static struct language languages[] = {
     {.code = "en", .files = (const char *const[]){NULL}},
     {.code = "zh",
      .is_unspaced = true,
-     .files =
-         (const char *const[]){CHINESE_DOCTOR, CHINESE_LIVE, CHINESE_PAGE, CHINESE_REPORT, NULL}},
+     .files = (const char *const[]){CHINESE_DIFF, CHINESE_DOCTOR, CHINESE_GPUS, CHINESE_IDLE,
+                                    CHINESE_LAUNCH, CHINESE_LIVE, CHINESE_LOADING, CHINESE_PAGE,
+                                    CHINESE_REPORT, NULL}},
 };
 
 static const struct language *const ENGLISH = languages;

@@ -6,7 +6,13 @@ import textwrap
 from harness import ROOT
 
 FOLDER = ROOT / "analyzer/diagnose"
-LISTED = re.findall(r"^DIAGNOSIS\((\w+)\)", (FOLDER / "list.def").read_text().lower(), re.I | re.M)
+LISTS = re.findall(r'^#include "diagnose/(.*)"', (FOLDER / "list.def").read_text(), re.M)
+LISTED = [
+    name.lower()
+    for path in LISTS
+    for name in re.findall(r"^DIAGNOSIS\((\w+)\)", (FOLDER / path).read_text(), re.M)
+]
+CASES = "".join(file.read_text() for file in (ROOT / "tests/unit").glob("test_*diagnoses.c"))
 
 
 def test_each_is_listed_once_and_has_the_file_of_its_id():
@@ -19,8 +25,7 @@ def test_each_is_listed_once_and_has_the_file_of_its_id():
 
 
 def test_each_has_a_case():
-    cases = (ROOT / "tests/unit/test_diagnoses.c").read_text()
-    assert [name for name in LISTED if not re.search(rf'{{\s*"{name}",', cases)] == []
+    assert [name for name in LISTED if not re.search(rf'{{\s*"{name}",', CASES)] == []
 
 
 def test_the_manual_has_an_entry_for_each_and_for_no_other():
@@ -30,5 +35,5 @@ def test_the_manual_has_an_entry_for_each_and_for_no_other():
 
 def test_the_example_for_contributors_is_a_real_diagnosis():
     file, case = re.findall(r"```c\n(.*?)   ```", (ROOT / "CONTRIBUTING.md").read_text(), re.S)
-    assert textwrap.dedent(file) == (FOLDER / "idle/log_fsync.c").read_text()
-    assert case.strip() in (ROOT / "tests/unit/test_diagnoses.c").read_text()
+    assert textwrap.dedent(file) == (FOLDER / "output/log_fsync.c").read_text()
+    assert case.strip() in CASES

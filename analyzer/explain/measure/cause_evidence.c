@@ -30,8 +30,8 @@ static void add_activity(struct cause_evidence *evidence, const struct account *
 }
 
 /* A line with a sliver of the time must not stand for a cause that mostly has none. */
-static void list_largest(struct site_time *list, struct tally *tally, int64_t avoidable,
-                         int64_t total, const struct catalog *catalog) {
+void list_largest(struct site_time *list, struct tally *tally, int64_t avoidable, int64_t total,
+                  const struct catalog *catalog) {
     int64_t unplaced = avoidable;
     VEC_EACH (entry, &tally->entries)
         unplaced -= entry->ns;
@@ -146,56 +146,6 @@ static void gather_cause(struct cause_evidence *evidence, enum cause cause,
             evidence->loading = where;
 }
 
-/* A hand-written loader's time is booked to its own lines, since its waiter has no purpose. */
-static bool is_worker_activity(const struct account *account, const struct share *share) {
-    return account->role == ROLE_UPSTREAM ||
-           (account->role == ROLE_IDLE && account->group && share->cause == CAUSE_DATA_LOADING);
-}
-
-static void gather_worker_activity(struct worker_activity *worker_activity,
-                                   const struct classified *classified) {
-    struct tally sites = {0};
-    struct tally places = {0};
-    struct tally libraries = {0};
-    struct tally groups = {0};
-    VEC_EACH (share, classified->shares) {
-        const struct account *account = account_of(classified, share);
-        int64_t ns = share->amount.ns;
-        if (!is_worker_activity(account, share))
-            continue;
-        worker_activity->ns += ns;
-        worker_activity->starting_ns += account->flags & ACCOUNT_STARTING ? ns : 0;
-        worker_activity->first_fetch_ns +=
-            (account->flags & ACCOUNT_STARTING) && share->fetches ? ns : 0;
-        if (account->use == USE_READ_DATA && account->activity != ACTIVITY_BETWEEN_CALLS)
-            amount_add(&worker_activity->reading,
-                       account->activity == CALL_READ ? share->amount : (struct amount){.ns = ns});
-        /* With no line of its own, a worker's time stands at the line that waits for it. A chain of
-         * waits can also lead back to the training thread. */
-        bool is_workers = !account->group ||
-                          thread_groups_purpose(classified->groups, account->group) ||
-                          classified->groups->list.items[account->group].are_processes;
-        if (is_workers && share->site != stack_roles_of(classified->roles, account->via)->site)
-            tally_add(&sites, share->site, ns);
-        tally_add(&places, account->place, ns);
-        tally_add(&libraries, share->library, ns);
-        if (is_workers && account->group && !classified->groups->list.items[account->group].relays)
-            tally_add(&groups, account->group, ns);
-    }
-    const struct catalog *catalog = classified->roles->catalog;
-    list_largest(worker_activity->hottest, &sites, 0, 0, catalog);
-    uint32_t place = (uint32_t)tally_largest(&places).key;
-    worker_activity->place = place ? catalog_text(catalog, place) : NULL;
-    worker_activity->filesystem =
-        place ? catalog_filesystem(catalog, worker_activity->place) : NULL;
-    struct tally_entry library = tally_largest(&libraries);
-    worker_activity->library = (enum library)library.key;
-    worker_activity->library_ns = library.ns;
-    struct tally_entry group = tally_largest(&groups);
-    worker_activity->group = (uint16_t)group.key;
-    worker_activity->group_ns = group.ns;
-}
-
 static void gather_blocking_line(struct blocking_line *blocking, int64_t window,
                                  const struct classified *classified) {
     struct tally blocked = {0};
@@ -225,7 +175,6 @@ void gather_cause_evidence(struct device_report *device, const struct classified
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         gather_cause(&device->evidence[cause], cause, classified);
     put_release_first(&device->evidence[CAUSE_ALLOCATION], classified);
-    gather_worker_activity(&device->worker_activity, classified);
     const struct period_summary *period = report_period(device);
     gather_blocking_line(&device->blocking, period->window_ns, classified);
     /* With idle time spread over many lines, a blocking one is cleared only by a busy GPU, and not

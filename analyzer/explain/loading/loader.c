@@ -1,4 +1,4 @@
-#include "explain/measure/loader.h"
+#include "explain/loading/loader.h"
 
 #include <math.h>
 

@@ -1,0 +1,65 @@
+#include "diagnosis_cases.h"
+
+static const struct idle_case RANK_CASES[] = {
+    {"other_gpu", "share the work", CAUSE_PEER_WAIT, .idle.other_gpu_ns = IDLE},
+    {"host_exchange", "overlap the exchange", .cause = CAUSE_PEER_WAIT},
+    {"slow_rank_kernels", "even out", CAUSE_PEER_WAIT,
+     .exchange = {.waiting_ns = MS, .lateness = LATE_BY_KERNELS}},
+    {"rank_starts_late", "several steps", CAUSE_PEER_WAIT,
+     .exchange = {.waiting_ns = MS, .lateness = LATE_FROM_START}},
+    {"late_rank", "compare this rank", CAUSE_PEER_WAIT,
+     .exchange = {.waiting_ns = MS, .lateness = LATE_UNEXPLAINED}},
+    {"pipeline_bubbles", "micro-batches", CAUSE_PEER_WAIT,
+     .exchange = {.waiting_ns = MS, .is_in_pipeline = true}},
+    {"ranks_take_turns", "equally long", CAUSE_PEER_WAIT, .exchange.waiting_ns = MS},
+};
+
+TEST(ranks) {
+    for (size_t i = 0; i < COUNT_OF(RANK_CASES); i++)
+        expect_on_idle_time(&RANK_CASES[i]);
+}
+
+TEST(gpus) {
+    static const struct {
+        const char *id;
+        const char *in_fix;
+        struct card card;
+        struct fill fill;
+        uint32_t ranks_on_card;
+        size_t idle_cards;
+    } CASES[] = {
+        {"visible_devices_changed", "command line", .card.choice.ignored_value = "1",
+         .idle_cards = 1},
+        {"invalid_visible_entry", "that entry",
+         .card.choice = {.visible = "0,x", .problem = VISIBLE_MALFORMED, .bad_entry = "x"}},
+        {"ranks_share_gpu", "its own GPU", .ranks_on_card = 2, .idle_cards = 1},
+        {"unused_gpus", "torchrun", .idle_cards = 1},
+        {"uneven_data_parallel", "DistributedDataParallel",
+         .card.choice = {.busy_share = 0.6, .lightest_share = 0.3}},
+        {"shared_gpu", "a free card", .card.sharing = {.sign = SHARING_BY_PID, .other_load = 0.5}},
+        {"throttled", "fans", .card.slowed[THROTTLE_THERMAL] = {{true, 0.5}, SECOND, 900}},
+        {"underfilled", "108 blocks",
+         .fill = {.sms = 108,
+                  .busy_share = 0.9,
+                  .narrow_share = 0.5,
+                  .narrowest_share = 0.5,
+                  .narrowest.name = "scale"}},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        struct card_use use = {.uuid = "01234567", .ranks = CASES[i].ranks_on_card};
+        struct report report = {.placement = {.idle_cards = CASES[i].idle_cards,
+                                              .most_crowded = use.ranks ? &use : NULL}};
+        struct device_report *device = add_device(&report, (struct period_summary){0});
+        device->card = CASES[i].card;
+        device->fill = CASES[i].fill;
+        expect_only(&report, CASES[i].id, CASES[i].in_fix);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ranks),
+        cmocka_unit_test(gpus),
+    };
+    return cmocka_run_group_tests_name("gpu diagnoses", tests, NULL, NULL);
+}
