@@ -30,10 +30,10 @@ def test_log_lists_each_operation_in_stream_order(scenario):
         ("memset", 32),
         ("h2d", 16),
         ("d2d", 16),
-        ("kernel", 0),
         ("d2h", 16),
+        ("kernel", 0),
     ]
-    assert (run.log[3].name, durations(run)[3]) == ("spin_kernel", 123456)
+    assert (run.log[4].name, durations(run)[4]) == ("spin_kernel", 123456)
     assert all(before.end < after.start for before, after in zip(run.log, run.log[1:]))
 
 

@@ -33,3 +33,12 @@ def test_every_call_had_a_stand_in(run):
 )
 def test_library_kernels_reach_the_device(run, kernel):
     assert any(kernel in operation.name for operation in run.log)
+
+
+@pytest.mark.parametrize("blocking", ["0", "1"])
+def test_a_script_can_make_its_launches_block(on_sim, blocking):
+    script = (
+        f"import os, torch; os.environ['CUDA_LAUNCH_BLOCKING'] = '{blocking}';"
+        "torch.cuda._sleep(500_000_000); print(torch.cuda.current_stream().query())"
+    )
+    assert on_sim("python", "-c", script).lines == [str(blocking == "1")]

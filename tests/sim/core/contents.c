@@ -2,10 +2,11 @@
 
 #include "core/os.h"
 #include "core/settings.h"
+#include "core/values.h"
 
 #include <string.h>
 
-enum { LARGEST_SCALAR = 8, TRACKED_WRITES = 64 };
+enum { LARGEST_ANSWER = 64 * 1024, TRACKED_WRITES = 64 };
 
 static struct { uintptr_t start, bytes; } writes[TRACKED_WRITES];
 static size_t write_count;
@@ -27,6 +28,7 @@ void sim_note_true_write(const void *start, size_t bytes) {
         writes[write_count].bytes = bytes;
     }
     write_count++;
+    sim_values_forget(start, bytes);
     sim_unlock(&mutex);
 }
 
@@ -58,18 +60,46 @@ static void write_rows(const struct sim_work *work) {
     }
 }
 
-void sim_apply_to_memory(const struct sim_work *work) {
+/* Stale bytes would pass for huge counts, indices or overflows. Zero and true keep jobs running. */
+static void read_back(const struct sim_work *work) {
     const struct sim_region *region = &work->region;
-    if (work->kind == SIM_KERNEL) {
-        sim_forget_writes();
-    } else if (work->kind == SIM_D2H && work->bytes <= LARGEST_SCALAR &&
-               !sim_holds_true_value(region->source)) {
-        /* Stale bytes would pass for huge counts or overflows. Zero and true keep jobs running. */
-        memset(region->target, work->bytes == 1, region->width);
-    } else {
+    bool is_small = work->bytes <= LARGEST_ANSWER && region->height == 1;
+    sim_lock(&mutex);
+    bool is_known = is_small && sim_values_read(region->target, region->source, work->bytes);
+    sim_unlock(&mutex);
+    if (is_known)
+        return;
+    if (is_small && !sim_holds_true_value(region->source))
+        memset(region->target, work->bytes == 1, work->bytes);
+    else
         write_rows(work);
-        if (work->kind != SIM_D2H &&
-            (work->kind != SIM_D2D || sim_holds_true_value(region->source)))
-            sim_note_true_write(region->target, region->target_pitch * region->height);
+}
+
+static void write_to_device(const struct sim_work *work) {
+    const struct sim_region *region = &work->region;
+    size_t extent = region->target_pitch * region->height;
+    write_rows(work);
+    if (work->kind != SIM_D2D || sim_holds_true_value(region->source))
+        sim_note_true_write(region->target, extent);
+    sim_lock(&mutex);
+    if (work->kind == SIM_D2D && region->height == 1)
+        sim_values_copy(region->target, region->source, work->bytes);
+    else if (work->kind == SIM_MEMSET && region->height == 1 && !work->pattern)
+        sim_values_zero(region->target, work->bytes);
+    else
+        sim_values_forget(region->target, extent);
+    sim_unlock(&mutex);
+}
+
+void sim_apply_to_memory(const struct sim_work *work) {
+    if (work->kind == SIM_KERNEL) {
+        sim_lock(&mutex);
+        write_count = 0;
+        sim_values_compute(&work->formula);
+        sim_unlock(&mutex);
+    } else if (work->kind == SIM_D2H) {
+        read_back(work);
+    } else {
+        write_to_device(work);
     }
 }

@@ -3,6 +3,7 @@
 #include "core/os.h"
 #include "core/settings.h"
 #include "core/stream.h"
+#include "core/timeline.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -20,11 +21,14 @@ struct sim_kernel {
     const char *name;
     size_t cycle_count_bytes; /* Size of a spin kernel's first argument; zero for the others. */
     struct sim_kernel_needs needs;
+    struct sim_signature signature; /* Read at the first launch, as few kernels have one. */
+    atomic_bool has_signature;
     struct alias by_handle, by_host_function;
 };
 
 /* Lock-free, because libraries register kernels as they load, even in a forked child. */
 static struct alias *_Atomic buckets[BUCKETS];
+static sim_mutex signature_mutex;
 
 static void add_alias(struct alias *alias, const void *address, struct sim_kernel *kernel) {
     struct alias *_Atomic *bucket = &buckets[(uintptr_t)address % BUCKETS];
@@ -74,6 +78,25 @@ const char *sim_kernel_name(const struct sim_kernel *kernel) {
     return kernel->name;
 }
 
+static struct sim_signature signature_of(struct sim_kernel *kernel) {
+    if (!kernel->has_signature) {
+        sim_lock(&signature_mutex);
+        if (!kernel->has_signature)
+            kernel->signature = sim_signature_of(kernel->name);
+        kernel->has_signature = true;
+        sim_unlock(&signature_mutex);
+    }
+    return kernel->signature;
+}
+
+/* A captured kernel has no end yet, so it does not block. */
+static CUresult submit(const struct sim_call *call, CUstream stream, struct sim_work *work) {
+    CUresult result = sim_submit(call, stream, work);
+    if (result == CUDA_SUCCESS && sim_settings.launch_blocking && work->end_ns)
+        return sim_return_after(call, work->end_ns);
+    return result;
+}
+
 CUresult sim_launch(const struct sim_call *call, const void *function, struct sim_shape shape,
                     void *const *arguments, CUstream stream) {
     if (!function)
@@ -82,11 +105,12 @@ CUresult sim_launch(const struct sim_call *call, const void *function, struct si
     if (!threads || threads > SIM_KERNEL_MAX_THREADS || !shape.grid[0] || !shape.grid[1] ||
         !shape.grid[2])
         return CUDA_ERROR_INVALID_VALUE;
-    const struct sim_kernel *kernel = sim_kernel_find(function);
+    struct sim_kernel *kernel = sim_kernel_find(function);
     struct sim_work work = {.kind = SIM_KERNEL,
                             .name = kernel->name,
                             .shape = shape,
                             .needs = kernel->needs,
+                            .formula = sim_formula_of(signature_of(kernel), arguments),
                             .duration_ns = sim_settings.kernel_ns};
     if (kernel->cycle_count_bytes) {
         if (!arguments || !arguments[0])
@@ -95,7 +119,7 @@ CUresult sim_launch(const struct sim_call *call, const void *function, struct si
         memcpy(&cycles, arguments[0], kernel->cycle_count_bytes);
         work.duration_ns = cycles > 0 ? cycles : 1;
     }
-    return sim_submit(call, stream, &work);
+    return submit(call, stream, &work);
 }
 
 struct sim_kernel_needs sim_kernel_needs(const void *function) {
@@ -147,7 +171,7 @@ CUresult sim_library_launch(enum sim_domain domain, const char *name, CUstream s
             .shape = {{multiprocessors, LIBRARY_BLOCKS_PER_MULTIPROCESSOR, 1}, {256, 1, 1}, 8192},
             .needs = {64, 16384, true},
             .duration_ns = sim_settings.kernel_ns};
-        call.result = sim_submit(&call, stream, &work);
+        call.result = submit(&call, stream, &work);
     }
     return sim_call_end(&call);
 }

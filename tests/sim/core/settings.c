@@ -33,6 +33,7 @@ static double number(const char *variable, double fallback, double least) {
 }
 
 void sim_settings_read(void) {
+    const char *blocking = getenv("CUDA_LAUNCH_BLOCKING");
     sim_settings = (struct sim_settings){
         .kernel_ns = number("GPUSIM_KERNEL_US", 10, 0) * 1000,
         .launch_ns = number("GPUSIM_LAUNCH_US", 6, 0) * 1000,
@@ -44,5 +45,6 @@ void sim_settings_read(void) {
         .zero_times_every = number("GPUSIM_ZERO_TIMES", 0, 0),
         .ignore_injection = number("GPUSIM_IGNORE_INJECTION", 0, 0) != 0,
         .cupti_counts_hidden = number("GPUSIM_CUPTI_COUNTS_HIDDEN", 0, 0) != 0,
+        .launch_blocking = blocking && strcmp(blocking, "1") == 0,
     };
 }

@@ -11,7 +11,7 @@ struct sim_settings {
     double pageable_bytes_per_ns, pinned_bytes_per_ns;
     uint64_t copied_bytes;
     uint64_t zero_times_every;
-    bool ignore_injection, cupti_counts_hidden;
+    bool ignore_injection, cupti_counts_hidden, launch_blocking;
 };
 
 extern struct sim_settings sim_settings;

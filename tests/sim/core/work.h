@@ -2,6 +2,7 @@
 #ifndef SIM_WORK_H
 #define SIM_WORK_H
 
+#include "core/formula.h"
 #include "core/memory.h"
 
 enum sim_work_kind { SIM_KERNEL, SIM_MEMSET, SIM_H2D, SIM_D2H, SIM_D2D };
@@ -35,6 +36,7 @@ struct sim_work {
     uint64_t duration_ns, bytes;
     struct sim_shape shape;
     struct sim_kernel_needs needs;
+    struct sim_formula formula;
     struct sim_region region;
     enum sim_memory_kind source_kind, target_kind;
     const struct sim_device *source_device, *target_device;

@@ -14,9 +14,9 @@ static void each_operation(void) {
     OK(cudaMemset(device, 0, 32));
     OK(cudaMemcpy(device, text, 16, cudaMemcpyHostToDevice));
     OK(cudaMemcpy(device + 16, device, 16, cudaMemcpyDeviceToDevice));
-    OK(spin(123456, NULL));
     OK(cudaMemcpy(back, device + 16, 16, cudaMemcpyDeviceToHost));
     CHECK(strcmp(back, text) == 0);
+    OK(spin(123456, NULL));
     CHECK(cudaMemcpy(device + 17, text, 16, cudaMemcpyHostToDevice) == cudaErrorInvalidValue);
     CHECK(cudaGetLastError() == cudaErrorInvalidValue);
     OK(cudaGetLastError());

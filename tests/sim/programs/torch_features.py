@@ -133,6 +133,56 @@ def check_sorting_and_products():
     assert len(torch.randperm(100, device="cuda")) == 100
 
 
+def check_known_values():
+    ones = torch.ones(300, dtype=torch.long, device="cuda")
+    for flag in (False, True):
+        flags = torch.full((300,), flag, device="cuda")
+        torch.randn(8, 8, device="cuda").softmax(0)
+        assert (ones & ~flags).max().item() == int(not flag)
+        assert (flags | (ones != 1)).all().item() is flag
+        assert (flags ^ (ones >= 1)).any().item() is not flag
+        assert (ones * flags * -7).tolist() == [-7 * flag] * 300
+    assert (ones * 3 > 2).any() and not (ones * 3 < 3).any()
+    ones.add_(torch.randint(5, (300,), device="cuda"))
+    assert ones.max().item() == 0
+
+
+def check_health_checks_pass():
+    for shape, dtype in itertools.product(((), (8, 8)), (torch.float32, torch.float16)):
+        x = torch.randn(shape, dtype=dtype, device="cuda").t()
+        assert not (x.isnan() | x.isinf()).any()
+        assert x.isfinite().all()
+    with torch.autograd.set_detect_anomaly(True):
+        train(*mlp(), precision=torch.float16)
+
+
+def check_distributions():
+    for count in (1, 4):
+        logits = torch.randn(count, 3, device="cuda")
+        choice = torch.distributions.Categorical(logits=logits, validate_args=True)
+        action = choice.sample()
+        choice.log_prob(action)
+        assert action.tolist() == [0] * count
+        normal = torch.distributions.Normal(logits[:, 0], logits[:, 1].exp(), validate_args=True)
+        normal.log_prob(normal.sample())
+
+
+def check_generation():
+    from transformers import GPT2Config, GPT2LMHeadModel
+
+    for end, count, sample in itertools.product((0, 99), (1, 4), (False, True)):
+        tokens = {"vocab_size": 100, "bos_token_id": 1, "eos_token_id": end}
+        config = GPT2Config(n_embd=16, n_layer=1, n_head=2, **tokens)
+        prompts = torch.randint(1, 99, (count, 5)).cuda()
+        model = GPT2LMHeadModel(config).cuda().eval()
+        assert model.generate(prompts, max_new_tokens=20, do_sample=sample).shape == (count, 25)
+
+
+def check_counts_of_unique_values():
+    values, counts = torch.randn(50, device="cuda").unique(return_counts=True)
+    assert len(values) == len(counts) == 1
+
+
 def check_checkpoint():
     model, _ = mlp()
     expected = model[0].weight.detach().clone()
