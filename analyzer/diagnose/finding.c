@@ -10,6 +10,7 @@ void finding_free(struct finding *finding) {
     free(finding->headline);
     texts_free(&finding->evidence);
     free(finding->fix);
+    VEC_FREE(&finding->settings);
     free(finding->prediction);
     free(finding->other.fix);
 }

@@ -1,11 +1,21 @@
 /* What a diagnosis found, in words and figures. Text, JSON and the page only lay it out. */
 #pragma once
 
+#include "diagnose/callees.h"
 #include "results/report.h"
 #include "text/sentences.h"
 
 /* Where the text report and the page put it. */
 enum section { SECTION_IDLE, SECTION_HANG, SECTION_OTHER };
+
+/* What a fix sets. Values are as Python writes them, and empty where they are not known. */
+struct setting {
+    char name[64];
+    char present[64];
+    char value[64];
+    unsigned factor; /* without a value: by which to multiply the present one */
+    enum phase_kind phase;
+};
 
 /* It owns the texts that are not const. What is not known is 0 or NULL. */
 struct finding {
@@ -21,6 +31,7 @@ struct finding {
     struct site site;
     struct site within;      /* the operator, range or call, in an imported trace */
     struct site worker_site; /* what keeps a loader's workers so long */
+    struct callee via;
     bool is_inferred;
 
     int64_t idle_ns;
@@ -33,6 +44,7 @@ struct finding {
     char *headline;
     sentences evidence;
     char *fix;
+    VEC(struct setting) settings;
     char *prediction;
     struct {
         char *fix;

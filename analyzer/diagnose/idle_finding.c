@@ -5,6 +5,8 @@
 #include "diagnose/prediction_words.h"
 #include "diagnose/ranks/lateness_words.h"
 
+#define CALLEE_SHARE 0.1
+
 static void describe_places(const struct evidence *evidence, struct finding *finding,
                             const struct site_time *places) {
     for (size_t i = 0; i < TOP_SITES && places[i].site.function; i++) {
@@ -52,6 +54,27 @@ static void describe_inference(const struct evidence *evidence, struct finding *
     }
 }
 
+/* A loader's own line says only that it waits, so there the workers' time counts. */
+static void describe_callees(const struct evidence *evidence, struct finding *finding) {
+    const struct cause_evidence *idle = evidence->idle;
+    const struct worker_activity *workers = &evidence->device->worker_activity;
+    bool is_workers = evidence->cause == CAUSE_DATA_LOADING && workers->stacks.count;
+    struct callees callees = callees_of(is_workers ? &workers->stacks : &idle->stacks, 0);
+    int64_t whole = is_workers ? workers->ns : idle->ns;
+    struct label list = {""};
+    for (size_t i = 0;
+         i < CALLEES_MAX && (double)callees.items[i].ns > CALLEE_SHARE * (double)whole; i++) {
+        struct label part = format_label(
+            tr("%s in %s"), percent_label((double)callees.items[i].ns, (double)whole).text,
+            callee_label(&callees.items[i]).text);
+        list = i ? format_label(tr("%s, %s"), list.text, part.text) : part;
+    }
+    if (!list.text[0])
+        return;
+    finding->via = callees.items[0];
+    SAY(finding, is_workers ? tr("The workers spend %s.") : tr("It spends %s."), list.text);
+}
+
 static void describe_sites(const struct evidence *evidence, struct finding *finding) {
     const struct cause_evidence *idle = evidence->idle;
     describe_places(evidence, finding, idle->sites);
@@ -59,6 +82,7 @@ static void describe_sites(const struct evidence *evidence, struct finding *find
         SAY(finding, tr("The loop gets there from %s."), subject_label(idle->entry).text);
     if (idle->sites[0].site.kind != FRAME_IS_TRACED_LINE || !idle->sites[0].site.file)
         describe_places(evidence, finding, idle->labels);
+    describe_callees(evidence, finding);
     describe_inference(evidence, finding);
 }
 

@@ -27,6 +27,11 @@ enum frame_role {
     FRAME_RELAYS = 262144,       /* as a thread's task, passes on what others have made */
     FRAME_SERVES_CELLS = 524288, /* a notebook kernel's main loop */
     FRAME_RUNS_CELL = 1048576,
+    FRAME_LIBRARY = 1 << 21,        /* Python, in a package or the standard library */
+    FRAME_PASSES_ON = 1 << 22,      /* a driver or wrapper: what it calls says more */
+    FRAME_IS_CALLABLE = 1 << 23,    /* what runs when an object, such as a transform, is called */
+    FRAME_STARTS_PROGRAM = 1 << 24, /* a command's script, or `python -m` */
+    FRAME_MAY_BE_PROGRAM = 1 << 25, /* its package is not known to be a mere library */
 };
 
 struct frame_facts {

@@ -4,6 +4,8 @@
 
 #include "frameworks/frame_facts.h"
 #include "frameworks/installation.h"
+#include "frameworks/knobs.h"
+#include "model/signs.h"
 #include "util/translatable.h"
 
 /* Lists end with an entry of zeroes. */
@@ -74,7 +76,12 @@ struct framework {
     const struct label_rule *built_ins;
     const struct named_library *libraries;
 
+    const struct sign *drives; /* the frames that show that its knobs are the job's */
+    struct knob_words knobs[KNOB_COUNT];
+    bool is_program; /* that users run as it is, so that its lines stand for their own */
+
     /* Parts of paths. */
+    const char *const *plumbing;    /* code that mostly calls other code */
     const char *const *dispatchers; /* code that launches GPU work, where no rule says more */
     const char *const *own_code;    /* not the user's, even outside an installed package */
 

@@ -28,7 +28,19 @@ static const struct named_library LIBRARIES[] = {
     {.words = {0}},
 };
 
+#define IN_TRAINER TR_LATER("in the Trainer")
+#define IN_CHECKPOINT TR_LATER("in a ModelCheckpoint callback")
+
 const struct framework FRAMEWORK_LIGHTNING = {
+    .drives = SIGNS({"/loops/fit_loop.py", "run"}),
+    .knobs = {[KNOB_EVALUATION_STEPS] = {"val_check_interval", IN_TRAINER, NULL, NULL},
+              [KNOB_EVALUATION_EPOCHS] = {"check_val_every_n_epoch", IN_TRAINER, "1", NULL},
+              [KNOB_SAVE_STEPS] = {"every_n_train_steps", IN_CHECKPOINT, NULL, NULL},
+              [KNOB_SAVE_EPOCHS] = {"every_n_epochs", IN_CHECKPOINT, "1", NULL},
+              [KNOB_LOG_STEPS] = {"log_every_n_steps", IN_TRAINER, "50", NULL},
+              [KNOB_ANOMALY] = {"detect_anomaly", IN_TRAINER, "False", "False"}},
+    .plumbing =
+        TEXTS("/lightning/", "/pytorch_lightning/", "/lightning_fabric/", "/lightning_utilities/"),
     .frames = FRAMES,
     .libraries = LIBRARIES,
     .traced_modules = "lightning,lightning_fabric,lightning_utilities,pytorch_lightning",

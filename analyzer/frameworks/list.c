@@ -17,6 +17,10 @@
     X(FRAMEWORK_LIGHTNING)                                                                         \
     X(FRAMEWORK_TRACKERS)                                                                          \
     X(FRAMEWORK_TRANSFORMERS)                                                                      \
+    X(FRAMEWORK_ULTRALYTICS)                                                                       \
+    X(FRAMEWORK_STABLE_BASELINES)                                                                  \
+    X(FRAMEWORK_TIMM)                                                                              \
+    X(FRAMEWORK_WEBDATASET)                                                                        \
     X(FRAMEWORK_MEDIA)                                                                             \
     X(FRAMEWORK_NOTEBOOKS)                                                                         \
     X(FRAMEWORK_OTHER_PACKAGES)                                                                    \
@@ -84,6 +88,13 @@ bool frameworks_own_code(const char *file) {
     return false;
 }
 
+bool frameworks_own_plumbing(const char *file) {
+    EACH_FRAMEWORK (framework)
+        if (framework->plumbing && matches_any(file, contains, framework->plumbing))
+            return true;
+    return false;
+}
+
 bool frameworks_own_thread(const char *name) {
     EACH_FRAMEWORK (framework)
         if (framework->thread_prefix && starts_with(name, framework->thread_prefix))
@@ -116,6 +127,23 @@ bool frameworks_own_shortened_path(const char *path) {
             has_name(framework->traced_modules, path, length))
             return true;
     return false;
+}
+
+static const struct framework *package_owner(const char *path) {
+    EACH_FRAMEWORK (framework)
+        if (framework != &FRAMEWORK_PYTHON &&
+            has_name(framework->traced_modules, path, strcspn(path, "/")))
+            return framework;
+    return NULL;
+}
+
+bool frameworks_know_package(const char *path) {
+    return package_owner(path) != NULL;
+}
+
+bool frameworks_know_library(const char *path) {
+    const struct framework *owner = package_owner(path);
+    return owner && !owner->is_program;
 }
 
 bool frameworks_is_public(const char *path) {

@@ -19,12 +19,17 @@ const struct frame_facts *frameworks_examine_label(const char *name, bool is_bui
 const struct framework_advice *framework_advice(const char *module);
 
 bool frameworks_own_code(const char *file);
+bool frameworks_own_plumbing(const char *file);
 bool frameworks_own_thread(const char *name);
 bool frameworks_split_batches(const char *file, const char *function);
 
 /* PyTorch's profiler cuts the folders of sys.path from the paths in its stacks, after which only a
  * name tells a library from the job's own code. */
 bool frameworks_own_shortened_path(const char *path);
+
+/* For a path that begins with a package's name. The standard library's are not among them. */
+bool frameworks_know_package(const char *path);
+bool frameworks_know_library(const char *path); /* that is no program */
 
 /* For a path within site-packages. Any other package may be the user's own. */
 bool frameworks_is_public(const char *path);

@@ -52,6 +52,8 @@ const struct framework FRAMEWORK_PYTHON = {
     .frames = FRAMES,
     .traced_waits = TRACED_WAITS,
     .built_ins = BUILT_INS,
+    .plumbing =
+        TEXTS("/contextlib.py", "/functools.py", "/runpy.py", "/multiprocessing/process.py"),
     .traced_modules =
         "_collections_abc,_weakrefset,abc,argparse,ast,asyncio,base64,bisect,bz2,cProfile,codecs,"
         "collections,concurrent,contextlib,contextvars,copy,copyreg,csv,ctypes,dataclasses,"

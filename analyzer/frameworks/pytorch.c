@@ -14,7 +14,6 @@ static const struct frame_rule FRAMES[] = {
      {FRAME_WRAPS_USER | FRAME_RELAYS, CAUSE_DATA_LOADING, 0, 0}},
     {"/torch/utils/data/", NULL, LOADS(LOADING_UNSPECIFIED)},
     {"/torchdata/", NULL, LOADS(LOADING_UNSPECIFIED)},
-    {"/webdataset/", NULL, LOADS(LOADING_UNSPECIFIED)},
     {"/torch/_tensor_str.py", NULL, SERVES(CAUSE_LOGGING)},
     {"/torch/serialization.py", "save", SERVES(CAUSE_CHECKPOINT)},
     {"/torch/distributed/checkpoint/state_dict_saver.py", NULL, SERVES(CAUSE_CHECKPOINT)},
@@ -102,6 +101,8 @@ static const struct framework_advice ADVICE = {
     .needs_matching_nvcc = true,
 };
 
+#define IN_LOADER TR_LATER("in the DataLoader")
+
 const struct framework FRAMEWORK_PYTORCH = {
     .module = "torch",
     .thread_prefix = "pt_",
@@ -111,12 +112,30 @@ const struct framework FRAMEWORK_PYTORCH = {
     .traced_waits = TRACED_WAITS,
     .labels = LABELS,
     .built_ins = BUILT_INS,
+    .knobs = {[KNOB_WORKERS] = {"num_workers", IN_LOADER, "0", NULL},
+              [KNOB_PERSISTENT_WORKERS] = {"persistent_workers", IN_LOADER, "False", "True"},
+              [KNOB_PREFETCH] = {"prefetch_factor", IN_LOADER, "2", NULL},
+              [KNOB_PIN_MEMORY] = {"pin_memory", IN_LOADER, "False", "True"},
+              [KNOB_BATCH] = {"batch_size", IN_LOADER, NULL, NULL},
+              [KNOB_EVALUATION_BATCH] = {"batch_size", TR_LATER("in the validation's DataLoader"),
+                                         NULL, NULL},
+              [KNOB_FUSED_OPTIMIZER] = {"fused", TR_LATER("in the optimizer"), NULL, "True"},
+              [KNOB_SET_TO_NONE] = {"set_to_none", TR_LATER("in zero_grad()"), "True", "True"},
+              [KNOB_GRAPHS] = {"mode", TR_LATER("in torch.compile()"), NULL, "\"reduce-overhead\""},
+              /* Transformers', which any job may call. */
+              [KNOB_STATIC_CACHE] = {"cache_implementation", TR_LATER("in generate()"), NULL,
+                                     "\"static\""}},
+    .plumbing = TEXTS("/torch/utils/data/", "/torch/nn/modules/module.py",
+                      "/torch/utils/_contextlib.py", "/torch/nn/modules/container.py",
+                      "/torch/amp/autocast_mode.py", "/torch/optim/optimizer.py",
+                      "/torch/optim/lr_scheduler.py", "/torch/_dynamo/eval_frame.py",
+                      "/torch/_compile.py", "/torch/_jit_internal.py", "/torchvision/datasets/"),
     .dispatchers = TEXTS("/torch/", "/triton/"),
     .own_code = TEXTS("/torchinductor_", "/torch/nn/modules/", "/torch/nn/functional.py",
                       "/torch/utils/data/", "/torch/autograd/", "/torch/optim/", "/torch/cuda/",
                       "/torch/_"),
     .traced_modules = "functorch,torch,torch_geometric,torchaudio,torchdata,torchmetrics,torchrec,"
-                      "torchvision,triton,webdataset",
+                      "torchvision,triton",
     .public_modules = "torch,torchvision,torchaudio,torchmetrics,triton",
     .listed_packages = "torch,torchvision,triton",
     .version_mark = "torch=",

@@ -5,6 +5,9 @@ static const struct frame_rule FRAMES[] = {
     {"/transformers/trainer.py", "log", WRAPS(CAUSE_LOGGING)},
     {"/transformers/trainer_callback.py", "on_log", WRAPS(CAUSE_LOGGING)},
     {"/transformers/trainer.py", "_save_checkpoint", WRAPS(CAUSE_CHECKPOINT)},
+    {"/transformers/trainer.py", "save_model", WRAPS(CAUSE_CHECKPOINT)},
+    {"/accelerate/accelerator.py", "save_state", WRAPS(CAUSE_CHECKPOINT)},
+    {"/accelerate/accelerator.py", "save_model", WRAPS(CAUSE_CHECKPOINT)},
     {"/transformers/", "save_pretrained", SERVES(CAUSE_CHECKPOINT)},
     {"/safetensors/", "save_file", SERVES(CAUSE_CHECKPOINT)},
     {0},
@@ -19,11 +22,30 @@ static const struct named_library LIBRARIES[] = {
     {.words = {0}},
 };
 
+#define IN_ARGUMENTS TR_LATER("in the TrainingArguments")
+
 const struct framework FRAMEWORK_TRANSFORMERS = {
+    .drives = SIGNS({"transformers/trainer.py", "_inner_training_loop"},
+                    {"transformers/trainer.py", "evaluation_loop"}),
+    .knobs = {[KNOB_WORKERS] = {"dataloader_num_workers", IN_ARGUMENTS, "0", NULL},
+              [KNOB_PERSISTENT_WORKERS] = {"dataloader_persistent_workers", IN_ARGUMENTS, "False",
+                                           "True"},
+              [KNOB_PREFETCH] = {"dataloader_prefetch_factor", IN_ARGUMENTS, "2", NULL},
+              [KNOB_PIN_MEMORY] = {"dataloader_pin_memory", IN_ARGUMENTS, "True", "True"},
+              [KNOB_BATCH] = {"per_device_train_batch_size", IN_ARGUMENTS, "8", NULL},
+              [KNOB_EVALUATION_BATCH] = {"per_device_eval_batch_size", IN_ARGUMENTS, "8", NULL},
+              [KNOB_EVALUATION_STEPS] = {"eval_steps", IN_ARGUMENTS, NULL, NULL},
+              [KNOB_SAVE_STEPS] = {"save_steps", IN_ARGUMENTS, "500", NULL},
+              [KNOB_LOG_STEPS] = {"logging_steps", IN_ARGUMENTS, "500", NULL},
+              [KNOB_FUSED_OPTIMIZER] = {"optim", IN_ARGUMENTS, NULL, "\"adamw_torch_fused\""},
+              [KNOB_SET_TO_NONE] = NO_KNOB,
+              [KNOB_GRAPHS] = {"torch_compile_mode", IN_ARGUMENTS, NULL, "\"reduce-overhead\""}},
+    .plumbing = TEXTS("/transformers/trainer", "/transformers/generation/utils.py",
+                      "/transformers/utils/", "/accelerate/"),
     .frames = FRAMES,
     .libraries = LIBRARIES,
     .traced_modules =
-        "accelerate,diffusers,huggingface_hub,peft,safetensors,timm,tokenizers,transformers,trl",
-    .public_modules = "transformers,accelerate,datasets,diffusers,peft,timm",
+        "accelerate,diffusers,huggingface_hub,peft,safetensors,tokenizers,transformers,trl",
+    .public_modules = "transformers,accelerate,datasets,diffusers,peft",
     .listed_packages = "accelerate,datasets,transformers",
 };

@@ -15,17 +15,18 @@
 #include "explain/measure/runs.h"
 #include "explain/measure/trace_limits.h"
 #include "explain/ranks/ranks.h"
+#include "frameworks/drivers.h"
 
 /* In a trace with no start-up, a mere repeat must cover this much to stand for the whole. */
 #define REPEAT_COVERAGE_MIN 0.75
 
 /* Each period's samples explain only its own time, so that the whole is the sum of its parts. */
-static void add_period(const struct analysis *analysis, const totals *earlier, const totals *later,
+static void add_period(struct analysis *analysis, const totals *earlier, const totals *later,
                        struct device_report *device, struct period_summary *part) {
     AUTO_FREE share_list shares = classify_between(&analysis->line_roles, &analysis->accounts,
                                                    earlier, later, device->crowding);
     struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
-                                    &analysis->groups};
+                                    &analysis->groups, &analysis->kept};
     period_add(&device->whole, &classified);
     if (part)
         period_add(part, &classified);
@@ -109,6 +110,8 @@ static void report_device(struct analysis *analysis, struct ledger *ledger,
         .uuid = catalog_text(catalog, known->uuid),
         .environment = catalog_text(catalog, catalog->processes.items[ledger->process].environment),
         .versions = catalog_versions(catalog, ledger->process),
+        .catalog = catalog,
+        .drivers = drivers_find(catalog),
         .has_steps = steady != NULL,
         .doubt = doubt,
         .is_estimated = ledger_is_estimated(ledger, from, to),

@@ -7,6 +7,7 @@ struct analysis *analyse_source(struct source *source, const struct analysis_obs
                                 struct outcome *outcome) {
     struct analysis *analysis = analysis_create(observer);
     analysis->wanted_run = source->selection.run;
+    analysis->catalog.began_at = source->header.start_realtime;
     if (kept)
         *kept = kept_events_attach(analysis);
     if (source->selection.since)

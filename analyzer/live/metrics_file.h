@@ -1,7 +1,7 @@
 /* The file that node_exporter's textfile collector reads. */
 #pragma once
 
-#include "explain/measure/live_summary.h"
+#include "job/live_summary.h"
 
 /* Whether it is absent, empty or gpuwhy's own, and so may be replaced. If not, it says so. */
 bool metrics_file_check(const char *path);

@@ -1,7 +1,7 @@
 /* A running job's figures in Prometheus's text format. */
 #pragma once
 
-#include "explain/measure/live_summary.h"
+#include "job/live_summary.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* Keeps an analysis of each of a job's recordings up to date. Each event is analysed once. */
 #pragma once
 
-#include "explain/measure/live_summary.h"
+#include "job/live_summary.h"
 
 struct watch {
     char *const *paths;

@@ -166,6 +166,7 @@ struct catalog {
     VEC(struct exit_status) exits;
     VEC(struct facts) facts;
     struct history history;
+    int64_t began_at; /* by the wall clock; 0 if that is not known */
     uint64_t definitions_read;
 };
 

@@ -7,6 +7,7 @@
 #include "results/evidence.h"
 #include "results/fill.h"
 #include "results/loader.h"
+#include "results/phases.h"
 #include "results/ranks.h"
 #include "results/step_basis.h"
 
@@ -29,6 +30,9 @@ struct device_report {
     /* Of the process that gave it work, as NAME=value lines; empty where not recorded. */
     const char *environment;
     const char *versions;
+    const struct catalog *catalog;
+    uint32_t drivers;      /* see frameworks/drivers.h */
+    enum phase_kind phase; /* that its steps and evidence are of */
     struct period_summary whole;
     bool has_steps;
     enum step_basis basis;

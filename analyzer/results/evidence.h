@@ -4,6 +4,7 @@
 #include "frameworks/libraries.h"
 #include "model/figures.h"
 #include "results/site.h"
+#include "results/stack_times.h"
 
 #define STARVED_SHARE 0.10
 #define FINDING_SHARE 0.03
@@ -43,6 +44,7 @@ struct cause_evidence {
     int64_t avoidable_ns; /* less copies that nothing waited for */
     struct site_time sites[TOP_SITES];
     struct site_time labels[TOP_SITES];
+    struct stack_times stacks;
     struct site entry;
     enum loading loading;
     enum cause purpose; /* of most copies: logging, saving or unknown */

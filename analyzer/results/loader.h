@@ -17,6 +17,7 @@ struct worker_activity {
     const char *place; /* the folder in which most of that time went, or NULL */
     const char *filesystem;
     struct site_time hottest[TOP_SITES];
+    struct stack_times stacks;
     enum library library;
     int64_t library_ns;
     uint16_t group; /* that it waited for longest */

@@ -1,6 +1,7 @@
 #include "text/units.h"
 
 #include "frameworks/list.h"
+#include "frameworks/packages.h"
 #include "model/events.h"
 #include "text/language.h"
 #include "text/redaction.h"
@@ -72,7 +73,15 @@ static struct label name_label(const char *name) {
 /* A name with no extension could be any word, so it must be hidden while its path is known. */
 static struct label file_name_label(const char *path) {
     AUTO_FREE char *shareable = redacted(path);
-    return format_label("%.255s", base_name(shareable));
+    const char *inside = ends_with(path, ".py") ? package_path(path) : NULL;
+    if (!inside || !ends_with(shareable, inside))
+        return format_label("%.255s", base_name(shareable));
+    /* A library's file goes by its package. */
+    const char *folder = strchr(inside, '/');
+    bool is_deep = folder && strchr(folder + 1, '/') != strrchr(folder + 1, '/');
+    return is_deep ? format_label("%.*s/…/%.150s", (int)MIN(folder - inside, 100), inside,
+                                  base_name(inside))
+                   : format_label("%.255s", inside);
 }
 
 struct label site_label(struct site site) {

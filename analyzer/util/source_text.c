@@ -87,22 +87,38 @@ static char *read_contents(const char *path, struct stat *status) {
     return contents;
 }
 
-struct source_text source_text_read(const char *path, uint32_t line, uint32_t reach) {
-    struct source_text text = {.state = SOURCE_ABSENT};
+/* Sets all of `text` but its lines. */
+static char *read_source(const char *path, struct source_text *text) {
+    *text = (struct source_text){.state = SOURCE_ABSENT};
     /* A relative path could name some other project's file from here. */
-    char *resolved = path[0] == '/' ? realpath(path, NULL) : NULL;
+    AUTO_FREE char *resolved = path[0] == '/' ? realpath(path, NULL) : NULL;
     if (!resolved)
-        return text;
+        return NULL;
     struct stat status;
-    AUTO_FREE char *contents = read_contents(resolved, &status);
-    text.state = SOURCE_REFUSED;
+    char *contents = read_contents(resolved, &status);
+    text->state = SOURCE_REFUSED;
     if (contents) {
         int64_t seconds = MIN(MAX(status.st_mtim.tv_sec, 0), INT64_MAX / SECOND - 1);
-        text.changed_at = is_cell(resolved) ? 0 : seconds * SECOND + status.st_mtim.tv_nsec;
-        split_lines(&text, contents, line, reach);
+        text->changed_at = is_cell(resolved) ? 0 : seconds * SECOND + status.st_mtim.tv_nsec;
     }
-    free(resolved);
+    return contents;
+}
+
+struct source_text source_text_read(const char *path, uint32_t line, uint32_t reach) {
+    struct source_text text;
+    AUTO_FREE char *contents = read_source(path, &text);
+    if (contents)
+        split_lines(&text, contents, line, reach);
     return text;
+}
+
+char *source_contents(const char *path, int64_t time) {
+    struct source_text text;
+    char *contents = read_source(path, &text);
+    if (text.changed_at <= time)
+        return contents;
+    free(contents);
+    return NULL;
 }
 
 void source_text_free(struct source_text *text) {

@@ -23,3 +23,6 @@ struct source_text {
 /* The line, and `reach` more on each side. Long lines are cut, and credentials are masked. */
 struct source_text source_text_read(const char *path, uint32_t line, uint32_t reach);
 void source_text_free(struct source_text *text);
+
+/* A new text: the whole file, with credentials in it. NULL unless it was last changed by `time`. */
+char *source_contents(const char *path, int64_t time);

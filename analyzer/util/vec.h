@@ -106,3 +106,6 @@ static inline void texts_free(text_list *list) {
         free(*text);
     VEC_FREE(list);
 }
+
+/* Blocks that are freed together. */
+typedef VEC(void *) allocations;

@@ -29,7 +29,8 @@ def test_each_has_a_case():
 
 
 def test_the_manual_has_an_entry_for_each_and_for_no_other():
-    entries = re.findall(r"^### `(\w+)`", (ROOT / "docs/diagnoses.md").read_text(), re.M)
+    pages = "".join(page.read_text() for page in (ROOT / "docs/diagnoses").glob("*.md"))
+    entries = re.findall(r"^### `(\w+)`", pages, re.M)
     assert sorted(entries) == sorted(LISTED)
 
 

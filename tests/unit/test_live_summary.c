@@ -1,5 +1,5 @@
 /* A live view is of the recent steps, and never takes what it has not seen for idle time. */
-#include "explain/measure/live_summary.h"
+#include "job/live_summary.h"
 #include "scene.h"
 
 #define SECOND_US 1000000LL

@@ -1,10 +1,10 @@
 #include "explain/code/rules.h"
 
 #include "frameworks/list.h"
+#include "frameworks/packages.h"
 #include "util/text.h"
 
 static const char *const PACKAGE_FOLDERS[] = {"/site-packages/", "/dist-packages/", NULL};
-static const char *const STANDARD_LIBRARY[] = {"/lib/python3", "/lib64/python3", NULL};
 static const char *const NOTEBOOK_CELLS[] = {"<ipython-input", "<stdin>", "<timed ",
                                              "<magic-timeit>", NULL};
 static const char *const INLINE_FUNCTIONS[] = {"<genexpr>", "<listcomp>", "<dictcomp>",
@@ -31,25 +31,35 @@ static struct frame_facts examine_native(const char *module, const char *file, c
                                                                       : 0};
 }
 
+static uint32_t library_roles(const char *file, const char *function, bool in_package) {
+    bool is_callable = !strcmp(function, "forward") || !strcmp(function, "__call__");
+    bool may_be_program = in_package && !frameworks_know_library(package_path(file));
+    return FRAME_LIBRARY | (frameworks_own_plumbing(file) ? FRAME_PASSES_ON : 0) |
+           (is_callable ? FRAME_IS_CALLABLE : 0) | (may_be_program ? FRAME_MAY_BE_PROGRAM : 0);
+}
+
 static struct frame_facts examine_python(const char *file, const char *function, uint32_t line) {
-    bool in_package = matches_any(file, contains, PACKAGE_FOLDERS);
+    const char *inside = package_path(file);
+    inside = inside == file ? NULL : inside;
+    bool in_package = inside && !package_is_standard(file);
     bool is_pseudo_file = file[0] == '<' && !matches_any(file, starts_with, NOTEBOOK_CELLS);
     bool is_entry_script = contains(file, "/bin/") && !contains(base_name(file), ".");
-    if (!in_package && !is_pseudo_file && !is_entry_script && line &&
-        !matches_any(file, contains, STANDARD_LIBRARY) && !frameworks_own_code(file)) {
+    if (!inside && !is_pseudo_file && !is_entry_script && line && !frameworks_own_code(file)) {
         bool is_inline = matches_any(function, starts_with, INLINE_FUNCTIONS);
         return (struct frame_facts){.roles = FRAME_USER | (is_inline ? FRAME_INLINE : 0)};
     }
-    /* The folders above an environment are the user's, and may be called anything. */
-    for (const char *const *folder = PACKAGE_FOLDERS; *folder; folder++)
-        if (contains(file, *folder))
-            file = strstr(file, *folder);
-    if (!in_package && contains(file, STANDARD_LIBRARY[0]))
-        file = strstr(file, STANDARD_LIBRARY[0]);
+    /* The folders above a package are the user's, and may be called anything. */
+    AUTO_FREE char *placed =
+        inside ? format_text("%s%s", in_package ? PACKAGE_FOLDERS[0] : "/lib/python3/", inside)
+               : NULL;
+    file = placed ? placed : file;
     bool could_be_users = in_package || strcmp(file, "<string>") == 0;
     const struct frame_facts *known = frameworks_examine_frame(file, function);
     struct frame_facts facts =
         known ? *known : (struct frame_facts){.roles = could_be_users && line ? FRAME_STAND_IN : 0};
+    facts.roles |= inside ? library_roles(file, function, in_package && line) : 0;
+    facts.roles |=
+        is_entry_script || !strcmp(function, "_run_module_as_main") ? FRAME_STARTS_PROGRAM : 0;
     /* A trainer is on every stack, and is worth naming only where it logs. */
     enum library library = library_of(file, function);
     if (facts.purpose == CAUSE_LOGGING || (library && library_words(library).on_gpu))

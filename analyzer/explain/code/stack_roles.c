@@ -1,14 +1,49 @@
 #include "explain/code/stack_roles.h"
 
+#include "frameworks/packages.h"
 #include "util/map.h"
 
 static bool gives_purpose(const struct stack_roles *callers, struct frame_facts facts) {
     return facts.purpose && !(callers->purpose && (facts.roles & FRAME_YIELDS));
 }
 
+/* It is the first function below the site that does more than call others. A transform is often a
+ * list of transforms, so there the innermost says most. */
+static void note_callee(struct stack_roles *roles, uint32_t frame, struct frame_facts facts) {
+    bool passes_on =
+        (facts.roles & FRAME_PASSES_ON) && (!facts.purpose || facts.purpose == CAUSE_DATA_LOADING);
+    bool is_transform =
+        roles->purpose == CAUSE_DATA_LOADING && (facts.roles & FRAME_IS_CALLABLE) && !passes_on;
+    if (facts.roles & FRAME_USER) {
+        roles->callee = 0;
+    } else if ((facts.roles & FRAME_LIBRARY) &&
+               (!roles->callee || roles->callee_passes_on || is_transform)) {
+        roles->callee = frame;
+        roles->callee_passes_on = passes_on;
+    }
+}
+
+/* A program that is installed as a package has no other code to stand for the user's. */
+static struct frame_facts adopt_program(struct stack_roles *roles, const struct catalog *catalog,
+                                        uint32_t frame, struct frame_facts facts) {
+    uint32_t file = catalog->frames.items[frame].file;
+    if (facts.roles & FRAME_USER)
+        roles->program = roles->awaits_program = 0;
+    roles->awaits_program |= (facts.roles & FRAME_STARTS_PROGRAM) && !roles->site;
+    if (!(facts.roles & FRAME_MAY_BE_PROGRAM))
+        return facts;
+    roles->program = roles->awaits_program ? file : roles->program;
+    roles->awaits_program = false;
+    if (roles->program &&
+        packages_are_same(catalog_text(catalog, roles->program), catalog_text(catalog, file)))
+        facts.roles |= FRAME_USER;
+    return facts;
+}
+
 /* The innermost purpose wins. User code called by a library has it only if the library wraps it. */
 static struct stack_roles extend(struct stack_roles roles, uint32_t frame,
                                  struct frame_facts facts) {
+    note_callee(&roles, frame, facts);
     if (facts.roles & FRAME_USER) {
         roles.site = frame;
         roles.purpose = roles.wrapping_purpose;
@@ -88,7 +123,8 @@ static bool is_part_of_line(const struct catalog *catalog, uint32_t site, uint32
 static struct stack_roles note_task(struct stack_roles roles, uint32_t caller,
                                     const struct frame *frame, struct frame_facts facts) {
     if (facts.roles & FRAME_SPAWNS)
-        return (struct stack_roles){.is_python = true,
+        return (struct stack_roles){.program = roles.program,
+                                    .is_python = true,
                                     .has_code = true,
                                     .just_spawned = true,
                                     .origin = roles.purpose == CAUSE_DATA_LOADING ? caller
@@ -118,6 +154,7 @@ void stack_roles_update(struct stack_role_table *table) {
                               : stack.caller;
         struct stack_roles roles = relabel(table->stacks.items[caller], stack.frame,
                                            &catalog->frames.items[stack.frame], facts);
+        facts = adopt_program(&roles, catalog, stack.frame, facts);
         if (!is_part_of_line(catalog, roles.site, stack.frame, facts))
             roles = extend(roles, stack.frame, facts);
         roles = note_task(roles, caller, &catalog->frames.items[stack.frame], facts);

@@ -9,6 +9,8 @@
 struct stack_roles {
     uint32_t site;      /* the innermost frame of the user's own code */
     uint32_t stand_in;  /* for the site, when there is none */
+    uint32_t callee;    /* the library's frame in which the site spends its time, or 0 */
+    uint32_t program;   /* a file of the installed package that was run as the program, or 0 */
     uint32_t entry;     /* the user's frame that called the library that gives the purpose */
     uint32_t optimizer; /* the part of the stack up to an optimizer's step, or 0 */
     uint32_t label;     /* the operator, range or call that says most, in an imported trace */
@@ -20,6 +22,8 @@ struct stack_roles {
     uint8_t wrapping_purpose;
     uint8_t loading;
     bool is_python;
+    bool callee_passes_on;
+    bool awaits_program;
     bool in_framework; /* since the last frame of the user's */
     bool in_model;
     bool importing;

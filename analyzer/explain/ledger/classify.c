@@ -29,6 +29,9 @@ static struct share at_own_site(const struct subject *subject, enum cause cause)
                  : via->site                         ? via->site
                  : via->is_python && !own->is_python ? via->stand_in
                                                      : own->stand_in;
+    bool is_own = share.site ? share.site == own->site || share.site == own->stand_in
+                             : !subject->account->via;
+    share.stack = is_own ? subject->stack : subject->account->via;
     /* Dispatch is spread over all operators, so the range around them says more. */
     uint32_t range = own->range ? own->range : via->range;
     share.label = cause == CAUSE_LAUNCH && range ? range : own->label ? own->label : via->label;
@@ -80,6 +83,7 @@ static struct share dispatch(const struct subject *subject) {
         return at_own_site(subject, CAUSE_LAUNCH);
     return (struct share){
         .cause = CAUSE_SYNC,
+        .stack = subject->account->sync_stack,
         .site = classify_site(subject->line_roles->roles, subject->account->sync_stack),
         .label = stack_roles_of(subject->line_roles->roles, subject->account->sync_stack)->label};
 }

@@ -13,6 +13,7 @@ struct share {
     enum loading loading;
     enum library library;
     uint32_t sample; /* the sampled stack that it stands for, or 0 */
+    uint32_t stack;  /* that the site is from */
     uint32_t site;   /* a frame, or 0 */
     uint32_t label;  /* the frame of an operator, range or call, or 0 */
     uint32_t entry;  /* the user's line that called the library, where the site lies beyond it */

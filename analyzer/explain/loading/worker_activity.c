@@ -1,5 +1,7 @@
 #include "explain/loading/worker_activity.h"
 
+#include "explain/measure/stack_lists.h"
+
 #include "explain/measure/cause_evidence.h"
 
 /* A hand-written loader's time is booked to its own lines, since its waiter has no purpose. */
@@ -14,6 +16,7 @@ void gather_worker_activity(struct device_report *device, const struct classifie
     struct tally places = {0};
     struct tally libraries = {0};
     struct tally groups = {0};
+    stack_list stacks = {0};
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
         int64_t ns = share->amount.ns;
@@ -33,6 +36,8 @@ void gather_worker_activity(struct device_report *device, const struct classifie
                           classified->groups->list.items[account->group].are_processes;
         if (is_workers && share->site != stack_roles_of(classified->roles, account->via)->site)
             tally_add(&sites, share->site, ns);
+        if (is_workers)
+            stack_list_add(&stacks, classified, share);
         tally_add(&places, account->place, ns);
         tally_add(&libraries, share->library, ns);
         if (is_workers && account->group && !classified->groups->list.items[account->group].relays)
@@ -40,6 +45,7 @@ void gather_worker_activity(struct device_report *device, const struct classifie
     }
     const struct catalog *catalog = classified->roles->catalog;
     list_largest(worker_activity->hottest, &sites, 0, 0, catalog);
+    worker_activity->stacks = stack_list_finish(&stacks, classified);
     uint32_t place = (uint32_t)tally_largest(&places).key;
     worker_activity->place = place ? catalog_text(catalog, place) : NULL;
     worker_activity->filesystem =

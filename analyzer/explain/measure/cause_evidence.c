@@ -1,5 +1,7 @@
 #include "explain/measure/cause_evidence.h"
 
+#include "explain/measure/stack_lists.h"
+
 #include "explain/ledger/tally.h"
 #include "model/events.h"
 
@@ -82,6 +84,7 @@ static void gather_cause(struct cause_evidence *evidence, enum cause cause,
     struct tally bounds = {0};
     struct tally libraries = {0};
     struct tally purposes = {0};
+    stack_list stacks = {0};
     int64_t loading[LOADING_COUNT] = {0};
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
@@ -104,6 +107,7 @@ static void gather_cause(struct cause_evidence *evidence, enum cause cause,
         loading[share->loading] += ns;
         tally_add(&labels, share->label, ns);
         tally_add(&sites, share->site, ns);
+        stack_list_add(&stacks, classified, share);
         tally_add(&entries, share->entry, ns);
         tally_add(&places, account->place, ns);
         bool in_scope = account->activity == ACTIVITY_IN_SCOPE;
@@ -121,6 +125,7 @@ static void gather_cause(struct cause_evidence *evidence, enum cause cause,
     const struct catalog *catalog = classified->roles->catalog;
     list_largest(evidence->sites, &sites, evidence->avoidable_ns, evidence->ns, catalog);
     list_largest(evidence->labels, &labels, evidence->avoidable_ns, evidence->ns, catalog);
+    evidence->stacks = stack_list_finish(&stacks, classified);
     struct tally_entry entry = tally_largest(&entries);
     if (entry.ns * 2 > evidence->ns)
         evidence->entry = site_of_frame(catalog, (uint32_t)entry.key);

@@ -15,7 +15,7 @@ static void measure_stretch(struct stretch *stretch, const struct analysis *anal
     AUTO_FREE share_list shares =
         classify_between(&analysis->line_roles, &analysis->accounts, earlier, later, crowding);
     struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
-                                    &analysis->groups};
+                                    &analysis->groups, NULL};
     AUTO_FREE struct device_report *scratch = allocate(sizeof *scratch);
     period_add(&stretch->figures, &classified);
     gather_cause_evidence(scratch, &classified);

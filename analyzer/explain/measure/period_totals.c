@@ -45,7 +45,7 @@ struct period_summary period_between(const struct line_roles *line_roles,
                                      const totals *later, double crowding) {
     AUTO_FREE share_list shares = classify_between(line_roles, accounts, earlier, later, crowding);
     struct period_summary summary = {0};
-    period_add(&summary,
-               &(struct classified){line_roles->roles, accounts, &shares, line_roles->groups});
+    period_add(&summary, &(struct classified){line_roles->roles, accounts, &shares,
+                                              line_roles->groups, NULL});
     return summary;
 }

@@ -9,6 +9,7 @@ struct classified {
     const struct accounts *accounts;
     const share_list *shares;
     const struct thread_groups *groups;
+    allocations *kept; /* for what a report points into; NULL to leave that out */
 };
 
 static inline const struct account *account_of(const struct classified *classified,

@@ -369,6 +369,9 @@ void analysis_free(struct analysis *analysis) {
     fill_totals_free(&analysis->fills);
     VEC_FREE(&analysis->blind_spots);
     VEC_FREE(&analysis->whole_runs);
+    VEC_EACH (block, &analysis->kept)
+        free(*block);
+    VEC_FREE(&analysis->kept);
     VEC_FREE(&analysis->shelved);
     blame_free(&analysis->blame);
     thread_groups_free(&analysis->groups);

@@ -53,6 +53,7 @@ struct analysis {
     int64_t last_metered_work;     /* by NVML; 0 if it saw none */
     VEC(struct digest) whole_runs; /* of each device, once they have been reported */
     struct history closing;        /* the counts when the books were set to close */
+    allocations kept;              /* that reports point into */
 };
 
 /* `observer` may be NULL. Whoever supplies the events fills in the analysis's catalog. */

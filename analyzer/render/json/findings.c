@@ -38,6 +38,26 @@ static void write_other_fix(json_writer json, const struct finding *finding) {
     json_close(json);
 }
 
+static void write_via(json_writer json, const struct callee *via) {
+    if (!json_open_object_if(json, "via", via->package[0]))
+        return;
+    json_string(json, "package", via->package);
+    json_string(json, "function", via->function);
+    json_close(json);
+}
+
+static void write_settings(json_writer json, const struct finding *finding) {
+    JSON_ARRAY(json, "settings");
+    VEC_EACH (setting, &finding->settings) {
+        JSON_OBJECT(json, NULL);
+        json_string(json, "name", setting->name);
+        json_string(json, "present", setting->present[0] ? setting->present : NULL);
+        json_string(json, "value", setting->value[0] ? setting->value : NULL);
+        json_integer_if(json, "factor", setting->factor, setting->factor);
+        json_string(json, "phase", phase_name(setting->phase));
+    }
+}
+
 static void write_hang(json_writer json, const struct hang *hang) {
     json_integer(json, "stalled_ns", hang->ns);
     JSON_ARRAY(json, "threads");
@@ -55,6 +75,7 @@ static void write_finding(json_writer json, const struct report *report,
     json_integer_if(json, "device", finding->device,
                     finding->device ? finding->device - report->devices.items : 0);
     json_site(json, "site", finding->site);
+    write_via(json, &finding->via);
     write_label(json, finding->within);
     json_bool(json, "inferred", finding->is_inferred);
     json_integer(json, "idle_ns", finding->idle_ns);
@@ -70,6 +91,7 @@ static void write_finding(json_writer json, const struct report *report,
         json_string(json, NULL, *sentence);
     json_close(json);
     json_string(json, "fix", finding->fix);
+    write_settings(json, finding);
     write_other_fix(json, finding);
     if (finding->hang)
         write_hang(json, finding->hang);

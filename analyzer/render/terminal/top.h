@@ -1,7 +1,7 @@
 /* What `gpuwhy top` shows. */
 #pragma once
 
-#include "explain/measure/live_summary.h"
+#include "job/live_summary.h"
 #include "render/terminal/screen_lines.h"
 
 /* With several GPUs: the one that most needs a look, and as many of the others as fit. */

@@ -1,4 +1,4 @@
-#include "explain/measure/live_summary.h"
+#include "job/live_summary.h"
 
 #include "explain/ledger/live_steps.h"
 #include "explain/loading/loader.h"
@@ -30,7 +30,7 @@ static void classify_recent(struct device_report *device, const struct analysis 
                                     thread_group_of(&analysis->groups, ledger->last_launcher),
                                     recent->start, recent->end));
     struct classified classified = {&analysis->roles, &analysis->accounts, &shares,
-                                    &analysis->groups};
+                                    &analysis->groups, NULL};
     period_add(&device->whole, &classified);
     gather_cause_evidence(device, &classified);
     line_roles_free(&line_roles);

@@ -1,0 +1,11 @@
+/* Which frameworks drive a job, and so whose settings its fixes name. */
+#pragma once
+
+#include "frameworks/knobs.h"
+#include "model/catalog.h"
+
+/* The frameworks that run the job's loop or its loader, as a set. */
+uint32_t drivers_find(const struct catalog *catalog);
+
+/* NULL if there is no such setting under those. */
+const struct knob_words *knob_words(uint32_t drivers, enum knob knob);

@@ -1,0 +1,34 @@
+/* What a fix may set, which each framework calls something else. */
+#pragma once
+
+enum knob {
+    KNOB_WORKERS,
+    KNOB_PERSISTENT_WORKERS,
+    KNOB_PREFETCH,
+    KNOB_PIN_MEMORY,
+    KNOB_BATCH,
+    KNOB_EVALUATION_BATCH,
+    KNOB_EVALUATION_STEPS, /* these four are intervals */
+    KNOB_EVALUATION_EPOCHS,
+    KNOB_SAVE_STEPS,
+    KNOB_SAVE_EPOCHS,
+    KNOB_LOG_STEPS,
+    KNOB_FUSED_OPTIMIZER,
+    KNOB_SET_TO_NONE,
+    KNOB_GRAPHS,
+    KNOB_STATIC_CACHE,
+    KNOB_ANOMALY,
+    KNOB_ENVIRONMENTS,
+    KNOB_COUNT,
+};
+
+/* Values are as Python writes them. */
+struct knob_words {
+    const char *name;    /* empty where a framework keeps PyTorch's own out of the user's reach */
+    const char *where;   /* in English: "in the TrainingArguments" */
+    const char *initial; /* or NULL */
+    const char *advised; /* for a switch */
+};
+
+#define NO_KNOB                                                                                    \
+    { .name = "" }

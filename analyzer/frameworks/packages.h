@@ -1,0 +1,11 @@
+/* Which installed package, if any, a Python file belongs to. */
+#pragma once
+
+#include <stdbool.h>
+
+/* The end of a path, from its package's name on: "torch/nn/functional.py", or for the standard
+ * library "json/encoder.py". NULL for the user's own code. */
+const char *package_path(const char *file);
+
+bool package_is_standard(const char *file);
+bool packages_are_same(const char *first_file, const char *second_file);

@@ -1,0 +1,32 @@
+#include "frameworks/framework.h"
+
+#include "model/events.h"
+
+static const struct frame_rule FRAMES[] = {
+    {"/ultralytics/engine/trainer.py", "save_model", WRAPS(CAUSE_CHECKPOINT)},
+    {"/ultralytics/engine/trainer.py", "save_metrics", WRAPS(CAUSE_LOGGING)},
+    {"/ultralytics/utils/tqdm.py", "update", WRAPS(CAUSE_LOGGING)},
+    {"/ultralytics/utils/tqdm.py", "set_description", WRAPS(CAUSE_LOGGING)},
+    {0},
+};
+
+#define IN_ARGUMENTS TR_LATER("in the arguments of train")
+
+const struct framework FRAMEWORK_ULTRALYTICS = {
+    .frames = FRAMES,
+    .drives = SIGNS({"ultralytics/engine/trainer.py", "_do_train"}),
+    .knobs = {[KNOB_WORKERS] = {"workers", IN_ARGUMENTS, "8", NULL},
+              [KNOB_PERSISTENT_WORKERS] = NO_KNOB,
+              [KNOB_PREFETCH] = NO_KNOB,
+              [KNOB_PIN_MEMORY] = NO_KNOB,
+              [KNOB_BATCH] = {"batch", IN_ARGUMENTS, "16", NULL},
+              [KNOB_EVALUATION_BATCH] = NO_KNOB,
+              [KNOB_FUSED_OPTIMIZER] = NO_KNOB,
+              [KNOB_SET_TO_NONE] = NO_KNOB,
+              [KNOB_GRAPHS] = {"compile", IN_ARGUMENTS, "False", "\"reduce-overhead\""}},
+    .is_program = true,
+    .plumbing =
+        TEXTS("/ultralytics/engine/", "/ultralytics/data/build.py", "/ultralytics/utils/tqdm.py"),
+    .traced_modules = "ultralytics",
+    .public_modules = "ultralytics",
+};

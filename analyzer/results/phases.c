@@ -1,0 +1,7 @@
+#include "results/phases.h"
+
+const char *phase_name(enum phase_kind kind) {
+    static const char *const NAMES[PHASE_COUNT] = {"training",   "evaluation", "other",
+                                                   "checkpoint", "startup",    "teardown"};
+    return NAMES[kind];
+}
