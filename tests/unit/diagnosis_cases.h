@@ -18,11 +18,18 @@ struct idle_case {
     struct period_summary steady;
     struct exchange exchange;
     const char *environment;
+    const struct sign *stack; /* of all the cause's time, as for `time_on_stack` */
     bool is_dropped;
     void (*prepare)(struct device_report *device); /* for any other evidence */
 };
 
 struct device_report *add_device(struct report *report, struct period_summary steady);
+
+/* Time on one stack, given by SIGNS with the outermost frame first. A frame with no file is a
+ * trace's operator. The last frame outside site-packages is the site, and the next its callee.
+ * This also gives the device its catalog and drivers, and lasts until `expect_only`. */
+struct stack_times time_on_stack(struct device_report *device, const struct sign *frames,
+                                 int64_t ns);
 
 /* Frees the report. */
 void expect_only(struct report *report, const char *id, const char *in_fix);
