@@ -13,7 +13,6 @@ static const struct idle_case CASES[] = {
      .idle.removal = {.syncs_deciding = 10, .deciding_per_step = 1}},
     {"blocking_uploads", "these tensors", CAUSE_SYNC, .idle.after_upload_ns = IDLE},
     {"read_backs", "keep values on the GPU", .cause = CAUSE_SYNC},
-    {"blocking_launches", "unset", CAUSE_LAUNCH, .environment = "CUDA_LAUNCH_BLOCKING=1\n"},
     {"allocation", "empty_cache", .cause = CAUSE_ALLOCATION},
     {"recompiling", "input shapes", .cause = CAUSE_COMPILE},
     {"cpu_work", "out of the loop", .cause = CAUSE_HOST_COMPUTE},

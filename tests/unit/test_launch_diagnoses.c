@@ -1,6 +1,7 @@
 #include "diagnosis_cases.h"
 
 static const struct idle_case CASES[] = {
+    {"blocking_launches", "unset", CAUSE_LAUNCH, .environment = "CUDA_LAUNCH_BLOCKING=1\n"},
     {"small_graphs", "graphs already", CAUSE_LAUNCH, .steady.graphs = 10},
     {"launch_bound", "CUDA graph", .cause = CAUSE_LAUNCH},
 };
