@@ -75,6 +75,23 @@ def test_a_long_operator_is_named(bench):
     assert "with_stack=True" in notes(report)
 
 
+@pytest.mark.parametrize(
+    ("kind", "name", "cause"),
+    [
+        ("operator", "aten::conv1d", "launch"),
+        ("range", "Optimizer.step#AdamW.step", "launch"),
+        ("range", "## Call CompiledFxGraph f ##", "launch"),
+        ("range", "score", "host_compute"),
+    ],
+)
+def test_a_framework_s_slow_way_to_a_launch_is_dispatch(bench, kind, name, cause):
+    job = Timeline()
+    for index in range(20):
+        getattr(job, kind)(name, 100 + 3000 * index, 2950)
+        job.launch(2900 + 3000 * index, 20)
+    assert findings(bench.report(kineto(job))) == [cause]
+
+
 def test_bare_host_time_is_inferred_from_the_length_of_the_gap(bench, either):
     finding = first_finding(bench.report(either(training(pause=None))))
     assert (finding["cause"], finding["inferred"]) == ("host_compute", True)

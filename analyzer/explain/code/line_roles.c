@@ -96,6 +96,8 @@ void line_roles_conclude(struct line_roles *line_roles, uint64_t steps) {
         line_roles->launches += counts.launches;
         if (roles->site)
             add_counts(&line_roles->lines.items[roles->site], &counts);
+        if (roles->in_operator)
+            line_roles->lines.items[roles->label].launches += counts.launches;
         add_to_functions(line_roles, stack, &counts);
     }
 }
@@ -121,6 +123,10 @@ enum cause line_roles_line_purpose(const struct line_roles *line_roles, uint32_t
 
 bool line_roles_line_launches(const struct line_roles *line_roles, uint32_t stack) {
     return line_counts(line_roles, stack)->launches > 0;
+}
+
+bool line_roles_operator_launches(const struct line_roles *line_roles, uint32_t stack) {
+    return line_roles->lines.items[stack_roles_of(line_roles->roles, stack)->label].launches > 0;
 }
 
 /* Words are split at anything but a lower-case letter, which suits snake_case and camelCase. */

@@ -38,6 +38,8 @@ enum cause line_roles_function_purpose(const struct line_roles *line_roles, uint
 bool line_roles_is_named_loader(const struct line_roles *line_roles, uint32_t stack);
 
 bool line_roles_line_launches(const struct line_roles *line_roles, uint32_t stack);
+/* Of a trace's stack that is in one. */
+bool line_roles_operator_launches(const struct line_roles *line_roles, uint32_t stack);
 
 /* Whether two stacks' lines are in one function. */
 bool line_roles_same_function(const struct line_roles *line_roles, uint32_t first, uint32_t second);

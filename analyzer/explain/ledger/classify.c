@@ -217,6 +217,20 @@ static struct share unsampled_host_time(const struct subject *subject) {
     return share;
 }
 
+/* An operator that never launches computes on the CPU. One that does may first choose a kernel. */
+static bool dispatches_in_long_gap(const struct subject *subject) {
+    const struct stack_roles *own = subject->roles;
+    uint8_t length = subject->account->length;
+    if (own->optimizer || (own->in_framework && !own->in_operator))
+        return length <= UNDER_100_MS;
+    if (own->in_framework || own->in_backward)
+        return length <= UNDER_10_MS;
+    return own->in_operator &&
+           length <= (line_roles_operator_launches(subject->line_roles, subject->stack)
+                          ? UNDER_10_MS
+                          : UNDER_1_MS);
+}
+
 /* An imported trace shows which operator or function ran, but not what it did. */
 static struct share scoped_host_time(const struct subject *subject) {
     const struct account *account = subject->account;
@@ -225,8 +239,7 @@ static struct share scoped_host_time(const struct subject *subject) {
         own->purpose || own->in_operator ? own->purpose : purpose_of_bounds(account);
     if (purpose)
         return at_own_site(subject, purpose);
-    bool dispatches = !(account->flags & ACCOUNT_IN_LONG_GAP) ||
-                      (own->in_operator && account->length <= UNDER_1_MS);
+    bool dispatches = !(account->flags & ACCOUNT_IN_LONG_GAP) || dispatches_in_long_gap(subject);
     struct subject next = with_stack(*subject, account->next_stack);
     bool next_says_more = !own->site && !own->range && !own->in_operator && !subject->via->site &&
                           !next.roles->purpose;
