@@ -10,6 +10,11 @@
 #define SAME_BYTES 4096
 /* Libraries that time their kernels can choose others in an equal run. */
 #define SAME_THREADS_FACTOR 1.25
+/* Another batch size runs about the same kernels, on this many times the threads or more. */
+#define RESIZED_FACTOR 1.5
+#define SAME_KERNELS_FACTOR 1.25
+/* Threads that are this near to a whole multiple suggest the batch's own factor. */
+#define WHOLE_FACTOR_TOLERANCE 0.1
 /* A layer holds at most half of a step's GPU time, so repeats nearer than this are of one kind. */
 #define LIKE_REPEATS_FACTOR 1.5
 /* A finding's cause must lose this much of its time for a fix to be assumed. */
@@ -46,6 +51,26 @@ static bool differs(double a, double b, double allowance) {
     return fabs(a - b) > MAX(SAME_WORK_SHARE * MAX(a, b), allowance);
 }
 
+static void compare_sizes(struct pair *pair) {
+    const struct per_step *before = &pair->steps[BEFORE];
+    const struct per_step *after = &pair->steps[AFTER];
+    bool knows_threads = before->threads > 0 && after->threads > 0;
+    bool has_same_kernels =
+        knows_threads && !is_far(before->kernels, after->kernels, SAME_KERNELS_FACTOR);
+    pair->threads_differ =
+        knows_threads && is_far(before->threads, after->threads, SAME_THREADS_FACTOR);
+    pair->is_only_relaunched = has_same_kernels && !pair->threads_differ &&
+                               differs(pair->devices[BEFORE]->fill.replayed_share,
+                                       pair->devices[AFTER]->fill.replayed_share, SAME_WORK_SHARE);
+    pair->is_resized = has_same_kernels && is_far(before->threads, after->threads, RESIZED_FACTOR);
+    pair->batch_factor = 0;
+    if (!pair->is_resized)
+        return;
+    double factor = MAX(before->threads, after->threads) / MIN(before->threads, after->threads);
+    if (fabs(factor - round(factor)) <= WHOLE_FACTOR_TOLERANCE)
+        pair->batch_factor = after->threads > before->threads ? round(factor) : 1 / round(factor);
+}
+
 static void compare_work(struct pair *pair) {
     for (enum side side = BEFORE; side < SIDES; side++)
         pair->steps[side] = measure_step(pair, side);
@@ -56,8 +81,7 @@ static void compare_work(struct pair *pair) {
     pair->launches_differ = differs(before->kernels, after->kernels, SAME_LAUNCHES) ||
                             differs(before->graphs, after->graphs, SAME_LAUNCHES);
     pair->uploads_differ = differs(before->uploaded_bytes, after->uploaded_bytes, SAME_BYTES);
-    pair->threads_differ = before->threads > 0 && after->threads > 0 &&
-                           is_far(before->threads, after->threads, SAME_THREADS_FACTOR);
+    compare_sizes(pair);
 }
 
 /* Fusing kernels, or capturing them in a graph, changes their number far more than their time. */
@@ -165,7 +189,8 @@ static struct pair compare_devices(const struct comparison *comparison,
         return pair;
     compare_pace(&pair);
     pair.causes_are_known = !pair.is_inconclusive[BEFORE] && !pair.is_inconclusive[AFTER];
-    if (pair.causes_are_known)
+    /* A prediction is for the same work. */
+    if (pair.causes_are_known && !pair.is_resized)
         pair.prediction = find_prediction(&pair, comparison->reports[BEFORE]);
     return pair;
 }

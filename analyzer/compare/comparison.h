@@ -6,7 +6,8 @@
 struct comparison comparison_make(const struct report *before, const struct report *after);
 
 static inline bool pair_work_differs(const struct pair *pair) {
-    return pair->launches_differ || pair->uploads_differ || pair->threads_differ;
+    return (pair->launches_differ && !pair->is_only_relaunched) || pair->uploads_differ ||
+           pair->threads_differ;
 }
 
 /* Whether its interval rests more on what is usual than on these runs. */

@@ -52,6 +52,9 @@ struct pair {
     bool launches_differ;
     bool uploads_differ;
     bool threads_differ;
+    bool is_only_relaunched; /* the same kernels, with graphs turned on or off */
+    bool is_resized;         /* the same kernels, on far more or fewer threads */
+    double batch_factor;     /* AFTER's over BEFORE's, as that suggests; or 0 */
     struct outside_load loads[SIDES];
     struct prediction_check prediction;
 };

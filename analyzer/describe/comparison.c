@@ -2,6 +2,12 @@
 
 #include "text/language.h"
 
+#include <math.h>
+
+struct label ratio_label(double ratio) {
+    return format_label("%.*fx", fabs(ratio - 1) < 0.1 || ratio < 0.1 ? 3 : 2, ratio);
+}
+
 const char *diff_step_word(const struct pair *pair) {
     if (pair->is_of_whole_runs)
         return tr("run");
@@ -32,6 +38,21 @@ static void add_on_sides(sentences *list, bool before, bool after, const char *f
         ADD_SENTENCE(list, format, sides_name(before, after, tr("Each run")));
 }
 
+static void add_on_size(sentences *list, const struct pair *pair) {
+    if (pair->batch_factor > 0)
+        ADD_SENTENCE(
+            list,
+            tr("The work in a %s changed, so compare by sample. If the batch is %.3g times "
+               "as large, as its GPU threads suggest, a sample is %s as fast."),
+            diff_step_word(pair), pair->batch_factor,
+            ratio_label(pair->speedup * pair->batch_factor).text);
+    else
+        ADD_SENTENCE(list,
+                     tr("The work in a %s changed, so compare by sample. A sample is faster if the "
+                        "batch is over %.3g times as large."),
+                     diff_step_word(pair), 1 / pair->speedup);
+}
+
 static void add_on_steps(sentences *list, const struct pair *pair) {
     const struct device_report *before = pair->devices[BEFORE];
     const struct device_report *after = pair->devices[AFTER];
@@ -39,7 +60,9 @@ static void add_on_steps(sentences *list, const struct pair *pair) {
         ADD_SENTENCE(list,
                      tr("The runs have no steps that are alike, so this compares each from its "
                         "first GPU work to its last. It holds only if both did the same task."));
-    else if (pair_work_differs(pair))
+    if (pair->is_resized)
+        add_on_size(list, pair);
+    else if (!pair->is_of_whole_runs && pair_work_differs(pair))
         ADD_SENTENCE(list,
                      tr("The work in a %s differs, so it may not be the same thing in both runs. "
                         "If the batch size changed, compare samples per second instead."),

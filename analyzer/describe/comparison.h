@@ -5,6 +5,8 @@
 #include "text/sentences.h"
 #include "text/units.h"
 
+struct label ratio_label(double ratio);
+
 /* "step", or "repeat" if on either side it could as well be a layer. */
 const char *diff_step_word(const struct pair *pair);
 

@@ -8,10 +8,6 @@
 /* Causes that moved by less than this share of a step are summed into one row. */
 #define MOVED_SHARE 0.005
 
-struct label ratio_label(double ratio) {
-    return format_label("%.*fx", fabs(ratio - 1) < 0.1 || ratio < 0.1 ? 3 : 2, ratio);
-}
-
 DEFINE_ORDER(compare_rows, struct diff_row,
              COMPARE(fabs(diff_row_change(b)), fabs(diff_row_change(a))))
 
@@ -66,6 +62,20 @@ static void add_work(const struct pair *pair, sentences *list) {
                      bytes_label(after->uploaded_bytes).text);
 }
 
+static void add_graphs(const struct pair *pair, sentences *list) {
+    double before = pair->devices[BEFORE]->fill.replayed_share;
+    double after = pair->devices[AFTER]->fill.replayed_share;
+    if (before <= 0)
+        ADD_SENTENCE(list, tr("CUDA graphs were turned on, and launch %s of the kernels"),
+                     percent_label(after, 1).text);
+    else if (after <= 0)
+        ADD_SENTENCE(list, tr("CUDA graphs were turned off, and had launched %s of the kernels"),
+                     percent_label(before, 1).text);
+    else
+        ADD_SENTENCE(list, tr("Kernels launched from CUDA graphs: %s -> %s"),
+                     percent_label(before, 1).text, percent_label(after, 1).text);
+}
+
 static struct label workers_label(const struct device_report *device) {
     return device->workers ? quantity_label(device->workers, NOUN_WORKER)
                            : format_label("%s", tr("no workers seen"));
@@ -101,9 +111,7 @@ void diff_changes(const struct comparison *comparison, sentences *list) {
         ADD_SENTENCE(list, tr("Loading: %s -> %s"), workers_label(lead->devices[BEFORE]).text,
                      workers_label(lead->devices[AFTER]).text);
     if (comparison->graphs_differ)
-        ADD_SENTENCE(list, tr("Kernels launched from CUDA graphs: %s -> %s"),
-                     percent_label(lead->devices[BEFORE]->fill.replayed_share, 1).text,
-                     percent_label(lead->devices[AFTER]->fill.replayed_share, 1).text);
+        add_graphs(lead, list);
     add_work(lead, list);
     add_loads(comparison, list);
     if (gpus_before == gpus_after && !comparison->changes.count && !comparison->workers_differ &&

@@ -17,4 +17,3 @@ static inline double diff_row_change(const struct diff_row *row) {
 
 diff_row_list diff_rows(const struct pair *pair);
 void diff_changes(const struct comparison *comparison, sentences *list);
-struct label ratio_label(double ratio);

@@ -160,7 +160,7 @@ def in_graphs():
     [
         (with_kernels("_gemm_bf16"), "precision", "Precision: fp32 -> bf16"),
         (with_kernels(grid=[64, 1, 1]), "work_threads", "8.00x as many GPU threads"),
-        (in_graphs(), "graphs", "from CUDA graphs: 0% -> 67%"),
+        (in_graphs(), "graphs", "graphs were turned on, and launch 67%"),
     ],
 )
 def test_what_the_kernels_show_to_have_changed_is_named(write, after, name, text):

@@ -245,6 +245,51 @@ TEST(repeats_are_compared_only_if_they_are_of_one_kind) {
     assert_int_equal(lead_of(&before, &after).obstacle, OBSTACLE_UNLIKE_REPEATS);
 }
 
+/* A run of one GPU that never idles, with this much work in a step. */
+static struct device_report working(int64_t milliseconds, uint64_t kernels, double mean_threads) {
+    struct device_report device = gpu(-1, 0, 0, 0);
+    device.steady.window_ns = device.steady.busy_ns = milliseconds * STEPS * MILLISECOND;
+    device.steady.kernels.count = kernels * STEPS;
+    device.fill = (struct fill){.kernel_ns = 1, .mean_threads = mean_threads};
+    return device;
+}
+
+TEST(another_batch_size_is_compared_by_sample) {
+    struct report small = REPORT(working(10, 100, 1000));
+    struct report large = REPORT(working(64, 100, 7990));
+    expect_part(rendered(render_diff_text, &small, &large),
+                "compare by sample. If the batch is 8 times as large, as its GPU threads suggest, "
+                "a sample is 1.25x as fast.");
+    expect_part(rendered(render_diff_text, &large, &small), "a sample is 0.80x as fast.");
+    expect_part(rendered(render_diff_text, &small, &REPORT(working(64, 100, 17400))),
+                "A sample is faster if the batch is over 6.4 times as large.");
+    /* Fused kernels are fewer, and no sign of a smaller batch. */
+    assert_false(lead_of(&small, &REPORT(working(5, 50, 1000))).is_resized);
+}
+
+TEST(another_batch_size_is_no_test_of_a_prediction) {
+    struct report before = REPORT(gpu(-1, 0, 20, 0));
+    struct report after = REPORT(working(30, 100, 1000));
+    before.bottlenecks.items =
+        &(struct bottleneck){.cause = CAUSE_DATA_LOADING, .predicted_speedup = 3};
+    before.bottlenecks.count = 1;
+    before.devices.items->fill.mean_threads = 1000;
+    assert_true(lead_of(&before, &after).prediction.speedup == 3);
+    after.devices.items->fill.mean_threads = 4000;
+    assert_true(lead_of(&before, &after).prediction.speedup == 0);
+}
+
+TEST(graphs_are_a_change_but_not_in_the_work) {
+    struct report eager = REPORT(working(10, 34, 1000));
+    struct report graphed = REPORT(working(10, 36, 950));
+    graphed.devices.items->steady.graphs = STEPS;
+    graphed.devices.items->fill.replayed_share = 0.92;
+    expect_part(rendered(render_diff_text, &eager, &graphed),
+                "CUDA graphs were turned on, and launch 92% of the kernels");
+    expect_part(rendered(render_diff_text, &graphed, &eager), "CUDA graphs were turned off");
+    expect_part(rendered(render_diff_json, &eager, &graphed), "\"work_differs\": false");
+}
+
 TEST(changes_are_listed_only_where_both_sides_are_known) {
     struct report before = REPORT(gpu(-1, 0, 0, 0));
     struct report after = REPORT(gpu(-1, 0, 0, 0));
@@ -319,6 +364,9 @@ int main(void) {
         cmocka_unit_test(a_sure_slowdown_on_one_gpu_is_not_hidden_by_noise_on_another),
         cmocka_unit_test(missing_records_leave_only_annotated_steps_to_go_by),
         cmocka_unit_test(repeats_are_compared_only_if_they_are_of_one_kind),
+        cmocka_unit_test(another_batch_size_is_compared_by_sample),
+        cmocka_unit_test(another_batch_size_is_no_test_of_a_prediction),
+        cmocka_unit_test(graphs_are_a_change_but_not_in_the_work),
         cmocka_unit_test(changes_are_listed_only_where_both_sides_are_known),
         cmocka_unit_test(equal_steps_do_not_make_a_small_difference_sure),
         cmocka_unit_test(other_programs_are_named_and_not_taken_for_a_change),
