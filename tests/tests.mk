@@ -9,7 +9,7 @@ NONE_CHOSEN = [ $$? = 5 -a -n "$(PYTEST_FLAGS)" ]
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 SANITIZED = $(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
 
-.PHONY: demo test frameworks test-frameworks test-traces accuracy unit-tests run-unit-tests
+.PHONY: demo test frameworks test-frameworks test-traces accuracy programs unit-tests run-unit-tests
 .PHONY: check golden checked-command test-programs bench bench-diff bench-recording bench-traces
 
 demo:
@@ -85,6 +85,12 @@ bench-traces:
 accuracy: frameworks
 	@$(SUBMAKE) -s all
 	python3 -B tests/bench/accuracy.py --build $(BUILD) $(ACCURACY_FLAGS)
+
+# PROGRAMS=a,b picks some, and PROGRAMS_FLAGS takes the script's other options.
+programs: frameworks
+	@scripts/frameworks --programs
+	@$(SUBMAKE) -s all
+	python3 -B tests/programs/measure_programs.py --build $(BUILD) --only '$(PROGRAMS)' $(PROGRAMS_FLAGS)
 
 # Each tests/unit/test_*.c is a program, linked with the other files there and with the analyzer.
 UNIT_SOURCES := $(wildcard tests/unit/*.c)

@@ -11,11 +11,13 @@ from functools import partial
 from pathlib import Path
 
 sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(2, str(Path(__file__).resolve().parents[1] / "programs"))
 
 import card_checks
 import driver_checks
 import job_checks
 import profiler_checks
+import program_checks
 from harness import BUILD
 from machine import Unusable, describe_machine, find_binaries, find_gpus
 from planted import FAULTS
@@ -64,6 +66,10 @@ def all_checks():
         Check("cupy", partial(full_report, "with_cupy"), JOB_SECONDS, "cupy"),
         Check("jax", partial(full_report, "with_jax"), JOB_SECONDS, "jax"),
         Check("torch-compile", partial(full_report, "torch_compile"), LONG_SECONDS, "triton"),
+        *(
+            Check(f"first-fix/{name}", function, LONG_SECONDS, "torch")
+            for name, function in program_checks.limited_programs()
+        ),
         *(job_check(name, ways[1 - index % 2], spare=True) for index, name in jobs),
     ]
 

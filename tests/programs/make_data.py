@@ -6,7 +6,6 @@ import tarfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from PIL import Image
 
 CLASSES = 4
@@ -39,9 +38,9 @@ def main(folder: Path) -> None:
     for split, count, shard_count in (("train", 512, 4), ("val", 64, 2)):
         photos(folder / "photos" / split, count)
         shards(folder / "photos" / split, folder / "shards", shard_count)
-    table = pd.DataFrame(RANDOM.random((8000, 32))).add_prefix("feature_")
-    table["label"] = RANDOM.integers(0, CLASSES, len(table))
-    table.to_csv(folder / "table.csv", index=False, float_format="%.4f")
+    table = np.column_stack([RANDOM.random((8000, 32)), RANDOM.integers(0, CLASSES, 8000)])
+    header = ",".join([*(f"feature_{index}" for index in range(32)), "label"])
+    np.savetxt(folder / "table.csv", table, ["%.4f"] * 32 + ["%d"], ",", header=header, comments="")
     letters = RANDOM.choice(list(string.ascii_letters + " \n"), 200_000)
     (folder / "text.txt").write_text("".join(letters))
 

@@ -1,0 +1,48 @@
+"""The programs in scripts/, and how to run them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from applying import Rewrite
+
+SCRIPTS = Path(__file__).resolve().parent / "scripts"
+
+
+@dataclass(frozen=True)
+class Program:
+    script: str
+    library: str
+    kernel_us: int = 30
+    rewrites: dict[str, Rewrite] = field(default_factory=dict)
+    # Why two cores or the simulator cannot show the true gain. The hardware checks run these.
+    limit: str | None = None
+
+    @property
+    def name(self):
+        return Path(self.script).stem
+
+    @property
+    def source(self):
+        return (SCRIPTS / self.script).read_text()
+
+
+PROGRAMS = {
+    program.name: program
+    for program in (
+        Program("char_gpt.py", "torch"),
+        Program("deep_mlp.py", "torch", kernel_us=5),
+        Program("image_folder.py", "torchvision"),
+        Program("pandas_table.py", "pandas"),
+        Program("trainer_evaluates.py", "transformers"),
+        Program("trainer_saves.py", "transformers"),
+        Program("generate_text.py", "transformers", kernel_us=5),
+        Program("lightning_validates.py", "lightning"),
+        Program("accelerate_saves.py", "accelerate"),
+        Program("timm_augments.py", "timm"),
+        Program("yolo_classify.sh", "ultralytics"),
+        Program("sb3_ppo.py", "stable_baselines3", kernel_us=5),
+        Program("webdataset_shards.py", "webdataset"),
+    )
+}
