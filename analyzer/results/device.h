@@ -2,12 +2,12 @@
 #pragma once
 
 #include "model/history.h"
+#include "model/phases.h"
 #include "results/card.h"
 #include "results/doubt.h"
 #include "results/evidence.h"
 #include "results/fill.h"
 #include "results/loader.h"
-#include "results/phases.h"
 #include "results/ranks.h"
 #include "results/step_basis.h"
 

@@ -161,9 +161,9 @@ static void log_collective(struct ledger *ledger, const struct work *work, uint8
 }
 
 static void book_lead(struct ledger *ledger, const struct submission *first) {
-    const struct phases *phases = ledger->marking.phases;
-    const struct phase *step = phases_find(phases, &phases->steps, first);
-    if (!step || phases->steps.count > 1)
+    const struct trace_ranges *ranges = ledger->marking.ranges;
+    const struct trace_range *step = trace_ranges_find(ranges, &ranges->steps, first);
+    if (!step || ranges->steps.count > 1)
         return;
     struct charge_set lead = {0};
     blame_thread(ledger->blame, &(struct gap_charges){.set = &lead, .is_long = true}, first->thread,

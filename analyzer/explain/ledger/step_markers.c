@@ -5,13 +5,13 @@
 
 /* Several processes may share the device; the first to take a step sets the pace. */
 static bool begins_step(struct marking *marking, const struct work *work) {
-    const phase_list *steps = &marking->phases->steps;
+    const trace_range_list *steps = &marking->ranges->steps;
     /* A lone step has no next one to take in the gap before its first launch. */
-    const struct phase *step =
+    const struct trace_range *step =
         steps->count == 1 && work->start >= steps->items->start && work->start < steps->items->end
             ? steps->items
-            : phases_find(marking->phases, steps, &work->submission);
-    const struct phase *last = marking->last_step;
+            : trace_ranges_find(marking->ranges, steps, &work->submission);
+    const struct trace_range *last = marking->last_step;
     if (!step || (last && (step <= last || step->process != last->process)))
         return false;
     marking->first_step = last ? marking->first_step : step;
@@ -42,7 +42,7 @@ static uint64_t optimizer_key(struct marking *marking, const struct stack_roles 
 
 void marking_add(struct marking *marking, struct steps *steps, const struct blame *blame,
                  const struct work *work, bool after_sync) {
-    if (phases_find(marking->phases, &marking->phases->startup, &work->submission)) {
+    if (trace_ranges_find(marking->ranges, &marking->ranges->startup, &work->submission)) {
         marking->saw_startup = true;
         return;
     }

@@ -1,17 +1,17 @@
 /* Says of each piece of a device's work what it could mean for finding steps. */
 #pragma once
 
-#include "explain/code/trace_phases.h"
+#include "explain/code/trace_ranges.h"
 #include "explain/ledger/blame.h"
 #include "explain/ledger/steps.h"
 
 struct marking {
-    const struct phases *phases;
+    const struct trace_ranges *ranges;
     bool in_optimizer;
     uint32_t cell_optimizer; /* the first to step in a notebook's current cell */
     bool saw_startup;        /* work in a range that is named as such */
-    const struct phase *first_step;
-    const struct phase *last_step;
+    const struct trace_range *first_step;
+    const struct trace_range *last_step;
     uint64_t annotated_steps;
 };
 

@@ -24,7 +24,7 @@ struct analysis *analysis_create(const struct analysis_observer *observer) {
     analysis->timeline.catalog = &analysis->catalog;
     analysis->roles.catalog = &analysis->catalog;
     analysis->uses.catalog = &analysis->catalog;
-    analysis->phases.roles = analysis->line_roles.roles = &analysis->roles;
+    analysis->ranges.roles = analysis->line_roles.roles = &analysis->roles;
     analysis->blame = (struct blame){.timeline = &analysis->timeline,
                                      .roles = &analysis->roles,
                                      .uses = &analysis->uses,
@@ -47,7 +47,7 @@ static struct ledger *ledger_of(struct analysis *analysis, uint32_t device) {
                                  .observe = analysis->observer.idle,
                                  .context = analysis->observer.context,
                                  .launches_are_recorded = analysis->launches > 0,
-                                 .marking = {.phases = &analysis->phases},
+                                 .marking = {.ranges = &analysis->ranges},
                                  .steps = {.sliding.is_used = analysis->is_live,
                                            .is_warm = analysis->catalog.provenance.is_warm}});
     return &analysis->ledgers.items[device];
@@ -150,7 +150,7 @@ static void advance(struct analysis *analysis, int64_t until, bool last) {
     stack_roles_update(&analysis->roles);
     join_settle(timeline, until, last);
     blame_update(&analysis->blame);
-    phases_settle(&analysis->phases);
+    trace_ranges_settle(&analysis->ranges);
     int64_t needed_from = MIN(until, timeline->estimated_until);
     VEC_EXTEND(&timeline->queues, analysis->ledgers.count);
     for (uint32_t device = 0; device < timeline->queues.count; device++) {
@@ -199,7 +199,7 @@ static void observe_span(struct analysis *analysis, const struct span *span) {
     if (span->frame >= analysis->roles.frames.count)
         stack_roles_update(&analysis->roles);
     analysis->events++;
-    phases_observe(&analysis->phases, span);
+    trace_ranges_observe(&analysis->ranges, span);
     if (analysis->observer.span)
         analysis->observer.span(analysis->observer.context, span);
 }
@@ -375,7 +375,7 @@ void analysis_free(struct analysis *analysis) {
     VEC_FREE(&analysis->shelved);
     blame_free(&analysis->blame);
     thread_groups_free(&analysis->groups);
-    phases_free(&analysis->phases);
+    trace_ranges_free(&analysis->ranges);
     accounts_free(&analysis->accounts);
     line_roles_free(&analysis->line_roles);
     io_uses_free(&analysis->uses);

@@ -25,7 +25,7 @@ struct analysis {
     struct accounts accounts;
     struct thread_groups groups;
     struct blame blame;
-    struct phases phases;
+    struct trace_ranges ranges;
     VEC(struct ledger) ledgers; /* by device */
     VEC(uint32_t) shelved;      /* devices whose runs are over */
     uint32_t wanted_run;        /* counted from 1; or 0 */
