@@ -63,9 +63,11 @@ struct diagnosis {
 
     /* Only SCOPE_IDLE is replayed, and so has these. */
     void (*change)(const struct evidence *, struct scenario *);
+    bool replaces_change; /* rather than adding to the general one's */
     /* The length of a step after the fix, from that in the replay; 0 if it is not known. */
     double (*step_after)(const struct evidence *, double replayed_ns);
     const char *no_prediction; /* why it is not */
+    const char *proviso;       /* or what follows the figures */
     enum loads loads;
     bool could_overlap; /* a general one's host work, which only a sync makes the GPU wait for */
     bool is_minor_while_busy; /* so that a busy GPU gets no finding */

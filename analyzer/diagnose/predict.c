@@ -39,7 +39,7 @@ static void offer_other_fix(const struct predictor *predictor, const struct cata
     struct scenario scenario = {.host_time = &predictor->host_time};
     scenario_drop_syncs(&scenario, place);
     struct replayed changed = predictor_replay(predictor, &scenario);
-    VEC_FREE(&scenario.changes);
+    scenario_free(&scenario);
     double speedup =
         speedup_of(predictor, limited_by_loader(predictor, predictor_step(predictor, &changed, 0)));
     if (1 - 1 / speedup < MAX(OTHER_FIX_SHARE * (1 - 1 / idle->predicted_speedup), FINDING_SHARE))
@@ -52,6 +52,10 @@ static void offer_other_fix(const struct predictor *predictor, const struct cata
 static void add_fix(struct scenario *scenario, const struct evidence *evidence,
                     const struct diagnosis *diagnosis) {
     const struct diagnosis *general = general_diagnosis(evidence->cause);
+    if (diagnosis && diagnosis->replaces_change) {
+        diagnosis->change(evidence, scenario);
+        return;
+    }
     if (general->change)
         general->change(evidence, scenario);
     else
@@ -65,7 +69,7 @@ static struct removal replay_fix(const struct predictor *predictor, const struct
     struct scenario scenario = {.host_time = &predictor->host_time};
     add_fix(&scenario, evidence, diagnosis);
     struct replayed changed = predictor_replay(predictor, &scenario);
-    VEC_FREE(&scenario.changes);
+    scenario_free(&scenario);
     return (struct removal){
         predictor_step(predictor, &changed, (double)evidence->idle->avoidable_ns),
         changed.syncs_dropped, changed.syncs_deciding, changed.syncs_needed,
@@ -128,7 +132,7 @@ static void diagnose_causes(const struct predictor *predictor, const struct cata
         double step = step_after_all(predictor, predictor_step(predictor, &changed, removed));
         device->all_fixes_speedup = MAX(best, speedup_of(predictor, step));
     }
-    VEC_FREE(&all.changes);
+    scenario_free(&all);
 }
 
 void predict_device(struct device_report *device, const struct analysis *analysis,

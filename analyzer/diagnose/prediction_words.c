@@ -31,7 +31,7 @@ static char *prediction(const struct device_report *device, enum cause cause,
             tr("Predicted: no gain by itself, since another wait would take its place."));
     if (idle->predicted_speedup > 0)
         return format_text(tr("Predicted: %s%s"), gain_label(device, idle->predicted_speedup).text,
-                           proviso(device, cause));
+                           diagnosis->proviso ? tr(diagnosis->proviso) : proviso(device, cause));
     if (device->recent)
         return format_text(tr("No prediction: the events that show this were dropped."));
     if (device->is_estimated)

@@ -124,7 +124,14 @@ static void add_command(struct submissions *submissions, struct blame *blame,
         .start = work->start,
         .end = work->end,
         .stream = work->stream,
-        .process = blame->timeline->catalog->streams.items[work->stream].process};
+        .process = blame->timeline->catalog->streams.items[work->stream].process,
+        .stack = thread ? blame_submission_stack(blame, &work->submission) : 0,
+        .name = work->name,
+        .kind = work->kind,
+        .is_in_graph = work->kind == WORK_GRAPH ||
+                       (work->correlation && work->correlation == submissions->last_correlation),
+        .shape = work_shape(work)};
+    submissions->last_correlation = work->correlation;
     command.is_aside = thread && !submissions->launches.items[thread] &&
                        thread != blame->main_threads.items[command.process];
     if (thread && !command.is_aside)

@@ -14,7 +14,12 @@ struct gpu_command {
     uint32_t stream;
     uint32_t process;
     uint32_t account; /* of a transfer, plus one */
+    uint32_t stack;   /* that launched it, or 0 */
+    uint32_t name;
+    uint8_t kind;
     bool is_aside;    /* copied by a thread that the loop runs beside */
+    bool is_in_graph; /* a whole one, or any of its work but the first */
+    struct shape shape;
 };
 
 struct submission_run {
@@ -32,6 +37,7 @@ struct submissions {
     VEC(uint32_t) positions;   /* by account: scratch space for merging pieces */
     uint64_t parts;
     uint32_t commands_in_part;
+    uint32_t last_correlation;
     size_t part_divisor; /* for devices that share the memory; 0 stands for 1 */
     bool is_broken;
     uint64_t stride; /* one part in so many is kept; 0 stands for 1 */

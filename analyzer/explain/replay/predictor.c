@@ -48,8 +48,8 @@ double predictor_step(const struct predictor *predictor, const struct replayed *
         double missed = idle - changed->removed_ns * predictor->scale;
         saved += excess < 0 ? MAX(MIN(missed, -excess), 0) : -MAX(MIN(saved - idle, excess), 0);
     }
-    return MAX(predictor->window - MAX(saved, 0), MAX((double)period->busy_ns, 1)) /
-           predictor->steps;
+    double busy = (double)period->busy_ns * changed->busy_after_ns / unchanged->busy_ns;
+    return MAX(predictor->window - MAX(saved, 0), MAX(busy, 1)) / predictor->steps;
 }
 
 static void check_replay(struct predictor *predictor) {

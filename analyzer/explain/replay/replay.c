@@ -1,5 +1,8 @@
 #include "explain/replay/replay.h"
 
+/* So much of any kernel's or copy's time goes on starting and ending it, whatever its data. */
+#define FIXED_WORK (3 * MICROSECOND)
+
 struct run {
     const struct dependency_graph *graph;
     const struct scenario *scenario;
@@ -9,6 +12,8 @@ struct run {
     uint32_t *heads;
     int64_t passed; /* the latest end that a dropped wait has passed over */
     int64_t latest_end;
+    double work_ns; /* of all but transfers, as measured and in the scenario */
+    double work_after_ns;
     bool saw_launch;
 };
 
@@ -32,7 +37,7 @@ static bool drops_wait(struct run *run, const struct piece *piece, enum dropping
 static void play_piece(struct run *run, const struct piece *piece, size_t command, int64_t *clock) {
     struct change change = change_of(run->scenario, piece->account);
     int64_t own = piece->end - piece->start;
-    int64_t removed = (int64_t)((double)own * change.removed);
+    int64_t removed = (int64_t)MAX((double)own * change.removed, -(double)END_OF_TIME);
     if (piece->flags & PIECE_WAITS) {
         int64_t ended = graph_pass_ended(run->graph, run->heads, command, piece->end, run->ends);
         run->passed = MAX(run->passed, ended);
@@ -41,13 +46,32 @@ static void play_piece(struct run *run, const struct piece *piece, size_t comman
         removed = dropped ? own : 0;
     }
     run->result->removed_ns += (double)removed;
-    *clock += own - removed;
+    *clock = MIN(*clock + own - removed, END_OF_TIME);
 }
 
 static int64_t ready_after(const struct run *run, size_t index, uint32_t followed, bool delayed) {
     if (followed == NO_COMMAND)
         return 0;
     return run->ends[followed] + (delayed ? graph_follow_delay(run->graph, index, followed) : 0);
+}
+
+/* A kernel takes no longer with more data until its blocks no longer fit on the chip together. */
+static double growth_of(const struct scenario *scenario, const struct gpu_command *command) {
+    struct fit fit = {.wave = 1};
+    chip_fit(&scenario->chip, command->shape, &fit);
+    return MAX(scenario->batch_factor * fit.wave, 1);
+}
+
+static int64_t length_of(const struct scenario *scenario, const struct gpu_command *command) {
+    double length = (double)(command->end - command->start);
+    struct work_change change = command->stack < scenario->work_changes.count
+                                    ? scenario->work_changes.items[command->stack]
+                                    : (struct work_change){0};
+    if (scenario->batch_factor && !change.ignores_batch)
+        length += MAX(length - FIXED_WORK, 0) * (growth_of(scenario, command) - 1);
+    if (!command->account)
+        length *= (1 - scenario->device_saving) * (1 - change.removed);
+    return (int64_t)MIN(length, (double)END_OF_TIME);
 }
 
 /* Returns when the order starts. */
@@ -67,12 +91,14 @@ static int64_t play_command(struct run *run, size_t index, int64_t *clock) {
         start = command->start;
     /* Made-up durations must not add up to an overflow. */
     start = MIN(start, END_OF_TIME);
+    int64_t length = dropped ? 0 : length_of(run->scenario, command);
     if (!dropped && command->returned) {
         start += node->staging;
-        *clock = start + (command->returned - command->start);
+        *clock = start + length + (command->returned - command->end);
     }
-    double kept = dropped ? 0 : command->account ? 1 : 1 - run->scenario->device_saving;
-    run->ends[index] = start + (int64_t)((double)(command->end - command->start) * kept);
+    run->ends[index] = start + length;
+    run->work_ns += command->account ? 0 : (double)(command->end - command->start);
+    run->work_after_ns += command->account ? 0 : (double)length;
     run->latest_end = MAX(run->latest_end, run->ends[index]);
     if (!command->issued && run->saw_launch)
         run->result->unlaunched_ns += (double)(command->end - command->start);
@@ -141,8 +167,9 @@ static void play_graph(struct run *run, size_t first, size_t last) {
     /* Streams that merely never overlapped must not be taken to run side by side for free. */
     double busy = (double)busy_time(graph, first, last, begins);
     run->result->measured_ns += (double)(measured - begins);
-    run->result->replayed_ns +=
-        MAX((double)(replayed - begins), busy * (1 - run->scenario->device_saving));
+    double busy_after = run->work_ns > 0 ? busy * run->work_after_ns / run->work_ns : busy;
+    run->result->replayed_ns += MAX((double)(replayed - begins), busy_after);
+    run->result->busy_after_ns += busy_after;
     run->result->busy_ns += busy;
 }
 

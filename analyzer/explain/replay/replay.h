@@ -9,6 +9,7 @@ struct replayed {
     double measured_ns;
     double replayed_ns;
     double busy_ns;       /* as measured */
+    double busy_after_ns; /* and in the scenario */
     double removed_ns;    /* host time, whether or not the device waited for it */
     double unlaunched_ns; /* work that started after others, with no launch on record */
     uint64_t syncs_dropped;

@@ -15,15 +15,25 @@ bool share_is_named(const struct cause_evidence *idle, const struct share *share
     return !frame || !list[0].frame || is_among(list, frame, idle->ns);
 }
 
-static void change(struct scenario *scenario, const struct share *share, enum dropping dropping) {
+void scenario_free(struct scenario *scenario) {
+    VEC_FREE(&scenario->changes);
+    VEC_FREE(&scenario->work_changes);
+}
+
+void scenario_remove_share(struct scenario *scenario, const struct share *share, double part,
+                           enum dropping dropping) {
     const struct host_time *host_time = scenario->host_time;
     VEC_EXTEND(&scenario->changes, host_time->amounts.count);
     struct change *change = &scenario->changes.items[share->account];
-    double part =
-        (double)share->amount.ns / (double)MAX(host_time->amounts.items[share->account].ns, 1);
+    part *= (double)share->amount.ns / (double)MAX(host_time->amounts.items[share->account].ns, 1);
     change->removed = (float)MIN(change->removed + part, 1);
     if (change->removed > 0.5)
         change->dropping = (uint8_t)MAX(change->dropping, dropping);
+}
+
+struct work_change *scenario_work_at(struct scenario *scenario, uint32_t stack) {
+    VEC_EXTEND(&scenario->work_changes, (size_t)stack + 1);
+    return &scenario->work_changes.items[stack];
 }
 
 void scenario_remove(struct scenario *scenario, const struct cause_evidence *idle,
@@ -34,7 +44,7 @@ void scenario_remove(struct scenario *scenario, const struct cause_evidence *idl
         bool is_garbage = share->cause == CAUSE_GC && share->purpose == idle->cause;
         if (is_garbage ||
             (filter ? filter(idle, share, &accounts[share->account]) : share->cause == idle->cause))
-            change(scenario, share, dropping);
+            scenario_remove_share(scenario, share, 1, dropping);
     }
 }
 
@@ -47,5 +57,5 @@ bool share_is_at_named_line(const struct cause_evidence *idle, const struct shar
 void scenario_drop_syncs(struct scenario *scenario, uint32_t place) {
     VEC_EACH (share, &scenario->host_time->shares)
         if (share->cause == CAUSE_SYNC && share_place(share) == place)
-            change(scenario, share, DROP_UNLESS_NEEDED);
+            scenario_remove_share(scenario, share, 1, DROP_UNLESS_NEEDED);
 }

@@ -2,14 +2,21 @@
 #pragma once
 
 #include "explain/ledger/classify.h"
+#include "model/chip.h"
 #include "results/evidence.h"
 
 enum dropping { DROP_NOTHING, DROP_UNLESS_NEEDED, DROP_ALWAYS };
 
 /* What happens to one account's pieces and copies. All zeroes is nothing. */
 struct change {
-    float removed;    /* the part of its host time */
+    float removed;    /* the part of its host time; below 0 if that grows */
     uint8_t dropping; /* of its waits for the device, and its copies */
+};
+
+/* What happens to the kernels launched from one stack. All zeroes is nothing. */
+struct work_change {
+    float removed; /* the part of their time */
+    bool ignores_batch;
 };
 
 /* The accounts of the host's time between submissions, with their causes. */
@@ -21,13 +28,25 @@ struct host_time {
 
 struct scenario {
     const struct host_time *host_time;
-    VEC(struct change) changes; /* by account; may be short */
-    double device_saving;       /* the part removed from all but host-device copies */
-    uint32_t decisions_merged;  /* of so many dropped syncs that a branch needs, one stays */
+    VEC(struct change) changes;           /* by account; may be short */
+    VEC(struct work_change) work_changes; /* by stack; likewise */
+    unsigned batch_factor;     /* by which the data of each kernel and copy grows; 0 stands for 1 */
+    struct chip chip;          /* that it grows on */
+    double device_saving;      /* the part removed from all but host-device copies */
+    uint32_t decisions_merged; /* of so many dropped syncs that a branch needs, one stays */
 };
 
 typedef bool (*share_filter)(const struct cause_evidence *idle, const struct share *share,
                              const struct account *account);
+
+void scenario_free(struct scenario *scenario);
+
+/* Removes a part of one share's host time. */
+void scenario_remove_share(struct scenario *scenario, const struct share *share, double part,
+                           enum dropping dropping);
+
+/* For the kernels launched from exactly this stack. */
+struct work_change *scenario_work_at(struct scenario *scenario, uint32_t stack);
 
 /* Removes a cause's host time, or with a filter the time that passes it. */
 void scenario_remove(struct scenario *scenario, const struct cause_evidence *idle,
