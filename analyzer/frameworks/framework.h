@@ -26,7 +26,9 @@ struct label_rule {
 struct library_words {
     const char *label;       /* "tqdm", "decoding images" */
     const char *logging_fix; /* how to have it log less; or NULL */
-    const char *on_gpu; /* a clause on how to move a step of loading there; NULL for a logger */
+    const char *loading_fix; /* how to be rid of it as a step of loading; or NULL */
+    bool is_avoidable;       /* that fix leaves next to nothing of its time */
+    bool shrinks;            /* and is worth its space only if more is read than is used */
 };
 
 #define LIBRARY_PLACES_MAX 6

@@ -1,14 +1,24 @@
 /* Libraries for images, video and audio. */
 #include "frameworks/framework.h"
 
+/* An image is decoded when a transform first needs it, so decoding comes first. */
 static const struct named_library LIBRARIES[] = {
     {{.label = TR_LATER("decoding images"),
-      .on_gpu = TR_LATER(
-          ", or decode on the GPU (torchvision.io.decode_jpeg with device=\"cuda\", or DALI)")},
-     {{"/PIL/ImageFile.py", "load"}, {"/PIL/Image.py", "open"}, {"/torchvision/io/", NULL}}},
+      .loading_fix = TR_LATER(
+          "decode the images once beforehand, and store them at little more than the size that the "
+          "model takes; or decode on the GPU (torchvision.io.decode_jpeg with device=\"cuda\", or "
+          "DALI). Risk: the copies take space, and crops have less detail."),
+      .is_avoidable = true,
+      .shrinks = true},
+     {{"/PIL/ImageFile.py", "load"},
+      {"/PIL/Image.py", "open"},
+      {"/torchvision/io/", NULL},
+      {"/ultralytics/utils/patches.py", "imread"}}},
     {{.label = TR_LATER("transforming images"),
-      .on_gpu = TR_LATER(
-          ", or transform whole batches on the GPU (torchvision.transforms.v2, Kornia or DALI)")},
+      .loading_fix =
+          TR_LATER("transform whole batches on the GPU (Kornia, DALI or "
+                   "torchvision.transforms.v2), and leave only the crop to the loader. Risk: it "
+                   "takes GPU time, and v2 gives a whole batch the same random choices.")},
      {{"/PIL/Image.py", "resize"},
       {"/PIL/Image.py", "rotate"},
       {"/PIL/Image.py", "filter"},
@@ -16,7 +26,9 @@ static const struct named_library LIBRARIES[] = {
       {"/torchvision/transforms/", NULL},
       {"/albumentations/", NULL}}},
     {{.label = TR_LATER("processing audio"),
-      .on_gpu = TR_LATER(", or compute the features for whole batches on the GPU")},
+      .loading_fix =
+          TR_LATER("decode and resample the audio once beforehand, and compute its features for "
+                   "whole batches on the GPU. Risk: decoded audio takes space.")},
      {{"/torchaudio/", NULL}, {"/librosa/", NULL}}},
     {.words = {0}},
 };

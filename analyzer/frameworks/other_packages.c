@@ -13,7 +13,23 @@ static const struct label_rule LABELS[] = {
     {0},
 };
 
+static const struct named_library LIBRARIES[] = {
+    {{.label = TR_LATER("pandas' row indexing"),
+      .loading_fix = TR_LATER(
+          "convert the pandas frame to NumPy once, with to_numpy() where the data set is built, "
+          "and index that array. Risk: columns of different types need an array each."),
+      .is_avoidable = true},
+     {{"/pandas/core/indexing.py", "__getitem__"},
+      {"/pandas/core/series.py", "__getitem__"},
+      {"/pandas/core/", "to_numpy"},
+      {"/pandas/core/", "values"},
+      {"/pandas/core/", "iloc"},
+      {"/pandas/core/", "loc"}}},
+    {.words = {0}},
+};
+
 const struct framework FRAMEWORK_OTHER_PACKAGES = {
+    .libraries = LIBRARIES,
     .traced_waits = TRACED_WAITS,
     .labels = LABELS,
     .traced_modules = "_pytest,absl,apex,bitsandbytes,click,deepspeed,einops,fairscale,fbgemm_gpu,"

@@ -14,7 +14,15 @@ static const struct frame_rule FRAMES[] = {
 };
 
 static const struct named_library LIBRARIES[] = {
-    {{.label = TR_LATER("tokenizing"), .on_gpu = ""}, {{"/transformers/tokenization_", NULL}}},
+    {{.label = TR_LATER("padding batches"),
+      .loading_fix = TR_LATER("pad the samples once beforehand, and store them as tensors. Risk: "
+                              "longer padding is more work for the GPU.")},
+     {{"/transformers/tokenization_", "pad"}}},
+    {{.label = TR_LATER("tokenizing"),
+      .loading_fix = TR_LATER("tokenize once beforehand, as with Dataset.map(batched=True). Risk: "
+                              "the tokens take space, and are the same in each epoch."),
+      .is_avoidable = true},
+     {{"/transformers/tokenization_", NULL}}},
     {{.label = TR_LATER("the Transformers trainer's logging"),
       .logging_fix =
           TR_LATER("raise logging_steps in the TrainingArguments. Risk: coarser curves.")},

@@ -7,6 +7,7 @@
 #define CROWDED_SHARE 0.25
 /* Batches vary, so workers that only just keep up still make the GPU wait. */
 #define HEADROOM 1.15
+#define WAITED_GROUPS_MAX 4
 
 /* What the loaders were doing while the GPU waited for them. */
 struct worker_activity {
@@ -18,13 +19,14 @@ struct worker_activity {
     const char *filesystem;
     struct site_time hottest[TOP_SITES];
     struct stack_times stacks;
-    enum library library;
-    int64_t library_ns;
-    uint16_t group; /* that it waited for longest */
-    int64_t group_ns;
+    struct {
+        uint16_t id;
+        int64_t ns;
+    } groups[WAITED_GROUPS_MAX]; /* that it waited for, the longest first */
 };
 
-/* Numbers of cores, averaged over the period. All zeroes if the scheduler's counts are missing. */
+/* Numbers of cores, averaged over the time in which the loader is in use. All zeroes if the
+ * scheduler's counts are missing. */
 struct cores {
     double permitted; /* by the job's cpuset */
     double free;      /* of those, what other programs left */
@@ -32,9 +34,10 @@ struct cores {
     double quota;     /* 0 for none */
     double usable;    /* the least of those */
     double used;
+    double pooled; /* a part of that: by the training process's thread pools, which mostly spin */
     double runnable;
     double throttled_share;
-    double step_cpu_ns; /* of one rank, with its workers */
+    double step_cpu_ns; /* of one rank, with its workers and without those pools */
     uint32_t ranks;     /* that share them */
 };
 
@@ -50,11 +53,13 @@ struct loader {
     double blocked_ns;
     double storage_ns;     /* a part of the last */
     double reading_cpu_ns; /* and of the first: in reads that go to storage */
-    double busy_share;     /* of the workers' time */
-    double resting_ns;     /* if they work in bursts, as for validation: the time between those */
-    double pool_cpu_ns;    /* their other threads' */
+    double busy_share;     /* of the workers' time, while they are in use */
+    double bytes_read;
+    double resting_ns;  /* if they work in bursts, as for validation: the time between those */
+    double pool_cpu_ns; /* their other threads' */
     double pool_queued_ns;
     double pool_threads; /* how many of those are at work, on average */
+    double passes;       /* over the data; 0 if that is not known */
     double starts;
     double starting_ns;
     double restart_ns; /* the idle time that persistent workers would not have */

@@ -4,6 +4,7 @@
 #include "model_job.h"
 
 #define WAITING LOOP_LINE(10) " " TORCH "utils/data/dataloader.py:1:_get_data"
+#define SAVING LOOP_LINE(60) " " TORCH "serialization.py:1:save"
 #define SPAWNED LOOP_LINE(10) " /usr/lib/python3.12/multiprocessing/process.py:1:run "
 #define IN_WORKER                                                                                  \
     SPAWNED TORCH "utils/data/_utils/worker.py:1:_worker_loop " TORCH                              \
@@ -25,6 +26,8 @@ struct machine {
     double others; /* cores that other programs take */
     uint32_t faults;
     bool faults_once;
+    int64_t epoch_steps; /* if the workers are replaced, and in how many of those they exist */
+    int64_t present_steps;
 };
 
 static int64_t part(double share) {
@@ -66,37 +69,54 @@ static void run_worker(struct scene *scene, const struct machine *machine, uint3
                                  .queued = part(machine->queued * machine->pool_threads)});
 }
 
+/* Returns its main thread, which a second one follows. `until` is 0 if it does not end. */
+static uint32_t add_worker(struct scene *scene, int64_t from, int64_t until) {
+    struct catalog *catalog = &scene->analysis->catalog;
+    struct process process = {.pid = 300 + (uint32_t)catalog->threads.count,
+                              .parent_pid = 100,
+                              .python_support = PYTHON_SUPPORTED,
+                              .start = scene_time(from),
+                              .end = until ? scene_time(until) : 0};
+    uint32_t id = (uint32_t)VEC_PUSH(&catalog->processes, process);
+    VEC_PUSH(&catalog->threads, (struct thread){id, process.pid, 0});
+    return (uint32_t)VEC_PUSH(&catalog->threads, (struct thread){id, process.pid + 1, 0}) - 1;
+}
+
+static void add_capacity(struct scene *scene, int64_t at, const struct machine *machine,
+                         double used) {
+    struct capacity capacity = {scene_time(at),
+                                scene_time(at + STEP),
+                                part(MAX(machine->cores - used - machine->others, 0)),
+                                machine->millicores ? part(1) : 0,
+                                machine->cores,
+                                machine->millicores};
+    VEC_PUSH(&scene->events, (struct event){.type = EVENT_CAPACITY, .capacity = capacity});
+}
+
 static const struct device_report *run(struct model_job *job, struct machine machine) {
     *job = job_create();
     struct scene *scene = &job->scene;
-    struct catalog *catalog = &scene->analysis->catalog;
-    uint32_t first = (uint32_t)catalog->threads.count;
-    for (uint32_t i = 0; i < machine.workers; i++) {
-        struct process process = {.pid = 300 + 2 * i,
-                                  .parent_pid = 100,
-                                  .python_support = PYTHON_SUPPORTED,
-                                  .start = scene_time(0)};
-        uint32_t id = (uint32_t)VEC_PUSH(&catalog->processes, process);
-        VEC_PUSH(&catalog->threads, (struct thread){id, process.pid, 0});
-        VEC_PUSH(&catalog->threads, (struct thread){id, process.pid + 1, 0});
-    }
+    uint32_t first = 0;
     double used = machine.workers * machine.running * (1 + machine.pool_threads) + 0.02;
     for (int64_t at = 0; at < (int64_t)STEPS * STEP; at += STEP) {
-        for (uint32_t i = 0; i < machine.workers; i++)
+        int64_t in_epoch = at % (machine.epoch_steps ? machine.epoch_steps * STEP : INT64_MAX);
+        bool is_present = !machine.epoch_steps || in_epoch < machine.present_steps * STEP;
+        if (!in_epoch)
+            first = (uint32_t)scene->analysis->catalog.threads.count;
+        for (uint32_t i = 0; !in_epoch && i < machine.workers; i++)
+            add_worker(scene, at, machine.epoch_steps ? at + machine.present_steps * STEP : 0);
+        for (uint32_t i = 0; is_present && i < machine.workers; i++)
             run_worker(scene, &machine, first + 2 * i, at);
         job->clock = at;
         job_launch(job, 5000, LOOP_LINE(20));
         job_launch(job, 5000, OPTIMIZER);
-        job_call(job, CALL_WAIT, at + STEP - 10 - job->clock, WAITING)->object = 64;
+        if (is_present)
+            job_call(job, CALL_WAIT, at + STEP - 10 - job->clock, WAITING)->object = 64;
+        else
+            job_call(job, CALL_SLEEP, at + STEP - 10 - job->clock, LOOP_LINE(50));
         add_usage(scene, at,
                   (struct usage){.thread = MAIN, .running = part(0.02), .cores = machine.cores});
-        struct capacity capacity = {scene_time(at),
-                                    scene_time(at + STEP),
-                                    part(MAX(machine.cores - used - machine.others, 0)),
-                                    machine.millicores ? part(1) : 0,
-                                    machine.cores,
-                                    machine.millicores};
-        VEC_PUSH(&scene->events, (struct event){.type = EVENT_CAPACITY, .capacity = capacity});
+        add_capacity(scene, at, &machine, used);
     }
     return job_explain(job);
 }
@@ -203,6 +223,87 @@ TEST(cores_taken_by_other_programs_are_no_oversubscription) {
     scene_free(&job.scene);
 }
 
+TEST(workers_that_come_and_go_are_counted_while_they_exist) {
+    struct model_job job;
+    const struct device_report *device =
+        run(&job,
+            (struct machine){
+                .workers = 2, .cores = 2, .running = 0.99, .epoch_steps = 20, .present_steps = 12});
+    assert_int_equal(device->workers, 2);
+    assert_near(device->loader.busy_share, 1, 0.02);
+    assert_ptr_equal(device->evidence[CAUSE_DATA_LOADING].diagnosis, &COSTLY_SAMPLES);
+    scene_free(&job.scene);
+}
+
+struct own_loading {
+    int64_t loading;
+    int64_t saving; /* off a core, and with faults */
+    unsigned tensors;
+    double pool; /* the cores that it spins on */
+};
+
+/* On two cores, with a wait for the GPU that fills the step. */
+static const struct device_report *run_without_workers(struct model_job *job,
+                                                       struct own_loading own) {
+    *job = job_create();
+    struct scene *scene = &job->scene;
+    struct catalog *catalog = &scene->analysis->catalog;
+    uint32_t pool = (uint32_t)VEC_PUSH(
+        &catalog->threads, (struct thread){catalog->threads.items[MAIN].process, 200, 0});
+    uint32_t file = scene_target(scene, TARGET_FILE, "/out/last.pt");
+    double running = 1 - (double)own.saving / STEP;
+    for (int64_t at = 0; at < (int64_t)STEPS * STEP; at += STEP) {
+        job->clock = at;
+        job_compute(job, own.loading, IN_DATASET);
+        for (unsigned i = 0; i < own.tensors; i++)
+            job_upload(job, 5, LOOP_LINE(15));
+        job_launch(job, 1000, LOOP_LINE(20));
+        job_launch(job, at + STEP - own.saving - job->clock - 1100, OPTIMIZER);
+        job_sync(job, LOOP_LINE(35));
+        if (own.saving) {
+            scene_sample(scene, MAIN, job->clock + 1, SAVING);
+            job_call(job, CALL_WRITE, own.saving, SAVING)->target = file;
+        }
+        add_usage(scene, at,
+                  (struct usage){.thread = MAIN,
+                                 .running = part(running),
+                                 .cores = 2,
+                                 .major_faults = own.saving ? 10 : 0});
+        add_usage(scene, at, (struct usage){.thread = pool, .running = part(own.pool), .cores = 2});
+        add_capacity(scene, at, &(struct machine){.cores = 2}, running + own.pool);
+    }
+    return job_explain(job);
+}
+
+static uint32_t workers_advised(struct own_loading own) {
+    struct model_job job;
+    run_without_workers(&job, own);
+    finding_list findings = findings_of(&job.scene.report);
+    assert_string_equal(findings.items->detail, "in_training_thread");
+    uint32_t workers = findings.items->workers;
+    findings_free(&findings);
+    scene_free(&job.scene);
+    return workers;
+}
+
+TEST(a_pool_that_spins_leaves_its_cores_to_workers) {
+    assert_int_equal(workers_advised((struct own_loading){.loading = 30000, .pool = 0.95}), 2);
+}
+
+TEST(no_worker_is_advised_whose_tensors_cost_more_to_take_than_to_load) {
+    assert_int_equal(workers_advised((struct own_loading){.loading = 7000, .tensors = 1}), 1);
+    assert_int_equal(workers_advised((struct own_loading){.loading = 7000, .tensors = 16}), 0);
+}
+
+TEST(the_writes_of_a_checkpoint_are_no_part_of_loading) {
+    struct model_job job;
+    const struct device_report *device =
+        run_without_workers(&job, (struct own_loading){.loading = 10000, .saving = 20000});
+    assert_true(device->loader.is_measured && device->loader.storage_ns == 0);
+    assert_ptr_equal(device->evidence[CAUSE_DATA_LOADING].diagnosis, &IN_TRAINING_THREAD);
+    scene_free(&job.scene);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(free_cores_call_for_as_many_workers_as_keep_up),
@@ -219,6 +320,10 @@ int main(void) {
         cmocka_unit_test(idle_workers_are_not_too_few),
         cmocka_unit_test(the_time_between_bursts_stays),
         cmocka_unit_test(cores_taken_by_other_programs_are_no_oversubscription),
+        cmocka_unit_test(workers_that_come_and_go_are_counted_while_they_exist),
+        cmocka_unit_test(a_pool_that_spins_leaves_its_cores_to_workers),
+        cmocka_unit_test(no_worker_is_advised_whose_tensors_cost_more_to_take_than_to_load),
+        cmocka_unit_test(the_writes_of_a_checkpoint_are_no_part_of_loading),
     };
     return cmocka_run_group_tests_name("loader", tests, NULL, NULL);
 }

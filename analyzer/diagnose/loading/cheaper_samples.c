@@ -1,45 +1,66 @@
 #include "diagnose/loading/cheaper_samples.h"
 
+#include "diagnose/loading/loading_time.h"
 #include "diagnose/loading/worker_model.h"
 
-static double hottest_share(const struct device_report *device) {
-    const struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
-    const struct worker_activity *worker_activity = &device->worker_activity;
-    if (!device->workers)
-        return (double)evidence->sites[0].ns / (double)MAX(evidence->ns, 1);
-    return (double)(worker_activity->hottest[0].ns ? worker_activity->hottest[0].ns
-                                                   : worker_activity->library_ns) /
-           (double)MAX(worker_activity->ns, 1);
+/* With this part of loading gone, workers have little left to win. */
+#define DECISIVE_SHARE 0.75
+/* Workers take one setting, so a change of code must do clearly better. */
+#define CLEARLY_SHORTER 0.9
+
+double step_without(const struct evidence *evidence, double unloaded, double share) {
+    const struct device_report *device = evidence->device;
+    double step = report_step_ns(device);
+    struct loader cheaper = device->loader;
+    cheaper.cpu_ns *= 1 - share;
+    cheaper.cores.step_cpu_ns -= device->loader.cpu_ns - cheaper.cpu_ns;
+    return share <= 0 ? 0
+           : device->workers
+               ? step_with(&cheaper, unloaded, device->workers, cheaper.cores.usable) +
+                     cheaper.restart_ns
+               : step - (step - unloaded) * share;
+}
+
+bool beats_workers(const struct evidence *evidence, double share) {
+    double unloaded = unloaded_step(evidence);
+    if (share >= DECISIVE_SHARE)
+        return true;
+    return share * 2 >= 1 && evidence->device->loader.is_measured &&
+           (!advised_workers(evidence) ||
+            step_without(evidence, unloaded, share) <
+                CLEARLY_SHORTER * step_with_advised_workers(evidence, unloaded));
 }
 
 double step_with_cheaper_samples(const struct evidence *evidence, double unloaded) {
     const struct device_report *device = evidence->device;
-    double step = report_step_ns(device);
-    double share = hottest_share(device);
-    struct loader cheaper = device->loader;
-    cheaper.cpu_ns *= 1 - share;
-    cheaper.cores.step_cpu_ns -= device->loader.cpu_ns - cheaper.cpu_ns;
-    return share <= 0        ? 0
-           : device->workers ? step_with(&cheaper, unloaded, device->workers, cheaper.cores.usable)
-                             : step - (step - unloaded) * share;
+    struct library_share known = costliest_library(device);
+    double share = !known.library ? loading_share(device, costliest_line(device).ns)
+                   : library_words(known.library).is_avoidable ? known.share
+                                                               : 0;
+    return step_without(evidence, unloaded, share);
 }
 
 void advise_cheaper_samples(const struct evidence *evidence, struct finding *finding) {
     const struct device_report *device = evidence->device;
-    const struct cause_evidence *idle = evidence->idle;
-    const struct worker_activity *worker_activity = &device->worker_activity;
-    struct site site = device->workers ? worker_activity->hottest[0].site : idle->sites[0].site;
-    enum library library = device->workers ? worker_activity->library : idle->library;
-    bool stands_out = device->workers ? worker_activity->library_ns * 4 > worker_activity->ns
-                                      : idle->library_ns * 4 > idle->ns;
-    const char *on_gpu = stands_out && library_words(library).on_gpu
-                             ? tr(library_words(library).on_gpu)
-                             : tr(", or on the GPU for whole batches");
-    struct label work = site.file ? format_label(tr("the work %s"), place_label(site).text)
-                        : library ? format_label(tr("the work of %s"), library_label(library))
-                                  : format_label("%s", tr("the work of loading"));
-    SET_FIX(finding,
-            tr("make each sample cheaper: do %s once beforehand%s. Risk: prepared data takes "
-               "space, and is the same in each epoch."),
-            work.text, on_gpu);
+    struct library_share known = costliest_library(device);
+    struct site line = costliest_line(device).site;
+    if (known.library) {
+        SAY(finding, tr("%s of loading goes to %s."), percent_label(known.share, 1).text,
+            library_label(known.library));
+        SET_FIX(finding, "%s", tr(library_words(known.library).loading_fix));
+    } else if (reads_more_than_it_uses(device)) {
+        SET_FIX(finding, tr("make each sample cheaper: store the data as the model takes it, or "
+                            "read only the part that is used. Risk: prepared data takes space, and "
+                            "is the same in each epoch."));
+    } else if (line.file) {
+        SET_FIX(finding,
+                tr("make each sample cheaper: do the work %s once beforehand if it is the same in "
+                   "each epoch, and else on the GPU for whole batches. Risk: prepared data takes "
+                   "space."),
+                place_label(line).text);
+    } else {
+        SET_FIX(finding, tr("make each sample cheaper: store the data as the model takes it, and "
+                            "build each batch with a few operations on whole arrays. Risk: "
+                            "prepared data takes space, and is the same in each epoch."));
+    }
 }

@@ -1,4 +1,4 @@
-/* Loading that more workers would not speed up, for want of cores. */
+/* Loading that more workers would not speed up, for want of cores or since it is brief. */
 #include "diagnose/loading/cheaper_samples.h"
 #include "diagnose/loading/loader_words.h"
 
@@ -11,10 +11,12 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
         finding->detail = "in_training_thread";
         SET_HEADLINE(finding, tr("It waits while the training thread loads each batch."));
     }
+    advise_cheaper_samples(evidence, finding);
     describe_work(evidence, finding);
+    if (describe_handover(evidence, finding))
+        return;
     describe_cores(evidence, finding);
     describe_shared_cores(evidence, finding);
-    advise_cheaper_samples(evidence, finding);
 }
 
 const struct diagnosis COSTLY_SAMPLES = {

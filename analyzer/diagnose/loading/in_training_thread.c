@@ -34,9 +34,8 @@ const struct diagnosis IN_TRAINING_THREAD = {
     .detail = "in_training_thread",
     .loads = LOADS_BESIDE_LOOP,
     .headline = TR_LATER("It waits while the training thread loads each batch."),
-    .fix =
-        TR_LATER("load batches in worker processes, ahead of the loop (for a DataLoader, set "
-                 "num_workers). Risk: each worker needs a free core, and random streams change."),
+    .fix = TR_LATER("load batches in worker processes, ahead of the loop. Risk: each worker needs "
+                    "a free core, and random streams change."),
     .applies = applies,
     .step_after = step_after,
     .describe = describe,

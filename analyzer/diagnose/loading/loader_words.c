@@ -1,4 +1,10 @@
 #include "diagnose/loading/loader_words.h"
+#include "diagnose/loading/loading_time.h"
+#include "diagnose/loading/worker_model.h"
+#include "diagnose/settings.h"
+
+#define NOTABLE_CORES 0.15
+#define NEARLY_ALL 0.85
 
 static struct label cores_label(double cores) {
     return quantity_label(cores, NOUN_CORE);
@@ -7,18 +13,18 @@ static struct label cores_label(double cores) {
 void describe_cores(const struct evidence *evidence, struct finding *finding) {
     const struct cores *cores = &evidence->device->loader.cores;
     struct label allowed = cores_label(cores->allowed);
-    struct label used = cores_label(cores->used);
+    struct label used = cores_label(cores->used - cores->pooled);
     double taken = cores->permitted - cores->free;
     if (cores->quota > 0)
         SAY(finding,
             tr("The job may use %s and has a quota of %s. It keeps %s busy, and other programs "
                "take %.1f."),
             allowed.text, cores_label(cores->quota).text, used.text, taken);
-    else
-        SAY(finding,
-            tr("The job may use %s and has no quota. It keeps %s busy, and other programs take "
-               "%.1f."),
+    else if (taken >= NOTABLE_CORES)
+        SAY(finding, tr("The job may use %s. It has work for %s, and other programs take %.1f."),
             allowed.text, used.text, taken);
+    else
+        SAY(finding, tr("The job may use %s, and has work for %s."), allowed.text, used.text);
     if (cores->ranks > 1)
         SAY(finding, tr("%u ranks share those cores."), cores->ranks);
     if (cores->throttled_share >= MENTION_SHARE)
@@ -37,9 +43,12 @@ void describe_work(const struct evidence *evidence, struct finding *finding) {
             evidence->period, duration_label(loader->busy_ns).text,
             quantity_label(device->workers, loader->are_threads ? NOUN_THREAD : NOUN_WORKER).text,
             percent_label(loader->busy_share, 1).text);
-    else
+    else if (NEARLY_ALL * loader->busy_ns > (double)evidence->idle->ns / evidence->steps ||
+             loader->cpu_ns < NEARLY_ALL * loader->busy_ns)
         SAY(finding, tr("Loading takes the training thread %s in %s."),
             duration_label(loader->busy_ns).text, evidence->period);
+    if (loader->cpu_ns >= NEARLY_ALL * loader->busy_ns)
+        return;
     const struct {
         double ns;
         const char *format;
@@ -83,6 +92,26 @@ void describe_shared_cores(const struct evidence *evidence, struct finding *find
                      : tr("Workers will not help: they would share the same cores."));
 }
 
+bool describe_handover(const struct evidence *evidence, struct finding *finding) {
+    double taking = added_handover(evidence->device).taking_ns;
+    if (taking * 2 * evidence->steps < (double)evidence->idle->ns)
+        return false;
+    SAY(finding, tr("Workers will not help: taking over their batches would cost about %s in %s."),
+        duration_label(taking).text, evidence->period);
+    return true;
+}
+
+void describe_workers_instead(const struct evidence *evidence, struct finding *finding) {
+    const struct device_report *device = evidence->device;
+    if (evidence->idle->loading == LOADING_IN_TRAINING_THREAD)
+        finding->detail = "in_training_thread";
+    uint32_t workers = device->loader.is_measured ? advised_workers(evidence) : 0;
+    if (workers)
+        SAY(finding, tr("With %s instead, %s would take about %s."),
+            quantity_label(workers, NOUN_WORKER).text, evidence->period,
+            duration_label(step_with_advised_workers(evidence, unloaded_step(evidence))).text);
+}
+
 void describe_oversubscription(const struct evidence *evidence, struct finding *finding) {
     const struct loader *loader = &evidence->device->loader;
     describe_work(evidence, finding);
@@ -98,21 +127,34 @@ void describe_oversubscription(const struct evidence *evidence, struct finding *
     describe_shared_cores(evidence, finding);
 }
 
+struct label advise_persistence(const struct evidence *evidence, struct finding *finding) {
+    return advise_setting(evidence, finding, KNOB_PERSISTENT_WORKERS, "False", NULL);
+}
+
 void advise_workers(const struct evidence *evidence, struct finding *finding, uint32_t count) {
-    const struct loader *loader = &evidence->device->loader;
+    const struct device_report *device = evidence->device;
+    const struct loader *loader = &device->loader;
     finding->workers = count;
-    bool threads_will_do =
-        loader->are_threads && loader->blocked_ns > loader->cpu_ns && !loader_is_lock_bound(loader);
-    struct label workers =
-        quantity_label(count, threads_will_do ? NOUN_THREAD : NOUN_WORKER_PROCESS);
+    if (!has_data_loader(device) || !setting_name(evidence, KNOB_WORKERS)) {
+        SET_FIX(finding,
+                tr("load batches in %s, ahead of the loop. Risk: each needs a core and memory, and "
+                   "must be given its own part of the data."),
+                quantity_label(count, threads_will_do(loader) ? NOUN_THREAD : NOUN_WORKER_PROCESS)
+                    .text);
+        return;
+    }
+    struct label workers = advise_number(evidence, finding, KNOB_WORKERS,
+                                         loader->are_threads ? 0 : device->workers, count);
+    AUTO_FREE char *settings =
+        should_persist(evidence)
+            ? format_text(tr("%s and %s"), workers.text, advise_persistence(evidence, finding).text)
+            : format_text("%s", workers.text);
     SET_FIX(
         finding,
-        loader->is_measured
-            ? tr("load batches in %s, ahead of the loop (for a DataLoader, set num_workers=%u). "
-                 "Risk: each needs memory, random streams change, and an IterableDataset repeats "
-                 "its samples unless it splits them among the workers.")
-            : tr("load batches in %s, ahead of the loop (for a DataLoader, set num_workers=%u). "
-                 "Risk: each needs a free core and memory, random streams change, and an "
-                 "IterableDataset repeats its samples unless it splits them among the workers."),
-        workers.text, count);
+        device->phase == PHASE_EVALUATION
+            ? tr("for the validation's loader, set %s. Risk: each worker needs a core and memory, "
+                 "and an IterableDataset must split its samples among them.")
+            : tr("set %s. Risk: each worker needs a core and memory, random streams change, and an "
+                 "IterableDataset must split its samples among them."),
+        settings);
 }

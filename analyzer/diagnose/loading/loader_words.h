@@ -13,4 +13,11 @@ bool describe_worker_limits(const struct evidence *evidence, struct finding *fin
 void describe_oversubscription(const struct evidence *evidence, struct finding *finding);
 void describe_shared_cores(const struct evidence *evidence, struct finding *finding);
 
+/* That workers would cost about what they save, if so. */
+bool describe_handover(const struct evidence *evidence, struct finding *finding);
+
+/* For a fix that leaves the workers as they are: who loads, and what more of them would buy. */
+void describe_workers_instead(const struct evidence *evidence, struct finding *finding);
+
+struct label advise_persistence(const struct evidence *evidence, struct finding *finding);
 void advise_workers(const struct evidence *evidence, struct finding *finding, uint32_t count);

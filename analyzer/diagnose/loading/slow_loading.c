@@ -1,5 +1,9 @@
 /* Any wait for data. */
 #include "diagnose/idle/host_time_words.h"
+#include "diagnose/loading/loading_time.h"
+#include "frameworks/packages.h"
+
+#define NOTABLE_BYTES 1e5
 
 /* Taking a batch from a worker costs the training thread something, however early it is ready. */
 static bool receives_batch(const struct account *account, const struct cause_evidence *idle) {
@@ -23,19 +27,12 @@ static void describe_late_worker(const struct evidence *evidence, struct finding
     if (worker_activity->ns * 2 < evidence->idle->ns)
         return;
     /* A hand-written loader's lines are the finding's own. */
-    for (size_t i = 0;
-         i < TOP_SITES && worker_activity->hottest[0].frame != evidence->idle->sites[0].frame; i++)
-        if (matters(evidence, worker_activity->hottest[i].ns))
-            SAY(finding,
-                i ? tr("It spends %s of its time at %s, in %s.")
-                  : tr("Meanwhile the late worker spends %s of its time at %s, in %s."),
-                percent_label((double)worker_activity->hottest[i].ns, total).text,
-                site_label(worker_activity->hottest[i].site).text,
-                worker_activity->hottest[i].site.function);
-    if (matters(evidence, worker_activity->library_ns))
-        SAY(finding, tr("%s of that worker's time goes to %s."),
-            percent_label((double)worker_activity->library_ns, total).text,
-            library_label(worker_activity->library));
+    const struct site_time *hottest = &worker_activity->hottest[0];
+    if (hottest->frame != evidence->idle->sites[0].frame && matters(evidence, hottest->ns) &&
+        hottest->site.file && !package_path(hottest->site.file))
+        SAY(finding, tr("Meanwhile the late worker spends %s of its time at %s, in %s."),
+            percent_label((double)hottest->ns, total).text, site_label(hottest->site).text,
+            hottest->site.function);
     if (matters(evidence, worker_activity->reading.ns) && worker_activity->place)
         SAY(finding, tr("Reading from %s takes %s of that worker's time, at %s for each read."),
             file_label(worker_activity->place, worker_activity->filesystem).text,
@@ -47,12 +44,13 @@ static void describe_late_worker(const struct evidence *evidence, struct finding
 
 static void describe_loader(const struct evidence *evidence, struct finding *finding) {
     const struct loader *loader = &evidence->device->loader;
-    const struct cause_evidence *idle = evidence->idle;
-    if (!evidence->device->worker_activity.ns && matters(evidence, idle->library_ns))
-        SAY(finding, tr("%s of the time goes to %s."),
-            percent_label((double)idle->library_ns, (double)idle->ns).text,
-            library_label(idle->library));
     describe_late_worker(evidence, finding);
+    if (reads_more_than_it_uses(evidence->device))
+        SAY(finding, tr("%s reads %s, and only %s reach the GPU."), evidence->period_first,
+            bytes_label(loader->bytes_read).text, bytes_label(bytes_used(evidence->device)).text);
+    else if (loader->bytes_read >= NOTABLE_BYTES && bytes_used(evidence->device) > 0)
+        SAY(finding, tr("%s reads %s, and %s reach the GPU."), evidence->period_first,
+            bytes_label(loader->bytes_read).text, bytes_label(bytes_used(evidence->device)).text);
     if (loader->starts > 0 && matters(evidence, (int64_t)(loader->restart_ns * evidence->steps)))
         SAY(finding,
             tr("%s started during these steps; stopping and starting them idles the GPU for %s of "
@@ -67,7 +65,7 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
         SET_HEADLINE(finding, tr("It waits for batches from the loader's workers."));
     /* What the training thread does while it waits for workers says nothing. The scheduler's counts
      * divide loading better than the calls do, since they see page faults. */
-    if (!evidence->device->workers)
+    if (!evidence->device->workers && matters(evidence, evidence->idle->io.ns))
         describe_io(evidence, finding);
     if (!evidence->device->loader.is_measured)
         describe_host_time(evidence, finding);

@@ -1,4 +1,6 @@
 #include "diagnose/loading/worker_model.h"
+#include "diagnose/loading/loading_time.h"
+#include "diagnose/settings.h"
 
 #include <math.h>
 
@@ -7,6 +9,15 @@
 #define THREADS_PER_CORE 2.5
 /* More workers are advised only if they would remove this part of the wait. */
 #define WORTHWHILE_SHARE 0.25
+
+/* In nanoseconds, as docs/internals/predictions.md gives them. PyTorch hands each tensor over in
+ * shared memory of its own, whose descriptor takes a connection and a handshake. */
+#define SENDING_PER_TENSOR 300e3
+#define TAKING_PER_TENSOR 400e3
+#define SENDING_PER_BYTE 0.8
+#define TAKING_PER_BYTE 0.2
+/* Further uploads are unlikely to be a batch's. */
+#define TENSORS_MAX 32
 
 double step_with(const struct loader *loader, double unloaded, double workers, double cores) {
     return MAX(unloaded,
@@ -24,13 +35,56 @@ double cores_won(const struct cores *cores, double workers) {
     return MAX(cores->usable, MIN(fair, own_cores(cores)));
 }
 
-static uint32_t enough_workers(const struct loader *loader, double unloaded, double usable) {
+static bool is_in_process(const struct device_report *device) {
+    return !device->workers || device->loader.are_threads;
+}
+
+bool threads_will_do(const struct loader *loader) {
+    return loader->are_threads && loader->blocked_ns > loader->cpu_ns &&
+           !loader_is_lock_bound(loader);
+}
+
+/* The tensors that a step uploads stand for those of its batches. */
+struct handover added_handover(const struct device_report *device) {
+    const struct amount *uploads = &report_period(device)->uploads.all;
+    if (!is_in_process(device) || threads_will_do(&device->loader))
+        return (struct handover){0};
+    double tensors = MIN((double)uploads->count / report_steps(device), TENSORS_MAX);
+    double bytes = (double)uploads->bytes / report_steps(device);
+    return (struct handover){tensors * SENDING_PER_TENSOR + bytes * SENDING_PER_BYTE,
+                             tensors * TAKING_PER_TENSOR + bytes * TAKING_PER_BYTE};
+}
+
+/* A worker runs its libraries in one thread, so the training thread's pools do not come along. */
+static struct loader moved_to_workers(const struct device_report *device) {
+    struct loader loader = device->loader;
+    struct handover handover = added_handover(device);
+    loader.cpu_ns += handover.sending_ns;
+    loader.cores.step_cpu_ns += handover.sending_ns + handover.taking_ns;
+    loader.pool_cpu_ns = device->workers ? loader.pool_cpu_ns : 0;
+    return loader;
+}
+
+static double step_in_workers(const struct device_report *device, double unloaded, uint32_t workers,
+                              double cores) {
+    struct loader loader = moved_to_workers(device);
+    double loop = unloaded + added_handover(device).taking_ns;
+    /* In each pass over the data, the loop waits for the first batch or the workers for the last.
+     */
+    double ends = MIN(loader.cpu_ns + loader.blocked_ns, loop * workers) * loader.passes;
+    return step_with(&loader, loop, workers, cores) + (device->workers ? 0 : ends);
+}
+
+static uint32_t enough_workers(const struct device_report *device, double unloaded, double usable) {
+    struct loader loader = moved_to_workers(device);
+    unloaded += added_handover(device).taking_ns;
     /* A burst can always be shortened, but each further worker buys less. */
-    double best = MAX(step_with(loader, unloaded, WORKERS_MAX, usable) - loader->resting_ns,
-                      MAX(loader->resting_ns / 2, 1));
-    double batch = loader->cpu_ns + loader->blocked_ns;
-    double fit =
-        usable / loader->cores.ranks * batch / MAX(loader->cpu_ns + loader->pool_cpu_ns, 1);
+    double best = MAX(step_with(&loader, unloaded, WORKERS_MAX, usable) - loader.resting_ns,
+                      MAX(loader.resting_ns / 2, 1));
+    double batch = loader.cpu_ns + loader.blocked_ns;
+    double fit = usable / loader.cores.ranks * batch / MAX(loader.cpu_ns + loader.pool_cpu_ns, 1);
+    /* Any more would have no batch to load. */
+    fit = loader.passes > 0 ? MIN(fit, 1 / loader.passes) : fit;
     return (uint32_t)MAX(MIN(MIN(ceil(HEADROOM * batch / best), round(fit)), WORKERS_MAX), 1);
 }
 
@@ -46,21 +100,34 @@ uint32_t advised_workers(const struct evidence *evidence) {
     double step = report_step_ns(evidence->device);
     double unloaded = unloaded_step(evidence);
     /* Other programs count against the job only once they keep its loaders waiting. */
-    uint32_t enough = enough_workers(loader, unloaded, own_cores(&loader->cores));
+    uint32_t enough = enough_workers(evidence->device, unloaded, own_cores(&loader->cores));
     double cores = loader->queued_ns >= CROWDED_SHARE * loader->busy_ns
                        ? cores_won(&loader->cores, enough)
                        : own_cores(&loader->cores);
-    bool would_help =
-        (enough > evidence->device->workers || loader_is_lock_bound(loader)) &&
-        step - step_with(loader, unloaded, enough, cores) >= WORTHWHILE_SHARE * (step - unloaded);
+    bool would_help = (enough > evidence->device->workers || loader_is_lock_bound(loader)) &&
+                      step - step_in_workers(evidence->device, unloaded, enough, cores) >=
+                          WORTHWHILE_SHARE * (step - unloaded);
     return would_help ? enough : 0;
 }
 
 double step_with_advised_workers(const struct evidence *evidence, double unloaded) {
     const struct loader *loader = &evidence->device->loader;
     uint32_t workers = advised_workers(evidence);
-    double step = step_with(loader, unloaded, workers, cores_won(&loader->cores, workers));
-    return MIN(step + loader->restart_ns, report_step_ns(evidence->device));
+    double step =
+        step_in_workers(evidence->device, unloaded, workers, cores_won(&loader->cores, workers));
+    return MIN(step + (should_persist(evidence) ? 0 : loader->restart_ns),
+               report_step_ns(evidence->device));
+}
+
+bool can_persist(const struct evidence *evidence) {
+    return has_data_loader(evidence->device) && setting_name(evidence, KNOB_PERSISTENT_WORKERS) &&
+           !setting_is_as_advised(evidence, KNOB_PERSISTENT_WORKERS);
+}
+
+bool should_persist(const struct evidence *evidence) {
+    const struct loader *loader = &evidence->device->loader;
+    return (is_in_process(evidence->device) ? loader->passes : loader->starts) > 0 &&
+           can_persist(evidence);
 }
 
 bool is_mostly_pools(const struct loader *loader) {

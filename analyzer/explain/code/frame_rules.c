@@ -62,7 +62,7 @@ static struct frame_facts examine_python(const char *file, const char *function,
         is_entry_script || !strcmp(function, "_run_module_as_main") ? FRAME_STARTS_PROGRAM : 0;
     /* A trainer is on every stack, and is worth naming only where it logs. */
     enum library library = library_of(file, function);
-    if (facts.purpose == CAUSE_LOGGING || (library && library_words(library).on_gpu))
+    if (facts.purpose == CAUSE_LOGGING || (library && library_words(library).loading_fix))
         facts.library = (uint8_t)library;
     return facts;
 }

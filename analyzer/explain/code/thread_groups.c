@@ -8,7 +8,7 @@
 /* No major fault is taken to last longer. */
 #define FAULT_MAX (50.0 * MILLISECOND)
 
-static void add_usage(struct group_usage *total, const struct group_usage *spent, double share) {
+void group_usage_add(struct group_usage *total, const struct group_usage *spent, double share) {
     for (size_t i = 0; i < MEASURE_COUNT; i++)
         total->of[i] += spent->of[i] * share;
     total->affinity |= spent->affinity;
@@ -21,7 +21,7 @@ static void widen_buckets(struct thread_groups *groups) {
         for (size_t i = 1; i < group->buckets.count; i++) {
             struct group_usage spent = group->buckets.items[i];
             group->buckets.items[i] = (struct group_usage){0};
-            add_usage(&group->buckets.items[i / 2], &spent, 1);
+            group_usage_add(&group->buckets.items[i / 2], &spent, 1);
         }
         group->buckets.count = (group->buckets.count + 1) / 2;
     }
@@ -49,21 +49,30 @@ static void spread(struct thread_groups *groups, uint16_t id, const struct group
     int64_t last = (to - 1 - groups->origin) / groups->bucket_ns;
     VEC_EXTEND(&group->buckets, (size_t)last + 1);
     for (int64_t i = (from - groups->origin) / groups->bucket_ns; i <= last; i++)
-        add_usage(&group->buckets.items[i], spent,
-                  overlap(groups, i, from, to) / (double)(to - from));
+        group_usage_add(&group->buckets.items[i], spent,
+                        overlap(groups, i, from, to) / (double)(to - from));
+}
+
+struct group_usage thread_groups_bucket(const struct thread_groups *groups, uint16_t id,
+                                        size_t bucket, int64_t from, int64_t to) {
+    struct group_usage part = {0};
+    if (id >= groups->list.count || bucket >= groups->list.items[id].buckets.count)
+        return part;
+    double share = overlap(groups, (int64_t)bucket, from, to) / (double)groups->bucket_ns;
+    if (share > 0)
+        group_usage_add(&part, &groups->list.items[id].buckets.items[bucket], share);
+    /* A worker has its parent's affinity until it sets its own. */
+    if (part.of[MEASURE_STARTING] > 0)
+        part.affinity = part.cores = 0;
+    return part;
 }
 
 struct group_usage thread_groups_usage(const struct thread_groups *groups, uint16_t id,
                                        int64_t from, int64_t to) {
     struct group_usage total = {0};
     for (size_t i = 0; id < groups->list.count && i < groups->list.items[id].buckets.count; i++) {
-        double share = overlap(groups, (int64_t)i, from, to) / (double)groups->bucket_ns;
-        struct group_usage spent = groups->list.items[id].buckets.items[i];
-        /* A worker has its parent's affinity until it sets its own. */
-        if (spent.of[MEASURE_STARTING] > 0)
-            spent.affinity = spent.cores = 0;
-        if (share > 0)
-            add_usage(&total, &spent, share);
+        struct group_usage spent = thread_groups_bucket(groups, id, i, from, to);
+        group_usage_add(&total, &spent, 1);
     }
     return total;
 }
@@ -133,21 +142,38 @@ static void assign(struct thread_groups *groups, uint32_t thread, const uint32_t
                                groups->members.items[lead].task, is_worker, lead == main);
 }
 
+static bool was_saving(const struct thread_groups *groups, const struct usage *usage) {
+    const struct lane *lane = &groups->timeline->lanes.items[usage->thread];
+    for (size_t i = lane_first_sample(lane, usage->start);
+         i < lane->samples.count && lane->samples.items[i].time < usage->end; i++)
+        if (stack_roles_of(groups->roles, lane->samples.items[i].stack)->purpose ==
+            CAUSE_CHECKPOINT)
+            return true;
+    return false;
+}
+
 static void book_usage(struct thread_groups *groups, const struct usage *usage) {
-    const struct member *member = &groups->members.items[usage->thread];
+    struct member *member = &groups->members.items[usage->thread];
     if (!member->group)
         return;
+    member->counted_from = member->counted_until ? member->counted_from : usage->start;
+    member->counted_until = MAX(member->counted_until, usage->end);
     struct group_usage spent = {0};
     spent.of[member->is_helper ? MEASURE_HELPERS_RUNNING : MEASURE_RUNNING] =
         (double)usage->running;
     spent.of[member->is_helper ? MEASURE_HELPERS_QUEUED : MEASURE_QUEUED] = (double)usage->queued;
     if (member->is_helper && usage->running >= (usage->end - usage->start) / ACTIVE_DIVISOR)
         spent.of[MEASURE_HELPERS_ACTIVE] = (double)(usage->end - usage->start);
+    if (member->is_helper && (member->launches || member->votes))
+        spent.of[MEASURE_ASSISTING] = (double)usage->running;
     if (!member->is_helper) {
+        /* A file that is written through a mapping faults too. */
+        uint32_t faults =
+            usage->major_faults && was_saving(groups, usage) ? 0 : usage->major_faults;
         spent.of[MEASURE_ALIVE] = (double)(usage->end - usage->start);
-        spent.of[MEASURE_FAULTS] = usage->major_faults;
+        spent.of[MEASURE_FAULTS] = faults;
         double off_core = spent.of[MEASURE_ALIVE] - (double)usage->running - (double)usage->queued;
-        spent.of[MEASURE_FAULTING] = MIN(usage->major_faults * FAULT_MAX, MAX(off_core, 0));
+        spent.of[MEASURE_FAULTING] = MIN(faults * FAULT_MAX, MAX(off_core, 0));
         spent.of[MEASURE_IN_KERNEL] = (double)usage->in_kernel;
         spent.affinity = usage->affinity;
         spent.cores = usage->cores;
@@ -175,6 +201,7 @@ void thread_groups_update(struct thread_groups *groups, const uint32_t *main_thr
         VEC_EACH (call, &lane->calls) {
             vote(groups, &groups->members.items[thread], call->stack);
             note_output(groups, call);
+            groups->members.items[thread].launches |= call->kind == CALL_LAUNCH;
         }
     }
     for (uint32_t thread = 1; thread < catalog->threads.count; thread++)
@@ -191,6 +218,10 @@ static enum measure measure_of(const struct thread_groups *groups, const struct 
     bool on_network = target == TARGET_SOCKET || call->kind == CALL_CONNECT ||
                       (call->kind == CALL_POLL && target != TARGET_PIPE);
     const struct stack_roles *roles = stack_roles_of(groups->roles, call->stack);
+    bool is_output = roles->purpose == CAUSE_CHECKPOINT || roles->purpose == CAUSE_LOGGING ||
+                     (!roles->purpose && (use == USE_WRITE_STATE || use == USE_WRITE_LOG));
+    if (is_output && use != USE_NONE)
+        return MEASURE_WRITING;
     if (use == USE_READ_DATA || (on_network && call->kind != CALL_WRITE && !roles->in_queue))
         return MEASURE_READING;
     if (call->kind == CALL_WAIT || on_network || target == TARGET_PIPE)
@@ -239,6 +270,8 @@ void thread_groups_retire(struct thread_groups *groups, uint32_t thread, const s
             continue;
         struct group_usage spent = {0};
         spent.of[measure] = (double)(call->end - call->start);
+        if (measure == MEASURE_READING && call->kind == CALL_READ)
+            spent.of[MEASURE_BYTES_READ] = (double)call->bytes;
         spread(groups, id, &spent, call->start, call->end);
     }
 }

@@ -16,7 +16,10 @@ enum measure {
     MEASURE_HELPERS_RUNNING, /* the members' other threads: OpenMP's, for example */
     MEASURE_HELPERS_QUEUED,
     MEASURE_HELPERS_ACTIVE, /* the time in which each ran at all often */
+    MEASURE_ASSISTING,      /* a part of their running time: autograd's, and Python threads' */
     MEASURE_READING,        /* from files and the network */
+    MEASURE_BYTES_READ,
+    MEASURE_WRITING, /* logs and checkpoints */
     MEASURE_SLEEPING,
     MEASURE_LOCKED,   /* waiting for the interpreter lock */
     MEASURE_WAITING,  /* for work, or for room to hand it over */
@@ -58,8 +61,11 @@ struct member {
     uint64_t identity; /* its process and id, since a long recording uses numbers again */
     uint32_t task;
     uint32_t votes;
+    int64_t counted_from; /* the span of its scheduler counts */
+    int64_t counted_until;
     uint16_t group;
     bool is_helper;
+    bool launches;
 };
 
 struct thread_groups {
@@ -100,5 +106,11 @@ bool thread_groups_are_workers(const struct thread_groups *groups, uint16_t grou
 
 struct group_usage thread_groups_usage(const struct thread_groups *groups, uint16_t group,
                                        int64_t from, int64_t to);
+
+void group_usage_add(struct group_usage *total, const struct group_usage *spent, double share);
+
+/* The same for one bucket. */
+struct group_usage thread_groups_bucket(const struct thread_groups *groups, uint16_t group,
+                                        size_t bucket, int64_t from, int64_t to);
 
 void thread_groups_free(struct thread_groups *groups);

@@ -1,9 +1,11 @@
 #include "explain/loading/loader.h"
 
-#include <math.h>
+#include "explain/loading/crew.h"
 
 #define UNBROKEN_SHARE 0.9
 #define BURST_WAIT_MIN 0.4
+/* A phase with this part of the time is as good as all of it. */
+#define WHOLE_SHARE 0.97
 
 struct loading_case {
     const struct thread_groups *groups;
@@ -11,6 +13,8 @@ struct loading_case {
     int64_t from;
     int64_t to;
     double steps; /* between those, seen or not */
+    double share; /* of that time, which the device's phase takes */
+    struct crew crew;
 };
 
 static uint32_t cores_in(const struct group_usage *spent) {
@@ -29,59 +33,78 @@ double loader_crowding(const struct thread_groups *groups, uint16_t trainer, int
     return trainer && share >= CROWDED_SHARE ? share : 0;
 }
 
-/* The ranks on one host are taken to share its cores evenly. */
-static void measure_cores(struct cores *cores, const struct loading_case *loading, double steps) {
+/* How much of a bucket's time the crew worked. Its counts are spread over any rest that came before
+ * them, but its waits are exact. */
+static double crew_work(const struct loading_case *loading, size_t bucket) {
+    double work = 0;
+    for (size_t i = 0; i < WAITED_GROUPS_MAX && loading->crew.groups[i]; i++) {
+        struct group_usage spent = thread_groups_bucket(loading->groups, loading->crew.groups[i],
+                                                        bucket, loading->from, loading->to);
+        work += MAX(spent.of[MEASURE_ALIVE] - spent.of[MEASURE_WAITING], 0);
+    }
+    return work;
+}
+
+/* A group's usage over the whole period, had it always been as it was while the crew worked. */
+static struct group_usage usage_beside_crew(const struct loading_case *loading, uint16_t id) {
     const struct thread_groups *groups = loading->groups;
-    struct group_usage machine = thread_groups_usage(groups, 0, loading->from, loading->to);
+    struct group_usage weighted = {0};
+    double weights = 0;
+    for (size_t i = 0; loading->crew.size && i < groups->list.items[0].buckets.count; i++) {
+        double weight = crew_work(loading, i);
+        if (weight <= 0)
+            continue;
+        struct group_usage spent = thread_groups_bucket(groups, id, i, loading->from, loading->to);
+        group_usage_add(&weighted, &spent, weight);
+        weights += weight *
+                   thread_groups_bucket(groups, 0, i, loading->from, loading->to).of[MEASURE_ALIVE];
+    }
+    if (weights <= 0)
+        return thread_groups_usage(groups, id, loading->from, loading->to);
+    struct group_usage usage = {0};
+    group_usage_add(&usage, &weighted, (double)(loading->to - loading->from) / weights);
+    return usage;
+}
+
+/* The ranks on one host are taken to share its cores evenly. Returns how many the job keeps at work
+ * besides the crew. */
+static double measure_cores(struct cores *cores, const struct loading_case *loading) {
+    const struct thread_groups *groups = loading->groups;
     double window = (double)(loading->to - loading->from);
-    double watched = machine.of[MEASURE_ALIVE];
-    if (watched < window / 2)
-        return;
+    if (thread_groups_usage(groups, 0, loading->from, loading->to).of[MEASURE_ALIVE] < window / 2)
+        return 0;
+    struct group_usage machine = usage_beside_crew(loading, 0);
+    double watched = MAX(machine.of[MEASURE_ALIVE], 1);
     struct group_usage job = {0};
     double ranks = 0;
+    double pooled = 0;
+    double crew = 0;
     for (uint16_t id = 1; id < groups->list.count; id++) {
-        struct group_usage spent = thread_groups_usage(groups, id, loading->from, loading->to);
-        job.of[MEASURE_RUNNING] += spent.of[MEASURE_RUNNING] + spent.of[MEASURE_HELPERS_RUNNING];
-        job.of[MEASURE_QUEUED] += spent.of[MEASURE_QUEUED] + spent.of[MEASURE_HELPERS_QUEUED];
-        job.affinity |= spent.affinity;
-        job.cores = MAX(job.cores, spent.cores);
-        ranks +=
-            groups->list.items[id].launches * 2 >= groups->list.items[loading->trainer].launches &&
-            groups->list.items[id].launches && spent.of[MEASURE_ALIVE] > window / 2;
+        const struct thread_group *group = &groups->list.items[id];
+        struct group_usage spent = usage_beside_crew(loading, id);
+        group_usage_add(&job, &spent, 1);
+        double helping = spent.of[MEASURE_HELPERS_RUNNING];
+        pooled += group->are_processes ? 0 : helping - spent.of[MEASURE_ASSISTING];
+        crew += crew_has(&loading->crew, id) ? spent.of[MEASURE_RUNNING] + helping : 0;
+        ranks += group->launches * 2 >= groups->list.items[loading->trainer].launches &&
+                 group->launches && spent.of[MEASURE_ALIVE] > window / 2;
     }
     cores->ranks = (uint32_t)MAX(ranks, 1);
     cores->permitted = machine.of[MEASURE_CORES] / watched;
     cores->allowed = cores_in(&job);
     cores->quota = machine.of[MEASURE_QUOTA] / watched;
     cores->throttled_share = MIN(machine.of[MEASURE_THROTTLED] / watched, 1);
-    cores->used = job.of[MEASURE_RUNNING] / window;
-    cores->runnable = (job.of[MEASURE_RUNNING] + job.of[MEASURE_QUEUED]) / window;
+    cores->used = (job.of[MEASURE_RUNNING] + job.of[MEASURE_HELPERS_RUNNING]) / window;
+    cores->pooled = pooled / window;
+    cores->runnable =
+        cores->used + (job.of[MEASURE_QUEUED] + job.of[MEASURE_HELPERS_QUEUED]) / window;
     cores->free = MIN(cores->used + machine.of[MEASURE_SPARE] / watched, cores->permitted);
     cores->usable = MIN(cores->free, cores->allowed);
     cores->usable = cores->quota > 0 ? MIN(cores->usable, cores->quota) : cores->usable;
-    cores->step_cpu_ns = job.of[MEASURE_RUNNING] / steps / cores->ranks;
     if (cores->usable <= 0)
         *cores = (struct cores){0};
-}
-
-/* Loading that prefetching hides shows in no wait, so the busiest loaders stand in. */
-static uint16_t find_workers(const struct device_report *device,
-                             const struct loading_case *loading) {
-    const struct thread_groups *groups = loading->groups;
-    if (device->worker_activity.group)
-        return device->worker_activity.group;
-    uint16_t busiest = 0;
-    double most = 0;
-    for (uint16_t id = 1; id < groups->list.count; id++) {
-        if (!thread_groups_are_workers(groups, id) ||
-            groups->list.items[id].pid != groups->list.items[loading->trainer].pid)
-            continue;
-        struct group_usage spent = thread_groups_usage(groups, id, loading->from, loading->to);
-        double busy = spent.of[MEASURE_ALIVE] - spent.of[MEASURE_WAITING];
-        busiest = busy > most ? id : busiest;
-        most = MAX(most, busy);
-    }
-    return busiest;
+    /* Each rank has a crew of its own. */
+    return MAX((cores->used - cores->pooled) / MAX(ranks, 1) - crew / window, 0);
 }
 
 /* Time off a core that no wait explains is storage's, as far as reads or faults account for it. */
@@ -89,8 +112,9 @@ static double storage_time(const struct group_usage *spent, double working) {
     const double *of = spent->of;
     double off_core = of[MEASURE_ALIVE] - of[MEASURE_RUNNING] - of[MEASURE_QUEUED] -
                       of[MEASURE_WAITING] - of[MEASURE_SLEEPING] - of[MEASURE_LOCKED];
-    double could_be = of[MEASURE_READING] + of[MEASURE_FAULTING];
-    return MAX(MIN(MIN(off_core, could_be), working), 0);
+    double reading = MIN(off_core, of[MEASURE_READING]);
+    double faulting = MIN(off_core - reading - of[MEASURE_WRITING], of[MEASURE_FAULTING]);
+    return MAX(MIN(reading + MAX(faulting, 0), working), 0);
 }
 
 /* Reads that often block are not served from memory, and their CPU time is storage's too. */
@@ -121,88 +145,61 @@ static void measure_group(struct loader *loader, const struct group_usage *spent
     loader->starts = of[MEASURE_STARTS] / steps;
 }
 
-/* The training thread has one set of counts for all that it does, so its loading is split by the
- * calls in it. */
-static void measure_training_thread(struct loader *loader, const struct group_usage *spent,
-                                    const struct cause_evidence *evidence, double host_ns,
-                                    double steps) {
-    double waits =
-        (double)(evidence->sleeping_ns + evidence->waiting_ns) / (double)MAX(evidence->ns, 1);
-    loader->busy_ns = host_ns;
-    loader->storage_ns = storage_time(spent, host_ns * steps) / steps;
-    loader->blocked_ns = MIN(MAX(loader->storage_ns, host_ns * waits), host_ns);
-    loader->queued_ns = (host_ns - loader->blocked_ns) * queued_share(spent);
-    loader->cpu_ns = host_ns - loader->blocked_ns - loader->queued_ns;
-    loader->reading_cpu_ns = reading_cpu_time(loader, spent, steps);
-}
-
-/* Workers that are idle on average can still be too few while they are needed. Then the GPU waits
- * for a good part of the time that they take side by side, and for no longer than that. */
-static void find_bursts(struct device_report *device) {
-    struct loader *loader = &device->loader;
-    double burst = loader->busy_ns / device->workers;
-    double waited = (double)device->worker_activity.group_ns / report_steps(device);
-    if (loader->busy_share >= UNBROKEN_SHARE ||
-        device->worker_activity.group_ns * 2 < device->evidence[CAUSE_DATA_LOADING].ns ||
-        waited < BURST_WAIT_MIN * burst || waited > HEADROOM * burst)
-        return;
-    loader->resting_ns = MAX(report_step_ns(device) - burst, 0);
-    double others = MAX(loader->cores.step_cpu_ns - loader->cpu_ns, 0);
-    loader->cores.step_cpu_ns -= others * loader->resting_ns / report_step_ns(device);
-}
-
-static void measure_loaders(struct device_report *device, const struct loading_case *loading) {
-    struct loader *loader = &device->loader;
-    const struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
-    double steps = loading->steps;
-    if (!loading->trainer)
-        return;
-    measure_cores(&loader->cores, loading, steps);
-    bool in_thread = evidence->loading == LOADING_IN_TRAINING_THREAD;
-    uint16_t id = in_thread ? loading->trainer : find_workers(device, loading);
-    struct group_usage spent = thread_groups_usage(loading->groups, id, loading->from, loading->to);
-    if (!id || !loader->cores.ranks || spent.of[MEASURE_ALIVE] <= 0)
-        return;
-
+static void measure_common(struct loader *loader, const struct loading_case *loading, uint16_t id,
+                           const struct group_usage *spent, double steps) {
     const struct thread_group *group = &loading->groups->list.items[id];
     const struct catalog *catalog = loading->groups->timeline->catalog;
     loader->is_measured = true;
+    loader->allowed_cores = cores_in(spent);
+    loader->first_core = spent->affinity ? (uint32_t)__builtin_ctzll(spent->affinity) : 0;
+    loader->pool_cpu_ns = spent->of[MEASURE_HELPERS_RUNNING] / steps;
+    loader->pool_queued_ns = spent->of[MEASURE_HELPERS_QUEUED] / steps;
+    loader->faults = spent->of[MEASURE_FAULTS] / steps;
+    loader->bytes_read = spent->of[MEASURE_BYTES_READ] / steps;
     loader->is_library = group->in_library;
-    loader->are_threads = !in_thread && !group->are_processes;
-    loader->allowed_cores = cores_in(&spent);
-    loader->first_core = spent.affinity ? (uint32_t)__builtin_ctzll(spent.affinity) : 0;
-    loader->pool_cpu_ns = spent.of[MEASURE_HELPERS_RUNNING] / steps;
-    loader->pool_queued_ns = spent.of[MEASURE_HELPERS_QUEUED] / steps;
-    loader->pool_threads =
-        spent.of[MEASURE_HELPERS_ACTIVE] / (double)MAX(loading->to - loading->from, 1);
-    loader->faults = spent.of[MEASURE_FAULTS] / steps;
     if (group->mapped_target) {
         loader->mapped_file =
             catalog_text(catalog, catalog->targets.items[group->mapped_target].path);
         loader->mapped_filesystem = catalog_filesystem(catalog, loader->mapped_file);
     }
-    if (in_thread) {
-        measure_training_thread(loader, &spent, evidence,
-                                (double)MAX(evidence->host_ns, evidence->ns) / report_steps(device),
-                                steps);
-        return;
-    }
-    measure_group(loader, &spent, steps);
-    /* A worker is not counted while it is being replaced. */
-    double alive = spent.of[MEASURE_ALIVE] / steps;
-    double absent =
-        MIN((double)evidence->restart_ns / report_steps(device), 0.9 * report_step_ns(device));
-    device->workers =
-        (uint32_t)MIN(MAX(round(alive / (report_step_ns(device) - absent)), 1), UINT16_MAX);
-    loader->busy_share = MIN(loader->busy_ns / alive, 1);
-    find_bursts(device);
 }
 
-double loader_floor(const struct device_report *device) {
-    const struct loader *loader = &device->loader;
-    return device->workers ? MIN((loader->cpu_ns + loader->blocked_ns) / device->workers,
-                                 report_step_ns(device))
-                           : 0;
+/* The training thread has one set of counts for all that it does, so its loading is split by the
+ * calls in it. */
+static void measure_training_thread(struct device_report *device,
+                                    const struct loading_case *loading) {
+    struct loader *loader = &device->loader;
+    const struct cause_evidence *evidence = &device->evidence[CAUSE_DATA_LOADING];
+    struct group_usage spent =
+        thread_groups_usage(loading->groups, loading->trainer, loading->from, loading->to);
+    if (spent.of[MEASURE_ALIVE] <= 0)
+        return;
+    double steps = loading->steps / loading->share;
+    double host_ns = (double)MAX(evidence->host_ns, evidence->ns) / report_steps(device);
+    double scale = host_ns / (double)MAX(evidence->ns, 1);
+    if (loading->share < WHOLE_SHARE) {
+        spent.of[MEASURE_READING] = (double)(evidence->io.ns + evidence->socket_ns) * scale * steps;
+        spent.of[MEASURE_BYTES_READ] = (double)evidence->io.bytes * scale * steps;
+    }
+    measure_common(loader, loading, loading->trainer, &spent, steps);
+    loader->pool_threads = spent.of[MEASURE_HELPERS_ACTIVE] / spent.of[MEASURE_ALIVE];
+    double waits = (double)(evidence->sleeping_ns + evidence->waiting_ns) * scale;
+    loader->busy_ns = host_ns;
+    loader->storage_ns = storage_time(&spent, host_ns * steps) / steps;
+    loader->blocked_ns = MIN(MAX(loader->storage_ns, waits), host_ns);
+    loader->queued_ns = (host_ns - loader->blocked_ns) * queued_share(&spent);
+    loader->cpu_ns = host_ns - loader->blocked_ns - loader->queued_ns;
+    loader->reading_cpu_ns = reading_cpu_time(loader, &spent, steps);
+}
+
+/* Workers that are idle on average can still be too few while they are needed. Then the GPU waits
+ * for a good part of the time that they take side by side, and for no longer than that. */
+static bool works_in_bursts(const struct device_report *device, const struct crew *crew) {
+    double burst = device->loader.busy_ns / crew->size;
+    double waited = (double)crew->waited_ns / report_steps(device);
+    return device->loader.busy_share < UNBROKEN_SHARE &&
+           crew->waited_ns * 2 >= device->evidence[CAUSE_DATA_LOADING].ns &&
+           waited >= BURST_WAIT_MIN * burst && waited <= HEADROOM * burst;
 }
 
 /* Persistent workers still have to load an epoch's first batch while the GPU waits. */
@@ -223,11 +220,57 @@ static double restart_time(const struct device_report *device) {
                0);
 }
 
+static void measure_workers(struct device_report *device, const struct loading_case *loading) {
+    struct loader *loader = &device->loader;
+    const struct crew *crew = &loading->crew;
+    const double *of = crew->spent.of;
+    if (!crew->size || of[MEASURE_ALIVE] <= 0)
+        return;
+    double step = report_step_ns(device);
+    /* Workers that also serve another phase cannot have done more for this one than its time holds.
+     */
+    double steps =
+        MAX(loading->steps, (of[MEASURE_ALIVE] - of[MEASURE_WAITING]) / (crew->size * step));
+    measure_common(loader, loading, crew->groups[0], &crew->spent, steps);
+    measure_group(loader, &crew->spent, steps);
+    device->workers = crew->size;
+    loader->are_threads = !loading->groups->list.items[crew->groups[0]].are_processes;
+    loader->pool_threads = of[MEASURE_HELPERS_ACTIVE] / crew->present_ns;
+    loader->passes = loader->starts > 0 ? loader->starts / crew->size : loader->passes;
+    double in_use = MIN(crew->present_ns / steps, step);
+    loader->busy_share = MIN(loader->busy_ns / (crew->size * in_use), 1);
+    if (works_in_bursts(device, crew))
+        in_use = MIN(in_use, loader->busy_ns / crew->size);
+    if (in_use + restart_time(device) < UNBROKEN_SHARE * step)
+        loader->resting_ns = step - in_use - restart_time(device);
+}
+
+double loader_floor(const struct device_report *device) {
+    const struct loader *loader = &device->loader;
+    return device->workers ? MIN((loader->cpu_ns + loader->blocked_ns) / device->workers,
+                                 report_step_ns(device))
+                           : 0;
+}
+
 void loader_measure(struct device_report *device, const struct thread_groups *groups,
                     uint16_t trainer, int64_t from, int64_t to) {
+    struct loader *loader = &device->loader;
     /* The scheduler's counts go on where the device is unseen. */
-    double stretch = device->unseen_ns ? MAX((double)(to - from) / report_window_ns(device), 1) : 1;
-    measure_loaders(
-        device, &(struct loading_case){groups, trainer, from, to, report_steps(device) * stretch});
-    device->loader.restart_ns = restart_time(device);
+    double seen = MAX((double)(to - from - device->unseen_ns), report_window_ns(device));
+    double stretch = MAX((double)(to - from) / seen, 1);
+    struct loading_case loading = {groups,
+                                   trainer,
+                                   from,
+                                   to,
+                                   .steps = report_steps(device) * stretch,
+                                   .share = report_window_ns(device) / seen};
+    bool in_thread = device->evidence[CAUSE_DATA_LOADING].loading == LOADING_IN_TRAINING_THREAD;
+    if (trainer && !in_thread)
+        loading.crew = crew_find(groups, &device->worker_activity, trainer, from, to);
+    double others = trainer ? measure_cores(&loader->cores, &loading) : 0;
+    if (loader->cores.ranks)
+        (in_thread ? measure_training_thread : measure_workers)(device, &loading);
+    loader->cores.step_cpu_ns = others * (report_step_ns(device) - loader->resting_ns) +
+                                (device->workers ? loader->cpu_ns + loader->pool_cpu_ns : 0);
+    loader->restart_ns = restart_time(device);
 }

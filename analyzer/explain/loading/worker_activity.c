@@ -1,8 +1,7 @@
 #include "explain/loading/worker_activity.h"
 
-#include "explain/measure/stack_lists.h"
-
 #include "explain/measure/cause_evidence.h"
+#include "explain/measure/stack_lists.h"
 
 /* A hand-written loader's time is booked to its own lines, since its waiter has no purpose. */
 static bool is_worker_activity(const struct account *account, const struct share *share) {
@@ -14,7 +13,6 @@ void gather_worker_activity(struct device_report *device, const struct classifie
     struct worker_activity *worker_activity = &device->worker_activity;
     struct tally sites = {0};
     struct tally places = {0};
-    struct tally libraries = {0};
     struct tally groups = {0};
     stack_list stacks = {0};
     VEC_EACH (share, classified->shares) {
@@ -39,7 +37,6 @@ void gather_worker_activity(struct device_report *device, const struct classifie
         if (is_workers)
             stack_list_add(&stacks, classified, share);
         tally_add(&places, account->place, ns);
-        tally_add(&libraries, share->library, ns);
         if (is_workers && account->group && !classified->groups->list.items[account->group].relays)
             tally_add(&groups, account->group, ns);
     }
@@ -50,10 +47,10 @@ void gather_worker_activity(struct device_report *device, const struct classifie
     worker_activity->place = place ? catalog_text(catalog, place) : NULL;
     worker_activity->filesystem =
         place ? catalog_filesystem(catalog, worker_activity->place) : NULL;
-    struct tally_entry library = tally_largest(&libraries);
-    worker_activity->library = (enum library)library.key;
-    worker_activity->library_ns = library.ns;
-    struct tally_entry group = tally_largest(&groups);
-    worker_activity->group = (uint16_t)group.key;
-    worker_activity->group_ns = group.ns;
+    struct tally_entry waited[WAITED_GROUPS_MAX];
+    tally_finish(&groups, waited, WAITED_GROUPS_MAX);
+    for (size_t i = 0; i < WAITED_GROUPS_MAX; i++) {
+        worker_activity->groups[i].id = (uint16_t)waited[i].key;
+        worker_activity->groups[i].ns = waited[i].ns;
+    }
 }
