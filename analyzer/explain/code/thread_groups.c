@@ -183,6 +183,22 @@ static void book_usage(struct thread_groups *groups, const struct usage *usage) 
     spread(groups, member->group, &spent, usage->start, usage->end);
 }
 
+static void count_samples(struct thread_groups *groups, uint32_t thread) {
+    struct member *member = &groups->members.items[thread];
+    struct thread_group *group = &groups->list.items[member->group];
+    const struct lane *lane = &groups->timeline->lanes.items[thread];
+    if (!group->are_processes || member->is_helper)
+        return;
+    for (size_t i = lane_first_sample(lane, member->sampled_until); i < lane->samples.count; i++) {
+        const struct sample *sample = &lane->samples.items[i];
+        member->sampled_until = sample->time + 1;
+        if (stack_roles_of(groups->roles, sample->stack)->loading != LOADING_IN_TRAINING_THREAD)
+            continue;
+        VEC_EXTEND(&group->loading_samples, (size_t)sample->stack + 1);
+        group->loading_samples.items[sample->stack]++;
+    }
+}
+
 void thread_groups_update(struct thread_groups *groups, const uint32_t *main_threads) {
     const struct catalog *catalog = groups->timeline->catalog;
     if (catalog_is_imported(catalog))
@@ -204,8 +220,10 @@ void thread_groups_update(struct thread_groups *groups, const uint32_t *main_thr
             groups->members.items[thread].launches |= call->kind == CALL_LAUNCH;
         }
     }
-    for (uint32_t thread = 1; thread < catalog->threads.count; thread++)
+    for (uint32_t thread = 1; thread < catalog->threads.count; thread++) {
         assign(groups, thread, main_threads);
+        count_samples(groups, thread);
+    }
     VEC_EACH (usage, &groups->arrived)
         book_usage(groups, usage);
     groups->arrived.count = 0;
@@ -305,8 +323,10 @@ bool thread_groups_are_workers(const struct thread_groups *groups, uint16_t id) 
 }
 
 void thread_groups_free(struct thread_groups *groups) {
-    VEC_EACH (group, &groups->list)
+    VEC_EACH (group, &groups->list) {
         VEC_FREE(&group->buckets);
+        VEC_FREE(&group->loading_samples);
+    }
     VEC_FREE(&groups->list);
     map_free(&groups->index);
     VEC_FREE(&groups->members);

@@ -55,6 +55,7 @@ struct thread_group {
     uint64_t log_writes;
     uint64_t state_writes;
     VEC(struct group_usage) buckets;
+    VEC(uint32_t) loading_samples; /* by stack, over the whole run */
 };
 
 struct member {
@@ -63,6 +64,7 @@ struct member {
     uint32_t votes;
     int64_t counted_from; /* the span of its scheduler counts */
     int64_t counted_until;
+    int64_t sampled_until;
     uint16_t group;
     bool is_helper;
     bool launches;

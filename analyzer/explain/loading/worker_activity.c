@@ -3,54 +3,105 @@
 #include "explain/measure/cause_evidence.h"
 #include "explain/measure/stack_lists.h"
 
+#define SAMPLES_MIN 20
+
 /* A hand-written loader's time is booked to its own lines, since its waiter has no purpose. */
 static bool is_worker_activity(const struct account *account, const struct share *share) {
     return account->role == ROLE_UPSTREAM ||
            (account->role == ROLE_IDLE && account->group && share->cause == CAUSE_DATA_LOADING);
 }
 
-void gather_worker_activity(struct device_report *device, const struct classified *classified) {
-    struct worker_activity *worker_activity = &device->worker_activity;
-    struct tally sites = {0};
-    struct tally places = {0};
+/* A chain of waits can also lead back to the training thread. */
+static bool is_of_workers(const struct classified *classified, const struct account *account) {
+    return !account->group || thread_groups_purpose(classified->groups, account->group) ||
+           classified->groups->list.items[account->group].are_processes;
+}
+
+static void find_waited_groups(struct worker_activity *activity,
+                               const struct classified *classified) {
     struct tally groups = {0};
-    stack_list stacks = {0};
+    VEC_EACH (share, classified->shares) {
+        const struct account *account = account_of(classified, share);
+        if (is_worker_activity(account, share) && account->group &&
+            is_of_workers(classified, account) &&
+            !classified->groups->list.items[account->group].relays)
+            tally_add(&groups, account->group, share->amount.ns);
+    }
+    struct tally_entry waited[WAITED_GROUPS_MAX];
+    tally_finish(&groups, waited, WAITED_GROUPS_MAX);
+    for (size_t i = 0; i < WAITED_GROUPS_MAX; i++) {
+        activity->groups[i].id = (uint16_t)waited[i].key;
+        activity->groups[i].ns = waited[i].ns;
+    }
+}
+
+struct work_lists {
+    struct tally sites;
+    stack_list stacks;
+};
+
+static void add_work(struct work_lists *lists, const struct classified *classified, uint32_t stack,
+                     int64_t ns) {
+    uint32_t site = classify_site(classified->roles, stack);
+    tally_add(&lists->sites, site, ns);
+    stack_list_add(&lists->stacks, classified,
+                   &(struct share){.stack = stack, .site = site, .amount.ns = ns});
+}
+
+static uint64_t samples_of(const struct thread_group *group) {
+    uint64_t samples = 0;
+    VEC_EACH (count, &group->loading_samples)
+        samples += *count;
+    return samples;
+}
+
+/* A wait mostly covers the end of a batch, its collating and its handing over. So the time that
+ * workers compute is divided as all of their work is. */
+static void add_computing(struct work_lists *lists, const struct classified *classified,
+                          const struct thread_group *group, int64_t ns) {
+    double each = (double)ns / (double)samples_of(group);
+    for (uint32_t stack = 1; stack < group->loading_samples.count; stack++)
+        if (group->loading_samples.items[stack])
+            add_work(lists, classified, stack,
+                     (int64_t)(each * group->loading_samples.items[stack]));
+}
+
+void gather_worker_activity(struct device_report *device, const struct classified *classified) {
+    struct worker_activity *activity = &device->worker_activity;
+    find_waited_groups(activity, classified);
+    const struct thread_group *crew =
+        activity->groups[0].id ? &classified->groups->list.items[activity->groups[0].id] : NULL;
+    bool is_sampled = crew && samples_of(crew) >= SAMPLES_MIN;
+    struct work_lists lists = {0};
+    struct tally places = {0};
+    int64_t computing = 0;
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
         int64_t ns = share->amount.ns;
         if (!is_worker_activity(account, share))
             continue;
-        worker_activity->ns += ns;
-        worker_activity->starting_ns += account->flags & ACCOUNT_STARTING ? ns : 0;
-        worker_activity->first_fetch_ns +=
-            (account->flags & ACCOUNT_STARTING) && share->fetches ? ns : 0;
-        if (account->use == USE_READ_DATA && account->activity != ACTIVITY_BETWEEN_CALLS)
-            amount_add(&worker_activity->reading,
+        activity->ns += ns;
+        activity->starting_ns += account->flags & ACCOUNT_STARTING ? ns : 0;
+        activity->first_fetch_ns += (account->flags & ACCOUNT_STARTING) && share->fetches ? ns : 0;
+        bool computes = account->activity == ACTIVITY_BETWEEN_CALLS;
+        if (account->use == USE_READ_DATA && !computes)
+            amount_add(&activity->reading,
                        account->activity == CALL_READ ? share->amount : (struct amount){.ns = ns});
-        /* With no line of its own, a worker's time stands at the line that waits for it. A chain of
-         * waits can also lead back to the training thread. */
-        bool is_workers = !account->group ||
-                          thread_groups_purpose(classified->groups, account->group) ||
-                          classified->groups->list.items[account->group].are_processes;
-        if (is_workers && share->site != stack_roles_of(classified->roles, account->via)->site)
-            tally_add(&sites, share->site, ns);
-        if (is_workers)
-            stack_list_add(&stacks, classified, share);
         tally_add(&places, account->place, ns);
-        if (is_workers && account->group && !classified->groups->list.items[account->group].relays)
-            tally_add(&groups, account->group, ns);
+        if (!is_of_workers(classified, account))
+            continue;
+        if (is_sampled && computes && (share->fetches || !(account->flags & ACCOUNT_STARTING)))
+            computing += ns;
+        else
+            add_work(&lists, classified, share->sample || computes ? share->sample : account->stack,
+                     ns);
     }
+    if (computing)
+        add_computing(&lists, classified, crew, computing);
     const struct catalog *catalog = classified->roles->catalog;
-    list_largest(worker_activity->hottest, &sites, 0, 0, catalog);
-    worker_activity->stacks = stack_list_finish(&stacks, classified);
+    list_largest(activity->hottest, &lists.sites, 0, 0, catalog);
+    activity->stacks = stack_list_finish(&lists.stacks, classified);
     uint32_t place = (uint32_t)tally_largest(&places).key;
-    worker_activity->place = place ? catalog_text(catalog, place) : NULL;
-    worker_activity->filesystem =
-        place ? catalog_filesystem(catalog, worker_activity->place) : NULL;
-    struct tally_entry waited[WAITED_GROUPS_MAX];
-    tally_finish(&groups, waited, WAITED_GROUPS_MAX);
-    for (size_t i = 0; i < WAITED_GROUPS_MAX; i++) {
-        worker_activity->groups[i].id = (uint16_t)waited[i].key;
-        worker_activity->groups[i].ns = waited[i].ns;
-    }
+    activity->place = place ? catalog_text(catalog, place) : NULL;
+    activity->filesystem = place ? catalog_filesystem(catalog, activity->place) : NULL;
 }
