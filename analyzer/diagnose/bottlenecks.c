@@ -46,6 +46,9 @@ static void add_turns(struct report *report) {
             bottleneck.device = (size_t)(device - report->devices.items);
     }
     bottleneck.idle_ns = bottleneck.waiting_ns = whole_ns(waiting);
+    /* With equal work, each step is as long as the mean rank's. */
+    double uneven = report->devices.items[bottleneck.device].exchange.uneven_share;
+    bottleneck.predicted_speedup = uneven > 0 ? 1 / (1 - uneven) : 0;
     VEC_PUSH(&report->bottlenecks, bottleneck);
 }
 

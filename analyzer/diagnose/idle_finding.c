@@ -167,7 +167,6 @@ struct finding idle_finding(const struct report *report, const struct bottleneck
     }
     diagnosis_describe(first_diagnosis(SCOPE_RANKS, &evidence), &evidence, &finding);
     finding.label = tr("ranks that come late");
-    finding.prediction =
-        format_text(tr("No prediction: the gain depends on what the late rank is rid of."));
+    describe_ranks_prediction(&evidence, &finding);
     return finding;
 }

@@ -62,3 +62,12 @@ void describe_prediction(const struct evidence *evidence, struct finding *findin
                     place_label(idle->exposing_sync).text,
                     gain_label(evidence->device, idle->speedup_without_sync).text);
 }
+
+void describe_ranks_prediction(const struct evidence *evidence, struct finding *finding) {
+    finding->prediction =
+        finding->predicted_speedup > 0
+            ? format_text(tr("Predicted: %s%s"),
+                          gain_label(evidence->device, finding->predicted_speedup).text,
+                          tr(", if the work is shared evenly"))
+            : format_text(tr("No prediction: the gain depends on what the late rank is rid of."));
+}

@@ -5,3 +5,6 @@
 
 /* Fills in the finding's prediction, and the sync that could be dropped instead. */
 void describe_prediction(const struct evidence *evidence, struct finding *finding);
+
+/* Likewise for ranks that come late for no idle cause. */
+void describe_ranks_prediction(const struct evidence *evidence, struct finding *finding);

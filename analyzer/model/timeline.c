@@ -165,18 +165,6 @@ int64_t timeline_lost_sight(const struct timeline *timeline, uint32_t device, in
     return first;
 }
 
-bool timeline_was_working(const struct timeline *timeline, uint32_t process, int64_t at,
-                          int64_t to) {
-    VEC_EACH (queue, &timeline->queues) {
-        size_t begun = VEC_SEARCH(work, &queue->work, work->start >= to);
-        const struct work *last = begun ? &queue->work.items[begun - 1] : NULL;
-        if (last && last->end > at &&
-            timeline->catalog->streams.items[last->stream].process == process)
-            return true;
-    }
-    return false;
-}
-
 void timeline_drop_events(struct timeline *timeline) {
     VEC_EACH (estimate, &timeline->estimates)
         VEC_FREE(&estimate->readings);

@@ -84,10 +84,6 @@ bool timeline_missed_process(const struct timeline *timeline, uint32_t process, 
 int64_t timeline_lost_sight(const struct timeline *timeline, uint32_t device, int64_t from,
                             int64_t to);
 
-/* Whether the last work that a process began on some device before `to` still ran at `at`. */
-bool timeline_was_working(const struct timeline *timeline, uint32_t process, int64_t at,
-                          int64_t to);
-
 /* Keeps the estimates' totals, until the second call. */
 void timeline_drop_events(struct timeline *timeline);
 void timeline_free(struct timeline *timeline);

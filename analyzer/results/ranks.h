@@ -25,6 +25,16 @@ enum lateness {
     LATE_UNEXPLAINED,
 };
 
+/* The GPUs of one process, summed. All zeroes for a GPU that has its process to itself. */
+struct siblings {
+    uint32_t count;
+    bool fit_on_one;
+    double busy_share;
+    double launch_rate; /* in a nanosecond */
+    double used_bytes;  /* at their peaks */
+    double card_bytes;  /* that the smallest has; 0 if either is not known */
+};
+
 /* A device's dealings with other ranks. Times are totals over the period that its findings are
  * about. */
 struct exchange {
@@ -42,9 +52,12 @@ struct exchange {
     uint64_t matched;
     double briefest_ns; /* the sum, over those, of the last rank's kernel */
     uint64_t times_last;
-    double late_ns;   /* how long the others wait for it, each */
-    double held_ns;   /* and together, shared with ranks that are as late */
-    double margin_ns; /* how long the latest of them waits */
+    double late_ns;      /* how long the others wait for it, each */
+    double held_ns;      /* and together, shared with ranks that are as late */
+    double margin_ns;    /* how long the latest of them waits */
+    double lead_ns;      /* how much less it waits in the matched ones than the mean rank */
+    double lead_squares; /* the sum of the squares of each one's part in that */
+    double uneven_share; /* where ranks take turns through their work, the mean one's waiting */
 
     bool is_in_pipeline; /* most of its waiting is in sends and receives */
     enum lateness lateness;
@@ -53,6 +66,8 @@ struct exchange {
     double usual_ns;      /* the same for the ranks that are not like it, over as long a period */
     uint32_t alike_count; /* ranks that spend about as much as it does */
     int32_t alike[LISTED_RANKS_MAX];
+
+    struct siblings siblings;
 };
 
 struct listed_collective {

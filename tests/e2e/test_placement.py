@@ -192,3 +192,19 @@ def test_data_parallel(tmp_path, is_uneven):
     assert details(report) == [("placement", "uneven_load")] * is_uneven
     for finding in findings(report):
         assert (finding["device"], finding["site"]["line"]) == (0, marked_line(script, "split"))
+
+
+@pytest.mark.frameworks
+@pytest.mark.parametrize(
+    ("how", "kernel_us", "expected"), [("copies", 5, "data_parallel"), ("halves", 500, "other_gpu")]
+)
+def test_one_process_on_two_gpus(tmp_path, how, kernel_us, expected):
+    script = PROGRAMS / "two_gpus.py"
+    gpus = {"GPUSIM_DEVICES": 2, "GPUSIM_KERNEL_US": kernel_us}
+    report = record("python", script, how, cwd=tmp_path, sim=True, **gpus).report()
+    (found,) = [finding for finding in report["findings"] if finding["id"] == expected]
+    assert found["predicted_speedup"] > 1
+    if how == "copies":
+        assert found["site"]["line"] == marked_line(script, how)
+    steady = report["devices"][0]["steady"]
+    assert steady["causes"].get("unknown", 0) < steady["idle_ns"] / 5

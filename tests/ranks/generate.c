@@ -24,7 +24,7 @@ struct job {
     const char *folder;
     uint32_t ranks;
     uint32_t steps;
-    const char *fault; /* logging, warming, kernels, turns, pause or none */
+    const char *fault; /* logging, warming, kernels, turns, lengths, stutters, pause or none */
     uint32_t late;
     uint32_t group_size;
     VEC(int64_t) ends; /* of each step's last collective, after the start of the first step */
@@ -49,7 +49,13 @@ static bool pauses(const struct job *job, uint32_t step, uint32_t rank) {
     return has_fault(job, "pause", rank) && step == PAUSE_STEP;
 }
 
+static bool has_turn(const struct job *job, const char *fault, uint32_t step, uint32_t rank) {
+    return strcmp(job->fault, fault) == 0 && rank == noise(step, 0, job->ranks);
+}
+
 static int64_t host_time(const struct job *job, uint32_t step, uint32_t rank) {
+    if (has_turn(job, "stutters", step, rank))
+        return DELAY;
     if (has_fault(job, "warming", rank))
         return step < WARMING_STEPS ? 10 * DELAY : DELAY;
     return pauses(job, step, rank)           ? PAUSE
@@ -58,9 +64,9 @@ static int64_t host_time(const struct job *job, uint32_t step, uint32_t rank) {
 }
 
 static int64_t kernel_time(const struct job *job, uint32_t step, uint32_t rank) {
-    bool is_its_turn = strcmp(job->fault, "turns") == 0 && rank == noise(step, 0, job->ranks);
-    return 5 * MILLISECOND + noise(step, rank, 40 * MICROSECOND) +
-           (is_its_turn || has_fault(job, "kernels", rank) ? DELAY : 0);
+    bool is_slow = has_turn(job, "turns", step, rank) || has_fault(job, "kernels", rank);
+    int64_t spread = strcmp(job->fault, "lengths") == 0 ? 10 * DELAY : 40 * MICROSECOND;
+    return 5 * MILLISECOND + noise(step, rank, spread) + (is_slow ? DELAY : 0);
 }
 
 static int64_t computed_at(const struct job *job, uint32_t step, uint32_t rank) {

@@ -9,7 +9,7 @@ import pytest
 from harness import BUILD, Recording, gpuwhy, run
 
 MS = 1e6
-LOG_LINE, SAVE_LINE = 10, 15
+LOG_LINE, COMPUTE_LINE, SAVE_LINE = 10, 11, 15
 # More hosts than this are read from their summaries.
 FEW = 16
 
@@ -72,7 +72,22 @@ def test_a_rank_with_longer_kernels_is_late_though_never_idle(tmp_path):
 
 def test_ranks_that_take_turns_at_being_last_are_not_blamed(tmp_path):
     report = generate(tmp_path, 4, "turns", steps=400).report()
-    assert (report["verdict"], blamed(report)) == ("gpu_starved", [(None, "peer_wait", None)])
+    assert report["verdict"] == "gpu_starved"
+    assert blamed(report) == [(None, "peer_wait", COMPUTE_LINE)]
+    # One rank in four has 4 ms more, and with even work each has 1 ms.
+    assert report["findings"][0]["predicted_speedup"] == pytest.approx(10.2 / 7.2, rel=0.03)
+
+
+@pytest.mark.parametrize(("ranks", "steps"), [(2, 20), (2, 60), (3, 30), (4, 60), (8, 200)])
+def test_the_rank_that_happens_to_draw_the_longest_samples_is_not_late(tmp_path, ranks, steps):
+    report = generate(tmp_path, ranks, "lengths", steps=steps).report()
+    assert [(f["id"], f["rank"]) for f in report["findings"]] == [("uneven_work", None)]
+
+
+def test_ranks_that_pause_in_turn_do_not_have_uneven_work(tmp_path):
+    report = generate(tmp_path, 4, "stutters", steps=400).report()
+    assert "logging" in [f["cause"] for f in report["findings"]]
+    assert "uneven_work" not in [f["id"] for f in report["findings"]]
 
 
 def test_a_delay_is_followed_through_a_group_to_where_it_began(tmp_path):

@@ -1,7 +1,21 @@
 #include "diagnosis_cases.h"
 
+#define REPLICATE                                                                                  \
+    { "/site-packages/torch/nn/parallel/replicate.py", "replicate" }
+
 static const struct idle_case RANK_CASES[] = {
-    {"other_gpu", "share the work", CAUSE_PEER_WAIT, .idle.other_gpu_ns = IDLE},
+    {"data_parallel", "replace nn.DataParallel", CAUSE_LAUNCH,
+     .stack = SIGNS({"train.py", "main"}, REPLICATE)},
+    {"data_parallel", "first try one GPU", CAUSE_LAUNCH,
+     .steady.kernels = {.ns = 20 * MILLISECOND, .count = 1000},
+     .stack = SIGNS({"train.py", "main"}, REPLICATE)},
+    {"data_parallel", "start the same script", CAUSE_LAUNCH,
+     .stack = SIGNS({"/site-packages/transformers/trainer.py", "training_step"}, REPLICATE)},
+    {"other_gpu", "if the model fits", CAUSE_PEER_WAIT, .idle.other_gpu_ns = IDLE},
+    {"other_gpu", "the whole model fits", CAUSE_PEER_WAIT, .idle.other_gpu_ns = IDLE,
+     .exchange.siblings = {.count = 2, .fit_on_one = true, .used_bytes = 1e9, .card_bytes = 4e10}},
+    {"other_gpu", "FSDP", CAUSE_PEER_WAIT, .idle.other_gpu_ns = IDLE,
+     .exchange.siblings = {.count = 2, .used_bytes = 7e10, .card_bytes = 4e10}},
     {"host_exchange", "overlap the exchange", .cause = CAUSE_PEER_WAIT},
     {"slow_rank_kernels", "even out", CAUSE_PEER_WAIT,
      .exchange = {.waiting_ns = MS, .lateness = LATE_BY_KERNELS}},
@@ -11,6 +25,8 @@ static const struct idle_case RANK_CASES[] = {
      .exchange = {.waiting_ns = MS, .lateness = LATE_UNEXPLAINED}},
     {"pipeline_bubbles", "micro-batches", CAUSE_PEER_WAIT,
      .exchange = {.waiting_ns = MS, .is_in_pipeline = true}},
+    {"uneven_work", "by length", CAUSE_PEER_WAIT,
+     .exchange = {.waiting_ns = MS, .uneven_share = 0.3}},
     {"ranks_take_turns", "equally long", CAUSE_PEER_WAIT, .exchange.waiting_ns = MS},
 };
 

@@ -1,11 +1,19 @@
 /* DataParallel keeps one GPU far busier than another. */
 #include "diagnose/gpu/placement_words.h"
+#include "explain/ranks/data_parallel.h"
 
 #define UNEVEN_RATIO 1.5
 #define UNEVEN_GAP 0.10
 
 static bool applies(const struct evidence *evidence) {
     const struct device_choice *choice = &evidence->device->card.choice;
+    /* Where even the busiest GPU waits for it, `data_parallel` gives the same fix. */
+    VEC_EACH (bottleneck, &evidence->report->bottlenecks)
+        if (data_parallel_explains(
+                report_detail_on(&evidence->report->devices.items[bottleneck->device],
+                                 bottleneck->cause),
+                bottleneck->cause))
+            return false;
     return choice->busy_share >= UNEVEN_RATIO * choice->lightest_share &&
            choice->busy_share - choice->lightest_share >= UNEVEN_GAP;
 }
@@ -13,6 +21,8 @@ static bool applies(const struct evidence *evidence) {
 static void describe(const struct evidence *evidence, struct finding *finding) {
     describe_ranks(evidence, finding);
     const struct device_choice *choice = &evidence->device->card.choice;
+    finding->explains_verdict =
+        evidence->report->verdict == VERDICT_STARVED && !evidence->report->bottlenecks.count;
     finding->site = choice->parallel_site;
     SET_HEADLINE(finding, tr("DataParallel loads the GPUs unevenly."));
     SAY(finding, tr("cuda:%u is busy %s of the time, and cuda:%u only %s."),

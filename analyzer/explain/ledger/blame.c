@@ -32,6 +32,7 @@ void blame_update(struct blame *blame) {
     }
     if (is_imported(blame))
         scopes_survey(blame);
+    other_gpus_update(&blame->other_gpus, blame->timeline);
     thread_groups_update(blame->groups, blame->main_threads.items);
     blame->background.count = 0;
     for (uint32_t id = 1; id < blame->groups->members.count; id++)
@@ -198,6 +199,15 @@ static uint32_t find_unseen_master(const struct link *link) {
     return main_thread_of(blame, link->thread);
 }
 
+/* The first thing that a Python thread does is to wake the one that started it, and before that it
+ * did not exist. Its starter is not on record, but is most often the main thread. */
+static uint32_t find_starter(const struct link *link, const struct call *before,
+                             const struct call *after) {
+    bool is_unborn = !before->end && after && after->kind == CALL_WAKE &&
+                     link->blame->threads.items[link->thread].runs_python;
+    return is_unborn && !link->depth ? main_thread_of(link->blame, link->thread) : 0;
+}
+
 /* The line that writes may first read a value back. */
 static bool could_format_log(const struct link *link, size_t index, int64_t length) {
     const struct lane *lane = lane_of(link->blame, link->thread);
@@ -223,6 +233,7 @@ static void book_between(const struct link *link, size_t index, int64_t from, in
         .next_stack = after ? after->stack : 0,
     };
     uint32_t master = account.length > UNDER_1_MS ? find_unseen_master(link) : 0;
+    master = master ? master : find_starter(link, before, after);
     if (master && master != link->thread) {
         link_follow(link, master, from, to);
         return;
@@ -305,14 +316,15 @@ static bool ends_upload(const struct call *before, const struct call *call) {
            call->start - before->end < BLOCKED_CALL;
 }
 
-/* The device whose gap this is has no work in it, so any work there is another's. The replay's
- * pieces are not of gaps. */
+/* Besides a read-back, a launch blocks once that GPU's queue is full. The replay's pieces are not
+ * of gaps. */
 static bool waits_for_other_gpu(const struct link *link, const struct call *call, int64_t from,
                                 int64_t to) {
-    const struct timeline *timeline = link->blame->timeline;
-    return !link->gap->pieces && is_read_back(call) && to - from >= BLOCKED_CALL &&
-           timeline_was_working(timeline, timeline->catalog->threads.items[call->thread].process,
-                                from + (to - from) / 2, to);
+    const struct blame *blame = link->blame;
+    bool blocks = is_read_back(call) || (call->kind == CALL_LAUNCH && to - from >= BLOCKED_CALL);
+    return blocks && !link->gap->pieces &&
+           other_gpus_fill(&blame->other_gpus,
+                           blame->timeline->catalog->threads.items[call->thread].process, from, to);
 }
 
 static uint8_t piece_flags(const struct blame *blame, const struct call *before,
@@ -340,6 +352,7 @@ static void book_launch(const struct link *link, const struct call *call, int64_
                               .length = length_class(call->end - call->start),
                               .work_kind = call->work_kind,
                               .stack = call->stack};
+    account.flags = waits_for_other_gpu(link, call, from, to) ? ACCOUNT_OTHER_GPU : 0;
     link_book(link, &account,
               (struct amount){0, to == call->end, to == call->end ? call->bytes : 0}, from, to);
 }
@@ -484,6 +497,7 @@ void blame_describe_work(struct account *account, const struct blame *blame,
 }
 
 void blame_free(struct blame *blame) {
+    other_gpus_free(&blame->other_gpus);
     VEC_FREE(&blame->threads);
     VEC_FREE(&blame->main_threads);
     VEC_FREE(&blame->assistants);

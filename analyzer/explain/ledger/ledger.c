@@ -94,7 +94,12 @@ static void book_gap(struct ledger *ledger, const struct work *work) {
     /* Where launches are on record, work without one was submitted before the record began. */
     bool was_queued = submission->thread || ledger->launches_are_recorded;
     struct account latency = {.activity = was_queued ? ACTIVITY_QUEUED : ACTIVITY_UNEXPLAINED};
-    if (submission->thread && work->start - submitted <= LATENCY_MAX) {
+    const struct work *hand_over =
+        other_gpus_hand_over(&ledger->blame->other_gpus, ledger->process, work, submitted);
+    if (hand_over && submission->thread && hand_over->submission.thread) {
+        blame_describe_work(&latency, ledger->blame, hand_over, ACTIVITY_LATENCY);
+        latency.flags = ACCOUNT_OTHER_GPU;
+    } else if (submission->thread && work->start - submitted <= LATENCY_MAX) {
         blame_describe_work(&latency, ledger->blame, work, ACTIVITY_LATENCY);
         latency.flags |= ledger->gap.sync_flags;
         latency.sync_stack = ledger->gap.sync_stack;

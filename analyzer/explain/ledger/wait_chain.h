@@ -3,6 +3,7 @@
 
 #include "explain/code/thread_groups.h"
 #include "explain/ledger/accounts.h"
+#include "explain/ledger/blame_other_gpus.h"
 
 struct thread_notes {
     int64_t reviewed_until;
@@ -34,6 +35,7 @@ struct blame {
     VEC(struct thread_notes) threads;
     VEC(uint32_t) main_threads; /* by process */
     VEC(uint32_t) assistants;   /* the threads that run backward or load */
+    struct other_gpus other_gpus;
     void (*observe)(void *context, const struct hand_over *hand_over); /* or NULL */
     void *context;
 };

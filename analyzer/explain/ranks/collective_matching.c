@@ -157,6 +157,17 @@ static void list_collective(struct matcher *matcher, uint8_t operation, double t
         VEC_PUSH(&matcher->ranks->listed, listed);
 }
 
+static void add_leads(const arrival_list *arrivals) {
+    double mean = 0;
+    VEC_EACH (arrival, arrivals)
+        mean += arrival->wasted_ns / (double)arrivals->count;
+    VEC_EACH (arrival, arrivals) {
+        double lead = arrival->is_steady ? mean - arrival->wasted_ns : 0;
+        arrival->device->exchange.lead_ns += lead;
+        arrival->device->exchange.lead_squares += lead * lead;
+    }
+}
+
 DEFINE_ORDER(compare_members, struct entry, COMPARE(a->member, b->member))
 
 /* The briefest kernel is that of the last rank, and is all communication. In the others that comes
@@ -193,6 +204,7 @@ static void settle(struct matcher *matcher, uint8_t operation) {
         VEC_PUSH(&matcher->arrivals, arrival);
     }
     members->count = 0;
+    add_leads(&matcher->arrivals);
     double tie = matching_blame(&matcher->arrivals);
     if (any_steady)
         list_collective(matcher, operation, tie);

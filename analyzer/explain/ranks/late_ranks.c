@@ -2,10 +2,16 @@
 
 #include "explain/ranks/clock_alignment.h"
 
+#include <math.h>
+
 /* A difference from the other ranks is the reason if it covers this much of the lateness. */
 #define REASON_SHARE (1.0 / 3)
 /* Another rank shares the reason if it has this much of that difference. */
 #define ALIKE_SHARE 0.75
+/* A rank that itself waits for this much of what it costs the others is not always the last. */
+#define TURNS_SHARE 0.2
+/* Chance seldom puts one rank ahead by so many standard deviations. */
+#define CHANCE_DEVIATIONS 3
 
 /* The ways in which a rank spends its own time: the causes, and then these. */
 enum { USE_KERNELS = CAUSE_COUNT, USE_STARTING, USE_ALL_IDLE, USE_COUNT };
@@ -194,6 +200,45 @@ static bool may_be_outweighed(const struct ranks *ranks, const struct device_rep
     return ranks->missing.count && device->exchange.communicating_ns > delay;
 }
 
+/* Where batches differ in cost, some rank draws the most work over any run. It is not at fault if
+ * it waits almost as long itself, or if its lead is within chance. A pipeline's slow stage waits
+ * too. */
+static bool is_late_by_chance(const struct exchange *exchange) {
+    double waiting = exchange_waiting_ns(exchange);
+    bool is_by_work = exchange->lateness == LATE_BY_KERNELS || exchange->cause == CAUSE_LAUNCH;
+    bool is_within_chance = exchange->lead_ns < CHANCE_DEVIATIONS * sqrt(exchange->lead_squares);
+    return is_by_work && exchange->matched && !exchange->is_in_pipeline &&
+           waiting >= (is_within_chance ? TURNS_SHARE : 0.5) * exchange->late_ns;
+}
+
+/* Beside a rank with a fault of its own, the others' waiting says nothing of chance. A lone step
+ * has no turns. */
+static void clear_chance(const rank_devices *members) {
+    VEC_EACH (member, members)
+        if ((*member)->exchange.lateness &&
+            ((*member)->steps < 2 || !is_late_by_chance(&(*member)->exchange)))
+            return;
+    VEC_EACH (member, members)
+        (*member)->exchange.lateness = NOT_LATE;
+}
+
+/* While some ranks wait, the last one either works or pauses. If pauses are too short to account
+ * for the waiting, the work does. */
+static void find_uneven_work(const rank_devices *members) {
+    double waiting = 0;
+    double pauses = 0;
+    VEC_EACH (member, members) {
+        const struct period_summary *period = report_period(*member);
+        double window = report_window_ns(*member);
+        if ((*member)->exchange.is_in_pipeline || !(*member)->exchange.matched)
+            return;
+        waiting += (*member)->exchange.waiting_ns / window / (double)members->count;
+        pauses += (double)(period->idle_ns - period->causes[CAUSE_LAUNCH]) / window;
+    }
+    VEC_EACH (member, members)
+        (*member)->exchange.uneven_share = pauses < waiting / 2 && waiting < 1 ? waiting : 0;
+}
+
 void lateness_judge(struct ranks *ranks, const rank_devices *members) {
     count_delays_once(members);
     struct norm norm = find_norm(ranks, members);
@@ -205,6 +250,10 @@ void lateness_judge(struct ranks *ranks, const rank_devices *members) {
             waiting += own_waiting / report_window_ns(device);
         if (comes_late(device) && !may_be_outweighed(ranks, device, device->exchange.late_ns))
             find_reason(device, &norm);
+    }
+    clear_chance(members);
+    VEC_EACH (member, members) {
+        struct device_report *device = *member;
         if (!device->exchange.lateness)
             continue;
         ranks->has_late_rank = true;
@@ -213,4 +262,6 @@ void lateness_judge(struct ranks *ranks, const rank_devices *members) {
             limit_predictions(device, &norm, device->recent);
     }
     ranks->take_turns = !ranks->has_late_rank && waiting >= FINDING_SHARE * (double)members->count;
+    if (ranks->take_turns)
+        find_uneven_work(members);
 }

@@ -1,6 +1,7 @@
 #include "explain/ranks/ranks.h"
 
 #include "explain/ranks/late_ranks.h"
+#include "explain/ranks/siblings.h"
 #include "util/text.h"
 
 /* In the order in which ranks are looked for. SLURM_NTASKS is also set in a batch script, which is
@@ -165,6 +166,7 @@ void ranks_compare(struct report *report) {
         split_host_waits(&members);
         lateness_judge(ranks, &members);
     }
+    siblings_compare(report);
 }
 
 bool ranks_excuse(const struct report *report, const struct device_report *device) {
