@@ -205,6 +205,6 @@ def test_one_process_on_two_gpus(tmp_path, how, kernel_us, expected):
     (found,) = [finding for finding in report["findings"] if finding["id"] == expected]
     assert found["predicted_speedup"] > 1
     if how == "copies":
-        assert found["site"]["line"] == marked_line(script, how)
+        assert found["site"]["line"] == marked_line(script, "forward")
     steady = report["devices"][0]["steady"]
     assert steady["causes"].get("unknown", 0) < steady["idle_ns"] / 5

@@ -72,10 +72,18 @@ TEST(gpus) {
     }
 }
 
+TEST(a_small_imbalance_is_named_where_nothing_else_explains_the_idling) {
+    struct report report = {.verdict = VERDICT_STARVED};
+    add_device(&report, (struct period_summary){0})->card.choice =
+        (struct device_choice){.busy_share = 0.97, .lightest_share = 0.82};
+    expect_only(&report, "uneven_data_parallel", "DistributedDataParallel");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranks),
         cmocka_unit_test(gpus),
+        cmocka_unit_test(a_small_imbalance_is_named_where_nothing_else_explains_the_idling),
     };
     return cmocka_run_group_tests_name("gpu diagnoses", tests, NULL, NULL);
 }

@@ -5,6 +5,10 @@
 #define UNEVEN_RATIO 1.5
 #define UNEVEN_GAP 0.10
 
+static bool is_verdict_unexplained(const struct report *report) {
+    return report->verdict == VERDICT_STARVED && !report->bottlenecks.count;
+}
+
 static bool applies(const struct evidence *evidence) {
     const struct device_choice *choice = &evidence->device->card.choice;
     /* Where even the busiest GPU waits for it, `data_parallel` gives the same fix. */
@@ -14,15 +18,15 @@ static bool applies(const struct evidence *evidence) {
                                  bottleneck->cause),
                 bottleneck->cause))
             return false;
-    return choice->busy_share >= UNEVEN_RATIO * choice->lightest_share &&
-           choice->busy_share - choice->lightest_share >= UNEVEN_GAP;
+    return choice->busy_share - choice->lightest_share >= UNEVEN_GAP &&
+           (choice->busy_share >= UNEVEN_RATIO * choice->lightest_share ||
+            is_verdict_unexplained(evidence->report));
 }
 
 static void describe(const struct evidence *evidence, struct finding *finding) {
     describe_ranks(evidence, finding);
     const struct device_choice *choice = &evidence->device->card.choice;
-    finding->explains_verdict =
-        evidence->report->verdict == VERDICT_STARVED && !evidence->report->bottlenecks.count;
+    finding->explains_verdict = is_verdict_unexplained(evidence->report);
     finding->site = choice->parallel_site;
     SET_HEADLINE(finding, tr("DataParallel loads the GPUs unevenly."));
     SAY(finding, tr("cuda:%u is busy %s of the time, and cuda:%u only %s."),

@@ -9,15 +9,13 @@ front, back = (nn.Sequential(*(nn.Linear(64, 64) for _ in range(12))) for _ in r
 model = nn.Sequential(front, back).cuda()
 optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
 batch = torch.zeros(64, 64, device="cuda")
-if sys.argv[1] == "copies":
+copies = sys.argv[1] == "copies"
+if copies:
     model = nn.DataParallel(model)
 else:
     back.cuda(1)
 for _ in range(30):
     optimizer.zero_grad()
-    if sys.argv[1] == "copies":
-        output = model(batch)  # copies
-    else:
-        output = back(front(batch).to("cuda:1"))
+    output = model(batch) if copies else back(front(batch).to("cuda:1"))  # forward
     output.sum().backward()
     optimizer.step()
