@@ -56,6 +56,7 @@ struct finding {
 typedef VEC(struct finding) finding_list;
 
 #define SAY(finding, ...) ADD_SENTENCE(&(finding)->evidence, __VA_ARGS__)
+#define SAY_FIRST(finding, ...) sentences_prepend(&(finding)->evidence, format_text(__VA_ARGS__))
 #define SET_HEADLINE(finding, ...) replace_text(&(finding)->headline, format_text(__VA_ARGS__))
 #define SET_FIX(finding, ...) replace_text(&(finding)->fix, format_text(__VA_ARGS__))
 

@@ -1,5 +1,6 @@
 #include "diagnose/predict.h"
 
+#include "diagnose/launch/remedies.h"
 #include "diagnose/list.h"
 #include "explain/ledger/tally.h"
 #include "explain/loading/loader.h"
@@ -142,6 +143,7 @@ void predict_device(struct device_report *device, const struct analysis *analysi
     loader_measure(device, &analysis->groups,
                    thread_group_of(&analysis->groups, ledger->last_launcher), from,
                    MIN(to, ledger->booked_until));
+    remedies_weigh(&predictor, analysis);
     diagnose_causes(&predictor, &analysis->catalog);
     predictor_free(&predictor);
 }

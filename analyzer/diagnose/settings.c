@@ -25,9 +25,9 @@ static bool takes_settings(const char *source) {
     return matches_any(source, contains, WORDS);
 }
 
-struct label setting_in_source(const struct evidence *evidence, enum knob knob) {
+static struct label given_in_source(const struct evidence *evidence,
+                                    const struct knob_words *words) {
     const struct catalog *catalog = evidence->device->catalog;
-    const struct knob_words *words = knob_words(evidence->device->drivers, knob);
     if (!catalog || !words || style_chosen()->redacts)
         return (struct label){""};
     struct given given = {0};
@@ -51,6 +51,14 @@ struct label setting_in_source(const struct evidence *evidence, enum knob knob) 
         return given.varies ? (struct label){""} : given.value;
     bool is_default = files && files <= FILES_MAX && !may_be_set_outside && words->initial;
     return format_label("%s", is_default ? words->initial : "");
+}
+
+struct label setting_in_source(const struct evidence *evidence, enum knob knob) {
+    return given_in_source(evidence, knob_words(evidence->device->drivers, knob));
+}
+
+struct label name_in_source(const struct evidence *evidence, const char *name) {
+    return given_in_source(evidence, &(struct knob_words){.name = name});
 }
 
 bool setting_is_as_advised(const struct evidence *evidence, enum knob knob) {

@@ -11,6 +11,9 @@ const char *setting_name(const struct evidence *evidence, enum knob knob);
  * source is not at hand, computes the value or gives several. What was measured is surer. */
 struct label setting_in_source(const struct evidence *evidence, enum knob knob);
 
+/* Likewise, for a name that is no knob. */
+struct label name_in_source(const struct evidence *evidence, const char *name);
+
 /* Whether the source shows a switch to be as it would be advised already. */
 bool setting_is_as_advised(const struct evidence *evidence, enum knob knob);
 

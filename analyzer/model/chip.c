@@ -95,7 +95,6 @@ bool chip_fit(const struct chip *chip, struct shape shape, struct fit *fit) {
     double threads = MIN(resident, supplied) * shape.threads;
     *fit = (struct fit){.coverage = MIN(supplied, 1),
                         .occupancy = MIN(threads / (chip->warps_per_sm * WARP_THREADS), 1),
-                        .wave = MIN(supplied / resident, 1),
                         .limit = supplied < resident ? FIT_BY_GRID : tightest};
     return true;
 }

@@ -19,7 +19,6 @@ enum fit_limit {
 struct fit {
     double coverage;  /* the SMs that can get a block */
     double occupancy; /* the chip's thread slots that can be taken at once */
-    double wave;      /* the part that it supplies of the blocks that could run at once */
     enum fit_limit limit;
 };
 

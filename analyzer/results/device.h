@@ -7,6 +7,7 @@
 #include "results/doubt.h"
 #include "results/evidence.h"
 #include "results/fill.h"
+#include "results/launches.h"
 #include "results/loader.h"
 #include "results/ranks.h"
 #include "results/step_basis.h"
@@ -54,6 +55,7 @@ struct device_report {
     struct worker_activity worker_activity;
     struct blocking_line blocking;
     struct loader loader;
+    struct launches launches;
     struct replay_summary replay;
     double crowding; /* the part of the training thread's CPU time spent waiting for a core */
     bool is_estimated;

@@ -16,8 +16,16 @@ static struct work *submit(struct model_job *job, enum work_kind kind, int64_t d
     return work;
 }
 
-void job_launch(struct model_job *job, int64_t duration, const char *frames) {
-    submit(job, WORK_KERNEL, duration, frames);
+struct work *job_launch(struct model_job *job, int64_t duration, const char *frames) {
+    size_t first = job->scene.events.count;
+    struct work *work = submit(job, WORK_KERNEL, duration, frames);
+    if (!job->launches_block)
+        return work;
+    for (size_t i = first; i < job->scene.events.count; i++)
+        if (job->scene.events.items[i].type == EVENT_CALL)
+            job->scene.events.items[i].call.end = work->end;
+    job->clock = job->device_free + DISPATCH;
+    return work;
 }
 
 struct call *job_call(struct model_job *job, enum call_kind kind, int64_t duration,
@@ -34,6 +42,11 @@ void job_compute(struct model_job *job, int64_t duration, const char *frames) {
     for (int64_t at = MIN(duration, SAMPLE_PERIOD) / 2; at < duration; at += SAMPLE_PERIOD)
         scene_sample(&job->scene, MAIN, job->clock + at, frames);
     job->clock += duration;
+}
+
+void job_read_back(struct model_job *job, const char *frames) {
+    submit(job, WORK_DOWNLOAD, 1, frames);
+    job_sync(job, frames);
 }
 
 void job_upload(struct model_job *job, int64_t duration, const char *frames) {

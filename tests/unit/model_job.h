@@ -15,17 +15,21 @@ struct model_job {
     struct scene scene;
     int64_t clock;
     int64_t device_free;
+    bool launches_block;
 };
 
 struct model_job job_create(void);
 
-void job_launch(struct model_job *job, int64_t duration, const char *frames);
+struct work *job_launch(struct model_job *job, int64_t duration, const char *frames);
 struct call *job_sync(struct model_job *job, const char *frames);
 
 /* Python code, with a sample every millisecond. */
 void job_compute(struct model_job *job, int64_t duration, const char *frames);
 struct call *job_call(struct model_job *job, enum call_kind kind, int64_t duration,
                       const char *frames);
+
+/* A download of one value, and the sync that ends it. */
+void job_read_back(struct model_job *job, const char *frames);
 
 /* An upload and the sync that ends it. */
 void job_upload(struct model_job *job, int64_t duration, const char *frames);

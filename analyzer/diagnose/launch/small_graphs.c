@@ -1,9 +1,14 @@
 /* Gaps between launches that are CUDA graphs already. */
 #include "diagnose/diagnosis.h"
 
+/* So many may only fill a graph's inputs. */
+#define STRAY_KERNELS 2
+
 static bool applies(const struct evidence *evidence) {
     const struct period_summary *period = report_period(evidence->device);
-    return period->graphs > period->kernels.count;
+    const struct launches *launches = &evidence->device->launches;
+    return period->graphs > period->kernels.count ||
+           (launches->graphed > 0 && launches_eager(launches) <= STRAY_KERNELS);
 }
 
 const struct diagnosis SMALL_GRAPHS = {

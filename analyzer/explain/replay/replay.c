@@ -38,6 +38,10 @@ static void play_piece(struct run *run, const struct piece *piece, size_t comman
     struct change change = change_of(run->scenario, piece->account);
     int64_t own = piece->end - piece->start;
     int64_t removed = (int64_t)MAX((double)own * change.removed, -(double)END_OF_TIME);
+    /* What follows the start of a kernel, in the call that launched it, is the wait for it. */
+    if (run->scenario->unblocks_launches && (piece->flags & PIECE_LAUNCHES) && command &&
+        piece->start == run->graph->commands.items[command - 1].issued)
+        removed = own;
     if (piece->flags & PIECE_WAITS) {
         int64_t ended = graph_pass_ended(run->graph, run->heads, command, piece->end, run->ends);
         run->passed = MAX(run->passed, ended);
@@ -55,11 +59,13 @@ static int64_t ready_after(const struct run *run, size_t index, uint32_t followe
     return run->ends[followed] + (delayed ? graph_follow_delay(run->graph, index, followed) : 0);
 }
 
-/* A kernel takes no longer with more data until its blocks no longer fit on the chip together. */
-static double growth_of(const struct scenario *scenario, const struct gpu_command *command) {
-    struct fit fit = {.wave = 1};
-    chip_fit(&scenario->chip, command->shape, &fit);
-    return MAX(scenario->batch_factor * fit.wave, 1);
+/* Where more data means more blocks, a kernel takes no longer while there are idle SMs for them. */
+static double growth_of(const struct scenario *scenario, const struct gpu_command *command,
+                        enum growth growth) {
+    struct fit fit = {.coverage = 1};
+    if (growth == GROWS_ONCE_CHIP_IS_FULL)
+        chip_fit(&scenario->chip, command->shape, &fit);
+    return growth == NEVER_GROWS ? 1 : MAX(scenario->batch_factor * fit.coverage, 1);
 }
 
 static int64_t length_of(const struct scenario *scenario, const struct gpu_command *command) {
@@ -67,8 +73,8 @@ static int64_t length_of(const struct scenario *scenario, const struct gpu_comma
     struct work_change change = command->stack < scenario->work_changes.count
                                     ? scenario->work_changes.items[command->stack]
                                     : (struct work_change){0};
-    if (scenario->batch_factor && !change.ignores_batch)
-        length += MAX(length - FIXED_WORK, 0) * (growth_of(scenario, command) - 1);
+    if (scenario->batch_factor)
+        length += MAX(length - FIXED_WORK, 0) * (growth_of(scenario, command, change.growth) - 1);
     if (!command->account)
         length *= (1 - scenario->device_saving) * (1 - change.removed);
     return (int64_t)MIN(length, (double)END_OF_TIME);

@@ -15,6 +15,15 @@ bool share_is_named(const struct cause_evidence *idle, const struct share *share
     return !frame || !list[0].frame || is_among(list, frame, idle->ns);
 }
 
+struct stack_part share_part(const struct host_time *host_time, const struct share *share) {
+    const struct account *account = &host_time->accounts->list.items[share->account];
+    uint32_t stack = share->sample ? share->sample : share->stack;
+    struct stack_part own = host_time->parts.items[stack];
+    struct stack_part via = host_time->parts.items[account->via];
+    return (struct stack_part){own.part && via.part != PART_BACKWARD ? own.part : via.part,
+                               own.marks | via.marks};
+}
+
 void scenario_free(struct scenario *scenario) {
     VEC_FREE(&scenario->changes);
     VEC_FREE(&scenario->work_changes);

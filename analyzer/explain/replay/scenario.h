@@ -1,6 +1,7 @@
 /* A change to a run, for the replay to act out. */
 #pragma once
 
+#include "explain/code/step_parts.h"
 #include "explain/ledger/classify.h"
 #include "model/chip.h"
 #include "results/evidence.h"
@@ -13,10 +14,13 @@ struct change {
     uint8_t dropping; /* of its waits for the device, and its copies */
 };
 
+/* With the batch. */
+enum growth { GROWS_ONCE_CHIP_IS_FULL, GROWS_AT_ONCE, NEVER_GROWS };
+
 /* What happens to the kernels launched from one stack. All zeroes is nothing. */
 struct work_change {
     float removed; /* the part of their time */
-    bool ignores_batch;
+    uint8_t growth;
 };
 
 /* The accounts of the host's time between submissions, with their causes. */
@@ -24,7 +28,11 @@ struct host_time {
     const struct accounts *accounts;
     totals amounts;
     share_list shares;
+    stack_parts parts;
 };
+
+/* A helper thread's time is in the part that the thread waiting for it is in. */
+struct stack_part share_part(const struct host_time *host_time, const struct share *share);
 
 struct scenario {
     const struct host_time *host_time;
@@ -32,6 +40,7 @@ struct scenario {
     VEC(struct work_change) work_changes; /* by stack; likewise */
     unsigned batch_factor;     /* by which the data of each kernel and copy grows; 0 stands for 1 */
     struct chip chip;          /* that it grows on */
+    bool unblocks_launches;    /* they no longer wait for their kernels */
     double device_saving;      /* the part removed from all but host-device copies */
     uint32_t decisions_merged; /* of so many dropped syncs that a branch needs, one stays */
 };
