@@ -5,6 +5,7 @@
 
 #define NOTABLE_CORES 0.15
 #define NEARLY_ALL 0.85
+#define STILL_SLOW 1.5
 
 static struct label cores_label(double cores) {
     return quantity_label(cores, NOUN_CORE);
@@ -131,10 +132,21 @@ struct label advise_persistence(const struct evidence *evidence, struct finding 
     return advise_setting(evidence, finding, KNOB_PERSISTENT_WORKERS, "False", NULL);
 }
 
+/* Where the cores set a limit, what is left to do once the workers are there. */
+static void describe_rest(const struct evidence *evidence, struct finding *finding) {
+    struct library_share known = costliest_library(evidence->device);
+    double unloaded = unloaded_step(evidence);
+    if (known.library && evidence->device->loader.is_measured &&
+        step_with_advised_workers(evidence, unloaded) > STILL_SLOW * unloaded)
+        SAY(finding, tr("Workers alone will not close the gap: %s of loading goes to %s."),
+            percent_label(known.share, 1).text, library_label(known.library));
+}
+
 void advise_workers(const struct evidence *evidence, struct finding *finding, uint32_t count) {
     const struct device_report *device = evidence->device;
     const struct loader *loader = &device->loader;
     finding->workers = count;
+    describe_rest(evidence, finding);
     if (!has_data_loader(device) || !setting_name(evidence, KNOB_WORKERS)) {
         SET_FIX(finding,
                 tr("load batches in %s, ahead of the loop. Risk: each needs a core and memory, and "
@@ -145,16 +157,16 @@ void advise_workers(const struct evidence *evidence, struct finding *finding, ui
     }
     struct label workers = advise_number(evidence, finding, KNOB_WORKERS,
                                          loader->are_threads ? 0 : device->workers, count);
-    AUTO_FREE char *settings =
-        should_persist(evidence)
-            ? format_text(tr("%s and %s"), workers.text, advise_persistence(evidence, finding).text)
-            : format_text("%s", workers.text);
-    SET_FIX(
-        finding,
-        device->phase == PHASE_EVALUATION
-            ? tr("for the validation's loader, set %s. Risk: each worker needs a core and memory, "
-                 "and an IterableDataset must split its samples among them.")
-            : tr("set %s. Risk: each worker needs a core and memory, random streams change, and an "
-                 "IterableDataset must split its samples among them."),
-        settings);
+    AUTO_FREE char *fix = NULL;
+    if (should_persist(evidence))
+        fix = format_text(
+            tr("set %s and %s. Risk: each worker needs a core and memory, and misses later changes "
+               "to the dataset; an IterableDataset must split its samples among them."),
+            workers.text, advise_persistence(evidence, finding).text);
+    else
+        fix = format_text(tr("set %s. Risk: each worker needs a core and memory, random streams "
+                             "change, and an IterableDataset must split its samples among them."),
+                          workers.text);
+    SET_FIX(finding,
+            device->phase == PHASE_EVALUATION ? tr("for the validation's loader, %s") : "%s", fix);
 }

@@ -38,9 +38,9 @@ static double overhead_share(const struct device_report *device) {
 static bool applies(const struct evidence *evidence) {
     const struct device_report *device = evidence->device;
     /* A data set that is compiled code has no frame of its own, so its reads must rule it out. */
-    return device->loader.is_measured && device->loader.bytes_read * 10 < bytes_used(device) &&
-           bytes_used(device) <= BYTES_MAX && !augments(device) &&
-           beats_workers(evidence, overhead_share(device));
+    return device->loader.is_measured && device->loader.faults < 1 &&
+           device->loader.bytes_read * 10 < bytes_used(device) && bytes_used(device) <= BYTES_MAX &&
+           !augments(device) && beats_workers(evidence, overhead_share(device));
 }
 
 static double step_after(const struct evidence *evidence, double replayed_ns) {
@@ -62,10 +62,11 @@ const struct diagnosis SAMPLE_BY_SAMPLE = {
     .causes = CAUSE_BIT(CAUSE_DATA_LOADING),
     .loads = LOADS_IN_LOOP,
     .headline = TR_LATER("It waits while each batch is put together sample by sample."),
-    .fix =
-        TR_LATER("hold the data set as one tensor, on the GPU if it fits, and take each batch with "
-                 "one index: data[rows] for rows in torch.randperm(len(data)).split(batch_size). "
-                 "Risk: it takes memory there, and the order of samples changes."),
+    .fix = TR_LATER(
+        "hold the converted data set as one tensor, on the GPU if it fits, and take each batch "
+        "with "
+        "one index: data[rows] for rows in torch.randperm(len(data)).split(batch_size). "
+        "Risk: it takes memory there, and any work on a sample must be done on the batch."),
     .applies = applies,
     .step_after = step_after,
     .describe = describe,

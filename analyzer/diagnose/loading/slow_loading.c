@@ -1,6 +1,9 @@
 /* Any wait for data. */
 #include "diagnose/idle/host_time_words.h"
+#include "diagnose/list.h"
 #include "diagnose/loading/loading_time.h"
+#include "diagnose/loading/worker_model.h"
+#include "diagnose/settings.h"
 #include "frameworks/packages.h"
 
 #define NOTABLE_BYTES 1e5
@@ -42,6 +45,24 @@ static void describe_late_worker(const struct evidence *evidence, struct finding
                 .text);
 }
 
+static void describe_restarts(const struct evidence *evidence, struct finding *finding) {
+    const struct loader *loader = &evidence->device->loader;
+    const struct diagnosis *diagnosis = evidence->idle->diagnosis;
+    if (loader->starts <= 0 || !matters(evidence, (int64_t)(loader->restart_ns * evidence->steps)))
+        return;
+    struct label lost = duration_label(loader->restart_ns);
+    if (diagnosis != &WORKER_RESTART && diagnosis != &TOO_FEW_WORKERS && can_persist(evidence))
+        SAY(finding, tr("The workers restart for each pass: %s=True would save %s of %s."),
+            setting_name(evidence, KNOB_PERSISTENT_WORKERS), lost.text, evidence->period);
+    else
+        SAY(finding,
+            tr("%s started during these steps; stopping and starting them idles the GPU for %s of "
+               "%s."),
+            quantity_label((double)(int64_t)(loader->starts * evidence->steps + 0.5), NOUN_WORKER)
+                .text,
+            lost.text, evidence->period);
+}
+
 static void describe_loader(const struct evidence *evidence, struct finding *finding) {
     const struct loader *loader = &evidence->device->loader;
     describe_late_worker(evidence, finding);
@@ -51,13 +72,7 @@ static void describe_loader(const struct evidence *evidence, struct finding *fin
     else if (loader->bytes_read >= NOTABLE_BYTES && bytes_used(evidence->device) > 0)
         SAY(finding, tr("%s reads %s, and %s reach the GPU."), evidence->period_first,
             bytes_label(loader->bytes_read).text, bytes_label(bytes_used(evidence->device)).text);
-    if (loader->starts > 0 && matters(evidence, (int64_t)(loader->restart_ns * evidence->steps)))
-        SAY(finding,
-            tr("%s started during these steps; stopping and starting them idles the GPU for %s of "
-               "%s."),
-            quantity_label((double)(int64_t)(loader->starts * evidence->steps + 0.5), NOUN_WORKER)
-                .text,
-            duration_label(loader->restart_ns).text, evidence->period);
+    describe_restarts(evidence, finding);
 }
 
 static void describe(const struct evidence *evidence, struct finding *finding) {

@@ -16,6 +16,8 @@
 #define TAKING_PER_TENSOR 400e3
 #define SENDING_PER_BYTE 0.8
 #define TAKING_PER_BYTE 0.2
+/* To stop a loader's workers and fork new ones. */
+#define RESTART 60e6
 /* Further uploads are unlikely to be a batch's. */
 #define TENSORS_MAX 32
 
@@ -65,14 +67,27 @@ static struct loader moved_to_workers(const struct device_report *device) {
     return loader;
 }
 
+/* For each step, what starting the workers anew for each pass costs, or would. */
+static double restart_cost(const struct device_report *device) {
+    return device->workers ? device->loader.restart_ns : device->loader.passes * RESTART;
+}
+
+static bool restarts_matter(const struct device_report *device, double step) {
+    return restart_cost(device) >= FINDING_SHARE * step;
+}
+
+/* With workers that persist. */
 static double step_in_workers(const struct device_report *device, double unloaded, uint32_t workers,
                               double cores) {
     struct loader loader = moved_to_workers(device);
     double loop = unloaded + added_handover(device).taking_ns;
-    /* In each pass over the data, the loop waits for the first batch or the workers for the last.
-     */
+    double step = step_with(&loader, loop, workers, cores);
+    if (device->workers)
+        return step;
+    /* In each pass, the loop waits for the first batch, or the workers for it to use the last. */
     double ends = MIN(loader.cpu_ns + loader.blocked_ns, loop * workers) * loader.passes;
-    return step_with(&loader, loop, workers, cores) + (device->workers ? 0 : ends);
+    /* Only training has a warm-up for the first start to fall in. */
+    return step + ends + (device->phase == PHASE_TRAINING ? 0 : RESTART / 2 / report_steps(device));
 }
 
 static uint32_t enough_workers(const struct device_report *device, double unloaded, double usable) {
@@ -84,7 +99,8 @@ static uint32_t enough_workers(const struct device_report *device, double unload
     double batch = loader.cpu_ns + loader.blocked_ns;
     double fit = usable / loader.cores.ranks * batch / MAX(loader.cpu_ns + loader.pool_cpu_ns, 1);
     /* Any more would have no batch to load. */
-    fit = loader.passes > 0 ? MIN(fit, 1 / loader.passes) : fit;
+    fit =
+        device->phase == PHASE_EVALUATION && loader.passes > 0 ? MIN(fit, 1 / loader.passes) : fit;
     return (uint32_t)MAX(MIN(MIN(ceil(HEADROOM * batch / best), round(fit)), WORKERS_MAX), 1);
 }
 
@@ -115,7 +131,7 @@ double step_with_advised_workers(const struct evidence *evidence, double unloade
     uint32_t workers = advised_workers(evidence);
     double step =
         step_in_workers(evidence->device, unloaded, workers, cores_won(&loader->cores, workers));
-    return MIN(step + (should_persist(evidence) ? 0 : loader->restart_ns),
+    return MIN(step + (should_persist(evidence) ? 0 : restart_cost(evidence->device)),
                report_step_ns(evidence->device));
 }
 
@@ -125,9 +141,11 @@ bool can_persist(const struct evidence *evidence) {
 }
 
 bool should_persist(const struct evidence *evidence) {
-    const struct loader *loader = &evidence->device->loader;
-    return (is_in_process(evidence->device) ? loader->passes : loader->starts) > 0 &&
-           can_persist(evidence);
+    const struct device_report *device = evidence->device;
+    uint32_t workers = device->loader.is_measured ? advised_workers(evidence) : 0;
+    return workers && can_persist(evidence) &&
+           restarts_matter(device, step_in_workers(device, unloaded_step(evidence), workers,
+                                                   cores_won(&device->loader.cores, workers)));
 }
 
 bool is_mostly_pools(const struct loader *loader) {

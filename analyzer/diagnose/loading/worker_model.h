@@ -33,7 +33,7 @@ uint32_t advised_workers(const struct evidence *evidence);
 double step_with_advised_workers(const struct evidence *evidence, double unloaded);
 
 /* Whether the loader has a setting, not yet made, that keeps its workers between passes; and
- * whether there are also several passes. */
+ * whether the advised workers would also gain by it. */
 bool can_persist(const struct evidence *evidence);
 bool should_persist(const struct evidence *evidence);
 

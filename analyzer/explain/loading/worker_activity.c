@@ -90,7 +90,9 @@ void gather_worker_activity(struct device_report *device, const struct classifie
         tally_add(&places, account->place, ns);
         if (!is_of_workers(classified, account))
             continue;
-        if (is_sampled && computes && (share->fetches || !(account->flags & ACCOUNT_STARTING)))
+        bool is_starting = (account->flags & ACCOUNT_STARTING) && !share->fetches;
+        bool hands_over = !share->fetches && account->role == ROLE_UPSTREAM;
+        if (is_sampled && !is_starting && (computes || hands_over))
             computing += ns;
         else
             add_work(&lists, classified, share->sample || computes ? share->sample : account->stack,
