@@ -35,7 +35,9 @@ static void offer_other_fix(const struct predictor *predictor, const struct cata
     bool could_overlap = cause == CAUSE_DATA_LOADING ? idle->loading == LOADING_IN_TRAINING_THREAD
                                                      : general_diagnosis(cause)->could_overlap;
     uint32_t place = longest_sync(&predictor->host_time);
-    if (!could_overlap || !place || idle->predicted_speedup <= 1)
+    if (!could_overlap || !place ||
+        is_mostly(&predictor->device->evidence[CAUSE_SYNC], CODE_MUST_READ_BACK) ||
+        idle->predicted_speedup <= 1)
         return;
     struct scenario scenario = {.host_time = &predictor->host_time};
     scenario_drop_syncs(&scenario, place);
@@ -83,9 +85,10 @@ static void predict_fix(const struct predictor *predictor, const struct evidence
     double step = diagnosis->change && diagnosis != general_diagnosis(evidence->cause)
                       ? replay_fix(predictor, evidence, diagnosis).step_ns
                       : idle->removal.step_ns;
-    if (step > 0)
-        step = diagnosis->step_after ? diagnosis->step_after(evidence, step)
-                                     : limited_by_loader(predictor, step);
+    if (step > 0 && diagnosis->step_after)
+        step = diagnosis->step_after(evidence, step);
+    if (step > 0 && !(diagnosis->step_after && evidence->cause == CAUSE_DATA_LOADING))
+        step = limited_by_loader(predictor, step);
     double speedup = speedup_of(predictor, step);
     bool buys_little = speedup > 0 ? speedup < 1 + FINDING_SHARE : diagnosis->is_minor_while_busy;
     idle->is_negligible = buys_little && (double)report_period(evidence->device)->idle_ns <

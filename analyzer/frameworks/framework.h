@@ -29,6 +29,8 @@ struct library_words {
     const char *loading_fix; /* how to be rid of it as a step of loading; or NULL */
     bool is_avoidable;       /* that fix leaves next to nothing of its time */
     bool shrinks;            /* and is worth its space only if more is read than is used */
+    const char *on_gpu;    /* a clause on how to move a step of loading there; NULL for a logger */
+    bool logs_by_interval; /* that KNOB_LOG_STEPS sets */
 };
 
 #define LIBRARY_PLACES_MAX 6

@@ -23,7 +23,8 @@ static const struct named_library LIBRARIES[] = {
       .logging_fix = TR_LATER("raise the progress bar's refresh_rate. Risk: the bar lags.")},
      {{"/callbacks/progress/", NULL}}},
     {{.label = TR_LATER("Lightning's loggers"),
-      .logging_fix = TR_LATER("raise the Trainer's log_every_n_steps. Risk: coarser curves.")},
+      .logging_fix = TR_LATER("raise the Trainer's log_every_n_steps. Risk: coarser curves."),
+      .logs_by_interval = true},
      {{"lightning", NULL}}},
     {.words = {0}},
 };

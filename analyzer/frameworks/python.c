@@ -21,13 +21,13 @@ static const struct frame_rule FRAMES[] = {
     {"/multiprocessing/pool.py", "get", IS(FRAME_QUEUE)},
     {"/concurrent/futures/_base.py", "result", IS(FRAME_QUEUE)},
     {"/concurrent/futures/_base.py", "as_completed", IS(FRAME_QUEUE)},
+    {"/subprocess.py", NULL, SUGGESTS(CAUSE_HOST_WAIT)},
     {"<frozen importlib", NULL, IS(FRAME_IMPORT)},
     {0},
 };
 
 static const struct frame_rule TRACED_WAITS[] = {
     {"/http/client.py", NULL, SUGGESTS(CAUSE_HOST_WAIT)},
-    {"/subprocess.py", NULL, SUGGESTS(CAUSE_HOST_WAIT)},
     {"/socket.py", NULL, SUGGESTS(CAUSE_HOST_WAIT)},
     {0},
 };

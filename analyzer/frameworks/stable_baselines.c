@@ -6,6 +6,9 @@
 static const struct frame_rule FRAMES[] = {
     {"/stable_baselines3/common/base_class.py", "save", WRAPS(CAUSE_CHECKPOINT)},
     {"/stable_baselines3/common/logger.py", "dump", SERVES(CAUSE_LOGGING)},
+    /* These step environments that work on arrays, and so on the CPU. */
+    {"/vec_env/dummy_vec_env.py", "step_wait", WRAPS(CAUSE_HOST_COMPUTE)},
+    {"/vector/sync_vector_env.py", NULL, WRAPS(CAUSE_HOST_COMPUTE)},
     {0},
 };
 

@@ -15,6 +15,10 @@ static const struct named_library LIBRARIES[] = {
       .logging_fix = TR_LATER("write summaries, above all histograms and images, once every N "
                               "steps, with no flush() in the loop. Risk: coarser curves.")},
      {{"/tensorboard", NULL}}},
+    {{.label = TR_LATER("wandb.watch"),
+      .logging_fix =
+          TR_LATER("raise log_freq in wandb.watch(), or drop that call. Risk: fewer histograms.")},
+     {{"/wandb_torch.py", NULL}}},
     {{.label = TR_LATER("Weights & Biases"),
       .logging_fix = TR_LATER(
           "call wandb.log once every N steps, with all values in one call. Risk: coarser curves.")},

@@ -25,7 +25,8 @@ static const struct named_library LIBRARIES[] = {
      {{"/transformers/tokenization_", NULL}}},
     {{.label = TR_LATER("the Transformers trainer's logging"),
       .logging_fix =
-          TR_LATER("raise logging_steps in the TrainingArguments. Risk: coarser curves.")},
+          TR_LATER("raise logging_steps in the TrainingArguments. Risk: coarser curves."),
+      .logs_by_interval = true},
      {{"/transformers/", NULL}}},
     {.words = {0}},
 };

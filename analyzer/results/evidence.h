@@ -46,6 +46,11 @@ struct cause_evidence {
     struct site_time labels[TOP_SITES];
     struct stack_times stacks;
     struct site entry;
+    /* From the source, of the largest site. */
+    struct code_part users; /* its statement, and those that its result reaches */
+    struct code_part
+        watcher;      /* its function, if all that makes is only reported; and the reports */
+    char program[32]; /* that it runs */
     enum loading loading;
     enum cause purpose; /* of most copies: logging, saving or unknown */
     enum library library;
@@ -55,6 +60,7 @@ struct cause_evidence {
     int64_t host_ns;   /* that the host spent on it, whether or not the GPU was idle */
     struct site host_site;
 
+    int64_t burst_ns; /* the most in one gap, or in a run of them within one step */
     int64_t restart_ns;
     int64_t lock_ns;    /* in other threads that held the interpreter lock */
     int64_t core_ns;    /* waiting for a core */
@@ -70,6 +76,8 @@ struct cause_evidence {
     bool has_other_places;
     bool has_unnamed_files;
     uint64_t syncs;
+    int64_t download_ns;
+    int64_t before_upload_ns;
     int64_t other_gpu_ns;    /* in a sync with another of the process's GPUs */
     int64_t after_upload_ns; /* in or after a sync that ends an upload */
     /* Host time that only the calls around it describe, and the pair that bounds the most. */
@@ -86,6 +94,23 @@ struct cause_evidence {
     struct site exposing_sync; /* which could be dropped instead */
     double speedup_without_sync;
 };
+
+static inline bool is_mostly(const struct cause_evidence *idle, uint32_t facts) {
+    return time_with(&idle->stacks, facts) * 2 > idle->ns;
+}
+
+static inline bool is_mostly_downloads(const struct cause_evidence *copies) {
+    return copies->download_ns * 2 > copies->ns;
+}
+
+/* Of read-backs that the user's script cannot do without. */
+#define CODE_MUST_READ_BACK (CODE_GIVES_ACTION | CODE_ENDS_LOOP | CODE_IN_LIBRARY)
+
+/* Whether some read-backs matter, and outweigh all others that a script could drop. */
+static inline bool leads_read_backs(const struct cause_evidence *syncs, int64_t ns) {
+    return ns * 5 > syncs->ns &&
+           ns * 2 > syncs->ns - time_with(&syncs->stacks, CODE_MUST_READ_BACK);
+}
 
 /* A line that blocks for long, but mostly while the GPU is working. */
 struct blocking_line {

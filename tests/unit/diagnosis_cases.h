@@ -19,6 +19,7 @@ struct idle_case {
     struct exchange exchange;
     const char *environment;
     const struct sign *stack; /* of all the cause's time, as for `time_on_stack` */
+    uint32_t facts;           /* of that stack */
     bool is_dropped;
     void (*prepare)(struct device_report *device); /* for any other evidence */
 };

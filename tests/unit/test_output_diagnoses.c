@@ -17,6 +17,10 @@ TEST(output) {
         tqdm++;
     expect_on_idle_time(&(struct idle_case){"logging_library", "mininterval", CAUSE_LOGGING,
                                             .idle = {.library = tqdm, .library_ns = IDLE}});
+    expect_on_idle_time(&(struct idle_case){
+        "logging_interval", "logging_steps to 10 times its value", CAUSE_LOGGING,
+        .idle = {.library = library_of("/transformers/trainer.py", "log"), .library_ns = IDLE},
+        .stack = SIGNS({"/site-packages/transformers/trainer.py", "_inner_training_loop"})});
 }
 
 int main(void) {

@@ -6,7 +6,7 @@ static bool applies(const struct evidence *evidence) {
     double step = evidence->idle->removal.step_ns;
     double rest = step > 0 ? step * evidence->steps
                            : report_window_ns(evidence->device) - (double)evidence->idle->ns;
-    return !evidence->device->is_estimated &&
+    return !evidence->device->is_estimated && !is_mostly(evidence->idle, CODE_MUST_READ_BACK) &&
            (double)MAX(period->uploads.all.ns, period->downloads.all.ns) >= rest;
 }
 

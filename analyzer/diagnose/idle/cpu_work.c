@@ -11,7 +11,8 @@ const struct diagnosis CPU_WORK = {
     .could_overlap = true,
     .label = TR_LATER("other CPU work"),
     .headline = TR_LATER("It waits while the CPU computes."),
-    .fix = TR_LATER("take this work out of the loop, or do it only once every N steps. Risk: its "
-                    "results are coarser, or lag."),
+    .fix = TR_LATER("make this work cheaper, or do it on the GPU. If the loop does not use its "
+                    "result, take it out. Risk: results may differ, or lag."),
+    .proviso = TR_LATER(", if next to none of it is left"),
     .change = change,
 };

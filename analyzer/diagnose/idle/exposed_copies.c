@@ -1,13 +1,18 @@
 /* Any copies between host and device that no kernel overlaps. */
 #include "diagnose/diagnosis.h"
 
-/* A blocking copy is made of a copy and a sync. */
+#include "model/events.h"
+
+/* A fix is for one direction, unless it takes out the output that the copies serve. A blocking copy
+ * is made of a copy and a sync. */
 static bool is_removed(const struct cause_evidence *idle, const struct share *share,
                        const struct account *account) {
-    (void)account;
     bool is_own =
         share->cause == CAUSE_TRANSFER || (share->cause == CAUSE_SYNC && share_place(share));
-    return is_own ? share_is_named(idle, share) : idle->purpose && share->cause == idle->purpose;
+    bool is_upload = account->work_kind == WORK_UPLOAD || (account->flags & ACCOUNT_AFTER_UPLOAD);
+    bool is_either = idle->purpose || (share->cause == CAUSE_TRANSFER && !account->work_kind);
+    return is_own && share_is_named(idle, share) &&
+           (is_either || is_upload != is_mostly_downloads(idle));
 }
 
 static void change(const struct evidence *evidence, struct scenario *scenario) {
@@ -46,8 +51,7 @@ static void describe_traffic(const struct evidence *evidence, struct finding *fi
 }
 
 static void describe(const struct evidence *evidence, struct finding *finding) {
-    describe_traffic(evidence, finding, true);
-    describe_traffic(evidence, finding, false);
+    describe_traffic(evidence, finding, !is_mostly_downloads(evidence->idle));
 }
 
 const struct diagnosis EXPOSED_COPIES = {

@@ -1,5 +1,7 @@
 #include "diagnose/idle/host_time_words.h"
 
+#include "diagnose/idle/removals.h"
+
 void describe_io(const struct evidence *evidence, struct finding *finding) {
     enum cause cause = evidence->cause;
     const struct cause_evidence *idle = evidence->idle;
@@ -44,6 +46,21 @@ void describe_host_time(const struct evidence *evidence, struct finding *finding
                 percent_label((double)parts[i].ns, (double)idle->ns).text);
 }
 
+void describe_bound(const struct evidence *evidence, struct finding *finding) {
+    double step = evidence->idle->removal.step_ns;
+    if (step > 0)
+        SAY(finding, tr("If it took no time at all, the loop would be %s as fast."),
+            factor_label(MAX(report_step_ns(evidence->device) / step, 1)).text);
+}
+
+bool waits_on_network(const struct cause_evidence *idle) {
+    int64_t local = time_under(&idle->stacks, SIGNS({"multiprocessing/", NULL}));
+    int64_t in_clients =
+        time_under(&idle->stacks, SIGNS({"/http/client.py", NULL}, {"/ssl.py", NULL},
+                                        {"httpcore/", NULL}, {"grpc/_channel.py", NULL}));
+    return MAX(idle->socket_ns - local, in_clients) * 2 > idle->ns;
+}
+
 bool output_is_blocked(const struct cause_evidence *idle) {
     return idle->place && idle->stalled_ns * 2 > idle->ns &&
            (idle->place[0] != '/' || starts_with(idle->place, "/dev/"));
@@ -63,12 +80,8 @@ void describe_output(const struct evidence *evidence, struct finding *finding) {
             file_label(idle->place, NULL).text);
 }
 
-static bool is_removed(const struct cause_evidence *idle, const struct share *share,
-                       const struct account *account) {
-    (void)account;
-    return share->cause == idle->cause || share->purpose == idle->cause;
-}
-
 void remove_output(const struct evidence *evidence, struct scenario *scenario) {
-    scenario_remove(scenario, evidence->idle, is_removed, DROP_ALWAYS);
+    VEC_EACH (share, &scenario->host_time->shares)
+        if (share->cause == evidence->cause || share->purpose == evidence->cause)
+            remove_with_work(scenario, share);
 }

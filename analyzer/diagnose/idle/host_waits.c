@@ -1,4 +1,4 @@
-/* Any other sleep, or wait for a lock, a process or the network. */
+/* Any other sleep, or wait for a lock, a thread or a process. */
 #include "diagnose/idle/host_time_words.h"
 #include "diagnose/loading/loader_words.h"
 

@@ -46,6 +46,7 @@ static void add_counts(struct call_counts *total, const struct call_counts *coun
     total->state_writes += counts->state_writes;
     total->sends += counts->sends;
     total->launches += counts->launches;
+    total->model_launches += counts->model_launches;
 }
 
 static uint64_t function_key(const struct line_roles *line_roles, uint32_t id) {
@@ -94,6 +95,7 @@ void line_roles_conclude(struct line_roles *line_roles, uint64_t steps) {
             !counts.launches)
             continue;
         line_roles->launches += counts.launches;
+        counts.model_launches = roles->in_model && roles->in_framework ? counts.launches : 0;
         if (roles->site)
             add_counts(&line_roles->lines.items[roles->site], &counts);
         if (roles->in_operator)
@@ -114,6 +116,9 @@ static bool is_habitual(uint64_t count) {
 
 enum cause line_roles_line_purpose(const struct line_roles *line_roles, uint32_t stack) {
     const struct call_counts *counts = line_counts(line_roles, stack);
+    /* A library's whole loop, such as `model.learn()`, does a bit of everything. */
+    if (counts->model_launches)
+        return CAUSE_UNKNOWN;
     if (counts->state_writes)
         return CAUSE_CHECKPOINT;
     if (is_habitual(counts->reads) && counts->reads >= counts->log_writes)

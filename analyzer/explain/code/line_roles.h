@@ -10,6 +10,7 @@ struct call_counts {
     uint64_t state_writes;
     uint64_t sends; /* on a socket */
     uint64_t launches;
+    uint64_t model_launches; /* a part of those */
 };
 
 struct line_roles {

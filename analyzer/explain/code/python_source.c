@@ -1,11 +1,11 @@
 #include "explain/code/python_source.h"
 
+#include "explain/code/python_statements.h"
 #include "util/text.h"
 
 #include <ctype.h>
 
 #define DIGITS "0123456789"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
 #define BLANKS " \t"
 #define WORD_MAX 60
 

@@ -52,6 +52,10 @@ static struct share at_own_site(const struct subject *subject, enum cause cause)
 /* Frames of known libraries first, then what the line does, then what its functions and its
  * thread do, then what its result is used for. */
 static enum cause purpose_of(const struct subject *subject) {
+    enum cause of_thread =
+        thread_groups_purpose(subject->line_roles->groups, subject->account->group);
+    if (subject->roles->purpose == CAUSE_HOST_WAIT && of_thread)
+        return of_thread;
     if (subject->roles->purpose || subject->roles->importing)
         return subject->roles->purpose;
     bool dispatching = subject->roles->in_framework &&
@@ -59,8 +63,7 @@ static enum cause purpose_of(const struct subject *subject) {
     enum cause purpose =
         dispatching ? CAUSE_UNKNOWN : line_roles_line_purpose(subject->line_roles, subject->stack);
     purpose = purpose ? purpose : line_roles_function_purpose(subject->line_roles, subject->stack);
-    purpose = purpose ? purpose
-                      : thread_groups_purpose(subject->line_roles->groups, subject->account->group);
+    purpose = purpose ? purpose : of_thread;
     bool supplies_upload = !purpose && (subject->account->flags & ACCOUNT_BEFORE_UPLOAD) &&
                            (subject->roles->in_queue || subject->via->in_queue ||
                             line_roles_is_named_loader(subject->line_roles, subject->stack));
@@ -133,9 +136,12 @@ static bool in_framework(const struct subject *subject) {
     return subject->roles->is_python ? subject->roles->in_framework : subject->via->in_framework;
 }
 
-/* A brief wait inside the framework is a hand-over between its threads. */
+/* A brief wait inside the framework is a hand-over between its threads. On crowded cores, that to
+ * and from the backward pass takes a time slice. */
 static struct share wait(const struct subject *subject) {
-    if (subject->account->activity != CALL_SLEEP && subject->account->length <= UNDER_1_MS &&
+    enum length_class limit =
+        subject->roles->in_model || subject->via->in_model ? UNDER_10_MS : UNDER_1_MS;
+    if (subject->account->activity != CALL_SLEEP && subject->account->length <= limit &&
         in_framework(subject))
         return dispatch(subject);
     return purpose_or(subject, CAUSE_HOST_WAIT);

@@ -18,17 +18,24 @@ void long_gaps_add(long_gaps *gaps, int64_t start, int64_t end, const struct cha
     gaps->items[place] = gap;
 }
 
-static struct long_gap explain(const struct long_gap_charges *gap,
-                               const struct line_roles *line_roles,
-                               const struct accounts *accounts) {
+static share_list idle_shares(const struct long_gap_charges *gap,
+                              const struct line_roles *line_roles,
+                              const struct accounts *accounts) {
     AUTO_FREE totals amounts = {0};
     VEC_EACH (charge, &gap->charges) {
         VEC_EXTEND(&amounts, (size_t)charge->account + 1);
         amounts.items[charge->account] = charge->amount;
     }
-    AUTO_FREE share_list shares = {0};
+    share_list shares = {0};
     classify_totals(line_roles, accounts, &amounts, &shares, 0);
     VEC_KEEP_IF(share, &shares, accounts->list.items[share->account].role == ROLE_IDLE);
+    return shares;
+}
+
+static struct long_gap explain(const struct long_gap_charges *gap,
+                               const struct line_roles *line_roles,
+                               const struct accounts *accounts) {
+    AUTO_FREE share_list shares = idle_shares(gap, line_roles, accounts);
     int64_t causes[CAUSE_COUNT] = {0};
     struct long_gap named = {.start = gap->start, .end = gap->end};
     VEC_EACH (share, &shares)
@@ -67,6 +74,28 @@ void long_gaps_explain(const long_gaps *gaps, const struct line_roles *line_role
     VEC_EACH (gap, gaps)
         if (count < WORST_STALLS_MAX && gap->start >= since && !is_hole(gap, accounts))
             worst[count++] = explain(gap, line_roles, accounts);
+}
+
+DEFINE_ORDER(compare_starts, struct long_gap_charges, COMPARE(a->start, b->start))
+
+void long_gaps_find_bursts(const long_gaps *gaps, const struct line_roles *line_roles,
+                           const struct accounts *accounts, int64_t from, int64_t to, int64_t apart,
+                           int64_t bursts[CAUSE_COUNT]) {
+    AUTO_FREE long_gaps in_order = {0};
+    VEC_EACH (gap, gaps)
+        if (gap->start >= from && gap->start < to)
+            VEC_PUSH(&in_order, *gap);
+    VEC_SORT(&in_order, compare_starts);
+    int64_t sums[CAUSE_COUNT] = {0};
+    VEC_EACH (gap, &in_order) {
+        if (gap > in_order.items && gap->start - gap[-1].end >= apart)
+            memset(sums, 0, sizeof sums);
+        AUTO_FREE share_list shares = idle_shares(gap, line_roles, accounts);
+        VEC_EACH (share, &shares) {
+            sums[share->cause] += share->amount.ns;
+            bursts[share->cause] = MAX(bursts[share->cause], sums[share->cause]);
+        }
+    }
 }
 
 void long_gaps_free(long_gaps *gaps) {

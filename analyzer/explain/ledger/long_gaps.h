@@ -24,4 +24,10 @@ void long_gaps_explain(const long_gaps *gaps, const struct line_roles *line_role
                        const struct accounts *accounts, int64_t since,
                        struct long_gap worst[WORST_STALLS_MAX]);
 
+/* For each cause, its most time in any run of the gaps in [from, to) that lie closer than `apart`.
+ */
+void long_gaps_find_bursts(const long_gaps *gaps, const struct line_roles *line_roles,
+                           const struct accounts *accounts, int64_t from, int64_t to, int64_t apart,
+                           int64_t bursts[CAUSE_COUNT]);
+
 void long_gaps_free(long_gaps *gaps);

@@ -3,6 +3,7 @@
 #include "explain/measure/stack_lists.h"
 
 #include "explain/ledger/tally.h"
+#include "explain/measure/code_facts.h"
 #include "model/events.h"
 
 /* To be worth clearing, a line must block for this much of the time, mostly on a busy GPU. */
@@ -103,6 +104,8 @@ static void gather_cause(struct cause_evidence *evidence, enum cause cause,
         tally_add(&libraries, share->library, ns);
         tally_add(&purposes, share->purpose, ns);
         evidence->after_upload_ns += account->flags & ACCOUNT_AFTER_UPLOAD ? ns : 0;
+        evidence->download_ns += account->work_kind == WORK_DOWNLOAD ? ns : 0;
+        evidence->before_upload_ns += account->flags & ACCOUNT_BEFORE_UPLOAD ? ns : 0;
         evidence->other_gpu_ns += account->flags & ACCOUNT_OTHER_GPU ? ns : 0;
         loading[share->loading] += ns;
         tally_add(&labels, share->label, ns);
@@ -180,6 +183,7 @@ void gather_cause_evidence(struct device_report *device, const struct classified
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         gather_cause(&device->evidence[cause], cause, classified);
     put_release_first(&device->evidence[CAUSE_ALLOCATION], classified);
+    gather_code_facts(device, classified);
     const struct period_summary *period = report_period(device);
     gather_blocking_line(&device->blocking, period->window_ns, classified);
     /* With idle time spread over many lines, a blocking one is cleared only by a busy GPU, and not

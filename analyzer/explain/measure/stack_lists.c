@@ -7,7 +7,7 @@ void stack_list_add(stack_list *list, const struct classified *classified,
                     const struct share *share) {
     uint32_t callee = stack_roles_of(classified->roles, share->stack)->callee;
     if (classified->kept && share->stack)
-        VEC_PUSH(list, (struct stack_time){share->stack, share->site, callee, share->amount.ns});
+        VEC_PUSH(list, (struct stack_time){share->stack, share->site, callee, 0, share->amount.ns});
 }
 
 struct stack_times stack_list_finish(stack_list *list, const struct classified *classified) {

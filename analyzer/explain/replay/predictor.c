@@ -49,14 +49,15 @@ double predictor_step(const struct predictor *predictor, const struct replayed *
         double missed = idle - changed->removed_ns * predictor->scale;
         saved += excess < 0 ? MAX(MIN(missed, -excess), 0) : -MAX(MIN(saved - idle, excess), 0);
     }
-    double busy = (double)period->busy_ns * changed->busy_after_ns / unchanged->busy_ns;
+    double busy = (double)period->busy_ns * changed->busy_after_ns / MAX(unchanged->busy_ns, 1);
     return MAX(predictor->window - MAX(saved, 0), MAX(busy, 1)) / predictor->steps;
 }
 
 static void check_replay(struct predictor *predictor) {
     struct replay_summary *summary = &predictor->device->replay;
     const struct replayed *unchanged = &predictor->unchanged;
-    if (unchanged->measured_ns <= 0 || unchanged->replayed_ns <= 0 || unchanged->busy_ns <= 0)
+    if (unchanged->measured_ns <= 0 || unchanged->replayed_ns <= 0 ||
+        (unchanged->busy_ns <= 0 && has_excerpts(predictor)))
         return;
     double busy = (double)report_period(predictor->device)->busy_ns;
     predictor->scale = has_excerpts(predictor) ? busy / unchanged->busy_ns
@@ -104,6 +105,19 @@ static void measure_host_time(const struct predictor *predictor, const struct ca
             site_of_frame(catalog, (uint32_t)tally_largest(&places[cause]).key);
 }
 
+/* Pauses of two steps have a step's work between them. */
+static void measure_bursts(const struct predictor *predictor, const struct analysis *analysis,
+                           const struct ledger *ledger) {
+    struct device_report *device = predictor->device;
+    double work = (double)report_period(device)->busy_ns / predictor->steps;
+    int64_t bursts[CAUSE_COUNT] = {0};
+    long_gaps_find_bursts(&ledger->long_gaps, &analysis->line_roles, &analysis->accounts,
+                          predictor->from, predictor->to,
+                          device->has_steps ? (int64_t)(work / 2) : MILLISECOND, bursts);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        device->evidence[cause].burst_ns = bursts[cause];
+}
+
 void predictor_open(struct predictor *predictor, struct device_report *device,
                     const struct analysis *analysis, const struct ledger *ledger, int64_t from,
                     int64_t to) {
@@ -118,6 +132,7 @@ void predictor_open(struct predictor *predictor, struct device_report *device,
     check_replay(predictor);
     replay_whole_window(predictor);
     measure_host_time(predictor, &analysis->catalog);
+    measure_bursts(predictor, analysis, ledger);
 }
 
 void predictor_free(struct predictor *predictor) {

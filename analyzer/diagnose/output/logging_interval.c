@@ -1,0 +1,73 @@
+/* Logging that has an interval already, in a framework's setting or in the loop's own test. */
+#include "diagnose/settings.h"
+#include "explain/code/python_source.h"
+#include "text/style.h"
+#include "util/source_text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#define FACTOR 10U
+
+static bool is_by_framework(const struct evidence *evidence) {
+    const struct cause_evidence *idle = evidence->idle;
+    return library_words(idle->library).logs_by_interval && idle->library_ns * 2 > idle->ns &&
+           setting_name(evidence, KNOB_LOG_STEPS);
+}
+
+struct interval {
+    struct label name; /* or a number; empty without one */
+    uint64_t value;    /* 0 if it is not known */
+};
+
+static struct interval interval_in_source(const struct evidence *evidence) {
+    const struct site_time *top = evidence->idle->sites;
+    const struct catalog *catalog = evidence->device->catalog;
+    if (!catalog || !top->site.file || top->site.kind != FRAME_IS_CODE ||
+        top->ns * 2 <= evidence->idle->ns || style_chosen()->redacts)
+        return (struct interval){0};
+    AUTO_FREE char *source = source_contents(top->site.file, catalog->began_at);
+    struct interval interval = {python_interval_at(source ? source : "", top->site.line), 0};
+    struct given given = {.value = interval.name};
+    if (source && !isdigit((unsigned char)interval.name.text[0]))
+        python_find_given(source, interval.name.text, &given);
+    interval.value = given.varies ? 0 : MIN(strtoull(given.value.text, NULL, 10), UINT32_MAX);
+    return interval;
+}
+
+static bool applies(const struct evidence *evidence) {
+    return is_by_framework(evidence) || interval_in_source(evidence).name.text[0];
+}
+
+static double step_after(const struct evidence *evidence, double replayed_ns) {
+    return replayed_ns + (report_step_ns(evidence->device) - replayed_ns) / FACTOR;
+}
+
+static struct label advise_own(const struct evidence *evidence, struct finding *finding) {
+    struct interval interval = interval_in_source(evidence);
+    struct label present = format_label("%" PRIu64, interval.value);
+    struct label value = format_label("%" PRIu64, interval.value * FACTOR);
+    if (isdigit((unsigned char)interval.name.text[0]))
+        return format_label(tr("the interval in this line's `if` to %s (now %s)"), value.text,
+                            present.text);
+    if (interval.value)
+        return advise_name(evidence, finding, interval.name.text, present.text, value.text);
+    advise_name(evidence, finding, interval.name.text, "", "");
+    VEC_LAST(&finding->settings)->factor = FACTOR;
+    return format_label(tr("%s to %u times its value"), interval.name.text, FACTOR);
+}
+
+static void describe(const struct evidence *evidence, struct finding *finding) {
+    struct label setting = is_by_framework(evidence)
+                               ? advise_factor(evidence, finding, KNOB_LOG_STEPS, FACTOR)
+                               : advise_own(evidence, finding);
+    SET_FIX(finding, tr("log less: set %s. Risk: coarser curves."), setting.text);
+}
+
+const struct diagnosis LOGGING_INTERVAL = {
+    .id = "logging_interval",
+    .causes = CAUSE_BIT(CAUSE_LOGGING),
+    .applies = applies,
+    .step_after = step_after,
+    .describe = describe,
+};
