@@ -2,13 +2,21 @@
 
 #include "diagnose/settings.h"
 
-#define ITS_CAUSES (CAUSE_BIT(CAUSE_LAUNCH) | CAUSE_BIT(CAUSE_SYNC) | CAUSE_BIT(CAUSE_HOST_COMPUTE))
+#define ITS_CAUSES                                                                                 \
+    (CAUSE_BIT(CAUSE_LAUNCH) | CAUSE_BIT(CAUSE_SYNC) | CAUSE_BIT(CAUSE_TRANSFER) |                 \
+     CAUSE_BIT(CAUSE_HOST_COMPUTE))
 
 static bool is_mostly_its_doing(const struct device_report *device, enum cause cause,
                                 const stack_parts *parts) {
     const struct cause_evidence *idle = &device->evidence[cause];
+    const struct period_summary *period = report_period(device);
+    bool makes_most_read_backs = device->launches.gradient_checks * 2 > device->launches.read_backs;
     if (cause == CAUSE_SYNC)
-        return device->launches.gradient_checks * 2 > device->launches.read_backs;
+        return makes_most_read_backs;
+    if (cause == CAUSE_TRANSFER)
+        return makes_most_read_backs &&
+               period->downloads.small_copies == period->downloads.all.count &&
+               period->downloads.alone_ns > period->uploads.alone_ns;
     int64_t ns = 0;
     for (size_t i = 0; i < idle->stacks.count; i++)
         ns += parts->items[idle->stacks.items[i].stack].marks & MARK_ORIGIN
@@ -44,7 +52,8 @@ static void change(const struct evidence *evidence, struct scenario *scenario) {
     const struct launches *launches = &evidence->device->launches;
     VEC_EACH (share, &host_time->shares) {
         struct stack_part at = share_part(host_time, share);
-        if ((at.marks & MARK_ORIGIN) || (at.part == PART_BACKWARD && share->cause == CAUSE_SYNC))
+        bool reads_back = share->cause == CAUSE_SYNC || share->cause == CAUSE_TRANSFER;
+        if ((at.marks & MARK_ORIGIN) || (at.part == PART_BACKWARD && reads_back))
             scenario_remove_share(scenario, share, 1, DROP_ALWAYS);
         else if (at.part == PART_BACKWARD)
             scenario_remove_share(scenario, share, launches->checking_launch_share, DROP_NOTHING);

@@ -48,8 +48,9 @@ static double step_after(const struct evidence *evidence, double replayed_ns) {
 }
 
 static void describe(const struct evidence *evidence, struct finding *finding) {
-    SAY_FIRST(finding, tr("zero_grad() launches %s in %s, to fill the gradients with zeroes."),
-              quantity_label(evidence->device->launches.eager[PART_ZERO_GRAD], NOUN_KERNEL).text,
+    SAY_FIRST(finding,
+              tr("zero_grad() makes %s to the GPU in %s, to fill the gradients with zeroes."),
+              quantity_label(evidence->device->launches.eager[PART_ZERO_GRAD], NOUN_CALL).text,
               evidence->period);
     SET_FIX(finding,
             tr("%s. Risk: a parameter that gets no gradient in a step is not updated in it."),

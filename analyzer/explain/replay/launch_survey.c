@@ -93,7 +93,7 @@ static void count_kernels(struct launches *launches, const command_list *command
             part = PART_FORWARD;
         bool leads_graph = i + 1 < commands->count && commands->items[i + 1]->is_in_graph &&
                            commands->items[i + 1]->kind != WORK_GRAPH;
-        if (!is_kernel(command))
+        if (!is_kernel(command) && !(command->kind == WORK_MEMSET && part == PART_ZERO_GRAD))
             continue;
         if (command->is_in_graph || leads_graph) {
             launches->graphed += 1 / steps;
