@@ -32,6 +32,9 @@ enum frame_role {
     FRAME_IS_CALLABLE = 1 << 23,    /* what runs when an object, such as a transform, is called */
     FRAME_STARTS_PROGRAM = 1 << 24, /* a command's script, or `python -m` */
     FRAME_MAY_BE_PROGRAM = 1 << 25, /* its package is not known to be a mere library */
+    FRAME_TRAINS = 1 << 26,         /* starts a backward pass */
+    FRAME_EVALUATES = 1 << 27,      /* all that runs under it is of that phase */
+    FRAME_ROLLS_OUT = 1 << 28,
 };
 
 struct frame_facts {
@@ -44,6 +47,7 @@ struct frame_facts {
 /* For tables. */
 #define IS(what)                                                                                   \
     { .roles = (what) }
+#define EVALUATES IS(FRAME_STAND_IN | FRAME_EVALUATES)
 #define SERVES(cause)                                                                              \
     { .purpose = (cause) }
 #define WRAPS(cause)                                                                               \

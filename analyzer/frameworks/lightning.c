@@ -1,6 +1,7 @@
 #include "frameworks/framework.h"
 
 static const struct frame_rule FRAMES[] = {
+    {"/loops/evaluation_loop.py", "run", EVALUATES},
     {"/logger_connector/logger_connector.py", "log_metrics", WRAPS(CAUSE_LOGGING)},
     {"/logger_connector/result.py", NULL, SERVES(CAUSE_LOGGING)},
     {"/lightning/pytorch/loggers/", NULL, SERVES(CAUSE_LOGGING)},

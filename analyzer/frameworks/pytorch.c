@@ -24,6 +24,8 @@ static const struct frame_rule FRAMES[] = {
     {"/amp/grad_scaler.py", NULL, IS(FRAME_FRAMEWORK | FRAME_DECIDES)},
     {"/torch/optim/optimizer.py", "wrapper", IS(FRAME_FRAMEWORK | FRAME_OPTIMIZER)},
     {"/torch/nn/modules/module.py", "_call_impl", IS(FRAME_FRAMEWORK | FRAME_MODEL)},
+    {"/torch/autograd/__init__.py", "backward", IS(FRAME_FRAMEWORK | FRAME_MODEL | FRAME_TRAINS)},
+    {"/torch/autograd/__init__.py", "grad", IS(FRAME_FRAMEWORK | FRAME_MODEL | FRAME_TRAINS)},
     {"/torch/autograd/", NULL, IS(FRAME_FRAMEWORK | FRAME_MODEL)},
     {0},
 };

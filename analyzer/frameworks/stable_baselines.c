@@ -4,6 +4,8 @@
 #include "model/events.h"
 
 static const struct frame_rule FRAMES[] = {
+    {"/stable_baselines3/common/evaluation.py", "evaluate_policy", EVALUATES},
+    {"_policy_algorithm.py", "collect_rollouts", IS(FRAME_STAND_IN | FRAME_ROLLS_OUT)},
     {"/stable_baselines3/common/base_class.py", "save", WRAPS(CAUSE_CHECKPOINT)},
     {"/stable_baselines3/common/logger.py", "dump", SERVES(CAUSE_LOGGING)},
     /* These step environments that work on arrays, and so on the CPU. */

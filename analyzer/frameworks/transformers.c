@@ -2,6 +2,8 @@
 #include "frameworks/framework.h"
 
 static const struct frame_rule FRAMES[] = {
+    {"/transformers/trainer.py", "evaluate", EVALUATES},
+    {"/transformers/trainer.py", "predict", EVALUATES},
     {"/transformers/trainer.py", "log", WRAPS(CAUSE_LOGGING)},
     {"/transformers/trainer_callback.py", "on_log", WRAPS(CAUSE_LOGGING)},
     {"/transformers/trainer.py", "_save_checkpoint", WRAPS(CAUSE_CHECKPOINT)},

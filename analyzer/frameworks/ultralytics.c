@@ -3,6 +3,8 @@
 #include "model/events.h"
 
 static const struct frame_rule FRAMES[] = {
+    {"/ultralytics/engine/trainer.py", "validate", EVALUATES},
+    {"/ultralytics/engine/trainer.py", "final_eval", EVALUATES},
     {"/ultralytics/engine/trainer.py", "save_model", WRAPS(CAUSE_CHECKPOINT)},
     {"/ultralytics/engine/trainer.py", "save_metrics", WRAPS(CAUSE_LOGGING)},
     {"/ultralytics/utils/tqdm.py", "update", WRAPS(CAUSE_LOGGING)},

@@ -60,7 +60,7 @@ static enum operation named_operation(const char *kernel) {
     return OPERATION_OTHER;
 }
 
-static bool has_word(const char *kernel, const char *word) {
+static bool has_part(const char *kernel, const char *word) {
     for (const char *at = kernel; (at = strstr(at, word)); at++)
         if (at == kernel || !islower((unsigned char)at[-1]) || !islower((unsigned char)at[0]))
             return true;
@@ -70,7 +70,7 @@ static bool has_word(const char *kernel, const char *word) {
 enum operation collective_operation(const char *kernel) {
     for (size_t i = 0; i < COUNT_OF(KERNELS); i++) {
         const char *const *parts = KERNELS[i].parts;
-        if (has_word(kernel, parts[0]) && (!parts[1] || contains(kernel, parts[1])))
+        if (has_part(kernel, parts[0]) && (!parts[1] || contains(kernel, parts[1])))
             return KERNELS[i].operation == OPERATION_OTHER ? named_operation(kernel)
                                                            : KERNELS[i].operation;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/cause.h"
+#include "model/phases.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,6 +29,20 @@ struct traffic {
     bool memory_is_unknown;
 };
 
+struct phase_figures {
+    int64_t ns;
+    int64_t busy_ns;
+    uint64_t steps;
+    uint64_t passes;
+};
+
+static inline void phase_figures_add(struct phase_figures *total, struct phase_figures part) {
+    total->ns += part.ns;
+    total->busy_ns += part.busy_ns;
+    total->steps += part.steps;
+    total->passes += part.passes;
+}
+
 struct period_summary {
     int64_t window_ns;
     int64_t busy_ns;
@@ -42,6 +57,8 @@ struct period_summary {
     uint64_t graphs;
     struct traffic uploads;
     struct traffic downloads;
+    /* Training has the rest of the time, and here only its steps' further micro-batches. */
+    struct phase_figures phases[LOOP_PHASES];
 };
 
 static inline enum cause largest_cause(const int64_t causes[CAUSE_COUNT]) {

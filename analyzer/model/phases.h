@@ -12,5 +12,8 @@ enum phase_kind {
     PHASE_COUNT,
 };
 
+/* Those that take turns while the job runs. */
+#define LOOP_PHASES (PHASE_CHECKPOINT + 1)
+
 /* In English, for JSON. */
 const char *phase_name(enum phase_kind kind);

@@ -4,6 +4,8 @@
 #define LENGTH_LIMIT (1ULL << 56)
 #define BASIS_LIMIT 4U
 
+enum { IS_CUT = 1, HAS_PHASES = 2, FLAGS_LIMIT = 4 };
+
 #define CODE_LENGTH(field) CODE(field, LENGTH_LIMIT)
 
 /* With their count, so that a later version may add causes. */
@@ -23,6 +25,20 @@ static void code_traffic(struct coder *coder, struct traffic *traffic) {
     CODE_LENGTH(traffic->alone_ns);
     CODE(traffic->pageable_bytes, UINT64_MAX);
     CODE(traffic->small_copies, LENGTH_LIMIT);
+}
+
+static void code_phases(struct coder *coder, struct period_summary *figures) {
+    int64_t busy = figures->busy_ns;
+    int64_t idle = figures->idle_ns;
+    for (struct phase_figures *phase = figures->phases; phase < figures->phases + LOOP_PHASES;
+         phase++) {
+        int64_t own_idle = phase->ns - phase->busy_ns;
+        busy -= CODE(phase->busy_ns, (uint64_t)busy + 1);
+        idle -= CODE(own_idle, (uint64_t)idle + 1);
+        phase->ns = phase->busy_ns + own_idle;
+        CODE(phase->steps, LENGTH_LIMIT);
+        CODE(phase->passes, LENGTH_LIMIT);
+    }
 }
 
 static void code_stretch(struct coder *coder, struct stretch *stretch) {
@@ -78,16 +94,19 @@ static void code_digest(struct coder *coder, struct digest *digest) {
     CODE_LENGTH(digest->unseen_ns);
     CODE_LENGTH(digest->edge_ns);
     CODE(digest->is_estimated, 2);
-    CODE(digest->is_cut, 2);
+    uint64_t flags = code_number(coder, HAS_PHASES | (digest->is_cut ? IS_CUT : 0), FLAGS_LIMIT);
+    digest->is_cut = flags & IS_CUT;
     CODE(digest->has_boundary, 2);
     CODE(digest->basis, BASIS_LIMIT);
     CODE(digest->anchor, UINT64_MAX);
     CODE(digest->steps, LENGTH_LIMIT);
     code_times(coder, &digest->first_boundary, &digest->last_boundary);
-    code_stretch(coder, &digest->lead);
-    code_stretch(coder, &digest->steady);
-    code_stretch(coder, &digest->tail);
-    code_stretch(coder, &digest->open);
+    struct stretch *stretches[] = {&digest->lead, &digest->steady, &digest->tail, &digest->open};
+    for (size_t i = 0; i < COUNT_OF(stretches); i++) {
+        code_stretch(coder, stretches[i]);
+        if (flags & HAS_PHASES)
+            code_phases(coder, &stretches[i]->figures);
+    }
     code_gap(coder, &digest->open_gap);
     CODE(digest->trend_count, TREND_POINTS_MAX + 1);
     for (size_t i = 0; i < digest->trend_count; i++)

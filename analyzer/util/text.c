@@ -3,6 +3,7 @@
 #include "util/memory.h"
 
 #include <utf8proc.h>
+#include <ctype.h>
 
 /* From the C++ library. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
@@ -66,4 +67,14 @@ const char *listed_value(const char *lines, const char *name) {
             return line + length + 1;
     }
     return NULL;
+}
+
+bool has_word(const char *name, const char *word) {
+    size_t length = strlen(word);
+    for (const char *at = name; (at = strcasestr(at, word)); at++) {
+        bool starts = at == name || !isalpha((unsigned char)at[-1]) || isupper((unsigned char)*at);
+        if (starts && !islower((unsigned char)at[length]))
+            return true;
+    }
+    return false;
 }

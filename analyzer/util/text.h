@@ -57,3 +57,6 @@ char *printable(const char *text);
 
 /* A copy of a C++ symbol as it is written in source; of anything else, unchanged. */
 char *demangle(const char *symbol);
+
+/* Whether a name in snake_case or camelCase has this as one of its words, in any case. */
+bool has_word(const char *name, const char *word);

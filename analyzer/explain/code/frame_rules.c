@@ -31,6 +31,15 @@ static struct frame_facts examine_native(const char *module, const char *file, c
                                                                       : 0};
 }
 
+static uint32_t phase_by_name(const char *function) {
+    static const char *const EVALUATING[] = {"eval",  "evaluate", "evaluation", "validate", "validation",
+        "valid", "val",      "test",       "estimate_loss", NULL};
+    static const char *const ROLLING_OUT[] = {"rollout", "rollouts", "collect", NULL};
+    return matches_any(function, has_word, EVALUATING)    ? FRAME_EVALUATES | FRAME_GUESS
+           : matches_any(function, has_word, ROLLING_OUT) ? FRAME_ROLLS_OUT | FRAME_GUESS
+                                                          : 0;
+}
+
 static uint32_t library_roles(const char *file, const char *function, bool in_package) {
     bool is_callable = !strcmp(function, "forward") || !strcmp(function, "__call__");
     bool may_be_program = in_package && !frameworks_know_library(package_path(file));
@@ -46,7 +55,7 @@ static struct frame_facts examine_python(const char *file, const char *function,
     bool is_entry_script = contains(file, "/bin/") && !contains(base_name(file), ".");
     if (!inside && !is_pseudo_file && !is_entry_script && line && !frameworks_own_code(file)) {
         bool is_inline = matches_any(function, starts_with, INLINE_FUNCTIONS);
-        return (struct frame_facts){.roles = FRAME_USER | (is_inline ? FRAME_INLINE : 0)};
+        return (struct frame_facts){.roles = FRAME_USER | (is_inline ? FRAME_INLINE : 0) | phase_by_name(function)};
     }
     /* The folders above a package are the user's, and may be called anything. */
     AUTO_FREE char *placed =
@@ -58,6 +67,7 @@ static struct frame_facts examine_python(const char *file, const char *function,
     struct frame_facts facts =
         known ? *known : (struct frame_facts){.roles = could_be_users && line ? FRAME_STAND_IN : 0};
     facts.roles |= inside ? library_roles(file, function, in_package && line) : 0;
+    facts.roles |= !known && (facts.roles & FRAME_MAY_BE_PROGRAM) ? phase_by_name(function) : 0;
     facts.roles |=
         is_entry_script || !strcmp(function, "_run_module_as_main") ? FRAME_STARTS_PROGRAM : 0;
     /* A trainer is on every stack, and is worth naming only where it logs. */

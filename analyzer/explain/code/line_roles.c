@@ -134,17 +134,6 @@ bool line_roles_operator_launches(const struct line_roles *line_roles, uint32_t 
     return line_roles->lines.items[stack_roles_of(line_roles->roles, stack)->label].launches > 0;
 }
 
-/* Words are split at anything but a lower-case letter, which suits snake_case and camelCase. */
-static bool has_word(const char *name, const char *word) {
-    size_t length = strlen(word);
-    for (const char *at = name; (at = strcasestr(at, word)); at++) {
-        bool starts = at == name || !isalpha((unsigned char)at[-1]) || isupper((unsigned char)*at);
-        if (starts && !islower((unsigned char)at[length]))
-            return true;
-    }
-    return false;
-}
-
 static const struct call_counts *function_counts(const struct line_roles *line_roles,
                                                  uint32_t frame) {
     return &line_roles->functions

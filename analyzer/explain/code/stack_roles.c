@@ -2,6 +2,7 @@
 
 #include "frameworks/packages.h"
 #include "util/map.h"
+#include "model/phases.h"
 
 static bool gives_purpose(const struct stack_roles *callers, struct frame_facts facts) {
     return facts.purpose && !(callers->purpose && (facts.roles & FRAME_YIELDS));
@@ -38,6 +39,20 @@ static struct frame_facts adopt_program(struct stack_roles *roles, const struct 
         packages_are_same(catalog_text(catalog, roles->program), catalog_text(catalog, file)))
         facts.roles |= FRAME_USER;
     return facts;
+}
+
+/* A name counts only in the user's code, and not against what a framework says. */
+static void note_phase(struct stack_roles *roles, uint32_t caller, struct frame_facts facts) {
+    if ((facts.roles & FRAME_MODEL) && !roles->in_model)
+        roles->model_call = caller;
+    roles->trains |= (facts.roles & FRAME_TRAINS) != 0;
+    bool is_sure = !(facts.roles & FRAME_GUESS);
+    if (!(facts.roles & (FRAME_EVALUATES | FRAME_ROLLS_OUT)) || roles->in_model ||
+        (!is_sure && (roles->phase_is_sure || !(facts.roles & FRAME_USER))))
+        return;
+    roles->phase_call = caller;
+    roles->phase = facts.roles & FRAME_EVALUATES ? PHASE_EVALUATION : PHASE_OTHER;
+    roles->phase_is_sure = is_sure;
 }
 
 /* The innermost purpose wins. User code called by a library has it only if the library wraps it. */
@@ -155,6 +170,7 @@ void stack_roles_update(struct stack_role_table *table) {
         struct stack_roles roles = relabel(table->stacks.items[caller], stack.frame,
                                            &catalog->frames.items[stack.frame], facts);
         facts = adopt_program(&roles, catalog, stack.frame, facts);
+        note_phase(&roles, caller, facts);
         if (!is_part_of_line(catalog, roles.site, stack.frame, facts))
             roles = extend(roles, stack.frame, facts);
         roles = note_task(roles, caller, &catalog->frames.items[stack.frame], facts);

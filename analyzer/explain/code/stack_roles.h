@@ -17,6 +17,9 @@ struct stack_roles {
     uint32_t range;     /* the innermost one, other than a step's */
     uint32_t task;      /* stands for the function that its thread or process was started for */
     uint32_t origin;    /* in a loader's forked worker, the stack that started it */
+    uint32_t model_call; /* the stack that called the outermost layer, or 0 */
+    uint32_t phase_call; /* the stack that called the innermost function of a phase, or 0 */
+    uint8_t phase;       /* that it seems to be of */
     uint8_t library;    /* the outermost since the last frame of the user's */
     uint8_t purpose;    /* a cause; CAUSE_UNKNOWN for none */
     uint8_t wrapping_purpose;
@@ -30,6 +33,8 @@ struct stack_roles {
     bool has_code; /* rather than labels alone */
     bool in_operator;
     bool in_backward;
+    bool trains;
+    bool phase_is_sure; /* a framework's function, rather than a name that the user chose */
     bool in_queue;
     bool just_spawned;
     bool relays;

@@ -15,6 +15,8 @@ enum account_role {
     ROLE_BLOCKED,  /* time in blocking CUDA calls, whether or not the GPU was idle */
     ROLE_WORK,     /* kernels and copies themselves */
     ROLE_SAMPLE,   /* samples of `stack` that fell in the time of account `pool` */
+    ROLE_STEPS,    /* these two only count: a phase's steps, at the `stack` that begins them */
+    ROLE_PASSES,
 };
 
 /* Beside the call kinds. */
@@ -73,6 +75,7 @@ struct account {
     uint8_t length;
     uint8_t work_kind;
     uint8_t use;    /* between calls: that of both, if they agree */
+    uint8_t phase;  /* by when it was booked; a stack may say otherwise */
     uint32_t stack; /* between calls: that of the one before */
     uint32_t next_stack;
     uint32_t prior_stack; /* in a scope: that of the operator or call before */
@@ -85,6 +88,7 @@ struct account {
 struct accounts {
     VEC(struct account) list;
     struct map index;
+    struct map phase_calls; /* the stacks that call a phase's function, and that phase */
 };
 
 uint32_t accounts_find(struct accounts *accounts, const struct account *account);

@@ -1,6 +1,7 @@
 #include "explain/ledger/classify.h"
 
 #include "model/events.h"
+#include "explain/ledger/phase_visits.h"
 
 struct subject {
     const struct line_roles *line_roles;
@@ -364,6 +365,18 @@ static void move_crowding(const struct accounts *accounts, share_list *shares, d
     *shares = split;
 }
 
+static enum phase_kind phase_of(const struct stack_role_table *roles,
+                                const struct accounts *accounts, const struct share *share) {
+    const struct account *account = &accounts->list.items[share->account];
+    if (account->role != ROLE_IDLE)
+        return account->phase;
+    if (share->cause == CAUSE_CHECKPOINT || share->purpose == CAUSE_CHECKPOINT)
+        return PHASE_CHECKPOINT;
+    enum phase_kind phase = phase_of_stack(roles, accounts, share->sample ? share->sample : account->activity == ACTIVITY_BETWEEN_CALLS ? 0 : account->stack);
+    phase = phase ? phase : phase_of_stack(roles, accounts, account->via);
+    return phase ? phase : account->phase;
+}
+
 void classify_totals(const struct line_roles *line_roles, const struct accounts *accounts,
                      const totals *amounts, share_list *shares, double crowding) {
     AUTO_FREE VEC(struct pooled_sample) samples = {0};
@@ -389,6 +402,8 @@ void classify_totals(const struct line_roles *line_roles, const struct accounts 
             split(line_roles, account, charge, &(struct pooled_sample){id, 0, 1}, 1, shares);
     }
     move_crowding(accounts, shares, crowding);
+    VEC_EACH (share, shares)
+        share->phase = phase_of(line_roles->roles, accounts, share);
 }
 
 share_list classify_between(const struct line_roles *line_roles, const struct accounts *accounts,

@@ -3,6 +3,7 @@
 
 #include "explain/code/line_roles.h"
 #include "explain/ledger/accounts.h"
+#include "model/phases.h"
 
 /* The part of an account that has one cause and one site. */
 struct share {
@@ -10,6 +11,7 @@ struct share {
     struct amount amount;
     enum cause cause;
     enum cause purpose; /* of the line of a copy, sync or collection, which it is a by-product of */
+    enum phase_kind phase;
     enum loading loading;
     enum library library;
     uint32_t sample; /* the sampled stack that it stands for, or 0 */

@@ -4,6 +4,7 @@
 #include "explain/ledger/accounts.h"
 #include "explain/ledger/step_period.h"
 #include "model/history.h"
+#include "explain/ledger/phase_books.h"
 
 /* The totals at the start of a steady step. */
 struct milestone {
@@ -62,6 +63,7 @@ struct steps {
     uint64_t earlier_key;   /* and this marked its steps; or 0 */
     bool keys_have_changed; /* the same work is now told by other keys, as once it is estimated */
     size_t batch_divisor;   /* for devices that share the memory; 0 stands for 1 */
+    struct phase_books phases;
     totals totals;
     VEC(struct marker) markers;
     VEC(struct booking) charges;

@@ -12,6 +12,7 @@ struct marker {
     int64_t time;
     uint64_t key;
     uint32_t charges_before;
+    uint32_t stack;
     uint8_t basis;
     bool in_model;
     bool is_upload;

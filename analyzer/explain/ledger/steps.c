@@ -157,8 +157,10 @@ static void close_batch(struct steps *steps) {
     find_candidates(steps);
     VEC_EACH (candidate, &steps->candidates)
         find_boundaries(steps, candidate);
+    phase_books_open(steps);
     size_t applied = 0;
     for (size_t i = 0; i < steps->markers.count; i++) {
+        phase_books_enter(steps, i, applied);
         steps_sum(steps, applied, steps->markers.items[i].charges_before, &steps->totals);
         applied = steps->markers.items[i].charges_before;
         VEC_EACH (candidate, &steps->candidates) {
@@ -177,6 +179,7 @@ static void close_batch(struct steps *steps) {
                 totals_copy(&candidate->at_end, &steps->totals);
         }
     }
+    phase_books_enter(steps, steps->markers.count, applied);
     steps_sum(steps, applied, steps->charges.count, &steps->totals);
     steps->markers.count = 0;
     steps->charges.count = 0;
@@ -210,6 +213,7 @@ void steps_shelve(struct steps *steps) {
     close_batch(steps);
     VEC_FREE(&steps->markers);
     VEC_FREE(&steps->charges);
+    VEC_FREE(&steps->phases.visits.list);
 }
 
 void steps_add_edge(struct steps *steps, int64_t ns) {
@@ -286,6 +290,7 @@ void steps_count_warm_up_as_steady(struct steady_state *state) {
 void steps_free(struct steps *steps) {
     VEC_EACH (candidate, &steps->candidates)
         free_candidate(candidate);
+    phase_books_free(&steps->phases);
     VEC_FREE(&steps->totals);
     VEC_FREE(&steps->markers);
     VEC_FREE(&steps->charges);

@@ -40,6 +40,8 @@ void stretch_add(struct stretch *total, const struct stretch *part) {
     amount_add(&sum->kernels, figures->kernels);
     add_traffic(&sum->uploads, &figures->uploads);
     add_traffic(&sum->downloads, &figures->downloads);
+    for (enum phase_kind phase = 0; phase < LOOP_PHASES; phase++)
+        phase_figures_add(&sum->phases[phase], figures->phases[phase]);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         sum->causes[cause] += figures->causes[cause];
         total->avoidable_ns[cause] += part->avoidable_ns[cause];

@@ -19,9 +19,21 @@ static void add_work(struct period_summary *summary, const struct account *accou
     traffic->memory_is_unknown |= (account->flags & ACCOUNT_MEMORY_UNKNOWN) != 0;
 }
 
+static void add_to_phase(struct period_summary *summary, const struct account *account,
+                         const struct share *share) {
+    int64_t ns = share->phase == PHASE_TRAINING ? 0 : share->amount.ns;
+    phase_figures_add(&summary->phases[share->phase],
+                      (struct phase_figures){
+                          .ns = account->role == ROLE_BUSY || account->role == ROLE_IDLE ? ns : 0,
+                          .busy_ns = account->role == ROLE_BUSY ? ns : 0,
+                          .steps = account->role == ROLE_STEPS ? share->amount.count : 0,
+                          .passes = account->role == ROLE_PASSES ? share->amount.count : 0});
+}
+
 void period_add(struct period_summary *summary, const struct classified *classified) {
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
+        add_to_phase(summary, account, share);
         if (account->role == ROLE_BUSY) {
             summary->busy_ns += share->amount.ns;
             summary->exchange_ns += account->flags & ACCOUNT_COLLECTIVE ? share->amount.ns : 0;

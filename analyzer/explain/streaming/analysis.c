@@ -39,6 +39,7 @@ struct analysis *analysis_create(const struct analysis_observer *observer) {
 }
 
 static struct ledger *ledger_of(struct analysis *analysis, uint32_t device) {
+    bool has_phases = !analysis->is_live && !catalog_is_imported(&analysis->catalog);
     while (analysis->ledgers.count <= device)
         VEC_PUSH(&analysis->ledgers,
                  (struct ledger){.blame = &analysis->blame,
@@ -49,6 +50,7 @@ static struct ledger *ledger_of(struct analysis *analysis, uint32_t device) {
                                  .launches_are_recorded = analysis->launches > 0,
                                  .marking = {.ranges = &analysis->ranges},
                                  .steps = {.sliding.is_used = analysis->is_live,
+ .phases.visits = {.roles = has_phases ? &analysis->roles : NULL, .accounts = &analysis->accounts},
                                            .is_warm = analysis->catalog.provenance.is_warm}});
     return &analysis->ledgers.items[device];
 }

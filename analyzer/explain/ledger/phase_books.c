@@ -1,0 +1,128 @@
+#include "explain/code/io_use.h"
+#include "explain/ledger/step_log.h"
+
+#define CHANGES_MAX (1U << 16)
+#define CALLS_MAX 64U
+
+static uint32_t twin_of(struct phase_books *books, uint32_t id, uint8_t phase) {
+    VEC_EXTEND(&books->twins[phase], (size_t)id + 1);
+    if (!books->twins[phase].items[id]) {
+        struct accounts *accounts = books->visits.accounts;
+        struct account twin = accounts->list.items[id];
+        twin.phase = phase;
+        if (twin.role == ROLE_SAMPLE) {
+            struct account pool = accounts->list.items[twin.pool];
+            pool.phase = phase;
+            twin.pool = accounts_find(accounts, &pool);
+        }
+        books->twins[phase].items[id] = 1 + accounts_find(accounts, &twin);
+    }
+    return books->twins[phase].items[id] - 1;
+}
+
+static void count(struct steps *steps, enum account_role role, uint8_t phase, uint32_t stack) {
+    struct account account = {.role = (uint8_t)role, .phase = phase, .stack = stack};
+    uint32_t id = accounts_find(steps->phases.visits.accounts, &account);
+    VEC_EXTEND(&steps->totals, (size_t)id + 1);
+    steps->totals.items[id].count++;
+}
+
+static bool begins_pass(struct steps *steps, uint8_t phase) {
+    bool begins = !(steps->phases.open_passes >> phase & 1);
+    steps->phases.open_passes |= 1U << phase;
+    if (begins)
+        count(steps, ROLE_PASSES, phase, 0);
+    return begins;
+}
+
+/* Starts the list afresh, and returns true, if the stack is in it. */
+static bool comes_round(stack_ids *seen, uint32_t stack) {
+    bool is_repeat = false;
+    VEC_EACH (earlier, seen)
+        is_repeat |= *earlier == stack;
+    if (is_repeat || seen->count == CALLS_MAX)
+        seen->count = 0;
+    VEC_PUSH(seen, stack);
+    return is_repeat;
+}
+
+/* Training's own steps are known, so there it is the further micro-batches that are counted. */
+static void count_visit(struct steps *steps, const struct visit *visit) {
+    struct phase_books *books = &steps->phases;
+    if (visit->kind >= VISIT_MODEL)
+        books->open_passes &= visit->phase ? ~(1U << PHASE_CHECKPOINT) : visit->is_sure ? 0 : ~0U;
+    if (visit->kind == VISIT_OPTIMIZER)
+        books->backwards.count = 0;
+    if (visit->kind == VISIT_BACKWARD && !visit->phase && comes_round(&books->backwards, visit->stack))
+        count(steps, ROLE_STEPS, PHASE_TRAINING, 0);
+    if (visit->kind != VISIT_MODEL || !visit->phase)
+        return;
+    bool is_first = begins_pass(steps, visit->phase);
+    if (is_first)
+        books->calls.count = 0;
+    if (comes_round(&books->calls, visit->stack) || is_first)
+        count(steps, ROLE_STEPS, visit->phase, visit->stack);
+}
+
+/* Returns whether the job saved state in them. */
+static bool move_charges(struct steps *steps, size_t from, size_t to, uint8_t work_phase) {
+    struct phase_books *books = &steps->phases;
+    bool saves = false;
+    for (struct booking *booking = steps->charges.items + from;
+         booking < steps->charges.items + to; booking++) {
+        const struct account *account = &books->visits.accounts->list.items[booking->account];
+        saves |= account->role == ROLE_IDLE &&
+                 (account->use == USE_WRITE_STATE ||
+                  stack_roles_of(books->visits.roles, account->stack)->purpose == CAUSE_CHECKPOINT);
+        bool is_work = account->role == ROLE_BUSY || account->role == ROLE_WORK;
+        uint8_t phase = is_work ? work_phase : books->loop_phase;
+        if (phase)
+            booking->account = twin_of(books, booking->account, phase);
+    }
+    return saves;
+}
+
+static void note_change(struct phase_books *books, struct phase_change change) {
+    if (books->changes.count < CHANGES_MAX)
+        VEC_PUSH(&books->changes, change);
+    else if (!books->changes_until)
+        books->changes_until = change.time;
+}
+
+void phase_books_open(struct steps *steps) {
+    phase_visits_find(&steps->phases.visits, steps->markers.items, steps->markers.count);
+    steps->phases.next_visit = 0;
+}
+
+void phase_books_enter(struct steps *steps, size_t marker, size_t first_charge) {
+    struct phase_books *books = &steps->phases;
+    if (!books->visits.roles)
+        return;
+    const struct visit *visit = NULL;
+    uint8_t earlier = books->work_phase;
+    if (books->next_visit < books->visits.list.count &&
+        books->visits.list.items[books->next_visit].first_marker == marker) {
+        visit = &books->visits.list.items[books->next_visit++];
+        books->loop_phase = visit->kind == VISIT_SAVE ? books->loop_phase : visit->phase;
+        books->work_phase = visit->kind == VISIT_SAVE ? PHASE_CHECKPOINT : visit->phase;
+    }
+    bool is_last = marker == steps->markers.count;
+    size_t end = is_last ? steps->charges.count : steps->markers.items[marker].charges_before;
+    bool saves = first_charge < end && move_charges(steps, first_charge, end, earlier);
+    if (saves)
+        begins_pass(steps, PHASE_CHECKPOINT);
+    if (visit)
+        count_visit(steps, visit);
+    if (!is_last && (books->work_phase != earlier || (saves && earlier != PHASE_CHECKPOINT)))
+        note_change(books, (struct phase_change){steps->markers.items[marker].time, books->work_phase,
+                                                 saves || earlier == PHASE_CHECKPOINT});
+}
+
+void phase_books_free(struct phase_books *books) {
+    phase_visits_free(&books->visits);
+    VEC_FREE(&books->calls);
+    VEC_FREE(&books->backwards);
+    for (size_t phase = 0; phase < COUNT_OF(books->twins); phase++)
+        VEC_FREE(&books->twins[phase]);
+    VEC_FREE(&books->changes);
+}

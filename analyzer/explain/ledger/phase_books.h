@@ -1,0 +1,37 @@
+/* Moves a batch's charges to the accounts of their phases, and counts each phase's steps and
+ * passes. Work is of its own phase, and a gap of the phase of the work that ends it. */
+#pragma once
+
+#include "explain/ledger/phase_visits.h"
+
+/* From the work that starts at `time` on. */
+struct phase_change {
+    int64_t time;
+    uint8_t phase;
+    bool follows_save;
+};
+
+typedef VEC(uint32_t) stack_ids;
+
+struct phase_books {
+    struct phase_visits visits;
+    size_t next_visit;
+    uint8_t work_phase;   /* of the last marker */
+    uint8_t loop_phase;   /* likewise, but never a save's */
+    unsigned open_passes; /* a bit for each phase */
+    stack_ids calls;     /* of the model, in the step that a phase other than training is at */
+    stack_ids backwards; /* since the last optimizer's step */
+    VEC(uint32_t) twins[LOOP_PHASES]; /* by account, plus one */
+    VEC(struct phase_change) changes; /* the first so many; before them all is training */
+    int64_t changes_until;            /* 0 if those are all */
+};
+
+struct steps;
+
+void phase_books_open(struct steps *steps);
+
+/* For each marker in turn, with the first of the charges that lead up to it, and then once more for
+ * those after the last. */
+void phase_books_enter(struct steps *steps, size_t marker, size_t first_charge);
+
+void phase_books_free(struct phase_books *books);

@@ -1,0 +1,54 @@
+/* Tells the phases apart among a batch of markers, once the job has trained. Between one backward
+ * pass and the next, the model is called as usual. A function that is known or named for a phase,
+ * or a loop over the model that only some of those stretches have, is not training. */
+#pragma once
+
+#include "explain/code/stack_roles.h"
+#include "explain/ledger/accounts.h"
+#include "explain/ledger/step_period.h"
+#include "model/phases.h"
+
+enum visit_kind { VISIT_OTHER, VISIT_SAVE, VISIT_MODEL, VISIT_BACKWARD, VISIT_OPTIMIZER };
+
+/* Markers in a row that come from one call. */
+struct visit {
+    uint32_t first_marker;
+    uint32_t stack; /* of the call, for the model; else of the work */
+    uint8_t kind;
+    uint8_t phase;
+    bool is_sure; /* of its phase, rather than taking it from its neighbours */
+};
+
+/* A stack that calls the model, or a function that may be a phase's. */
+struct call_place {
+    uint64_t stretches;   /* that it was seen in */
+    uint64_t repeats;     /* in how many of them it ran again */
+    uint64_t loops;       /* and in how many it ran a loop */
+    uint64_t stretch;     /* the last of those */
+    uint64_t visits;      /* in that */
+    uint64_t last_met;    /* a stretch, while going backwards */
+    uint8_t phase;
+    bool came_first;      /* before any training */
+    bool trains;
+};
+
+struct phase_visits {
+    const struct stack_role_table *roles; /* NULL to find none */
+    struct accounts *accounts;
+    VEC(struct visit) list; /* of the latest batch */
+    VEC(struct call_place) places;
+    struct map place_index;
+    struct map inside; /* stacks seen in the middle of a phase, and that phase */
+    uint64_t stretch;
+    uint64_t stretches_met;
+    uint64_t backwards;
+    uint64_t optimizers;
+};
+
+void phase_visits_find(struct phase_visits *visits, const struct marker *markers, size_t count);
+
+/* By the functions on a stack that were found to be a phase's; else PHASE_TRAINING. */
+enum phase_kind phase_of_stack(const struct stack_role_table *roles,
+                               const struct accounts *accounts, uint32_t stack);
+
+void phase_visits_free(struct phase_visits *visits);
