@@ -11,11 +11,13 @@
 #include "explain/measure/digest.h"
 #include "explain/measure/digest_merge.h"
 #include "explain/measure/hangs.h"
+#include "explain/measure/phase_totals.h"
 #include "explain/measure/placement.h"
 #include "explain/measure/runs.h"
 #include "explain/measure/trace_limits.h"
 #include "explain/ranks/ranks.h"
 #include "frameworks/drivers.h"
+#include "job/phase_reports.h"
 
 /* In a trace with no start-up, a mere repeat must cover this much to stand for the whole. */
 #define REPEAT_COVERAGE_MIN 0.75
@@ -86,6 +88,7 @@ static void add_trend(struct analysis *analysis, const struct ledger *ledger,
                           .world_size = ranks_world_size(&analysis->catalog, ledger->process),
                           .from = device->has_steps ? whole_run.first_boundary : whole_run.start,
                           .to = device->has_steps ? whole_run.last_boundary : whole_run.end};
+    phase_totals_measure(device, analysis, ledger, &whole_run);
     VEC_PUSH(&analysis->whole_runs, whole_run);
 }
 
@@ -156,6 +159,7 @@ static void report_device(struct analysis *analysis, struct ledger *ledger,
     capture_assess_windows(report, &device);
     card_report(&device, analysis, ledger, from, to);
     fill_report(&device, analysis, ledger, from, to);
+    phase_reports_add(device.recent ? device.recent : &device, analysis, ledger, steady);
     const struct period_summary *period = report_period(&device);
     if (report_has_collectives(&device))
         report_note(report, (struct note){.kind = NOTE_COLLECTIVES});

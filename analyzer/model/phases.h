@@ -15,5 +15,8 @@ enum phase_kind {
 /* Those that take turns while the job runs. */
 #define LOOP_PHASES (PHASE_CHECKPOINT + 1)
 
+/* As a report lists them. */
+extern const enum phase_kind PHASES_IN_ORDER[PHASE_COUNT];
+
 /* In English, for JSON. */
 const char *phase_name(enum phase_kind kind);

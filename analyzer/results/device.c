@@ -1,5 +1,7 @@
 #include "results/device.h"
 
+#define TRAINING_SHARE_MIN 0.1
+
 const struct period_summary *report_period(const struct device_report *device) {
     return device->has_steps ? &device->steady : &device->whole;
 }
@@ -18,6 +20,30 @@ double report_steps(const struct device_report *device) {
 
 double report_step_ns(const struct device_report *device) {
     return (double)report_period(device)->window_ns / report_steps(device);
+}
+
+static double training_ns(const struct device_report *device) {
+    int64_t ns = device->steady.window_ns;
+    for (enum phase_kind phase = 0; phase < LOOP_PHASES; phase++)
+        ns -= device->steady.phases[phase].ns;
+    return (double)ns;
+}
+
+bool report_has_one_phase(const struct device_report *device) {
+    const struct phase_figures *saves = &device->steady.phases[PHASE_CHECKPOINT];
+    return device->basis < BASIS_OPTIMIZER &&
+           training_ns(device) + (double)saves->ns < TRAINING_SHARE_MIN * report_window_ns(device);
+}
+
+double report_training_step_ns(const struct device_report *device) {
+    return report_has_one_phase(device) ? report_step_ns(device)
+                                        : training_ns(device) / report_steps(device);
+}
+
+double report_run_speedup(const struct device_report *part, double speedup) {
+    double run = (double)part->recurrence.run_ns;
+    return run > 0 && speedup > 0 ? run / MAX(run - report_window_ns(part) * (1 - 1 / speedup), 1)
+                                  : speedup;
 }
 
 /* Other profilers leave work out without saying so. */

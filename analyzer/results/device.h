@@ -20,6 +20,15 @@ struct stall {
     struct site site;
 };
 
+/* What the report on one phase knows of the run that it is a part of. */
+struct recurrence {
+    int64_t run_ns; /* of all phases but start-up and teardown; 0 in a report on a whole device */
+    uint64_t passes;
+    uint64_t last_passes; /* after the last step, and so not in its figures */
+    uint64_t training_steps;
+    struct stack_time call; /* that runs it */
+};
+
 struct device_report {
     size_t input;    /* which of the report's it came from; each has its own clock */
     uint32_t number; /* in that input's catalog */
@@ -75,6 +84,12 @@ struct device_report {
     struct fill fill;
     struct exchange exchange;
 
+    struct phase_figures phases[PHASE_COUNT]; /* of its process's wall time */
+    double micro_batches;                     /* in a step; 0 without steps */
+    /* Where the loop has several phases, a report on each. They belong to the analysis. */
+    struct device_report *parts[LOOP_PHASES];
+    struct recurrence recurrence;
+
     /* Where old events were dropped, the report on those that are kept. It is owned. */
     struct device_report *recent;
 };
@@ -88,6 +103,12 @@ double report_window_ns(const struct device_report *device);
 /* Its steps, or 1 without any, and their mean length. */
 double report_steps(const struct device_report *device);
 double report_step_ns(const struct device_report *device);
+/* Whether its steps are another phase's, with next to no training between them. */
+bool report_has_one_phase(const struct device_report *device);
+/* The mean step of the training phase alone. */
+double report_training_step_ns(const struct device_report *device);
+/* What a speed-up of a phase comes to for the whole run; 0 stays 0. */
+double report_run_speedup(const struct device_report *part, double speedup);
 /* The part of its idle time in which work may have run that is not on record. */
 int64_t report_unseen_ns(const struct device_report *device);
 

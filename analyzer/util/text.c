@@ -2,8 +2,8 @@
 
 #include "util/memory.h"
 
-#include <utf8proc.h>
 #include <ctype.h>
+#include <utf8proc.h>
 
 /* From the C++ library. */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);

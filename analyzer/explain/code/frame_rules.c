@@ -32,8 +32,9 @@ static struct frame_facts examine_native(const char *module, const char *file, c
 }
 
 static uint32_t phase_by_name(const char *function) {
-    static const char *const EVALUATING[] = {"eval",  "evaluate", "evaluation", "validate", "validation",
-        "valid", "val",      "test",       "estimate_loss", NULL};
+    static const char *const EVALUATING[] = {"eval",          "evaluate", "evaluation", "validate",
+                                             "validation",    "valid",    "val",        "test",
+                                             "estimate_loss", NULL};
     static const char *const ROLLING_OUT[] = {"rollout", "rollouts", "collect", NULL};
     return matches_any(function, has_word, EVALUATING)    ? FRAME_EVALUATES | FRAME_GUESS
            : matches_any(function, has_word, ROLLING_OUT) ? FRAME_ROLLS_OUT | FRAME_GUESS
@@ -55,7 +56,8 @@ static struct frame_facts examine_python(const char *file, const char *function,
     bool is_entry_script = contains(file, "/bin/") && !contains(base_name(file), ".");
     if (!inside && !is_pseudo_file && !is_entry_script && line && !frameworks_own_code(file)) {
         bool is_inline = matches_any(function, starts_with, INLINE_FUNCTIONS);
-        return (struct frame_facts){.roles = FRAME_USER | (is_inline ? FRAME_INLINE : 0) | phase_by_name(function)};
+        return (struct frame_facts){.roles = FRAME_USER | (is_inline ? FRAME_INLINE : 0) |
+                                             phase_by_name(function)};
     }
     /* The folders above a package are the user's, and may be called anything. */
     AUTO_FREE char *placed =

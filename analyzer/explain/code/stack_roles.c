@@ -1,8 +1,8 @@
 #include "explain/code/stack_roles.h"
 
 #include "frameworks/packages.h"
-#include "util/map.h"
 #include "model/phases.h"
+#include "util/map.h"
 
 static bool gives_purpose(const struct stack_roles *callers, struct frame_facts facts) {
     return facts.purpose && !(callers->purpose && (facts.roles & FRAME_YIELDS));

@@ -7,21 +7,21 @@
 #define STATEMENT_LINES 6U
 
 struct stack_roles {
-    uint32_t site;      /* the innermost frame of the user's own code */
-    uint32_t stand_in;  /* for the site, when there is none */
-    uint32_t callee;    /* the library's frame in which the site spends its time, or 0 */
-    uint32_t program;   /* a file of the installed package that was run as the program, or 0 */
-    uint32_t entry;     /* the user's frame that called the library that gives the purpose */
-    uint32_t optimizer; /* the part of the stack up to an optimizer's step, or 0 */
-    uint32_t label;     /* the operator, range or call that says most, in an imported trace */
-    uint32_t range;     /* the innermost one, other than a step's */
-    uint32_t task;      /* stands for the function that its thread or process was started for */
-    uint32_t origin;    /* in a loader's forked worker, the stack that started it */
+    uint32_t site;       /* the innermost frame of the user's own code */
+    uint32_t stand_in;   /* for the site, when there is none */
+    uint32_t callee;     /* the library's frame in which the site spends its time, or 0 */
+    uint32_t program;    /* a file of the installed package that was run as the program, or 0 */
+    uint32_t entry;      /* the user's frame that called the library that gives the purpose */
+    uint32_t optimizer;  /* the part of the stack up to an optimizer's step, or 0 */
+    uint32_t label;      /* the operator, range or call that says most, in an imported trace */
+    uint32_t range;      /* the innermost one, other than a step's */
+    uint32_t task;       /* stands for the function that its thread or process was started for */
+    uint32_t origin;     /* in a loader's forked worker, the stack that started it */
     uint32_t model_call; /* the stack that called the outermost layer, or 0 */
     uint32_t phase_call; /* the stack that called the innermost function of a phase, or 0 */
     uint8_t phase;       /* that it seems to be of */
-    uint8_t library;    /* the outermost since the last frame of the user's */
-    uint8_t purpose;    /* a cause; CAUSE_UNKNOWN for none */
+    uint8_t library;     /* the outermost since the last frame of the user's */
+    uint8_t purpose;     /* a cause; CAUSE_UNKNOWN for none */
     uint8_t wrapping_purpose;
     uint8_t loading;
     bool is_python;

@@ -4,7 +4,8 @@
 static uint64_t hash_account(const volatile struct account *account) {
     uint32_t kinds = account->role +
                      251U * (account->length + 251U * (account->work_kind + 251U * account->use));
-    uint32_t who = account->activity | (uint32_t)account->group << 8 | (uint32_t)account->phase << 24;
+    uint32_t who =
+        account->activity | (uint32_t)account->group << 8 | (uint32_t)account->phase << 24;
     uint64_t first =
         hash_words(pair_key(account->flags, kinds), pair_key(account->stack, account->next_stack));
     uint64_t second =

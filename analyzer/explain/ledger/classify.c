@@ -1,7 +1,7 @@
 #include "explain/ledger/classify.h"
 
-#include "model/events.h"
 #include "explain/ledger/phase_visits.h"
+#include "model/events.h"
 
 struct subject {
     const struct line_roles *line_roles;
@@ -372,7 +372,11 @@ static enum phase_kind phase_of(const struct stack_role_table *roles,
         return account->phase;
     if (share->cause == CAUSE_CHECKPOINT || share->purpose == CAUSE_CHECKPOINT)
         return PHASE_CHECKPOINT;
-    enum phase_kind phase = phase_of_stack(roles, accounts, share->sample ? share->sample : account->activity == ACTIVITY_BETWEEN_CALLS ? 0 : account->stack);
+    enum phase_kind phase =
+        phase_of_stack(roles, accounts,
+                       share->sample                                 ? share->sample
+                       : account->activity == ACTIVITY_BETWEEN_CALLS ? 0
+                                                                     : account->stack);
     phase = phase ? phase : phase_of_stack(roles, accounts, account->via);
     return phase ? phase : account->phase;
 }

@@ -53,7 +53,8 @@ static void count_visit(struct steps *steps, const struct visit *visit) {
         books->open_passes &= visit->phase ? ~(1U << PHASE_CHECKPOINT) : visit->is_sure ? 0 : ~0U;
     if (visit->kind == VISIT_OPTIMIZER)
         books->backwards.count = 0;
-    if (visit->kind == VISIT_BACKWARD && !visit->phase && comes_round(&books->backwards, visit->stack))
+    if (visit->kind == VISIT_BACKWARD && !visit->phase &&
+        comes_round(&books->backwards, visit->stack))
         count(steps, ROLE_STEPS, PHASE_TRAINING, 0);
     if (visit->kind != VISIT_MODEL || !visit->phase)
         return;
@@ -68,8 +69,8 @@ static void count_visit(struct steps *steps, const struct visit *visit) {
 static bool move_charges(struct steps *steps, size_t from, size_t to, uint8_t work_phase) {
     struct phase_books *books = &steps->phases;
     bool saves = false;
-    for (struct booking *booking = steps->charges.items + from;
-         booking < steps->charges.items + to; booking++) {
+    for (struct booking *booking = steps->charges.items + from; booking < steps->charges.items + to;
+         booking++) {
         const struct account *account = &books->visits.accounts->list.items[booking->account];
         saves |= account->role == ROLE_IDLE &&
                  (account->use == USE_WRITE_STATE ||
@@ -86,7 +87,7 @@ static void note_change(struct phase_books *books, struct phase_change change) {
     if (books->changes.count < CHANGES_MAX)
         VEC_PUSH(&books->changes, change);
     else if (!books->changes_until)
-        books->changes_until = change.time;
+        books->changes_until = change.before;
 }
 
 void phase_books_open(struct steps *steps) {
@@ -113,9 +114,15 @@ void phase_books_enter(struct steps *steps, size_t marker, size_t first_charge) 
         begins_pass(steps, PHASE_CHECKPOINT);
     if (visit)
         count_visit(steps, visit);
-    if (!is_last && (books->work_phase != earlier || (saves && earlier != PHASE_CHECKPOINT)))
-        note_change(books, (struct phase_change){steps->markers.items[marker].time, books->work_phase,
+    if (is_last)
+        return;
+    const struct marker *own = &steps->markers.items[marker];
+    if (!own->meets_host && books->work_phase != PHASE_CHECKPOINT)
+        books->open_passes &= ~(1U << PHASE_CHECKPOINT);
+    if (books->work_phase != earlier || (saves && earlier != PHASE_CHECKPOINT))
+        note_change(books, (struct phase_change){books->last_time, own->time, books->work_phase,
                                                  saves || earlier == PHASE_CHECKPOINT});
+    books->last_time = own->time;
 }
 
 void phase_books_free(struct phase_books *books) {

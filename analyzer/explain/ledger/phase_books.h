@@ -4,9 +4,10 @@
 
 #include "explain/ledger/phase_visits.h"
 
-/* From the work that starts at `time` on. */
+/* The starts of the last work before a change of phase, or a save, and of the first after it. */
 struct phase_change {
-    int64_t time;
+    int64_t before;
+    int64_t after;
     uint8_t phase;
     bool follows_save;
 };
@@ -16,11 +17,12 @@ typedef VEC(uint32_t) stack_ids;
 struct phase_books {
     struct phase_visits visits;
     size_t next_visit;
+    int64_t last_time;
     uint8_t work_phase;   /* of the last marker */
     uint8_t loop_phase;   /* likewise, but never a save's */
     unsigned open_passes; /* a bit for each phase */
-    stack_ids calls;     /* of the model, in the step that a phase other than training is at */
-    stack_ids backwards; /* since the last optimizer's step */
+    stack_ids calls;      /* of the model, in the step that a phase other than training is at */
+    stack_ids backwards;  /* since the last optimizer's step */
     VEC(uint32_t) twins[LOOP_PHASES]; /* by account, plus one */
     VEC(struct phase_change) changes; /* the first so many; before them all is training */
     int64_t changes_until;            /* 0 if those are all */

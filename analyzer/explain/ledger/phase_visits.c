@@ -32,7 +32,7 @@ static struct call_place *place_of(struct phase_visits *visits, uint32_t stack, 
 enum phase_kind phase_of_stack(const struct stack_role_table *roles,
                                const struct accounts *accounts, uint32_t stack) {
     enum phase_kind phase = PHASE_TRAINING;
-    EACH_FUNCTION(inner, roles, stack)
+    EACH_FUNCTION (inner, roles, stack)
         phase = phase ? phase : map_get(&accounts->phase_calls, inner->phase_call);
     return phase;
 }
@@ -81,7 +81,7 @@ static void count_visit(struct phase_visits *visits, const struct visit *visit) 
     }
     if (visit->kind < VISIT_MODEL)
         return;
-    EACH_FUNCTION(inner, visits->roles, visit->stack) {
+    EACH_FUNCTION (inner, visits->roles, visit->stack) {
         struct call_place *function = place_of(visits, inner->phase_call, true);
         meet(function, visits->stretch);
         function->loops += loops;
@@ -96,11 +96,10 @@ static bool is_rare(const struct phase_visits *visits, uint64_t stretches) {
 /* `stands_apart` says that no backward pass could be for this call: the step's own call of the
  * model comes between, or no training follows. */
 static void judge_model_call(struct phase_visits *visits, uint32_t stack, bool stands_apart) {
-    EACH_FUNCTION(inner, visits->roles, stack) {
+    EACH_FUNCTION (inner, visits->roles, stack) {
         const struct call_place *function = place_of(visits, inner->phase_call, true);
-        if (inner->phase_is_sure ||
-            (!function->trains &&
-             (is_rare(visits, function->stretches) || (function->loops && stands_apart))))
+        if (inner->phase_is_sure || (!function->trains && (is_rare(visits, function->stretches) ||
+                                                           (function->loops && stands_apart))))
             map_put(&visits->accounts->phase_calls, inner->phase_call, inner->phase);
     }
     /* A loop that the first training needed makes what is trained on. */
@@ -139,8 +138,7 @@ static enum phase_kind phase_of_shared_call(struct phase_visits *visits, uint32_
     bool is_called_again = call->last_met == visits->stretches_met ||
                            (is_last_stretch && call->visits >= LOOP_VISITS_MIN);
     call->last_met = visits->stretches_met;
-    return is_called_again && call->loops &&
-                   call->repeats * RARE <= call->stretches
+    return is_called_again && call->loops && call->repeats * RARE <= call->stretches
                ? PHASE_EVALUATION
                : PHASE_TRAINING;
 }
@@ -154,7 +152,8 @@ static void place_sure_visits(struct phase_visits *visits) {
         if (visit->kind == VISIT_MODEL && !phase)
             phase = phase_of_call(visits, visit->stack);
         if (visit->kind == VISIT_MODEL && !phase)
-            phase = phase_of_shared_call(visits, visit->stack, visits->stretches_met == last_stretch);
+            phase =
+                phase_of_shared_call(visits, visit->stack, visits->stretches_met == last_stretch);
         visit->phase = (uint8_t)phase;
         /* A line that runs once among a phase's loops, such as a last batch's, does not end it. */
         visit->is_sure = phase || trains(visit) ||

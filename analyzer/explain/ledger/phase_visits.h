@@ -21,14 +21,14 @@ struct visit {
 
 /* A stack that calls the model, or a function that may be a phase's. */
 struct call_place {
-    uint64_t stretches;   /* that it was seen in */
-    uint64_t repeats;     /* in how many of them it ran again */
-    uint64_t loops;       /* and in how many it ran a loop */
-    uint64_t stretch;     /* the last of those */
-    uint64_t visits;      /* in that */
-    uint64_t last_met;    /* a stretch, while going backwards */
+    uint64_t stretches; /* that it was seen in */
+    uint64_t repeats;   /* in how many of them it ran again */
+    uint64_t loops;     /* and in how many it ran a loop */
+    uint64_t stretch;   /* the last of those */
+    uint64_t visits;    /* in that */
+    uint64_t last_met;  /* a stretch, while going backwards */
     uint8_t phase;
-    bool came_first;      /* before any training */
+    bool came_first; /* before any training */
     bool trains;
 };
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "explain/ledger/accounts.h"
+#include "explain/ledger/phase_books.h"
 #include "explain/ledger/step_period.h"
 #include "model/history.h"
-#include "explain/ledger/phase_books.h"
 
 /* The totals at the start of a steady step. */
 struct milestone {

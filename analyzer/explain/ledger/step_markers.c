@@ -64,7 +64,8 @@ void marking_add(struct marking *marking, struct steps *steps, const struct blam
         marker->meets_host = after_sync || is_transfer(work->kind);
         marker->has_code = roles->has_code;
     }
-    /* Python that autograd's thread runs, as to recompute a layer, is a part of the backward pass. */
+    /* Python that autograd's thread runs, as to recompute a layer, is a part of the backward pass.
+     */
     uint32_t borrowed = blame->threads.items[work->submission.thread].borrowed_stack;
     VEC_LAST(&steps->markers)->stack =
         stack_roles_of(blame->roles, borrowed)->in_model ? borrowed : stack;

@@ -8,6 +8,8 @@
 #define REPLAY_ERROR_MAX 0.03
 
 #define WHOLE_SHARE 0.999
+/* Each costs a pass over its graph. */
+#define PERIODS_MAX 24U
 
 static void classify_host_time(struct host_time *host_time, const struct analysis *analysis,
                                const struct submissions *submissions, double crowding) {
@@ -20,7 +22,43 @@ static void classify_host_time(struct host_time *host_time, const struct analysi
 
 struct replayed predictor_replay(const struct predictor *predictor,
                                  const struct scenario *scenario) {
-    return replay_run(&predictor->graphs, scenario, predictor->from, predictor->to);
+    struct replayed result = {0};
+    VEC_EACH (period, &predictor->periods)
+        replay_add(&result, &predictor->graphs, scenario, period->from, period->to);
+    return result;
+}
+
+bool predictor_covers(const struct predictor *predictor, int64_t time) {
+    size_t next = VEC_SEARCH(period, &predictor->periods, period->to >= time);
+    return next < predictor->periods.count && predictor->periods.items[next].from < time;
+}
+
+static void add_period(struct predictor *predictor, int64_t from, int64_t to) {
+    struct period period = {MAX(from, predictor->from), MIN(to, predictor->to)};
+    bool is_kept = false;
+    VEC_EACH (graph, &predictor->graphs)
+        is_kept |= graph->commands.items[0].start < period.to &&
+                   VEC_LAST(&graph->commands)->start > period.from;
+    if (is_kept && period.from < period.to)
+        VEC_PUSH(&predictor->periods, period);
+}
+
+/* The gap before a phase's first work is its own, unless a save is in it. */
+static void choose_periods(struct predictor *predictor, const struct phase_books *books) {
+    struct phase_change last = {0};
+    VEC_EACH (change, &books->changes) {
+        if (last.phase == predictor->device->phase)
+            add_period(predictor, last.follows_save ? last.after : last.before, change->before);
+        last = *change;
+    }
+    if (last.phase == predictor->device->phase)
+        add_period(predictor, last.follows_save ? last.after : last.before,
+                   books->changes_until ? books->changes_until : END_OF_TIME);
+    size_t count = predictor->periods.count;
+    predictor->periods.count = MIN(count, PERIODS_MAX);
+    for (size_t i = 0; i < predictor->periods.count; i++)
+        predictor->periods.items[i] =
+            predictor->periods.items[i * count / predictor->periods.count];
 }
 
 static bool has_excerpts(const struct predictor *predictor) {
@@ -73,9 +111,11 @@ static void check_replay(struct predictor *predictor) {
 
 static void replay_whole_window(const struct predictor *predictor) {
     struct replay_summary *summary = &predictor->device->replay;
-    struct replayed whole = replay_run(&predictor->graphs, &(struct scenario){0}, 0, END_OF_TIME);
-    struct replayed halved =
-        replay_run(&predictor->graphs, &(struct scenario){.device_saving = 0.5}, 0, END_OF_TIME);
+    struct replayed whole = {0};
+    struct replayed halved = {0};
+    replay_add(&whole, &predictor->graphs, &(struct scenario){0}, 0, END_OF_TIME);
+    replay_add(&halved, &predictor->graphs, &(struct scenario){.device_saving = 0.5}, 0,
+               END_OF_TIME);
     summary->measured_ns = (int64_t)whole.measured_ns;
     summary->unchanged_ns = (int64_t)whole.replayed_ns;
     summary->device_halved_ns = (int64_t)halved.replayed_ns;
@@ -87,7 +127,7 @@ static void measure_host_time(const struct predictor *predictor, const struct ca
         allocate((predictor->host_time.amounts.count + 1) * sizeof *by_account);
     VEC_EACH (graph, &predictor->graphs)
         VEC_EACH (piece, &graph->pieces)
-            if (piece->end > predictor->from && piece->end <= predictor->to)
+            if (predictor_covers(predictor, piece->end))
                 by_account[piece->account] +=
                     (double)(piece->end - piece->start) * predictor->scale;
     struct tally places[CAUSE_COUNT] = {0};
@@ -127,6 +167,10 @@ void predictor_open(struct predictor *predictor, struct device_report *device,
                                     .to = to,
                                     .window = report_window_ns(device),
                                     .steps = report_steps(device)};
+    if (device->recurrence.run_ns)
+        choose_periods(predictor, &ledger->steps.phases);
+    else
+        VEC_PUSH(&predictor->periods, (struct period){from, to});
     classify_host_time(&predictor->host_time, analysis, &ledger->submissions, device->crowding);
     predictor->unchanged = predictor_replay(predictor, &(struct scenario){0});
     check_replay(predictor);
@@ -137,6 +181,7 @@ void predictor_open(struct predictor *predictor, struct device_report *device,
 
 void predictor_free(struct predictor *predictor) {
     dependencies_free(&predictor->graphs);
+    VEC_FREE(&predictor->periods);
     VEC_FREE(&predictor->host_time.amounts);
     VEC_FREE(&predictor->host_time.shares);
     VEC_FREE(&predictor->host_time.parts);

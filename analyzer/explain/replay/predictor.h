@@ -5,12 +5,18 @@
 #include "explain/streaming/analysis.h"
 #include "results/device.h"
 
+struct period {
+    int64_t from;
+    int64_t to;
+};
+
 struct predictor {
     struct device_report *device;
     struct host_time host_time;
     dependency_graphs graphs;
     int64_t from;
     int64_t to;
+    VEC(struct period) periods; /* within those: all of it, or some of its phase's, in order */
     struct replayed unchanged;
     double window;
     double steps;
@@ -22,6 +28,9 @@ struct predictor {
 void predictor_open(struct predictor *predictor, struct device_report *device,
                     const struct analysis *analysis, const struct ledger *ledger, int64_t from,
                     int64_t to);
+
+/* Whether a time is in one of its periods. */
+bool predictor_covers(const struct predictor *predictor, int64_t time);
 
 struct replayed predictor_replay(const struct predictor *predictor,
                                  const struct scenario *scenario);

@@ -179,9 +179,8 @@ static void play_graph(struct run *run, size_t first, size_t last) {
     run->result->busy_ns += busy;
 }
 
-struct replayed replay_run(const dependency_graphs *graphs, const struct scenario *scenario,
-                           int64_t from, int64_t to) {
-    struct replayed result = {0};
+void replay_add(struct replayed *result, const dependency_graphs *graphs,
+                const struct scenario *scenario, int64_t from, int64_t to) {
     VEC_EACH (graph, graphs) {
         size_t first = from > graph->commands.items[0].start ? find_command(graph, from) : 0;
         size_t last = find_command(graph, to);
@@ -189,7 +188,7 @@ struct replayed replay_run(const dependency_graphs *graphs, const struct scenari
             continue;
         struct run run = {.graph = graph,
                           .scenario = scenario,
-                          .result = &result,
+                          .result = result,
                           .ends = allocate(graph->commands.count * sizeof *run.ends),
                           .clocks = allocate(graph->hosts * sizeof *run.clocks),
                           .heads = graph_heads(graph)};
@@ -198,5 +197,4 @@ struct replayed replay_run(const dependency_graphs *graphs, const struct scenari
         free(run.clocks);
         free(run.heads);
     }
-    return result;
 }

@@ -17,5 +17,5 @@ struct replayed {
     uint64_t syncs_needed;
 };
 
-struct replayed replay_run(const dependency_graphs *graphs, const struct scenario *scenario,
-                           int64_t from, int64_t to);
+void replay_add(struct replayed *result, const dependency_graphs *graphs,
+                const struct scenario *scenario, int64_t from, int64_t to);

@@ -42,16 +42,18 @@ static struct ledger *ledger_of(struct analysis *analysis, uint32_t device) {
     bool has_phases = !analysis->is_live && !catalog_is_imported(&analysis->catalog);
     while (analysis->ledgers.count <= device)
         VEC_PUSH(&analysis->ledgers,
-                 (struct ledger){.blame = &analysis->blame,
-                                 .shells = &analysis->shells,
-                                 .device = (uint32_t)analysis->ledgers.count,
-                                 .observe = analysis->observer.idle,
-                                 .context = analysis->observer.context,
-                                 .launches_are_recorded = analysis->launches > 0,
-                                 .marking = {.ranges = &analysis->ranges},
-                                 .steps = {.sliding.is_used = analysis->is_live,
- .phases.visits = {.roles = has_phases ? &analysis->roles : NULL, .accounts = &analysis->accounts},
-                                           .is_warm = analysis->catalog.provenance.is_warm}});
+                 (struct ledger){
+                     .blame = &analysis->blame,
+                     .shells = &analysis->shells,
+                     .device = (uint32_t)analysis->ledgers.count,
+                     .observe = analysis->observer.idle,
+                     .context = analysis->observer.context,
+                     .launches_are_recorded = analysis->launches > 0,
+                     .marking = {.ranges = &analysis->ranges},
+                     .steps = {.sliding.is_used = analysis->is_live,
+                               .phases.visits = {.roles = has_phases ? &analysis->roles : NULL,
+                                                 .accounts = &analysis->accounts},
+                               .is_warm = analysis->catalog.provenance.is_warm}});
     return &analysis->ledgers.items[device];
 }
 

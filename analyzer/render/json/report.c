@@ -83,6 +83,24 @@ static void write_replay(json_writer json, const struct replay_summary *replay) 
     json_integer_if(json, "device_halved_ns", replay->is_sound, replay->device_halved_ns);
 }
 
+static void write_phases(json_writer json, const struct device_report *device) {
+    JSON_ARRAY(json, "phases");
+    for (size_t i = 0; i < PHASE_COUNT; i++) {
+        enum phase_kind kind = PHASES_IN_ORDER[i];
+        const struct phase_figures *phase = &device->phases[kind];
+        if (!phase->ns)
+            continue;
+        JSON_OBJECT(json, NULL);
+        json_string(json, "kind", phase_name(kind));
+        json_integer(json, "ns", phase->ns);
+        json_integer(json, "busy_ns", phase->busy_ns);
+        json_integer(json, "count", (int64_t)MAX(phase->passes, 1));
+        json_integer_if(json, "steps", phase->steps, (int64_t)phase->steps);
+        if (kind < LOOP_PHASES && device->parts[kind])
+            write_causes(json, device->parts[kind]->steady.causes);
+    }
+}
+
 static void write_device(json_writer json, const struct device_report *device) {
     JSON_OBJECT(json, NULL);
     json_integer_if(json, "rank", device->rank >= 0, device->rank);
@@ -92,9 +110,12 @@ static void write_device(json_writer json, const struct device_report *device) {
     json_string(json, "trace", device->trace);
     write_period(json, &device->whole);
     json_integer(json, "unseen_ns", device->unseen_ns);
+    write_phases(json, device);
     if (json_open_object_if(json, "steady", device->has_steps)) {
         json_integer(json, "steps", (int64_t)device->steps);
         json_integer(json, "step_ns", device->steady.window_ns / (int64_t)device->steps);
+        json_integer(json, "training_step_ns", (int64_t)report_training_step_ns(device));
+        json_real_if(json, "micro_batches", device->micro_batches > 0, device->micro_batches);
         json_integer(json, "median_step_ns", device->median_step_ns);
         json_integer(json, "steps_seen", (int64_t)device->steps_seen);
         json_string(json, "basis", BASES[device->basis]);
