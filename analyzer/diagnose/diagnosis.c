@@ -36,9 +36,13 @@ struct evidence evidence_of_device(const struct report *report,
                              .device = device,
                              .steps = report_steps(device),
                              .period = period_name(device),
-                             .period_first = !device->has_steps              ? tr("The trace")
-                                             : device->basis == BASIS_REPEAT ? tr("Each repeat")
-                                                                             : tr("Each step")};
+                             .period_first =
+                                 !device->has_steps                  ? tr("The trace")
+                                 : device->phase == PHASE_EVALUATION ? tr("Each evaluation batch")
+                                 : device->phase == PHASE_OTHER      ? tr("Each turn of the loop")
+                                 : device->phase == PHASE_CHECKPOINT ? tr("Each save")
+                                 : device->basis == BASIS_REPEAT     ? tr("Each repeat")
+                                                                     : tr("Each step")};
 }
 
 double unpredictable(const struct evidence *evidence, double replayed_ns) {

@@ -10,6 +10,7 @@
 /* What a diagnosis is asked about, and so which members of its evidence are set. */
 enum diagnosis_scope {
     SCOPE_IDLE,    /* one cause of a device's idle time; the first that applies holds */
+    SCOPE_PHASE,   /* one phase of a device's loop, as a whole; all that apply hold */
     SCOPE_RANKS,   /* a rank that keeps others waiting, with no idle cause of its own; likewise */
     SCOPE_HANG,    /* likewise */
     SCOPE_MACHINE, /* what could keep any job from a GPU; all that apply hold */
@@ -28,6 +29,8 @@ struct evidence {
 
     enum cause cause;
     const struct cause_evidence *idle;
+
+    unsigned factor; /* by which a phase could be made rarer; or 0 */
 
     size_t devices; /* in SCOPE_GPU, how many it applies to, and of how many ranks */
     size_t ranks;

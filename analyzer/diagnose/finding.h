@@ -24,6 +24,7 @@ struct finding {
     const char *detail;
     enum section section;
     bool explains_verdict;
+    enum phase_kind phase;
 
     int32_t rank; /* to fix; -1 for none, or for several */
     const struct device_report *device;

@@ -128,6 +128,7 @@ static void describe_whole_run(const struct evidence *whole, struct finding *fin
 static void describe_idle_time(const struct evidence *whole, struct finding *finding) {
     struct evidence kept =
         evidence_of_idle(report_detail_on(whole->device, whole->cause), whole->cause);
+    kept.factor = whole->factor;
     const struct cause_evidence *idle = whole->idle;
     finding->label = cause_label(whole->device, whole->cause);
     finding->site = idle->sites[0].site;
@@ -144,25 +145,65 @@ static void describe_idle_time(const struct evidence *whole, struct finding *fin
     describe_prediction(&kept, finding);
 }
 
+static void describe_merged(const struct evidence *evidence, const struct bottleneck *bottleneck,
+                            struct finding *finding) {
+    struct label list = {""};
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (bottleneck->merged_causes & CAUSE_BIT(cause))
+            list = list.text[0]
+                       ? format_label(tr("%s, %s"), list.text, cause_label(evidence->device, cause))
+                       : format_label("%s", cause_label(evidence->device, cause));
+    if (list.text[0])
+        SAY(finding, tr("The gain also counts what comes with it: %s."), list.text);
+    if (bottleneck->has_twin)
+        SAY(finding, tr("Evaluation has the same fault, and the gain counts both."));
+}
+
+static void name_phase(struct finding *finding) {
+    if (finding->phase == PHASE_EVALUATION)
+        SET_HEADLINE(finding, tr("In evaluation: %s"), finding->headline);
+    if (finding->phase == PHASE_OTHER)
+        SET_HEADLINE(finding, tr("In the loop between updates: %s"), finding->headline);
+}
+
+static bool explains_verdict(const struct report *report, const struct bottleneck *bottleneck) {
+    const struct bottleneck *chosen = &report->explanation;
+    return bottleneck->device == chosen->device && bottleneck->cause == chosen->cause &&
+           bottleneck->part == chosen->part && report->verdict == VERDICT_STARVED &&
+           (bottleneck->of_phase ||
+            bottleneck->idle_ns >=
+                report_period(&report->devices.items[bottleneck->device])->causes[CAUSE_UNKNOWN]);
+}
+
 struct finding idle_finding(const struct report *report, const struct bottleneck *bottleneck) {
     const struct device_report *device = &report->devices.items[bottleneck->device];
-    struct evidence evidence = evidence_of_idle(device, bottleneck->cause);
+    struct evidence whole = evidence_of_idle(device, bottleneck->cause);
+    struct evidence evidence =
+        evidence_of_idle(bottleneck_source(report, bottleneck), bottleneck->cause);
+    evidence.factor = bottleneck->factor;
     /* A rank that waits for others is not the one to fix. */
     bool is_own = bottleneck->waiting_ns ? device->exchange.lateness != NOT_LATE
                                          : bottleneck->cause != CAUSE_PEER_WAIT;
-    struct finding finding = {.explains_verdict = bottleneck == report->bottlenecks.items &&
-                                                  report->verdict == VERDICT_STARVED &&
-                                                  bottleneck->idle_ns >=
-                                                      report_period(device)->causes[CAUSE_UNKNOWN],
+    struct finding finding = {.explains_verdict = explains_verdict(report, bottleneck),
+                              .phase = evidence.device->phase,
                               .rank = is_own ? device->rank : -1,
                               .device = device,
                               .idle_ns = bottleneck->idle_ns,
                               .waiting_ns = bottleneck->waiting_ns,
                               .predicted_speedup = bottleneck->predicted_speedup};
     if (bottleneck->waiting_ns)
-        describe_lateness(&evidence, &finding);
+        describe_lateness(&whole, &finding);
+    if (bottleneck->of_phase) {
+        finding.label = tr(bottleneck->of_phase->label);
+        diagnosis_describe(bottleneck->of_phase, &evidence, &finding);
+        describe_merged(&evidence, bottleneck, &finding);
+        describe_prediction(&evidence, &finding);
+        return finding;
+    }
     if (!bottleneck_is_only_lateness(bottleneck)) {
         describe_idle_time(&evidence, &finding);
+        describe_merged(&evidence, bottleneck, &finding);
+        name_phase(&finding);
         return finding;
     }
     diagnosis_describe(first_diagnosis(SCOPE_RANKS, &evidence), &evidence, &finding);

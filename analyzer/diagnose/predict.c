@@ -8,6 +8,7 @@
 
 /* Dropping a sync is offered instead if it would buy this part of what the fix itself does. */
 #define OTHER_FIX_SHARE 0.5
+#define COVERED_SHARE 0.6
 
 static double speedup_of(const struct predictor *predictor, double step) {
     return predictor->device->replay.is_sound && step > 0
@@ -109,6 +110,36 @@ static double step_after_all(const struct predictor *predictor, double step) {
                              step + diagnosis->step_after(&loading, unloaded) - unloaded);
 }
 
+static bool is_mostly_removed(const struct scenario *scenario, enum cause cause) {
+    double all = 0;
+    double removed = 0;
+    VEC_EACH (share, &scenario->host_time->shares) {
+        if (share->cause != cause)
+            continue;
+        struct change change = share->account < scenario->changes.count
+                                   ? scenario->changes.items[share->account]
+                                   : (struct change){0};
+        double kept = change.dropping == DROP_ALWAYS
+                          ? 0
+                          : (1 - change.removed) / MAX(scenario->batch_factor, 1);
+        /* A sliver of an account that is removed is another cause's. */
+        removed += kept < 1 - COVERED_SHARE ? (double)share->amount.ns * (1 - kept) : 0;
+        all += (double)share->amount.ns;
+    }
+    return removed > COVERED_SHARE * all;
+}
+
+static unsigned find_covered(const struct predictor *predictor, const struct evidence *evidence) {
+    struct scenario scenario = {.host_time = &predictor->host_time};
+    add_fix(&scenario, evidence, evidence->idle->diagnosis);
+    unsigned causes = 0;
+    for (enum cause cause = CAUSE_UNKNOWN + 1; cause < CAUSE_COUNT; cause++)
+        if (cause != evidence->cause && is_mostly_removed(&scenario, cause))
+            causes |= CAUSE_BIT(cause);
+    scenario_free(&scenario);
+    return causes;
+}
+
 /* A cause that is too small for a finding can still be what makes a rank late. */
 static void diagnose_causes(const struct predictor *predictor, const struct catalog *catalog) {
     struct device_report *device = predictor->device;
@@ -122,8 +153,10 @@ static void diagnose_causes(const struct predictor *predictor, const struct cata
         if (is_bottleneck)
             idle->removal = replay_fix(predictor, &evidence, NULL);
         idle->diagnosis = first_diagnosis(SCOPE_IDLE, &evidence);
-        if (is_bottleneck)
+        if (is_bottleneck) {
             predict_fix(predictor, &evidence, idle);
+            idle->covered_causes = find_covered(predictor, &evidence);
+        }
         if (!(idle->predicted_speedup > 0))
             continue;
         offer_other_fix(predictor, catalog, cause);

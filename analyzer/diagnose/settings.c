@@ -13,22 +13,27 @@
 /* A job with more files than this keeps its settings elsewhere. */
 #define FILES_MAX 64
 
+static const struct knob_words *words_of(const struct evidence *evidence, enum knob knob) {
+    bool evaluates = knob == KNOB_BATCH && evidence->device->phase == PHASE_EVALUATION;
+    return knob_words(evidence->device->drivers, evaluates ? KNOB_EVALUATION_BATCH : knob);
+}
+
 const char *setting_name(const struct evidence *evidence, enum knob knob) {
-    const struct knob_words *words = knob_words(evidence->device->drivers, knob);
+    const struct knob_words *words = words_of(evidence, knob);
     return words ? words->name : NULL;
 }
 
 /* Whether a file hands on settings that it got from outside. */
 static bool takes_settings(const char *source) {
     static const char *const WORDS[] = {"(**",   ", **", "argv", "parse_args", "ArgumentParser",
-                                        "hydra", "tyro", "CLI(", NULL};
+                                        "hydra", "tyro", "CLI(", "exec(",      NULL};
     return matches_any(source, contains, WORDS);
 }
 
-static struct label given_in_source(const struct evidence *evidence,
-                                    const struct knob_words *words) {
-    const struct catalog *catalog = evidence->device->catalog;
-    if (!catalog || !words || style_chosen()->redacts)
+/* `initial` is NULL if there is no default. */
+static struct label value_in_source(const struct catalog *catalog, const char *name,
+                                    const char *initial, bool *is_named) {
+    if (!catalog || style_chosen()->redacts)
         return (struct label){""};
     struct given given = {0};
     struct map seen = {0};
@@ -44,25 +49,38 @@ static struct label given_in_source(const struct evidence *evidence,
         AUTO_FREE char *source = source_contents(file, catalog->began_at);
         may_be_set_outside |= !source || takes_settings(source);
         if (source)
-            python_find_given(source, words->name, &given);
+            python_find_given(source, name, &given);
     }
     map_free(&seen);
+    *is_named = given.places;
     if (given.places)
-        return given.varies ? (struct label){""} : given.value;
-    bool is_default = files && files <= FILES_MAX && !may_be_set_outside && words->initial;
-    return format_label("%s", is_default ? words->initial : "");
+        return given.varies || (given.is_assigned && may_be_set_outside) ? (struct label){""}
+                                                                         : given.value;
+    bool is_default = files && files <= FILES_MAX && !may_be_set_outside && initial;
+    return format_label("%s", is_default ? initial : "");
 }
 
 struct label setting_in_source(const struct evidence *evidence, enum knob knob) {
-    return given_in_source(evidence, knob_words(evidence->device->drivers, knob));
+    const struct knob_words *words = words_of(evidence, knob);
+    return words
+               ? value_in_source(evidence->device->catalog, words->name, words->initial, &(bool){0})
+               : (struct label){""};
+}
+
+bool setting_is_named(const struct evidence *evidence, enum knob knob) {
+    const struct knob_words *words = words_of(evidence, knob);
+    bool is_named = false;
+    if (words)
+        value_in_source(evidence->device->catalog, words->name, NULL, &is_named);
+    return is_named;
 }
 
 struct label name_in_source(const struct evidence *evidence, const char *name) {
-    return given_in_source(evidence, &(struct knob_words){.name = name});
+    return value_in_source(evidence->device->catalog, name, NULL, &(bool){0});
 }
 
 bool setting_is_as_advised(const struct evidence *evidence, enum knob knob) {
-    const struct knob_words *words = knob_words(evidence->device->drivers, knob);
+    const struct knob_words *words = words_of(evidence, knob);
     return words && words->advised &&
            !strcmp(setting_in_source(evidence, knob).text, words->advised);
 }
@@ -90,7 +108,7 @@ static struct setting setting_of(const char *name, const char *present, const ch
 
 struct label advise_setting(const struct evidence *evidence, struct finding *finding,
                             enum knob knob, const char *present, const char *value) {
-    const struct knob_words *words = knob_words(evidence->device->drivers, knob);
+    const struct knob_words *words = words_of(evidence, knob);
     struct label known = present ? format_label("%s", present) : setting_in_source(evidence, knob);
     return advise(evidence, finding,
                   setting_of(words->name, known.text, value ? value : words->advised),
@@ -103,17 +121,27 @@ struct label advise_number(const struct evidence *evidence, struct finding *find
                           format_label("%" PRIu64, value).text);
 }
 
-struct label advise_factor(const struct evidence *evidence, struct finding *finding, enum knob knob,
-                           unsigned factor) {
+static struct setting multiplied(const char *name, struct label known, unsigned factor) {
     char *end;
-    struct label known = setting_in_source(evidence, knob);
     uint64_t present = strtoull(known.text, &end, 10);
     if (present && present <= UINT32_MAX && !*end)
-        return advise_number(evidence, finding, knob, present, present * factor);
-    const struct knob_words *words = knob_words(evidence->device->drivers, knob);
-    struct setting setting = setting_of(words->name, "", "");
+        return setting_of(name, known.text, format_label("%" PRIu64, present * factor).text);
+    struct setting setting = setting_of(name, "", "");
     setting.factor = factor;
-    return advise(evidence, finding, setting, words->where);
+    return setting;
+}
+
+struct label advise_factor(const struct evidence *evidence, struct finding *finding, enum knob knob,
+                           unsigned factor) {
+    const struct knob_words *words = words_of(evidence, knob);
+    return advise(evidence, finding,
+                  multiplied(words->name, setting_in_source(evidence, knob), factor), words->where);
+}
+
+struct label advise_name_factor(const struct evidence *evidence, struct finding *finding,
+                                const char *name, unsigned factor) {
+    struct label known = name_in_source(evidence, name);
+    return advise(evidence, finding, multiplied(name, known, factor), NULL);
 }
 
 struct label advise_name(const struct evidence *evidence, struct finding *finding, const char *name,

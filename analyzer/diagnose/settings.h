@@ -14,6 +14,9 @@ struct label setting_in_source(const struct evidence *evidence, enum knob knob);
 /* Likewise, for a name that is no knob. */
 struct label name_in_source(const struct evidence *evidence, const char *name);
 
+/* Whether the source gives it any value. */
+bool setting_is_named(const struct evidence *evidence, enum knob knob);
+
 /* Whether the source shows a switch to be as it would be advised already. */
 bool setting_is_as_advised(const struct evidence *evidence, enum knob knob);
 
@@ -31,3 +34,5 @@ struct label advise_factor(const struct evidence *evidence, struct finding *find
 /* For a name that is no knob: an environment variable, or the user's own. */
 struct label advise_name(const struct evidence *evidence, struct finding *finding, const char *name,
                          const char *present, const char *value);
+struct label advise_name_factor(const struct evidence *evidence, struct finding *finding,
+                                const char *name, unsigned factor);

@@ -12,6 +12,8 @@ enum knob {
     KNOB_EVALUATION_EPOCHS,
     KNOB_SAVE_STEPS,
     KNOB_SAVE_EPOCHS,
+    KNOB_EVALUATION_BY_STEPS, /* these two make those count, rather than epochs */
+    KNOB_SAVE_BY_STEPS,
     KNOB_LOG_STEPS,
     KNOB_FUSED_OPTIMIZER,
     KNOB_SET_TO_NONE,

@@ -39,6 +39,7 @@ const struct framework FRAMEWORK_LIGHTNING = {
               [KNOB_EVALUATION_EPOCHS] = {"check_val_every_n_epoch", IN_TRAINER, "1", NULL},
               [KNOB_SAVE_STEPS] = {"every_n_train_steps", IN_CHECKPOINT, NULL, NULL},
               [KNOB_SAVE_EPOCHS] = {"every_n_epochs", IN_CHECKPOINT, "1", NULL},
+              [KNOB_EVALUATION_BY_STEPS] = {"check_val_every_n_epoch", IN_TRAINER, "1", "None"},
               [KNOB_LOG_STEPS] = {"log_every_n_steps", IN_TRAINER, "50", NULL},
               [KNOB_ANOMALY] = {"detect_anomaly", IN_TRAINER, "False", "False"}},
     .plumbing =

@@ -1,5 +1,6 @@
 #include "job/phase_reports.h"
 
+#include "diagnose/list.h"
 #include "diagnose/predict.h"
 #include "explain/ledger/tally.h"
 #include "explain/loading/worker_activity.h"
@@ -54,6 +55,13 @@ static struct stack_time find_call(const struct classified *classified) {
     return (struct stack_time){stack, classify_site(table, caller), stacks[function].frame, 1};
 }
 
+static struct stack_time longest_of(const struct stack_times *times) {
+    struct stack_time longest = {0};
+    VEC_EACH (time, times)
+        longest = time->ns > longest.ns ? *time : longest;
+    return longest;
+}
+
 static void clear_evidence(struct device_report *part) {
     for (struct cause_evidence *idle = part->evidence; idle < part->evidence + CAUSE_COUNT; idle++)
         *idle = (struct cause_evidence){.drift = part->phase == PHASE_TRAINING ? idle->drift
@@ -88,16 +96,26 @@ static struct device_report *report_phase(const struct device_report *device, en
     period_add(&part->steady, &classified);
     gather_cause_evidence(part, &classified);
     gather_worker_activity(part, &classified);
-    part->recurrence = (struct recurrence){run_time(device), figures.passes,
-                                           runs_to_end ? 0 : device->teardown.phases[phase].passes,
-                                           device->steps_seen, find_call(&classified)};
+    const struct pass_interval *interval = &ledger->steps.phases.intervals[phase];
+    struct stack_time call = phase == PHASE_CHECKPOINT
+                                 ? longest_of(&part->evidence[CAUSE_CHECKPOINT].stacks)
+                                 : find_call(&classified);
+    part->recurrence = (struct recurrence){
+        .run_ns = run_time(device),
+        .passes = figures.passes,
+        .last_passes = runs_to_end ? 0 : device->teardown.phases[phase].passes,
+        .interval = interval->lead > 1 ? interval->steps : 0,
+        .call = call,
+        .within = phase_of_stack(&analysis->roles, &analysis->accounts, call.stack)};
     if (phase != PHASE_TRAINING) {
         part->steps = MAX(phase == PHASE_CHECKPOINT ? figures.passes : figures.steps, 1);
         part->basis = BASIS_LOOP;
         part->step_duration_count = 0;
         part->median_step_ns = (int64_t)report_step_ns(part);
     }
-    if (phase != PHASE_CHECKPOINT)
+    if (phase == PHASE_CHECKPOINT)
+        part->evidence[CAUSE_CHECKPOINT].diagnosis = general_diagnosis(CAUSE_CHECKPOINT);
+    else
         predict_device(part, analysis, ledger, steady->start,
                        runs_to_end ? END_OF_TIME : steady->end);
     return part;

@@ -24,9 +24,10 @@ struct stall {
 struct recurrence {
     int64_t run_ns; /* of all phases but start-up and teardown; 0 in a report on a whole device */
     uint64_t passes;
-    uint64_t last_passes; /* after the last step, and so not in its figures */
-    uint64_t training_steps;
+    uint64_t last_passes;   /* after the last step, and so not in its figures */
+    uint64_t interval;      /* in optimizer steps; 0 if it has no usual one */
     struct stack_time call; /* that runs it */
+    enum phase_kind within; /* the phase whose function does so, if any */
 };
 
 struct device_report {

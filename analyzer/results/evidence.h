@@ -89,6 +89,7 @@ struct cause_evidence {
     /* For a finding. A speed-up is 0 if there is no prediction. */
     const struct diagnosis *diagnosis; /* NULL where the events were dropped */
     struct removal removal;
+    unsigned covered_causes; /* a bit for each other that its fix mostly removes */
     double predicted_speedup;
     bool is_negligible;        /* the GPU is busy, and the fix would buy next to nothing */
     struct site exposing_sync; /* which could be dropped instead */

@@ -40,13 +40,19 @@ struct job_ending {
     int number; /* the exit status, or the signal; -1 if it is not known */
 };
 
-/* A cause of one device's idle time that is worth a finding. */
+/* A cause of one device's idle time, or a whole phase, that is worth a finding. */
 struct bottleneck {
     size_t device;
     enum cause cause;
     int64_t idle_ns;
-    double predicted_speedup; /* 0 if there is no prediction */
-    int64_t waiting_ns;       /* a part of `idle_ns`: the other ranks', for this one */
+    double predicted_speedup;         /* 0 if there is no prediction */
+    int64_t waiting_ns;               /* a part of `idle_ns`: the other ranks', for this one */
+    const struct device_report *part; /* the phase's report, if the device's loop has several */
+    const struct diagnosis *of_phase; /* for the whole of that */
+    unsigned factor;                  /* by which to make it rarer; or 0 */
+    unsigned merged_causes;           /* a bit for each other that the same fix removes */
+    bool has_twin;                    /* in evaluation, which it removes too */
+    double gain;                      /* the part of the run that it saves, or else takes */
 };
 
 /* Whether it is about ranks that come late for no idle cause. */
@@ -80,7 +86,8 @@ struct report {
     uint64_t events;
     uint64_t lost_events;
     VEC(struct device_report) devices;
-    VEC(struct bottleneck) bottlenecks; /* the largest first */
+    VEC(struct bottleneck) bottlenecks; /* the greatest gain first */
+    struct bottleneck explanation;      /* of the verdict, even if its fix buys little; or zeroes */
     VEC(struct hang) hangs;
     struct unused unused;
     struct placement placement;
@@ -88,6 +95,12 @@ struct report {
     VEC(struct blind_spot) blind_spots;
     VEC(struct note) notes;
 };
+
+/* The report that holds its evidence. */
+static inline const struct device_report *bottleneck_source(const struct report *report,
+                                                            const struct bottleneck *bottleneck) {
+    return bottleneck->part ? bottleneck->part : &report->devices.items[bottleneck->device];
+}
 
 /* Adds a note, unless it has one that says the same. */
 void report_note(struct report *report, struct note note);

@@ -168,7 +168,10 @@ const char *library_label(enum library library) {
 }
 
 const char *step_word(const struct device_report *device) {
-    return device->basis == BASIS_REPEAT ? tr("repeat") : tr("step");
+    return device->phase == PHASE_EVALUATION ? tr("evaluation batch")
+           : device->phase == PHASE_OTHER    ? tr("turn of the loop")
+           : device->basis == BASIS_REPEAT   ? tr("repeat")
+                                             : tr("step");
 }
 
 struct label steps_label(const struct device_report *device) {
@@ -177,9 +180,12 @@ struct label steps_label(const struct device_report *device) {
 }
 
 const char *period_name(const struct device_report *device) {
-    return !device->has_steps              ? tr("the trace")
-           : device->basis == BASIS_REPEAT ? tr("each repeat")
-                                           : tr("each step");
+    return !device->has_steps                  ? tr("the trace")
+           : device->phase == PHASE_EVALUATION ? tr("each evaluation batch")
+           : device->phase == PHASE_OTHER      ? tr("each turn of the loop")
+           : device->phase == PHASE_CHECKPOINT ? tr("each save")
+           : device->basis == BASIS_REPEAT     ? tr("each repeat")
+                                               : tr("each step");
 }
 
 const char *stuck_call_name(const struct stuck_thread *thread) {

@@ -52,7 +52,7 @@ struct label python_interval_at(const char *source, uint32_t line) {
     for (const char *at = line_start(source, line); at; at = opener_of(source, at)) {
         const char *text = at + strspn(at, BLANKS);
         const char *rest = text + strcspn(text, "%\"'#\n");
-        if (starts_with(text, "for ") || starts_with(text, "while ") || starts_with(text, "def "))
+        if (starts_with(text, "def "))
             break;
         if (!starts_with(text, "if ") || *rest != '%')
             continue;
@@ -72,7 +72,7 @@ static struct label literal_at(const char *text) {
         return (struct label){""};
     struct label word = word_label(text + is_quoted, length);
     bool is_constant = !strcmp(word.text, "True") || !strcmp(word.text, "False") ||
-                       (length && strspn(text, DIGITS ".") == length);
+                       !strcmp(word.text, "None") || (length && strspn(text, DIGITS ".") == length);
     if (!strchr(",)#\r\n", end[strspn(end, BLANKS)]) || !(is_quoted || is_constant))
         return (struct label){""};
     return is_quoted ? format_label("\"%.60s\"", word.text) : word;
@@ -88,6 +88,7 @@ void python_find_given(const char *source, const char *name, struct given *given
         struct label value = literal_at(sign + 1 + strspn(sign + 1, BLANKS));
         given->varies |=
             !value.text[0] || (given->places && strcmp(value.text, given->value.text) != 0);
+        given->is_assigned |= at == line;
         given->value = value;
         given->places++;
     }

@@ -14,6 +14,7 @@ struct label python_interval_at(const char *source, uint32_t line);
 struct given {
     unsigned places;
     bool varies;        /* they differ, or one is no plain number, word or constant */
+    bool is_assigned;   /* at the top level, where a command line may override it */
     struct label value; /* of the last */
 };
 

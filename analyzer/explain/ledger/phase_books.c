@@ -27,11 +27,20 @@ static void count(struct steps *steps, enum account_role role, uint8_t phase, ui
     steps->totals.items[id].count++;
 }
 
+static void vote(struct pass_interval *interval, uint64_t now) {
+    uint64_t steps = now - interval->last_pass;
+    interval->last_pass = now;
+    interval->steps = interval->lead ? interval->steps : steps;
+    interval->lead = steps == interval->steps ? interval->lead + 1 : interval->lead - 1;
+}
+
 static bool begins_pass(struct steps *steps, uint8_t phase) {
     bool begins = !(steps->phases.open_passes >> phase & 1);
     steps->phases.open_passes |= 1U << phase;
     if (begins)
         count(steps, ROLE_PASSES, phase, 0);
+    if (begins && steps->phases.optimizer_steps)
+        vote(&steps->phases.intervals[phase], steps->phases.optimizer_steps);
     return begins;
 }
 
@@ -51,6 +60,7 @@ static void count_visit(struct steps *steps, const struct visit *visit) {
     struct phase_books *books = &steps->phases;
     if (visit->kind >= VISIT_MODEL)
         books->open_passes &= visit->phase ? ~(1U << PHASE_CHECKPOINT) : visit->is_sure ? 0 : ~0U;
+    books->optimizer_steps += visit->kind == VISIT_OPTIMIZER;
     if (visit->kind == VISIT_OPTIMIZER)
         books->backwards.count = 0;
     if (visit->kind == VISIT_BACKWARD && !visit->phase &&

@@ -14,9 +14,18 @@ struct phase_change {
 
 typedef VEC(uint32_t) stack_ids;
 
+/* The commonest number of optimizer steps from one pass to the next, by majority vote. */
+struct pass_interval {
+    uint64_t last_pass;
+    uint64_t steps;
+    uint64_t lead;
+};
+
 struct phase_books {
     struct phase_visits visits;
     size_t next_visit;
+    uint64_t optimizer_steps;
+    struct pass_interval intervals[LOOP_PHASES];
     int64_t last_time;
     uint8_t work_phase;   /* of the last marker */
     uint8_t loop_phase;   /* likewise, but never a save's */

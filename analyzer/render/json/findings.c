@@ -74,6 +74,8 @@ static void write_finding(json_writer json, const struct report *report,
     json_integer_if(json, "rank", finding->rank >= 0, finding->rank);
     json_integer_if(json, "device", finding->device,
                     finding->device ? finding->device - report->devices.items : 0);
+    json_string(json, "phase",
+                finding->section == SECTION_IDLE ? phase_name(finding->phase) : NULL);
     json_site(json, "site", finding->site);
     write_via(json, &finding->via);
     write_label(json, finding->within);

@@ -1,0 +1,146 @@
+#include "diagnose/phases/less_often.h"
+
+#include "diagnose/settings.h"
+#include "explain/code/python_source.h"
+#include "frameworks/packages.h"
+#include "text/style.h"
+#include "util/source_text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+/* There is no call to make a phase rarer once it takes no more than this of the run. */
+#define LEFT_SHARE 0.03
+
+struct guard {
+    struct label interval; /* a name or a number; empty for none */
+    struct site site;
+};
+
+/* The innermost `if step % interval` on the way to a phase, in the user's own files. */
+static struct guard find_guard(const struct device_report *part) {
+    const struct catalog *catalog = part->catalog;
+    struct guard guard = {0};
+    for (uint32_t stack = style_chosen()->redacts ? 0 : part->recurrence.call.stack;
+         stack && !guard.interval.text[0]; stack = catalog->stacks.items[stack].caller) {
+        guard.site = site_of_frame(catalog, catalog->stacks.items[stack].frame);
+        AUTO_FREE char *source = guard.site.file && !package_path(guard.site.file)
+                                     ? source_contents(guard.site.file, catalog->began_at)
+                                     : NULL;
+        if (source)
+            guard.interval = python_interval_at(source, guard.site.line);
+    }
+    return guard;
+}
+
+static uint64_t passes_of(const struct device_report *part) {
+    return part->recurrence.passes + part->recurrence.last_passes;
+}
+
+static bool saves_follow(const struct device_report *evaluation,
+                         const struct device_report *saves) {
+    if (!saves || passes_of(saves) > passes_of(evaluation) + 1)
+        return false;
+    struct guard own = find_guard(evaluation);
+    return saves->recurrence.within == PHASE_EVALUATION ||
+           (own.interval.text[0] && !isdigit((unsigned char)own.interval.text[0]) &&
+            !strcmp(own.interval.text, find_guard(saves).interval.text));
+}
+
+static double pass_ns(const struct device_report *part) {
+    return report_window_ns(part) / (double)MAX(part->recurrence.passes, 1);
+}
+
+struct less_often less_often_of(const struct device_report *device, enum phase_kind phase) {
+    static const unsigned FACTORS[] = {2, 3, 4, 5, 10};
+    const struct device_report *part = device->parts[phase];
+    const struct device_report *saves = device->parts[PHASE_CHECKPOINT];
+    struct less_often change = {.takes_saves =
+                                    phase == PHASE_EVALUATION && saves_follow(part, saves)};
+    uint64_t passes = passes_of(part);
+    double all = pass_ns(part) * (double)passes +
+                 (change.takes_saves ? pass_ns(saves) * (double)passes_of(saves) : 0);
+    for (size_t i = 0; i < COUNT_OF(FACTORS) && FACTORS[i] <= passes && part->recurrence.passes;
+         i++) {
+        uint64_t left = passes / FACTORS[i];
+        change.factor = FACTORS[i];
+        change.saved_ns = all * (double)(passes - left) / (double)passes;
+        if (all - change.saved_ns <=
+            LEFT_SHARE * ((double)part->recurrence.run_ns - change.saved_ns))
+            break;
+    }
+    return change;
+}
+
+struct label passes_label(enum phase_kind phase, uint64_t passes, int64_t ns) {
+    struct noun noun = phase == PHASE_CHECKPOINT ? NOUN_SAVE : NOUN_PASS;
+    return format_label(tr("%s of %s"), quantity_label((double)MAX(passes, 1), noun).text,
+                        duration_label((double)ns / (double)MAX(passes, 1)).text);
+}
+
+static struct label advise_guard(const struct evidence *evidence, struct finding *finding,
+                                 struct guard guard, unsigned factor) {
+    if (!isdigit((unsigned char)guard.interval.text[0]))
+        return format_label(
+            tr("set %s"), advise_name_factor(evidence, finding, guard.interval.text, factor).text);
+    return format_label(tr("in the condition above %s, change %% %s to %% %llu"),
+                        site_label(guard.site).text, guard.interval.text,
+                        strtoull(guard.interval.text, NULL, 10) * factor);
+}
+
+/* Reinforcement learning counts the environment's steps, which were not measured. Lightning's
+ * interval, the one that has another in epochs beside it, counts micro-batches. */
+static struct label advise_steps(const struct evidence *evidence, struct finding *finding,
+                                 struct interval_knobs knobs, unsigned factor) {
+    const struct device_report *part = evidence->device;
+    struct label present = setting_in_source(evidence, knobs.steps);
+    bool by_epochs = setting_in_source(evidence, knobs.by_steps).text[0] &&
+                     !setting_is_as_advised(evidence, knobs.by_steps);
+    bool is_whole =
+        setting_is_named(evidence, knobs.steps) && present.text[0] && !strchr(present.text, '.');
+    double batches = part->phase == PHASE_EVALUATION && setting_name(evidence, knobs.epochs)
+                         ? MAX(part->micro_batches, 1)
+                         : 1;
+    uint64_t measured = (uint64_t)((double)part->recurrence.interval * batches + 0.5);
+    struct label words =
+        is_whole || !measured || setting_name(evidence, KNOB_ENVIRONMENTS)
+            ? advise_factor(evidence, finding, knobs.steps, factor)
+        : present.text[0] || by_epochs
+            ? advise_setting(evidence, finding, knobs.steps, present.text,
+                             format_label("%" PRIu64, measured * factor).text)
+            : advise_number(evidence, finding, knobs.steps, measured, measured * factor);
+    return by_epochs
+               ? format_label(tr("set %s and %s"), words.text,
+                              advise_setting(evidence, finding, knobs.by_steps, NULL, NULL).text)
+               : format_label(tr("set %s"), words.text);
+}
+
+struct label advise_less_often(const struct evidence *evidence, struct finding *finding,
+                               struct interval_knobs knobs) {
+    const struct device_report *part = evidence->device;
+    unsigned factor = evidence->factor;
+    struct guard guard = find_guard(part);
+    if (guard.interval.text[0])
+        return advise_guard(evidence, finding, guard, factor);
+    if (setting_name(evidence, knobs.epochs) && !setting_is_named(evidence, knobs.steps))
+        return format_label(tr("set %s"),
+                            advise_factor(evidence, finding, knobs.epochs, factor).text);
+    if (setting_name(evidence, knobs.steps))
+        return advise_steps(evidence, finding, knobs, factor);
+    struct site site = site_of_frame(part->catalog, part->recurrence.call.site);
+    return site.file && !package_path(site.file)
+               ? format_label(tr("run %s only one time in %u"), site_label(site).text, factor)
+               : format_label(tr("only one time in %u"), factor);
+}
+
+void describe_passes(const struct evidence *evidence, struct finding *finding) {
+    const struct device_report *part = evidence->device;
+    const struct recurrence *recurrence = &part->recurrence;
+    struct label passes = passes_label(part->phase, recurrence->passes, part->steady.window_ns);
+    struct label share = percent_label(report_window_ns(part), (double)recurrence->run_ns);
+    if (recurrence->interval > 1)
+        SAY(finding, tr("%s, one every %s: %s of the run."), passes.text,
+            quantity_label((double)recurrence->interval, NOUN_STEP).text, share.text);
+    else
+        SAY(finding, tr("%s: %s of the run."), passes.text, share.text);
+}
