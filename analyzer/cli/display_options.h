@@ -9,6 +9,8 @@
     { "lang", .take = take_language }
 #define PRICE_OPTION                                                                               \
     { "price", .take = take_price }
+#define VERBOSE_OPTION                                                                             \
+    { "verbose", .to = &style_chosen()->is_verbose }
 #define REDACT_OPTION                                                                              \
     { "redact", .to = &style_chosen()->redacts }
 

@@ -117,6 +117,7 @@ int command_report(int argc, char **argv) {
                                              LANGUAGE_OPTION,
                                              PRICE_OPTION,
                                              REDACT_OPTION,
+                                             VERBOSE_OPTION,
                                              {0}};
     options_parse(argc, argv, USAGE, options, PATH_OPERANDS);
     display_hide_arguments(argv + optind, page);

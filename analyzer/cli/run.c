@@ -154,6 +154,7 @@ int command_run(int argc, char **argv) {
         {"device-windows", ENV_DEVICE_WINDOWS, .take = take_variable},
         LANGUAGE_OPTION,
         PRICE_OPTION,
+        VERBOSE_OPTION,
         {0}};
     options_parse(argc, argv, USAGE, options, COMMAND_OPERANDS);
     AUTO_FREE char *problem = settings_problem();

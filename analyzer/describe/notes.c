@@ -256,10 +256,11 @@ char *note_text(const struct note *note) {
     }
 }
 
-sentences notes_of(const struct report *report) {
+sentences notes_of(const struct report *report, bool in_full) {
     sentences list = {0};
     VEC_EACH (note, &report->notes)
-        VEC_PUSH(&list, note_text(note));
+        if (in_full || note->kind != NOTE_FORMAT_LIMIT)
+            VEC_PUSH(&list, note_text(note));
     sentences_append(&list, ranks_notes(report));
     return list;
 }

@@ -6,5 +6,5 @@
 /* A new text that says what limits the report. */
 char *note_text(const struct note *note);
 
-/* All of them, with those on ranks. */
-sentences notes_of(const struct report *report);
+/* With those on ranks. Only `in_full` adds what a kind of trace never holds. */
+sentences notes_of(const struct report *report, bool in_full);

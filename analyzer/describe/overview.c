@@ -5,20 +5,23 @@
 #include "describe/price.h"
 #include "describe/ranks.h"
 #include "diagnose/cause_labels.h"
+#include "diagnose/idle_finding.h"
 #include "text/language.h"
+#include "text/style.h"
 #include "util/text.h"
 
 #include <inttypes.h>
 
-/* Rows smaller than this share of a step are summed into one. */
-#define ROW_SHARE 0.002
 #define LEFT_OUT_SHARE 0.1
+#define MICRO_BATCHES_MIN 1.1
 
 const struct device_report *overview_device(const struct report *report) {
     if (!report->devices.count)
         return NULL;
     if (report->bottlenecks.count)
         return &report->devices.items[report->bottlenecks.items[0].device];
+    if (report->explanation.idle_ns)
+        return &report->devices.items[report->explanation.device];
     const struct device_report *chosen = report->devices.items;
     VEC_EACH (device, &report->devices)
         if (device->whole.busy_ns > chosen->whole.busy_ns)
@@ -62,7 +65,7 @@ static void add_lead(const struct device_report *device, sentences *list) {
 /* The rest of the last step is always there, and is not worth a word. */
 static void add_teardown(const struct device_report *device, sentences *list) {
     const struct period_summary *after = &device->teardown;
-    if (!device->has_steps ||
+    if (!device->has_steps || after->phases[PHASE_EVALUATION].ns * 2 > after->window_ns ||
         after->window_ns / 2 < device->steady.window_ns / (int64_t)device->steps ||
         (double)after->idle_ns < LEFT_OUT_SHARE * (double)device->steady.window_ns)
         return;
@@ -73,22 +76,27 @@ static void add_teardown(const struct device_report *device, sentences *list) {
                  cause_label(device, largest_cause(after->causes)));
 }
 
-static const char *comment_on_idling(const struct report *report, const finding_list *findings,
-                                     const struct device_report *device) {
+/* A new text. The largest cause is named even where its fix buys too little for a finding. */
+static char *comment_on_idling(const struct report *report, const struct device_report *device) {
     const struct period_summary *period = report_period(device);
     if (report->verdict == VERDICT_BUSY)
-        return report->devices.count > 1 ? tr("Taken together, the GPUs are kept busy.")
-                                         : tr("The job keeps it busy.");
-    if (findings->count && findings->items->explains_verdict)
-        return findings->items->headline;
+        return format_text("%s", report->devices.count > 1
+                                     ? tr("Taken together, the GPUs are kept busy.")
+                                     : tr("The job keeps it busy."));
+    if (report->explanation.idle_ns) {
+        struct finding finding = idle_finding(report, &report->explanation);
+        char *headline = finding.explains_verdict ? format_text("%s", finding.headline) : NULL;
+        finding_free(&finding);
+        if (headline)
+            return headline;
+    }
     if (period->causes[CAUSE_UNKNOWN] * 2 > period->idle_ns)
-        return device->trace ? tr("The trace does not show why.")
-                             : tr("The recording does not show why.");
-    return tr("No single cause stands out.");
+        return format_text("%s", device->trace ? tr("The trace does not show why.")
+                                               : tr("The recording does not show why."));
+    return format_text(tr("No single cause stands out."));
 }
 
-sentences overview_verdict(const struct report *report, const finding_list *findings,
-                           const struct device_report *device) {
+sentences overview_verdict(const struct report *report, const struct device_report *device) {
     sentences list = {0};
     if (report->doubt)
         ADD_SENTENCE(&list, tr("Inconclusive: %s."), doubt_text(report, report->doubt));
@@ -99,6 +107,7 @@ sentences overview_verdict(const struct report *report, const finding_list *find
     char *on_ranks = ranks_headline(report);
     if (on_ranks)
         VEC_PUSH(&list, on_ranks);
+    AUTO_FREE char *comment = comment_on_idling(report, device);
     if (report->doubt)
         ADD_SENTENCE(&list,
                      device->is_estimated
@@ -108,7 +117,7 @@ sentences overview_verdict(const struct report *report, const finding_list *find
     else
         ADD_SENTENCE(
             &list, device->is_estimated ? tr("GPU idle %s (estimated). %s") : tr("GPU idle %s. %s"),
-            idle.text, comment_on_idling(report, findings, device));
+            idle.text, comment);
     return list;
 }
 
@@ -126,11 +135,21 @@ sentences overview_caveats(const struct report *report, const struct device_repo
 
 DEFINE_ORDER(compare_rows, struct row, COMPARE(b->ns, a->ns))
 
-size_t overview_rows(const struct device_report *device, struct row rows[OVERVIEW_ROWS_MAX]) {
+const struct device_report *overview_step(const struct device_report *device) {
+    return device->parts[PHASE_TRAINING] ? device->parts[PHASE_TRAINING] : device;
+}
+
+size_t overview_rows(const struct device_report *whole, struct row rows[OVERVIEW_ROWS_MAX],
+                     double least_share) {
+    const struct device_report *device = overview_step(whole);
     const struct period_summary *period = report_period(device);
-    if (!period->window_ns || report_is_too_brief(device))
+    if (!period->window_ns || report_is_too_brief(whole))
         return 0;
-    int64_t waiting = (int64_t)device->exchange.waiting_ns;
+    /* Waiting for other ranks is measured over all phases. */
+    double own = device == whole
+                     ? 1
+                     : (double)period->exchange_ns / (double)MAX(whole->steady.exchange_ns, 1);
+    int64_t waiting = (int64_t)(whole->exchange.waiting_ns * own);
     rows[0] = (struct row){.kind = ROW_WORKING,
                            .ns = period->busy_ns - period->exchange_ns,
                            .label = tr("GPU working")};
@@ -138,13 +157,13 @@ size_t overview_rows(const struct device_report *device, struct row rows[OVERVIE
         (struct row){.kind = ROW_WAITING, .ns = waiting, .label = tr("waiting in collectives")};
     rows[2] = (struct row){.kind = ROW_COMMUNICATING,
                            .ns = period->exchange_ns - waiting,
-                           .label = device->exchange.is_split ? tr("communicating")
-                                                              : tr("only collectives")};
+                           .label = whole->exchange.is_split ? tr("communicating")
+                                                             : tr("only collectives")};
     struct row rest = {.kind = ROW_REST, .label = tr("everything else")};
     size_t count = 3;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         int64_t ns = period->causes[cause];
-        if ((double)ns < ROW_SHARE * (double)period->window_ns)
+        if ((double)ns < least_share * (double)period->window_ns)
             rest.ns += ns;
         else
             rows[count++] = (struct row){ROW_IDLE, cause, ns, cause_label(device, cause),
@@ -159,25 +178,29 @@ size_t overview_rows(const struct device_report *device, struct row rows[OVERVIE
     return kept;
 }
 
-char *overview_rows_title(const struct device_report *device) {
+char *overview_rows_title(const struct device_report *whole) {
+    const struct device_report *device = overview_step(whole);
+    struct label step = duration_label(report_step_ns(device));
+    if (device->micro_batches >= MICRO_BATCHES_MIN)
+        return format_text(tr("Each %s training step, of %s"), step.text,
+                           quantity_label(device->micro_batches, NOUN_MICRO_BATCH).text);
+    if (device != whole && device->basis >= BASIS_OPTIMIZER)
+        return format_text(tr("Each %s training step"), step.text);
     if (device->has_steps)
-        return format_text(tr("Each %s %s"), duration_label(report_step_ns(device)).text,
-                           step_word(device));
+        return format_text(tr("Each %s %s"), step.text, step_word(device));
     return format_text(tr("The whole %s"), duration_label(report_window_ns(device)).text);
 }
 
-char *overview_all_fixes(const struct report *report, const struct device_report *device,
-                         bool shows_all) {
+char *overview_all_fixes(const struct report *report, const struct device_report *device) {
     size_t predicted = 0;
     VEC_EACH (finding, &report->bottlenecks)
         predicted +=
             &report->devices.items[finding->device] == device && finding->predicted_speedup > 0;
     if (predicted < 2 || device->all_fixes_speedup <= 0)
         return NULL;
-    double step = report_step_ns(device);
-    return format_text(shows_all ? tr("All fixes together: %s -> %s (%s). Gains do not add.")
-                                 : tr("All fixes together, with the smaller ones that --json "
-                                      "lists: %s -> %s (%s). Gains do not add."),
+    const struct device_report *training = device->parts[PHASE_TRAINING];
+    double step = training ? (double)training->recurrence.run_ns : report_step_ns(device);
+    return format_text(tr("All fixes together: %s -> %s (%s). Gains do not add."),
                        duration_label(step).text,
                        duration_label(step / device->all_fixes_speedup).text,
                        factor_label(device->all_fixes_speedup).text);
@@ -196,9 +219,10 @@ sentences overview_drift(const struct device_report *device) {
     return list;
 }
 
-sentences overview_notes(const struct report *report) {
-    sentences list = notes_of(report);
-    if (report->ended.how == END_EXITED && report->ended.number == 0 && !report->incomplete)
+sentences overview_notes(const struct report *report, bool in_full) {
+    sentences list = notes_of(report, in_full);
+    if (in_full && report->ended.how == END_EXITED && report->ended.number == 0 &&
+        !report->incomplete)
         ADD_SENTENCE(&list, "%s", tr("The job ended normally."));
     if (report->simulated)
         ADD_SENTENCE(&list, "%s", tr("These figures are from a simulated GPU."));
@@ -206,7 +230,7 @@ sentences overview_notes(const struct report *report) {
         ADD_SENTENCE(&list,
                      tr("Events lost: %" PRIu64 ". The time around them counts as unexplained."),
                      report->lost_events);
-    else if (!report->imported)
+    else if (in_full && !report->imported)
         ADD_SENTENCE(&list, "%s", tr("No events lost."));
     if (report->bottlenecks.count)
         ADD_SENTENCE(&list, "%s",

@@ -12,8 +12,7 @@ char *overview_title(const struct report *report, const struct device_report *de
 char *overview_period(const struct device_report *device);
 
 /* Empty for a job that never used a GPU, whose remark says so. */
-sentences overview_verdict(const struct report *report, const finding_list *findings,
-                           const struct device_report *device);
+sentences overview_verdict(const struct report *report, const struct device_report *device);
 
 /* What idle time costs, and what the verdict leaves out. */
 sentences overview_caveats(const struct report *report, const struct device_report *device);
@@ -35,17 +34,23 @@ static inline bool row_is_useful(const struct row *row) {
 
 #define OVERVIEW_ROWS_MAX (CAUSE_COUNT + 4)
 
+/* Rows under this share of a step are always summed into one. */
+#define ROW_SHARE_MIN 0.002
+
+/* The report that the rows are of: that on training, if the device has several phases. */
+const struct device_report *overview_step(const struct device_report *device);
+
 /* The longest first, and then the rest. Returns how many there are. */
-size_t overview_rows(const struct device_report *device, struct row rows[OVERVIEW_ROWS_MAX]);
+size_t overview_rows(const struct device_report *whole, struct row rows[OVERVIEW_ROWS_MAX],
+                     double least_share);
 
 /* A new text. */
-char *overview_rows_title(const struct device_report *device);
+char *overview_rows_title(const struct device_report *whole);
 
 /* A new text on all of a device's fixes together, or NULL. */
-char *overview_all_fixes(const struct report *report, const struct device_report *device,
-                         bool shows_all);
+char *overview_all_fixes(const struct report *report, const struct device_report *device);
 
 /* Of causes that are no finding yet. A finding has it in its evidence. */
 sentences overview_drift(const struct device_report *device);
 
-sentences overview_notes(const struct report *report);
+sentences overview_notes(const struct report *report, bool in_full);

@@ -1,9 +1,18 @@
 #include "diagnose/finding.h"
 
+#include "diagnose/diagnosis.h"
 #include "text/language.h"
 
 char *finding_title(const struct finding *finding) {
     return format_text(finding->hang ? tr("Stalled: %s") : "%s", finding->headline);
+}
+
+struct label finding_label(const struct finding *finding) {
+    return format_label(finding->diagnosis->scope == SCOPE_PHASE ? "%s"
+                        : finding->phase == PHASE_EVALUATION     ? tr("%s, in evaluation")
+                        : finding->phase == PHASE_OTHER ? tr("%s, in the loop between updates")
+                                                        : "%s",
+                        finding->label);
 }
 
 void finding_free(struct finding *finding) {

@@ -64,5 +64,8 @@ typedef VEC(struct finding) finding_list;
 /* A new text: its headline, as it reads under no heading. */
 char *finding_title(const struct finding *finding);
 
+/* Its label, with its phase where that is not plain. */
+struct label finding_label(const struct finding *finding);
+
 void finding_free(struct finding *finding);
 void findings_free(finding_list *findings);

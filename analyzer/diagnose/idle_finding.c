@@ -2,6 +2,7 @@
 
 #include "diagnose/cause_labels.h"
 #include "diagnose/list.h"
+#include "diagnose/phases/less_often.h"
 #include "diagnose/prediction_words.h"
 #include "diagnose/ranks/lateness_words.h"
 
@@ -103,6 +104,8 @@ static void describe_any_cause(const struct evidence *evidence, struct finding *
 static void describe_cause(const struct evidence *evidence, struct finding *finding) {
     const struct diagnosis *general = general_diagnosis(evidence->cause);
     size_t earlier = finding->evidence.count;
+    if (evidence->device->phase == PHASE_CHECKPOINT)
+        describe_passes(evidence, finding);
     describe_sites(evidence, finding);
     diagnosis_describe(general, evidence, finding);
     if (evidence->idle->diagnosis != general)

@@ -3,6 +3,9 @@
 #include "diagnose/diagnosis.h"
 #include "frameworks/drivers.h"
 
+#define NEARLY_AS_GOOD 0.7
+#define MERGED (-1.0)
+
 DEFINE_ORDER(compare_bottlenecks, struct bottleneck,
              COMPARE(b->gain, a->gain)
                  ?: (COMPARE(b->idle_ns, a->idle_ns) ?: COMPARE(a->cause, b->cause)))
@@ -23,11 +26,13 @@ static bool is_twin(const struct report *report, const struct bottleneck *a,
         return false;
     const struct cause_evidence *first = evidence_of(report, a);
     const struct cause_evidence *second = evidence_of(report, b);
-    bool shares_loader = knob_words(a->part->drivers, KNOB_WORKERS) != knob_words(0, KNOB_WORKERS);
-    return first->diagnosis == second->diagnosis && a->cause != CAUSE_LAUNCH &&
-           (a->predicted_speedup > 0) == (b->predicted_speedup > 0) &&
-           first->sites[0].frame == second->sites[0].frame &&
-           (a->cause != CAUSE_DATA_LOADING || shares_loader);
+    const struct knob_words *workers = knob_words(a->part->drivers, KNOB_WORKERS);
+    bool has_one_fix =
+        a->cause == CAUSE_DATA_LOADING
+            ? workers && strcmp(workers->name, knob_words(0, KNOB_WORKERS)->name) != 0
+            : a->cause != CAUSE_LAUNCH && first->sites[0].frame == second->sites[0].frame;
+    return has_one_fix && first->diagnosis == second->diagnosis &&
+           (a->predicted_speedup > 0) == (b->predicted_speedup > 0);
 }
 
 static bool covers(const struct report *report, const struct bottleneck *better,
@@ -36,6 +41,15 @@ static bool covers(const struct report *report, const struct bottleneck *better,
         return better->merged_causes & CAUSE_BIT(other->cause);
     return better->part == other->part && !other->of_phase && !other->waiting_ns &&
            (evidence_of(report, better)->covered_causes & CAUSE_BIT(other->cause));
+}
+
+/* Evaluating less often costs the user something, and making it faster does not. */
+static void drop_if_needless(const struct report *report, struct bottleneck *cheaper,
+                             struct bottleneck *rarer) {
+    (void)report;
+    if (rarer->of_phase && cheaper->part == rarer->part && cheaper->predicted_speedup > 0 &&
+        cheaper->gain >= NEARLY_AS_GOOD * rarer->gain)
+        rarer->gain = MERGED;
 }
 
 static void absorb(const struct report *report, struct bottleneck *kept, struct bottleneck *other) {
@@ -50,7 +64,45 @@ static void absorb(const struct report *report, struct bottleneck *kept, struct 
         return;
     }
     kept->idle_ns += other->idle_ns;
-    other->idle_ns = 0;
+    other->gain = MERGED;
+}
+
+/* Of one device, and both still standing. The list is in order of device. */
+static void for_each_pair(struct report *report,
+                          void (*visit)(const struct report *, struct bottleneck *,
+                                        struct bottleneck *)) {
+    struct bottleneck *own = report->bottlenecks.items;
+    VEC_EACH (first, &report->bottlenecks) {
+        own = own->device == first->device ? own : first;
+        for (struct bottleneck *second = own;
+             second <= VEC_LAST(&report->bottlenecks) && second->device == first->device; second++)
+            if (second != first && first->gain >= 0 && second->gain >= 0)
+                visit(report, first, second);
+    }
+}
+
+/* A phase that runs less often keeps that part of what its other fixes leave. */
+static void combine_fixes(const struct report *report, struct device_report *device) {
+    double left[LOOP_PHASES] = {1, 1, 1, 1};
+    double run = (double)device->parts[PHASE_TRAINING]->recurrence.run_ns;
+    double saved = 0;
+    double best = 0;
+    VEC_EACH (bottleneck, &report->bottlenecks) {
+        if (&report->devices.items[bottleneck->device] != device)
+            continue;
+        best = MAX(best, bottleneck->predicted_speedup);
+        if (bottleneck->factor)
+            left[bottleneck->part->phase] = 1.0 / bottleneck->factor;
+        if (bottleneck->of_phase && bottleneck->merged_causes)
+            left[PHASE_CHECKPOINT] = 1.0 / bottleneck->factor;
+    }
+    for (enum phase_kind phase = 0; phase < LOOP_PHASES; phase++) {
+        const struct device_report *part = device->parts[phase];
+        saved +=
+            part ? report_window_ns(part) * (1 - left[phase] / MAX(part->all_fixes_speedup, 1)) : 0;
+    }
+    if (!device->exchange.lateness)
+        device->all_fixes_speedup = best > 0 ? MAX(best, run / MAX(run - saved, 1)) : 0;
 }
 
 /* A whole phase explains the verdict only where it is also the first thing to change. */
@@ -71,17 +123,14 @@ static bool is_worth_telling(const struct bottleneck *bottleneck) {
 
 void bottlenecks_rank(struct report *report) {
     VEC_SORT(&report->bottlenecks, compare_by_device);
-    struct bottleneck *own = report->bottlenecks.items;
-    VEC_EACH (kept, &report->bottlenecks) {
-        own = own->device == kept->device ? own : kept;
-        for (struct bottleneck *other = own;
-             other <= VEC_LAST(&report->bottlenecks) && other->device == kept->device; other++)
-            if (other != kept && kept->idle_ns && other->idle_ns)
-                absorb(report, kept, other);
-    }
-    VEC_KEEP_IF(bottleneck, &report->bottlenecks, bottleneck->idle_ns || bottleneck->of_phase);
+    for_each_pair(report, drop_if_needless);
+    for_each_pair(report, absorb);
+    VEC_KEEP_IF(bottleneck, &report->bottlenecks, bottleneck->gain >= 0);
     VEC_SORT(&report->bottlenecks, compare_bottlenecks);
     if (report->bottlenecks.count)
         choose_explanation(report);
     VEC_KEEP_IF(bottleneck, &report->bottlenecks, is_worth_telling(bottleneck));
+    VEC_EACH (device, &report->devices)
+        if (device->parts[PHASE_TRAINING])
+            combine_fixes(report, device);
 }

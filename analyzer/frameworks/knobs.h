@@ -14,6 +14,8 @@ enum knob {
     KNOB_SAVE_EPOCHS,
     KNOB_EVALUATION_BY_STEPS, /* these two make those count, rather than epochs */
     KNOB_SAVE_BY_STEPS,
+    KNOB_EVALUATE_LAST, /* and these two leave only the passes at the end */
+    KNOB_SAVE_LAST,
     KNOB_LOG_STEPS,
     KNOB_FUSED_OPTIMIZER,
     KNOB_SET_TO_NONE,

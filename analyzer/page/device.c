@@ -2,6 +2,7 @@
 #include "describe/card.h"
 #include "describe/fill.h"
 #include "describe/overview.h"
+#include "describe/phases.h"
 #include "describe/trend.h"
 #include "diagnose/cause_labels.h"
 #include "diagnose/not_the_problem.h"
@@ -14,7 +15,8 @@ static void write_step(json_writer json, const struct device_report *device) {
                                         [ROW_WAITING] = "waiting",
                                         [ROW_REST] = "rest"};
     struct row rows[OVERVIEW_ROWS_MAX];
-    size_t count = overview_rows(device, rows);
+    size_t count = overview_rows(device, rows, ROW_SHARE_MIN);
+    const struct device_report *step = overview_step(device);
     JSON_OBJECT(json, "step");
     json_new_text(json, "title", overview_rows_title(device));
     json_open_array(json, "rows");
@@ -23,11 +25,30 @@ static void write_step(json_writer json, const struct device_report *device) {
         json_string(json, "kind",
                     row->kind == ROW_IDLE ? cause_name(row->cause) : KINDS[row->kind]);
         json_string(json, "label", row->label);
-        json_string(json, "time", duration_label((double)row->ns / report_steps(device)).text);
-        json_real(json, "share", (double)row->ns / report_window_ns(device));
+        json_string(json, "time", duration_label((double)row->ns / report_steps(step)).text);
+        json_real(json, "share", (double)row->ns / report_window_ns(step));
         json_string(json, "site", site_label(row->site).text);
     }
     json_close(json);
+}
+
+static void write_phases(json_writer json, const struct device_report *device) {
+    static const char *const KINDS[PHASE_COUNT] = {"working",    "communicating", "waiting",
+                                                   "checkpoint", "rest",          "rest"};
+    struct phase_row rows[PHASE_COUNT];
+    size_t count = phase_rows(device, rows);
+    JSON_OBJECT(json, "phases");
+    json_string(json, "title", phase_rows_title(device).text);
+    page_write_sentences(json, "notes", startup_sentences(device, true));
+    JSON_ARRAY(json, "rows");
+    for (const struct phase_row *row = rows; row < rows + count; row++) {
+        JSON_OBJECT(json, NULL);
+        json_string(json, "kind", KINDS[row->kind]);
+        json_string(json, "label", row->label);
+        json_string(json, "time", duration_label((double)row->ns).text);
+        json_real(json, "share", row->share);
+        json_string(json, "detail", row->detail.text);
+    }
 }
 
 static void write_stretch(json_writer json, const char *key, const struct period_summary *figures) {
@@ -99,9 +120,10 @@ void page_write_device(json_writer json, const struct report *report, const find
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         json_string(json, NULL, cause_label(device, cause));
     json_close(json);
+    write_phases(json, device);
     write_step(json, device);
     page_write_findings(json, "findings", findings, SECTION_IDLE, view, SIZE_MAX);
-    json_new_text(json, "allFixes", overview_all_fixes(report, device, true));
+    json_new_text(json, "allFixes", overview_all_fixes(report, device));
     page_write_sentences(json, "innocent", not_the_problem(device));
     write_trend(json, view);
     write_fill(json, device);

@@ -9,7 +9,7 @@ static void write_finding(json_writer json, const struct finding *finding,
     JSON_OBJECT(json, NULL);
     if (finding->section == SECTION_IDLE) {
         json_string(json, "kind", finding->cause);
-        json_string(json, "label", finding->label);
+        json_string(json, "label", finding_label(finding).text);
     }
     json_new_text(json, "headline", finding_title(finding));
     page_write_list(json, "evidence", finding->evidence);

@@ -27,7 +27,7 @@ void page_write_overview(json_writer json, const struct report *report,
     json_new_text(json, "period", device ? overview_period(device) : NULL);
     page_write_sentences(json, "origins", origins_read(report));
     page_write_sentences(json, "passedOver", origins_passed_over(report));
-    page_write_sentences(json, "headlines", overview_verdict(report, findings, device));
+    page_write_sentences(json, "headlines", overview_verdict(report, device));
     page_write_sentences(json, "caveats",
                          device ? overview_caveats(report, device) : (sentences){0});
     size_t left_out = page_write_findings(json, "hangs", findings, SECTION_HANG, chief, HANGS_MAX);
@@ -35,5 +35,5 @@ void page_write_overview(json_writer json, const struct report *report,
     if (left_out)
         json_new_text(json, "leftOut",
                       format_text(tr("Further findings, which --json lists: %zu."), left_out));
-    page_write_sentences(json, "notes", overview_notes(report));
+    page_write_sentences(json, "notes", overview_notes(report, true));
 }

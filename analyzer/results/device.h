@@ -30,6 +30,15 @@ struct recurrence {
     enum phase_kind within; /* the phase whose function does so, if any */
 };
 
+#define STARTUP_PARTS 3U
+
+enum startup_kind { STARTUP_AT_LINE, STARTUP_IMPORTS, STARTUP_COMPILES };
+
+struct startup_part {
+    enum startup_kind kind;
+    struct stack_time time; /* at a line: the stack that was seen longest, and the time of all */
+};
+
 struct device_report {
     size_t input;    /* which of the report's it came from; each has its own clock */
     uint32_t number; /* in that input's catalog */
@@ -85,8 +94,9 @@ struct device_report {
     struct fill fill;
     struct exchange exchange;
 
-    struct phase_figures phases[PHASE_COUNT]; /* of its process's wall time */
-    double micro_batches;                     /* in a step; 0 without steps */
+    struct phase_figures phases[PHASE_COUNT];   /* of its process's wall time */
+    struct startup_part startup[STARTUP_PARTS]; /* the longest first, then zeroes */
+    double micro_batches;                       /* in a step; 0 without steps */
     /* Where the loop has several phases, a report on each. They belong to the analysis. */
     struct device_report *parts[LOOP_PHASES];
     struct recurrence recurrence;

@@ -10,6 +10,7 @@ struct style {
     double price;      /* of one GPU for an hour; 0 if none was given */
     char currency[16]; /* the text before the price's digits */
     bool redacts;
+    bool is_verbose;
 };
 
 /* Like the language, it holds for the whole process. */

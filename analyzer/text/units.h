@@ -42,6 +42,7 @@ struct noun {
 #define NOUN_STEP ((struct noun){TR_PLURAL_LATER("%s step", "%s steps")})
 #define NOUN_REPEAT ((struct noun){TR_PLURAL_LATER("%s repeat", "%s repeats")})
 #define NOUN_BATCH ((struct noun){TR_PLURAL_LATER("%s batch", "%s batches")})
+#define NOUN_MICRO_BATCH ((struct noun){TR_PLURAL_LATER("%s micro-batch", "%s micro-batches")})
 #define NOUN_PASS ((struct noun){TR_PLURAL_LATER("%s pass", "%s passes")})
 #define NOUN_SAVE ((struct noun){TR_PLURAL_LATER("%s save", "%s saves")})
 #define NOUN_READ ((struct noun){TR_PLURAL_LATER("%s read", "%s reads")})

@@ -3,13 +3,10 @@
 #include "diagnose/phases/less_often.h"
 
 static void describe(const struct evidence *evidence, struct finding *finding) {
-    if (evidence->device->phase == PHASE_CHECKPOINT)
-        describe_passes(evidence, finding);
     describe_output(evidence, finding);
-    struct interval_knobs knobs = {KNOB_SAVE_STEPS, KNOB_SAVE_EPOCHS, KNOB_SAVE_BY_STEPS};
     if (evidence->factor)
         SET_FIX(finding, tr("save less often: %s. Risk: more work is lost in a crash."),
-                advise_less_often(evidence, finding, knobs).text);
+                advise_less_often(evidence, finding).text);
 }
 
 const struct diagnosis FREQUENT_CHECKPOINTS = {

@@ -23,12 +23,10 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
     SAY(finding, tr("Each pass is %s, and the GPU is idle for %s of it."),
         quantity_label(evidence->steps / (double)part->recurrence.passes, NOUN_BATCH).text,
         percent_label((double)period->idle_ns, report_window_ns(part)).text);
-    struct interval_knobs knobs = {KNOB_EVALUATION_STEPS, KNOB_EVALUATION_EPOCHS,
-                                   KNOB_EVALUATION_BY_STEPS};
     SET_FIX(finding,
             tr("evaluate less often: %s. Risk: coarser curves, and early stopping or a schedule "
                "that follows the score reacts later."),
-            advise_less_often(evidence, finding, knobs).text);
+            advise_less_often(evidence, finding).text);
 }
 
 const struct diagnosis FREQUENT_EVALUATION = {

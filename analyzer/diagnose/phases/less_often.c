@@ -12,6 +12,20 @@
 /* There is no call to make a phase rarer once it takes no more than this of the run. */
 #define LEFT_SHARE 0.03
 
+struct interval_knobs {
+    enum knob steps;
+    enum knob epochs;
+    enum knob by_steps;
+    enum knob last_only;
+    uint64_t last_passes; /* that that leaves: the last epoch's, and the best model's test */
+};
+
+static const struct interval_knobs KNOBS[LOOP_PHASES] = {
+    [PHASE_EVALUATION] = {KNOB_EVALUATION_STEPS, KNOB_EVALUATION_EPOCHS, KNOB_EVALUATION_BY_STEPS,
+                          KNOB_EVALUATE_LAST, 2},
+    [PHASE_CHECKPOINT] = {KNOB_SAVE_STEPS, KNOB_SAVE_EPOCHS, KNOB_SAVE_BY_STEPS, KNOB_SAVE_LAST,
+                          1}};
+
 struct guard {
     struct label interval; /* a name or a number; empty for none */
     struct site site;
@@ -60,6 +74,11 @@ struct less_often less_often_of(const struct device_report *device, enum phase_k
     uint64_t passes = passes_of(part);
     double all = pass_ns(part) * (double)passes +
                  (change.takes_saves ? pass_ns(saves) * (double)passes_of(saves) : 0);
+    if (knob_words(part->drivers, KNOBS[phase].last_only)) {
+        uint64_t left = MIN(KNOBS[phase].last_passes, passes);
+        return (struct less_often){left < passes ? (unsigned)MIN(passes / left + 1, UINT16_MAX) : 0,
+                                   pass_ns(part) * (double)(passes - left), false};
+    }
     for (size_t i = 0; i < COUNT_OF(FACTORS) && FACTORS[i] <= passes && part->recurrence.passes;
          i++) {
         uint64_t left = passes / FACTORS[i];
@@ -115,10 +134,13 @@ static struct label advise_steps(const struct evidence *evidence, struct finding
                : format_label(tr("set %s"), words.text);
 }
 
-struct label advise_less_often(const struct evidence *evidence, struct finding *finding,
-                               struct interval_knobs knobs) {
+struct label advise_less_often(const struct evidence *evidence, struct finding *finding) {
     const struct device_report *part = evidence->device;
+    struct interval_knobs knobs = KNOBS[part->phase];
     unsigned factor = evidence->factor;
+    if (setting_name(evidence, knobs.last_only))
+        return format_label(tr("set %s, which leaves only the last epoch's"),
+                            advise_setting(evidence, finding, knobs.last_only, NULL, NULL).text);
     struct guard guard = find_guard(part);
     if (guard.interval.text[0])
         return advise_guard(evidence, finding, guard, factor);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "diagnose/diagnosis.h"
-#include "frameworks/knobs.h"
 
 struct less_often {
     unsigned factor; /* 0 for a phase that ran once */
@@ -16,15 +15,8 @@ struct less_often less_often_of(const struct device_report *device, enum phase_k
 /* "4 saves of 1.5 s", "12 passes of 139 ms". */
 struct label passes_label(enum phase_kind phase, uint64_t passes, int64_t ns);
 
-struct interval_knobs {
-    enum knob steps;
-    enum knob epochs;
-    enum knob by_steps;
-};
-
 /* What to change, as a clause that may follow "evaluate less often: ". */
-struct label advise_less_often(const struct evidence *evidence, struct finding *finding,
-                               struct interval_knobs knobs);
+struct label advise_less_often(const struct evidence *evidence, struct finding *finding);
 
 /* How long its passes are and how often they come. */
 void describe_passes(const struct evidence *evidence, struct finding *finding);

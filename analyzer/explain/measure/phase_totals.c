@@ -1,4 +1,5 @@
 #include "explain/measure/phase_totals.h"
+#include "explain/measure/startup.h"
 
 static void move(struct phase_figures *from, struct phase_figures *to, struct phase_figures part) {
     part.ns = MIN(part.ns, from->ns);
@@ -63,6 +64,7 @@ void phase_totals_measure(struct device_report *device, const struct analysis *a
     phases[PHASE_TRAINING] =
         (struct phase_figures){to - from, period->busy_ns, device->steps, device->steps};
     phases[PHASE_TEARDOWN] = (struct phase_figures){end - to, after, 0, 1};
+    startup_measure(device, analysis, ledger->process, start, from);
     add_unseen(phases, period, analysis->has_windows);
     if (device->has_steps)
         move_loops(device, whole_run);

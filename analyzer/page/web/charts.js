@@ -1,4 +1,4 @@
-// The average step, the course of the run, and how full the GPU is.
+// The phases, the average step, the course of the run, and how full the GPU is.
 import { causesOf, clamp, duration, percent, report, say, words } from "./data.js";
 import { bullets, element, fill, note, onKeys, readout, section } from "./elements.js";
 import { background, legend, swatch } from "./paint.js";
@@ -12,29 +12,38 @@ function band(kind, share, ...children) {
   return element("div.band", { style }, children);
 }
 
-export function stepSection({ step }) {
-  const bands = step.rows.map(({ kind, label, share }) =>
+function sharesSection(id, { title, rows: parts }, ...children) {
+  const bands = parts.map(({ kind, label, share }) =>
     band(
       kind,
       share,
       share >= LABELLED_SHARE && [element("span", percent(share)), element("span", label)],
     )
   );
-  const rows = step.rows.map((row) =>
+  const rows = parts.map((row) =>
     element(
       "tr",
       element("th", { scope: "row" }, swatch(row.kind), row.label),
       element("td.number", row.time),
       element("td.number", percent(row.share)),
-      element("td", element("code", row.site)),
+      element("td", row.detail ?? element("code", row.site)),
     )
   );
   return section(
-    "step",
-    step.title,
+    id,
+    title,
     element("div.bar", { "aria-hidden": true }, bands),
     element("table.ledger", element("tbody", rows)),
+    children,
   );
+}
+
+export function phasesSection({ phases }) {
+  return phases.rows.length > 0 && sharesSection("phases", phases, phases.notes.map(note));
+}
+
+export function stepSection({ step }) {
+  return sharesSection("step", step);
 }
 
 function partsOf(stretch, view) {

@@ -1,5 +1,5 @@
 // Puts the page together.
-import { courseSection, fillSection, stepSection } from "./charts.js";
+import { courseSection, fillSection, phasesSection, stepSection } from "./charts.js";
 import { report, words } from "./data.js";
 import { bullets, button, choices, element, fill, section } from "./elements.js";
 import { findingCard, findingsSection } from "./findings.js";
@@ -54,7 +54,7 @@ const links = element("nav", { "aria-label": words.sections });
 function showView(place) {
   const view = views[place];
   const parts = view
-    ? [stepSection, findingsSection, courseSection, timelineSection, flameSection]
+    ? [phasesSection, stepSection, findingsSection, courseSection, timelineSection, flameSection]
     : [findingsSection];
   fill(ofDevice, parts.map((part) => part(view)));
   fill(ofFill, view && fillSection(view));

@@ -181,7 +181,7 @@ static void write_capture(json_writer json, const struct report *report) {
     write_ending(json, report->ended);
     json_integer(json, "detail_from_ns", report->detail_from);
     write_blind_spots(json, report);
-    json_new_sentences(json, "notes", notes_of(report));
+    json_new_sentences(json, "notes", notes_of(report, true));
 }
 
 static void write_doubt(json_writer json, const struct report *report) {

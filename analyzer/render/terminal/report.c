@@ -3,10 +3,12 @@
 #include "describe/card.h"
 #include "describe/inputs.h"
 #include "describe/overview.h"
+#include "describe/phases.h"
 #include "describe/ranks.h"
 #include "describe/trend.h"
 #include "diagnose/findings.h"
 #include "diagnose/not_the_problem.h"
+#include "render/terminal/screen_lines.h"
 #include "render/terminal/sections.h"
 #include "text/paragraph.h"
 #include "text/style.h"
@@ -16,9 +18,10 @@
 #define BAR_WIDTH_MIN 10U
 #define LABEL_WIDTH 22U
 #define GAP 2U
-#define FINDINGS_SHOWN 3U
-/* With more GPUs than this, one of them is not worth the whole story. */
-#define DETAILED_DEVICES_MAX 8U
+#define PHASE_BAR_WIDTH 12U
+#define PHASE_LABEL_WIDTH 12U
+/* Without --verbose, rows under this share of a step are summed into one. */
+#define BRIEF_ROW_SHARE 0.02
 
 /* These free what they print. */
 static void print_text(char *text, int hang, FILE *out) {
@@ -91,27 +94,32 @@ static void print_row(const struct row *row, const struct device_report *device,
     end_row(row->site, used, site_column(columns), out);
 }
 
+static void print_phases(const struct device_report *device, FILE *out) {
+    struct phase_row rows[PHASE_COUNT];
+    size_t count = phase_rows(device, rows);
+    if (!count)
+        return;
+    print_title(out, phase_rows_title(device).text);
+    for (const struct phase_row *row = rows; row < rows + count; row++)
+        fprintf(out, "%s  %s  %s%s%s\n",
+                padded_label(duration_label((double)row->ns).text, -(int)TIME_WIDTH).text,
+                padded_label(bar_label(row->share, PHASE_BAR_WIDTH).text, PHASE_BAR_WIDTH).text,
+                padded_label(row->label, row->detail.text[0] ? PHASE_LABEL_WIDTH : 0).text,
+                row->detail.text[0] ? "  " : "", row->detail.text);
+    print_sentences(startup_sentences(device, style_chosen()->is_verbose), 2, 4, out);
+}
+
 static void print_ledger(const struct device_report *device, FILE *out) {
     struct row rows[OVERVIEW_ROWS_MAX];
-    size_t count = overview_rows(device, rows);
+    size_t count =
+        overview_rows(device, rows, style_chosen()->is_verbose ? ROW_SHARE_MIN : BRIEF_ROW_SHARE);
     if (!count)
         return;
     fputc('\n', out);
     print_text(overview_rows_title(device), 0, out);
     struct columns columns = fit_columns(rows, count);
     for (size_t i = 0; i < count; i++)
-        print_row(&rows[i], device, columns, out);
-}
-
-static void print_fixes(const struct report *report, const finding_list *findings,
-                        const struct device_report *device, FILE *out) {
-    size_t most = report->devices.count > DETAILED_DEVICES_MAX ? 1 : FINDINGS_SHOWN;
-    char *together =
-        overview_all_fixes(report, device, print_idle_findings(findings, device, most, out));
-    if (together) {
-        fputc('\n', out);
-        print_text(together, 2, out);
-    }
+        print_row(&rows[i], overview_step(device), columns, out);
 }
 
 static void print_drift(const struct device_report *device, FILE *out) {
@@ -136,16 +144,22 @@ void render_text(const struct report *report, FILE *out) {
     const struct device_report *device = overview_device(report);
     finding_list findings = findings_of(report);
     print_heading(report, device, out);
-    print_findings(&findings, SECTION_HANG, out);
-    print_verdict(overview_verdict(report, &findings, device), out);
+    bool is_verbose = style_chosen()->is_verbose;
+    print_hangs(&findings, out);
+    print_verdict(overview_verdict(report, device), out);
     if (device) {
         print_sentences(overview_caveats(report, device), 0, 0, out);
+        print_phases(device, out);
         print_ledger(device, out);
-        print_fixes(report, &findings, device, out);
     }
-    print_findings(&findings, SECTION_OTHER, out);
+    print_fixes(&findings, device, out);
     findings_free(&findings);
-    if (device && !report_is_too_brief(device) && report->devices.count <= DETAILED_DEVICES_MAX)
+    char *together = device && is_verbose ? overview_all_fixes(report, device) : NULL;
+    if (together) {
+        fputc('\n', out);
+        print_text(together, 2, out);
+    }
+    if (device && is_verbose && !report_is_too_brief(device))
         print_details(device, out);
     if (report->devices.count > 1) {
         sentences on_ranks = {0};
@@ -153,5 +167,7 @@ void render_text(const struct report *report, FILE *out) {
         print_section(tr("All GPUs"), on_ranks, out);
     }
     fputc('\n', out);
-    print_sentences(overview_notes(report), 0, 2, out);
+    print_sentences(overview_notes(report, is_verbose), 0, 2, out);
+    if (device && !is_verbose)
+        paragraph(out, 0, 2, tr("For all that was measured: gpuwhy report --verbose"));
 }

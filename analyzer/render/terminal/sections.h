@@ -8,11 +8,12 @@
 
 /* Under its own headline. */
 void print_finding(const struct finding *finding, FILE *out);
-void print_findings(const finding_list *findings, enum section section, FILE *out);
 
-/* The first few on a device's idle time. Returns whether that was all of them. */
-bool print_idle_findings(const finding_list *findings, const struct device_report *device,
-                         size_t most, FILE *out);
+void print_hangs(const finding_list *findings, FILE *out);
+
+/* All others but those on another device's idle time. Without --verbose, the first has its evidence
+ * and the rest a line each. */
+void print_fixes(const finding_list *findings, const struct device_report *device, FILE *out);
 
 /* The three figures and the top kernels, as a table. */
 void fill_print(const struct device_report *device, FILE *out);
