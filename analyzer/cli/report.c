@@ -14,6 +14,7 @@ static const char USAGE[] =
     "\n"
     "Says how much of each step the GPU was idle, why, and at which line.\n" PATH_USAGE "\n"
     "  --json                  print the report as JSON\n"
+    "  --verbose               add the other findings' evidence, and all figures\n"
     "  --html FILE             also write it as one self-contained page\n"
     "  --lang en|zh            in this language, whatever the locale\n"
     "  --price PER_HOUR        say what the idle time costs, at this price a GPU\n"

@@ -36,6 +36,7 @@ static const char USAGE[] =
     "                     trace the GPU for only LENGTH of each PERIOD, as in 10s/5m,\n"
     "                     to bound CUPTI's cost; the default is\n"
     "                     $" ENV_DEVICE_WINDOWS ", or else all the time\n"
+    "  --verbose          report the other findings' evidence too, and all figures\n"
     "  --lang en|zh       report in this language, whatever the locale\n"
     "  --price PER_HOUR   say what the idle time costs, at this price for one GPU\n";
 

@@ -135,6 +135,18 @@ sentences overview_caveats(const struct report *report, const struct device_repo
 
 DEFINE_ORDER(compare_rows, struct row, COMPARE(b->ns, a->ns))
 
+static struct label place_of(const struct device_report *device, const struct row *rows,
+                             size_t count, const struct row *row) {
+    bool is_shared = false;
+    for (const struct row *other = rows; other < rows + count; other++)
+        is_shared |= other != row && row->site.file && other->site.file == row->site.file &&
+                     other->site.line == row->site.line;
+    struct callee callee = is_shared ? callees_of(&device->evidence[row->cause].stacks, 0).items[0]
+                                     : (struct callee){0};
+    return callee.package[0] && callee.ns * 3 >= row->ns ? callee_label(&callee)
+                                                         : site_label(row->site);
+}
+
 const struct device_report *overview_step(const struct device_report *device) {
     return device->parts[PHASE_TRAINING] ? device->parts[PHASE_TRAINING] : device;
 }
@@ -166,8 +178,8 @@ size_t overview_rows(const struct device_report *whole, struct row rows[OVERVIEW
         if ((double)ns < least_share * (double)period->window_ns)
             rest.ns += ns;
         else
-            rows[count++] = (struct row){ROW_IDLE, cause, ns, cause_label(device, cause),
-                                         cause_site(device, cause)};
+            rows[count++] = (struct row){
+                ROW_IDLE, cause, ns, cause_label(device, cause), cause_site(device, cause), {""}};
     }
     qsort(rows, count, sizeof *rows, compare_rows);
     rows[count++] = rest;
@@ -175,6 +187,8 @@ size_t overview_rows(const struct device_report *whole, struct row rows[OVERVIEW
     for (size_t i = 0; i < count; i++)
         if (rows[i].ns)
             rows[kept++] = rows[i];
+    for (size_t i = 0; i < kept; i++)
+        rows[i].place = place_of(device, rows, kept, &rows[i]);
     return kept;
 }
 

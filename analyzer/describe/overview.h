@@ -26,6 +26,7 @@ struct row {
     int64_t ns;       /* over the whole period */
     const char *label;
     struct site site;
+    struct label place; /* the site, or what it calls where other rows have that site too */
 };
 
 static inline bool row_is_useful(const struct row *row) {

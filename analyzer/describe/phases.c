@@ -1,7 +1,7 @@
 #include "describe/phases.h"
 
 #include "diagnose/callees.h"
-#include "diagnose/phases/less_often.h"
+#include "diagnose/phases/phase_words.h"
 #include "text/language.h"
 
 #define ROW_SHARE 0.002
@@ -25,6 +25,9 @@ static const char *label_of(const struct device_report *device, enum phase_kind 
         return device->phases[PHASE_TRAINING].ns ? tr("not seen")
                : device->has_steps               ? tr("the loop")
                                                  : tr("GPU activity");
+    if (kind == PHASE_OTHER && device->parts[kind] &&
+        device->parts[kind]->recurrence.within == kind)
+        return tr("rollouts");
     return kind == PHASE_TRAINING && device->basis < BASIS_OPTIMIZER ? tr("the loop")
                                                                      : tr(LABELS[kind]);
 }

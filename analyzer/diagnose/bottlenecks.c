@@ -26,11 +26,15 @@ static bool makes_late(const struct device_report *device, enum cause cause) {
     return device->exchange.lateness && device->exchange.cause == cause;
 }
 
-/* Waiting for other ranks, and making them wait, are measured over all phases. */
+/* Waiting for other ranks, making them wait, and what the GPUs of one process do to each other are
+ * measured over all phases. */
 static bool is_by_phase(const struct device_report *device, enum cause cause) {
+    if (cause == CAUSE_CHECKPOINT && device->parts[PHASE_CHECKPOINT])
+        return true;
     return device->parts[PHASE_TRAINING] && cause != CAUSE_PEER_WAIT &&
-           (!makes_late(device, cause) ||
-            (cause == CAUSE_CHECKPOINT && device->parts[PHASE_CHECKPOINT]));
+           !makes_late(device, cause) &&
+           (!device->exchange.siblings.count ||
+            (cause == CAUSE_DATA_LOADING && !device->evidence[cause].is_negligible));
 }
 
 /* A late rank answers for the others' waiting, and a rank's own waiting is never its fault. */
@@ -126,6 +130,8 @@ static void add_bottlenecks(struct report *report, size_t index) {
             if (device->parts[phase])
                 add_of_phase(report, index, device->parts[phase], cause);
     }
+    if (device->exchange.siblings.count && index && device[-1].card.process == device->card.process)
+        return;
     if (device->parts[PHASE_CHECKPOINT])
         add_saves(report, index);
     add_evaluation(report, index);

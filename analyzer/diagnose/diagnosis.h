@@ -71,6 +71,7 @@ struct diagnosis {
     double (*step_after)(const struct evidence *, double replayed_ns);
     const char *no_prediction; /* why it is not */
     const char *proviso;       /* or what follows the figures */
+    unsigned also_removes;     /* other causes, where no change shows it */
     enum loads loads;
     bool could_overlap; /* a general one's host work, which only a sync makes the GPU wait for */
     bool is_minor_while_busy; /* so that a busy GPU gets no finding */

@@ -1,6 +1,5 @@
 #include "diagnose/finding.h"
 
-#include "diagnose/diagnosis.h"
 #include "text/language.h"
 
 char *finding_title(const struct finding *finding) {
@@ -8,10 +7,10 @@ char *finding_title(const struct finding *finding) {
 }
 
 struct label finding_label(const struct finding *finding) {
-    return format_label(finding->diagnosis->scope == SCOPE_PHASE ? "%s"
-                        : finding->phase == PHASE_EVALUATION     ? tr("%s, in evaluation")
-                        : finding->phase == PHASE_OTHER ? tr("%s, in the loop between updates")
-                                                        : "%s",
+    return format_label(finding->is_on_phase                 ? "%s"
+                        : finding->phase == PHASE_EVALUATION ? tr("%s, in evaluation")
+                        : finding->phase == PHASE_OTHER      ? tr("%s, in the loop between updates")
+                                                             : "%s",
                         finding->label);
 }
 

@@ -25,6 +25,7 @@ struct finding {
     enum section section;
     bool explains_verdict;
     enum phase_kind phase;
+    bool is_on_phase; /* as a whole, which its words name */
 
     int32_t rank; /* to fix; -1 for none, or for several */
     const struct device_report *device;

@@ -2,7 +2,7 @@
 
 #include "diagnose/cause_labels.h"
 #include "diagnose/list.h"
-#include "diagnose/phases/less_often.h"
+#include "diagnose/phases/phase_words.h"
 #include "diagnose/prediction_words.h"
 #include "diagnose/ranks/lateness_words.h"
 
@@ -206,7 +206,8 @@ struct finding idle_finding(const struct report *report, const struct bottleneck
     if (!bottleneck_is_only_lateness(bottleneck)) {
         describe_idle_time(&evidence, &finding);
         describe_merged(&evidence, bottleneck, &finding);
-        name_phase(&finding);
+        if (!finding.is_on_phase)
+            name_phase(&finding);
         return finding;
     }
     diagnosis_describe(first_diagnosis(SCOPE_RANKS, &evidence), &evidence, &finding);

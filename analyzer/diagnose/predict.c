@@ -2,6 +2,7 @@
 
 #include "diagnose/launch/remedies.h"
 #include "diagnose/list.h"
+#include "diagnose/phases/small_evaluation_batch.h"
 #include "explain/ledger/tally.h"
 #include "explain/loading/loader.h"
 #include "explain/replay/predictor.h"
@@ -119,9 +120,7 @@ static bool is_mostly_removed(const struct scenario *scenario, enum cause cause)
         struct change change = share->account < scenario->changes.count
                                    ? scenario->changes.items[share->account]
                                    : (struct change){0};
-        double kept = change.dropping == DROP_ALWAYS
-                          ? 0
-                          : (1 - change.removed) / MAX(scenario->batch_factor, 1);
+        double kept = change.dropping == DROP_ALWAYS ? 0 : (1 - change.removed);
         /* A sliver of an account that is removed is another cause's. */
         removed += kept < 1 - COVERED_SHARE ? (double)share->amount.ns * (1 - kept) : 0;
         all += (double)share->amount.ns;
@@ -132,7 +131,7 @@ static bool is_mostly_removed(const struct scenario *scenario, enum cause cause)
 static unsigned find_covered(const struct predictor *predictor, const struct evidence *evidence) {
     struct scenario scenario = {.host_time = &predictor->host_time};
     add_fix(&scenario, evidence, evidence->idle->diagnosis);
-    unsigned causes = 0;
+    unsigned causes = evidence->idle->diagnosis->also_removes;
     for (enum cause cause = CAUSE_UNKNOWN + 1; cause < CAUSE_COUNT; cause++)
         if (cause != evidence->cause && is_mostly_removed(&scenario, cause))
             causes |= CAUSE_BIT(cause);
@@ -180,6 +179,7 @@ void predict_device(struct device_report *device, const struct analysis *analysi
                    thread_group_of(&analysis->groups, ledger->last_launcher), from,
                    MIN(to, ledger->booked_until));
     remedies_weigh(&predictor, analysis);
+    evaluation_batch_choose(&predictor);
     diagnose_causes(&predictor, &analysis->catalog);
     predictor_free(&predictor);
 }

@@ -32,8 +32,9 @@ static char *rarer_prediction(const struct device_report *part, double speedup) 
     double run = (double)part->recurrence.run_ns;
     if (!(speedup > 0))
         return format_text(tr("No prediction: it happened only once."));
-    return format_text(tr("Predicted: %s -> %s for the whole run (%s)"), duration_label(run).text,
-                       duration_label(run / speedup).text, factor_label(speedup).text);
+    return format_text(tr("Predicted: %s -> %s in all, after start-up (%s)"),
+                       duration_label(run).text, duration_label(run / speedup).text,
+                       factor_label(speedup).text);
 }
 
 static char *prediction(const struct device_report *device, enum cause cause,

@@ -26,6 +26,8 @@ const struct framework FRAMEWORK_STABLE_BASELINES = {
               [KNOB_FUSED_OPTIMIZER] = NO_KNOB,
               [KNOB_SET_TO_NONE] = NO_KNOB,
               [KNOB_GRAPHS] = NO_KNOB,
+              [KNOB_ROLLOUT_STEPS] = {"n_steps", TR_LATER("in the algorithm's constructor"), NULL,
+                                      NULL},
               [KNOB_ENVIRONMENTS] = {"n_envs", TR_LATER("in make_vec_env()"), "1", NULL}},
     .plumbing =
         TEXTS("_policy_algorithm.py", "/stable_baselines3/ppo/", "/stable_baselines3/a2c/",

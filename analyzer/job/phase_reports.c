@@ -71,6 +71,7 @@ static void clear_evidence(struct device_report *part) {
     part->blocking = (struct blocking_line){0};
     part->loader = (struct loader){0};
     part->replay = (struct replay_summary){0};
+    part->launches = (struct launches){0};
     part->workers = 0;
     part->all_fixes_speedup = 0;
     memset(part->parts, 0, sizeof part->parts);
@@ -96,6 +97,7 @@ static struct device_report *report_phase(const struct device_report *device, en
     period_add(&part->steady, &classified);
     gather_cause_evidence(part, &classified);
     gather_worker_activity(part, &classified);
+    const struct device_report *training = device->parts[PHASE_TRAINING];
     const struct pass_interval *interval = &ledger->steps.phases.intervals[phase];
     struct stack_time call = phase == PHASE_CHECKPOINT
                                  ? longest_of(&part->evidence[CAUSE_CHECKPOINT].stacks)
@@ -105,6 +107,9 @@ static struct device_report *report_phase(const struct device_report *device, en
         .passes = figures.passes,
         .last_passes = runs_to_end ? 0 : device->teardown.phases[phase].passes,
         .interval = interval->lead > 1 ? interval->steps : 0,
+        .training_upload = training ? (double)training->steady.uploads.all.bytes /
+                                          report_steps(device) / MAX(device->micro_batches, 1)
+                                    : 0,
         .call = call,
         .within = phase_of_stack(&analysis->roles, &analysis->accounts, call.stack)};
     if (phase != PHASE_TRAINING) {
@@ -125,12 +130,13 @@ void phase_reports_add(struct device_report *device, struct analysis *analysis,
                        const struct ledger *ledger, const struct steady_state *steady) {
     if (!steady || catalog_is_imported(&analysis->catalog) || report_has_one_phase(device))
         return;
-    bool is_divided = false;
-    for (enum phase_kind phase = LOOP_PHASES; phase--;) {
-        bool matters =
+    bool matters[LOOP_PHASES] = {false};
+    for (enum phase_kind phase = PHASE_TRAINING + 1; phase < LOOP_PHASES; phase++) {
+        matters[phase] =
             (double)figures_of(device, phase).ns >= PHASE_SHARE_MIN * (double)run_time(device);
-        is_divided |= matters;
-        if (phase == PHASE_TRAINING ? is_divided : matters)
-            device->parts[phase] = report_phase(device, phase, analysis, ledger, steady);
+        matters[PHASE_TRAINING] |= matters[phase];
     }
+    for (enum phase_kind phase = 0; phase < LOOP_PHASES; phase++)
+        if (matters[phase])
+            device->parts[phase] = report_phase(device, phase, analysis, ledger, steady);
 }

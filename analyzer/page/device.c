@@ -27,7 +27,7 @@ static void write_step(json_writer json, const struct device_report *device) {
         json_string(json, "label", row->label);
         json_string(json, "time", duration_label((double)row->ns / report_steps(step)).text);
         json_real(json, "share", (double)row->ns / report_window_ns(step));
-        json_string(json, "site", site_label(row->site).text);
+        json_string(json, "site", row->place.text);
     }
     json_close(json);
 }

@@ -52,9 +52,9 @@ char *shown_text(const char *text) {
     return printable(shareable);
 }
 
-void end_row(struct site site, size_t used, size_t column, FILE *out) {
-    AUTO_FREE char *text = shown_text(site_label(site).text);
-    size_t bytes = site.file ? strlen(text) : bytes_within(text, LINE_WIDTH - column - 1);
+void end_row(const char *place, bool is_code, size_t used, size_t column, FILE *out) {
+    AUTO_FREE char *text = shown_text(place);
+    size_t bytes = is_code ? strlen(text) : bytes_within(text, LINE_WIDTH - column - 1);
     size_t start = MIN(column, LINE_WIDTH - MIN(width_of(text, bytes), LINE_WIDTH));
     if (bytes && start <= used) {
         fputc('\n', out);

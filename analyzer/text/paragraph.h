@@ -11,9 +11,9 @@
 /* A new text, fit for a terminal and with whatever is to be hidden replaced. */
 char *shown_text(const char *text);
 
-/* Ends a table's row, of which `used` columns are printed, with a site at `column`. A long name is
- * cut; a long file's line starts further left, or on a line of its own. */
-void end_row(struct site site, size_t used, size_t column, FILE *out);
+/* Ends a table's row, of which `used` columns are printed, with a place at `column`. A long name is
+ * cut; a long place in code starts further left, or on a line of its own. */
+void end_row(const char *place, bool is_code, size_t used, size_t column, FILE *out);
 
 /* Prints a paragraph, wrapped to 80 columns, with its later lines indented by `hang`. */
 __attribute__((format(printf, 4, 5))) void paragraph(FILE *out, int indent, int hang,

@@ -1,5 +1,6 @@
 /* Evaluation takes a large part of the run, however well it uses the GPU. */
 #include "diagnose/phases/less_often.h"
+#include "diagnose/phases/phase_words.h"
 
 #define EVALUATION_SHARE_MIN 0.1
 
@@ -12,12 +13,10 @@ static bool applies(const struct evidence *evidence) {
 static void describe(const struct evidence *evidence, struct finding *finding) {
     const struct device_report *part = evidence->device;
     const struct period_summary *period = &part->steady;
-    const struct stack_time *call = &part->recurrence.call;
-    finding->site = site_of_frame(part->catalog, call->site);
-    finding->via = callees_of(&(struct stack_times){part->catalog, call, 1}, 0).items[0];
+    locate_phase(evidence, finding);
     finding->cause =
         period->idle_ns > period->busy_ns ? cause_name(largest_cause(period->causes)) : "gpu_work";
-    SET_HEADLINE(finding, tr("Evaluation takes %s of the run."),
+    SET_HEADLINE(finding, tr("Evaluation takes %s of the time."),
                  percent_label(report_window_ns(part), (double)part->recurrence.run_ns).text);
     describe_passes(evidence, finding);
     SAY(finding, tr("Each pass is %s, and the GPU is idle for %s of it."),

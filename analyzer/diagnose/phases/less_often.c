@@ -91,12 +91,6 @@ struct less_often less_often_of(const struct device_report *device, enum phase_k
     return change;
 }
 
-struct label passes_label(enum phase_kind phase, uint64_t passes, int64_t ns) {
-    struct noun noun = phase == PHASE_CHECKPOINT ? NOUN_SAVE : NOUN_PASS;
-    return format_label(tr("%s of %s"), quantity_label((double)MAX(passes, 1), noun).text,
-                        duration_label((double)ns / (double)MAX(passes, 1)).text);
-}
-
 static struct label advise_guard(const struct evidence *evidence, struct finding *finding,
                                  struct guard guard, unsigned factor) {
     if (!isdigit((unsigned char)guard.interval.text[0]))
@@ -153,16 +147,4 @@ struct label advise_less_often(const struct evidence *evidence, struct finding *
     return site.file && !package_path(site.file)
                ? format_label(tr("run %s only one time in %u"), site_label(site).text, factor)
                : format_label(tr("only one time in %u"), factor);
-}
-
-void describe_passes(const struct evidence *evidence, struct finding *finding) {
-    const struct device_report *part = evidence->device;
-    const struct recurrence *recurrence = &part->recurrence;
-    struct label passes = passes_label(part->phase, recurrence->passes, part->steady.window_ns);
-    struct label share = percent_label(report_window_ns(part), (double)recurrence->run_ns);
-    if (recurrence->interval > 1)
-        SAY(finding, tr("%s, one every %s: %s of the run."), passes.text,
-            quantity_label((double)recurrence->interval, NOUN_STEP).text, share.text);
-    else
-        SAY(finding, tr("%s: %s of the run."), passes.text, share.text);
 }

@@ -12,11 +12,5 @@ struct less_often {
 /* For evaluation or saving, on a device that has a report on that phase. */
 struct less_often less_often_of(const struct device_report *device, enum phase_kind phase);
 
-/* "4 saves of 1.5 s", "12 passes of 139 ms". */
-struct label passes_label(enum phase_kind phase, uint64_t passes, int64_t ns);
-
 /* What to change, as a clause that may follow "evaluate less often: ". */
 struct label advise_less_often(const struct evidence *evidence, struct finding *finding);
-
-/* How long its passes are and how often they come. */
-void describe_passes(const struct evidence *evidence, struct finding *finding);

@@ -33,7 +33,7 @@ void startup_measure(struct device_report *device, const struct analysis *analys
     if (analysis->catalog.history.detail_start || process >= analysis->blame.main_threads.count)
         return;
     AUTO_FREE VEC(struct sample) seen = {0};
-    VEC_EACH (sample, &analysis->sightings.list)
+    VEC_EACH (sample, &analysis->whereabouts.list)
         if (sample->thread == analysis->blame.main_threads.items[process] && sample->time >= from &&
             sample->time < to)
             VEC_PUSH(&seen, *sample);
@@ -43,7 +43,7 @@ void startup_measure(struct device_report *device, const struct analysis *analys
     for (size_t i = 1; i < seen.count; i++) {
         struct stack_time time = {.stack = seen.items[i].stack,
                                   .ns = seen.items[i].time - seen.items[i - 1].time};
-        if (phase_of_stack(table, &analysis->accounts, time.stack) == PHASE_EVALUATION)
+        if (phase_of_stack(table, &analysis->accounts, time.stack))
             continue;
         VEC_PUSH(&times, time);
         tally_add(&parts, key_of(table, time.stack), time.ns);

@@ -19,7 +19,7 @@ static command_list commands_in_period(const struct predictor *predictor) {
     command_list commands = {0};
     VEC_EACH (graph, &predictor->graphs)
         VEC_EACH (command, &graph->commands)
-            if (command->start >= predictor->from && command->start < predictor->to)
+            if (predictor_covers(predictor, command->start + 1))
                 VEC_PUSH(&commands, command);
     return commands;
 }
@@ -233,7 +233,7 @@ static double time_marked(const struct predictor *predictor, enum stack_mark mar
     double ns = 0;
     VEC_EACH (graph, &predictor->graphs)
         VEC_EACH (piece, &graph->pieces)
-            if (piece->end > predictor->from && piece->end <= predictor->to)
+            if (predictor_covers(predictor, piece->end))
                 ns += marked[piece->account] * (double)(piece->end - piece->start);
     return MIN(ns * predictor->scale, predictor->window);
 }

@@ -264,7 +264,7 @@ void analysis_add(void *context, const struct event *event) {
     if (event->type == EVENT_UTILIZATION && event->utilization.percent)
         analysis->last_metered_work = MAX(analysis->last_metered_work, event->utilization.start);
     tail_observe(&analysis->tail, event);
-    sightings_observe(&analysis->sightings, event);
+    whereabouts_observe(&analysis->whereabouts, event);
     analysis->events += event->type == EVENT_WORK || event->type == EVENT_SAMPLE;
     if (event->type == EVENT_UTILIZATION)
         estimates_add_reading(&analysis->timeline, &event->utilization);
@@ -369,7 +369,7 @@ void analysis_free(struct analysis *analysis) {
         ledger_free(ledger);
     VEC_FREE(&analysis->ledgers);
     tail_free(&analysis->tail);
-    sightings_free(&analysis->sightings);
+    whereabouts_free(&analysis->whereabouts);
     cells_free(&analysis->shells);
     card_totals_free(&analysis->cards);
     fill_totals_free(&analysis->fills);

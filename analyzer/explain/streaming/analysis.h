@@ -5,7 +5,7 @@
 #include "explain/streaming/card_totals.h"
 #include "explain/streaming/hang_tail.h"
 #include "explain/streaming/launch_loads.h"
-#include "explain/streaming/sightings.h"
+#include "explain/streaming/whereabouts.h"
 
 /* For drawing a timeline. Each is told of a thing once, when it is final; any may be NULL. */
 struct analysis_observer {
@@ -31,7 +31,7 @@ struct analysis {
     VEC(uint32_t) shelved;      /* devices whose runs are over */
     uint32_t wanted_run;        /* counted from 1; or 0 */
     struct tail tail;
-    struct sightings sightings;
+    struct whereabouts whereabouts;
     shell_list shells;
     struct card_totals cards;
     struct fill_totals fills;

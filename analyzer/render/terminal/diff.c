@@ -98,7 +98,7 @@ static void print_row(const struct diff_row *row, FILE *out) {
     print_time("", row->ns[BEFORE], out);
     print_time("", row->ns[AFTER], out);
     print_time(diff_row_change(row) < 0 ? "-" : "+", fabs(diff_row_change(row)), out);
-    end_row(row->site, ROW_WIDTH, ROW_WIDTH + 2, out);
+    end_row(site_label(row->site).text, row->site.file, ROW_WIDTH, ROW_WIDTH + 2, out);
 }
 
 static void print_header(const struct pair *pair, FILE *out) {

@@ -70,7 +70,7 @@ static void print_idle_finding(const struct finding *finding, bool is_first, FIL
     print_fix(finding, is_first ? 0 : 2, out);
 }
 
-static void print_briefly(const struct finding *finding, FILE *out) {
+static void print_briefly(const struct finding *finding, const struct finding *first, FILE *out) {
     if (finding->section != SECTION_IDLE) {
         paragraph(out, 2, 4, "%s", finding->headline);
         return;
@@ -78,8 +78,12 @@ static void print_briefly(const struct finding *finding, FILE *out) {
     struct label gain = finding->predicted_speedup > 0 ? factor_label(finding->predicted_speedup)
                                                        : (struct label){""};
     const struct setting *setting = finding->settings.items;
+    bool has_same_line =
+        finding->site.file == first->site.file && finding->site.line == first->site.line;
     struct label hint = finding->settings.count && setting->value[0]
                             ? format_label("%s=%s", setting->name, setting->value)
+                        : has_same_line && finding->via.package[0]
+                            ? callee_label(&finding->via)
                             : site_label(finding->site.function ? finding->site : finding->within);
     print_line(format_text("  %s  %s%s%s", padded_label(gain.text, -GAIN_WIDTH).text,
                            finding_label(finding).text, hint.text[0] ? tr(": ") : "", hint.text),
@@ -96,7 +100,7 @@ void print_fixes(const finding_list *findings, const struct device_report *devic
         if (is_brief && shown == 1)
             print_title(out, tr("Also"));
         if (is_brief)
-            print_briefly(finding, out);
+            print_briefly(finding, findings->items, out);
         else if (finding->section == SECTION_IDLE)
             print_idle_finding(finding, !shown, out);
         else

@@ -67,7 +67,7 @@ static struct columns fit_columns(const struct row *rows, size_t count) {
     size_t label = 0;
     size_t site = 0;
     for (const struct row *row = rows; row < rows + count; row++) {
-        AUTO_FREE char *text = shown_text(site_label(row->site).text);
+        AUTO_FREE char *text = shown_text(row->place.text);
         if (text[0])
             label = MAX(label, width_of(row->label, strlen(row->label)));
         if (row->site.file)
@@ -91,7 +91,7 @@ static void print_row(const struct row *row, const struct device_report *device,
     style_set_tone(out, TONE_PLAIN);
     fputs(row->label, out);
     size_t used = TIME_WIDTH + GAP + columns.bar + GAP + width_of(row->label, strlen(row->label));
-    end_row(row->site, used, site_column(columns), out);
+    end_row(row->place.text, row->site.file, used, site_column(columns), out);
 }
 
 static void print_phases(const struct device_report *device, FILE *out) {

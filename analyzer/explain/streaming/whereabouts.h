@@ -10,12 +10,12 @@ struct sighted_thread {
     int64_t next; /* when another is due */
 };
 
-struct sightings {
+struct whereabouts {
     VEC(struct sample) list;
     VEC(struct sighted_thread) threads;
 };
 
 /* Takes samples, and calls that were too long to be sampled in. */
-void sightings_observe(struct sightings *sightings, const struct event *event);
+void whereabouts_observe(struct whereabouts *whereabouts, const struct event *event);
 
-void sightings_free(struct sightings *sightings);
+void whereabouts_free(struct whereabouts *whereabouts);

@@ -1,0 +1,78 @@
+/* A rollout that calls the policy on a few environments at a time, and waits for each action. */
+#include "diagnose/phases/phase_words.h"
+#include "diagnose/settings.h"
+
+#include <inttypes.h>
+
+#define FACTOR 4U
+/* A shorter rollout is off-policy, where more environments mean fewer updates for each sample, or
+ * would be left too short to estimate advantages. */
+#define ROLLOUT_STEPS_MIN 64U
+#define SPEEDUP_MIN 1.3
+
+static const struct sign *const ENVIRONMENTS =
+    SIGNS({"/vec_env/", NULL}, {"gymnasium/", NULL}, {"/gym/", NULL}, {"/envpool/", NULL});
+
+static double environment_ns(const struct device_report *part) {
+    int64_t ns = 0;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        ns += time_under(&part->evidence[cause].stacks, ENVIRONMENTS);
+    return (double)ns;
+}
+
+static uint64_t rollout_steps(const struct device_report *part) {
+    return (uint64_t)(report_steps(part) / (double)MAX(part->recurrence.passes, 1) + 0.5);
+}
+
+/* The environments' own time is for each of them, and the rest for each call of the policy. */
+static double step_after(const struct evidence *evidence, double replayed_ns) {
+    (void)replayed_ns;
+    double own = environment_ns(evidence->device);
+    return (own + (report_window_ns(evidence->device) - own) / FACTOR) / evidence->steps;
+}
+
+static bool applies(const struct evidence *evidence) {
+    const struct device_report *part = evidence->device;
+    return part->phase == PHASE_OTHER && part->recurrence.passes > 1 &&
+           rollout_steps(part) >= ROLLOUT_STEPS_MIN &&
+           part->steady.idle_ns > part->steady.busy_ns && environment_ns(part) > 0 &&
+           report_step_ns(part) >= SPEEDUP_MIN * step_after(evidence, 0);
+}
+
+static void describe(const struct evidence *evidence, struct finding *finding) {
+    const struct device_report *part = evidence->device;
+    uint64_t steps = rollout_steps(part);
+    locate_phase(evidence, finding);
+    finding->label = tr("few environments");
+    SET_HEADLINE(finding,
+                 tr("Rollouts take %s of the time, with too few environments to keep it busy."),
+                 percent_label(report_window_ns(part), (double)part->recurrence.run_ns).text);
+    describe_passes(evidence, finding);
+    SAY(finding,
+        tr("Each calls the policy %" PRIu64
+           " times and waits for its actions. The environments take %s of that."),
+        steps, percent_label(environment_ns(part), report_window_ns(part)).text);
+    struct label change = format_label(
+        tr("step %u times as many environments at once, for %" PRIu64 " steps a rollout"), FACTOR,
+        steps / FACTOR);
+    if (setting_name(evidence, KNOB_ENVIRONMENTS)) {
+        struct label more = advise_factor(evidence, finding, KNOB_ENVIRONMENTS, FACTOR);
+        change = format_label(
+            tr("set %s and %s"), more.text,
+            advise_number(evidence, finding, KNOB_ROLLOUT_STEPS, steps, steps / FACTOR).text);
+    }
+    SET_FIX(finding,
+            tr("%s, so that each update has as many samples. Risk: advantages are estimated over "
+               "shorter stretches. A policy this small may also be faster on the CPU."),
+            change.text);
+}
+
+const struct diagnosis FEW_ENVIRONMENTS = {
+    .id = "few_environments",
+    .causes = CAUSE_BIT(CAUSE_LAUNCH),
+    .applies = applies,
+    .step_after = step_after,
+    .proviso = TR_LATER(", for the same number of samples"),
+    .also_removes = CAUSE_BIT(CAUSE_SYNC) | CAUSE_BIT(CAUSE_TRANSFER),
+    .describe = describe,
+};
