@@ -63,10 +63,11 @@ class Recording:
             for period in filter(None, (device, device["steady"])):
                 assert sum(period["causes"].values()) == period["idle_ns"]
                 assert period["busy_ns"] + period["idle_ns"] == period["window_ns"]
+            assert all(0 <= phase["busy_ns"] <= phase["ns"] for phase in device["phases"])
         return report
 
     def text(self):
-        return gpuwhy("report", self.path).stdout
+        return gpuwhy("report", "--verbose", self.path).stdout
 
     def events(self, *options):
         """The export's trace events. Decoding them strictly also checks that they are UTF-8."""

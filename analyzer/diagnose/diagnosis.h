@@ -10,7 +10,6 @@
 /* What a diagnosis is asked about, and so which members of its evidence are set. */
 enum diagnosis_scope {
     SCOPE_IDLE,    /* one cause of a device's idle time; the first that applies holds */
-    SCOPE_PHASE,   /* one phase of a device's loop, as a whole; all that apply hold */
     SCOPE_RANKS,   /* a rank that keeps others waiting, with no idle cause of its own; likewise */
     SCOPE_HANG,    /* likewise */
     SCOPE_MACHINE, /* what could keep any job from a GPU; all that apply hold */
@@ -18,6 +17,7 @@ enum diagnosis_scope {
     SCOPE_UNUSED,  /* a job with no GPU work that none of those explains; the first holds */
     SCOPE_GPU,     /* each device; there is one finding, on the worst */
     SCOPE_JOB,
+    SCOPE_PHASE, /* one phase of a device's loop, as a whole; all that apply hold */
 };
 
 struct evidence {
@@ -58,7 +58,7 @@ struct diagnosis {
     const char *id; /* in the JSON report and the manual; it never changes */
     enum diagnosis_scope scope;
     unsigned causes;    /* of idle time */
-    const char *topic;  /* the JSON report's `cause` for the last two scopes, if not the id */
+    const char *topic;  /* the JSON report's `cause` for a GPU or the job, if not the id */
     const char *detail; /* and its `detail` */
 
     bool (*applies)(const struct evidence *);

@@ -38,7 +38,8 @@ def outputs_of_recording(name):
     stem = Path(name).stem
     return {
         f"{stem}.txt": output_of("report", name),
-        f"{stem}.zh.txt": output_of("report", "--lang", "zh", name),
+        f"{stem}.verbose.txt": output_of("report", "--verbose", name),
+        f"{stem}.zh.txt": output_of("report", "--verbose", "--lang", "zh", name),
         f"{stem}.json": output_of("report", "--json", name),
         f"{stem}.page.json": page_data(output_of("report", "--html", "-", name)),
         f"{stem}.export.txt": digest(output_of("export", "-o", "-", name)) + "\n",
