@@ -75,8 +75,7 @@ static struct label part_label(const struct device_report *device,
                                                           : tr("%s compiling"),
                             time.text);
     struct label site = site_label(site_of_frame(device->catalog, part->time.site));
-    struct callee callee =
-        callees_of(&(struct stack_times){device->catalog, &part->time, 1}, 0).items[0];
+    struct callee callee = callee_of_frame(device->catalog, part->time.callee);
     return callee.package[0] ? format_label(tr("%s at %s, in %s"), time.text, site.text,
                                             callee_label(&callee).text)
                              : format_label(tr("%s at %s"), time.text, site.text);

@@ -5,6 +5,9 @@
 #include "diagnose/ranking.h"
 #include "explain/ranks/ranks.h"
 
+/* For ordering, a fix with no prediction is taken to remove this much of its idle time. */
+#define UNPREDICTED_GAIN 0.5
+
 static int64_t whole_ns(double ns) {
     return (int64_t)MIN(ns, (double)END_OF_TIME);
 }
@@ -16,9 +19,10 @@ static double run_ns(const struct report *report, const struct bottleneck *bottl
 
 /* A late rank keeps the whole job waiting, whatever its own replay shows. */
 static void add(struct report *report, struct bottleneck bottleneck) {
-    bottleneck.gain = bottleneck.predicted_speedup > 0 && !bottleneck.waiting_ns
-                          ? 1 - 1 / bottleneck.predicted_speedup
-                          : (double)bottleneck.idle_ns / run_ns(report, &bottleneck);
+    double share = (double)bottleneck.idle_ns / run_ns(report, &bottleneck);
+    bottleneck.gain = bottleneck.waiting_ns              ? share
+                      : bottleneck.predicted_speedup > 0 ? 1 - 1 / bottleneck.predicted_speedup
+                                                         : UNPREDICTED_GAIN * share;
     VEC_PUSH(&report->bottlenecks, bottleneck);
 }
 

@@ -16,7 +16,7 @@
 
 DEFINE_ORDER(compare_callees, struct callee, COMPARE(b->ns, a->ns))
 
-static struct callee name_frame(const struct catalog *catalog, uint32_t id) {
+struct callee callee_of_frame(const struct catalog *catalog, uint32_t id) {
     const struct frame *frame = &catalog->frames.items[id];
     const char *file = catalog_text(catalog, frame->file);
     const char *function = catalog_text(catalog, frame->function);
@@ -44,7 +44,7 @@ struct callees callees_of(const struct stack_times *times, uint32_t site) {
     tally_finish(&frames, largest, FRAMES_NAMED);
     AUTO_FREE VEC(struct callee) named = {0};
     for (size_t i = 0; i < FRAMES_NAMED && largest[i].key; i++) {
-        struct callee callee = name_frame(times->catalog, (uint32_t)largest[i].key);
+        struct callee callee = callee_of_frame(times->catalog, (uint32_t)largest[i].key);
         size_t at = 0;
         while (at < named.count && (strcmp(named.items[at].function, callee.function) != 0 ||
                                     strcmp(named.items[at].package, callee.package) != 0))

@@ -20,5 +20,8 @@ struct callees {
 /* Of one site, or with 0 of all. */
 struct callees callees_of(const struct stack_times *times, uint32_t site);
 
+/* All zeroes for frame 0. */
+struct callee callee_of_frame(const struct catalog *catalog, uint32_t id);
+
 /* "Trainer._save_checkpoint (transformers)". */
 struct label callee_label(const struct callee *callee);

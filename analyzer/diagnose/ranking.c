@@ -52,13 +52,18 @@ static void drop_if_needless(const struct report *report, struct bottleneck *che
         rarer->gain = MERGED;
 }
 
+static bool is_no_better(const struct bottleneck *a, const struct bottleneck *b) {
+    return a->gain <= b->gain * (1 + FINDING_SHARE) ||
+           (b->predicted_speedup > 0 && !(a->predicted_speedup > 0));
+}
+
 static void absorb(const struct report *report, struct bottleneck *kept, struct bottleneck *other) {
     if (is_twin(report, kept, other)) {
         kept->has_twin = true;
         kept->gain += other->gain;
         kept->predicted_speedup =
             kept->predicted_speedup > 0 && kept->gain < 1 ? 1 / (1 - kept->gain) : 0;
-    } else if (other->gain <= kept->gain * (1 + FINDING_SHARE) && covers(report, kept, other)) {
+    } else if (is_no_better(other, kept) && covers(report, kept, other)) {
         kept->merged_causes |= CAUSE_BIT(other->cause);
     } else {
         return;

@@ -48,11 +48,12 @@ static struct stack_time find_call(const struct classified *classified) {
     uint32_t stack = (uint32_t)tally_largest(&calls).key;
     uint32_t caller = stack_roles_of(table, stack)->phase_call;
     if (!caller || !phase_of_stack(table, classified->accounts, stack))
-        return (struct stack_time){stack, classify_site(table, stack), 0, 1};
+        return (struct stack_time){.stack = stack, .site = classify_site(table, stack)};
     uint32_t function = stack;
     while (stacks[function].caller && stacks[function].caller != caller)
         function = stacks[function].caller;
-    return (struct stack_time){stack, classify_site(table, caller), stacks[function].frame, 1};
+    return (struct stack_time){
+        .stack = stack, .site = classify_site(table, caller), .callee = stacks[function].frame};
 }
 
 static struct stack_time longest_of(const struct stack_times *times) {

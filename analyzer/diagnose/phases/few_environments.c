@@ -69,10 +69,10 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 
 const struct diagnosis FEW_ENVIRONMENTS = {
     .id = "few_environments",
-    .causes = CAUSE_BIT(CAUSE_LAUNCH),
+    .causes = CAUSE_BIT(CAUSE_LAUNCH) | CAUSE_BIT(CAUSE_SYNC),
     .applies = applies,
     .step_after = step_after,
     .proviso = TR_LATER(", for the same number of samples"),
-    .also_removes = CAUSE_BIT(CAUSE_SYNC) | CAUSE_BIT(CAUSE_TRANSFER),
+    .also_removes = CAUSE_BIT(CAUSE_LAUNCH) | CAUSE_BIT(CAUSE_SYNC) | CAUSE_BIT(CAUSE_TRANSFER),
     .describe = describe,
 };

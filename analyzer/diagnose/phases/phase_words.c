@@ -22,7 +22,7 @@ void locate_phase(const struct evidence *evidence, struct finding *finding) {
     const struct device_report *part = evidence->device;
     const struct stack_time *call = &part->recurrence.call;
     finding->site = site_of_frame(part->catalog, call->site);
-    finding->via = callees_of(&(struct stack_times){part->catalog, call, 1}, 0).items[0];
+    finding->via = callee_of_frame(part->catalog, call->callee);
     finding->is_on_phase = true;
     texts_free(&finding->evidence);
     if (finding->via.package[0])

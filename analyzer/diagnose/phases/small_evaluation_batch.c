@@ -84,10 +84,11 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
 
 const struct diagnosis SMALL_EVALUATION_BATCH = {
     .id = "small_evaluation_batch",
-    .causes = CAUSE_BIT(CAUSE_LAUNCH),
+    .causes = CAUSE_BIT(CAUSE_LAUNCH) | CAUSE_BIT(CAUSE_SYNC),
     .applies = applies,
     .step_after = step_after,
     .proviso = TR_LATER(", for the same number of samples"),
-    .also_removes = CAUSE_BIT(CAUSE_SYNC) | CAUSE_BIT(CAUSE_TRANSFER) | CAUSE_BIT(CAUSE_LOGGING),
+    .also_removes = CAUSE_BIT(CAUSE_LAUNCH) | CAUSE_BIT(CAUSE_SYNC) | CAUSE_BIT(CAUSE_TRANSFER) |
+                    CAUSE_BIT(CAUSE_LOGGING),
     .describe = describe,
 };

@@ -52,8 +52,10 @@ void startup_measure(struct device_report *device, const struct analysis *analys
     tally_finish(&parts, longest, STARTUP_PARTS);
     for (size_t i = 0; i < STARTUP_PARTS && longest[i].key; i++) {
         uint32_t stack = longest_stack(table, &times, longest[i].key);
-        device->startup[i] = (struct startup_part){
-            (enum startup_kind)(longest[i].key >> 32),
-            {stack, (uint32_t)longest[i].key, stack_roles_of(table, stack)->callee, longest[i].ns}};
+        device->startup[i] = (struct startup_part){(enum startup_kind)(longest[i].key >> 32),
+                                                   {.stack = stack,
+                                                    .site = (uint32_t)longest[i].key,
+                                                    .callee = stack_roles_of(table, stack)->callee,
+                                                    .ns = longest[i].ns}};
     }
 }
