@@ -107,36 +107,46 @@ static void count_kernels(struct launches *launches, const command_list *command
 
 DEFINE_ORDER(compare_counts, double, COMPARE(*a, *b))
 
-/* Medians, since the read-backs of an occasional save or log line do not stand in a graph's way. */
-static void count_read_backs(struct launches *launches, const command_list *commands,
-                             const stack_parts *parts, const struct analysis *analysis,
-                             double steps) {
-    VEC(double) counts[2] = {0}; /* by step: all, and those in the model */
-    struct tally places[2] = {0};
+struct read_backs {
+    double usual;
+    uint32_t site;
+};
+
+/* The median, since those of an occasional save or log line do not stand in a graph's way. */
+static struct read_backs find_read_backs(const command_list *commands, const stack_parts *parts,
+                                         const struct stack_role_table *roles, double steps,
+                                         bool only_in_model) {
+    AUTO_FREE VEC(double) counts = {0};
+    struct tally places = {0};
+    double count = 0;
     for (size_t i = 0; i < commands->count; i++) {
         const struct gpu_command *command = commands->items[i];
         enum step_part part = parts->items[command->stack].part;
-        size_t step = step_of(commands, i, steps);
-        for (size_t within = 0; within < 2; within++) {
-            VEC_EXTEND(&counts[within], step + 1);
-            if (command->kind != WORK_DOWNLOAD ||
-                (within && part != PART_FORWARD && part != PART_BACKWARD))
-                continue;
-            counts[within].items[step]++;
-            tally_add(&places[within], classify_site(&analysis->roles, command->stack), 1);
+        if (command->kind == WORK_DOWNLOAD &&
+            (!only_in_model || part == PART_FORWARD || part == PART_BACKWARD)) {
+            count++;
+            tally_add(&places, classify_site(roles, command->stack), 1);
+        }
+        if (i + 1 == commands->count ||
+            step_of(commands, i + 1, steps) != step_of(commands, i, steps)) {
+            VEC_PUSH(&counts, count);
+            count = 0;
         }
     }
-    double medians[2];
-    uint32_t sites[2];
-    for (size_t within = 0; within < 2; within++) {
-        VEC_SORT(&counts[within], compare_counts);
-        medians[within] = counts[within].count ? counts[within].items[counts[within].count / 2] : 0;
-        sites[within] = (uint32_t)tally_largest(&places[within]).key;
-        VEC_FREE(&counts[within]);
-    }
-    launches->read_backs = medians[0];
-    launches->read_backs_in_model = medians[1];
-    launches->read_back_site = site_of_frame(&analysis->catalog, sites[medians[1] > 0]);
+    VEC_SORT(&counts, compare_counts);
+    return (struct read_backs){counts.items ? counts.items[counts.count / 2] : 0,
+                               (uint32_t)tally_largest(&places).key};
+}
+
+static void count_read_backs(struct launches *launches, const command_list *commands,
+                             const stack_parts *parts, const struct analysis *analysis,
+                             double steps) {
+    struct read_backs all = find_read_backs(commands, parts, &analysis->roles, steps, false);
+    struct read_backs in_model = find_read_backs(commands, parts, &analysis->roles, steps, true);
+    launches->read_backs = all.usual;
+    launches->read_backs_in_model = in_model.usual;
+    launches->read_back_site =
+        site_of_frame(&analysis->catalog, in_model.usual > 0 ? in_model.site : all.site);
 }
 
 static void count_gradient_checks(struct launches *launches, const command_list *commands,
