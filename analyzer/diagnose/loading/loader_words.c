@@ -132,6 +132,13 @@ struct label advise_persistence(const struct evidence *evidence, struct finding 
     return advise_setting(evidence, finding, KNOB_PERSISTENT_WORKERS, "False", NULL);
 }
 
+/* Beside the number of workers, which says where both go. */
+static struct label note_persistence(const struct evidence *evidence, struct finding *finding) {
+    advise_persistence(evidence, finding);
+    const struct setting *setting = VEC_LAST(&finding->settings);
+    return format_label("%s=%s", setting->name, setting->value);
+}
+
 /* Where the cores set a limit, what is left to do once the workers are there. */
 static void describe_rest(const struct evidence *evidence, struct finding *finding) {
     struct library_share known = costliest_library(evidence->device);
@@ -162,7 +169,7 @@ void advise_workers(const struct evidence *evidence, struct finding *finding, ui
         fix = format_text(
             tr("set %s and %s. Risk: each worker needs a core and memory, and misses later changes "
                "to the dataset; an IterableDataset must split its samples among them."),
-            workers.text, advise_persistence(evidence, finding).text);
+            workers.text, note_persistence(evidence, finding).text);
     else
         fix = format_text(tr("set %s. Risk: each worker needs a core and memory, random streams "
                              "change, and an IterableDataset must split its samples among them."),

@@ -17,7 +17,7 @@
 #define SENDING_PER_BYTE 0.8
 #define TAKING_PER_BYTE 0.2
 /* To stop a loader's workers and fork new ones. */
-#define RESTART 60e6
+#define RESTART 80e6
 /* Further uploads are unlikely to be a batch's. */
 #define TENSORS_MAX 32
 

@@ -89,10 +89,12 @@ static uint16_t find_busiest(const struct thread_groups *groups, uint16_t traine
 static void count_members(struct crew *crew, const struct thread_groups *groups,
                           struct life period) {
     AUTO_FREE VEC(struct turn) turns = {0};
+    uint32_t members = 0;
     for (uint32_t thread = 1; thread < groups->members.count; thread++) {
         const struct member *member = &groups->members.items[thread];
         if (!is_worker(member) || !crew_has(crew, member->group))
             continue;
+        members++;
         struct life life = within(life_of(groups, thread), period);
         if (life.to <= life.from)
             continue;
@@ -109,6 +111,8 @@ static void count_members(struct crew *crew, const struct thread_groups *groups,
         crew->present_ns += size ? (double)ns : 0;
     }
     crew->size = (uint32_t)tally_largest(&sizes).key;
+    /* A long recording gives the numbers of threads that have ended to new ones. */
+    crew->is_replaced = MAX(members, crew->spent.of[MEASURE_STARTS]) > crew->size + 0.5;
 }
 
 /* A process's counts go with it, so its last moments have none, though its calls are on record. A

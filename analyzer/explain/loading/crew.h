@@ -9,6 +9,7 @@ struct crew {
     int64_t waited_ns;                  /* by the GPU */
     uint32_t size;                      /* how many run side by side */
     double present_ns;                  /* in which there are any */
+    bool is_replaced;                   /* rather than started once */
     struct group_usage spent;
 };
 

@@ -3,6 +3,7 @@
 #include "explain/loading/crew.h"
 
 #define UNBROKEN_SHARE 0.9
+#define EPOCH_STEPS_MIN 16
 #define BURST_WAIT_MIN 0.4
 /* A phase with this part of the time is as good as all of it. */
 #define WHOLE_SHARE 0.97
@@ -164,6 +165,16 @@ static void measure_common(struct loader *loader, const struct loading_case *loa
     }
 }
 
+/* An epoch is taken to end with an evaluation or a save, unless those come too often for that. */
+static double passes_in_step(const struct device_report *device) {
+    if (device->phase != PHASE_TRAINING)
+        return (double)device->recurrence.passes / report_steps(device);
+    uint64_t pauses = device->phases[PHASE_EVALUATION].passes;
+    double passes = (double)(pauses ? pauses : device->phases[PHASE_CHECKPOINT].passes) /
+                    (double)MAX(device->steps_seen, 1);
+    return passes * EPOCH_STEPS_MIN <= 1 ? passes : 0;
+}
+
 /* The training thread has one set of counts for all that it does, so its loading is split by the
  * calls in it. */
 static void measure_training_thread(struct device_report *device,
@@ -183,6 +194,7 @@ static void measure_training_thread(struct device_report *device,
     }
     measure_common(loader, loading, loading->trainer, &spent, steps);
     loader->pool_threads = spent.of[MEASURE_HELPERS_ACTIVE] / spent.of[MEASURE_ALIVE];
+    loader->passes = passes_in_step(device);
     double waits = (double)(evidence->sleeping_ns + evidence->waiting_ns) * scale;
     loader->busy_ns = host_ns;
     loader->storage_ns = storage_time(&spent, host_ns * steps) / steps;
@@ -206,8 +218,10 @@ static bool works_in_bursts(const struct device_report *device, const struct cre
 static double restart_time(const struct device_report *device) {
     const struct loader *loader = &device->loader;
     double direct = (double)device->evidence[CAUSE_DATA_LOADING].restart_ns / report_steps(device);
-    if (!device->workers || loader->starts <= 0)
+    if (!device->workers)
         return direct;
+    if (loader->starts <= 0)
+        return loader->are_threads ? direct : 0;
     double batch = loader->starts < 1
                        ? MAX(loader->busy_ns - loader->starting_ns, 0) / (1 - loader->starts)
                        : 0;
@@ -234,9 +248,10 @@ static void measure_workers(struct device_report *device, const struct loading_c
     measure_common(loader, loading, crew->groups[0], &crew->spent, steps);
     measure_group(loader, &crew->spent, steps);
     device->workers = crew->size;
+    loader->starts = crew->is_replaced ? loader->starts : 0;
     loader->are_threads = !loading->groups->list.items[crew->groups[0]].are_processes;
     loader->pool_threads = of[MEASURE_HELPERS_ACTIVE] / crew->present_ns;
-    loader->passes = loader->starts > 0 ? loader->starts / crew->size : loader->passes;
+    loader->passes = loader->starts > 0 ? loader->starts / crew->size : passes_in_step(device);
     double in_use = MIN(crew->present_ns / steps, step);
     loader->busy_share = MIN(loader->busy_ns / (crew->size * in_use), 1);
     if (works_in_bursts(device, crew))
