@@ -28,16 +28,22 @@ class Program:
         return (SCRIPTS / self.script).read_text()
 
 
+CONVERT_ONCE = Rewrite(
+    "convert the pandas frame to NumPy once",
+    {"self.frame = frame": "self.frame = frame.to_numpy()", ".iloc[index].to_numpy()": "[index]"},
+)
+FIXED_KERNELS = "Simulated kernels do not grow with the batch."
+
 PROGRAMS = {
     program.name: program
     for program in (
         Program("char_gpt.py", "torch"),
         Program("deep_mlp.py", "torch", kernel_us=5),
         Program("image_folder.py", "torchvision"),
-        Program("pandas_table.py", "pandas"),
+        Program("pandas_table.py", "pandas", rewrites={"avoidable_work": CONVERT_ONCE}),
         Program("trainer_evaluates.py", "transformers"),
         Program("trainer_saves.py", "transformers"),
-        Program("generate_text.py", "transformers", kernel_us=5),
+        Program("generate_text.py", "transformers", kernel_us=5, limit=FIXED_KERNELS),
         Program("lightning_validates.py", "lightning"),
         Program("accelerate_saves.py", "accelerate"),
         Program("timm_augments.py", "timm"),
