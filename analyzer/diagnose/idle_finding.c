@@ -158,6 +158,9 @@ static void describe_merged(const struct evidence *evidence, const struct bottle
                        : format_label("%s", cause_label(evidence->device, cause));
     if (list.text[0])
         SAY(finding, tr("The gain also counts what comes with it: %s."), list.text);
+    if (bottleneck->rarer_speedup > bottleneck->predicted_speedup)
+        SAY(finding, tr("Evaluating less often instead could give up to %s."),
+            factor_label(bottleneck->rarer_speedup).text);
     if (bottleneck->has_twin)
         SAY(finding, tr("Evaluation has the same fault, and the gain counts both."));
 }

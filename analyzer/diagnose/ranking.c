@@ -3,7 +3,7 @@
 #include "diagnose/diagnosis.h"
 #include "frameworks/drivers.h"
 
-#define NEARLY_AS_GOOD 0.7
+#define NEARLY_AS_GOOD 0.5
 #define MERGED (-1.0)
 
 DEFINE_ORDER(compare_bottlenecks, struct bottleneck,
@@ -48,8 +48,10 @@ static void drop_if_needless(const struct report *report, struct bottleneck *che
                              struct bottleneck *rarer) {
     (void)report;
     if (rarer->of_phase && cheaper->part == rarer->part && cheaper->predicted_speedup > 0 &&
-        cheaper->gain >= NEARLY_AS_GOOD * rarer->gain)
+        cheaper->gain >= NEARLY_AS_GOOD * rarer->gain) {
+        cheaper->rarer_speedup = rarer->predicted_speedup;
         rarer->gain = MERGED;
+    }
 }
 
 static bool is_no_better(const struct bottleneck *a, const struct bottleneck *b) {

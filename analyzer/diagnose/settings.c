@@ -32,7 +32,7 @@ static bool takes_settings(const char *source) {
 
 /* `initial` is NULL if there is no default. */
 static struct label value_in_source(const struct catalog *catalog, const char *name,
-                                    const char *initial, bool *is_named) {
+                                    const char *initial, unsigned *places) {
     if (!catalog || style_chosen()->redacts)
         return (struct label){""};
     struct given given = {0};
@@ -52,7 +52,7 @@ static struct label value_in_source(const struct catalog *catalog, const char *n
             python_find_given(source, name, &given);
     }
     map_free(&seen);
-    *is_named = given.places;
+    *places = given.places;
     if (given.places)
         return given.varies || (given.is_assigned && may_be_set_outside) ? (struct label){""}
                                                                          : given.value;
@@ -60,23 +60,30 @@ static struct label value_in_source(const struct catalog *catalog, const char *n
     return format_label("%s", is_default ? initial : "");
 }
 
+/* A name that both phases' loaders take, given once, may be the other's. */
 struct label setting_in_source(const struct evidence *evidence, enum knob knob) {
     const struct knob_words *words = words_of(evidence, knob);
-    return words
-               ? value_in_source(evidence->device->catalog, words->name, words->initial, &(bool){0})
-               : (struct label){""};
+    if (!words)
+        return (struct label){""};
+    unsigned places = 0;
+    struct label value =
+        value_in_source(evidence->device->catalog, words->name, words->initial, &places);
+    const struct knob_words *training = knob_words(evidence->device->drivers, KNOB_BATCH);
+    bool is_unsure =
+        places == 1 && training && words != training && !strcmp(words->name, training->name);
+    return is_unsure ? (struct label){""} : value;
 }
 
 bool setting_is_named(const struct evidence *evidence, enum knob knob) {
     const struct knob_words *words = words_of(evidence, knob);
-    bool is_named = false;
+    unsigned places = 0;
     if (words)
-        value_in_source(evidence->device->catalog, words->name, NULL, &is_named);
-    return is_named;
+        value_in_source(evidence->device->catalog, words->name, NULL, &places);
+    return places > 0;
 }
 
 struct label name_in_source(const struct evidence *evidence, const char *name) {
-    return value_in_source(evidence->device->catalog, name, NULL, &(bool){0});
+    return value_in_source(evidence->device->catalog, name, NULL, &(unsigned){0});
 }
 
 bool setting_is_as_advised(const struct evidence *evidence, enum knob knob) {

@@ -1,6 +1,7 @@
 #include "job/phase_reports.h"
 
 #include "diagnose/list.h"
+#include "diagnose/phases/few_environments.h"
 #include "diagnose/predict.h"
 #include "explain/ledger/tally.h"
 #include "explain/loading/worker_activity.h"
@@ -111,6 +112,7 @@ static struct device_report *report_phase(const struct device_report *device, en
         .training_upload = training ? (double)training->steady.uploads.all.bytes /
                                           report_steps(device) / MAX(device->micro_batches, 1)
                                     : 0,
+        .environment_ns = phase == PHASE_OTHER ? environment_time(&classified) : 0,
         .call = call,
         .within = phase_of_stack(&analysis->roles, &analysis->accounts, call.stack)};
     if (phase != PHASE_TRAINING) {

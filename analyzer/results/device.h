@@ -29,6 +29,7 @@ struct recurrence {
     double training_upload; /* the bytes of one of training's micro-batches */
     unsigned batch_factor;  /* for evaluation: by which its batch could grow, or 0 */
     double batch_speedup;
+    int64_t environment_ns; /* for rollouts */
     struct stack_time call; /* that runs it */
     enum phase_kind within; /* the phase whose function does so, if any */
 };

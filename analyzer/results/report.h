@@ -52,6 +52,7 @@ struct bottleneck {
     unsigned factor;                  /* by which to make it rarer; or 0 */
     unsigned merged_causes;           /* a bit for each other that the same fix removes */
     bool has_twin;                    /* in evaluation, which it removes too */
+    double rarer_speedup;             /* of evaluating less often instead; or 0 */
     double gain;                      /* the part of the run that it may be expected to save */
 };
 

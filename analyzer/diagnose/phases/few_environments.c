@@ -1,4 +1,6 @@
 /* A rollout that calls the policy on a few environments at a time, and waits for each action. */
+#include "diagnose/phases/few_environments.h"
+
 #include "diagnose/phases/phase_words.h"
 #include "diagnose/settings.h"
 
@@ -10,14 +12,17 @@
 #define ROLLOUT_STEPS_MIN 64U
 #define SPEEDUP_MIN 1.3
 
-static const struct sign *const ENVIRONMENTS =
-    SIGNS({"/vec_env/", NULL}, {"gymnasium/", NULL}, {"/gym/", NULL}, {"/envpool/", NULL});
-
-static double environment_ns(const struct device_report *part) {
+/* A brief step just after a read-back is put down to that, so only its sample shows it. */
+int64_t environment_time(const struct classified *classified) {
+    const struct sign *signs =
+        SIGNS({"/vec_env/", NULL}, {"gymnasium/", NULL}, {"/gym/", NULL}, {"/envpool/", NULL});
     int64_t ns = 0;
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        ns += time_under(&part->evidence[cause].stacks, ENVIRONMENTS);
-    return (double)ns;
+    VEC_EACH (share, classified->shares)
+        if (account_of(classified, share)->role == ROLE_IDLE &&
+            stack_shows(classified->roles->catalog, share->sample ? share->sample : share->stack,
+                        signs))
+            ns += share->amount.ns;
+    return ns;
 }
 
 static uint64_t rollout_steps(const struct device_report *part) {
@@ -27,7 +32,7 @@ static uint64_t rollout_steps(const struct device_report *part) {
 /* The environments' own time is for each of them, and the rest for each call of the policy. */
 static double step_after(const struct evidence *evidence, double replayed_ns) {
     (void)replayed_ns;
-    double own = environment_ns(evidence->device);
+    double own = (double)evidence->device->recurrence.environment_ns;
     return (own + (report_window_ns(evidence->device) - own) / FACTOR) / evidence->steps;
 }
 
@@ -35,7 +40,7 @@ static bool applies(const struct evidence *evidence) {
     const struct device_report *part = evidence->device;
     return part->phase == PHASE_OTHER && part->recurrence.passes > 1 &&
            rollout_steps(part) >= ROLLOUT_STEPS_MIN &&
-           part->steady.idle_ns > part->steady.busy_ns && environment_ns(part) > 0 &&
+           part->steady.idle_ns > part->steady.busy_ns && part->recurrence.environment_ns > 0 &&
            report_step_ns(part) >= SPEEDUP_MIN * step_after(evidence, 0);
 }
 
@@ -51,7 +56,7 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
     SAY(finding,
         tr("Each calls the policy %" PRIu64
            " times and waits for its actions. The environments take %s of that."),
-        steps, percent_label(environment_ns(part), report_window_ns(part)).text);
+        steps, percent_label((double)part->recurrence.environment_ns, report_window_ns(part)).text);
     struct label change = format_label(
         tr("step %u times as many environments at once, for %" PRIu64 " steps a rollout"), FACTOR,
         steps / FACTOR);

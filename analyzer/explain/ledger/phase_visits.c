@@ -93,6 +93,19 @@ static bool is_rare(const struct phase_visits *visits, uint64_t stretches) {
     return stretches * RARE <= MAX(visits->backwards, visits->optimizers);
 }
 
+/* Whether a line just above a call takes batches from a library's loader. */
+static bool follows_loader(const struct phase_visits *visits, uint32_t stack) {
+    const struct frame *frames = visits->roles->catalog->frames.items;
+    const struct frame *call = &frames[roles_of(visits, stack)->site];
+    VEC_EACH (roles, &visits->roles->stacks) {
+        const struct frame *entry = &frames[roles->entry];
+        if (roles->purpose == CAUSE_DATA_LOADING && roles->entry && entry->file == call->file &&
+            call->line - entry->line - 1 < STATEMENT_LINES)
+            return true;
+    }
+    return false;
+}
+
 /* `stands_apart` says that no backward pass could be for this call: the step's own call of the
  * model comes between, or no training follows. */
 static void judge_model_call(struct phase_visits *visits, uint32_t stack, bool stands_apart) {
@@ -102,10 +115,11 @@ static void judge_model_call(struct phase_visits *visits, uint32_t stack, bool s
                                                            (function->loops && stands_apart))))
             map_put(&visits->accounts->phase_calls, inner->phase_call, inner->phase);
     }
-    /* A loop that the first training needed makes what is trained on. */
+    /* A loop that comes before the first training may make what is trained on. */
     struct call_place *call = place_of(visits, stack, false);
-    if (stands_apart && call->loops && is_rare(visits, call->stretches))
-        call->phase = call->came_first ? PHASE_OTHER : PHASE_EVALUATION;
+    if (!call->phase && stands_apart && call->loops && is_rare(visits, call->stretches))
+        call->phase =
+            call->came_first && !follows_loader(visits, stack) ? PHASE_OTHER : PHASE_EVALUATION;
 }
 
 static enum phase_kind phase_of_call(struct phase_visits *visits, uint32_t stack) {
