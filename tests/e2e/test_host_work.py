@@ -28,7 +28,9 @@ env = batch = Environment()
 def first_finding(folder, *lines, setup=""):
     loop = "".join(f"    {line}\n" for line in ("work(2_000_000)", *lines))
     job = script(folder, f"{PRELUDE}{setup}\nfor step in range(50):\n{loop}")
-    return run_job(folder, *job).report()["findings"][0]
+    findings = run_job(folder, *job).report()["findings"]
+    # Other tests run meanwhile.
+    return next(found for found in findings if found["id"] != "no_free_core")
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@
 #define UNBROKEN_SHARE 0.9
 #define EPOCH_STEPS_MIN 16
 #define BURST_WAIT_MIN 0.4
+#define UNSEEN_FACTOR 3
 /* A phase with this part of the time is as good as all of it. */
 #define WHOLE_SHARE 0.97
 
@@ -30,8 +31,13 @@ static double queued_share(const struct group_usage *spent) {
 double loader_crowding(const struct thread_groups *groups, uint16_t trainer, int64_t from,
                        int64_t to) {
     struct group_usage spent = thread_groups_usage(groups, trainer, from, to);
+    /* A wait that no hook sees, as in system(), passes for CPU time, and none of it is queued. */
+    double outside_calls = spent.of[MEASURE_ALIVE] - spent.of[MEASURE_WAITING] -
+                           spent.of[MEASURE_SLEEPING] - spent.of[MEASURE_LOCKED];
+    bool waits_unseen = (spent.of[MEASURE_QUEUED] + spent.of[MEASURE_RUNNING]) * UNSEEN_FACTOR <
+                        outside_calls - spent.of[MEASURE_READING] - spent.of[MEASURE_WRITING];
     double share = queued_share(&spent);
-    return trainer && share >= CROWDED_SHARE ? share : 0;
+    return trainer && share >= CROWDED_SHARE && !waits_unseen ? share : 0;
 }
 
 /* How much of a bucket's time the crew worked. Its counts are spread over any rest that came before
