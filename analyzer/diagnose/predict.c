@@ -111,11 +111,13 @@ static double step_after_all(const struct predictor *predictor, double step) {
                              step + diagnosis->step_after(&loading, unloaded) - unloaded);
 }
 
-static bool is_mostly_removed(const struct scenario *scenario, enum cause cause) {
+/* The host's time includes start-up, so only the stacks in the cause's evidence count. */
+static bool is_mostly_removed(const struct scenario *scenario, const struct cause_evidence *idle) {
     double all = 0;
     double removed = 0;
     VEC_EACH (share, &scenario->host_time->shares) {
-        if (share->cause != cause)
+        if (share->cause != idle->cause ||
+            (idle->stacks.count && !time_at(&idle->stacks, share->stack)))
             continue;
         struct change change = share->account < scenario->changes.count
                                    ? scenario->changes.items[share->account]
@@ -133,7 +135,8 @@ static unsigned find_covered(const struct predictor *predictor, const struct evi
     add_fix(&scenario, evidence, evidence->idle->diagnosis);
     unsigned causes = evidence->idle->diagnosis->also_removes;
     for (enum cause cause = CAUSE_UNKNOWN + 1; cause < CAUSE_COUNT; cause++)
-        if (cause != evidence->cause && is_mostly_removed(&scenario, cause))
+        if (cause != evidence->cause &&
+            is_mostly_removed(&scenario, &predictor->device->evidence[cause]))
             causes |= CAUSE_BIT(cause);
     scenario_free(&scenario);
     return causes;

@@ -59,14 +59,23 @@ static bool is_no_better(const struct bottleneck *a, const struct bottleneck *b)
            (b->predicted_speedup > 0 && !(a->predicted_speedup > 0));
 }
 
+/* One fix that holds for several causes goes by the largest. */
+static bool gives_way(const struct report *report, const struct bottleneck *a,
+                      const struct bottleneck *b) {
+    return !a->of_phase && !b->of_phase &&
+           evidence_of(report, a)->diagnosis == evidence_of(report, b)->diagnosis &&
+           a->idle_ns < b->idle_ns && is_no_better(a, b) && covers(report, b, a);
+}
+
 static void absorb(const struct report *report, struct bottleneck *kept, struct bottleneck *other) {
     if (is_twin(report, kept, other)) {
         kept->has_twin = true;
         kept->gain += other->gain;
         kept->predicted_speedup =
             kept->predicted_speedup > 0 && kept->gain < 1 ? 1 / (1 - kept->gain) : 0;
-    } else if (is_no_better(other, kept) && covers(report, kept, other)) {
-        kept->merged_causes |= CAUSE_BIT(other->cause);
+    } else if (is_no_better(other, kept) && covers(report, kept, other) &&
+               !gives_way(report, kept, other)) {
+        kept->merged_causes |= CAUSE_BIT(other->cause) | other->merged_causes;
     } else {
         return;
     }

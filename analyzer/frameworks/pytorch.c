@@ -20,6 +20,7 @@ static const struct frame_rule FRAMES[] = {
     {"/torch/_dynamo/convert_frame.py", "_compile", SERVES(CAUSE_COMPILE)},
     {"/torch/_inductor/compile_fx.py", NULL, SERVES(CAUSE_COMPILE)},
     {"/triton/compiler/compiler.py", "compile", SERVES(CAUSE_COMPILE)},
+    {"/triton/runtime/build.py", NULL, SERVES(CAUSE_COMPILE)},
     {"/torch/cuda/memory.py", "empty_cache", SERVES(CAUSE_ALLOCATION)},
     {"/amp/grad_scaler.py", NULL, IS(FRAME_FRAMEWORK | FRAME_DECIDES)},
     {"/torch/optim/optimizer.py", "wrapper", IS(FRAME_FRAMEWORK | FRAME_OPTIMIZER)},

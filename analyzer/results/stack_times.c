@@ -32,8 +32,12 @@ int64_t time_in_code(const struct stack_times *times, const struct code_part *pa
     return ns;
 }
 
-uint32_t facts_of(const struct stack_times *times, uint32_t stack) {
+const struct stack_time *time_at(const struct stack_times *times, uint32_t stack) {
     size_t index = VEC_SEARCH(time, times, time->stack >= stack);
-    return index < times->count && times->items[index].stack == stack ? times->items[index].facts
-                                                                      : 0;
+    return index < times->count && times->items[index].stack == stack ? &times->items[index] : NULL;
+}
+
+uint32_t facts_of(const struct stack_times *times, uint32_t stack) {
+    const struct stack_time *time = time_at(times, stack);
+    return time ? time->facts : 0;
 }

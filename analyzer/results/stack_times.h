@@ -53,5 +53,6 @@ int64_t time_under(const struct stack_times *times, const struct sign *signs);
 int64_t time_with(const struct stack_times *times, uint32_t facts);
 int64_t time_in_code(const struct stack_times *times, const struct code_part *part);
 
-/* 0 for a stack that has none of this time. */
+/* NULL and 0 for a stack that has none of this time. */
+const struct stack_time *time_at(const struct stack_times *times, uint32_t stack);
 uint32_t facts_of(const struct stack_times *times, uint32_t stack);

@@ -34,5 +34,7 @@ const struct diagnosis WATCHING_CODE = {
     .applies = applies,
     .change = change,
     .replaces_change = true,
+    /* It is these read-backs that keep the host from launching ahead. */
+    .also_removes = CAUSE_BIT(CAUSE_LAUNCH),
     .describe = describe,
 };

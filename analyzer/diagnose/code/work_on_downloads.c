@@ -17,7 +17,9 @@ static bool applies(const struct evidence *evidence) {
     const struct cause_evidence *copies = copies_of(evidence);
     const struct cause_evidence *idle = evidence->idle;
     const struct cause_evidence *work = &evidence->device->evidence[CAUSE_HOST_COMPUTE];
-    if (!is_mostly_downloads(copies) || copies->purpose ||
+    const struct traffic *downloads = &report_period(evidence->device)->downloads;
+    bool are_few_values = downloads->small_copies * 10 > downloads->all.count * 9;
+    if (!is_mostly_downloads(copies) || are_few_values || copies->purpose ||
         is_mostly(copies, CODE_GIVES_ACTION | CODE_ONLY_REPORTS) ||
         (double)copies->ns < FINDING_SHARE * report_window_ns(evidence->device))
         return false;

@@ -5,6 +5,15 @@
 #define UNDERFILLED_SHARE 0.25
 #define UNDERFILLED_MIN (10 * MILLISECOND)
 
+/* Those of a function that only feeds a log go with its own finding. */
+static bool only_watch(const struct device_report *device, struct site kernels) {
+    const struct cause_evidence *syncs = &device->evidence[CAUSE_SYNC];
+    struct site watcher = syncs->sites[0].site;
+    return syncs->watcher.file && report_is_bottleneck(device, CAUSE_SYNC) &&
+           device->basis == BASIS_OPTIMIZER && kernels.file == watcher.file &&
+           kernels.function == watcher.function;
+}
+
 static bool applies(const struct evidence *evidence) {
     const struct fill *fill = &evidence->device->fill;
     const struct device_report *device =
@@ -12,8 +21,8 @@ static bool applies(const struct evidence *evidence) {
     double window = report_window_ns(device);
     double lost_share = 1 - fill->busy_share + (double)report_period(device)->exchange_ns / window;
     return !(device->doubt && device->doubt < FIRST_DOUBT_ON_BOUNDS) &&
-           fill->narrow_share >= UNDERFILLED_SHARE && fill->narrow_share > lost_share &&
-           fill->narrow_share * window >= UNDERFILLED_MIN;
+           !only_watch(device, fill->narrowest.site) && fill->narrow_share >= UNDERFILLED_SHARE &&
+           fill->narrow_share > lost_share && fill->narrow_share * window >= UNDERFILLED_MIN;
 }
 
 static double severity(const struct evidence *evidence) {

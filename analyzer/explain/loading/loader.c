@@ -5,7 +5,7 @@
 #define UNBROKEN_SHARE 0.9
 #define EPOCH_STEPS_MIN 16
 #define BURST_WAIT_MIN 0.4
-#define UNSEEN_FACTOR 3
+#define UNSEEN_SHARE 0.2
 /* A phase with this part of the time is as good as all of it. */
 #define WHOLE_SHARE 0.97
 
@@ -32,10 +32,11 @@ double loader_crowding(const struct thread_groups *groups, uint16_t trainer, int
                        int64_t to) {
     struct group_usage spent = thread_groups_usage(groups, trainer, from, to);
     /* A wait that no hook sees, as in system(), passes for CPU time, and none of it is queued. */
-    double outside_calls = spent.of[MEASURE_ALIVE] - spent.of[MEASURE_WAITING] -
-                           spent.of[MEASURE_SLEEPING] - spent.of[MEASURE_LOCKED];
-    bool waits_unseen = (spent.of[MEASURE_QUEUED] + spent.of[MEASURE_RUNNING]) * UNSEEN_FACTOR <
-                        outside_calls - spent.of[MEASURE_READING] - spent.of[MEASURE_WRITING];
+    const double *of = spent.of;
+    double runnable = of[MEASURE_QUEUED] + of[MEASURE_RUNNING];
+    double unseen = of[MEASURE_ALIVE] - runnable - of[MEASURE_WAITING] - of[MEASURE_SLEEPING] -
+                    of[MEASURE_LOCKED] - of[MEASURE_READING] - of[MEASURE_WRITING];
+    bool waits_unseen = unseen > MAX(runnable, UNSEEN_SHARE * of[MEASURE_ALIVE]);
     double share = queued_share(&spent);
     return trainer && share >= CROWDED_SHARE && !waits_unseen ? share : 0;
 }
