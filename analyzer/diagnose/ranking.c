@@ -1,6 +1,8 @@
 #include "diagnose/ranking.h"
 
 #include "diagnose/diagnosis.h"
+#include "diagnose/list.h"
+#include "diagnose/loading/loading_time.h"
 #include "frameworks/drivers.h"
 
 #define NEARLY_AS_GOOD 0.5
@@ -27,8 +29,12 @@ static bool is_twin(const struct report *report, const struct bottleneck *a,
     const struct cause_evidence *first = evidence_of(report, a);
     const struct cause_evidence *second = evidence_of(report, b);
     const struct knob_words *workers = knob_words(a->part->drivers, KNOB_WORKERS);
+    /* A line of a data set that both use is changed once. */
     bool has_one_fix =
-        a->cause == CAUSE_DATA_LOADING
+        first->diagnosis == &AVOIDABLE_WORK
+            ? costliest_line(a->part).frame &&
+                  costliest_line(a->part).frame == costliest_line(b->part).frame
+        : a->cause == CAUSE_DATA_LOADING
             ? workers && strcmp(workers->name, knob_words(0, KNOB_WORKERS)->name) != 0
             : a->cause != CAUSE_LAUNCH && first->sites[0].frame == second->sites[0].frame;
     return has_one_fix && first->diagnosis == second->diagnosis &&

@@ -4,6 +4,7 @@
 #include "frameworks/packages.h"
 
 #define NOTABLE_SHARE 0.25
+#define AROUND_SHARE_MAX 0.1
 #define EXCESS_FACTOR 2
 #define EXCESS_BYTES_MIN 1e6
 
@@ -39,6 +40,25 @@ static enum library library_on(const struct catalog *catalog, uint32_t stack) {
     return first;
 }
 
+/* A line that does little but call a library also frees what that made, and gets the samples whose
+ * inner frames were gone before they were read. */
+static int64_t time_around(const struct stack_times *stacks, enum library library) {
+    struct tally calling = {0};
+    VEC_EACH (time, stacks)
+        if (library_on(stacks->catalog, time->stack) == library)
+            tally_add(&calling, time->site, time->ns);
+    struct tally_entry lines[TOP_SITES];
+    tally_finish(&calling, lines, TOP_SITES);
+    int64_t around = 0;
+    for (size_t i = 0; i < TOP_SITES && lines[i].key; i++) {
+        int64_t own = 0;
+        VEC_EACH (time, stacks)
+            own += time->site == lines[i].key && !time->callee ? time->ns : 0;
+        around += (double)own < AROUND_SHARE_MAX * (double)lines[i].ns ? own : 0;
+    }
+    return around;
+}
+
 struct library_share costliest_library(const struct device_report *device) {
     const struct stack_times *stacks = loading_stacks(device);
     struct tally libraries = {0};
@@ -55,6 +75,8 @@ struct library_share costliest_library(const struct device_report *device) {
                                !library_words(best.library).is_avoidable)))
             best = each;
     }
+    if (best.library)
+        best.share += loading_share(device, time_around(stacks, best.library));
     return best;
 }
 
