@@ -44,7 +44,7 @@ PROGRAMS = {
         Program("trainer_evaluates.py", "transformers"),
         Program("trainer_saves.py", "transformers"),
         Program("generate_text.py", "transformers", kernel_us=5, limit=FIXED_KERNELS),
-        Program("lightning_validates.py", "lightning"),
+        Program("lightning_validates.py", "lightning", limit=FIXED_KERNELS),
         Program("accelerate_saves.py", "accelerate"),
         Program("timm_augments.py", "timm"),
         Program("yolo_classify.sh", "ultralytics"),
