@@ -74,6 +74,8 @@ static const struct idle_case CASES[] = {
     {"branch_on_value", "torch.where", CAUSE_SYNC,
      .idle.removal = {.syncs_deciding = 10, .deciding_per_step = 1}},
     {"blocking_uploads", "these tensors", CAUSE_SYNC, .idle.after_upload_ns = IDLE},
+    {"read_backs", "the step uses these values", CAUSE_SYNC, .stack = TRAIN_PY,
+     .facts = CODE_UPDATES_TENSOR},
     {"read_backs", "keep values on the GPU", .cause = CAUSE_SYNC},
     {"allocation", "empty_cache", .cause = CAUSE_ALLOCATION},
     {"recompiling", "input shapes", .cause = CAUSE_COMPILE},

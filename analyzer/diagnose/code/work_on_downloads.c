@@ -33,7 +33,8 @@ static bool applies(const struct evidence *evidence) {
 static void change(const struct evidence *evidence, struct scenario *scenario) {
     const struct period_summary *period = report_period(evidence->device);
     const struct amount *downloads = &period->downloads.all;
-    remove_code(evidence, scenario, (struct code_choice){&copies_of(evidence)->users, AVERAGES});
+    remove_code(evidence, scenario,
+                (struct code_choice){&copies_of(evidence)->users, AVERAGES, true});
     scenario->device_saving = -MIN((double)downloads->count / (double)MAX(period->kernels.count, 1),
                                    (double)downloads->ns / (double)MAX(period->kernels.ns, 1));
 }

@@ -18,6 +18,12 @@ static void change(const struct evidence *evidence, struct scenario *scenario) {
 static void describe(const struct evidence *evidence, struct finding *finding) {
     const struct cause_evidence *idle = evidence->idle;
     const struct traffic *downloads = &report_period(evidence->device)->downloads;
+    if (is_mostly(idle, CODE_FEEDS_GPU | CODE_UPDATES_TENSOR))
+        SET_FIX(
+            finding, "%s",
+            tr("remove the read-backs: the step uses these values, so keep them on the GPU, and "
+               "do the arithmetic on tensors in place of Python numbers. Risk: rounding may "
+               "differ."));
     if (idle->syncs)
         SAY(finding, tr("The queue is empty after %s in %s."),
             quantity_label((double)idle->syncs / evidence->steps, NOUN_SYNC).text,

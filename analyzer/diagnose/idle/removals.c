@@ -12,10 +12,12 @@ void remove_with_work(struct scenario *scenario, const struct share *share) {
 void remove_code(const struct evidence *evidence, struct scenario *scenario,
                  struct code_choice code) {
     const struct catalog *catalog = evidence->device->catalog;
-    VEC_EACH (share, &scenario->host_time->shares)
-        if ((code.part && stack_is_in(catalog, share->stack, code.part)) ||
-            (code.signs && stack_shows(catalog, share->stack, code.signs)))
+    VEC_EACH (share, &scenario->host_time->shares) {
+        bool is_chosen = (code.part && stack_is_in(catalog, share->stack, code.part)) ||
+                         (code.signs && stack_shows(catalog, share->stack, code.signs));
+        if (is_chosen && !(code.moves_to_gpu && share->cause == CAUSE_LAUNCH))
             remove_with_work(scenario, share);
+    }
 }
 
 void remove_part_with(const struct evidence *evidence, struct scenario *scenario, uint32_t facts,

@@ -7,6 +7,7 @@
 struct code_choice {
     const struct code_part *part;
     const struct sign *signs;
+    bool moves_to_gpu; /* so that its dispatch and its kernels stay */
 };
 
 /* Its host time, waits, copies and kernels. */

@@ -1,4 +1,5 @@
 /* Logging that has an interval already, in a framework's setting or in the loop's own test. */
+#include "diagnose/idle/removals.h"
 #include "diagnose/settings.h"
 #include "explain/code/python_source.h"
 #include "text/style.h"
@@ -39,6 +40,17 @@ static bool applies(const struct evidence *evidence) {
     return is_by_framework(evidence) || interval_in_source(evidence).name.text[0];
 }
 
+/* The Transformers trainer reads the loss back just before it calls its logging. */
+static void change(const struct evidence *evidence, struct scenario *scenario) {
+    const struct catalog *catalog = evidence->device->catalog;
+    const struct sign *signs = SIGNS({"transformers/trainer.py", "_maybe_log_save_evaluate"});
+    if (!is_by_framework(evidence))
+        return;
+    VEC_EACH (share, &scenario->host_time->shares)
+        if (frame_shows(catalog, catalog->stacks.items[share->stack].frame, signs))
+            remove_with_work(scenario, share);
+}
+
 static double step_after(const struct evidence *evidence, double replayed_ns) {
     return replayed_ns + (report_step_ns(evidence->device) - replayed_ns) / FACTOR;
 }
@@ -68,6 +80,7 @@ const struct diagnosis LOGGING_INTERVAL = {
     .id = "logging_interval",
     .causes = CAUSE_BIT(CAUSE_LOGGING),
     .applies = applies,
+    .change = change,
     .step_after = step_after,
     .describe = describe,
 };
