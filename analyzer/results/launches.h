@@ -28,6 +28,7 @@ struct launches {
     double read_backs_in_model;
     struct site read_back_site; /* that has most, of those in the model if there are any */
     bool shapes_vary;
+    bool spans_gpus; /* its process works on another too, at the same time */
     bool replays_graphs;
     bool is_compiled;
     bool is_pytorch;

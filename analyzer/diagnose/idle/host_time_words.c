@@ -50,7 +50,9 @@ void describe_bound(const struct evidence *evidence, struct finding *finding) {
     double step = evidence->idle->removal.step_ns;
     if (step > 0)
         SAY(finding, tr("If it took no time at all, the loop would be %s as fast."),
-            factor_label(MAX(report_step_ns(evidence->device) / step, 1)).text);
+            factor_label(report_run_speedup(evidence->device,
+                                            MAX(report_step_ns(evidence->device) / step, 1)))
+                .text);
 }
 
 bool waits_on_network(const struct cause_evidence *idle) {

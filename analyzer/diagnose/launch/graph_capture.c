@@ -17,6 +17,8 @@ bool graph_is_stopped_by_read_backs(const struct launches *launches) {
 /* A static cache is what gives generation fixed shapes, and its loop keeps the read-backs apart. */
 static bool is_open(const struct evidence *evidence) {
     const struct launches *launches = &evidence->device->launches;
+    if (launches->spans_gpus)
+        return false;
     if (launches->generates)
         return !launches->replays_graphs && !launches->has_static_cache &&
                !setting_is_as_advised(evidence, KNOB_STATIC_CACHE);

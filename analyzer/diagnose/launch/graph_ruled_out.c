@@ -29,6 +29,8 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
     else if (launches->is_compiled)
         SAY_FIRST(finding, "%s",
                   tr("The code is compiled already, but its kernels are launched one by one."));
+    if (launches->spans_gpus)
+        SAY_FIRST(finding, "%s", tr("The step runs on several GPUs, and a CUDA graph on one."));
     if (launches->generates)
         return;
     if (graph_is_stopped_by_read_backs(launches))

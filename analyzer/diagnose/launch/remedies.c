@@ -57,7 +57,8 @@ void remedies_offer_others(const struct evidence *evidence, struct finding *find
     for (enum remedy_kind kind = 0; own != REMEDY_COUNT && kind < REMEDY_COUNT; kind++) {
         if (kind == own || !remedy_buys_enough(evidence, kind))
             continue;
-        double speedup = evidence->device->launches.speedups[kind];
+        double speedup =
+            report_run_speedup(evidence->device, evidence->device->launches.speedups[kind]);
         const struct remedy *remedy = REMEDIES[kind];
         struct finding unlisted = {0};
         AUTO_FREE char *offer =

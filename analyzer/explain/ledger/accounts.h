@@ -99,6 +99,16 @@ struct charge {
     struct amount amount;
 };
 
+/* A charge in half the room. One with bytes, or a huge count, takes further entries for those. */
+struct booking {
+    uint32_t account;
+    uint32_t count; /* or one of the two below, which say what `value` is instead of a time */
+    uint64_t value;
+};
+
+#define BOOKING_OF_COUNT (UINT32_MAX - 1)
+#define BOOKING_OF_BYTES UINT32_MAX
+
 /* By account. */
 typedef VEC(struct amount) totals;
 

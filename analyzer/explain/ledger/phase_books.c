@@ -1,5 +1,6 @@
+#include "explain/ledger/phase_books.h"
+
 #include "explain/code/io_use.h"
-#include "explain/ledger/step_log.h"
 
 #define CHANGES_MAX (1U << 16)
 #define CALLS_MAX 64U
@@ -20,11 +21,12 @@ static uint32_t twin_of(struct phase_books *books, uint32_t id, uint8_t phase) {
     return books->twins[phase].items[id] - 1;
 }
 
-static void count(struct steps *steps, enum account_role role, uint8_t phase, uint32_t stack) {
+static void add_one(struct phase_books *books, totals *sum, enum account_role role, uint8_t phase,
+                    uint32_t stack) {
     struct account account = {.role = (uint8_t)role, .phase = phase, .stack = stack};
-    uint32_t id = accounts_find(steps->phases.visits.accounts, &account);
-    VEC_EXTEND(&steps->totals, (size_t)id + 1);
-    steps->totals.items[id].count++;
+    uint32_t id = accounts_find(books->visits.accounts, &account);
+    VEC_EXTEND(sum, (size_t)id + 1);
+    sum->items[id].count++;
 }
 
 static void vote(struct pass_interval *interval, uint64_t now) {
@@ -34,13 +36,13 @@ static void vote(struct pass_interval *interval, uint64_t now) {
     interval->lead = steps == interval->steps ? interval->lead + 1 : interval->lead - 1;
 }
 
-static bool begins_pass(struct steps *steps, uint8_t phase) {
-    bool begins = !(steps->phases.open_passes >> phase & 1);
-    steps->phases.open_passes |= 1U << phase;
+static bool begins_pass(struct phase_books *books, totals *sum, uint8_t phase) {
+    bool begins = !(books->open_passes >> phase & 1);
+    books->open_passes |= 1U << phase;
     if (begins)
-        count(steps, ROLE_PASSES, phase, 0);
-    if (begins && steps->phases.optimizer_steps)
-        vote(&steps->phases.intervals[phase], steps->phases.optimizer_steps);
+        add_one(books, sum, ROLE_PASSES, phase, 0);
+    if (begins && books->optimizer_steps)
+        vote(&books->intervals[phase], books->optimizer_steps);
     return begins;
 }
 
@@ -56,8 +58,7 @@ static bool comes_round(stack_ids *seen, uint32_t stack) {
 }
 
 /* Training's own steps are known, so there it is the further micro-batches that are counted. */
-static void count_visit(struct steps *steps, const struct visit *visit) {
-    struct phase_books *books = &steps->phases;
+static void count_visit(struct phase_books *books, totals *sum, const struct visit *visit) {
     if (visit->kind >= VISIT_MODEL)
         books->open_passes &= visit->phase ? ~(1U << PHASE_CHECKPOINT) : visit->is_sure ? 0 : ~0U;
     books->optimizer_steps += visit->kind == VISIT_OPTIMIZER;
@@ -65,22 +66,21 @@ static void count_visit(struct steps *steps, const struct visit *visit) {
         books->backwards.count = 0;
     if (visit->kind == VISIT_BACKWARD && !visit->phase &&
         comes_round(&books->backwards, visit->stack))
-        count(steps, ROLE_STEPS, PHASE_TRAINING, 0);
+        add_one(books, sum, ROLE_STEPS, PHASE_TRAINING, 0);
     if (visit->kind != VISIT_MODEL || !visit->phase)
         return;
-    bool is_first = begins_pass(steps, visit->phase);
+    bool is_first = begins_pass(books, sum, visit->phase);
     if (is_first)
         books->calls.count = 0;
     if (comes_round(&books->calls, visit->stack) || is_first)
-        count(steps, ROLE_STEPS, visit->phase, visit->stack);
+        add_one(books, sum, ROLE_STEPS, visit->phase, visit->stack);
 }
 
 /* Returns whether the job saved state in them. */
-static bool move_charges(struct steps *steps, size_t from, size_t to, uint8_t work_phase) {
-    struct phase_books *books = &steps->phases;
+static bool move_charges(struct phase_books *books, struct booking *charges, size_t count,
+                         uint8_t work_phase) {
     bool saves = false;
-    for (struct booking *booking = steps->charges.items + from; booking < steps->charges.items + to;
-         booking++) {
+    for (struct booking *booking = charges; booking < charges + count; booking++) {
         const struct account *account = &books->visits.accounts->list.items[booking->account];
         saves |= account->role == ROLE_IDLE &&
                  (account->use == USE_WRITE_STATE ||
@@ -100,39 +100,37 @@ static void note_change(struct phase_books *books, struct phase_change change) {
         books->changes_until = change.before;
 }
 
-void phase_books_open(struct steps *steps) {
-    phase_visits_find(&steps->phases.visits, steps->markers.items, steps->markers.count);
-    steps->phases.next_visit = 0;
+void phase_books_open(struct phase_books *books, const struct marker *markers, size_t count) {
+    phase_visits_find(&books->visits, markers, count);
+    books->next_visit = books->next_marker = 0;
 }
 
-void phase_books_enter(struct steps *steps, size_t marker, size_t first_charge) {
-    struct phase_books *books = &steps->phases;
+void phase_books_enter(struct phase_books *books, const struct marker *marker,
+                       struct booking *charges, size_t count, totals *sum) {
     if (!books->visits.roles)
         return;
     const struct visit *visit = NULL;
     uint8_t earlier = books->work_phase;
+    size_t index = books->next_marker++;
     if (books->next_visit < books->visits.list.count &&
-        books->visits.list.items[books->next_visit].first_marker == marker) {
+        books->visits.list.items[books->next_visit].first_marker == index) {
         visit = &books->visits.list.items[books->next_visit++];
         books->loop_phase = visit->kind == VISIT_SAVE ? books->loop_phase : visit->phase;
         books->work_phase = visit->kind == VISIT_SAVE ? PHASE_CHECKPOINT : visit->phase;
     }
-    bool is_last = marker == steps->markers.count;
-    size_t end = is_last ? steps->charges.count : steps->markers.items[marker].charges_before;
-    bool saves = first_charge < end && move_charges(steps, first_charge, end, earlier);
+    bool saves = count && move_charges(books, charges, count, earlier);
     if (saves)
-        begins_pass(steps, PHASE_CHECKPOINT);
+        begins_pass(books, sum, PHASE_CHECKPOINT);
     if (visit)
-        count_visit(steps, visit);
-    if (is_last)
+        count_visit(books, sum, visit);
+    if (!marker)
         return;
-    const struct marker *own = &steps->markers.items[marker];
-    if (!own->meets_host && books->work_phase != PHASE_CHECKPOINT)
+    if (!marker->meets_host && books->work_phase != PHASE_CHECKPOINT)
         books->open_passes &= ~(1U << PHASE_CHECKPOINT);
     if (books->work_phase != earlier || (saves && earlier != PHASE_CHECKPOINT))
-        note_change(books, (struct phase_change){books->last_time, own->time, books->work_phase,
+        note_change(books, (struct phase_change){books->last_time, marker->time, books->work_phase,
                                                  saves || earlier == PHASE_CHECKPOINT});
-    books->last_time = own->time;
+    books->last_time = marker->time;
 }
 
 void phase_books_free(struct phase_books *books) {

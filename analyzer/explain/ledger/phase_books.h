@@ -24,6 +24,7 @@ struct pass_interval {
 struct phase_books {
     struct phase_visits visits;
     size_t next_visit;
+    size_t next_marker;
     uint64_t optimizer_steps;
     struct pass_interval intervals[LOOP_PHASES];
     int64_t last_time;
@@ -37,12 +38,11 @@ struct phase_books {
     int64_t changes_until;            /* 0 if those are all */
 };
 
-struct steps;
+void phase_books_open(struct phase_books *books, const struct marker *markers, size_t count);
 
-void phase_books_open(struct steps *steps);
-
-/* For each marker in turn, with the first of the charges that lead up to it, and then once more for
- * those after the last. */
-void phase_books_enter(struct steps *steps, size_t marker, size_t first_charge);
+/* For each marker in turn, with the charges that lead up to it, and then with NULL for those after
+ * the last. The counts go straight into `sum`. */
+void phase_books_enter(struct phase_books *books, const struct marker *marker,
+                       struct booking *charges, size_t count, totals *sum);
 
 void phase_books_free(struct phase_books *books);

@@ -153,15 +153,22 @@ static void leave_out_step(struct steady_state *candidate, const totals *now) {
         totals_add(&milestone->totals, &step);
 }
 
+/* Up to a marker, or with NULL to the end. */
+static void apply_charges(struct steps *steps, const struct marker *marker, size_t from) {
+    size_t to = marker ? marker->charges_before : steps->charges.count;
+    phase_books_enter(&steps->phases, marker, from < to ? steps->charges.items + from : NULL,
+                      to - from, &steps->totals);
+    steps_sum(steps, from, to, &steps->totals);
+}
+
 static void close_batch(struct steps *steps) {
     find_candidates(steps);
     VEC_EACH (candidate, &steps->candidates)
         find_boundaries(steps, candidate);
-    phase_books_open(steps);
+    phase_books_open(&steps->phases, steps->markers.items, steps->markers.count);
     size_t applied = 0;
     for (size_t i = 0; i < steps->markers.count; i++) {
-        phase_books_enter(steps, i, applied);
-        steps_sum(steps, applied, steps->markers.items[i].charges_before, &steps->totals);
+        apply_charges(steps, &steps->markers.items[i], applied);
         applied = steps->markers.items[i].charges_before;
         VEC_EACH (candidate, &steps->candidates) {
             if (steps->markers.items[i].key != candidate->anchor.key)
@@ -179,8 +186,7 @@ static void close_batch(struct steps *steps) {
                 totals_copy(&candidate->at_end, &steps->totals);
         }
     }
-    phase_books_enter(steps, steps->markers.count, applied);
-    steps_sum(steps, applied, steps->charges.count, &steps->totals);
+    apply_charges(steps, NULL, applied);
     steps->markers.count = 0;
     steps->charges.count = 0;
 }

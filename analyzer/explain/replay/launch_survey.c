@@ -262,6 +262,11 @@ void launches_survey(const struct predictor *predictor, const struct analysis *a
     struct launches *launches = &device->launches;
     const stack_parts *parts = &predictor->host_time.parts;
     *launches = (struct launches){.memory_share = memory_share(device, analysis)};
+    const struct ledger *own = &analysis->ledgers.items[device->number];
+    VEC_EACH (other, &analysis->ledgers)
+        launches->spans_gpus |=
+            other != own && other->process == own->process && other->window_start < predictor->to &&
+            other->booked_until > predictor->from + (int64_t)(predictor->window / 2);
     launches->origins_ns = (int64_t)time_marked(predictor, MARK_ORIGIN);
     read_stacks(device, parts);
     AUTO_FREE command_list commands = commands_in_period(predictor);
