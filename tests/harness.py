@@ -69,6 +69,9 @@ class Recording:
     def text(self):
         return gpuwhy("report", "--verbose", self.path).stdout
 
+    def brief_text(self):
+        return gpuwhy("report", self.path).stdout
+
     def events(self, *options):
         """The export's trace events. Decoding them strictly also checks that they are UTF-8."""
         output = gpuwhy("export", "-o", "-", *options, self.path).stdout

@@ -20,6 +20,9 @@ static double run_ns(const struct report *report, const struct bottleneck *bottl
 /* A late rank keeps the whole job waiting, whatever its own replay shows. */
 static void add(struct report *report, struct bottleneck bottleneck) {
     double share = (double)bottleneck.idle_ns / run_ns(report, &bottleneck);
+    /* Most of the time must have its finding, even where a second limit stands behind it. */
+    if (share > 0.5 && bottleneck.predicted_speedup < 1 + FINDING_SHARE && !bottleneck.factor)
+        bottleneck.predicted_speedup = 0;
     bottleneck.gain = bottleneck.waiting_ns              ? share
                       : bottleneck.predicted_speedup > 0 ? 1 - 1 / bottleneck.predicted_speedup
                                                          : UNPREDICTED_GAIN * share;

@@ -2,7 +2,6 @@
 
 #include "explain/code/python_source.h"
 #include "explain/ledger/tally.h"
-#include "frameworks/list.h"
 #include "frameworks/packages.h"
 #include "text/language.h"
 #include "text/style.h"
@@ -22,8 +21,7 @@ struct callee callee_of_frame(const struct catalog *catalog, uint32_t id) {
     const char *function = catalog_text(catalog, frame->function);
     const char *path = package_path(file);
     struct callee callee = {0};
-    if (!path ||
-        (style_chosen()->redacts && !frameworks_is_public(path) && !package_is_standard(file)))
+    if (!path || (style_chosen()->redacts && !package_is_public(file)))
         return callee;
     AUTO_FREE char *source = source_contents(file, catalog->began_at);
     struct label owner = source ? python_class_at(source, frame->line) : (struct label){""};

@@ -1,7 +1,5 @@
 #include "diagnose/prediction_words.h"
 
-#define NO_GAIN 1.005
-
 static struct label gain_label(const struct device_report *device, double speedup,
                                double run_speedup) {
     double step = report_step_ns(device);
@@ -43,9 +41,9 @@ static char *prediction(const struct device_report *device, enum cause cause,
     const struct cause_evidence *idle = &device->evidence[cause];
     if (diagnosis->scope == SCOPE_PHASE || device->phase == PHASE_CHECKPOINT)
         return rarer_prediction(device, finding->predicted_speedup);
-    if (idle->predicted_speedup > 0 && idle->predicted_speedup < NO_GAIN)
-        return format_text(
-            tr("Predicted: no gain by itself, since another wait would take its place."));
+    if (idle->predicted_speedup > 0 && !(finding->predicted_speedup >= 1 + FINDING_SHARE))
+        return format_text(tr(
+            "No prediction: another limit would take its place, so it may buy little by itself."));
     if (idle->predicted_speedup > 0)
         return format_text(
             tr("Predicted: %s%s"),

@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 static const char *const PACKAGE_FOLDERS[] = {"/site-packages/", "/dist-packages/", NULL};
-static const char *const STANDARD_FOLDERS[] = {"/lib/python3", "/lib64/python3", NULL};
+static const char *const STANDARD_FOLDERS[] = {"/lib/python3.", "/lib/python3/", "/lib64/python3.",
+                                               NULL};
 
 /* The folders above an environment are the user's, and may be called anything. */
 static const char *past_folder(const char *file, const char *const *starts) {
@@ -60,4 +61,9 @@ bool packages_are_same(const char *first_file, const char *second_file) {
     const char *first = package_path(first_file);
     const char *second = package_path(second_file);
     return first && second && strncmp(first, second, strcspn(first, "/") + 1) == 0;
+}
+
+bool package_is_public(const char *file) {
+    const char *installed = past_folder(file, PACKAGE_FOLDERS);
+    return installed ? frameworks_is_public(installed) : package_is_standard(file);
 }

@@ -9,3 +9,7 @@ const char *package_path(const char *file);
 
 bool package_is_standard(const char *file);
 bool packages_are_same(const char *first_file, const char *second_file);
+
+/* Whether anyone who installs the same software has this file, under the same path in its package.
+ */
+bool package_is_public(const char *file);

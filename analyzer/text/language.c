@@ -14,6 +14,7 @@ EMBED_TEXT(CHINESE_GPUS, "analyzer/locale/zh/gpus.po");
 EMBED_TEXT(CHINESE_DIFF, "analyzer/locale/zh/diff.po");
 EMBED_TEXT(CHINESE_LIVE, "analyzer/locale/zh/live.po");
 EMBED_TEXT(CHINESE_PAGE, "analyzer/locale/zh/page.po");
+EMBED_TEXT(CHINESE_PHASES, "analyzer/locale/zh/phases.po");
 EMBED_TEXT(CHINESE_REPORT, "analyzer/locale/zh/report.po");
 EMBED_TEXT(CHINESE_SETTINGS, "analyzer/locale/zh/settings.po");
 
@@ -30,7 +31,7 @@ static struct language languages[] = {
      .is_unspaced = true,
      .files = (const char *const[]){CHINESE_DIFF, CHINESE_DOCTOR, CHINESE_GPUS, CHINESE_IDLE,
                                     CHINESE_LAUNCH, CHINESE_LIVE, CHINESE_LOADING, CHINESE_PAGE,
-                                    CHINESE_REPORT, CHINESE_SETTINGS, NULL}},
+                                    CHINESE_PHASES, CHINESE_REPORT, CHINESE_SETTINGS, NULL}},
 };
 
 static const struct language *const ENGLISH = languages;

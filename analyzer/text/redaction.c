@@ -1,6 +1,7 @@
 #include "text/redaction.h"
 
 #include "frameworks/list.h"
+#include "frameworks/packages.h"
 #include "util/map.h"
 #include "util/text.h"
 
@@ -11,7 +12,6 @@
 #define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:#-"
 #define PATH_WORDS_MAX 4
 
-static const char *const PACKAGE_FOLDERS[] = {"site-packages/", "dist-packages/", NULL};
 static const char *const EXTENSIONS[] = {
     ".py",     ".c",   ".cc",  ".cpp",  ".cu",     ".h",   ".so",    ".gz",      ".json",
     ".sqlite", ".log", ".txt", ".html", ".gpuwhy", ".pt",  ".pth",   ".ckpt",    ".safetensors",
@@ -79,14 +79,8 @@ static void hide_file(const char *path) {
 
 /* The part of a path that anyone who installs the same software has, or NULL. */
 static const char *public_part(const char *path) {
-    for (const char *const *folder = PACKAGE_FOLDERS; *folder; folder++) {
-        const char *inside = strstr(path, *folder);
-        if (inside)
-            return frameworks_is_public(inside + strlen(*folder)) ? inside + strlen(*folder) : NULL;
-    }
-    const char *standard = strstr(path, "/lib/python3.");
-    standard = standard ? strchr(standard + strlen("/lib/"), '/') : NULL;
-    return standard ? standard + 1 : NULL;
+    const char *inside = package_path(path);
+    return inside && package_is_public(path) ? inside : NULL;
 }
 
 static void hide_code(const char *path) {

@@ -87,7 +87,7 @@ def on_terminal(**variables):
     with subprocess.Popen([COMMAND, "report", ONE_WORKER], stdout=theirs, env=settings):
         os.close(theirs)
         output = b""
-        while not output.endswith(b"BEFORE AFTER\r\n"):
+        while not output.endswith(b"--verbose\r\n"):
             output += os.read(ours, 4096)
     os.close(ours)
     return output
@@ -100,7 +100,7 @@ def test_colour_is_for_terminals_that_allow_it():
 
 
 def shared_forms(recording):
-    forms = ["report", "report --lang zh", "report --json", "report --html -", "export"]
+    forms = ["report --verbose", "report --lang zh", "report --json", "report --html -", "export"]
     return "".join(gpuwhy(*form.split(), "--redact", recording).stdout for form in forms)
 
 

@@ -19,6 +19,8 @@ def both(*arguments, cwd):
 
 
 def check(*arguments, cwd):
+    if arguments[0] == "report" and "--verbose" not in arguments:
+        check("report", "--verbose", *arguments[1:], cwd=cwd)
     english, chinese = both(*arguments, cwd=cwd)
     check_terminal_text(english)
     check_chinese(chinese)

@@ -252,7 +252,7 @@ def test_names_are_made_readable(bench):
 
 def test_a_long_name_keeps_to_the_width_of_the_report(bench):
     path = bench.write(kineto(only(FULL, "é" * 20 + "\x7f" + "x" * 200)))
-    text = gpuwhy("report", path.name, cwd=path.parent).stdout
+    text = gpuwhy("report", "--verbose", path.name, cwd=path.parent).stdout
     assert "xx…" in text and max(map(len, text.splitlines())) <= 80
 
 

@@ -153,9 +153,9 @@ def test_a_rank_that_is_slow_for_another_reason_still_limits_the_gain(bench):
 
 def test_a_sync_is_not_cleared_by_time_in_a_collective(bench):
     trace = kineto(data_parallel(1))
-    assert "Not the problem" not in gpuwhy("report", bench.write(trace)).stdout
+    assert "Not the problem" not in gpuwhy("report", "--verbose", bench.write(trace)).stdout
     trace = trace.replace(b"ncclKernel", b"gemm")
-    assert "Not the problem" in gpuwhy("report", bench.write(trace)).stdout
+    assert "Not the problem" in gpuwhy("report", "--verbose", bench.write(trace)).stdout
 
 
 @pytest.mark.parametrize(("kernel", "is_named"), [(3000, False), (8700, True)])

@@ -101,7 +101,7 @@ def test_the_report_needs_nothing_but_the_recording(site, tmp_path):
     before = recording.report()
     shutil.rmtree(site)
     assert recording.report() == before
-    assert (recording.path / "report.txt").read_text() == recording.text()
+    assert (recording.path / "report.txt").read_text() == recording.brief_text()
 
 
 @without_driver
