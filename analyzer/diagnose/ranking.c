@@ -138,9 +138,14 @@ static void choose_explanation(struct report *report) {
         first->of_phase || first->idle_ns * 2 >= largest->idle_ns ? *first : *largest;
 }
 
-static bool is_worth_telling(const struct bottleneck *bottleneck) {
-    return bottleneck->waiting_ns || !(bottleneck->predicted_speedup > 0) ||
-           bottleneck->predicted_speedup >= 1 + FINDING_SHARE;
+/* Without a replay nothing has a prediction, and a cause's idle time is all there is to go by. */
+static bool is_worth_telling(const struct report *report, const struct bottleneck *bottleneck) {
+    if (bottleneck->waiting_ns)
+        return true;
+    return bottleneck->predicted_speedup > 0
+               ? bottleneck->predicted_speedup >= 1 + FINDING_SHARE
+               : bottleneck->gain >= FINDING_SHARE ||
+                     !bottleneck_source(report, bottleneck)->replay.is_sound;
 }
 
 void bottlenecks_rank(struct report *report) {
@@ -151,7 +156,7 @@ void bottlenecks_rank(struct report *report) {
     VEC_SORT(&report->bottlenecks, compare_bottlenecks);
     if (report->bottlenecks.count)
         choose_explanation(report);
-    VEC_KEEP_IF(bottleneck, &report->bottlenecks, is_worth_telling(bottleneck));
+    VEC_KEEP_IF(bottleneck, &report->bottlenecks, is_worth_telling(report, bottleneck));
     VEC_EACH (device, &report->devices)
         if (device->parts[PHASE_TRAINING])
             combine_fixes(report, device);

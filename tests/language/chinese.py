@@ -30,6 +30,7 @@ def check_chinese(text):
     check_terminal_text(text)
     assert re.search(HAN, text)
     for line in text.splitlines():
+        line = re.sub(r"(:\d+) \| .*", r"\1", line)  # the user's own code
         assert not ENGLISH.search(line.replace("gpuwhy diff BEFORE AFTER", "")), line
         assert not re.match(r"\s*[，。、；：！？）]", line) and not line.endswith("（"), line
         assert not re.search(f"{HAN} {HAN}|{HAN}[A-Za-z0-9,.:;]|[A-Za-z0-9%]{HAN}", line), line

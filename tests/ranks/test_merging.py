@@ -133,7 +133,7 @@ def test_summaries_give_the_figures_that_the_events_do(tmp_path):
         for figure in ("rank", "uuid", "window_ns", "causes", "kernels", "collectives", "trend"):
             assert ours[figure] == theirs[figure]
         assert ours["steady"]["step_ns"] == theirs["steady"]["step_ns"]
-    assert len(job.brief_text().splitlines()) <= 40
+    assert len(gpuwhy("report", ".", cwd=tmp_path).stdout.splitlines()) <= 40
 
 
 def test_summaries_alone_name_the_rank_and_line(tmp_path):

@@ -154,6 +154,10 @@ static void measure_bursts(const struct predictor *predictor, const struct analy
     long_gaps_find_bursts(&ledger->long_gaps, &analysis->line_roles, &analysis->accounts,
                           predictor->from, predictor->to,
                           device->has_steps ? (int64_t)(work / 2) : MILLISECOND, bursts);
+    /* As in the books, where the want of a core takes its part of CPU work. */
+    int64_t queued = (int64_t)((double)bursts[CAUSE_HOST_COMPUTE] * device->crowding);
+    bursts[CAUSE_HOST_COMPUTE] -= queued;
+    bursts[CAUSE_HOST_WAIT] += queued;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         device->evidence[cause].burst_ns = bursts[cause];
 }
