@@ -41,4 +41,4 @@ def train(config):
 if __name__ == "__main__":
     args = rig.options(__doc__, steps=75)
     with tempfile.TemporaryDirectory() as folder:
-        train(Config(args.steps, save_every=1000 if args.fix else 5, out_dir=folder))
+        train(Config(args.steps, save_every=50 if args.fix else 5, out_dir=folder))

@@ -43,7 +43,7 @@ class Timing(L.Callback):
 def main(args, folder):
     samples = args.steps * BATCH_SIZE
     data = TensorDataset(torch.randn(samples, WIDTH), torch.randn(samples, 1))
-    saving = ModelCheckpoint(folder, every_n_train_steps=1000 if args.fix else 2)
+    saving = ModelCheckpoint(folder, every_n_train_steps=20 if args.fix else 2)
     trainer = L.Trainer(
         accelerator="gpu",
         devices=1,
