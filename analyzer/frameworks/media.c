@@ -1,6 +1,14 @@
 /* Libraries for images, video and audio. */
 #include "frameworks/framework.h"
 
+/* A loader that encodes images, to augment or cache them, is still loading. */
+static const struct frame_rule FRAMES[] = {
+    {"/PIL/Image.py", "save", SUGGESTS(CAUSE_LOGGING)},
+    {"/torchvision/utils.py", "save_image", SUGGESTS(CAUSE_LOGGING)},
+    {"/matplotlib/figure.py", "savefig", SUGGESTS(CAUSE_LOGGING)},
+    {0},
+};
+
 /* An image is decoded when a transform first needs it, so decoding comes first. */
 static const struct named_library LIBRARIES[] = {
     {{.label = TR_LATER("decoding images"),
@@ -34,6 +42,7 @@ static const struct named_library LIBRARIES[] = {
 };
 
 const struct framework FRAMEWORK_MEDIA = {
+    .frames = FRAMES,
     .libraries = LIBRARIES,
     .traced_modules = "PIL,albumentations,cv2,decord,kornia,librosa",
     .public_modules = "PIL,cv2",

@@ -5,6 +5,8 @@ static const struct idle_case CASES[] = {
     {"log_fsync", "drop the fsync", CAUSE_LOGGING, .idle.fsync_ns = IDLE},
     {"blocked_output", "slow reader", CAUSE_LOGGING, .idle = {.place = "pipe", .stalled_ns = IDLE}},
     {"logging_thread", "logging thread", CAUSE_LOGGING, .idle.lock_ns = IDLE},
+    {"saving_images", "less compression", CAUSE_LOGGING,
+     .stack = SIGNS({"/job/infer.py", "main"}, {"/site-packages/PIL/Image.py", "save"})},
     {"frequent_logging", "log less", .cause = CAUSE_LOGGING},
     {"frequent_checkpoints", "save less often", .cause = CAUSE_CHECKPOINT},
 };

@@ -52,6 +52,38 @@ TEST(loggers_are_known_by_their_frames) {
     }
 }
 
+TEST(saving_an_image_is_output_except_in_a_loader) {
+#define SAVING " " PACKAGES "PIL/Image.py:1:save"
+    for (int loads = 0; loads < 2; loads++) {
+        struct model_job job = job_create();
+        for (int step = 0; step < STEPS; step++) {
+            train(&job);
+            job_compute(&job, PAUSE, loads ? IN_DATASET SAVING : LOOP_LINE(7) SAVING);
+        }
+        assert_first_finding(&job, loads ? CAUSE_DATA_LOADING : CAUSE_LOGGING, 7);
+        scene_free(&job.scene);
+    }
+}
+
+TEST(work_between_writes_is_no_dispatch_after_a_sync) {
+#define ENCODING                                                                                   \
+    LOOP_LINE(40) " " TORCH "utils/_contextlib.py:1:decorate_context " PACKAGES "codec/a.py:1:put"
+    struct model_job job = job_create();
+    uint32_t file = scene_target(&job.scene, TARGET_FILE, "/out/sample.png");
+    for (int step = 0; step < STEPS; step++) {
+        train(&job);
+        job_launch(&job, 10, LOOP_LINE(40));
+        job_read_back(&job, LOOP_LINE(40));
+        for (int chunk = 0; chunk < 10; chunk++) {
+            job_call(&job, CALL_WRITE, 10, ENCODING)->target = file;
+            job_compute(&job, PAUSE / 2, ENCODING);
+        }
+    }
+    const struct device_report *device = job_explain(&job);
+    assert_true(device->evidence[CAUSE_SYNC].ns * 4 < report_period(device)->idle_ns);
+    scene_free(&job.scene);
+}
+
 TEST(a_function_that_sends_metrics_to_a_server_is_logging) {
     struct model_job job = job_create();
     uint32_t socket = scene_target(&job.scene, TARGET_SOCKET, "socket");
@@ -138,6 +170,8 @@ TEST(a_training_thread_with_no_core_is_waiting) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(loggers_are_known_by_their_frames),
+        cmocka_unit_test(saving_an_image_is_output_except_in_a_loader),
+        cmocka_unit_test(work_between_writes_is_no_dispatch_after_a_sync),
         cmocka_unit_test(a_function_that_sends_metrics_to_a_server_is_logging),
         cmocka_unit_test(a_thread_that_holds_the_lock_is_blamed_at_its_own_line),
         cmocka_unit_test(if_it_writes_a_log_that_is_logging),

@@ -193,6 +193,9 @@ static struct share sampled_host_time(const struct subject *subject) {
         : subject->roles->in_model || line_roles_line_launches(subject->line_roles, subject->stack)
             ? UNDER_1_MS
             : UNDER_100_US;
+    /* Nor is anything dispatched from one read or write to the next, whoever's frames are above. */
+    if (account->use != USE_NONE)
+        limit = MIN(limit, UNDER_1_MS);
     return account->length <= limit ? dispatch(subject) : at_own_site(subject, CAUSE_HOST_COMPUTE);
 }
 
