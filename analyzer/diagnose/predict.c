@@ -112,11 +112,21 @@ static double step_after_all(const struct predictor *predictor, double step) {
 }
 
 /* The host's time includes start-up, so only the stacks in the cause's evidence count. */
-static bool is_mostly_removed(const struct scenario *scenario, const struct cause_evidence *idle) {
+static bool is_at_cleared_line(const struct device_report *device,
+                               const struct cause_evidence *idle, const struct share *share) {
+    struct site site = site_of_frame(device->catalog, share->site);
+    return device->blocking.blocked_ns && share->site != idle->sites[0].frame &&
+           site.file == device->blocking.site.file && site.line == device->blocking.site.line;
+}
+
+static bool is_mostly_removed(const struct scenario *scenario, const struct device_report *device,
+                              enum cause cause) {
+    const struct cause_evidence *idle = &device->evidence[cause];
     double all = 0;
     double removed = 0;
     VEC_EACH (share, &scenario->host_time->shares) {
-        if (share->cause != idle->cause ||
+        /* Time at the cleared line is spent on a busy GPU, and is not what a finding is about. */
+        if (share->cause != idle->cause || is_at_cleared_line(device, idle, share) ||
             (idle->stacks.count && !time_at(&idle->stacks, share->stack)))
             continue;
         struct change change = share->account < scenario->changes.count
@@ -135,8 +145,7 @@ static unsigned find_covered(const struct predictor *predictor, const struct evi
     add_fix(&scenario, evidence, evidence->idle->diagnosis);
     unsigned causes = evidence->idle->diagnosis->also_removes;
     for (enum cause cause = CAUSE_UNKNOWN + 1; cause < CAUSE_COUNT; cause++)
-        if (cause != evidence->cause &&
-            is_mostly_removed(&scenario, &predictor->device->evidence[cause]))
+        if (cause != evidence->cause && is_mostly_removed(&scenario, predictor->device, cause))
             causes |= CAUSE_BIT(cause);
     scenario_free(&scenario);
     return causes;

@@ -12,8 +12,7 @@ static const struct frame_rule FRAMES[] = {
 
 static const struct named_library LIBRARIES[] = {
     {{.label = TR_LATER("TensorBoard's writer"),
-      .logging_fix = TR_LATER("write summaries, above all histograms and images, once every N "
-                              "steps, with no flush() in the loop. Risk: coarser curves.")},
+      .logging_fix = TR_LATER("call the writer only once every N steps. Risk: coarser curves.")},
      {{"/tensorboard", NULL}}},
     {{.label = TR_LATER("wandb.watch"),
       .logging_fix =

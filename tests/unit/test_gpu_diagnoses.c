@@ -1,3 +1,4 @@
+#include "diagnose/findings.h"
 #include "diagnosis_cases.h"
 
 #define REPLICATE                                                                                  \
@@ -79,8 +80,24 @@ TEST(a_small_imbalance_is_named_where_nothing_else_explains_the_idling) {
     expect_only(&report, "uneven_data_parallel", "DistributedDataParallel");
 }
 
+TEST(only_training_is_warned_of_convergence) {
+    for (int trains = 0; trains < 2; trains++) {
+        struct report report = {0};
+        struct device_report *device = add_device(&report, (struct period_summary){0});
+        device->basis = trains ? BASIS_OPTIMIZER : BASIS_LOOP;
+        device->fill = (struct fill){
+            .sms = 108, .busy_share = 0.9, .narrow_share = 0.5, .narrowest.name = "scale"};
+        finding_list findings = findings_of(&report);
+        assert_int_equal(findings.count, 1);
+        assert_int_equal(contains(findings.items->fix, "convergence"), trains);
+        findings_free(&findings);
+        report_free(&report);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_training_is_warned_of_convergence),
         cmocka_unit_test(ranks),
         cmocka_unit_test(gpus),
         cmocka_unit_test(a_small_imbalance_is_named_where_nothing_else_explains_the_idling),

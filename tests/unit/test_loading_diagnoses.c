@@ -1,3 +1,4 @@
+#include "diagnose/loading/loader_words.h"
 #include "diagnosis_cases.h"
 
 #define CORES(count)                                                                               \
@@ -34,7 +35,25 @@ static void pass_often(struct device_report *device) {
     device->loader.passes = 0.05;
 }
 
+static void train_in_divided_run(struct device_report *device) {
+    device->phase = PHASE_TRAINING;
+    device->recurrence.run_ns = 2 * SECOND;
+}
+
+static void evaluate(struct device_report *device) {
+    device->phase = PHASE_EVALUATION;
+}
+
 static const struct idle_case CASES[] = {
+    {"worker_restart", "for the training's loader, keep", CAUSE_DATA_LOADING,
+     .loader.restart_ns = 31 * MS, .stack = SIGNS(LOOP, DATA_LOADER),
+     .prepare = train_in_divided_run},
+    {"worker_restart", "for the validation's loader, keep", CAUSE_DATA_LOADING,
+     .loader.restart_ns = 31 * MS, .stack = SIGNS(LOOP, DATA_LOADER), .prepare = evaluate},
+    {"in_training_thread", "num_workers=4 ", CAUSE_DATA_LOADING,
+     .idle.loading = LOADING_IN_TRAINING_THREAD,
+     .loader = LOADER(.cpu_ns = MS, .blocked_ns = 200 * MS, .cores = {CORES(2)}),
+     .stack = SIGNS(SAMPLE)},
     {"worker_restart", "persistent_workers=True in the DataLoader (now False)", CAUSE_DATA_LOADING,
      .loader.restart_ns = 31 * MS, .stack = SIGNS(LOOP, DATA_LOADER)},
     {"worker_restart", "build the loader once", CAUSE_DATA_LOADING, .loader.restart_ns = 31 * MS,
@@ -102,8 +121,15 @@ TEST(loading) {
         expect_on_idle_time(&CASES[i]);
 }
 
+TEST(a_loader_that_may_be_rebuilt_is_known) {
+    assert_false(source_may_rebuild_loader("data = DataLoader(d)\nfor x in data:\n    f(x)\n"));
+    assert_true(source_may_rebuild_loader("for e in r:\n    for x in DataLoader(d):\n"));
+    assert_true(source_may_rebuild_loader("for e in r:\n    data = DataLoader(d)\n"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_loader_that_may_be_rebuilt_is_known),
         cmocka_unit_test(loading),
     };
     return cmocka_run_group_tests_name("loading diagnoses", tests, NULL, NULL);

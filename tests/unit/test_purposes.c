@@ -84,6 +84,20 @@ TEST(work_between_writes_is_no_dispatch_after_a_sync) {
     scene_free(&job.scene);
 }
 
+TEST(a_line_that_logs_has_one_finding_for_its_read_backs_and_waits) {
+    struct model_job job = job_create();
+    for (int step = 0; step < STEPS; step++) {
+        train(&job);
+        job_launch(&job, 10, LOOP_LINE(40));
+        job_read_back(&job, IN_LOGGER);
+        job_compute(&job, PAUSE, IN_LOGGER);
+        job_call(&job, CALL_WAIT, PAUSE / 4, LOOP_LINE(40));
+    }
+    assert_first_finding(&job, CAUSE_LOGGING, 40);
+    assert_int_equal(job.scene.report.bottlenecks.count, 1);
+    scene_free(&job.scene);
+}
+
 TEST(a_function_that_sends_metrics_to_a_server_is_logging) {
     struct model_job job = job_create();
     uint32_t socket = scene_target(&job.scene, TARGET_SOCKET, "socket");
@@ -172,6 +186,7 @@ int main(void) {
         cmocka_unit_test(loggers_are_known_by_their_frames),
         cmocka_unit_test(saving_an_image_is_output_except_in_a_loader),
         cmocka_unit_test(work_between_writes_is_no_dispatch_after_a_sync),
+        cmocka_unit_test(a_line_that_logs_has_one_finding_for_its_read_backs_and_waits),
         cmocka_unit_test(a_function_that_sends_metrics_to_a_server_is_logging),
         cmocka_unit_test(a_thread_that_holds_the_lock_is_blamed_at_its_own_line),
         cmocka_unit_test(if_it_writes_a_log_that_is_logging),

@@ -37,7 +37,9 @@ static char *describe_kernel(const struct kernel_figures *kernel) {
                : format_text("%s", name.text);
 }
 
-static void advise(const struct fill *fill, const char *kernel, struct finding *finding) {
+static void advise(const struct device_report *device, const char *kernel,
+                   struct finding *finding) {
+    const struct fill *fill = &device->fill;
     struct label busy = percent_label(fill->busy_share, 1);
     struct shape shape = fill->narrowest.longest;
     if (fill->narrowest_share * 2 < fill->narrow_share) {
@@ -48,7 +50,9 @@ static void advise(const struct fill *fill, const char *kernel, struct finding *
                      busy.text, kernel);
         SET_FIX(finding,
                 tr("Give each kernel more to do: a larger batch, or one call for what a loop now "
-                   "does piece by piece. A larger batch can change convergence."));
+                   "does piece by piece."));
+        if (device->basis >= BASIS_OPTIMIZER)
+            SET_FIX(finding, tr("%s A larger batch can change convergence."), finding->fix);
     } else if ((double)shape.blocks > NARROW_SHARE * fill->sms && shape.threads < WARP_THREADS) {
         finding->detail = "few_threads";
         SET_HEADLINE(finding,
@@ -74,7 +78,7 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
     const struct fill *fill = &evidence->device->fill;
     struct shape shape = fill->narrowest.longest;
     AUTO_FREE char *kernel = describe_kernel(&fill->narrowest);
-    advise(fill, kernel, finding);
+    advise(evidence->device, kernel, finding);
     finding->site = fill->narrowest.site;
     SAY(finding, tr("It launches %s of %s, and takes %s of the time."),
         quantity_label((double)shape.blocks, NOUN_BLOCK).text,

@@ -2,10 +2,14 @@
 
 #include "diagnose/idle/removals.h"
 
+/* Writes that take less of the time say nothing about it. */
+#define SLIVER_SHARE 0.01
+
 void describe_io(const struct evidence *evidence, struct finding *finding) {
     enum cause cause = evidence->cause;
     const struct cause_evidence *idle = evidence->idle;
-    if (!idle->io.count)
+    if (!idle->io.count || (cause == CAUSE_LOGGING && (double)(idle->io.ns + idle->fsync_ns) <
+                                                          SLIVER_SHARE * (double)idle->ns))
         return;
     struct label time = per_step(evidence, idle->io.ns);
     struct label calls = quantity_label((double)idle->io.count / evidence->steps,
@@ -82,8 +86,23 @@ void describe_output(const struct evidence *evidence, struct finding *finding) {
             file_label(idle->place, NULL).text);
 }
 
+/* A line that mostly logs also reads its values back, and waits for the logger's thread. */
+static bool comes_with_logging(const struct evidence *evidence, const struct share *share) {
+    const struct site_time *line = evidence->idle->sites;
+    if (evidence->cause != CAUSE_LOGGING || !share->site || share->site != line->frame ||
+        (share->cause != CAUSE_SYNC && share->cause != CAUSE_HOST_WAIT))
+        return false;
+    const struct site_time *others = evidence->device->evidence[share->cause].sites;
+    for (size_t i = 0; i < TOP_SITES; i++)
+        if (others[i].frame == line->frame)
+            return others[i].ns < line->ns;
+    return false;
+}
+
 void remove_output(const struct evidence *evidence, struct scenario *scenario) {
     VEC_EACH (share, &scenario->host_time->shares)
         if (share->cause == evidence->cause || share->purpose == evidence->cause)
             remove_with_work(scenario, share);
+        else if (comes_with_logging(evidence, share))
+            scenario_remove_share(scenario, share, 1, DROP_UNLESS_NEEDED);
 }

@@ -31,6 +31,7 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
             tr("load in the training thread: set %s, and drop any setting that needs workers. "
                "Risk: random streams change."),
             advise_number(evidence, finding, KNOB_WORKERS, evidence->device->workers, 0).text);
+    name_loader(evidence, finding);
 }
 
 const struct diagnosis COSTLY_HANDOVER = {

@@ -1,6 +1,7 @@
 /* Loading that more workers would not speed up, for want of cores or since it is brief. */
 #include "diagnose/loading/cheaper_samples.h"
 #include "diagnose/loading/loader_words.h"
+#include "diagnose/loading/worker_model.h"
 
 #define SPARE_CORES_MIN 0.6
 #define FEW_BATCHES 4
@@ -28,7 +29,9 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
         describe_work(evidence, finding);
     if (describe_handover(evidence, finding))
         return;
-    if (lacks_cores(&device->loader)) {
+    if (!device->workers && passes_are_too_short(evidence)) {
+        SAY(finding, tr("Its passes are too short to repay workers."));
+    } else if (lacks_cores(&device->loader)) {
         describe_cores(evidence, finding);
         describe_shared_cores(evidence, finding);
     } else if (device->loader.passes * FEW_BATCHES >= 1) {

@@ -2,6 +2,7 @@
 #include "diagnose/loading/loading_time.h"
 #include "diagnose/loading/worker_model.h"
 #include "diagnose/settings.h"
+#include "util/source_text.h"
 
 #define NOTABLE_CORES 0.15
 #define NEARLY_ALL 0.85
@@ -128,15 +129,52 @@ void describe_oversubscription(const struct evidence *evidence, struct finding *
     describe_shared_cores(evidence, finding);
 }
 
+/* Only one that is made by a statement at the top level is surely made once. */
+bool source_may_rebuild_loader(const char *source) {
+    for (const char *at = source; (at = strstr(at, "DataLoader(")); at++) {
+        const char *line = at;
+        while (line > source && line[-1] != '\n')
+            line--;
+        if (matches_any(line, starts_with, (const char *const[]){" ", "\t", "for ", "def ", NULL}))
+            return true;
+    }
+    return false;
+}
+
+/* Workers last only as long as their loader. */
+static struct label with_lasting_loader(const struct evidence *evidence, struct label words) {
+    const struct catalog *catalog = evidence->device->catalog;
+    const struct cause_evidence *idle = evidence->idle;
+    const char *file = idle->entry.file ? idle->entry.file : idle->sites[0].site.file;
+    AUTO_FREE char *source = catalog && file ? source_contents(file, catalog->began_at) : NULL;
+    return source && source_may_rebuild_loader(source)
+               ? format_label(tr("%s, and build the loader only once for all epochs"), words.text)
+               : words;
+}
+
 struct label advise_persistence(const struct evidence *evidence, struct finding *finding) {
-    return advise_setting(evidence, finding, KNOB_PERSISTENT_WORKERS, "False", NULL);
+    return with_lasting_loader(
+        evidence, advise_setting(evidence, finding, KNOB_PERSISTENT_WORKERS, "False", NULL));
+}
+
+/* A trainer has one setting for all its loaders. */
+void name_loader(const struct evidence *evidence, struct finding *finding) {
+    const struct device_report *device = evidence->device;
+    const char *workers = setting_name(evidence, KNOB_WORKERS);
+    if (!finding->settings.count)
+        return;
+    if (device->phase == PHASE_EVALUATION)
+        SET_FIX(finding, tr("for the validation's loader, %s"), finding->fix);
+    else if (device->phase == PHASE_TRAINING && device->recurrence.run_ns && workers &&
+             !strcmp(workers, knob_words(0, KNOB_WORKERS)->name))
+        SET_FIX(finding, tr("for the training's loader, %s"), finding->fix);
 }
 
 /* Beside the number of workers, which says where both go. */
 static struct label note_persistence(const struct evidence *evidence, struct finding *finding) {
     advise_persistence(evidence, finding);
     const struct setting *setting = VEC_LAST(&finding->settings);
-    return format_label("%s=%s", setting->name, setting->value);
+    return with_lasting_loader(evidence, format_label("%s=%s", setting->name, setting->value));
 }
 
 /* Where the cores set a limit, what is left to do once the workers are there. */
@@ -145,7 +183,7 @@ static void describe_rest(const struct evidence *evidence, struct finding *findi
     double unloaded = unloaded_step(evidence);
     if (known.library && evidence->device->loader.is_measured &&
         step_with_advised_workers(evidence, unloaded) > STILL_SLOW * unloaded)
-        SAY(finding, tr("Workers alone will not close the gap: %s of loading goes to %s."),
+        SAY(finding, tr("Some of the wait will remain with workers: %s of loading goes to %s."),
             percent_label(known.share, 1).text, library_label(known.library));
 }
 
@@ -164,16 +202,16 @@ void advise_workers(const struct evidence *evidence, struct finding *finding, ui
     }
     struct label workers = advise_number(evidence, finding, KNOB_WORKERS,
                                          loader->are_threads ? 0 : device->workers, count);
-    AUTO_FREE char *fix = NULL;
     if (should_persist(evidence))
-        fix = format_text(
+        SET_FIX(
+            finding,
             tr("set %s and %s. Risk: each worker needs a core and memory, and misses later changes "
                "to the dataset; an IterableDataset must split its samples among them."),
             workers.text, note_persistence(evidence, finding).text);
     else
-        fix = format_text(tr("set %s. Risk: each worker needs a core and memory, random streams "
-                             "change, and an IterableDataset must split its samples among them."),
-                          workers.text);
-    SET_FIX(finding,
-            device->phase == PHASE_EVALUATION ? tr("for the validation's loader, %s") : "%s", fix);
+        SET_FIX(finding,
+                tr("set %s. Risk: each worker needs a core and memory, random streams "
+                   "change, and an IterableDataset must split its samples among them."),
+                workers.text);
+    name_loader(evidence, finding);
 }

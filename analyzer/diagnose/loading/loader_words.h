@@ -21,3 +21,8 @@ void describe_workers_instead(const struct evidence *evidence, struct finding *f
 
 struct label advise_persistence(const struct evidence *evidence, struct finding *finding);
 void advise_workers(const struct evidence *evidence, struct finding *finding, uint32_t count);
+
+/* Where the loop has several phases, begins the fix with the loader that it is for. */
+void name_loader(const struct evidence *evidence, struct finding *finding);
+
+bool source_may_rebuild_loader(const char *source);

@@ -21,6 +21,7 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
         setting_name(evidence, KNOB_PREFETCH))
         SET_FIX(finding, tr("even out the supply: set %s. Risk: queued batches take memory."),
                 advise_factor(evidence, finding, KNOB_PREFETCH, DEEPER).text);
+    name_loader(evidence, finding);
 }
 
 const struct diagnosis UNEVEN_SUPPLY = {

@@ -7,6 +7,8 @@
 /* Runnable threads for each core: of a library's pools, and of any kind. */
 #define POOL_THREADS_PER_CORE 1.5
 #define THREADS_PER_CORE 2.5
+/* Workers that mostly sleep still take memory, and PyTorch warns of more than there are cores. */
+#define WORKERS_PER_CORE 2
 /* More workers are advised only if they would remove this part of the wait. */
 #define WORTHWHILE_SHARE 0.25
 
@@ -101,6 +103,9 @@ static uint32_t enough_workers(const struct device_report *device, double unload
     /* Any more would have no batch to load. */
     fit =
         device->phase == PHASE_EVALUATION && loader.passes > 0 ? MIN(fit, 1 / loader.passes) : fit;
+    if (!threads_will_do(&loader))
+        fit =
+            MIN(fit, WORKERS_PER_CORE * MAX(usable / loader.cores.ranks, MAX(device->workers, 2)));
     return (uint32_t)MAX(MIN(MIN(ceil(HEADROOM * batch / best), round(fit)), WORKERS_MAX), 1);
 }
 
@@ -124,6 +129,15 @@ uint32_t advised_workers(const struct evidence *evidence) {
                       step - step_in_workers(evidence->device, unloaded, enough, cores) >=
                           WORTHWHILE_SHARE * (step - unloaded);
     return would_help ? enough : 0;
+}
+
+bool passes_are_too_short(const struct evidence *evidence) {
+    struct device_report endless = *evidence->device;
+    struct evidence longer = *evidence;
+    endless.loader.passes = 0;
+    endless.phase = PHASE_TRAINING;
+    longer.device = &endless;
+    return !advised_workers(evidence) && advised_workers(&longer);
 }
 
 double step_with_advised_workers(const struct evidence *evidence, double unloaded) {

@@ -41,3 +41,6 @@ bool should_persist(const struct evidence *evidence);
  * that of libraries' thread pools. */
 bool is_oversubscribed(const struct device_report *device);
 bool is_mostly_pools(const struct loader *loader);
+
+/* Whether workers would be advised, but for what their start and the ends of each pass cost. */
+bool passes_are_too_short(const struct evidence *evidence);

@@ -17,6 +17,7 @@ static void describe(const struct evidence *evidence, struct finding *finding) {
                 tr("keep the workers between epochs: set %s. Risk: random streams change, and "
                    "workers miss changes made to the dataset between epochs."),
                 advise_persistence(evidence, finding).text);
+    name_loader(evidence, finding);
 }
 
 const struct diagnosis WORKER_RESTART = {

@@ -87,6 +87,7 @@ static void gather_cause(struct cause_evidence *evidence, enum cause cause,
     struct tally purposes = {0};
     stack_list stacks = {0};
     int64_t loading[LOADING_COUNT] = {0};
+    uint64_t placed_bytes = 0;
     VEC_EACH (share, classified->shares) {
         const struct account *account = account_of(classified, share);
         int64_t ns = share->amount.ns;
@@ -113,6 +114,7 @@ static void gather_cause(struct cause_evidence *evidence, enum cause cause,
         stack_list_add(&stacks, classified, share);
         tally_add(&entries, share->entry, ns);
         tally_add(&places, account->place, ns);
+        placed_bytes += account->place ? share->amount.bytes : 0;
         bool in_scope = account->activity == ACTIVITY_IN_SCOPE;
         if (share->inferred && (in_scope || account->length > UNDER_1_MS)) {
             evidence->inferred_ns += ns;
@@ -134,6 +136,9 @@ static void gather_cause(struct cause_evidence *evidence, enum cause cause,
         evidence->entry = site_of_frame(catalog, (uint32_t)entry.key);
     evidence->has_other_places = places.entries.count > 1;
     uint64_t place = tally_largest(&places).key;
+    /* Images have no place, and a line of text beside them must not stand for their bytes. */
+    if (placed_bytes < evidence->io.bytes / 2 && evidence->stalled_ns * 2 <= evidence->ns)
+        place = 0;
     evidence->place = place ? catalog_text(catalog, (uint32_t)place) : NULL;
     evidence->filesystem = place ? catalog_filesystem(catalog, evidence->place) : NULL;
     struct tally_entry library = tally_largest(&libraries);
