@@ -148,7 +148,9 @@ static struct label with_lasting_loader(const struct evidence *evidence, struct 
     const char *file = idle->entry.file ? idle->entry.file : idle->sites[0].site.file;
     AUTO_FREE char *source = catalog && file ? source_contents(file, catalog->began_at) : NULL;
     return source && source_may_rebuild_loader(source)
-               ? format_label(tr("%s, and build the loader only once for all epochs"), words.text)
+               ? format_label(
+                     tr("%s; if the loader is rebuilt for each epoch, also build it just once"),
+                     words.text)
                : words;
 }
 
