@@ -1,6 +1,6 @@
 #include "diagnose/settings.h"
 
-#include "explain/code/python_source.h"
+#include "explain/code/python_given.h"
 #include "frameworks/packages.h"
 #include "text/style.h"
 #include "util/map.h"
@@ -30,60 +30,100 @@ static bool takes_settings(const char *source) {
     return matches_any(source, contains, WORDS);
 }
 
-/* `initial` is NULL if there is no default. */
-static struct label value_in_source(const struct catalog *catalog, const char *name,
-                                    const char *initial, unsigned *places) {
-    if (!catalog || style_chosen()->redacts)
-        return (struct label){""};
-    struct given given = {0};
+struct reading {
+    struct givens givens;
+    bool may_be_set_outside;
+};
+
+static struct reading read_sources(const struct catalog *catalog, const char *name,
+                                   const char *taker) {
+    struct reading reading = {0};
+    if (!catalog)
+        return reading;
     struct map seen = {0};
     unsigned files = 0;
-    bool may_be_set_outside = false;
     VEC_EACH (frame, &catalog->frames) {
         const char *file = catalog_text(catalog, frame->file);
         if (!ends_with(file, ".py") || map_get(&seen, frame->file))
             continue;
         map_put(&seen, frame->file, 1);
-        if (package_path(file) || ++files > FILES_MAX)
+        if (package_path(file))
             continue;
-        AUTO_FREE char *source = source_contents(file, catalog->began_at);
-        may_be_set_outside |= !source || takes_settings(source);
+        AUTO_FREE char *source =
+            ++files <= FILES_MAX ? source_contents(file, catalog->began_at) : NULL;
+        reading.may_be_set_outside |= !source || takes_settings(source);
         if (source)
-            python_find_given(source, name, &given);
+            python_find_given(source, name, taker, &reading.givens);
     }
     map_free(&seen);
-    *places = given.places;
-    if (given.places)
-        return given.varies || (given.is_assigned && may_be_set_outside) ? (struct label){""}
-                                                                         : given.value;
-    bool is_default = files && files <= FILES_MAX && !may_be_set_outside && initial;
-    return format_label("%s", is_default ? initial : "");
+    return reading;
 }
 
-/* A name that both phases' loaders take, given once, may be the other's. */
-struct label setting_in_source(const struct evidence *evidence, enum knob knob) {
+/* Each phase has a loader of its own. Where none is marked as this phase's, it is among the
+ * unmarked, and then what only some of those are given is more likely the training's. */
+static struct given given_to_loader(const struct givens *givens, bool evaluates) {
+    struct given own = givens->by_use[evaluates ? USE_EVALUATION : USE_TRAINING];
+    struct given unmarked = givens->by_use[USE_UNKNOWN];
+    if (own.places || (own.calls && !own.spreads))
+        return own;
+    unmarked.spreads |= own.spreads;
+    bool is_partial = unmarked.places && unmarked.places < unmarked.calls;
+    if (evaluates && !own.calls && (is_partial || !unmarked.calls))
+        return (struct given){.places = unmarked.places, .varies = true};
+    return unmarked;
+}
+
+/* The default holds only where the call that would be given another value is in sight. */
+static struct label value_of(const struct given *given, const struct reading *reading,
+                             const char *initial) {
+    if (given->varies || (given->is_assigned && reading->may_be_set_outside))
+        return (struct label){""};
+    bool is_default = initial && given->calls && !given->spreads && !reading->may_be_set_outside;
+    return given->places ? given->value : format_label("%s", is_default ? initial : "");
+}
+
+/* A trainer that is given no callbacks makes its own for saving. */
+static bool saves_by_default(const struct evidence *evidence) {
+    const struct knob_words *words = words_of(evidence, KNOB_CALLBACKS);
+    if (!words)
+        return false;
+    struct reading reading = read_sources(evidence->device->catalog, words->name, words->taker);
+    return !strcmp(value_of(&reading.givens.all, &reading, words->initial).text, words->initial);
+}
+
+struct in_source {
+    struct label value;
+    struct label flag;
+    bool is_named;
+};
+
+static struct in_source knob_in_source(const struct evidence *evidence, enum knob knob) {
     const struct knob_words *words = words_of(evidence, knob);
     if (!words)
-        return (struct label){""};
-    unsigned places = 0;
-    struct label value =
-        value_in_source(evidence->device->catalog, words->name, words->initial, &places);
-    const struct knob_words *training = knob_words(evidence->device->drivers, KNOB_BATCH);
-    bool is_unsure =
-        places == 1 && training && words != training && !strcmp(words->name, training->name);
-    return is_unsure ? (struct label){""} : value;
+        return (struct in_source){0};
+    struct reading reading = read_sources(evidence->device->catalog, words->name, words->taker);
+    bool evaluates = evidence->device->phase == PHASE_EVALUATION || knob == KNOB_EVALUATION_BATCH;
+    bool is_of_loader = words->taker && strcasestr(words->taker, "loader");
+    struct given given =
+        is_of_loader ? given_to_loader(&reading.givens, evaluates) : reading.givens.all;
+    given.calls += knob == KNOB_SAVE_EPOCHS && saves_by_default(evidence);
+    /* An option for the batch may size the training's too. */
+    bool may_share_flag = evaluates && (knob == KNOB_BATCH || knob == KNOB_EVALUATION_BATCH);
+    return (struct in_source){value_of(&given, &reading, words->initial),
+                              may_share_flag ? (struct label){""} : given.flag, given.places > 0};
+}
+
+struct label setting_in_source(const struct evidence *evidence, enum knob knob) {
+    return knob_in_source(evidence, knob).value;
 }
 
 bool setting_is_named(const struct evidence *evidence, enum knob knob) {
-    const struct knob_words *words = words_of(evidence, knob);
-    unsigned places = 0;
-    if (words)
-        value_in_source(evidence->device->catalog, words->name, NULL, &places);
-    return places > 0;
+    return knob_in_source(evidence, knob).is_named;
 }
 
 struct label name_in_source(const struct evidence *evidence, const char *name) {
-    return value_in_source(evidence->device->catalog, name, NULL, &(unsigned){0});
+    struct reading reading = read_sources(evidence->device->catalog, name, NULL);
+    return value_of(&reading.givens.all, &reading, NULL);
 }
 
 bool setting_is_as_advised(const struct evidence *evidence, enum knob knob) {
@@ -100,9 +140,17 @@ static struct label advise(const struct evidence *evidence, struct finding *find
                                           : format_label(tr("%s to %u times its value"),
                                                          setting.name, setting.factor);
     if (where)
-        words = format_label(tr("%s %s"), words.text, tr(where));
+        words = format_label(tr("%s %s"), words.text, where);
     return setting.present[0] ? format_label(tr("%s (now %s)"), words.text, setting.present)
                               : words;
+}
+
+static struct label where_to_set(const struct evidence *evidence, enum knob knob) {
+    const char *where = words_of(evidence, knob)->where;
+    struct label flag = knob_in_source(evidence, knob).flag;
+    return flag.text[0] && !contains(where, "--") && !style_chosen()->redacts
+               ? format_label(tr("%s, which is %s"), tr(where), flag.text)
+               : format_label("%s", tr(where));
 }
 
 static struct setting setting_of(const char *name, const char *present, const char *value) {
@@ -119,7 +167,7 @@ struct label advise_setting(const struct evidence *evidence, struct finding *fin
     struct label known = present ? format_label("%s", present) : setting_in_source(evidence, knob);
     return advise(evidence, finding,
                   setting_of(words->name, known.text, value ? value : words->advised),
-                  words->where);
+                  where_to_set(evidence, knob).text);
 }
 
 struct label advise_number(const struct evidence *evidence, struct finding *finding, enum knob knob,
@@ -142,13 +190,21 @@ struct label advise_factor(const struct evidence *evidence, struct finding *find
                            unsigned factor) {
     const struct knob_words *words = words_of(evidence, knob);
     return advise(evidence, finding,
-                  multiplied(words->name, setting_in_source(evidence, knob), factor), words->where);
+                  multiplied(words->name, setting_in_source(evidence, knob), factor),
+                  where_to_set(evidence, knob).text);
 }
 
 struct label advise_name_factor(const struct evidence *evidence, struct finding *finding,
                                 const char *name, unsigned factor) {
     struct label known = name_in_source(evidence, name);
-    return advise(evidence, finding, multiplied(name, known, factor), NULL);
+    if (!style_chosen()->redacts)
+        return advise(evidence, finding, multiplied(name, known, factor), NULL);
+    struct setting setting = multiplied("interval", known, factor);
+    advise(evidence, finding, setting, NULL);
+    return setting.value[0] ? format_label(tr("the interval in the condition to %s (now %s)"),
+                                           setting.value, setting.present)
+                            : format_label(tr("%s to %u times its value"),
+                                           tr("the interval in the condition"), factor);
 }
 
 struct label advise_name(const struct evidence *evidence, struct finding *finding, const char *name,

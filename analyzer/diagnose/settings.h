@@ -7,8 +7,8 @@
 /* NULL if the job has no such setting. */
 const char *setting_name(const struct evidence *evidence, enum knob knob);
 
-/* Its value in the user's source, or if that never names it the framework's default. Empty if the
- * source is not at hand, computes the value or gives several. What was measured is surer. */
+/* Its value in the user's source, or the framework's default if the call there leaves it out. Empty
+ * if the source is not at hand, computes the value or gives several. What was measured is surer. */
 struct label setting_in_source(const struct evidence *evidence, enum knob knob);
 
 /* Likewise, for a name that is no knob. */
@@ -31,8 +31,9 @@ struct label advise_number(const struct evidence *evidence, struct finding *find
 struct label advise_factor(const struct evidence *evidence, struct finding *finding, enum knob knob,
                            unsigned factor);
 
-/* For a name that is no knob: an environment variable, or the user's own. */
+/* For a name that is no knob, and says nothing of the user: an environment variable, say. */
 struct label advise_name(const struct evidence *evidence, struct finding *finding, const char *name,
                          const char *present, const char *value);
+/* For the user's own name for an interval, which --redact hides. */
 struct label advise_name_factor(const struct evidence *evidence, struct finding *finding,
                                 const char *name, unsigned factor);

@@ -16,6 +16,7 @@ enum knob {
     KNOB_SAVE_BY_STEPS,
     KNOB_EVALUATE_LAST, /* and these two leave only the passes at the end */
     KNOB_SAVE_LAST,
+    KNOB_CALLBACKS, /* only read */
     KNOB_LOG_STEPS,
     KNOB_FUSED_OPTIMIZER,
     KNOB_SET_TO_NONE,
@@ -31,6 +32,7 @@ enum knob {
 struct knob_words {
     const char *name;    /* empty where a framework keeps PyTorch's own out of the user's reach */
     const char *where;   /* in English: "in the TrainingArguments" */
+    const char *taker;   /* the end of the name of what is called with it, or NULL */
     const char *initial; /* or NULL */
     const char *advised; /* for a switch */
 };

@@ -30,8 +30,8 @@ static const struct named_library LIBRARIES[] = {
     {.words = {0}},
 };
 
-#define IN_TRAINER TR_LATER("in the Trainer")
-#define IN_CHECKPOINT TR_LATER("in a ModelCheckpoint callback")
+#define IN_TRAINER TR_LATER("in the Trainer"), "Trainer"
+#define IN_CHECKPOINT TR_LATER("in a ModelCheckpoint callback"), "ModelCheckpoint"
 
 const struct framework FRAMEWORK_LIGHTNING = {
     .drives = SIGNS({"/loops/fit_loop.py", "run"}),
@@ -40,6 +40,7 @@ const struct framework FRAMEWORK_LIGHTNING = {
               [KNOB_SAVE_STEPS] = {"every_n_train_steps", IN_CHECKPOINT, NULL, NULL},
               [KNOB_SAVE_EPOCHS] = {"every_n_epochs", IN_CHECKPOINT, "1", NULL},
               [KNOB_EVALUATION_BY_STEPS] = {"check_val_every_n_epoch", IN_TRAINER, "1", "None"},
+              [KNOB_CALLBACKS] = {"callbacks", IN_TRAINER, "None", NULL},
               [KNOB_LOG_STEPS] = {"log_every_n_steps", IN_TRAINER, "50", NULL},
               [KNOB_ANOMALY] = {"detect_anomaly", IN_TRAINER, "False", "False"}},
     .plumbing =

@@ -1,9 +1,11 @@
 #include "frameworks/packages.h"
 
 #include "frameworks/list.h"
+#include "util/map.h"
 #include "util/memory.h"
 #include "util/text.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 static const char *const PACKAGE_FOLDERS[] = {"/site-packages/", "/dist-packages/", NULL};
@@ -33,16 +35,32 @@ static bool has_install_record(const char *file, const char *name) {
     return record != NULL;
 }
 
-/* A checkout of a known library, or what `pip install --target` left. */
-static const char *package_elsewhere(const char *file) {
+/* Where the outermost package of a file starts, if it is a checkout of a known library, or what
+ * `pip install --target` left; or else 0. */
+static size_t probe_for_package(const char *file) {
     const char *top = NULL;
-    for (const char *end = strrchr(file, '/'); file[0] == '/' && end > file;) {
-        if (!is_package_folder(file, end))
-            break;
+    for (const char *end = strrchr(file, '/'); end > file && is_package_folder(file, end);) {
         end = memrchr(file, '/', (size_t)(end - file));
         top = end + 1;
     }
-    return top && (frameworks_know_package(top) || has_install_record(file, top)) ? top : NULL;
+    return top && (frameworks_know_package(top) || has_install_record(file, top))
+               ? (size_t)(top - file)
+               : 0;
+}
+
+/* This is asked for each frame, and the file system may be remote. */
+static const char *package_elsewhere(const char *file) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct map starts; /* by folder; plus one */
+    if (file[0] != '/')
+        return NULL;
+    uint64_t folder = hash_bytes(file, (size_t)(base_name(file) - file));
+    pthread_mutex_lock(&lock);
+    if (!map_get(&starts, folder))
+        map_put(&starts, folder, 1 + (uint32_t)probe_for_package(file));
+    uint32_t start = map_get(&starts, folder) - 1;
+    pthread_mutex_unlock(&lock);
+    return start ? file + start : NULL;
 }
 
 const char *package_path(const char *file) {
@@ -51,6 +69,13 @@ const char *package_path(const char *file) {
     if (!path && file[0] != '/' && frameworks_own_shortened_path(file))
         return file;
     return path ? path : package_elsewhere(file);
+}
+
+char *package_path_shortened(const char *path) {
+    const char *folder = strchr(path, '/');
+    bool is_deep = folder && strchr(folder + 1, '/') != strrchr(folder + 1, '/');
+    return is_deep ? format_text("%.*s/…/%s", (int)(folder - path), path, base_name(path))
+                   : format_text("%s", path);
 }
 
 bool package_is_standard(const char *file) {

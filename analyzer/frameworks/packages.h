@@ -7,6 +7,9 @@
  * library "json/encoder.py". NULL for the user's own code. */
 const char *package_path(const char *file);
 
+/* A copy of such an end, without its middle if it is deep: "torch/…/conv.py". */
+char *package_path_shortened(const char *path);
+
 bool package_is_standard(const char *file);
 bool packages_are_same(const char *first_file, const char *second_file);
 

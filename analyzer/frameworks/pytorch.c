@@ -107,7 +107,7 @@ static const struct framework_advice ADVICE = {
     .needs_matching_nvcc = true,
 };
 
-#define IN_LOADER TR_LATER("in the DataLoader")
+#define IN_LOADER TR_LATER("in the DataLoader"), "DataLoader"
 
 const struct framework FRAMEWORK_PYTORCH = {
     .module = "torch",
@@ -124,13 +124,15 @@ const struct framework FRAMEWORK_PYTORCH = {
               [KNOB_PIN_MEMORY] = {"pin_memory", IN_LOADER, "False", "True"},
               [KNOB_BATCH] = {"batch_size", IN_LOADER, NULL, NULL},
               [KNOB_EVALUATION_BATCH] = {"batch_size", TR_LATER("in the validation's DataLoader"),
-                                         NULL, NULL},
-              [KNOB_FUSED_OPTIMIZER] = {"fused", TR_LATER("in the optimizer"), NULL, "True"},
-              [KNOB_SET_TO_NONE] = {"set_to_none", TR_LATER("in zero_grad()"), "True", "True"},
-              [KNOB_GRAPHS] = {"mode", TR_LATER("in torch.compile()"), NULL, "\"reduce-overhead\""},
+                                         "DataLoader", NULL, NULL},
+              [KNOB_FUSED_OPTIMIZER] = {"fused", TR_LATER("in the optimizer"), NULL, NULL, "True"},
+              [KNOB_SET_TO_NONE] = {"set_to_none", TR_LATER("in zero_grad()"), "zero_grad", "True",
+                                    "True"},
+              [KNOB_GRAPHS] = {"mode", TR_LATER("in torch.compile()"), "compile", NULL,
+                               "\"reduce-overhead\""},
               /* Transformers', which any job may call. */
-              [KNOB_STATIC_CACHE] = {"cache_implementation", TR_LATER("in generate()"), NULL,
-                                     "\"static\""}},
+              [KNOB_STATIC_CACHE] = {"cache_implementation", TR_LATER("in generate()"), "generate",
+                                     NULL, "\"static\""}},
     .plumbing = TEXTS("/torch/utils/data/", "/torch/nn/modules/module.py",
                       "/torch/utils/_contextlib.py", "/torch/nn/modules/container.py",
                       "/torch/amp/autocast_mode.py", "/torch/optim/optimizer.py",

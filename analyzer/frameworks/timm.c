@@ -7,7 +7,7 @@ static const struct frame_rule FRAMES[] = {
     {0},
 };
 
-#define IN_LOADER TR_LATER("in create_loader()")
+#define IN_LOADER TR_LATER("in create_loader()"), "create_loader"
 
 const struct framework FRAMEWORK_TIMM = {
     .frames = FRAMES,
@@ -15,19 +15,19 @@ const struct framework FRAMEWORK_TIMM = {
     .knobs =
         {[KNOB_WORKERS] = {"num_workers",
                            TR_LATER("in create_loader(), which is --workers in timm's train.py"),
-                           "1", NULL},
+                           "create_loader", "1", NULL},
          [KNOB_PERSISTENT_WORKERS] = {"persistent_workers", IN_LOADER, "True", "True"},
          [KNOB_PREFETCH] = NO_KNOB,
          [KNOB_PIN_MEMORY] = {"pin_memory",
                               TR_LATER("in create_loader(), which is --pin-mem in timm's train.py"),
-                              "False", "True"},
+                              "create_loader", "False", "True"},
          [KNOB_BATCH] = {"batch_size",
                          TR_LATER("in create_loader(), which is --batch-size in timm's train.py"),
-                         NULL, NULL},
+                         "create_loader", NULL, NULL},
          [KNOB_EVALUATION_BATCH] = {"batch_size",
                                     TR_LATER("in the validation's create_loader(), which is "
                                              "--validation-batch-size in timm's train.py"),
-                                    NULL, NULL}},
+                                    "create_loader", NULL, NULL}},
     .plumbing = TEXTS("/timm/data/loader.py", "/timm/data/dataset.py"),
     .traced_modules = "timm",
     .public_modules = "timm",

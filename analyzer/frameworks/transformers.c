@@ -33,7 +33,7 @@ static const struct named_library LIBRARIES[] = {
     {.words = {0}},
 };
 
-#define IN_ARGUMENTS TR_LATER("in the TrainingArguments")
+#define IN_ARGUMENTS TR_LATER("in the TrainingArguments"), "TrainingArguments"
 
 const struct framework FRAMEWORK_TRANSFORMERS = {
     .drives = SIGNS({"transformers/trainer.py", "_inner_training_loop"},

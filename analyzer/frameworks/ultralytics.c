@@ -12,7 +12,7 @@ static const struct frame_rule FRAMES[] = {
     {0},
 };
 
-#define IN_ARGUMENTS TR_LATER("in the arguments of train")
+#define IN_ARGUMENTS TR_LATER("in the arguments of train"), ".train"
 
 const struct framework FRAMEWORK_ULTRALYTICS = {
     .frames = FRAMES,

@@ -13,7 +13,7 @@ const struct framework FRAMEWORK_WEBDATASET = {
     .knobs = {[KNOB_WORKERS] = {"num_workers",
                                 TR_LATER(
                                     "in the WebLoader or DataLoader, with at least as many shards"),
-                                "0", NULL}},
+                                "Loader", "0", NULL}},
     .plumbing = TEXTS("/webdataset/pipeline.py", "/webdataset/filters.py"),
     .traced_modules = "webdataset",
     .public_modules = "webdataset",

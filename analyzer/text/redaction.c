@@ -83,9 +83,21 @@ static const char *public_part(const char *path) {
     return inside && package_is_public(path) ? inside : NULL;
 }
 
+/* Finished texts hold a public file's labels, which must not be taken for other paths. A name
+ * without a folder could be a private file's too. */
+static void keep_public(const char *path, const char *inside) {
+    hide_as(path, strlen(path), inside);
+    if (!strchr(inside, '/'))
+        return;
+    AUTO_FREE char *shortened = package_path_shortened(inside);
+    hide_as(inside, strlen(inside), inside);
+    hide_as(shortened, strlen(shortened), shortened);
+}
+
 static void hide_code(const char *path) {
-    if (public_part(path))
-        hide_as(path, strlen(path), public_part(path));
+    const char *inside = public_part(path);
+    if (inside)
+        keep_public(path, inside);
     else if (path[0] != '<' || strchr(path, '/'))
         hide_file(path);
 }

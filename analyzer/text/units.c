@@ -77,11 +77,8 @@ static struct label file_name_label(const char *path) {
     if (!inside || !ends_with(shareable, inside))
         return format_label("%.255s", base_name(shareable));
     /* A library's file goes by its package. */
-    const char *folder = strchr(inside, '/');
-    bool is_deep = folder && strchr(folder + 1, '/') != strrchr(folder + 1, '/');
-    return is_deep ? format_label("%.*s/…/%.150s", (int)MIN(folder - inside, 100), inside,
-                                  base_name(inside))
-                   : format_label("%.255s", inside);
+    AUTO_FREE char *shortened = package_path_shortened(inside);
+    return format_label("%.255s", shortened);
 }
 
 struct label site_label(struct site site) {

@@ -2,11 +2,9 @@
 #include "diagnose/idle/removals.h"
 #include "diagnose/settings.h"
 #include "explain/code/python_source.h"
-#include "text/style.h"
 #include "util/source_text.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 #define FACTOR 10U
 
@@ -16,28 +14,19 @@ static bool is_by_framework(const struct evidence *evidence) {
            setting_name(evidence, KNOB_LOG_STEPS);
 }
 
-struct interval {
-    struct label name; /* or a number; empty without one */
-    uint64_t value;    /* 0 if it is not known */
-};
-
-static struct interval interval_in_source(const struct evidence *evidence) {
+/* A name or a number; empty without one. */
+static struct label interval_in_source(const struct evidence *evidence) {
     const struct site_time *top = evidence->idle->sites;
     const struct catalog *catalog = evidence->device->catalog;
     if (!catalog || !top->site.file || top->site.kind != FRAME_IS_CODE ||
-        top->ns * 2 <= evidence->idle->ns || style_chosen()->redacts)
-        return (struct interval){0};
+        top->ns * 2 <= evidence->idle->ns)
+        return (struct label){""};
     AUTO_FREE char *source = source_contents(top->site.file, catalog->began_at);
-    struct interval interval = {python_interval_at(source ? source : "", top->site.line), 0};
-    struct given given = {.value = interval.name};
-    if (source && !isdigit((unsigned char)interval.name.text[0]))
-        python_find_given(source, interval.name.text, &given);
-    interval.value = given.varies ? 0 : MIN(strtoull(given.value.text, NULL, 10), UINT32_MAX);
-    return interval;
+    return python_interval_at(source ? source : "", top->site.line);
 }
 
 static bool applies(const struct evidence *evidence) {
-    return is_by_framework(evidence) || interval_in_source(evidence).name.text[0];
+    return is_by_framework(evidence) || interval_in_source(evidence).text[0];
 }
 
 /* The Transformers trainer reads the loss back just before it calls its logging. */
@@ -56,17 +45,12 @@ static double step_after(const struct evidence *evidence, double replayed_ns) {
 }
 
 static struct label advise_own(const struct evidence *evidence, struct finding *finding) {
-    struct interval interval = interval_in_source(evidence);
-    struct label present = format_label("%" PRIu64, interval.value);
-    struct label value = format_label("%" PRIu64, interval.value * FACTOR);
-    if (isdigit((unsigned char)interval.name.text[0]))
-        return format_label(tr("the interval in this line's `if` to %s (now %s)"), value.text,
-                            present.text);
-    if (interval.value)
-        return advise_name(evidence, finding, interval.name.text, present.text, value.text);
-    advise_name(evidence, finding, interval.name.text, "", "");
-    VEC_LAST(&finding->settings)->factor = FACTOR;
-    return format_label(tr("%s to %u times its value"), interval.name.text, FACTOR);
+    struct label interval = interval_in_source(evidence);
+    if (!isdigit((unsigned char)interval.text[0]))
+        return advise_name_factor(evidence, finding, interval.text, FACTOR);
+    return format_label(tr("the interval in this line's `if` to %s (now %s)"),
+                        format_label("%llu", strtoull(interval.text, NULL, 10) * FACTOR).text,
+                        interval.text);
 }
 
 static void describe(const struct evidence *evidence, struct finding *finding) {

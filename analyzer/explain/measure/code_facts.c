@@ -1,6 +1,7 @@
 #include "explain/measure/code_facts.h"
 
 #include "explain/code/python_flow.h"
+#include "explain/code/python_source.h"
 #include "text/style.h"
 #include "util/source_text.h"
 #include "util/text.h"
@@ -189,23 +190,12 @@ static void find_watcher(struct sources *sources, struct cause_evidence *idle, s
         idle->watcher = part;
 }
 
-/* The command is the statement's first string, or that of the last one to set what it passes. */
+/* The one name that changes the advice says nothing of the user. */
 static void name_program(struct cause_evidence *idle, struct place place) {
-    const char *command = place.statement->first_string;
-    const char *passed = strchr(place.statement->code, '(');
-    size_t length = passed ? strspn(++passed, NAME_CHARACTERS) : 0;
-    if (length && (passed[length] == ',' || passed[length] == ')' || passed[length] == '.')) {
-        command = NULL;
-        for (const struct statement *each = place.statements->items; each < place.statement; each++)
-            if (!strncmp(each->code, passed, length) && starts_with(each->code + length, " = "))
-                command = each->first_string;
-    }
-    AUTO_FREE char *word =
-        format_text("%.*s", command ? (int)strcspn(command, " ") : 0, command ? command : "");
-    const char *name = base_name(word);
-    if (!name[strspn(name, NAME_CHARACTERS "-.+")] && name[0] != '-' &&
-        strlen(name) < sizeof idle->program && !style_chosen()->redacts)
-        snprintf(idle->program, sizeof idle->program, "%s", name);
+    struct label name = python_program_of(place.statements, place.index);
+    if (strlen(name.text) < sizeof idle->program &&
+        (!style_chosen()->redacts || !strcmp(name.text, "nvidia-smi")))
+        memcpy(idle->program, name.text, strlen(name.text) + 1);
 }
 
 static void examine_largest_site(struct sources *sources, struct cause_evidence *idle) {
