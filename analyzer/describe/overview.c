@@ -48,7 +48,9 @@ char *overview_period(const struct device_report *device) {
                                        : tr("%s in %s; %s of start-up excluded"),
                        steps_label(device).text,
                        duration_label((double)device->steady.window_ns).text,
-                       duration_label((double)device->startup_ns).text);
+                       duration_label((double)(device->trace ? device->startup_ns
+                                                             : device->phases[PHASE_STARTUP].ns))
+                           .text);
 }
 
 static void add_lead(const struct device_report *device, sentences *list) {

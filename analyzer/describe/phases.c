@@ -39,12 +39,14 @@ static struct label detail_of(const struct device_report *device, enum phase_kin
     bool is_main =
         kind == PHASE_TRAINING || (kind == PHASE_OTHER && !device->steady.phases[kind].ns);
     struct label count =
-        is_main ? steps_label(device) : passes_label(kind, phase->passes, phase->ns);
+        is_main ? steps_label(device) : passes_label(kind, phase->passes, (double)phase->ns);
+    /* Most of a save after the last step is not on the books, so the others give the length. */
+    const struct phase_figures *steady = &device->steady.phases[kind];
     if (kind == PHASE_CHECKPOINT)
-        return device->steady.phases[kind].passes
-                   ? passes_label(kind, device->steady.phases[kind].passes,
-                                  device->steady.phases[kind].ns)
-                   : (struct label){""};
+        return steady->passes ? passes_label(kind, phase->passes,
+                                             (double)steady->ns / (double)steady->passes *
+                                                 (double)phase->passes)
+                              : (struct label){""};
     return format_label(
         tr("%s, GPU idle %s"), count.text,
         percent_label((double)(phase->ns - phase->busy_ns), (double)phase->ns).text);

@@ -7,6 +7,9 @@
 
 /* For ordering, a fix with no prediction is taken to remove this much of its idle time. */
 #define UNPREDICTED_GAIN 0.5
+/* Less still, where there is nothing to change, or no one thing. */
+#define ONE_OFF_WEIGHT 0.05
+#define VAGUE_FIX_WEIGHT 0.3
 
 static int64_t whole_ns(double ns) {
     return (int64_t)MIN(ns, (double)END_OF_TIME);
@@ -26,6 +29,13 @@ static void add(struct report *report, struct bottleneck bottleneck) {
     bottleneck.gain = bottleneck.waiting_ns              ? share
                       : bottleneck.predicted_speedup > 0 ? 1 - 1 / bottleneck.predicted_speedup
                                                          : UNPREDICTED_GAIN * share;
+    const struct diagnosis *diagnosis =
+        bottleneck_source(report, &bottleneck)->evidence[bottleneck.cause].diagnosis;
+    bottleneck.weight = bottleneck.waiting_ns   ? 1
+                        : diagnosis == &ONE_OFF ? ONE_OFF_WEIGHT
+                        : diagnosis == &GRAPH_RULED_OUT || diagnosis == &NEEDED_READ_BACKS
+                            ? VAGUE_FIX_WEIGHT
+                            : 1;
     VEC_PUSH(&report->bottlenecks, bottleneck);
 }
 
@@ -33,10 +43,20 @@ static bool makes_late(const struct device_report *device, enum cause cause) {
     return device->exchange.lateness && device->exchange.cause == cause;
 }
 
+/* Past the disk cap, the events that are kept stand for the run. */
+static const struct device_report *kept_report(const struct device_report *device) {
+    return device->recent ? device->recent : device;
+}
+
+static bool has_saves(const struct device_report *device) {
+    const struct device_report *saves = kept_report(device)->parts[PHASE_CHECKPOINT];
+    return saves && (!device->recent || saves->recurrence.passes > 1);
+}
+
 /* Waiting for other ranks, making them wait, and what the GPUs of one process do to each other are
  * measured over all phases. */
 static bool is_by_phase(const struct device_report *device, enum cause cause) {
-    if (cause == CAUSE_CHECKPOINT && device->parts[PHASE_CHECKPOINT])
+    if (cause == CAUSE_CHECKPOINT && has_saves(device))
         return true;
     return device->parts[PHASE_TRAINING] && cause != CAUSE_PEER_WAIT &&
            !makes_late(device, cause) &&
@@ -99,7 +119,7 @@ static struct bottleneck rarer(size_t index, const struct device_report *divided
 
 static void add_saves(struct report *report, size_t index) {
     const struct device_report *device = &report->devices.items[index];
-    struct bottleneck bottleneck = rarer(index, device, PHASE_CHECKPOINT);
+    struct bottleneck bottleneck = rarer(index, kept_report(device), PHASE_CHECKPOINT);
     bottleneck.waiting_ns =
         makes_late(device, CAUSE_CHECKPOINT) ? whole_ns(device->exchange.held_ns) : 0;
     bottleneck.idle_ns += bottleneck.waiting_ns;
@@ -108,10 +128,9 @@ static void add_saves(struct report *report, size_t index) {
         add(report, bottleneck);
 }
 
-/* Past the disk cap, the events that are kept stand for the run. */
 static void add_evaluation(struct report *report, size_t index) {
     const struct device_report *device = &report->devices.items[index];
-    const struct device_report *divided = device->recent ? device->recent : device;
+    const struct device_report *divided = kept_report(device);
     if (!divided->parts[PHASE_EVALUATION])
         return;
     struct bottleneck bottleneck = rarer(index, divided, PHASE_EVALUATION);
@@ -139,7 +158,7 @@ static void add_bottlenecks(struct report *report, size_t index) {
     }
     if (device->exchange.siblings.count && index && device[-1].card.process == device->card.process)
         return;
-    if (device->parts[PHASE_CHECKPOINT])
+    if (has_saves(device))
         add_saves(report, index);
     add_evaluation(report, index);
 }

@@ -6,6 +6,8 @@
 #include "diagnose/prediction_words.h"
 #include "diagnose/ranks/lateness_words.h"
 
+#include <ctype.h>
+
 #define CALLEE_SHARE 0.1
 
 static void describe_places(const struct evidence *evidence, struct finding *finding,
@@ -161,15 +163,22 @@ static void describe_merged(const struct evidence *evidence, const struct bottle
     if (bottleneck->rarer_speedup > bottleneck->predicted_speedup)
         SAY(finding, tr("Evaluating less often instead could give up to %s."),
             factor_label(bottleneck->rarer_speedup).text);
+    if (bottleneck->part && finding->device->recent)
+        SAY(finding, tr("These figures are from the last %s, whose events are kept."),
+            duration_label((double)finding->device->recent->whole.window_ns).text);
     if (bottleneck->has_twin)
         SAY(finding, tr("Evaluation has the same fault, and the gain counts both."));
 }
 
 static void name_phase(struct finding *finding) {
-    if (finding->phase == PHASE_EVALUATION)
-        SET_HEADLINE(finding, tr("In evaluation: %s"), finding->headline);
-    if (finding->phase == PHASE_OTHER)
-        SET_HEADLINE(finding, tr("In the loop between updates: %s"), finding->headline);
+    if (finding->phase != PHASE_EVALUATION && finding->phase != PHASE_OTHER)
+        return;
+    if (islower((unsigned char)finding->headline[1]))
+        finding->headline[0] = (char)tolower((unsigned char)finding->headline[0]);
+    SET_HEADLINE(finding,
+                 finding->phase == PHASE_EVALUATION ? tr("In evaluation, %s")
+                                                    : tr("In the loop between updates, %s"),
+                 finding->headline);
 }
 
 static bool explains_verdict(const struct report *report, const struct bottleneck *bottleneck) {

@@ -9,7 +9,7 @@
 #define MERGED (-1.0)
 
 DEFINE_ORDER(compare_bottlenecks, struct bottleneck,
-             COMPARE(b->gain, a->gain)
+             COMPARE(b->gain * b->weight, a->gain * a->weight)
                  ?: (COMPARE(b->idle_ns, a->idle_ns) ?: COMPARE(a->cause, b->cause)))
 DEFINE_ORDER(compare_by_device, struct bottleneck,
              COMPARE(a->device, b->device) ?: compare_bottlenecks(a, b))
@@ -123,8 +123,8 @@ static void combine_fixes(const struct report *report, struct device_report *dev
         saved +=
             part ? report_window_ns(part) * (1 - left[phase] / MAX(part->all_fixes_speedup, 1)) : 0;
     }
-    if (!device->exchange.lateness)
-        device->all_fixes_speedup = best > 0 ? MAX(best, run / MAX(run - saved, 1)) : 0;
+    double all = device->exchange.lateness ? device->all_fixes_speedup : run / MAX(run - saved, 1);
+    device->all_fixes_speedup = best > 0 ? MAX(best, all) : 0;
 }
 
 /* A whole phase explains the verdict only where it is also the first thing to change. */

@@ -100,6 +100,7 @@ static struct device_report *report_phase(const struct device_report *device, en
     gather_cause_evidence(part, &classified);
     gather_worker_activity(part, &classified);
     const struct device_report *training = device->parts[PHASE_TRAINING];
+    const struct pass_interval *length = &ledger->steps.phases.lengths[phase];
     const struct pass_interval *interval = &ledger->steps.phases.intervals[phase];
     struct stack_time call = phase == PHASE_CHECKPOINT
                                  ? longest_of(&part->evidence[CAUSE_CHECKPOINT].stacks)
@@ -113,6 +114,7 @@ static struct device_report *report_phase(const struct device_report *device, en
                                           report_steps(device) / MAX(device->micro_batches, 1)
                                     : 0,
         .environment_ns = phase == PHASE_OTHER ? environment_time(&classified) : 0,
+        .length = length->lead ? length->steps : 0,
         .call = call,
         .within = phase_of_stack(&analysis->roles, &analysis->accounts, call.stack)};
     if (phase != PHASE_TRAINING) {

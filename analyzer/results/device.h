@@ -26,6 +26,7 @@ struct recurrence {
     uint64_t passes;
     uint64_t last_passes;   /* after the last step, and so not in its figures */
     uint64_t interval;      /* in optimizer steps; 0 if it has no usual one */
+    uint64_t length;        /* of a whole pass, in its own steps; likewise */
     double training_upload; /* the bytes of one of training's micro-batches */
     unsigned batch_factor;  /* for evaluation: by which its batch could grow, or 0 */
     double batch_speedup;

@@ -21,6 +21,7 @@ enum lateness {
     NOT_LATE,
     LATE_BY_IDLING, /* for longer than the others, through `cause` */
     LATE_BY_KERNELS,
+    LATE_BY_EVALUATING,
     LATE_FROM_START, /* of a lone step */
     LATE_UNEXPLAINED,
 };

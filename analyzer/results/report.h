@@ -53,6 +53,7 @@ struct bottleneck {
     unsigned merged_causes;           /* a bit for each other that the same fix removes */
     bool has_twin;                    /* in evaluation, which it removes too */
     double rarer_speedup;             /* of evaluating less often instead; or 0 */
+    double weight;                    /* of its gain, in the order of findings */
     double gain;                      /* the part of the run that it may be expected to save */
 };
 

@@ -79,11 +79,11 @@ def test_the_parts_come_in_order(show, one_worker):
     assert tab.inner_text("h1") == "GPU idle 81%. The loader has too few workers."
     assert "a day" in tab.inner_text(".verdict")
     sections = tab.eval_on_selector_all("section", "(all) => all.map((each) => each.id)")
-    assert sections == ["step", "findings", "course", "timeline", "flame", "fill", "notes"]
+    assert sections == ["phases", "step", "findings", "course", "timeline", "flame", "fill", "notes"]
     finding, card = one_worker.finding("data_loading"), tab.inner_text(".finding")
     for text in (*finding["evidence"], finding["fix"], finding["prediction"], finding["gain"]):
         assert text in card
-    bar, first = (tab.locator(it).first.bounding_box() for it in (".bar", ".bar .band"))
+    bar, first = (tab.locator(it).first.bounding_box() for it in ("#step .bar", "#step .band"))
     share = one_worker.view["step"]["rows"][0]["share"]
     assert first["width"] / bar["width"] == pytest.approx(share, abs=0.01)
 
@@ -144,10 +144,10 @@ def test_causes_differ_in_pattern_and_are_named(show, one_worker):
     tab = show(one_worker.path)
     images = "(all) => all.map((each) => getComputedStyle(each).backgroundImage)"
     rows = one_worker.view["step"]["rows"]
-    patterns = zip(rows, tab.eval_on_selector_all(".ledger .swatch", images))
+    patterns = zip(rows, tab.eval_on_selector_all("#step .ledger .swatch", images))
     of_causes = [image for row, image in patterns if row["kind"] in one_worker.data["causes"]]
     assert len(set(of_causes) - {"none"}) == len(of_causes) >= 4
-    assert all(row["label"] in tab.inner_text(".ledger") for row in rows)
+    assert all(row["label"] in tab.inner_text("#step .ledger") for row in rows)
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(show, one_worker):
@@ -178,7 +178,7 @@ def test_the_heat_map_marks_the_late_rank_and_opens_its_neighbours(show, tmp_pat
     assert tab.locator(".finding").count() > 0
     tab.locator(".heat button").first.click()
     assert tab.inner_text("main > .picker [aria-pressed=true]").startswith("rank 0,")
-    assert "waiting in collectives" in tab.inner_text(".ledger")
+    assert "waiting in collectives" in tab.inner_text("#step .ledger")
 
 
 def test_a_large_job_has_a_tile_for_each_rank(show, tmp_path):

@@ -25,8 +25,10 @@ static void run_loop(struct model_job *job, const struct recipe *recipe) {
 
 static void run_step(struct model_job *job, const struct recipe *recipe) {
     for (int i = 0; i < MAX(recipe->micro_batches, 1); i++) {
-        job_launch(job, KERNEL, under(recipe->forward ? recipe->forward : LOOP_LINE(20), MODEL));
-        job_launch(job, KERNEL, BACKWARD);
+        bool in_closure = recipe->has_closure && i + 1 >= recipe->micro_batches;
+        const char *forward = in_closure ? OPTIMIZER " " LOOP_LINE(20) : recipe->forward;
+        job_launch(job, KERNEL, under(forward ? forward : LOOP_LINE(20), MODEL));
+        job_launch(job, KERNEL, in_closure ? OPTIMIZER " " BACKWARD : BACKWARD);
     }
     job_launch(job, KERNEL, OPTIMIZER);
     job_sync(job, LOOP_LINE(31));

@@ -27,6 +27,7 @@ struct recipe {
     bool loops_first;
     bool loads;
     int micro_batches;
+    bool has_closure; /* by which the optimizer runs the last of them */
     int saves_every;
     const char *save; /* the stack that writes, if not the usual one */
 };

@@ -18,6 +18,8 @@ static const struct idle_case RANK_CASES[] = {
     {"other_gpu", "FSDP", CAUSE_PEER_WAIT, .idle.other_gpu_ns = IDLE,
      .exchange.siblings = {.count = 2, .used_bytes = 7e10, .card_bytes = 4e10}},
     {"host_exchange", "overlap the exchange", .cause = CAUSE_PEER_WAIT},
+    {"rank_evaluates_alone", "share the evaluation", CAUSE_PEER_WAIT,
+     .exchange = {.waiting_ns = MS, .lateness = LATE_BY_EVALUATING}},
     {"slow_rank_kernels", "even out", CAUSE_PEER_WAIT,
      .exchange = {.waiting_ns = MS, .lateness = LATE_BY_KERNELS}},
     {"rank_starts_late", "several steps", CAUSE_PEER_WAIT,

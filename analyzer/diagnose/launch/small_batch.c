@@ -72,7 +72,9 @@ static bool is_open(const struct evidence *evidence) {
     bool may_loop_over_samples = launches->read_backs > READ_BACKS_MAX ||
                                  (launches_show_model(launches) &&
                                   launches->eager[PART_OTHER] * 2 > launches_eager(launches));
-    return launches->runs_layers && (launches->generates || !may_loop_over_samples) &&
+    /* In reinforcement learning, the batch is only that of an update. */
+    bool only_acts = !trains(launches) && setting_name(evidence, KNOB_ENVIRONMENTS);
+    return launches->runs_layers && !only_acts && (launches->generates || !may_loop_over_samples) &&
            (double)evidence->idle->ns >= GAPS_SHARE_MIN * report_window_ns(device) &&
            !report_has_collectives(device) && device->phase == PHASE_TRAINING;
 }

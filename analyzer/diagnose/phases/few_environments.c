@@ -25,10 +25,6 @@ int64_t environment_time(const struct classified *classified) {
     return ns;
 }
 
-static uint64_t rollout_steps(const struct device_report *part) {
-    return (uint64_t)(report_steps(part) / (double)MAX(part->recurrence.passes, 1) + 0.5);
-}
-
 /* The environments' own time is for each of them, and the rest for each call of the policy. */
 static double step_after(const struct evidence *evidence, double replayed_ns) {
     (void)replayed_ns;
@@ -38,15 +34,17 @@ static double step_after(const struct evidence *evidence, double replayed_ns) {
 
 static bool applies(const struct evidence *evidence) {
     const struct device_report *part = evidence->device;
-    return part->phase == PHASE_OTHER && part->recurrence.passes > 1 &&
-           rollout_steps(part) >= ROLLOUT_STEPS_MIN &&
+    return part->phase == PHASE_OTHER &&
+           !stack_shows(part->catalog, part->recurrence.call.stack,
+                        SIGNS({"off_policy_algorithm.py", NULL})) &&
+           part->recurrence.length >= ROLLOUT_STEPS_MIN &&
            part->steady.idle_ns > part->steady.busy_ns && part->recurrence.environment_ns > 0 &&
            report_step_ns(part) >= SPEEDUP_MIN * step_after(evidence, 0);
 }
 
 static void describe(const struct evidence *evidence, struct finding *finding) {
     const struct device_report *part = evidence->device;
-    uint64_t steps = rollout_steps(part);
+    uint64_t steps = part->recurrence.length;
     locate_phase(evidence, finding);
     finding->label = tr("few environments");
     SET_HEADLINE(finding,

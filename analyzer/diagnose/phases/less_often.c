@@ -1,9 +1,9 @@
 #include "diagnose/phases/less_often.h"
 
+#include "diagnose/list.h"
 #include "diagnose/settings.h"
 #include "explain/code/python_source.h"
 #include "frameworks/packages.h"
-#include "text/style.h"
 #include "util/source_text.h"
 
 #include <ctype.h>
@@ -35,8 +35,8 @@ struct guard {
 static struct guard find_guard(const struct device_report *part) {
     const struct catalog *catalog = part->catalog;
     struct guard guard = {0};
-    for (uint32_t stack = style_chosen()->redacts ? 0 : part->recurrence.call.stack;
-         stack && !guard.interval.text[0]; stack = catalog->stacks.items[stack].caller) {
+    for (uint32_t stack = part->recurrence.call.stack; stack && !guard.interval.text[0];
+         stack = catalog->stacks.items[stack].caller) {
         guard.site = site_of_frame(catalog, catalog->stacks.items[stack].frame);
         AUTO_FREE char *source = guard.site.file && !package_path(guard.site.file)
                                      ? source_contents(guard.site.file, catalog->began_at)
@@ -61,8 +61,12 @@ static bool saves_follow(const struct device_report *evaluation,
             !strcmp(own.interval.text, find_guard(saves).interval.text));
 }
 
+/* A pause that came once, as in a first pass, stays whatever the interval. */
 static double pass_ns(const struct device_report *part) {
-    return report_window_ns(part) / (double)MAX(part->recurrence.passes, 1);
+    double ns = report_window_ns(part);
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        ns -= part->evidence[cause].diagnosis == &ONE_OFF ? (double)part->evidence[cause].ns : 0;
+    return ns / (double)MAX(part->recurrence.passes, 1);
 }
 
 struct less_often less_often_of(const struct device_report *device, enum phase_kind phase) {
@@ -106,25 +110,30 @@ static struct label advise_guard(const struct evidence *evidence, struct finding
 static struct label advise_steps(const struct evidence *evidence, struct finding *finding,
                                  struct interval_knobs knobs, unsigned factor) {
     const struct device_report *part = evidence->device;
-    struct label present = setting_in_source(evidence, knobs.steps);
-    bool by_epochs = setting_in_source(evidence, knobs.by_steps).text[0] &&
-                     !setting_is_as_advised(evidence, knobs.by_steps);
-    bool is_whole =
-        setting_is_named(evidence, knobs.steps) && present.text[0] && !strchr(present.text, '.');
+    bool has_choice = setting_name(evidence, knobs.by_steps);
+    bool is_unsure = has_choice && !setting_in_source(evidence, knobs.by_steps).text[0];
+    bool by_epochs = has_choice && !is_unsure && !setting_is_as_advised(evidence, knobs.by_steps);
+    struct label present = setting_is_named(evidence, knobs.steps)
+                               ? setting_in_source(evidence, knobs.steps)
+                               : (struct label){""};
     double batches = part->phase == PHASE_EVALUATION && setting_name(evidence, knobs.epochs)
                          ? MAX(part->micro_batches, 1)
                          : 1;
     uint64_t measured = (uint64_t)((double)part->recurrence.interval * batches + 0.5);
     struct label words =
-        is_whole || !measured || setting_name(evidence, KNOB_ENVIRONMENTS)
+        (present.text[0] && !strchr(present.text, '.')) || !measured ||
+                setting_name(evidence, KNOB_ENVIRONMENTS)
             ? advise_factor(evidence, finding, knobs.steps, factor)
-        : present.text[0] || by_epochs
+        : present.text[0] || by_epochs || is_unsure
             ? advise_setting(evidence, finding, knobs.steps, present.text,
                              format_label("%" PRIu64, measured * factor).text)
             : advise_number(evidence, finding, knobs.steps, measured, measured * factor);
-    return by_epochs
-               ? format_label(tr("set %s and %s"), words.text,
-                              advise_setting(evidence, finding, knobs.by_steps, NULL, NULL).text)
+    if (by_epochs)
+        return format_label(tr("set %s and %s"), words.text,
+                            advise_setting(evidence, finding, knobs.by_steps, NULL, NULL).text);
+    const struct knob_words *choice = knob_words(part->drivers, knobs.by_steps);
+    return is_unsure
+               ? format_label(tr("set %s, with %s=%s"), words.text, choice->name, choice->advised)
                : format_label(tr("set %s"), words.text);
 }
 
@@ -143,8 +152,9 @@ struct label advise_less_often(const struct evidence *evidence, struct finding *
                             advise_factor(evidence, finding, knobs.epochs, factor).text);
     if (setting_name(evidence, knobs.steps))
         return advise_steps(evidence, finding, knobs, factor);
-    struct site site = site_of_frame(part->catalog, part->recurrence.call.site);
-    return site.file && !package_path(site.file)
-               ? format_label(tr("run %s only one time in %u"), site_label(site).text, factor)
-               : format_label(tr("only one time in %u"), factor);
+    return format_label(part->phase == PHASE_CHECKPOINT
+                            ? tr("make only one save in %u, or if it keeps the best model, hold "
+                                 "that in memory and write it at the end")
+                            : tr("make only one pass in %u, by a condition around the whole of it"),
+                        factor);
 }

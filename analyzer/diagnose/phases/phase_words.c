@@ -1,15 +1,15 @@
 #include "diagnose/phases/phase_words.h"
 
-struct label passes_label(enum phase_kind phase, uint64_t passes, int64_t ns) {
+struct label passes_label(enum phase_kind phase, uint64_t passes, double ns) {
     struct noun noun = phase == PHASE_CHECKPOINT ? NOUN_SAVE : NOUN_PASS;
     return format_label(tr("%s of %s"), quantity_label((double)MAX(passes, 1), noun).text,
-                        duration_label((double)ns / (double)MAX(passes, 1)).text);
+                        duration_label(ns / (double)MAX(passes, 1)).text);
 }
 
 void describe_passes(const struct evidence *evidence, struct finding *finding) {
     const struct device_report *part = evidence->device;
     const struct recurrence *recurrence = &part->recurrence;
-    struct label passes = passes_label(part->phase, recurrence->passes, part->steady.window_ns);
+    struct label passes = passes_label(part->phase, recurrence->passes, report_window_ns(part));
     struct label share = percent_label(report_window_ns(part), (double)recurrence->run_ns);
     if (recurrence->interval > 1)
         SAY(finding, tr("%s, one every %s: %s of the time after start-up."), passes.text,

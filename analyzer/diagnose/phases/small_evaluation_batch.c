@@ -9,6 +9,8 @@
 #define FACTOR_MAX 64U
 /* Each doubling must save this much of what the pass takes now. */
 #define SAVING_MIN 0.02
+#define BATCH_BYTES_MIN 128
+#define IDLE_SHARE_MIN 0.2
 #define SPEEDUP_MIN 1.5
 #define MEMORY_SHARE_MAX 0.9
 /* With more in a batch, there may be some for each sample. */
@@ -21,14 +23,17 @@ static double batches_in_pass(const struct device_report *part) {
 /* How many of its batches make one of training's; 0 if that is not known. */
 static double training_factor(const struct device_report *part) {
     double bytes = (double)part->steady.uploads.all.bytes / report_steps(part);
-    return bytes > 0 ? part->recurrence.training_upload / bytes : 0;
+    /* A few bytes are no batch: that is on the GPU already. */
+    bool are_slivers = bytes < BATCH_BYTES_MIN;
+    return !are_slivers ? part->recurrence.training_upload / bytes : 0;
 }
 
 /* With no gradients to keep, a batch as large as training's fits whatever the peak is. */
 void evaluation_batch_choose(const struct predictor *predictor) {
     struct device_report *part = predictor->device;
     if (part->phase != PHASE_EVALUATION || (part->launches.read_backs > READ_BACKS_MAX) ||
-        report_has_collectives(part))
+        report_has_collectives(part) ||
+        (double)part->steady.idle_ns < IDLE_SHARE_MIN * report_window_ns(part))
         return;
     double left = 1;
     for (unsigned factor = 2; factor <= MIN(FACTOR_MAX, batches_in_pass(part)) &&

@@ -25,6 +25,8 @@ void describe_lateness(const struct evidence *evidence, struct finding *finding)
         SAY(finding,
             tr("Other ranks spend %s more of %s on exchanges than rank %d, so they wait for it."),
             step_label(device, exchange->late_ns).text, evidence->period, device->rank);
+    if (exchange->lateness == LATE_BY_EVALUATING)
+        return;
     if (exchange->lateness == LATE_FROM_START)
         SAY(finding, tr("Its first work on the GPU comes %s after that of most other ranks."),
             duration_label(exchange->own_ns - exchange->usual_ns).text);

@@ -61,19 +61,29 @@ static bool comes_round(stack_ids *seen, uint32_t stack) {
 static void count_visit(struct phase_books *books, totals *sum, const struct visit *visit) {
     if (visit->kind >= VISIT_MODEL)
         books->open_passes &= visit->phase ? ~(1U << PHASE_CHECKPOINT) : visit->is_sure ? 0 : ~0U;
-    books->optimizer_steps += visit->kind == VISIT_OPTIMIZER;
-    if (visit->kind == VISIT_OPTIMIZER)
+    books->optimizer_steps += visit->begins_update;
+    if (visit->begins_update)
         books->backwards.count = 0;
-    if (visit->kind == VISIT_BACKWARD && !visit->phase &&
-        comes_round(&books->backwards, visit->stack))
-        add_one(books, sum, ROLE_STEPS, PHASE_TRAINING, 0);
+    /* The last micro-batch may come by another way, but through the same line. */
+    uint32_t site = stack_roles_of(books->visits.roles, visit->stack)->site;
+    if (visit->kind == VISIT_MODEL && !visit->phase)
+        books->forward_site = site;
+    if (visit->kind == VISIT_BACKWARD && !visit->phase) {
+        if (comes_round(&books->backwards, books->forward_site ? books->forward_site : site))
+            add_one(books, sum, ROLE_STEPS, PHASE_TRAINING, 0);
+        books->forward_site = 0;
+    }
     if (visit->kind != VISIT_MODEL || !visit->phase)
         return;
     bool is_first = begins_pass(books, sum, visit->phase);
     if (is_first)
         books->calls.count = 0;
-    if (comes_round(&books->calls, visit->stack) || is_first)
+    if (is_first && books->steps[visit->phase])
+        vote(&books->lengths[visit->phase], books->steps[visit->phase]);
+    if (comes_round(&books->calls, visit->stack) || is_first) {
         add_one(books, sum, ROLE_STEPS, visit->phase, visit->stack);
+        books->steps[visit->phase]++;
+    }
 }
 
 /* Returns whether the job saved state in them. */

@@ -14,7 +14,7 @@ struct phase_change {
 
 typedef VEC(uint32_t) stack_ids;
 
-/* The commonest number of optimizer steps from one pass to the next, by majority vote. */
+/* The commonest number of steps from one pass to the next, by majority vote. */
 struct pass_interval {
     uint64_t last_pass;
     uint64_t steps;
@@ -26,7 +26,10 @@ struct phase_books {
     size_t next_visit;
     size_t next_marker;
     uint64_t optimizer_steps;
-    struct pass_interval intervals[LOOP_PHASES];
+    uint64_t steps[LOOP_PHASES];
+    struct pass_interval intervals[LOOP_PHASES]; /* in the optimizer's steps */
+    struct pass_interval lengths[LOOP_PHASES];   /* in the phase's own */
+    uint32_t forward_site;
     int64_t last_time;
     uint8_t work_phase;   /* of the last marker */
     uint8_t loop_phase;   /* likewise, but never a save's */

@@ -38,11 +38,12 @@ enum phase_kind phase_of_stack(const struct stack_role_table *roles,
 }
 
 static struct visit visit_of(const struct stack_roles *roles, uint32_t stack) {
-    if (roles->optimizer)
-        return (struct visit){.stack = roles->optimizer, .kind = VISIT_OPTIMIZER};
+    /* An optimizer may call the model itself, as under Lightning. */
     if (roles->model_call)
         return (struct visit){.stack = roles->model_call,
                               .kind = roles->trains ? VISIT_BACKWARD : VISIT_MODEL};
+    if (roles->optimizer)
+        return (struct visit){.stack = roles->optimizer, .kind = VISIT_OPTIMIZER};
     return (struct visit){.stack = stack,
                           .kind = roles->purpose == CAUSE_CHECKPOINT ? VISIT_SAVE : VISIT_OTHER};
 }
@@ -53,8 +54,10 @@ static void list_visits(struct phase_visits *visits, const struct marker *marker
     for (uint32_t i = 0; i < count; i++) {
         struct visit visit = visit_of(roles_of(visits, markers[i].stack), markers[i].stack);
         visit.first_marker = i;
-        if (!i || (visit.stack && (visit.stack != VEC_LAST(&visits->list)->stack ||
-                                   visit.kind != VEC_LAST(&visits->list)->kind)))
+        visit.begins_update = markers[i].basis == BASIS_OPTIMIZER;
+        if (!i || visit.begins_update ||
+            (visit.stack && (visit.stack != VEC_LAST(&visits->list)->stack ||
+                             visit.kind != VEC_LAST(&visits->list)->kind)))
             VEC_PUSH(&visits->list, visit);
     }
 }
@@ -71,7 +74,7 @@ static uint64_t meet(struct call_place *place, uint64_t stretch) {
 static void count_visit(struct phase_visits *visits, const struct visit *visit) {
     visits->stretch += trains(visit);
     visits->backwards += visit->kind == VISIT_BACKWARD;
-    visits->optimizers += visit->kind == VISIT_OPTIMIZER;
+    visits->optimizers += visit->begins_update;
     bool loops = false;
     if (visit->kind == VISIT_MODEL) {
         struct call_place *call = place_of(visits, visit->stack, false);
@@ -124,7 +127,9 @@ static void judge_model_call(struct phase_visits *visits, uint32_t stack, bool s
 
 static enum phase_kind phase_of_call(struct phase_visits *visits, uint32_t stack) {
     enum phase_kind phase = phase_of_stack(visits->roles, visits->accounts, stack);
-    return phase ? phase : place_of(visits, stack, false)->phase;
+    /* What seemed rare in a short first batch may turn out not to be. */
+    const struct call_place *call = place_of(visits, stack, false);
+    return phase || !is_rare(visits, call->stretches) ? phase : call->phase;
 }
 
 static bool is_part_of_step(struct phase_visits *visits, uint32_t stack) {

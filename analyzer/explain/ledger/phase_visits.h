@@ -16,7 +16,8 @@ struct visit {
     uint32_t stack; /* of the call, for the model; else of the work */
     uint8_t kind;
     uint8_t phase;
-    bool is_sure; /* of its phase, rather than taking it from its neighbours */
+    bool begins_update; /* the first work under an optimizer's step */
+    bool is_sure;       /* of its phase, rather than taking it from its neighbours */
 };
 
 /* A stack that calls the model, or a function that may be a phase's. */

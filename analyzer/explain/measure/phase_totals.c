@@ -15,8 +15,14 @@ static void move_loops(struct device_report *device, const struct digest *run) {
     for (enum phase_kind phase = PHASE_TRAINING + 1; phase < LOOP_PHASES; phase++) {
         struct phase_figures steady = device->steady.phases[phase];
         move(&phases[PHASE_TRAINING], &phases[phase], steady);
+        /* What a first pass takes beyond the others goes on warming up. */
+        struct phase_figures lead = run->lead.figures.phases[phase];
+        if (steady.passes)
+            lead.ns = MIN(lead.ns, (int64_t)MIN((double)steady.ns / (double)steady.passes *
+                                                    (double)lead.passes,
+                                                (double)END_OF_TIME));
         if (steady.ns || phase == PHASE_EVALUATION)
-            move(&phases[PHASE_STARTUP], &phases[phase], run->lead.figures.phases[phase]);
+            move(&phases[PHASE_STARTUP], &phases[phase], lead);
         move(&phases[PHASE_TEARDOWN], &phases[phase], device->teardown.phases[phase]);
     }
 }

@@ -14,7 +14,7 @@
 #define CHANCE_DEVIATIONS 3
 
 /* The ways in which a rank spends its own time: the causes, and then these. */
-enum { USE_KERNELS = CAUSE_COUNT, USE_STARTING, USE_ALL_IDLE, USE_COUNT };
+enum { USE_KERNELS = CAUSE_COUNT, USE_EVALUATING, USE_STARTING, USE_ALL_IDLE, USE_COUNT };
 
 /* What the ranks that are not late spend, for each step or else for each nanosecond. */
 struct norm {
@@ -43,6 +43,8 @@ static double time_in(const struct norm *norm, const struct device_report *devic
     switch (use) {
     case USE_KERNELS:
         return (double)(period->busy_ns - period->exchange_ns);
+    case USE_EVALUATING:
+        return (double)period->phases[PHASE_EVALUATION].ns;
     case USE_STARTING:
         return start_of(norm, device);
     case USE_ALL_IDLE:
@@ -109,7 +111,8 @@ static bool find_excess(struct device_report *device, const struct norm *norm, c
     for (unsigned use = CAUSE_UNKNOWN + 1; use <= USE_STARTING; use++) {
         double own = time_in(norm, device, use);
         double usual = others[use] * units_of(norm, device);
-        if (use == CAUSE_PEER_WAIT || own - usual < least || (use == USE_STARTING && usual == 0))
+        if (use == CAUSE_PEER_WAIT || own - usual < least || (use == USE_STARTING && usual == 0) ||
+            (use == USE_EVALUATING && usual > REASON_SHARE * own))
             continue;
         least = own - usual;
         found = use;
@@ -118,9 +121,10 @@ static bool find_excess(struct device_report *device, const struct norm *norm, c
     }
     if (found == CAUSE_UNKNOWN)
         return false;
-    exchange->lateness = found == USE_KERNELS    ? LATE_BY_KERNELS
-                         : found == USE_STARTING ? LATE_FROM_START
-                                                 : LATE_BY_IDLING;
+    exchange->lateness = found == USE_KERNELS      ? LATE_BY_KERNELS
+                         : found == USE_EVALUATING ? LATE_BY_EVALUATING
+                         : found == USE_STARTING   ? LATE_FROM_START
+                                                   : LATE_BY_IDLING;
     exchange->cause = found < CAUSE_COUNT ? (enum cause)found : CAUSE_PEER_WAIT;
     if (found != USE_STARTING)
         find_alike(device, norm, found);

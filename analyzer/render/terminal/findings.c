@@ -77,14 +77,17 @@ static void print_briefly(const struct finding *finding, const struct finding *f
     }
     struct label gain = finding->predicted_speedup > 0 ? factor_label(finding->predicted_speedup)
                                                        : (struct label){""};
-    const struct setting *setting = finding->settings.items;
+    struct label hint = {""};
+    VEC_EACH (setting, &finding->settings)
+        if (setting->value[0])
+            hint = format_label("%s%s%s=%s", hint.text, hint.text[0] ? " " : "", setting->name,
+                                setting->value);
     bool has_same_line =
         finding->site.file == first->site.file && finding->site.line == first->site.line;
-    struct label hint = finding->settings.count && setting->value[0]
-                            ? format_label("%s=%s", setting->name, setting->value)
-                        : has_same_line && finding->via.package[0]
-                            ? callee_label(&finding->via)
-                            : site_label(finding->site.function ? finding->site : finding->within);
+    if (!hint.text[0])
+        hint = has_same_line && finding->via.package[0]
+                   ? callee_label(&finding->via)
+                   : site_label(finding->site.function ? finding->site : finding->within);
     print_line(format_text("  %s  %s%s%s", padded_label(gain.text, -GAIN_WIDTH).text,
                            finding_label(finding).text, hint.text[0] ? tr(": ") : "", hint.text),
                out);
