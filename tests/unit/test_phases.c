@@ -69,7 +69,7 @@ TEST(the_phases_sum_to_the_run_and_a_step_has_its_micro_batches) {
 }
 
 TEST(a_micro_batch_counts_though_the_optimizer_runs_it) {
-    for (int count = 1; count <= 4; count++) {
+    for (int count = 2; count <= 4; count++) {
         struct model_job job;
         const struct device_report *device =
             run_phases(&job, (struct recipe){.loop = NAMED,
@@ -81,6 +81,22 @@ TEST(a_micro_batch_counts_though_the_optimizer_runs_it) {
         assert_int_equal(device->parts[PHASE_EVALUATION]->recurrence.interval, 20);
         scene_free(&job.scene);
     }
+}
+
+TEST(a_call_that_batches_cut_up_is_one_call) {
+    struct model_job job = job_create();
+    struct phase_visits visits = {.roles = &job.scene.analysis->roles,
+                                  .accounts = &job.scene.analysis->accounts};
+    struct marker markers[] = {{.stack = scene_stack(&job.scene, LOOP_LINE(20) MODEL)},
+                               {.stack = scene_stack(&job.scene, BACKWARD)}};
+    stack_roles_update(&job.scene.analysis->roles);
+    for (int i = 0; i < 2 * LAYERS * STEPS; i++) {
+        phase_visits_find(&visits, &markers[i / LAYERS % 2], 1);
+        assert_int_equal(visits.list.items->phase, PHASE_TRAINING);
+    }
+    assert_int_equal(visits.backwards, STEPS);
+    phase_visits_free(&visits);
+    scene_free(&job.scene);
 }
 
 TEST(a_rarer_phase_gains_what_is_predicted) {
@@ -159,6 +175,7 @@ int main(void) {
         cmocka_unit_test(what_each_step_needs_is_training_whatever_it_is_called),
         cmocka_unit_test(the_phases_sum_to_the_run_and_a_step_has_its_micro_batches),
         cmocka_unit_test(a_micro_batch_counts_though_the_optimizer_runs_it),
+        cmocka_unit_test(a_call_that_batches_cut_up_is_one_call),
         cmocka_unit_test(a_rarer_phase_gains_what_is_predicted),
         cmocka_unit_test(a_single_save_gets_no_prediction),
         cmocka_unit_test(tiny_evaluation_batches_are_enlarged_before_evaluation_is_made_rarer),

@@ -131,7 +131,7 @@ void phase_books_enter(struct phase_books *books, const struct marker *marker,
     bool saves = count && move_charges(books, charges, count, earlier);
     if (saves)
         begins_pass(books, sum, PHASE_CHECKPOINT);
-    if (visit)
+    if (visit && !visit->goes_on)
         count_visit(books, sum, visit);
     if (!marker)
         return;

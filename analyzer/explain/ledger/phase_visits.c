@@ -55,10 +55,12 @@ static void list_visits(struct phase_visits *visits, const struct marker *marker
         struct visit visit = visit_of(roles_of(visits, markers[i].stack), markers[i].stack);
         visit.first_marker = i;
         visit.begins_update = markers[i].basis == BASIS_OPTIMIZER;
-        if (!i || visit.begins_update ||
-            (visit.stack && (visit.stack != VEC_LAST(&visits->list)->stack ||
-                             visit.kind != VEC_LAST(&visits->list)->kind)))
+        visit.goes_on = !visit.begins_update &&
+                        (!visit.stack ||
+                         (visit.stack == visits->last.stack && visit.kind == visits->last.kind));
+        if (!i || !visit.goes_on)
             VEC_PUSH(&visits->list, visit);
+        visits->last = visit.goes_on ? visits->last : visit;
     }
 }
 
@@ -207,7 +209,8 @@ void phase_visits_find(struct phase_visits *visits, const struct marker *markers
         return;
     list_visits(visits, markers, count);
     VEC_EACH (visit, &visits->list)
-        count_visit(visits, visit);
+        if (!visit->goes_on)
+            count_visit(visits, visit);
     if (!visits->backwards && !visits->optimizers)
         return;
     judge_calls(visits);

@@ -16,6 +16,7 @@ struct visit {
     uint32_t stack; /* of the call, for the model; else of the work */
     uint8_t kind;
     uint8_t phase;
+    bool goes_on;       /* from the batch before */
     bool begins_update; /* the first work under an optimizer's step */
     bool is_sure;       /* of its phase, rather than taking it from its neighbours */
 };
@@ -37,6 +38,7 @@ struct phase_visits {
     const struct stack_role_table *roles; /* NULL to find none */
     struct accounts *accounts;
     VEC(struct visit) list; /* of the latest batch */
+    struct visit last;
     VEC(struct call_place) places;
     struct map place_index;
     struct map inside; /* stacks seen in the middle of a phase, and that phase */
