@@ -49,7 +49,14 @@ def test_wrong_usage(arguments, complaint):
 
 def test_the_text_report_has_its_parts_in_order(sleepy):
     text = sleepy.text()
-    parts = ["gpuwhy: hooked on Simulated", "of start-up excluded", "GPU idle", "The whole run", "█", "Each "]
+    parts = [
+        "gpuwhy: hooked on Simulated",
+        "of start-up excluded",
+        "GPU idle",
+        "The whole run",
+        "█",
+        "Each ",
+    ]
     parts += ["GPU working", "Evidence", "Fix: ", "simulated GPU", "No events lost"]
     positions = [text.index(part) for part in parts]
     assert positions == sorted(positions)

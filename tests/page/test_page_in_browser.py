@@ -79,7 +79,16 @@ def test_the_parts_come_in_order(show, one_worker):
     assert tab.inner_text("h1") == "GPU idle 81%. The loader has too few workers."
     assert "a day" in tab.inner_text(".verdict")
     sections = tab.eval_on_selector_all("section", "(all) => all.map((each) => each.id)")
-    assert sections == ["phases", "step", "findings", "course", "timeline", "flame", "fill", "notes"]
+    assert sections == [
+        "phases",
+        "step",
+        "findings",
+        "course",
+        "timeline",
+        "flame",
+        "fill",
+        "notes",
+    ]
     finding, card = one_worker.finding("data_loading"), tab.inner_text(".finding")
     for text in (*finding["evidence"], finding["fix"], finding["prediction"], finding["gain"]):
         assert text in card
