@@ -56,8 +56,7 @@ struct cause_evidence {
     enum library library;
     int64_t library_ns;
     struct drift drift;
-    bool is_in_recent; /* the device's `recent` has the rest of the evidence */
-    int64_t host_ns;   /* that the host spent on it, whether or not the GPU was idle */
+    int64_t host_ns; /* that the host spent on it, whether or not the GPU was idle */
     struct site host_site;
 
     int64_t burst_ns; /* the most in one gap, or in a run of them within one step */
@@ -75,6 +74,7 @@ struct cause_evidence {
     const char *filesystem; /* of that, or NULL */
     bool has_other_places;
     bool has_unnamed_files;
+    bool is_in_recent; /* the device's `recent` has the rest of the evidence */
     uint64_t syncs;
     int64_t download_ns;
     int64_t before_upload_ns;
@@ -90,8 +90,8 @@ struct cause_evidence {
     const struct diagnosis *diagnosis; /* NULL where the events were dropped */
     struct removal removal;
     unsigned covered_causes; /* a bit for each other that its fix mostly removes */
+    bool is_negligible;      /* the GPU is busy, and the fix would buy next to nothing */
     double predicted_speedup;
-    bool is_negligible;        /* the GPU is busy, and the fix would buy next to nothing */
     struct site exposing_sync; /* which could be dropped instead */
     double speedup_without_sync;
 };
