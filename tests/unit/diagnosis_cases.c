@@ -73,8 +73,8 @@ void expect_on_idle_time(const struct idle_case *each) {
     idle->ns = idle->avoidable_ns = IDLE;
     if (each->stack)
         idle->stacks = time_on_stack(device, each->stack, IDLE);
-    if (each->facts)
-        idle->stacks.items->facts = each->facts;
+    VEC_EACH (time, &idle->stacks)
+        time->facts |= each->facts;
     if (each->prepare)
         each->prepare(device);
     struct evidence evidence = evidence_of_idle(device, each->cause);

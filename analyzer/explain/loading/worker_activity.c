@@ -69,9 +69,8 @@ static void add_computing(struct work_lists *lists, const struct classified *cla
 void gather_worker_activity(struct device_report *device, const struct classified *classified) {
     struct worker_activity *activity = &device->worker_activity;
     find_waited_groups(activity, classified);
-    const struct thread_group *crew =
-        activity->groups[0].id ? &classified->groups->list.items[activity->groups[0].id] : NULL;
-    bool is_sampled = crew && samples_of(crew) >= SAMPLES_MIN;
+    uint16_t crew = activity->groups[0].id;
+    bool is_sampled = crew && samples_of(&classified->groups->list.items[crew]) >= SAMPLES_MIN;
     struct work_lists lists = {0};
     struct tally places = {0};
     int64_t computing = 0;
@@ -99,7 +98,7 @@ void gather_worker_activity(struct device_report *device, const struct classifie
                      ns);
     }
     if (computing)
-        add_computing(&lists, classified, crew, computing);
+        add_computing(&lists, classified, &classified->groups->list.items[crew], computing);
     const struct catalog *catalog = classified->roles->catalog;
     list_largest(activity->hottest, &lists.sites, 0, 0, catalog);
     activity->stacks = stack_list_finish(&lists.stacks, classified);

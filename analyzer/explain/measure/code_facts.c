@@ -110,6 +110,8 @@ static uint32_t facts_of_destinations(unsigned destinations) {
 static unsigned follow_work(struct sources *sources, uint32_t stack) {
     struct stack top = sources->catalog->stacks.items[stack];
     struct place place = place_of(sources, top.frame);
+    if (!place.statements)
+        return 0;
     size_t function = statement_function(place.statements, place.index);
     unsigned whole = function < place.statements->count ? follow_once(sources, top.frame, function)
                                                         : GOES_TO_GPU;
