@@ -19,3 +19,10 @@ const struct knob_words *knob_words(uint32_t drivers, enum knob knob) {
     found = found ? found : &framework_named("torch")->knobs[knob];
     return found->name && found->name[0] ? found : NULL;
 }
+
+bool drivers_end_with_passes(uint32_t drivers) {
+    bool ends = false;
+    for (size_t i = 0; FRAMEWORKS[i]; i++)
+        ends |= (drivers >> i & 1) && FRAMEWORKS[i]->ends_with_passes;
+    return ends;
+}

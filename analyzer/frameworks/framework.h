@@ -82,7 +82,8 @@ struct framework {
 
     const struct sign *drives; /* the frames that show that its knobs are the job's */
     struct knob_words knobs[KNOB_COUNT];
-    bool is_program; /* that users run as it is, so that its lines stand for their own */
+    bool ends_with_passes; /* it evaluates and saves after the last step, whatever the intervals */
+    bool is_program;       /* that users run as it is, so that its lines stand for their own */
 
     /* Parts of paths. */
     const char *const *plumbing;    /* code that mostly calls other code */

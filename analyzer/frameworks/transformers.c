@@ -53,6 +53,7 @@ const struct framework FRAMEWORK_TRANSFORMERS = {
               [KNOB_FUSED_OPTIMIZER] = {"optim", IN_ARGUMENTS, NULL, "\"adamw_torch_fused\""},
               [KNOB_SET_TO_NONE] = NO_KNOB,
               [KNOB_GRAPHS] = {"torch_compile_mode", IN_ARGUMENTS, NULL, "\"reduce-overhead\""}},
+    .ends_with_passes = true,
     .plumbing = TEXTS("/transformers/trainer", "/transformers/generation/utils.py",
                       "/transformers/utils/", "/accelerate/"),
     .frames = FRAMES,

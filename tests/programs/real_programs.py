@@ -41,7 +41,7 @@ PROGRAMS = {
         Program("deep_mlp.py", "torch", kernel_us=5),
         Program("image_folder.py", "torchvision"),
         Program("pandas_table.py", "pandas", rewrites={"avoidable_work": CONVERT_ONCE}),
-        Program("trainer_evaluates.py", "transformers"),
+        Program("trainer_evaluates.py", "transformers", limit=FIXED_KERNELS),
         Program("trainer_saves.py", "transformers"),
         Program("generate_text.py", "transformers", kernel_us=5, limit=FIXED_KERNELS),
         Program("lightning_validates.py", "lightning", limit=FIXED_KERNELS),

@@ -1,4 +1,5 @@
 /* How a run is divided into phases, and each fix's gain against the same job with the fix. */
+#include "diagnose/phases/less_often.h"
 #include "phased_job.h"
 
 static double loop_ns(const struct device_report *device) {
@@ -122,6 +123,21 @@ TEST(a_rarer_phase_gains_what_is_predicted) {
     }
 }
 
+TEST(a_trainer_keeps_its_pass_at_the_end) {
+    struct model_job own, trainer;
+    struct recipe recipe = {.loop = NAMED, .every = 10, .batches = 30};
+    const struct device_report *device = run_phases(&own, recipe);
+    recipe.loop =
+        LOOP_LINE(9) " " PACKAGES "transformers/trainer.py:1:_inner_training_loop " PACKAGES
+                     "transformers/trainer.py:1:evaluate";
+    double saved = less_often_of(device, PHASE_EVALUATION).saved_ns;
+    /* Of 12 passes, one in ten leaves 1, and with the last 2. */
+    assert_near(less_often_of(run_phases(&trainer, recipe), PHASE_EVALUATION).saved_ns,
+                saved * 10 / 11, 0.001);
+    scene_free(&own.scene);
+    scene_free(&trainer.scene);
+}
+
 TEST(a_single_save_gets_no_prediction) {
     struct model_job job;
     run_phases(&job, (struct recipe){.saves_every = STEPS});
@@ -177,6 +193,7 @@ int main(void) {
         cmocka_unit_test(a_micro_batch_counts_though_the_optimizer_runs_it),
         cmocka_unit_test(a_call_that_batches_cut_up_is_one_call),
         cmocka_unit_test(a_rarer_phase_gains_what_is_predicted),
+        cmocka_unit_test(a_trainer_keeps_its_pass_at_the_end),
         cmocka_unit_test(a_single_save_gets_no_prediction),
         cmocka_unit_test(tiny_evaluation_batches_are_enlarged_before_evaluation_is_made_rarer),
         cmocka_unit_test(rollouts_are_a_phase_and_more_environments_shorten_them),

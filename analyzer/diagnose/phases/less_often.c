@@ -85,7 +85,8 @@ struct less_often less_often_of(const struct device_report *device, enum phase_k
     }
     for (size_t i = 0; i < COUNT_OF(FACTORS) && FACTORS[i] <= passes && part->recurrence.passes;
          i++) {
-        uint64_t left = passes / FACTORS[i];
+        uint64_t left =
+            passes / FACTORS[i] + (passes % FACTORS[i] && drivers_end_with_passes(part->drivers));
         change.factor = FACTORS[i];
         change.saved_ns = all * (double)(passes - left) / (double)passes;
         if (all - change.saved_ns <=
