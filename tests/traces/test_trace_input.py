@@ -269,7 +269,7 @@ def test_an_nsys_report_gets_the_command_that_converts_it(bench, name):
         ('{"traceEvents": []}'.encode("utf-16"), "UTF-16"),
         (b"PK\x03\x04....", "zip"),
         (b"\x1f\x8b\x08\x00", "cut off"),
-        (gzip.compress(gzip.compress(b"{}")), "twice"),
+        (gzip.compress(gzip.compress(b"{}", mtime=0), mtime=0), "twice"),
         (b"SQLite format 3\0", "cut off"),
     ],
 )
