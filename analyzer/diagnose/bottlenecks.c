@@ -31,8 +31,10 @@ static void add(struct report *report, struct bottleneck bottleneck) {
                                                          : UNPREDICTED_GAIN * share;
     const struct diagnosis *diagnosis =
         bottleneck_source(report, &bottleneck)->evidence[bottleneck.cause].diagnosis;
-    bottleneck.weight = bottleneck.waiting_ns   ? 1
-                        : diagnosis == &ONE_OFF ? ONE_OFF_WEIGHT
+    /* Without steps, the other findings are as likely to be of that one pass. */
+    bool recurs = report->devices.items[bottleneck.device].has_steps;
+    bottleneck.weight = bottleneck.waiting_ns || !recurs ? 1
+                        : diagnosis == &ONE_OFF          ? ONE_OFF_WEIGHT
                         : diagnosis == &GRAPH_RULED_OUT || diagnosis == &NEEDED_READ_BACKS
                             ? VAGUE_FIX_WEIGHT
                             : 1;

@@ -199,3 +199,15 @@ def test_work_that_was_submitted_and_did_not_start_is_not_blamed_on_the_host(ben
         "inconclusive",
         ["unknown"],
     )
+
+
+def test_a_pause_that_is_most_of_a_lone_pass_comes_first_with_no_prediction(bench):
+    job = Timeline()
+    job.range("scripted", 15_100, 300_000)
+    for index in range(300):
+        start = 100 * index + (300_200 if index > 150 else 0)
+        job.operator("aten::add", start, 90)
+        job.launch(start + 50, 10, f"kernel{index}")
+    first, *others = bench.report(kineto(job))["findings"]
+    assert (first["id"], first["predicted_speedup"]) == ("one_off", None)
+    assert [other["cause"] for other in others] == ["launch"]

@@ -104,6 +104,8 @@ TEST(a_debugging_switch_is_one_finding_with_its_gain) {
                 (struct recipe){.kernel = 30});
     assert_gain((struct recipe){.kernel = 40, .detects_anomalies = true}, &ANOMALY_MODE,
                 (struct recipe){.kernel = 40});
+    assert_int_equal(survey((struct recipe){.kernel = 40, .detects_anomalies = true}).anomaly_cause,
+                     CAUSE_SYNC);
 }
 
 TEST(gaps_are_divided_among_the_parts_of_a_step) {

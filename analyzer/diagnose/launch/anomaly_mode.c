@@ -37,7 +37,11 @@ void anomaly_mode_claim_causes(struct device_report *device, const stack_parts *
         if (!(CAUSE_BIT(cause) & ITS_CAUSES) || !is_mostly_its_doing(device, cause, parts))
             continue;
         idle->is_negligible = true;
-        largest = idle->ns > device->evidence[largest].ns ? cause : largest;
+        /* Its read-backs and tracebacks are the fault, and the gaps only follow from them. */
+        double rival = largest == CAUSE_LAUNCH ? MIN((double)device->evidence[largest].ns,
+                                                     STARVED_SHARE * report_window_ns(device))
+                                               : (double)device->evidence[largest].ns;
+        largest = cause != CAUSE_LAUNCH && (double)idle->ns > rival ? cause : largest;
     }
     device->evidence[largest].is_negligible = false;
     launches->anomaly_cause = largest;
