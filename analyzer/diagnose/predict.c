@@ -141,6 +141,9 @@ static bool is_mostly_removed(const struct scenario *scenario, const struct devi
 }
 
 static unsigned find_covered(const struct predictor *predictor, const struct evidence *evidence) {
+    /* A free core shortens the other causes' time, but leaves their faults. */
+    if (evidence->idle->core_ns * 2 > evidence->idle->ns)
+        return 0;
     struct scenario scenario = {.host_time = &predictor->host_time};
     add_fix(&scenario, evidence, evidence->idle->diagnosis);
     unsigned causes = evidence->idle->diagnosis->also_removes;

@@ -178,6 +178,8 @@ TEST(a_training_thread_with_no_core_is_waiting) {
     const struct cause_evidence *evidence = assert_first_finding(&job, CAUSE_HOST_WAIT, 0);
     assert_near((double)evidence->core_ns,
                 3.0 * (double)job.scene.report.bottlenecks.items[1].idle_ns, 0.02);
+    /* The CPU work is still a fault on a free core. */
+    assert_int_equal(evidence->covered_causes, 0);
     scene_free(&job.scene);
 }
 
