@@ -11,6 +11,7 @@ SANITIZED = $(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g $(SANITIZE)'
 
 .PHONY: demo test frameworks test-frameworks test-traces accuracy programs unit-tests run-unit-tests
 .PHONY: check golden checked-command test-programs bench bench-diff bench-recording bench-traces
+.PHONY: bench-commands
 
 demo:
 	@scripts/system-packages build simulator
@@ -65,7 +66,11 @@ test-traces:
 
 # One after another, and on past a missed target.
 bench:
-	@$(MAKE) --no-print-directory -k -j1 bench-capture bench-recording bench-traces bench-ranks bench-page bench-diff
+	@$(MAKE) --no-print-directory -k -j1 bench-capture bench-recording bench-commands bench-traces bench-ranks bench-page bench-diff
+
+bench-commands: frameworks
+	@$(SUBMAKE) -s all
+	python3 -B tests/bench/command_speed.py
 
 bench-diff: frameworks
 	@$(SUBMAKE) -s all

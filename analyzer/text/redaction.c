@@ -320,6 +320,10 @@ static char *redact(const char *text, bool is_message) {
     return result.items;
 }
 
+bool redaction_is_on(void) {
+    return hidden.is_on;
+}
+
 char *redacted(const char *text) {
     return redact(text, false);
 }

@@ -10,6 +10,8 @@ void redaction_add_path(const char *path);
 void redaction_add_host(const char *name);
 void redaction_add_argument(const char *path);
 
+bool redaction_is_on(void);
+
 /* Each gives a new text; the same, unless hiding has started. */
 char *redacted(const char *text);
 char *redacted_name(const char *path);

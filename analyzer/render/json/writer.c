@@ -4,8 +4,10 @@
 #include "util/memory.h"
 #include "util/text.h"
 
-#include <inttypes.h>
 #include <math.h>
+
+/* An export has hundreds of millions of small pieces, and each call of `output` costs much. */
+#define BUFFER_BYTES (32U << 10)
 
 struct json_stream {
     json_output output;
@@ -14,6 +16,8 @@ struct json_stream {
     bool is_empty; /* the innermost container */
     size_t depth;
     uint64_t arrays; /* a bit for each open container, the innermost lowest */
+    size_t used;
+    char buffer[BUFFER_BYTES];
 };
 
 json_writer json_create(json_output output, void *context, bool indented) {
@@ -32,8 +36,39 @@ json_writer json_open_document(FILE *file, int schema) {
     return json;
 }
 
-static void put(json_writer json, const char *text) {
-    json->output(json->context, text, strlen(text));
+static void flush(json_writer json) {
+    json->output(json->context, json->buffer, json->used);
+    json->used = 0;
+}
+
+static inline void put_bytes(json_writer json, const char *bytes, size_t length) {
+    if (length > BUFFER_BYTES - json->used)
+        flush(json);
+    if (length > BUFFER_BYTES) {
+        json->output(json->context, bytes, length);
+        return;
+    }
+    memcpy(json->buffer + json->used, bytes, length);
+    json->used += length;
+}
+
+static inline void put(json_writer json, const char *text) {
+    put_bytes(json, text, strlen(text));
+}
+
+/* With a point before its last `decimals` digits. */
+static void put_decimal(json_writer json, int64_t value, unsigned decimals) {
+    char digits[32];
+    char *at = digits + sizeof digits;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    for (unsigned place = 0; rest || place <= decimals; place++, rest /= 10) {
+        if (place && place == decimals)
+            *--at = '.';
+        *--at = (char)('0' + rest % 10);
+    }
+    if (value < 0)
+        *--at = '-';
+    put_bytes(json, at, (size_t)(digits + sizeof digits - at));
 }
 
 static void break_line(json_writer json, size_t depth) {
@@ -50,7 +85,7 @@ static void put_quoted(json_writer json, const char *text) {
     for (const char *at = text;; text = ++at) {
         while ((uint8_t)*at >= ' ' && *at != '"' && *at != '\\')
             at++;
-        json->output(json->context, text, (size_t)(at - text));
+        put_bytes(json, text, (size_t)(at - text));
         if (!*at)
             break;
         char code[sizeof "\\u0000"];
@@ -92,8 +127,10 @@ void json_close(json_writer json) {
     put(json, json->arrays & 1 ? "]" : "}");
     json->arrays >>= 1;
     json->is_empty = false;
-    if (!json->depth)
-        break_line(json, 0);
+    if (json->depth)
+        return;
+    break_line(json, 0);
+    flush(json);
 }
 
 void json_open_object(json_writer json, const char *key) {
@@ -117,9 +154,18 @@ void json_integer(json_writer json, const char *key, int64_t value) {
 }
 
 void json_integer_if(json_writer json, const char *key, bool is_known, int64_t value) {
-    char digits[32];
-    snprintf(digits, sizeof digits, "%" PRId64, value);
-    put_value(json, key, is_known ? digits : "null");
+    begin_value(json, key);
+    if (is_known)
+        put_decimal(json, value, 0);
+    else
+        put(json, "null");
+}
+
+static bool is_ascii(const char *text) {
+    uint8_t bits = 0;
+    for (size_t i = 0, length = strlen(text); i < length; i++)
+        bits |= (uint8_t)text[i];
+    return bits < 0x80;
 }
 
 void json_string(json_writer json, const char *key, const char *value) {
@@ -127,18 +173,20 @@ void json_string(json_writer json, const char *key, const char *value) {
         json_null(json, key);
         return;
     }
+    begin_value(json, key);
+    /* Nearly all of an export's texts are these, and copying them took half of its time. */
+    if (!redaction_is_on() && is_ascii(value)) {
+        put_quoted(json, value);
+        return;
+    }
     AUTO_FREE char *shareable = redacted(value);
     AUTO_FREE char *valid = valid_utf8(shareable);
-    begin_value(json, key);
     put_quoted(json, valid);
 }
 
 void json_microseconds(json_writer json, const char *key, int64_t ns) {
-    char digits[32];
-    uint64_t size = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
-    snprintf(digits, sizeof digits, "%s%" PRIu64 ".%03" PRIu64, ns < 0 ? "-" : "", size / 1000,
-             size % 1000);
-    put_value(json, key, digits);
+    begin_value(json, key);
+    put_decimal(json, ns, 3);
 }
 
 void json_real(json_writer json, const char *key, double value) {

@@ -9,7 +9,8 @@
 typedef struct json_stream *json_writer;
 typedef void (*json_output)(void *context, const char *text, size_t length);
 
-/* The caller frees what these two return. */
+/* The caller frees what these two return. The output is whole once its outermost container has been
+ * closed. */
 json_writer json_create(json_output output, void *context, bool indented);
 json_writer json_open_document(FILE *file, int schema); /* indented, with its object open */
 
