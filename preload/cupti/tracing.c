@@ -148,12 +148,15 @@ static void disable_all(void) {
     cupti.ActivityDisable(ABI_KIND_DEVICE);
 }
 
-/* The unforced flush comes first, so that zero times in finished buffers still count as lost. */
+/* CUPTI may drop the records of a kind that is disabled, so a flush comes before that, as it does
+ * before each window ends. The forced one comes last, so that zero times in finished buffers still
+ * count as lost. */
 static void stop(void) {
     if (stop_reason == TRACING_GAVE_WAY) {
         shared->gave_way_at = now_ns();
         set_seen(false, shared->gave_way_at);
     }
+    flush(0);
     disable_all();
     flush(0);
     forcing = true;
