@@ -63,12 +63,20 @@ def c_program(how, trial):
     return summarise(report)
 
 
-def record_logging_loop(trial, label, way, **variables):
-    variables.update(XLA_PYTHON_CLIENT_PREALLOCATE="false", TORCHINDUCTOR_COMPILE_THREADS=1)
-    job = trial.record(label, python("logging_loop.py", way), "preload", status=None, **variables)
+def framework_settings(**others):
+    return dict(others, XLA_PYTHON_CLIENT_PREALLOCATE="false", TORCHINDUCTOR_COMPILE_THREADS=1)
+
+
+def check_framework_ran(job):
     if job.status == CANNOT_USE_GPU:
         raise Skipped("the installed build of the framework cannot use this GPU")
     assert job.status == 0, f"the job ended with status {job.status}"
+
+
+def record_logging_loop(trial, label, way, **variables):
+    command = python("logging_loop.py", way)
+    job = trial.record(label, command, "preload", status=None, **framework_settings(**variables))
+    check_framework_ran(job)
     return job, trial.report(job)
 
 

@@ -1,4 +1,4 @@
-"""The real programs whose first fix needs a GPU, or more than two cores, to show its true gain."""
+"""The real programs' first fixes, with real kernels."""
 
 import importlib.util
 import subprocess
@@ -36,12 +36,13 @@ def first_fix(program, trial):
     assert outcome.predicted, f"{outcome.finding['id']} has no prediction"
     gains = f"predicted {outcome.predicted:.2f}x, measured {outcome.measured:.2f}x"
     answer = f"{outcome.finding['id']} at {outcome.line}: {gains}"
-    if trial.machine["gpus"][0]["name"].startswith("Simulated"):
+    if program.limit and trial.machine["gpus"][0]["name"].startswith("Simulated"):
         raise Unsettled(f"{answer}. {program.limit}")
     assert outcome.measured >= FASTER and abs(outcome.error) <= WORST_ERROR, answer
     return answer
 
 
-def limited_programs():
-    """Each one's name and check."""
-    return [(each.name, partial(first_fix, each)) for each in PROGRAMS.values() if each.limit]
+def all_programs():
+    """Each one's name and check, beginning with those whose gain the simulator cannot show."""
+    ordered = sorted(PROGRAMS.values(), key=lambda each: not each.limit)
+    return [(each.name, partial(first_fix, each)) for each in ordered]

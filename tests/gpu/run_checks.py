@@ -2,30 +2,34 @@
 
 import argparse
 import os
+import re
 import signal
 import sys
 import time
 import zipfile
 from fnmatch import fnmatch
 from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 
 sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
 sys.path.insert(2, str(Path(__file__).resolve().parents[1] / "programs"))
 
 import card_checks
+import command_checks
 import driver_checks
 import job_checks
 import profiler_checks
 import program_checks
+import switching_checks
 from harness import BUILD
 from machine import Unusable, describe_machine, find_binaries, find_gpus
 from planted import FAULTS
 from schedule import Check, Results, Skipped, run_all, write_json
 from trial import Trial
 
-# Leaves time to clean up within 8 minutes.
-DEADLINE_SECONDS = 460
+# Leaves time to clean up within 10 minutes.
+DEADLINE_SECONDS = 560
 ARCHIVE_LIMIT_BYTES = 15 << 20
 RECORDING_LIMIT_BYTES = 2 << 20
 BARE_SECONDS, JOB_SECONDS, LONG_SECONDS = 30, 75, 120
@@ -39,37 +43,47 @@ def job_check(name, how, spare=False):
     return Check(f"{name}/{how}", function, JOB_SECONDS, "torch", spare)
 
 
+def switching_check(way, module):
+    function = partial(switching_checks.switching, way)
+    return Check(f"switching/{way}", function, LONG_SECONDS, module)
+
+
 def all_checks():
-    """The most valuable first. The jobs alternate ways, so that both are tried early."""
+    """Harm and cost, real programs, what has never run on hardware, and then what has."""
     jobs = list(enumerate(["healthy", *FAULTS]))
     ways = ("preload", "run")
     full_report = job_checks.full_report
     return [
-        Check("injection", driver_checks.injection, BARE_SECONDS),
-        Check("timestamp-callback", driver_checks.timestamp_callback, BARE_SECONDS),
-        Check("busy-time", driver_checks.busy_time, BARE_SECONDS),
-        Check("selftest", driver_checks.selftest, JOB_SECONDS),
-        Check("c-program/preload", partial(job_checks.c_program, "preload"), BARE_SECONDS),
-        Check("c-program/run", partial(job_checks.c_program, "run"), BARE_SECONDS),
-        *(job_check(name, ways[index % 2]) for index, name in jobs[:2]),
-        Check("exit-flush", driver_checks.exit_flush, BARE_SECONDS),
-        Check("sigkill", driver_checks.sigkill, BARE_SECONDS),
+        Check("cupti-off-cost", switching_checks.cupti_off_cost, JOB_SECONDS),
+        *(switching_check(way, "torch") for way in ("eager", "cuda_graph", "with_workers")),
+        switching_check("torch_compile", "triton"),
+        switching_check("with_jax", "jax"),
+        Check("profiler-midway", profiler_checks.profiler_midway, JOB_SECONDS, "torch"),
         Check("launch-cost", driver_checks.launch_cost, BARE_SECONDS),
-        Check("device-ids", driver_checks.device_ids, BARE_SECONDS),
+        Check("against-profiler", profiler_checks.against_profiler, LONG_SECONDS, "torch"),
+        *(
+            Check(f"first-fix/{name}", function, LONG_SECONDS, "torch")
+            for name, function in program_checks.all_programs()
+        ),
+        Check("selftest", driver_checks.selftest, JOB_SECONDS),
+        Check("doctor", command_checks.doctor, JOB_SECONDS),
+        Check("top", command_checks.top, BARE_SECONDS),
         Check("card-index", card_checks.card_index, BARE_SECONDS),
         Check("card-readings", card_checks.card_readings, BARE_SECONDS),
         Check("shared-card", card_checks.shared_card, BARE_SECONDS),
-        *(job_check(name, ways[index % 2]) for index, name in jobs[2:]),
-        Check("against-profiler", profiler_checks.against_profiler, LONG_SECONDS, "torch"),
-        Check("profiler-midway", profiler_checks.profiler_midway, JOB_SECONDS, "torch"),
+        Check("injection", driver_checks.injection, BARE_SECONDS),
+        Check("timestamp-callback", driver_checks.timestamp_callback, BARE_SECONDS),
+        Check("busy-time", driver_checks.busy_time, BARE_SECONDS),
+        Check("c-program/preload", partial(job_checks.c_program, "preload"), BARE_SECONDS),
+        Check("c-program/run", partial(job_checks.c_program, "run"), BARE_SECONDS),
+        Check("exit-flush", driver_checks.exit_flush, BARE_SECONDS),
+        Check("sigkill", driver_checks.sigkill, BARE_SECONDS),
+        Check("device-ids", driver_checks.device_ids, BARE_SECONDS),
+        *(job_check(name, ways[index % 2]) for index, name in jobs),
         Check("cuda-graphs", job_checks.cuda_graphs, JOB_SECONDS, "torch"),
         Check("cupy", partial(full_report, "with_cupy"), JOB_SECONDS, "cupy"),
         Check("jax", partial(full_report, "with_jax"), JOB_SECONDS, "jax"),
         Check("torch-compile", partial(full_report, "torch_compile"), LONG_SECONDS, "triton"),
-        *(
-            Check(f"first-fix/{name}", function, LONG_SECONDS, "torch")
-            for name, function in program_checks.limited_programs()
-        ),
         *(job_check(name, ways[1 - index % 2], spare=True) for index, name in jobs),
     ]
 
@@ -82,7 +96,7 @@ def skip_unless_installed(check, frameworks):
 
 
 def keep_recordings(archive, name, folder):
-    for path in sorted(folder.glob("*/recording/**/*.gpuwhy")):
+    for path in sorted(folder.glob("**/*recording/**/*.gpuwhy")):
         room = ARCHIVE_LIMIT_BYTES - (archive.stat().st_size if archive.exists() else 0)
         if path.stat().st_size <= min(room, RECORDING_LIMIT_BYTES):
             with zipfile.ZipFile(archive, "a") as file:
@@ -95,17 +109,19 @@ def parse_arguments():
     add("patterns", nargs="*", metavar="CHECK", help="names or shell patterns; all by default")
     add("--build", type=Path, default=BUILD, help="the folder with the binaries or gpu-bundle/")
     add("--deadline", type=float, default=DEADLINE_SECONDS, metavar="SECONDS")
+    add("--from", dest="first", metavar="CHECK", help="go on from where the deadline came")
     add("--keep-recordings", action="store_true", help="zip the small ones beside the results")
     add("--list", action="store_true", help="print the names of the checks, in order")
     add("--has-gpu", action="store_true", help="only say so, by the exit status")
     arguments = parser.parse_args()
     checks = all_checks()
-    for pattern in arguments.patterns:
+    for pattern in filter(None, (*arguments.patterns, arguments.first)):
         if not any(fnmatch(check.name, pattern) for check in checks):
             parser.error(f"no check is called {pattern}; see --list")
     if not __debug__:
         parser.error("the checks are assertions, which PYTHONOPTIMIZE or -O would remove")
     patterns = arguments.patterns or ["*"]
+    checks = dropwhile(lambda check: not fnmatch(check.name, arguments.first or "*"), checks)
     return arguments, [c for c in checks if any(fnmatch(c.name, pattern) for pattern in patterns)]
 
 
@@ -118,7 +134,9 @@ def run(arguments, checks, output):
     print(f"{title}: {machine['gpus'][0]['name']}\n{binaries}: {version}", flush=True)
 
     # A rehearsal has its own file, so that it can neither replace nor pass for the real thing.
-    path = output / ("gpu-rehearsal.json" if simulated else "gpu-results.json")
+    # So has each later piece.
+    piece = re.sub(r"\W", "-", f"-from-{arguments.first}") if arguments.first else ""
+    path = output / f"gpu-{'rehearsal' if simulated else 'results'}{piece}.json"
     archive = path.with_suffix(".zip")
     if arguments.keep_recordings:
         archive.unlink(missing_ok=True)
@@ -133,6 +151,8 @@ def run(arguments, checks, output):
     )
     keep = partial(keep_recordings, archive) if arguments.keep_recordings else None
     run_all(results, partial(Trial, binaries, machine), deadline, keep)
+    if results.first_not_reached():
+        print(f"For the next piece, add: --from {results.first_not_reached()}")
     counts = ", ".join(f"{count} {outcome}" for outcome, count in results.counts().items())
     print(f"{title}: {results.verdict()} ({counts}). Results are in {path}")
     return 0 if results.is_success() else 1

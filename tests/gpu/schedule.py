@@ -129,6 +129,12 @@ class Results:
         missed = any(result["outcome"] == "not_reached" for result in required)
         return self.counts()["passed"] > 0 and not self.counts()["failed"] and not missed
 
+    def first_not_reached(self):
+        names = (
+            name for name, result in self.by_name.items() if result["outcome"] == "not_reached"
+        )
+        return next(names, None)
+
     def add(self, name, result):
         self.by_name[name] = result
         self.save()

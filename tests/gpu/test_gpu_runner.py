@@ -4,6 +4,7 @@ import json
 import sys
 import time
 import zipfile
+from pathlib import Path
 
 import pytest
 from harness import BUILD, ROOT, WITH_SIM, compile_program, run
@@ -52,7 +53,7 @@ def rehearse(build, folder, *arguments, status=0, **variables):
     result = run(*command, cwd=folder, status=status, timeout=480, OUT=folder, **variables)
     assert "REHEARSAL on a simulated GPU" in result.stdout.splitlines()[-1]
     assert not (folder / "gpu-results.json").exists()
-    return json.loads((folder / "gpu-rehearsal.json").read_text())
+    return json.loads(Path(result.stdout.split()[-1]).read_text())
 
 
 def test_without_a_gpu_it_says_so_and_fails(tmp_path):
@@ -128,6 +129,25 @@ def test_a_rehearsal_of_the_questions_on_cards(build, tmp_path):
     assert checks["shared-card"]["figures"]["pids_are_the_jobs"]
 
 
+def test_a_rehearsal_of_the_commands(build, tmp_path):
+    assert rehearse(build, tmp_path, "top")["verdict"] == "rehearsal_passed"
+
+
+def test_each_piece_says_where_the_next_begins_and_has_its_own_file(build, tmp_path):
+    names = ("injection", "busy-time", "exit-flush")
+    command = (WITH_SIM, *RUNNER, "--build", build, "--deadline", 0, *names)
+    assert "add: --from injection\n" in run(*command, cwd=tmp_path, status=1, OUT=tmp_path).stdout
+    assert list(rehearse(build, tmp_path, "--from", "busy-time", *names)["checks"]) == [*names[1:]]
+    files = {path.name for path in tmp_path.glob("*.json")}
+    assert files == {"gpu-rehearsal.json", "gpu-rehearsal-from-busy-time.json"}
+
+
+def test_a_cupti_that_costs_while_off_is_found_out_first(build, tmp_path):
+    assert run(*RUNNER, "--list", cwd=tmp_path).stdout.startswith("cupti-off-cost\n")
+    saved = rehearse(build, tmp_path, "cupti-off-cost", GPUSIM_CUPTI_OFF_US=50)
+    assert min(saved["checks"]["cupti-off-cost"]["figures"]["between_windows_ns"]) >= 50_000
+
+
 def test_an_nvml_that_does_not_start_is_found_out(build, tmp_path):
     saved = rehearse(build, tmp_path, "card-readings", status=1, GPUSIM_NVML="fails")
     assert saved["checks"]["card-readings"]["answer"].startswith("no: NVML gave no")
@@ -156,3 +176,10 @@ def test_a_rehearsal_runs_pytorch(build, tmp_path):
     saved = rehearse(build, tmp_path, "cuda-graphs")
     assert saved["checks"]["cuda-graphs"]["figures"]["replays_recorded"] == 40
     assert "torch" in saved["machine"]["packages"]
+
+
+@pytest.mark.frameworks
+def test_a_rehearsal_switches_tracing_under_graphs_and_workers(build, tmp_path):
+    names = ("switching/cuda_graph", "switching/with_workers", "doctor")
+    saved = rehearse(build, tmp_path, *names)
+    assert (saved["verdict"], saved["counts"]) == ("rehearsal_passed", {"passed": 3})

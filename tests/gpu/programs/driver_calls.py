@@ -159,16 +159,18 @@ def hold_context(seconds):
     time.sleep(float(seconds))
 
 
-def launch_cost():
+def launch_cost(pause="0"):
     """In bursts too short to fill the queue, so that no launch waits for the GPU."""
     launch = open_device()
+    launch(1, 0)
+    time.sleep(float(pause))
     costs = []
     for _ in range(100):
         began = time.monotonic_ns()
         launch(200, 0)
         costs.append((time.monotonic_ns() - began) / 200)
         wait()
-    say(kernels=100 * 200, launch_ns=round(statistics.median(costs)))
+    say(kernels=1 + 100 * 200, launch_ns=round(statistics.median(costs)))
 
 
 if __name__ == "__main__":

@@ -14,16 +14,17 @@ def cuda_graph():
 
     def work():
         torch.cuda._sleep(1_000_000)
-        values.mul_(0.5).add_(1)
+        return values.mul(0.5).add_(1)
 
     work()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        work()
+        result = work()
 
     def step():
         graph.replay()
         torch.cuda.synchronize()
+        return result
 
     return step
 
@@ -35,8 +36,9 @@ def torch_compile():
     work = torch.compile(lambda x: torch.tanh(x @ x + 1) * 2)
 
     def step():
-        work(values)
+        result = work(values)
         torch.cuda.synchronize()
+        return result
 
     return step
 

@@ -30,6 +30,7 @@ struct sim_work;
 
 /* The core holds no lock that a later CUDA call needs while it calls these, but for the last. */
 struct sim_observer {
+    bool (*is_tracing)(void);
     void (*devices_found)(void);
     void (*context_created)(const struct sim_device *device);
     void (*call_began)(struct sim_call *call);

@@ -38,6 +38,7 @@ void sim_settings_read(void) {
         .kernel_ns = number("GPUSIM_KERNEL_US", 10, 0) * 1000,
         .launch_ns = number("GPUSIM_LAUNCH_US", 6, 0) * 1000,
         .cupti_ns = number("GPUSIM_CUPTI_US", 2, 0) * 1000,
+        .cupti_off_ns = number("GPUSIM_CUPTI_OFF_US", 0, 0) * 1000,
         .latency_ns = number("GPUSIM_LATENCY_US", 9, 0) * 1000,
         .pageable_bytes_per_ns = number("GPUSIM_PAGEABLE_GBPS", 10, 0.001),
         .pinned_bytes_per_ns = number("GPUSIM_PINNED_GBPS", 12, 0.001),

@@ -7,7 +7,7 @@
 
 /* Those that are read when CUDA starts. */
 struct sim_settings {
-    uint64_t kernel_ns, launch_ns, cupti_ns, latency_ns;
+    uint64_t kernel_ns, launch_ns, cupti_ns, cupti_off_ns, latency_ns;
     double pageable_bytes_per_ns, pinned_bytes_per_ns;
     uint64_t copied_bytes;
     uint64_t zero_times_every;

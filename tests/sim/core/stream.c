@@ -89,7 +89,8 @@ static void submit_all(const struct sim_call *call, CUstream handle, struct sim_
     } else {
         slot_free_ns = enqueue(call, stream, works, count);
     }
-    cost_ns += sim_observer ? sim_settings.cupti_ns : 0;
+    if (sim_observer)
+        cost_ns += sim_observer->is_tracing() ? sim_settings.cupti_ns : sim_settings.cupti_off_ns;
     sim_wait_until(sim_max(call->start_ns + cost_ns, slot_free_ns));
 }
 

@@ -280,8 +280,16 @@ static void tell_of_context(const struct sim_device *device) {
         record_context(client, device);
 }
 
+static bool traces_kernels(void) {
+    bool traces = false;
+    TRACER_EACH (client)
+        traces |= tracer_wants(client, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    return traces;
+}
+
 void tracer_attach(void) {
     static const struct sim_observer observer = {
-        tell_of_devices, tell_of_context, begin_call, end_call, record_work, tracer_fill_in_times};
+        traces_kernels, tell_of_devices, tell_of_context,     begin_call,
+        end_call,       record_work,     tracer_fill_in_times};
     sim_observer = &observer;
 }
