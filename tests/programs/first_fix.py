@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import itertools
 import json
 import shutil
 import statistics
@@ -38,6 +39,7 @@ class Bench:
     def __init__(self, folder, command=COMMAND):
         self.folder = folder
         self.command = command
+        self.numbers = itertools.count(1)
         self.launch((self.python, SCRIPTS.parent / "make_data.py", folder / "data"), folder)
 
     def launch(self, command, folder, **variables):
@@ -56,7 +58,7 @@ class Bench:
         return folder
 
     def report(self, program):
-        recording = self.folder / f"{program.name}.recording"
+        recording = self.folder / f"{program.name}-{next(self.numbers)}.recording"
         self.run(program, program.source, (self.command, "run", "-o", recording, "--"))
         return json.loads(run(self.command, "report", "--json", recording, cwd=self.folder).stdout)
 
@@ -67,6 +69,7 @@ class Bench:
 @dataclass
 class Outcome:
     finding: dict | None = None
+    first_findings: list[dict] = field(default_factory=list)
     before: list[float] = field(default_factory=list)
     after: list[float] = field(default_factory=list)
 
@@ -97,9 +100,12 @@ class Outcome:
 
 def try_first_fix(bench, program, rounds, outcome):
     """Fills in `outcome` as it goes, so that a failure leaves what was learnt before it."""
-    findings = bench.report(program)["findings"]
-    assert findings, "the report has no finding"
-    outcome.finding = findings[0]
+    for _ in range(rounds):
+        findings = bench.report(program)["findings"]
+        assert findings, "the report has no finding"
+        outcome.first_findings.append(findings[0])
+    by_gain = sorted(outcome.first_findings, key=lambda each: each["predicted_speedup"] or 0)
+    outcome.finding = by_gain[len(by_gain) // 2]
     fixed, variables = apply_fix(program.source, outcome.finding, program.rewrites)
     for _ in range(rounds):
         outcome.before.append(bench.time(program, program.source))

@@ -1,7 +1,8 @@
 """Applies gpuwhy's first fix to each real program, and measures it on the simulated GPU.
 
-A program is recorded once. In each round it then runs without the profiler, as it is and with the
-fix. `spread` is the range of the rounds' own gains. The exit status is 1 if a target is missed.
+A program is recorded once for each round, and the report with the median prediction is taken. In
+each round it then runs without the profiler, as it is and with the fix. `spread` is the range of
+the rounds' own gains. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -67,6 +68,8 @@ def measure(bench, program, rounds):
     except (AssertionError, subprocess.TimeoutExpired) as error:
         problem = f"It failed: {error}"
     print(row(program.name, outcome), flush=True)
+    if len(ids := {each["id"] for each in outcome.first_findings}) > 1:
+        print(f"    Its reports disagree on the first fix: {', '.join(sorted(ids))}", flush=True)
     if problem:
         print(f"    {problem}", flush=True)
     if program.limit:
@@ -78,7 +81,7 @@ def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--only", default="", metavar="A,B", help="names of programs; all by default")
-    add("--rounds", type=int, default=2)
+    add("--rounds", type=int, default=3)
     add("--build", type=Path, default=BUILD, help="the folder with gpuwhy and its library")
     add("--keep", type=Path, metavar="DIR", help="a new folder for the recordings and programs")
     arguments = parser.parse_args()
