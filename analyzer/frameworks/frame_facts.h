@@ -35,6 +35,7 @@ enum frame_role {
     FRAME_TRAINS = 1 << 26,         /* starts a backward pass */
     FRAME_EVALUATES = 1 << 27,      /* all that runs under it is of that phase */
     FRAME_ROLLS_OUT = 1 << 28,
+    FRAME_MOVES_WEIGHTS = 1 << 29,
 };
 
 struct frame_facts {

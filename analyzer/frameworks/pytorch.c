@@ -25,6 +25,7 @@ static const struct frame_rule FRAMES[] = {
     {"/amp/grad_scaler.py", NULL, IS(FRAME_FRAMEWORK | FRAME_DECIDES)},
     {"/torch/optim/optimizer.py", "wrapper", IS(FRAME_FRAMEWORK | FRAME_OPTIMIZER)},
     {"/torch/nn/modules/module.py", "_call_impl", IS(FRAME_FRAMEWORK | FRAME_MODEL)},
+    {"/torch/nn/modules/module.py", "_apply", IS(FRAME_FRAMEWORK | FRAME_MOVES_WEIGHTS)},
     {"/torch/autograd/__init__.py", "backward", IS(FRAME_FRAMEWORK | FRAME_MODEL | FRAME_TRAINS)},
     {"/torch/autograd/__init__.py", "grad", IS(FRAME_FRAMEWORK | FRAME_MODEL | FRAME_TRAINS)},
     {"/torch/autograd/", NULL, IS(FRAME_FRAMEWORK | FRAME_MODEL)},

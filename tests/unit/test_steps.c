@@ -78,7 +78,40 @@ TEST(a_layer_is_not_taken_for_a_step) {
     expect(&run, BASIS_LOOP, 8, 8 * 14500);
 }
 
-TEST(nor_is_a_tight_inner_loop) {
+TEST(nor_is_one_whose_weights_are_brought_for_it) {
+#define MOVING "train.py:4:main " TORCH "nn/modules/module.py:1:_apply"
+    for (int is_module = 0; is_module < 2; is_module++) {
+        struct replayed run = {scene_create(), 0, true};
+        for (int step = 0; step < 20; step++) {
+            launch(&run, WORK_UPLOAD, 4096, "train.py:2:main");
+            for (int layer = 0; layer < 12; layer++) {
+                pause_for(&run, 2000);
+                launch(&run, WORK_UPLOAD, 1 << 20, is_module ? MOVING : "train.py:4:main");
+                launch(&run, WORK_KERNEL, 1, is_module ? MODEL "1:forward" : "train.py:5:main");
+                launch(&run, is_module ? WORK_DOWNLOAD : WORK_KERNEL, 1,
+                       is_module ? MOVING : "train.py:6:main");
+            }
+            launch(&run, WORK_DOWNLOAD, 4, "train.py:8:main");
+        }
+        expect(&run, BASIS_LOOP, 18, 18 * 27800);
+    }
+}
+
+TEST(a_check_every_few_steps_does_not_make_them_layers) {
+    struct replayed run = {scene_create(), 0, true};
+    for (int step = 0; step <= 200; step++) {
+        pause_for(&run, 2000);
+        launch(&run, WORK_UPLOAD, 1 << 20, "train.py:4:main");
+        launch(&run, WORK_KERNEL, 1, "train.py:5:main");
+        if (step % 10 == 5) {
+            launch(&run, WORK_UPLOAD, 4096, "train.py:8:main");
+            launch(&run, WORK_DOWNLOAD, 4, "train.py:9:main");
+        }
+    }
+    expect(&run, BASIS_LOOP, 199, 199 * 2200 + 20 * 200);
+}
+
+TEST(a_tight_inner_loop_is_no_step) {
     struct replayed run = {scene_create(), 0, true};
     for (int step = 0; step < 10; step++) {
         for (int i = 0; i < 100; i++) {
@@ -198,7 +231,9 @@ int main(void) {
         cmocka_unit_test(the_optimizer_marks_steps_and_start_up_is_set_apart),
         cmocka_unit_test(recurring_pauses_are_averaged_in),
         cmocka_unit_test(a_layer_is_not_taken_for_a_step),
-        cmocka_unit_test(nor_is_a_tight_inner_loop),
+        cmocka_unit_test(nor_is_one_whose_weights_are_brought_for_it),
+        cmocka_unit_test(a_check_every_few_steps_does_not_make_them_layers),
+        cmocka_unit_test(a_tight_inner_loop_is_no_step),
         cmocka_unit_test(without_stacks_it_is_only_called_a_repeat),
         cmocka_unit_test(training_is_found_after_a_long_evaluation),
         cmocka_unit_test(idle_time_with_no_steps_is_not_called_starvation),

@@ -17,7 +17,8 @@ static void note_callee(struct stack_roles *roles, uint32_t frame, struct frame_
         roles->purpose == CAUSE_DATA_LOADING && (facts.roles & FRAME_IS_CALLABLE) && !passes_on;
     if (facts.roles & FRAME_USER) {
         roles->callee = 0;
-    } else if ((facts.roles & FRAME_LIBRARY) &&
+    } else if ((facts.roles & FRAME_LIBRARY) && !(facts.roles & FRAME_MOVES_WEIGHTS) &&
+               !roles->moves_weights &&
                (!roles->callee || roles->callee_passes_on || is_transform)) {
         roles->callee = frame;
         roles->callee_passes_on = passes_on;
@@ -79,6 +80,7 @@ static struct stack_roles extend(struct stack_roles roles, uint32_t frame,
     }
     roles.in_framework |= (facts.roles & FRAME_FRAMEWORK) != 0;
     roles.in_model |= (facts.roles & FRAME_MODEL) != 0;
+    roles.moves_weights |= (facts.roles & FRAME_MOVES_WEIGHTS) != 0;
     roles.in_backward |= (facts.roles & FRAME_BACKWARD) != 0;
     roles.in_queue |= (facts.roles & FRAME_QUEUE) != 0;
     roles.decides |= (facts.roles & FRAME_DECIDES) != 0;

@@ -29,6 +29,7 @@ struct stack_roles {
     bool awaits_program;
     bool in_framework; /* since the last frame of the user's */
     bool in_model;
+    bool moves_weights;
     bool importing;
     bool has_code; /* rather than labels alone */
     bool in_operator;

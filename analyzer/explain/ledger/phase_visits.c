@@ -3,6 +3,8 @@
 #define LOOP_VISITS_MIN 3U
 /* What is in one of so many stretches, or fewer, is not a part of the step. */
 #define RARE 4U
+/* A call with less work than this cannot be told from a layer. */
+#define CALL_LENGTH_MIN 4U
 
 static const struct stack_roles *roles_of(const struct phase_visits *visits, uint32_t stack) {
     return stack_roles_of(visits->roles, stack);
@@ -48,9 +50,48 @@ static struct visit visit_of(const struct stack_roles *roles, uint32_t stack) {
                           .kind = roles->purpose == CAUSE_CHECKPOINT ? VISIT_SAVE : VISIT_OTHER};
 }
 
+static bool repeats_every(const struct marker *markers, size_t count, size_t period) {
+    size_t i = period;
+    while (i < count && markers[i].stack == markers[i - period].stack)
+        i++;
+    return i == count && count > (LOOP_VISITS_MIN - 1) * period;
+}
+
+/* Calls of the model with no other work between them are told apart by their length, which is near
+ * that of training's own call. Returns it, or 0 for one call. */
+static size_t find_call_length(struct phase_visits *visits, const struct marker *markers,
+                               size_t count) {
+    uint32_t call = roles_of(visits, markers->stack)->model_call;
+    size_t length = 1;
+    while (length < count &&
+           (!markers[length].stack || roles_of(visits, markers[length].stack)->model_call == call))
+        length++;
+    if (length < count)
+        visits->longest_call = MAX(visits->longest_call, length);
+    size_t usual = visits->forward_length;
+    if (usual < CALL_LENGTH_MIN || length <= usual * 3 / 2)
+        return 0;
+    for (size_t distance = 0; distance * 2 < usual; distance++) {
+        if (repeats_every(markers, length, usual - distance))
+            return usual - distance;
+        if (repeats_every(markers, length, usual + distance))
+            return usual + distance;
+    }
+    return 0;
+}
+
+/* A stretch that holds a loop has a longer call, so the shortest is training's. */
+static void note_backward(struct phase_visits *visits) {
+    if (visits->longest_call &&
+        (!visits->forward_length || visits->longest_call < visits->forward_length))
+        visits->forward_length = visits->longest_call;
+    visits->longest_call = 0;
+}
+
 /* Work with no stack goes with the work before it. */
 static void list_visits(struct phase_visits *visits, const struct marker *markers, size_t count) {
     visits->list.count = 0;
+    size_t call_length = 0;
     for (uint32_t i = 0; i < count; i++) {
         struct visit visit = visit_of(roles_of(visits, markers[i].stack), markers[i].stack);
         visit.first_marker = i;
@@ -58,6 +99,13 @@ static void list_visits(struct phase_visits *visits, const struct marker *marker
         visit.goes_on = !visit.begins_update &&
                         (!visit.stack ||
                          (visit.stack == visits->last.stack && visit.kind == visits->last.kind));
+        if (!visit.goes_on)
+            call_length =
+                visit.kind == VISIT_MODEL ? find_call_length(visits, markers + i, count - i) : 0;
+        else if (call_length && visit.stack)
+            visit.goes_on = i - VEC_LAST(&visits->list)->first_marker < call_length;
+        if (trains(&visit))
+            note_backward(visits);
         if (!i || !visit.goes_on)
             VEC_PUSH(&visits->list, visit);
         visits->last = visit.goes_on ? visits->last : visit;

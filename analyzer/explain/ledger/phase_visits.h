@@ -41,7 +41,9 @@ struct phase_visits {
     struct visit last;
     VEC(struct call_place) places;
     struct map place_index;
-    struct map inside; /* stacks seen in the middle of a phase, and that phase */
+    struct map inside;   /* stacks seen in the middle of a phase, and that phase */
+    size_t longest_call; /* in markers, since the last training */
+    size_t forward_length;
     uint64_t stretch;
     uint64_t stretches_met;
     uint64_t backwards;

@@ -56,10 +56,13 @@ void marking_add(struct marking *marking, struct steps *steps, const struct blam
     } else if (enters_optimizer) {
         steps_mark(steps, work->start, optimizer_key(marking, roles), BASIS_OPTIMIZER);
     } else {
+        /* A model that is too large for the GPU has each layer moved there in turn. */
+        bool in_model = roles->in_model || roles->moves_weights;
         struct marker *marker =
             steps_mark(steps, work->start, work_key(work, stack, roles, after_sync),
-                       roles->site && !roles->in_model ? BASIS_LOOP : BASIS_REPEAT);
-        marker->in_model = roles->in_model;
+                       roles->site && !in_model ? BASIS_LOOP : BASIS_REPEAT);
+        marker->in_model = in_model;
+        marker->is_download = work->kind == WORK_DOWNLOAD;
         marker->is_upload = work->kind == WORK_UPLOAD;
         marker->meets_host = after_sync || is_transfer(work->kind);
         marker->has_code = roles->has_code;

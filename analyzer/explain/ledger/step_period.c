@@ -13,6 +13,9 @@
 /* What repeats faster than this is more likely an inner loop, and counts for less in proportion. */
 #define SHORT_STEP_NS 1e6
 #define ENCLOSING_KEYS_MIN 2U
+/* With fewer rounds, or more repeats in each, a loop is more likely one of epochs. */
+#define BATCHES_MIN 10U
+#define LAYERS_MAX 256
 #define WARM_UP_STEPS_MAX 10U
 
 struct series {
@@ -136,6 +139,9 @@ struct ballot {
     double votes;
     enum step_basis basis;
     bool could_be_layer;
+    bool calls_model;
+    const struct marker *upload;   /* in the last round, the first */
+    const struct marker *download; /* and the last */
 };
 
 static struct ballot count_votes(const struct series *first, const struct series *end,
@@ -159,16 +165,44 @@ static struct ballot count_votes(const struct series *first, const struct series
         ballot.voters++;
         ballot.votes += votes_of(series, work_count);
         ballot.could_be_layer &= !series->first->meets_host && !series->first->has_code;
+        ballot.calls_model |= series->first->in_model;
+        if (series->first->is_upload && (!ballot.upload || series->last < ballot.upload))
+            ballot.upload = series->last;
+        if (series->first->is_download && (!ballot.download || series->last > ballot.download))
+            ballot.download = series->last;
         if (series->first->basis > BASIS_REPEAT)
             ballot.basis = BASIS_LOOP;
     }
     return ballot;
 }
 
+/* The part of its period that lies between a batch's upload and its result; 0 without those. */
+static double batch_span(const struct ballot *ballot) {
+    int64_t period = ballot->leader->period;
+    return ballot->upload && ballot->download
+               ? (double)((ballot->download - ballot->upload + period) % period) / (double)period
+               : 0;
+}
+
+/* Layers that are written as plain functions lie in that part. */
+static bool passes_batch_through(const struct ballot *outer, const struct ballot *inner) {
+    return batch_span(outer) > 0.5 && !inner->download && !inner->calls_model &&
+           outer->leader->spacings.count >= BATCHES_MIN &&
+           outer->leader->period <= LAYERS_MAX * inner->leader->period;
+}
+
+/* Steps with batches of their own lie outside it, if the outer loop only checks on them. */
+static bool only_checks(const struct ballot *outer, const struct ballot *inner) {
+    return inner->upload && inner->basis == BASIS_LOOP && batch_span(outer) > 0 &&
+           batch_span(outer) <= 0.5 && outer->leader->period >= inner->leader->period * 2 &&
+           inner->leader->even_time >= outer->leader->even_time / 2;
+}
+
 /* With no code to go by, a period that never meets the host is taken for a layer if other kernels
  * recur evenly around several of it. */
 static bool encloses(const struct ballot *outer, const struct ballot *inner) {
-    return inner->could_be_layer && outer->voters >= ENCLOSING_KEYS_MIN &&
+    return inner->leader && (inner->could_be_layer || passes_batch_through(outer, inner)) &&
+           outer->voters >= ENCLOSING_KEYS_MIN &&
            outer->leader->period >= inner->leader->period * 2 &&
            outer->leader->even_time >= inner->leader->even_time / 2;
 }
@@ -184,7 +218,7 @@ static const struct series *elect(series_list *all, size_t work_count, enum step
         while (next < all->count && all->items[next].period == all->items[first].period)
             next++;
         struct ballot ballot = count_votes(all->items + first, all->items + next, work_count);
-        if (ballot.leader && ballot.votes >= winner.votes) {
+        if (ballot.leader && ballot.votes >= winner.votes && !only_checks(&ballot, &winner)) {
             winner = ballot;
             has_been_enclosed = false;
         } else if (ballot.leader && !has_been_enclosed && encloses(&ballot, &winner)) {

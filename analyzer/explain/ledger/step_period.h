@@ -16,6 +16,7 @@ struct marker {
     uint8_t basis;
     bool in_model;
     bool is_upload;
+    bool is_download;
     bool meets_host; /* a transfer, or the first work after a sync */
     bool has_code;
 };
