@@ -13,7 +13,8 @@ struct setting {
     char name[64];
     char present[64];
     char value[64];
-    unsigned factor; /* without a value: by which to multiply the present one */
+    const char *taker; /* the function that is given it, or NULL */
+    unsigned factor;   /* without a value: by which to multiply the present one */
     enum phase_kind phase;
 };
 

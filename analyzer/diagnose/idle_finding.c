@@ -7,8 +7,11 @@
 #include "diagnose/ranks/lateness_words.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #define CALLEE_SHARE 0.1
+#define PAUSES_SHARE 0.8
+#define STEPS_PER_PAUSE_MIN 3
 
 static void describe_places(const struct evidence *evidence, struct finding *finding,
                             const struct site_time *places) {
@@ -103,11 +106,24 @@ static void describe_any_cause(const struct evidence *evidence, struct finding *
             duration_label((double)idle->drift.last_ns).text);
 }
 
+/* A figure for each step would be an average that never happened. */
+static void describe_pauses(const struct evidence *evidence, struct finding *finding) {
+    struct amount pauses = evidence->idle->pauses;
+    double share = (double)pauses.ns / (double)MAX(evidence->idle->ns, 1);
+    if (pauses.count < 2 || (double)pauses.count * STEPS_PER_PAUSE_MIN > evidence->steps ||
+        share < PAUSES_SHARE || share * PAUSES_SHARE > 1)
+        return;
+    SAY(finding, tr("It comes in %" PRIu64 " pauses of %s, which the averages spread out."),
+        pauses.count, duration_label((double)pauses.ns / (double)pauses.count).text);
+}
+
 static void describe_cause(const struct evidence *evidence, struct finding *finding) {
     const struct diagnosis *general = general_diagnosis(evidence->cause);
     size_t earlier = finding->evidence.count;
     if (evidence->device->phase == PHASE_CHECKPOINT)
         describe_passes(evidence, finding);
+    else
+        describe_pauses(evidence, finding);
     describe_sites(evidence, finding);
     diagnosis_describe(general, evidence, finding);
     if (evidence->idle->diagnosis != general)

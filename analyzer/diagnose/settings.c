@@ -1,6 +1,7 @@
 #include "diagnose/settings.h"
 
 #include "explain/code/python_given.h"
+#include "frameworks/list.h"
 #include "frameworks/packages.h"
 #include "text/style.h"
 #include "util/map.h"
@@ -47,7 +48,7 @@ static struct reading read_sources(const struct catalog *catalog, const char *na
         if (!ends_with(file, ".py") || map_get(&seen, frame->file))
             continue;
         map_put(&seen, frame->file, 1);
-        if (package_path(file))
+        if (package_path(file) || frameworks_own_code(file))
             continue;
         AUTO_FREE char *source =
             ++files <= FILES_MAX ? source_contents(file, catalog->began_at) : NULL;
@@ -165,9 +166,9 @@ struct label advise_setting(const struct evidence *evidence, struct finding *fin
                             enum knob knob, const char *present, const char *value) {
     const struct knob_words *words = words_of(evidence, knob);
     struct label known = present ? format_label("%s", present) : setting_in_source(evidence, knob);
-    return advise(evidence, finding,
-                  setting_of(words->name, known.text, value ? value : words->advised),
-                  where_to_set(evidence, knob).text);
+    struct setting setting = setting_of(words->name, known.text, value ? value : words->advised);
+    setting.taker = words->taker;
+    return advise(evidence, finding, setting, where_to_set(evidence, knob).text);
 }
 
 struct label advise_number(const struct evidence *evidence, struct finding *finding, enum knob knob,

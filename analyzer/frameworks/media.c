@@ -5,7 +5,7 @@
 static const struct frame_rule FRAMES[] = {
     {"/PIL/Image.py", "save", SUGGESTS(CAUSE_LOGGING)},
     {"/torchvision/utils.py", "save_image", SUGGESTS(CAUSE_LOGGING)},
-    {"/matplotlib/figure.py", "savefig", SUGGESTS(CAUSE_LOGGING)},
+    {"/matplotlib/", NULL, SUGGESTS(CAUSE_LOGGING)},
     {0},
 };
 

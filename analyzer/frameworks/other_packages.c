@@ -14,6 +14,19 @@ static const struct label_rule LABELS[] = {
 };
 
 static const struct named_library LIBRARIES[] = {
+    {{.label = TR_LATER("unpacking .npz arrays"),
+      .loading_fix = TR_LATER(
+          "take each array out of the .npz file once, where the data set is built, since each "
+          "lookup reads all of it again; or save it as .npy and open that with mmap_mode=\"r\". "
+          "Risk: the arrays take memory, or space."),
+      .is_avoidable = true,
+      .shrinks = true},
+     {{"/numpy/lib/_npyio_impl.py", "__getitem__"}, {"/numpy/lib/npyio.py", "__getitem__"}}},
+    {{.label = TR_LATER("parsing text files"),
+      .loading_fix = TR_LATER("parse the files once beforehand, and store the arrays as .npy. "
+                              "Risk: the copies take space."),
+      .is_avoidable = true},
+     {{"/pandas/io/parsers/", "read_"}, {"/numpy/lib/", "loadtxt"}, {"/numpy/lib/", "genfromtxt"}}},
     {{.label = TR_LATER("pandas' row indexing"),
       .loading_fix = TR_LATER(
           "convert the pandas frame to NumPy once, with to_numpy() where the data set is built, "

@@ -59,7 +59,8 @@ struct cause_evidence {
     int64_t host_ns; /* that the host spent on it, whether or not the GPU was idle */
     struct site host_site;
 
-    int64_t burst_ns; /* the most in one gap, or in a run of them within one step */
+    int64_t burst_ns;     /* the most in one gap, or in a run of them within one step */
+    struct amount pauses; /* all such that are long, if they are not too many to keep */
     int64_t restart_ns;
     int64_t lock_ns;    /* in other threads that held the interpreter lock */
     int64_t core_ns;    /* waiting for a core */

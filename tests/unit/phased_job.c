@@ -19,7 +19,9 @@ static void run_loop(struct model_job *job, const struct recipe *recipe) {
         }
         job_read_back(job, recipe->loop);
         job_compute(job, recipe->environment,
-                    under(recipe->loop, " " PACKAGES "gymnasium/core.py:1:step"));
+                    under(recipe->loop, recipe->has_own_environment ? " maze.py:9:step"
+                                                                    : " " PACKAGES
+                                                                      "gymnasium/core.py:1:step"));
     }
 }
 

@@ -24,6 +24,7 @@ struct recipe {
     int batches;
     int64_t kernel; /* of that loop, if not as long as training's */
     int64_t environment;
+    bool has_own_environment;
     bool loops_first;
     bool loads;
     int micro_batches;

@@ -28,6 +28,8 @@ static const struct idle_case CASES[] = {
      .stack = SIGNS({"/site-packages/transformers/trainer.py", "_inner_training_loop"})},
     {"zeroed_gradients", "set_to_none=True", CAUSE_LAUNCH, .prepare = zeroing},
     {"small_batch", "batch_size to 2 times", CAUSE_LAUNCH, .prepare = loader},
+    {"launch_bound", "CUDA graph", CAUSE_LAUNCH, .prepare = loader,
+     .steady.causes = {[CAUSE_LAUNCH] = IDLE / 3, [CAUSE_LOGGING] = IDLE / 2}},
     {"small_batch", "8 times as many prompts", CAUSE_LAUNCH, .prepare = prompts},
     {"small_graphs", "graphs already", CAUSE_LAUNCH, .steady.graphs = 10},
     {"graph_ruled_out", "fewer, larger", CAUSE_LAUNCH, .prepare = read_backs},

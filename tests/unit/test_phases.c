@@ -100,6 +100,24 @@ TEST(a_call_that_batches_cut_up_is_one_call) {
     scene_free(&job.scene);
 }
 
+TEST(calls_with_no_work_between_them_are_counted) {
+    struct model_job job = job_create();
+    for (int step = 1; step <= STEPS; step++) {
+        for (int layer = 0; layer < 2 * LAYERS; layer++)
+            job_launch(&job, KERNEL, LOOP_LINE(20) MODEL);
+        job_launch(&job, KERNEL, BACKWARD);
+        job_launch(&job, KERNEL, OPTIMIZER);
+        /* It has no dropout, and so is shorter. */
+        for (int layer = 0; step % 20 == 10 && layer < 30 * 6; layer++)
+            job_launch(&job, KERNEL,
+                       layer % 6 == 5 ? LOOP_LINE(51) MODEL " net.py:9:head" : LOOP_LINE(51) MODEL);
+    }
+    const struct phase_figures *evaluation = &job_explain(&job)->phases[PHASE_EVALUATION];
+    assert_int_equal(evaluation->passes, STEPS / 20);
+    assert_int_equal(evaluation->steps, STEPS / 20 * 30);
+    scene_free(&job.scene);
+}
+
 TEST(a_rarer_phase_gains_what_is_predicted) {
     static const struct {
         const char *id;
@@ -162,7 +180,7 @@ TEST(tiny_evaluation_batches_are_enlarged_before_evaluation_is_made_rarer) {
 }
 
 TEST(rollouts_are_a_phase_and_more_environments_shorten_them) {
-    static const char *const LOOPS[] = {ROLLOUT, LOOP_LINE(51)};
+    static const char *const LOOPS[] = {ROLLOUT, LOOP_LINE(51), LOOP_LINE(51)};
     for (size_t i = 0; i < COUNT_OF(LOOPS); i++) {
         struct model_job job, fixed;
         struct recipe recipe = {.loop = LOOPS[i],
@@ -170,6 +188,7 @@ TEST(rollouts_are_a_phase_and_more_environments_shorten_them) {
                                 .batches = 256,
                                 .kernel = 3,
                                 .environment = 110,
+                                .has_own_environment = i == 2,
                                 .loops_first = true};
         const struct device_report *device = run_phases(&job, recipe);
         assert_int_equal(device->phases[PHASE_OTHER].passes, STEPS / recipe.every);
@@ -192,6 +211,7 @@ int main(void) {
         cmocka_unit_test(the_phases_sum_to_the_run_and_a_step_has_its_micro_batches),
         cmocka_unit_test(a_micro_batch_counts_though_the_optimizer_runs_it),
         cmocka_unit_test(a_call_that_batches_cut_up_is_one_call),
+        cmocka_unit_test(calls_with_no_work_between_them_are_counted),
         cmocka_unit_test(a_rarer_phase_gains_what_is_predicted),
         cmocka_unit_test(a_trainer_keeps_its_pass_at_the_end),
         cmocka_unit_test(a_single_save_gets_no_prediction),

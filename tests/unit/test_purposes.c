@@ -1,5 +1,7 @@
 /* Whose time it is: libraries known by their frames, and other threads by what they do. */
+#include "diagnose/findings.h"
 #include "model_job.h"
+#include "util/text.h"
 
 #define PACKAGES "/env/lib/python3.12/site-packages/"
 #define IN_THREAD "/usr/lib/python3.12/threading.py:1:_bootstrap_inner "
@@ -48,6 +50,33 @@ TEST(loggers_are_known_by_their_frames) {
         }
         enum library library = assert_first_finding(&job, CAUSE_LOGGING, 40)->library;
         assert_string_equal(library_words(library).label, LOGGERS[i].label);
+        scene_free(&job.scene);
+    }
+}
+
+TEST(all_of_plotting_is_output) {
+    struct model_job job = job_create();
+    for (int step = 0; step < STEPS; step++) {
+        train(&job);
+        job_compute(&job, PAUSE, LOOP_LINE(40) " " PACKAGES "matplotlib/pyplot.py:1:figure");
+    }
+    assert_first_finding(&job, CAUSE_LOGGING, 40);
+    scene_free(&job.scene);
+}
+
+TEST(pauses_in_a_few_steps_are_counted) {
+    for (int every = 1; every <= 5; every += 4) {
+        struct model_job job = job_create();
+        for (int step = 0; step <= STEPS; step++) {
+            train(&job);
+            job_compute(&job, step % every == every / 2 ? 5 * PAUSE : 0, IN_LOGGER);
+        }
+        job_explain(&job);
+        finding_list findings = findings_of(&job.scene.report);
+        assert_int_equal(
+            starts_with(findings.items->evidence.items[0], "It comes in 4 pauses of 50."),
+            every == 5);
+        findings_free(&findings);
         scene_free(&job.scene);
     }
 }
@@ -186,6 +215,8 @@ TEST(a_training_thread_with_no_core_is_waiting) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(loggers_are_known_by_their_frames),
+        cmocka_unit_test(all_of_plotting_is_output),
+        cmocka_unit_test(pauses_in_a_few_steps_are_counted),
         cmocka_unit_test(saving_an_image_is_output_except_in_a_loader),
         cmocka_unit_test(work_between_writes_is_no_dispatch_after_a_sync),
         cmocka_unit_test(a_line_that_logs_has_one_finding_for_its_read_backs_and_waits),

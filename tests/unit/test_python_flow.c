@@ -40,6 +40,10 @@ TEST(an_action_reaches_its_environment_under_another_name) {
                              "    clipped = np.clip(actions, low, high)\n"
                              "    seen, reward = self.envs.step(clipped)\n") &
                 GOES_TO_ENVIRONMENT);
+    assert_true(destinations("for t in range(n):\n"
+                             "    actions = policy(x).tolist()  # here\n"
+                             "    seen = [each.step(a) for each, a in zip(envs, actions)]\n") &
+                GOES_TO_ENVIRONMENT);
     assert_false(destinations("for t in range(n):\n"
                               "    value = critic(x).item()  # here\n"
                               "    seen, reward = envs.step(action)\n"

@@ -11,6 +11,7 @@ static bool applies(const struct evidence *evidence) {
 const struct diagnosis NO_FREE_CORE = {
     .id = "no_free_core",
     .causes = CAUSE_BIT(CAUSE_HOST_WAIT),
+    .label = TR_LATER("waiting for a core"),
     .headline = TR_LATER("It waits while the training thread is queued for a core."),
     .fix = TR_LATER("leave the training thread a core: run fewer workers, threads or other "
                     "programs beside it. Risk: whatever gives way gets slower."),

@@ -120,12 +120,20 @@ static struct label advise(const struct evidence *evidence, struct finding *find
 const struct remedy ENLARGE_BATCH = {
     .is_open = is_open, .advise = advise, .proviso = TR_LATER(" for each sample")};
 
+/* A larger batch also spreads the cost of logging or saving, which has a fix that is safer. */
+static bool hides_larger_fault(const struct evidence *evidence) {
+    const int64_t *causes = report_period(evidence->device)->causes;
+    enum cause largest = largest_cause(causes);
+    return causes[largest] > causes[CAUSE_LAUNCH] && largest != CAUSE_SYNC &&
+           largest != CAUSE_HOST_WAIT;
+}
+
 /* A recording that shows no batch's size may be of a job without one, so there a graph comes first.
  * A trace never shows it, and so the most that is free must do for a sign. */
 static bool applies(const struct evidence *evidence) {
     const struct launches *launches = &evidence->device->launches;
     uint64_t present;
-    if (!remedy_buys_enough(evidence, REMEDY_BATCH))
+    if (!remedy_buys_enough(evidence, REMEDY_BATCH) || hides_larger_fault(evidence))
         return false;
     if (!remedy_buys_enough(evidence, REMEDY_GRAPH))
         return true;

@@ -12,15 +12,29 @@
 #define ROLLOUT_STEPS_MIN 64U
 #define SPEEDUP_MIN 1.3
 
+/* The user's own is known by its method's name. */
+static bool steps_environment(const struct stack_role_table *roles, uint32_t stack) {
+    const struct catalog *catalog = roles->catalog;
+    const struct sign *libraries =
+        SIGNS({"/vec_env/", NULL}, {"gymnasium/", NULL}, {"/gym/", NULL}, {"/envpool/", NULL});
+    const struct sign *own = SIGNS({".py", "step"});
+    for (; stack; stack = catalog->stacks.items[stack].caller) {
+        uint32_t frame = catalog->stacks.items[stack].frame;
+        bool is_users = (roles->frames.items[frame].roles & FRAME_USER) &&
+                        !stack_roles_of(roles, stack)->in_model;
+        if (frame_shows(catalog, frame, libraries) ||
+            (is_users && frame_shows(catalog, frame, own)))
+            return true;
+    }
+    return false;
+}
+
 /* A brief step just after a read-back is put down to that, so only its sample shows it. */
 int64_t environment_time(const struct classified *classified) {
-    const struct sign *signs =
-        SIGNS({"/vec_env/", NULL}, {"gymnasium/", NULL}, {"/gym/", NULL}, {"/envpool/", NULL});
     int64_t ns = 0;
     VEC_EACH (share, classified->shares)
         if (account_of(classified, share)->role == ROLE_IDLE &&
-            stack_shows(classified->roles->catalog, share->sample ? share->sample : share->stack,
-                        signs))
+            steps_environment(classified->roles, share->sample ? share->sample : share->stack))
             ns += share->amount.ns;
     return ns;
 }
@@ -38,7 +52,10 @@ static bool applies(const struct evidence *evidence) {
            !stack_shows(part->catalog, part->recurrence.call.stack,
                         SIGNS({"off_policy_algorithm.py", NULL})) &&
            part->recurrence.length >= ROLLOUT_STEPS_MIN &&
-           part->steady.idle_ns > part->steady.busy_ns && part->recurrence.environment_ns > 0 &&
+           part->steady.downloads.all.count * 2 > part->steps &&
+           part->steady.idle_ns > part->steady.busy_ns &&
+           (part->recurrence.environment_ns > 0 ||
+            time_with(&part->evidence[CAUSE_SYNC].stacks, CODE_GIVES_ACTION) > 0) &&
            report_step_ns(part) >= SPEEDUP_MIN * step_after(evidence, 0);
 }
 

@@ -9,7 +9,8 @@
 enum contents { CONTENTS_UNKNOWN, CONTENTS_SYSTEM, CONTENTS_TEXT, CONTENTS_STATE, CONTENTS_MEDIA };
 
 static const char *const SYSTEM_FOLDERS[] = {"/proc/", "/sys/", "/etc/", "/usr/lib/", NULL};
-static const char *const SYSTEM_PARTS[] = {"/__pycache__/", ".so.", NULL};
+static const char *const SYSTEM_PARTS[] = {"/__pycache__/", ".so.", "/site-packages/",
+                                           "/dist-packages/", NULL};
 static const char *const CODE_ENDINGS[] = {".py", ".pyc", ".so", NULL};
 static const char *const TEXT_ENDINGS[] = {".log",   ".txt", ".csv", ".tsv",  ".json",
                                            ".jsonl", ".out", ".err", ".yaml", NULL};

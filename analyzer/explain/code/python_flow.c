@@ -49,7 +49,10 @@ bool statement_steps_environment(const struct statement *statement) {
         while (start > statement->code && strchr(NAME_CHARACTERS ".[]", start[-1]))
             start--;
         const char *word = strcasestr(start, "env");
-        if (word && word < at && (at[strlen(".step")] == '(' || starts_with(at, ".step_")))
+        /* As in `[each.step(action) for each in envs]`. */
+        bool is_of_each = word && word > at && contains(at, " for ");
+        if (word && (word < at || is_of_each) &&
+            (at[strlen(".step")] == '(' || starts_with(at, ".step_")))
             return true;
     }
     return false;

@@ -80,7 +80,7 @@ DEFINE_ORDER(compare_starts, struct long_gap_charges, COMPARE(a->start, b->start
 
 void long_gaps_find_bursts(const long_gaps *gaps, const struct line_roles *line_roles,
                            const struct accounts *accounts, int64_t from, int64_t to, int64_t apart,
-                           int64_t bursts[CAUSE_COUNT]) {
+                           struct bursts bursts[CAUSE_COUNT]) {
     AUTO_FREE long_gaps in_order = {0};
     VEC_EACH (gap, gaps)
         if (gap->start >= from && gap->start < to)
@@ -88,12 +88,16 @@ void long_gaps_find_bursts(const long_gaps *gaps, const struct line_roles *line_
     VEC_SORT(&in_order, compare_starts);
     int64_t sums[CAUSE_COUNT] = {0};
     VEC_EACH (gap, &in_order) {
-        if (gap > in_order.items && gap->start - gap[-1].end >= apart)
-            memset(sums, 0, sizeof sums);
         AUTO_FREE share_list shares = idle_shares(gap, line_roles, accounts);
-        VEC_EACH (share, &shares) {
+        VEC_EACH (share, &shares)
             sums[share->cause] += share->amount.ns;
-            bursts[share->cause] = MAX(bursts[share->cause], sums[share->cause]);
+        if (gap != VEC_LAST(&in_order) && gap[1].start - gap->end < apart)
+            continue;
+        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+            bursts[cause].longest_ns = MAX(bursts[cause].longest_ns, sums[cause]);
+            if (sums[cause] >= LONG_GAP_MIN)
+                amount_add(&bursts[cause].long_ones, (struct amount){sums[cause], 1, 0});
+            sums[cause] = 0;
         }
     }
 }

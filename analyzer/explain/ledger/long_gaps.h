@@ -24,10 +24,15 @@ void long_gaps_explain(const long_gaps *gaps, const struct line_roles *line_role
                        const struct accounts *accounts, int64_t since,
                        struct long_gap worst[WORST_STALLS_MAX]);
 
-/* For each cause, its most time in any run of the gaps in [from, to) that lie closer than `apart`.
- */
+/* A cause's time in runs of gaps. */
+struct bursts {
+    int64_t longest_ns;
+    struct amount long_ones; /* of at least LONG_GAP_MIN */
+};
+
+/* Among the gaps in [from, to). Those that lie closer than `apart` make one run. */
 void long_gaps_find_bursts(const long_gaps *gaps, const struct line_roles *line_roles,
                            const struct accounts *accounts, int64_t from, int64_t to, int64_t apart,
-                           int64_t bursts[CAUSE_COUNT]);
+                           struct bursts bursts[CAUSE_COUNT]);
 
 void long_gaps_free(long_gaps *gaps);

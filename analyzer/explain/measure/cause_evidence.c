@@ -23,7 +23,9 @@ static void add_activity(struct cause_evidence *evidence, const struct account *
     } else if (account->activity == CALL_SYNC) {
         evidence->syncs += amount.count;
     } else if (account->use != USE_NONE) {
-        bool moves_data = account->activity == CALL_READ || account->activity == CALL_WRITE;
+        /* A library that reads its own files, such as fonts, moves none of the job's data. */
+        bool moves_data = account->activity == CALL_WRITE ||
+                          (account->activity == CALL_READ && account->use != USE_LOCAL);
         evidence->stalled_ns += account->length > UNDER_1_MS ? amount.ns : 0;
         amount_add(&evidence->io, moves_data ? amount : (struct amount){.ns = amount.ns});
     } else if (!call_is_cuda(account->activity) && account->activity < CALL_LOST) {

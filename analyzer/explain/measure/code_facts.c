@@ -86,12 +86,14 @@ static uint32_t up_to_site(const struct catalog *catalog, const struct stack_tim
     return stack;
 }
 
-/* What is passed is a name, so none of the time goes on working it out. */
+/* What is passed is a name, or a list that is picked with no call, so next to none of the time goes
+ * on working it out. */
 static bool makes_tensor(const char *code) {
     for (const char *const *call = TENSOR_CALLS; *call; call++) {
         const char *at = strstr(code, *call);
         const char *passed = at ? at + strlen(*call) : "";
-        size_t length = strspn(passed, NAME_CHARACTERS ".");
+        size_t length =
+            strspn(passed, *passed == '[' ? NAME_CHARACTERS ".[] " : NAME_CHARACTERS ".");
         if (length && (passed[length] == ',' || passed[length] == ')'))
             return true;
     }

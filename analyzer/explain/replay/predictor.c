@@ -150,16 +150,18 @@ static void measure_bursts(const struct predictor *predictor, const struct analy
                            const struct ledger *ledger) {
     struct device_report *device = predictor->device;
     double work = (double)report_period(device)->busy_ns / predictor->steps;
-    int64_t bursts[CAUSE_COUNT] = {0};
+    struct bursts bursts[CAUSE_COUNT] = {0};
     long_gaps_find_bursts(&ledger->long_gaps, &analysis->line_roles, &analysis->accounts,
                           predictor->from, predictor->to,
                           device->has_steps ? (int64_t)(work / 2) : MILLISECOND, bursts);
     /* As in the books, where the want of a core takes its part of CPU work. */
-    int64_t queued = (int64_t)((double)bursts[CAUSE_HOST_COMPUTE] * device->crowding);
-    bursts[CAUSE_HOST_COMPUTE] -= queued;
-    bursts[CAUSE_HOST_WAIT] += queued;
-    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-        device->evidence[cause].burst_ns = bursts[cause];
+    int64_t queued = (int64_t)((double)bursts[CAUSE_HOST_COMPUTE].longest_ns * device->crowding);
+    bursts[CAUSE_HOST_COMPUTE].longest_ns -= queued;
+    bursts[CAUSE_HOST_WAIT].longest_ns += queued;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        device->evidence[cause].burst_ns = bursts[cause].longest_ns;
+        device->evidence[cause].pauses = bursts[cause].long_ones;
+    }
 }
 
 void predictor_open(struct predictor *predictor, struct device_report *device,

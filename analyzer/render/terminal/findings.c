@@ -82,6 +82,8 @@ static void print_briefly(const struct finding *finding, const struct finding *f
         if (setting->value[0])
             hint = format_label("%s%s%s=%s", hint.text, hint.text[0] ? " " : "", setting->name,
                                 setting->value);
+    if (finding->settings.count == 1 && finding->settings.items->taker)
+        hint = format_label("%s(%s)", finding->settings.items->taker, hint.text);
     bool has_same_line =
         finding->site.file == first->site.file && finding->site.line == first->site.line;
     if (!hint.text[0])
