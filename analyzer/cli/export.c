@@ -72,6 +72,15 @@ static gzFile open_output(const char *path) {
     return fd < 0 ? NULL : gzdopen(fd, ends_with(path, ".gz") ? "wb3" : "wbT");
 }
 
+/* Returns what went wrong, or NULL. Closing does not tell of a write that failed earlier. */
+static char *close_output(gzFile file) {
+    int status = Z_OK;
+    const char *message = gzerror(file, &status);
+    const char *reason = strstr(message, ": ");
+    char *problem = status == Z_OK ? NULL : format_text("%s", reason ? reason + 2 : message);
+    return gzclose(file) == Z_OK || problem ? problem : format_text("%s", strerror(errno));
+}
+
 /* The disk is often the one that a job is writing its checkpoints to. */
 static bool has_room(const char *output, double bytes) {
     AUTO_FREE char *folder = format_text("%.*s.", (int)(base_name(output) - output), output);
@@ -125,8 +134,9 @@ static int export_job(struct job *job, const struct settings *settings) {
         return EXIT_UNREADABLE;
     gzFile file = open_output(settings->output);
     int64_t slices = file ? job_trace_write(job, settings->from, settings->to, file) : -1;
-    if (!file || gzclose(file) != Z_OK) {
-        log_message("cannot write %s: %s", settings->output, strerror(errno));
+    AUTO_FREE char *problem = file ? close_output(file) : format_text("%s", strerror(errno));
+    if (problem) {
+        log_message("cannot write %s: %s", settings->output, problem);
         return EXIT_UNREADABLE;
     }
     if (slices >= 0)

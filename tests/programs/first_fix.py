@@ -69,9 +69,9 @@ class Bench:
 @dataclass
 class Outcome:
     finding: dict | None = None
-    first_findings: list[dict] = field(default_factory=list)
     before: list[float] = field(default_factory=list)
     after: list[float] = field(default_factory=list)
+    first_findings: list[dict] = field(default_factory=list)
 
     @property
     def predicted(self):
