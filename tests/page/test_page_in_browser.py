@@ -89,6 +89,7 @@ def test_the_parts_come_in_order(show, one_worker):
         "fill",
         "notes",
     ]
+    assert tab.inner_text("#phases").count("importing modules") == 1
     finding, card = one_worker.finding("data_loading"), tab.inner_text(".finding")
     for text in (*finding["evidence"], finding["fix"], finding["prediction"], finding["gain"]):
         assert text in card

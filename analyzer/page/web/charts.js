@@ -39,7 +39,8 @@ function sharesSection(id, { title, rows: parts }, ...children) {
 }
 
 export function phasesSection({ phases }) {
-  return phases.rows.length > 0 && sharesSection("phases", phases, phases.notes.map(note));
+  const notes = phases.notes.map((text) => note(text));
+  return phases.rows.length > 0 && sharesSection("phases", phases, notes);
 }
 
 export function stepSection({ step }) {
