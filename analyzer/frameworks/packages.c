@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-static const char *const PACKAGE_FOLDERS[] = {"/site-packages/", "/dist-packages/", NULL};
+const char *const PACKAGE_FOLDERS[] = {"/site-packages/", "/dist-packages/", NULL};
 static const char *const STANDARD_FOLDERS[] = {"/lib/python3.", "/lib/python3/", "/lib64/python3.",
                                                NULL};
 

@@ -16,3 +16,6 @@ bool packages_are_same(const char *first_file, const char *second_file);
 /* Whether anyone who installs the same software has this file, under the same path in its package.
  */
 bool package_is_public(const char *file);
+
+/* Parts of the path of whatever pip or a distribution has installed, ending with NULL. */
+extern const char *const PACKAGE_FOLDERS[];

@@ -4,7 +4,6 @@
 #include "frameworks/packages.h"
 #include "util/text.h"
 
-static const char *const PACKAGE_FOLDERS[] = {"/site-packages/", "/dist-packages/", NULL};
 static const char *const NOTEBOOK_CELLS[] = {"<ipython-input", "<stdin>", "<timed ",
                                              "<magic-timeit>", NULL};
 static const char *const INLINE_FUNCTIONS[] = {"<genexpr>", "<listcomp>", "<dictcomp>",

@@ -1,5 +1,6 @@
 #include "explain/code/io_use.h"
 
+#include "frameworks/packages.h"
 #include "util/text.h"
 
 /* A single write this large, to a file whose name says nothing, is not a line of a log. */
@@ -9,8 +10,7 @@
 enum contents { CONTENTS_UNKNOWN, CONTENTS_SYSTEM, CONTENTS_TEXT, CONTENTS_STATE, CONTENTS_MEDIA };
 
 static const char *const SYSTEM_FOLDERS[] = {"/proc/", "/sys/", "/etc/", "/usr/lib/", NULL};
-static const char *const SYSTEM_PARTS[] = {"/__pycache__/", ".so.", "/site-packages/",
-                                           "/dist-packages/", NULL};
+static const char *const SYSTEM_PARTS[] = {"/__pycache__/", ".so.", NULL};
 static const char *const CODE_ENDINGS[] = {".py", ".pyc", ".so", NULL};
 static const char *const TEXT_ENDINGS[] = {".log",   ".txt", ".csv", ".tsv",  ".json",
                                            ".jsonl", ".out", ".err", ".yaml", NULL};
@@ -24,7 +24,8 @@ static const char *const STATE_PARTS[] = {"checkpoint", "ckpt", NULL};
 
 static enum contents guess_contents(const char *path) {
     if (matches_any(path, starts_with, SYSTEM_FOLDERS) ||
-        matches_any(path, contains, SYSTEM_PARTS) || matches_any(path, ends_with, CODE_ENDINGS))
+        matches_any(path, contains, SYSTEM_PARTS) || matches_any(path, contains, PACKAGE_FOLDERS) ||
+        matches_any(path, ends_with, CODE_ENDINGS))
         return CONTENTS_SYSTEM;
     if (matches_any(path, ends_with, TEXT_ENDINGS) || contains(path, "tfevents"))
         return CONTENTS_TEXT;

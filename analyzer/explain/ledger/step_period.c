@@ -176,6 +176,10 @@ static struct ballot count_votes(const struct series *first, const struct series
     return ballot;
 }
 
+static bool holds_several(const struct ballot *outer, const struct ballot *inner) {
+    return outer->leader->period >= inner->leader->period * 2;
+}
+
 /* The part of its period that lies between a batch's upload and its result; 0 without those. */
 static double batch_span(const struct ballot *ballot) {
     int64_t period = ballot->leader->period;
@@ -194,7 +198,7 @@ static bool passes_batch_through(const struct ballot *outer, const struct ballot
 /* Steps with batches of their own lie outside it, if the outer loop only checks on them. */
 static bool only_checks(const struct ballot *outer, const struct ballot *inner) {
     return inner->upload && inner->basis == BASIS_LOOP && batch_span(outer) > 0 &&
-           batch_span(outer) <= 0.5 && outer->leader->period >= inner->leader->period * 2 &&
+           batch_span(outer) <= 0.5 && holds_several(outer, inner) &&
            inner->leader->even_time >= outer->leader->even_time / 2;
 }
 
@@ -202,8 +206,7 @@ static bool only_checks(const struct ballot *outer, const struct ballot *inner) 
  * recur evenly around several of it. */
 static bool encloses(const struct ballot *outer, const struct ballot *inner) {
     return inner->leader && (inner->could_be_layer || passes_batch_through(outer, inner)) &&
-           outer->voters >= ENCLOSING_KEYS_MIN &&
-           outer->leader->period >= inner->leader->period * 2 &&
+           outer->voters >= ENCLOSING_KEYS_MIN && holds_several(outer, inner) &&
            outer->leader->even_time >= inner->leader->even_time / 2;
 }
 
