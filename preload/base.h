@@ -24,6 +24,9 @@
 #define HOT_DATA __attribute__((section(".data.hot")))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define READ_RELAXED(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
+#define WRITE_RELAXED(variable, value)                                                             \
+    atomic_store_explicit(&(variable), value, memory_order_relaxed)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define MICROSECOND 1000ULL

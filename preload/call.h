@@ -11,8 +11,12 @@ struct call {
     const void *caller;
     uint32_t generation;
     bool signal_safe;
+    bool is_in_burst; /* it is only counted, unless the burst ends before it does */
     struct record_call record;
 };
+
+/* While it is set, the CUDA calls that a job makes by the thousand go into bursts. */
+extern HIDDEN _Atomic bool call_is_between_windows;
 
 /* `object` is a descriptor (-1 for none) or an address, as the kind implies. `caller` is the
  * hook's return address. A call made inside another recorded call is left out. */

@@ -14,7 +14,7 @@
 #include <string.h>
 
 #define SHARED_MAGIC 0x7968777570672e31ULL
-#define SHARED_VERSION 6U
+#define SHARED_VERSION 7U
 
 #define ENV_SESSION "GPUWHY_SESSION"
 #define ENV_OUTPUT "GPUWHY_OUTPUT"
@@ -349,6 +349,23 @@ struct ring {
     _Alignas(64) _Atomic uint64_t tail;
 };
 
+#define BURST_IS_OPEN 1U
+/* Of a burst's launches, one in so many is timed. */
+#define BURST_TIMED_EVERY 8U
+
+/* Between windows, a thread records one launch, and from then on only counts them, until the
+ * collector ends the burst at its next tick. That spares the hooks a stack and the clock. */
+struct thread_burst {
+    _Atomic uint64_t state;    /* BURST_IS_OPEN, or when the collector ended it */
+    _Atomic uint64_t launches; /* of all bursts */
+    _Atomic uint64_t timed_start;
+    _Atomic uint64_t timed_end;
+    _Atomic uint16_t function; /* these two are of the unrecorded call in progress; or 0 */
+    _Atomic uint8_t kind;
+    uint64_t start; /* and these of the recorded launch */
+    uint64_t stack;
+};
+
 /* The state of the thread that owns a ring. What it has not yet published lives here too, so that
  * the collector can finish the story of a thread that was killed. */
 struct thread_slot {
@@ -360,6 +377,7 @@ struct thread_slot {
     struct record_call call;
     struct record_call run;  /* merged fast calls; count is 0 when there are none */
     struct record_loss loss; /* likewise */
+    _Alignas(64) struct thread_burst burst;
 };
 
 /* Byte offsets into CPython's structures. */
@@ -449,7 +467,9 @@ struct shared_header {
     _Atomic uint64_t device_records_dropped;  /* for lack of room, in CUPTI or the ring */
     _Atomic uint64_t device_records_rejected; /* for impossible times */
 
-    _Atomic uint32_t has_windows;
+    /* The collector sets the first, and then raises the second, which is a futex. */
+    _Atomic uint32_t window_is_shut;
+    _Atomic uint32_t flusher_calls;
     _Atomic uint32_t gpu_count;             /* 0 until the next is filled in */
     uint8_t gpu_uuids[SHARED_GPUS_MAX][16]; /* by CUDA ordinal */
 

@@ -25,7 +25,7 @@ def environment(**variables):
     """This process's environment, less whatever would steer gpuwhy, CUDA or Python's buffering."""
     steering = ("GPUSIM_", "GPUWHY_OUTPUT", "GPUWHY_SESSION", "GPUWHY_CUPTI", "LD_PRELOAD")
     steering += ("CUDA_INJECTION", "PYTHONUNBUFFERED", "RANK", "SLURM_", "PMIX_NAMESPACE")
-    steering += ("OMPI_COMM_WORLD_", "GPUWHY_MAX_DISK", "GPUWHY_DEVICE_WINDOWS")
+    steering += ("OMPI_COMM_WORLD_", "GPUWHY_MAX_", "GPUWHY_DEVICE_WINDOWS", "GPUWHY_TRACE_ALL")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
     return {**kept, **{name: str(value) for name, value in variables.items()}}
 

@@ -3,7 +3,6 @@
 #include "cli/library_path.h"
 #include "collect/collector.h"
 #include "collect/settings.h"
-#include "device_windows.h"
 #include "probe/collector_socket.h"
 #include "run/child.h"
 #include "run/final_report.h"
@@ -32,10 +31,13 @@ static const char USAGE[] =
     "                     CUDA or a training framework\n"
     "  --max-disk SIZE    past SIZE on this host, keep only totals of the oldest\n"
     "                     events; the default is $" ENV_MAX_DISK ", or else 1G\n"
+    "  --max-overhead PERCENT\n"
+    "                     trace in windows once tracing costs the job more than this;\n"
+    "                     the default is $" ENV_MAX_OVERHEAD ", or else 1\n"
+    "  --trace-all        trace the whole job, as $" ENV_TRACE_ALL "=1 does\n"
     "  --device-windows LENGTH/PERIOD\n"
-    "                     trace the GPU for only LENGTH of each PERIOD, as in 10s/5m,\n"
-    "                     to bound CUPTI's cost; the default is\n"
-    "                     $" ENV_DEVICE_WINDOWS ", or else all the time\n"
+    "                     trace for LENGTH of each PERIOD instead, as in 10s/5m; the\n"
+    "                     default is $" ENV_DEVICE_WINDOWS "\n"
     "  --verbose          report the other findings' evidence too, and all figures\n"
     "  --lang en|zh       report in this language, whatever the locale\n"
     "  --price PER_HOUR   say what the idle time costs, at this price for one GPU\n";
@@ -147,17 +149,36 @@ static bool take_variable(const char *name, const char *text, void *variable) {
     return setenv(variable, text, 1) == 0;
 }
 
+/* An option for when to trace outranks the variables for the other ways. */
+static bool choose_limit(const char *budget, const char *windows, bool traces_all) {
+    int given = (budget != NULL) + (windows != NULL) + traces_all;
+    if (given > 1)
+        log_message("give only one of --max-overhead, --device-windows and --trace-all");
+    if (given) {
+        setenv(ENV_MAX_OVERHEAD, budget ? budget : "", 1);
+        setenv(ENV_DEVICE_WINDOWS, windows ? windows : "", 1);
+        setenv(ENV_TRACE_ALL, traces_all ? "1" : "", 1);
+    }
+    return given <= 1;
+}
+
 int command_run(int argc, char **argv) {
     const char *output = getenv(ENV_OUTPUT);
-    const struct command_option options[] = {
-        {"output", &output, take_text, 'o'},
-        {"max-disk", ENV_MAX_DISK, .take = take_variable},
-        {"device-windows", ENV_DEVICE_WINDOWS, .take = take_variable},
-        LANGUAGE_OPTION,
-        PRICE_OPTION,
-        VERBOSE_OPTION,
-        {0}};
+    const char *budget = NULL;
+    const char *windows = NULL;
+    bool traces_all = false;
+    const struct command_option options[] = {{"output", &output, take_text, 'o'},
+                                             {"max-disk", ENV_MAX_DISK, .take = take_variable},
+                                             {"max-overhead", &budget, .take = take_text},
+                                             {"device-windows", &windows, .take = take_text},
+                                             {"trace-all", .to = &traces_all},
+                                             LANGUAGE_OPTION,
+                                             PRICE_OPTION,
+                                             VERBOSE_OPTION,
+                                             {0}};
     options_parse(argc, argv, USAGE, options, COMMAND_OPERANDS);
+    if (!choose_limit(budget, windows, traces_all))
+        return EXIT_USAGE;
     AUTO_FREE char *problem = settings_problem();
     if (problem) {
         log_message("%s", problem);

@@ -1,6 +1,7 @@
 #include "collect/collector.h"
 
 #include "collect/machine/gpu_meter.h"
+#include "collect/process/client_budget.h"
 #include "collect/process/client_lifecycle.h"
 #include "collect/process/client_records.h"
 #include "collect/process/unused_gpu_checks.h"
@@ -39,6 +40,7 @@ struct collector *collector_create(int listener, const char *session, const char
     struct collector *collector = allocate(sizeof *collector);
     collector->listener = listener;
     collector->cap.host_bytes = settings_disk_cap();
+    collector->job.budget.limit = settings_tracing_limit();
     collector->jitter = (unsigned)now_ns();
     writer_init(&collector->job.writer, session);
     folder_choose(&collector->folder, named_folder, getpid());
@@ -337,11 +339,16 @@ void collector_examine_command(struct collector *collector, const char *command)
 }
 
 bool collector_finish(struct collector *collector) {
+    bool has_left_gpu = !collector->must_stop;
+    VEC_EACH (client, &collector->clients)
+        has_left_gpu &= !client_process(*client)->used_cuda;
     while (collector->clients.count)
         end_client(collector, 0, PROCESS_RUNNING);
     if (is_kept(collector))
         unused_checks_conclude(&collector->job);
     gpu_meter_finish(&collector->job.writer);
+    if (is_kept(collector) && has_left_gpu)
+        job_budget_finish(&collector->job);
     disk_cap_note_pause(&collector->cap, &collector->job.writer);
     writer_finish(&collector->job.writer);
     disk_cap_finish(&collector->cap, &collector->job.writer, collector->folder.own_path);
@@ -357,6 +364,9 @@ void collector_free(struct collector *collector) {
     VEC_EACH (connection, &collector->connections)
         close(connection->fd);
     VEC_FREE(&collector->connections);
+    stack_roles_free(&collector->job.budget.roles);
+    free(collector->job.budget.probe.driver_path);
+    free(collector->job.budget.probe.cupti_path);
     VEC_FREE(&collector->clients);
     struct job_record *job = &collector->job;
     writer_free(&job->writer);

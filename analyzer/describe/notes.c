@@ -155,6 +155,9 @@ static const char *const PLAIN_NOTES[LAST_NOTE + 1] = {
     [NOTE_NO_LAST_FLUSH] = TR_LATER("A process ended without handing over its last device records, "
                                     "so its last moments on the GPU are missing."),
     [NOTE_WINDOWS] = TR_LATER("The GPU was traced in windows. Only whole steps inside them count."),
+    [NOTE_OWN_COST_UNKNOWN] =
+        TR_LATER("The job launches so often that tracing slows it. That cost was not measured, so "
+                 "it is in these figures, mostly as time spent launching."),
     [NOTE_PART_FAILED] =
         TR_LATER("One of the job's processes failed or was killed, and the job went on."),
     [NOTE_BETWEEN_CELLS] =
@@ -209,6 +212,15 @@ char *note_text(const struct note *note) {
             tr("Pauses that run past the edges of windows are left out. With them the GPU is idle "
                "for %" PRIu64 "%% of the time or more; use longer windows to explain them."),
             note->number);
+    case NOTE_SCALED:
+        return format_text(
+            tr("The GPU was traced in windows, to spare the job. Of its time, %s was "
+               "measured and %s is scaled from that."),
+            duration_label((double)note->length).text, duration_label((double)note->to).text);
+    case NOTE_OWN_COST:
+        return format_text(tr("Tracing added %s to a step of %s. These figures leave that out."),
+                           duration_label((double)note->length).text,
+                           duration_label((double)note->to).text);
     case NOTE_SILENCE:
         return silence_text(note);
     case NOTE_BLIND_SPOT:

@@ -22,7 +22,9 @@ static const char *proviso(const struct device_report *device, enum cause cause)
         return tr(", until another rank is the last");
     if (report_has_collectives(device))
         return tr(", if the other ranks keep up");
-    return cause == CAUSE_LAUNCH ? tr(", roughly: recording distorts short launches") : "";
+    return cause == CAUSE_LAUNCH && !device->knows_own_cost
+               ? tr(", roughly: recording distorts short launches")
+               : "";
 }
 
 /* A phase that runs less often has steps as long as before. */

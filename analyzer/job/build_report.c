@@ -63,6 +63,18 @@ static void measure_crowding(const struct analysis *analysis, struct ledger *led
                                        has_steps ? steady->end : ledger->booked_until);
 }
 
+/* Only steps that were traced have lengths of their own. */
+static void take_own_time_from_steps(struct steady_state *steady,
+                                     const struct period_summary *period) {
+    double traced = 0;
+    VEC_EACH (duration, &steady->durations)
+        traced += (double)*duration;
+    traced *= (double)steady->size.steps / (double)MAX(steady->durations.count, 1);
+    double own_share = MIN((double)period->own_ns / MAX(traced, 1), 1);
+    VEC_EACH (duration, &steady->durations)
+        *duration -= (int64_t)((double)*duration * own_share);
+}
+
 /* NULL if none of the device's events were dropped. */
 static const struct digest *earlier_digest(const struct analysis *analysis,
                                            const struct ledger *ledger) {
@@ -118,6 +130,7 @@ static void report_device(struct analysis *analysis, struct ledger *ledger,
         .has_steps = steady != NULL,
         .doubt = doubt,
         .is_estimated = ledger_is_estimated(ledger, from, to),
+        .knows_own_cost = analysis->knows_own_cost,
         .unseen_ns = ledger->unseen_ns};
     if (!report->title && !catalog_is_imported(catalog))
         report->title = catalog_text(catalog, catalog->processes.items[ledger->process].title);
@@ -135,7 +148,6 @@ static void report_device(struct analysis *analysis, struct ledger *ledger,
         device.steps_seen = device.basis == BASIS_ANNOTATION
                                 ? ledger->marking.annotated_steps
                                 : steady->warm_up_durations.count + steady->boundaries;
-        device.median_step_ns = period_median(steady->durations.items, steady->durations.count);
         device.step_durations = steady->durations.items;
         device.step_duration_count = steady->durations.count;
         device.startup_ns = steady->start - (job_start ? MIN(job_start, ledger->window_start)
@@ -143,6 +155,8 @@ static void report_device(struct analysis *analysis, struct ledger *ledger,
         add_period(analysis, &nothing, &steady->at_start, &device, NULL);
         add_period(analysis, &steady->at_start, &steady->at_end, &device, &device.steady);
         add_period(analysis, &steady->at_end, &ledger->steps.totals, &device, &device.teardown);
+        take_own_time_from_steps(steady, &device.steady);
+        device.median_step_ns = period_median(steady->durations.items, steady->durations.count);
     } else {
         add_period(analysis, &nothing, &ledger->steps.totals, &device, NULL);
     }
@@ -157,6 +171,7 @@ static void report_device(struct analysis *analysis, struct ledger *ledger,
             MAX(device.exchange.from - catalog->processes.items[ledger->process].start, 0);
     capture_count_missed(&device, analysis, ledger, device.exchange.from);
     capture_assess_windows(report, &device);
+    capture_assess_cost(report, &device, analysis, steady);
     card_report(&device, analysis, ledger, from, to);
     fill_report(&device, analysis, ledger, from, to);
     phase_reports_add(device.recent ? device.recent : &device, analysis, ledger, steady);

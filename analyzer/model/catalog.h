@@ -104,6 +104,8 @@ struct facts {
 
 #define FACT_MISSED_PROCESSES "missed_processes"
 #define FACT_CUPTI_VERSION "cupti_version"
+/* In nanoseconds, plus one: what tracing adds to each of the host's launches. */
+#define FACT_LAUNCH_COST "launch_cost"
 #define FACT_ESTIMATED_FROM "estimated_from"
 
 /* Past this many, the numbers of threads that have ended are used again. */

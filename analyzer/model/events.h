@@ -16,6 +16,7 @@ enum {
     CALL_UNFINISHED = 4,      /* the process ended inside it */
     CALL_DECIDES = 8,         /* a sync on a line that branches */
     CALL_SHAPES = 16, /* a sync on a line that makes a tensor whose shape depends on values */
+    CALL_HOOKED = 32, /* a launch that a hook saw; filled in by the timeline */
 };
 
 enum {
@@ -23,6 +24,7 @@ enum {
 };
 
 enum {
+    WORK_HOOKED = 32,          /* the first of a CALL_HOOKED launch; filled in by the timeline */
     WORK_ESTIMATED = 64,       /* from its call, for want of CUPTI */
     WORK_MEMORY_UNKNOWN = 128, /* the trace does not say whether a copy's memory is pageable */
 };
@@ -131,6 +133,21 @@ struct unseen {
     uint32_t reason;
 };
 
+/* Launches that a thread made between windows, of which only the first is on record. One with no
+ * launches says that those which follow are counted. */
+struct burst {
+    int64_t start;
+    int64_t end;
+    uint32_t thread;
+    uint32_t stack; /* of the first */
+    uint32_t launches;
+};
+
+/* About what tracing adds to a launch on an H200. It stands in until the job's own is measured. */
+#define LAUNCH_COST_USUAL 2500
+/* A job that tracing delays by less than this share is not worth measuring that on. */
+#define OWN_SHARE_MIN 0.02
+
 /* The share of a stretch in which NVML saw some kernel running, whoever launched it. */
 struct utilization {
     int64_t start;
@@ -187,7 +204,7 @@ struct scope {
     uint32_t stack;
 };
 
-/* Recordings store those up to EVENT_READING, by number. */
+/* Recordings store those up to EVENT_BURST, by number. */
 enum event_type {
     EVENT_CALL,
     EVENT_WORK,
@@ -200,6 +217,7 @@ enum event_type {
     EVENT_PENDING, /* a call that has not returned, as far as it has got */
     EVENT_UTILIZATION,
     EVENT_READING,
+    EVENT_BURST,
     EVENT_SPAN,
     EVENT_SCOPE
 };
@@ -216,6 +234,7 @@ struct event {
         struct unseen unseen;
         struct utilization utilization;
         struct card_reading reading;
+        struct burst burst;
         struct span span; /* these two come in order for each thread */
         struct scope scope;
         int64_t watermark; /* all work submitted before this has been seen, or is lost */

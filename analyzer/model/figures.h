@@ -34,6 +34,7 @@ struct phase_figures {
     int64_t busy_ns;
     uint64_t steps;
     uint64_t passes;
+    int64_t own_ns; /* beside `ns` */
 };
 
 static inline void phase_figures_add(struct phase_figures *total, struct phase_figures part) {
@@ -41,12 +42,16 @@ static inline void phase_figures_add(struct phase_figures *total, struct phase_f
     total->busy_ns += part.busy_ns;
     total->steps += part.steps;
     total->passes += part.passes;
+    total->own_ns += part.own_ns;
 }
 
+/* Of the job as it would run unrecorded. */
 struct period_summary {
     int64_t window_ns;
     int64_t busy_ns;
     int64_t idle_ns;
+    int64_t own_ns;    /* the further idle time that tracing caused */
+    int64_t scaled_ns; /* the part of the window that lay between tracing windows, pauses aside */
     int64_t hole_ns;   /* the part of the idle time that missing records may have filled */
     int64_t queued_ns; /* and the part in which work was waiting to start */
     int64_t collective_ns;

@@ -26,6 +26,7 @@ struct trend_point {
     uint64_t steps;
     int64_t busy_ns;
     int64_t causes[CAUSE_COUNT];
+    int64_t own_ns;
 };
 
 /* One gap between pieces of work, with its largest cause and that cause's line. */
@@ -46,6 +47,7 @@ struct digest {
     int64_t unseen_ns;
     int64_t edge_ns;
     bool is_estimated;
+    bool knows_own_cost;
     bool is_cut; /* device records after `end` were missing when the events were dropped */
 
     /* With no step boundary, all is `lead`. With one, there are no steps between boundaries. */

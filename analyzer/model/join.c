@@ -92,6 +92,7 @@ static void match(struct timeline *timeline, struct join *join, struct work *wor
     if (!call_is_cuda(call->kind))
         return;
     work->submission = (struct submission){call->start, call->end, candidate->thread, call->stack};
+    work->flags |= (call->flags & CALL_HOOKED) && !call->work_kind ? WORK_HOOKED : 0;
     call->work_kind = work->kind;
     if (work->kind != WORK_KERNEL)
         call->bytes += work->size;
@@ -156,6 +157,8 @@ DEFINE_ORDER(compare_work, struct work,
 DEFINE_ORDER(compare_wakes, struct wake,
              COMPARE(a->object, b->object) ?: COMPARE(a->start, b->start))
 
+DEFINE_ORDER(compare_bursts, struct burst, COMPARE(a->start, b->start))
+
 DEFINE_ORDER(compare_orphans, struct orphan,
              COMPARE(a->process, b->process) ?: COMPARE(a->time, b->time))
 
@@ -179,6 +182,7 @@ void join_settle(struct timeline *timeline, int64_t until, bool last) {
     join_work_to_calls(timeline, last ? END_OF_TIME : until, until);
     estimates_queue_work(timeline, until, last);
     VEC_SORT(&timeline->wakes, compare_wakes);
+    VEC_SORT(&timeline->bursts, compare_bursts);
     VEC_SORT(&timeline->orphans, compare_orphans);
     bool has_killed = false;
     VEC_EACH (stream, &timeline->catalog->streams)

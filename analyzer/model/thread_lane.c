@@ -20,7 +20,7 @@ static void absorb(struct call *outer, const struct call *inner) {
         outer->correlation = inner->correlation;
     if (!outer->name)
         outer->name = inner->name;
-    outer->flags |= outer->kind == inner->kind ? inner->flags & CALL_FAILED : 0;
+    outer->flags |= outer->kind == inner->kind ? inner->flags & (CALL_FAILED | CALL_HOOKED) : 0;
 }
 
 typedef VEC(const struct call *) call_order;

@@ -23,7 +23,9 @@ struct lane {
 };
 
 static inline void lane_add_call(struct lane *lane, const struct call *call) {
-    VEC_PUSH(&lane->arrived[call->correlation != 0], *call);
+    call_list *arrived = &lane->arrived[call->correlation != 0];
+    VEC_PUSH(arrived, *call);
+    VEC_LAST(arrived)->flags |= call->kind == CALL_LAUNCH && !call->correlation ? CALL_HOOKED : 0;
 }
 
 static inline size_t lane_held(const struct lane *lane) {

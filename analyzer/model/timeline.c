@@ -54,6 +54,13 @@ void timeline_add(struct timeline *timeline, const struct event *event) {
         add_unseen(timeline, &event->unseen);
         time = event->unseen.end;
         break;
+    case EVENT_BURST:
+        timeline->has_bursts = true;
+        if (!event->burst.launches || !event->burst.thread)
+            return;
+        VEC_PUSH(&timeline->bursts, event->burst);
+        time = event->burst.end;
+        break;
     case EVENT_SCOPE:
         VEC_EXTEND(&timeline->lanes, catalog->threads.count);
         VEC_PUSH(&timeline->lanes.items[event->scope.thread].scopes, event->scope);
@@ -104,6 +111,7 @@ void timeline_retire(struct timeline *timeline, int64_t before, retire_observer 
     VEC_KEEP_IF(orphan, &timeline->orphans, orphan->time >= before);
     VEC_KEEP_IF(hole, &timeline->holes, hole->end >= before);
     VEC_KEEP_IF(unseen, &timeline->unseen, unseen->end >= before);
+    VEC_DROP_FIRST(&timeline->bursts, VEC_SEARCH(burst, &timeline->bursts, burst->start >= before));
 }
 
 const struct wake *timeline_find_waker(const struct timeline *timeline, const struct call *wait) {
@@ -151,6 +159,15 @@ bool timeline_missed_process(const struct timeline *timeline, uint32_t process, 
     return false;
 }
 
+const struct unseen *timeline_between_windows(const struct timeline *timeline, uint32_t process,
+                                              int64_t time) {
+    VEC_EACH (unseen, &timeline->unseen)
+        if (unseen->reason == UNSEEN_BETWEEN_WINDOWS && unseen->process == process &&
+            unseen->start <= time && time <= unseen->end)
+            return unseen;
+    return NULL;
+}
+
 int64_t timeline_lost_sight(const struct timeline *timeline, uint32_t device, int64_t from,
                             int64_t to) {
     int64_t first = END_OF_TIME;
@@ -169,6 +186,7 @@ void timeline_drop_events(struct timeline *timeline) {
     VEC_EACH (estimate, &timeline->estimates)
         VEC_FREE(&estimate->readings);
     VEC_FREE(&timeline->unseen);
+    VEC_FREE(&timeline->bursts);
     VEC_EACH (lane, &timeline->lanes)
         lane_free(lane);
     VEC_EACH (queue, &timeline->queues)

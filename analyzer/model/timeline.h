@@ -46,6 +46,8 @@ struct timeline {
     VEC(struct orphan) orphans;      /* by process, then time */
     VEC(struct hole) holes;
     VEC(struct unseen) unseen;
+    VEC(struct burst) bursts; /* by start, once settled */
+    bool has_bursts;          /* rather than each launch between windows */
     VEC(struct estimate) estimates;
     VEC(int64_t) estimated_from; /* by process; 0 where there is no estimate */
     uint64_t definitions_seen;
@@ -79,6 +81,10 @@ int64_t timeline_first_orphan(const struct timeline *timeline, uint32_t process,
 /* Whether some of [from, to] was unseen for a process. */
 bool timeline_missed_process(const struct timeline *timeline, uint32_t process, int64_t from,
                              int64_t to);
+
+/* The stretch between windows that a time is in, or NULL. */
+const struct unseen *timeline_between_windows(const struct timeline *timeline, uint32_t process,
+                                              int64_t time);
 
 /* The start of the first such stretch of any process that uses a device, or END_OF_TIME. */
 int64_t timeline_lost_sight(const struct timeline *timeline, uint32_t device, int64_t from,

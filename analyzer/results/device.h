@@ -83,6 +83,7 @@ struct device_report {
     struct replay_summary replay;
     double crowding; /* the part of the training thread's CPU time spent waiting for a core */
     bool is_estimated;
+    bool knows_own_cost;  /* else that is in the job's figures */
     double guessed_share; /* of an estimate: taken for busy, with nothing to show it */
     double missed_ns;  /* in which the job went on, but a fault or a profiler kept it from sight */
     int64_t unseen_ns; /* between its first work and its last, and no part of the window */
@@ -99,7 +100,7 @@ struct device_report {
     struct fill fill;
     struct exchange exchange;
 
-    struct phase_figures phases[PHASE_COUNT];   /* of its process's wall time */
+    struct phase_figures phases[PHASE_COUNT];   /* of its process's wall time, with `own_ns` */
     struct startup_part startup[STARTUP_PARTS]; /* the longest first, then zeroes */
     double micro_batches;                       /* in a step; 0 without steps */
     /* Where the loop has several phases, a report on each. They belong to the analysis. */

@@ -43,3 +43,15 @@ void report_free(struct report *report) {
     VEC_FREE(&report->bottlenecks);
     VEC_FREE(&report->notes);
 }
+
+double report_overhead(const struct report *report) {
+    double most = -1;
+    VEC_EACH (device, &report->devices) {
+        double unrecorded = 0;
+        for (size_t phase = 0; phase < PHASE_COUNT; phase++)
+            unrecorded += (double)device->phases[phase].ns;
+        if (device->knows_own_cost)
+            most = MAX(most, (double)device->whole.own_ns / MAX(unrecorded, 1));
+    }
+    return most;
+}

@@ -107,4 +107,7 @@ static inline const struct device_report *bottleneck_source(const struct report 
 /* Adds a note, unless it has one that says the same. */
 void report_note(struct report *report, struct note note);
 
+/* By what share tracing lengthened the process that it cost most; -1 if that is not known. */
+double report_overhead(const struct report *report);
+
 void report_free(struct report *report);

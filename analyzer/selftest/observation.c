@@ -39,5 +39,7 @@ struct observation observe(const struct job *job) {
     }
     if (was_measured(&observation) && report->devices.count)
         observation.device = report->devices.items[0].whole;
+    /* The truth is of the recorded run. */
+    observation.device.idle_ns += observation.device.own_ns;
     return observation;
 }

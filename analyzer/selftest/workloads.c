@@ -11,8 +11,6 @@
 #define KERNEL_NS (5 * MILLISECOND)
 #define PAUSE_NS (5 * MILLISECOND)
 #define STEPS 50U
-/* A burst is too short to fill the queue, so no launch in it waits for the GPU. */
-#define BURST_LAUNCHES 200U
 #define BURSTS 100U
 #define SAMPLE_BYTES (256U << 10)
 
@@ -77,7 +75,7 @@ static int64_t sleep_once(void) {
 }
 
 static void pause_gpu(enum cause cause, int file) {
-    driver_wait();
+    test_kernel_wait();
     int64_t began = now_ns();
     int64_t spent = cause == CAUSE_HOST_WAIT
                         ? sleep_once()
@@ -90,8 +88,8 @@ static void pause_gpu(enum cause cause, int file) {
 
 /* A mark can be early or late by any wait for a core, but not on the wrong side of its kernel. */
 static void find_idle_time(void) {
-    int64_t inner = driver_between_marks(AFTER_FIRST, BEFORE_LAST) + 2 * KERNEL_NS;
-    int64_t outer = driver_between_marks(BEFORE_FIRST, AFTER_LAST);
+    int64_t inner = test_kernel_between_marks(AFTER_FIRST, BEFORE_LAST) + 2 * KERNEL_NS;
+    int64_t outer = test_kernel_between_marks(BEFORE_FIRST, AFTER_LAST);
     truth.idle_ns = (struct range){MAX(inner - truth.busy_ns, 0), MAX(outer - truth.busy_ns, 0)};
 }
 
@@ -105,32 +103,20 @@ static void run_steps(enum cause cause) {
         if (cause != CAUSE_UNKNOWN && !is_first)
             pause_gpu(cause, file);
         if (is_outermost)
-            driver_mark(is_first ? BEFORE_FIRST : BEFORE_LAST);
-        driver_launch(KERNEL_NS);
+            test_kernel_mark(is_first ? BEFORE_FIRST : BEFORE_LAST);
+        test_kernel_launch(KERNEL_NS);
         if (is_outermost)
-            driver_mark(is_first ? AFTER_FIRST : AFTER_LAST);
+            test_kernel_mark(is_first ? AFTER_FIRST : AFTER_LAST);
         truth.busy_ns += KERNEL_NS;
     }
-    driver_wait();
+    test_kernel_wait();
     find_idle_time();
     close(file);
 }
 
-DEFINE_ORDER(compare_times, int64_t, COMPARE(*a, *b))
-
-/* On a loaded machine most bursts lose their core, so the median would not do. */
 static void run_bursts(void) {
-    int64_t costs[BURSTS];
-    for (size_t burst = 0; burst < BURSTS; burst++) {
-        int64_t began = now_ns();
-        for (size_t i = 0; i < BURST_LAUNCHES; i++)
-            driver_launch(0);
-        costs[burst] = (now_ns() - began) / BURST_LAUNCHES;
-        truth.kernels += BURST_LAUNCHES;
-        driver_wait();
-    }
-    qsort(costs, BURSTS, sizeof *costs, compare_times);
-    truth.launch_ns = costs[BURSTS / 10];
+    truth.launch_ns = test_kernel_time_launches(BURSTS);
+    truth.kernels = (uint64_t)BURSTS * TEST_BURST_LAUNCHES;
 }
 
 static _Noreturn void give_up(const char *folder) {
@@ -140,18 +126,19 @@ static _Noreturn void give_up(const char *folder) {
 
 void workload_run(enum workload workload, const char *folder) {
     /* With no hook to notice CUDA, only injection can get the busy one recorded. */
-    driver_start(workload == WORKLOAD_BUSY ? PAST_HOOKS : THROUGH_HOOKS, &truth.gpu);
+    test_kernel_start(workload == WORKLOAD_BUSY ? PAST_HOOKS : THROUGH_HOOKS, "spin_kernel",
+                      &truth.gpu);
     /* Where injection fails, this starts CUPTI, so that no kernel is missed for that reason too. */
-    driver_wait();
+    test_kernel_wait();
     /* Only now, since the paths to the driver and to CUPTI may be relative. */
     if (chdir(folder) != 0)
         give_up(folder);
-    if (!driver_problem() && WORKLOADS[workload].is_timed)
+    if (!test_kernel_problem() && WORKLOADS[workload].is_timed)
         run_steps(WORKLOADS[workload].cause);
-    else if (!driver_problem())
+    else if (!test_kernel_problem())
         run_bursts();
-    if (driver_problem() && !truth.problem[0])
-        snprintf(truth.problem, sizeof truth.problem, "%s", driver_problem());
+    if (test_kernel_problem() && !truth.problem[0])
+        snprintf(truth.problem, sizeof truth.problem, "%s", test_kernel_problem());
     if (!write_all(create_file(TRUTH_FILE), &truth, sizeof truth))
         give_up(folder);
     /* The last kernels ended a moment ago, too late for any periodic flush. */

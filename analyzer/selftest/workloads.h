@@ -1,8 +1,8 @@
 /* The built-in jobs. Each runs in a process of its own, and knows without CUPTI what it did. */
 #pragma once
 
+#include "probe/test_kernel.h"
 #include "results/report.h"
-#include "selftest/driver.h"
 
 #define WORKLOAD_COMMAND "selftest-workload"
 

@@ -223,6 +223,12 @@ static void code_event(struct coder *coder, struct event *event) {
         CODE(event->reading.value, SIZE_LIMIT);
         code_span(coder, &event->reading.start, &event->reading.end);
         break;
+    case EVENT_BURST:
+        CODE_ID(event->burst.thread, threads);
+        CODE_ID(event->burst.stack, stacks);
+        CODE_U32(event->burst.launches);
+        code_span(coder, &event->burst.start, &event->burst.end);
+        break;
     case EVENT_SPAN:
     case EVENT_SCOPE:
         break;
@@ -310,7 +316,7 @@ __attribute__((flatten)) enum block_outcome entries_read(struct catalog *catalog
     struct coder coder = {.catalog = catalog, .input = block, .input_end = block + bytes};
     while (coder.input < coder.input_end && !coder.malformed) {
         uint64_t tag = get_number(&coder);
-        if (tag >= ENTRY_CALL && tag <= ENTRY_READING) {
+        if (tag >= ENTRY_CALL && tag <= ENTRY_BURST) {
             struct event event;
             memset(&event, 0, sizeof event);
             event.type = (enum event_type)(tag - ENTRY_CALL);

@@ -29,6 +29,7 @@ enum entry_tag {
     ENTRY_PENDING = 24,
     ENTRY_UTILIZATION = 25,
     ENTRY_READING = 26,
+    ENTRY_BURST = 27,
     ENTRY_CONTINUED = 30,
     ENTRY_END = 31,
 };

@@ -4,7 +4,7 @@
 #define LENGTH_LIMIT (1ULL << 56)
 #define BASIS_LIMIT 4U
 
-enum { IS_CUT = 1, HAS_PHASES = 2, FLAGS_LIMIT = 4 };
+enum { IS_CUT = 1, HAS_PHASES = 2, HAS_OWN_TIME = 4, KNOWS_OWN_COST = 8, FLAGS_LIMIT = 16 };
 
 #define CODE_LENGTH(field) CODE(field, LENGTH_LIMIT)
 
@@ -39,6 +39,13 @@ static void code_phases(struct coder *coder, struct period_summary *figures) {
         CODE(phase->steps, LENGTH_LIMIT);
         CODE(phase->passes, LENGTH_LIMIT);
     }
+}
+
+static void code_own_time(struct coder *coder, struct period_summary *figures) {
+    CODE(figures->scaled_ns, (uint64_t)figures->window_ns + 1);
+    figures->own_ns = 0;
+    for (size_t phase = 0; phase < LOOP_PHASES; phase++)
+        figures->own_ns += CODE(figures->phases[phase].own_ns, LENGTH_LIMIT / LOOP_PHASES);
 }
 
 static void code_stretch(struct coder *coder, struct stretch *stretch) {
@@ -94,7 +101,11 @@ static void code_digest(struct coder *coder, struct digest *digest) {
     CODE_LENGTH(digest->unseen_ns);
     CODE_LENGTH(digest->edge_ns);
     CODE(digest->is_estimated, 2);
-    uint64_t flags = code_number(coder, HAS_PHASES | (digest->is_cut ? IS_CUT : 0), FLAGS_LIMIT);
+    uint64_t flags = code_number(coder,
+                                 HAS_PHASES | HAS_OWN_TIME | (digest->is_cut ? IS_CUT : 0) |
+                                     (digest->knows_own_cost ? KNOWS_OWN_COST : 0),
+                                 FLAGS_LIMIT);
+    digest->knows_own_cost = flags & KNOWS_OWN_COST;
     digest->is_cut = flags & IS_CUT;
     CODE(digest->has_boundary, 2);
     CODE(digest->basis, BASIS_LIMIT);
@@ -106,11 +117,16 @@ static void code_digest(struct coder *coder, struct digest *digest) {
         code_stretch(coder, stretches[i]);
         if (flags & HAS_PHASES)
             code_phases(coder, &stretches[i]->figures);
+        if (flags & HAS_OWN_TIME)
+            code_own_time(coder, &stretches[i]->figures);
     }
     code_gap(coder, &digest->open_gap);
     CODE(digest->trend_count, TREND_POINTS_MAX + 1);
-    for (size_t i = 0; i < digest->trend_count; i++)
+    for (size_t i = 0; i < digest->trend_count; i++) {
         code_trend_point(coder, &digest->trend[i]);
+        if (flags & HAS_OWN_TIME)
+            CODE(digest->trend[i].own_ns, LENGTH_LIMIT / TREND_POINTS_MAX);
+    }
     for (size_t i = 0; i < WORST_STALLS_MAX; i++)
         code_gap(coder, &digest->stalls[i]);
 }

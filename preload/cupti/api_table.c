@@ -1,7 +1,7 @@
 #include "cupti/api_table.h"
 
-#include "cupti/abi.h"
 #include "cupti/library.h"
+#include "cupti_abi.h"
 
 static struct api_function functions[2][API_ID_LIMIT];
 

@@ -1,8 +1,8 @@
 #include "cupti/decode.h"
 
-#include "cupti/abi.h"
 #include "cupti/api_table.h"
 #include "cupti/library.h"
+#include "cupti_abi.h"
 #include "key_cache.h"
 
 #include <pthread.h>

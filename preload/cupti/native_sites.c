@@ -1,9 +1,9 @@
 #include "cupti/native_sites.h"
 
 #include "call.h"
-#include "cupti/abi.h"
 #include "cupti/api_table.h"
 #include "cupti/library.h"
+#include "cupti_abi.h"
 
 static const struct hook UNNAMED = {.name = ""};
 

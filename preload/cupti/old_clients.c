@@ -1,7 +1,7 @@
 #include "cupti/old_clients.h"
 
-#include "cupti/abi.h"
 #include "cupti/subscription.h"
+#include "cupti_abi.h"
 
 #include <stdio.h>
 

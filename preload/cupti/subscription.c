@@ -1,6 +1,6 @@
 #include "cupti/subscription.h"
 
-#include "cupti/abi.h"
+#include "cupti_abi.h"
 #include "loaded_objects.h"
 #include "shared_memory.h"
 

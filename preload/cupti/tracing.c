@@ -1,15 +1,15 @@
 #include "cupti/tracing.h"
 
 #include "call.h"
-#include "cupti/abi.h"
 #include "cupti/api_table.h"
 #include "cupti/buffers.h"
 #include "cupti/decode.h"
+#include "cupti/kinds.h"
 #include "cupti/library.h"
 #include "cupti/native_sites.h"
 #include "cupti/subscription.h"
+#include "cupti_abi.h"
 #include "device_identity.h"
-#include "device_windows.h"
 #include "environment.h"
 #include "hooks/threads.h"
 #include "process.h"
@@ -32,9 +32,6 @@
 /* So was one that wakes this late, if it was put to sleep a second time. */
 #define SLIGHT_OVERSLEEP_MIN (20 * MILLISECOND)
 
-static const int KINDS[] = {ABI_KIND_KERNEL, ABI_KIND_COPY, ABI_KIND_MEMSET, ABI_KIND_RUNTIME,
-                            ABI_KIND_DRIVER};
-
 enum phase { PHASE_IDLE, PHASE_STARTING, PHASE_RUNNING, PHASE_STOP_ASKED, PHASE_OVER };
 
 HOT_DATA _Atomic bool tracing_is_settled;
@@ -45,24 +42,26 @@ static _Atomic bool forcing;
 static _Atomic bool other_profiler_runs;
 static sigset_t jobs_signal_mask;
 
-static struct device_windows windows;
-static uint64_t first_window_end;
+static void wake(_Atomic uint32_t *word) {
+    syscall(SYS_futex, word, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
+}
 
 static void set_phase(enum phase next) {
     atomic_store(&phase, next);
-    syscall(SYS_futex, &phase, FUTEX_WAKE_PRIVATE, INT32_MAX, NULL, NULL, 0);
+    wake(&phase);
 }
 
 static bool advance_phase(uint32_t from, uint32_t to) {
     return atomic_compare_exchange_strong(&phase, &from, to);
 }
 
-static void wait_while_phase(enum phase current, uint64_t timeout) {
+/* Not a private futex, since the collector wakes one of these. */
+static void wait_while(_Atomic uint32_t *word, uint32_t value, uint64_t timeout) {
     uint64_t deadline = now_ns() + timeout;
-    for (uint64_t now = now_ns(); phase == current && now < deadline; now = now_ns()) {
+    for (uint64_t now = now_ns(); *word == value && now < deadline; now = now_ns()) {
         struct timespec left = {(time_t)((deadline - now) / SECOND),
                                 (long)((deadline - now) % SECOND)};
-        syscall(SYS_futex, &phase, FUTEX_WAIT_PRIVATE, current, &left, NULL, 0);
+        syscall(SYS_futex, word, FUTEX_WAIT, value, &left, NULL, 0);
     }
 }
 
@@ -91,29 +90,6 @@ static void flush(uint32_t flags) {
         cupti.ActivityFlushAll(flags);
 }
 
-/* After enabling the kinds, which resets the filter. */
-static void filter_noise(uint32_t domain, int (*enable)(uint32_t id, uint8_t enable)) {
-    for (uint32_t id = 1; enable && id < API_ID_LIMIT; id++)
-        if (api_table_get(domain, id)->kind == API_NOISE)
-            enable(id, 0);
-}
-
-static int enable_kinds(void) {
-    int error = 0;
-    for (size_t i = 0; !error && i < COUNT_OF(KINDS); i++)
-        error = cupti.ActivityEnable(KINDS[i]);
-    if (error)
-        return error;
-    filter_noise(ABI_DOMAIN_RUNTIME, cupti.ActivityEnableRuntimeApi);
-    filter_noise(ABI_DOMAIN_DRIVER, cupti.ActivityEnableDriverApi);
-    return 0;
-}
-
-static void disable_kinds(void) {
-    for (size_t i = 0; i < COUNT_OF(KINDS); i++)
-        cupti.ActivityDisable(KINDS[i]);
-}
-
 /* Tells the collector whether the device is in sight. */
 static void set_seen(bool is_seen, uint64_t time) {
     uint64_t switches = shared->window_switches;
@@ -123,28 +99,20 @@ static void set_seen(bool is_seen, uint64_t time) {
     atomic_compare_exchange_strong(&shared->window_switches, &switches, switches + 1);
 }
 
-/* Windows go by the wall clock, so that all ranks trace the same steps. The first opens at once,
- * for the sake of short jobs. Returns the time to the next switch. */
-static uint64_t follow_windows(void) {
-    if (!windows.period)
-        return UINT64_MAX;
-    uint64_t now = now_ns();
-    uint64_t into_period = clock_ns(CLOCK_REALTIME) % windows.period;
-    bool is_first = now < first_window_end;
-    bool is_wanted = is_first || into_period < windows.length;
-    bool is_on = shared->window_switches % 2 == 0;
-    if (is_on && !is_wanted) {
-        set_seen(false, now);
-        disable_kinds();
-    } else if (is_wanted && !is_on && enable_kinds() == 0) {
-        set_seen(true, now_ns());
-    }
-    return is_first ? first_window_end - now
-                    : (is_wanted ? windows.length : windows.period) - into_period;
+/* A flush has just come before. Launches go into bursts for just as long as the device is unseen,
+ * so that each counts once. */
+static void follow_windows(void) {
+    bool is_shut = shared->window_is_shut;
+    if (is_shut == call_is_between_windows || (!is_shut && kinds_enable() != 0))
+        return;
+    call_is_between_windows = is_shut;
+    set_seen(!is_shut, now_ns());
+    if (is_shut)
+        kinds_disable();
 }
 
 static void disable_all(void) {
-    disable_kinds();
+    kinds_disable();
     cupti.ActivityDisable(ABI_KIND_DEVICE);
 }
 
@@ -153,6 +121,7 @@ static void disable_all(void) {
  * count as lost. */
 static void stop(void) {
     if (stop_reason == TRACING_GAVE_WAY) {
+        call_is_between_windows = false;
         shared->gave_way_at = now_ns();
         set_seen(false, shared->gave_way_at);
     }
@@ -173,24 +142,26 @@ static long count_sleeps(void) {
 }
 
 /* A freezer, or a scheduler that suspends the collector too, is seen by nobody else. */
-static void rest(uint64_t length) {
+static void rest(uint32_t calls_seen) {
     long sleeps = count_sleeps();
     struct record_freeze freeze = {.start = now_ns()};
-    wait_while_phase(PHASE_RUNNING, length);
+    wait_while(&shared->flusher_calls, calls_seen, FLUSH_PERIOD);
     freeze.end = now_ns();
     if (freeze.end - freeze.start >
-        length + (count_sleeps() > sleeps + 1 ? SLIGHT_OVERSLEEP_MIN : OVERSLEEP_MIN))
+        FLUSH_PERIOD + (count_sleeps() > sleeps + 1 ? SLIGHT_OVERSLEEP_MIN : OVERSLEEP_MIN))
         decode_write(RECORD_FREEZE, &freeze, sizeof freeze);
 }
 
 static void *run_flusher(void *unused) {
     call_ignore_thread();
     pthread_setname_np(pthread_self(), "gpuwhy-flush");
-    wait_while_phase(PHASE_STARTING, ORDERLY_WAIT);
+    wait_while(&phase, PHASE_STARTING, ORDERLY_WAIT);
     bool is_last = false;
     for (;;) {
-        uint64_t to_switch = follow_windows();
-        rest(to_switch < FLUSH_PERIOD ? to_switch : FLUSH_PERIOD);
+        uint32_t calls_seen = shared->flusher_calls;
+        follow_windows();
+        if (phase == PHASE_RUNNING)
+            rest(calls_seen);
         is_last = threads_of_job_have_ended();
         if (phase != PHASE_RUNNING || is_last)
             break;
@@ -219,10 +190,11 @@ static void ask_to_stop(enum device_tracing reason, uint64_t patience) {
         return;
     if (phase == PHASE_RUNNING) {
         stop_reason = reason;
-        if (advance_phase(PHASE_RUNNING, PHASE_STOP_ASKED))
-            syscall(SYS_futex, &phase, FUTEX_WAKE_PRIVATE, INT32_MAX, NULL, NULL, 0);
+        advance_phase(PHASE_RUNNING, PHASE_STOP_ASKED);
+        shared->flusher_calls++;
+        wake(&shared->flusher_calls);
     }
-    wait_while_phase(PHASE_STOP_ASKED, patience);
+    wait_while(&phase, PHASE_STOP_ASKED, patience);
 }
 
 static void finish_at_exit(void) {
@@ -245,7 +217,7 @@ static int start_flusher(void) {
 }
 
 static int enable_activities(bool late) {
-    int error = enable_kinds();
+    int error = kinds_enable();
     if (error)
         return error;
     (late && cupti.ActivityEnableAndDump ? cupti.ActivityEnableAndDump
@@ -278,9 +250,6 @@ static enum device_tracing try_start(bool late) {
     api_table_build();
     device_identity_prepare();
     decode_start(shared_memory_device_ring(), shared->start_time);
-    windows = device_windows_parse(environment_get(ENV_DEVICE_WINDOWS));
-    shared->has_windows = windows.period != 0;
-    first_window_end = now_ns() + windows.length;
     shared->tracing_error = enable_activities(late);
     if (shared->tracing_error || start_flusher() != 0) {
         disable_all();
@@ -338,7 +307,7 @@ void tracing_give_way(void) {
     if (advance_phase(PHASE_IDLE, PHASE_OVER) && process_is_recording())
         atomic_store(&shared->tracing, TRACING_OTHER_TOOL);
     if (getpid() == owner_pid)
-        wait_while_phase(PHASE_STARTING, ORDERLY_WAIT);
+        wait_while(&phase, PHASE_STARTING, ORDERLY_WAIT);
     ask_to_stop(TRACING_GAVE_WAY, ORDERLY_WAIT);
     tracing_is_settled = false;
     errno = saved_errno;

@@ -1,11 +1,11 @@
 /* As with CUDA's functions, each argument is passed on as one machine word. */
 #include "hooks/other_profilers.h"
 
-#include "cupti/abi.h"
 #include "cupti/buffers.h"
 #include "cupti/old_clients.h"
 #include "cupti/subscription.h"
 #include "cupti/tracing.h"
+#include "cupti_abi.h"
 #include "hooks/cuda_resolve.h"
 
 static _Atomic buffer_completion their_completion;

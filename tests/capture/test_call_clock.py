@@ -31,6 +31,6 @@ def test_a_hook_joins_cuptis_record_of_its_own_call_and_no_other(tmp_path):
     settings = {"GPUSIM_LAUNCH_US": 0, "GPUSIM_CUPTI_US": 0, "GPUSIM_KERNEL_US": 0}
     slices = record(program, TURNS, cwd=tmp_path, sim=True, **settings).slices()
     names = Counter(piece["name"] for piece in slices)
-    assert (names["cudaEventRecord"], names["fsync"]) == (2 * TURNS, TURNS)
+    assert names["cudaStreamCreate"] == names["cudaStreamDestroy"] == names["fsync"] == TURNS
     launches = [p for p in at_marker(slices, source, "launch") if p["name"] == "cudaLaunchKernel"]
     assert len(launches) == names["cudaLaunchKernel"] == TURNS

@@ -123,7 +123,7 @@ def compile_text(release, text, *arguments):
 
 
 def test_every_assumption_is_listed_here():
-    assumed = re.findall(r"ABI_(\w+) =", (ROOT / "preload/cupti/abi.h").read_text())
+    assumed = re.findall(r"ABI_(\w+) =", (ROOT / "protocol/cupti_abi.h").read_text())
     assert sorted(assumed) == sorted([*CONSTANTS, *SHARING_CONSTANTS, *OFFSETS])
 
 
@@ -136,7 +136,7 @@ def test_constants_and_offsets(release, tmp_path):
             for index, field in enumerate(fields.split()):
                 claims.append(f"offsetof({struct}, {field}) == ABI_{name} + {index * size}")
                 claims.append(f"sizeof({struct}::{field}) == {size}")
-    text = '#include <cupti.h>\n#include <cstdio>\n#include "cupti/abi.h"\nint main() {\n'
+    text = '#include <cupti.h>\n#include <cstdio>\n#include "cupti_abi.h"\nint main() {\n'
     text += "".join(f'if (!({claim})) puts("{claim}");\n' for claim in claims) + "}"
     compile_text(release, text, *record_types(release), "-o", tmp_path / "false_claims")
     assert run(tmp_path / "false_claims", cwd=tmp_path).stdout == ""

@@ -18,7 +18,8 @@ def first_part(folder):
 def capped(long_job, tmp_path_factory):
     """A job that pauses early on, and then writes far more than its cap."""
     folder = tmp_path_factory.mktemp("capped")
-    with running(long_job, folder, GPUWHY_MAX_DISK="4M", GPUSIM_LOG="truth", **DENSE) as live:
+    settings = {"GPUWHY_MAX_DISK": "4M", "GPUWHY_TRACE_ALL": 1, "GPUSIM_LOG": "truth", **DENSE}
+    with running(long_job, folder, **settings) as live:
         live.run_for(30)
         live.tell("p")
         live.sizes = []
@@ -108,6 +109,8 @@ def test_a_missing_part_ends_the_readable_stretch(capped, tmp_path):
         ("--max-disk", "GPUWHY_MAX_DISK", "lots"),
         ("--max-disk", "GPUWHY_MAX_DISK", "1K"),
         ("--device-windows", "GPUWHY_DEVICE_WINDOWS", "10s/5s"),
+        ("--max-overhead", "GPUWHY_MAX_OVERHEAD", "0"),
+        ("--max-overhead", "GPUWHY_MAX_OVERHEAD", "1,5"),
     ],
 )
 def test_a_bad_setting_is_named(faults, tmp_path, option, variable, value):
@@ -123,9 +126,7 @@ def test_a_bad_setting_is_named(faults, tmp_path, option, variable, value):
 def in_windows(long_job, folder, **shape):
     options = ("--device-windows", "400ms/1s")
     with running(long_job, folder, how="run", options=options, GPUSIM_LOG="truth", **shape) as live:
-        live.report_when(
-            lambda report: any(it["unseen_ns"] > 1.5e9 and it["steady"] for it in report["devices"])
-        )
+        live.report_when(lambda report: any(it["window_ns"] > 3e9 for it in report["devices"]))
         report = live.finish("q")
     assert "traced in windows" in " ".join(report["capture"]["notes"])
     assert report["capture"]["lost_events"] == 0
@@ -136,14 +137,14 @@ def test_time_between_windows_is_not_idle(long_job, tmp_path):
     report, truth = in_windows(long_job, tmp_path, launches=4, kernel_us=15000, sleep_us=0)
     (device,) = report["devices"]
     kernels = [(work.start, work.end) for work in truth if work.kind == "kernel"]
-    assert device["kernels"] < 0.8 * len(kernels)
-    assert device["idle_ns"] <= truth[-1].end - truth[0].start - union_length(kernels)
-    assert device["steady"]["kernels"] == 4 * device["steady"]["steps"]
+    assert device["scaled_ns"] > 1e9
+    assert device["kernels"] == pytest.approx(len(kernels), abs=8)
+    assert device["busy_ns"] == pytest.approx(union_length(kernels), rel=0.1)
 
 
 def test_windows_are_enough_to_find_a_fault(long_job, tmp_path):
     report, _ = in_windows(long_job, tmp_path)
     steady, first = report["devices"][0]["steady"], report["findings"][0]
     assert (first["cause"], first["site"]["line"]) == ("host_wait", line_of("sleep"))
-    assert steady["busy_ns"] == steady["steps"] * 2_000_000
+    assert steady["busy_ns"] == pytest.approx(steady["steps"] * 2_000_000, rel=0.05)
     assert first["predicted_speedup"] > 1

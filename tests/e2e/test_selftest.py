@@ -147,6 +147,6 @@ def test_wrong_usage_is_named(tmp_path, words):
 @pytest.mark.parametrize("architecture", ["sm_75", "sm_90"])
 def test_nvidias_assembler_accepts_the_kernel(tmp_path, architecture):
     (ptx,) = re.findall(rb"\.version \d[^\0]*\.entry[^\0]*", COMMAND.read_bytes())
-    (tmp_path / "kernel.ptx").write_bytes(ptx)
+    (tmp_path / "kernel.ptx").write_bytes(ptx % b"spin_kernel")
     run("ptxas", "--warning-as-error", "-arch", architecture, "kernel.ptx", cwd=tmp_path)
     assert b"spin_kernel" in (tmp_path / "elf.o").read_bytes()

@@ -178,6 +178,9 @@ static void copy_event(struct copier *copier, struct event event) {
     case EVENT_SAMPLE:
         event.sample.stack = copy_stack(copier, event.sample.stack);
         break;
+    case EVENT_BURST:
+        event.burst.stack = copy_stack(copier, event.burst.stack);
+        break;
     case EVENT_USAGE:
         event.usage.mapped_target = copy_target(copier, event.usage.mapped_target);
         break;

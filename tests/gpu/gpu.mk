@@ -28,6 +28,6 @@ gpu-bundle:
 		LDFLAGS='-Wl,--disable-new-dtags,-rpath,\$$$$ORIGIN/lib'
 	@CC='$(CC)' tests/gpu/bundle $(GPU_BUNDLE) $(addprefix $(GPU_PORTABLE)/,$(GPU_BINARIES))
 
-$(BUILD)/gpu-probe.so: tests/gpu/probe.c preload/cupti/abi.h
+$(BUILD)/gpu-probe.so: tests/gpu/probe.c protocol/cupti_abi.h
 	@mkdir -p $(@D)
 	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(WERROR) -O2 -g $(PRELOAD_INCLUDES) -shared -fPIC -o $@ $< -ldl

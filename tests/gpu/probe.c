@@ -1,7 +1,7 @@
 /* A minimal CUPTI client with none of gpuwhy's fallbacks, so that it shows what the driver and
  * CUPTI themselves do. Preload it. It prints what it saw as lines of JSON on stdout, and traces
  * only if PROBE_CUPTI names the library. */
-#include "cupti/abi.h"
+#include "cupti_abi.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>

@@ -64,7 +64,7 @@ def test_a_second_run_in_the_folder_is_not_mixed_with_the_first(program, tmp_pat
 def test_ranks_traced_in_windows_are_matched(program, tmp_path):
     recording = record_ranks(program, tmp_path, steps=70, GPUWHY_DEVICE_WINDOWS="1s/2s")
     report = recording.report()
-    assert all(device["unseen_ns"] for device in report["devices"])
+    assert all(device["unseen_ns"] + device["scaled_ns"] for device in report["devices"])
     assert first_finding(report) == SLEEPS
 
 

@@ -75,6 +75,12 @@ TEST(a_corrupt_count_is_ignored) {
     expect(client, 2, 2, "GPU-a2");
 }
 
+/* The meter's thread may be ending, with the loader's last message in hand, as the test does. */
+const char *__lsan_default_suppressions(void);  // NOLINT(*-reserved-identifier,cert-dcl*)
+const char *__lsan_default_suppressions(void) { // NOLINT(*-reserved-identifier,cert-dcl*)
+    return "leak:_dlerror_run";
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(work_may_come_before_all_else, set_up, tear_down),

@@ -10,14 +10,14 @@
 #define FIRST_VERSIONS_CHECK (250 * MILLISECOND)
 #define VERSIONS_CHECK_GROWTH 4
 
-static void add_fact(struct job_record *job, uint32_t process, char *line) {
+void job_add_fact(struct job_record *job, uint32_t process, char *line) {
     WRITER_ADD(&job->writer, ENTRY_FACTS, facts,
                (struct facts){process, 0, writer_string(&job->writer, line)});
     free(line);
 }
 
 void job_note_missed_process(struct job_record *job) {
-    add_fact(job, 0, format_text(FACT_MISSED_PROCESSES "=%u\n", ++job->missed_processes));
+    job_add_fact(job, 0, format_text(FACT_MISSED_PROCESSES "=%u\n", ++job->missed_processes));
 }
 
 void client_note_unseen(struct client *client, enum unseen_reason reason, uint64_t start,
@@ -46,12 +46,12 @@ void client_update(struct client *client) {
         return;
     if (shared->cupti_version && process->tracing == TRACING_NOT_STARTED &&
         tracing != process->tracing)
-        add_fact(client->job, client->process,
-                 format_text(FACT_CUPTI_VERSION "=%u\n", shared->cupti_version));
+        job_add_fact(client->job, client->process,
+                     format_text(FACT_CUPTI_VERSION "=%u\n", shared->cupti_version));
     bool gives_way = tracing == TRACING_GAVE_WAY && tracing != process->tracing;
     if (gives_way)
-        add_fact(client->job, client->process,
-                 format_text(FACT_ESTIMATED_FROM "=%" PRIu64 "\n", shared->gave_way_at));
+        job_add_fact(client->job, client->process,
+                     format_text(FACT_ESTIMATED_FROM "=%" PRIu64 "\n", shared->gave_way_at));
     process->python_support = python_support;
     process->used_cuda = used_cuda;
     process->tracing = tracing;

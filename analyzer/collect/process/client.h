@@ -2,11 +2,15 @@
  * and number read from it is checked. */
 #pragma once
 
+#include "collect/budget/delay_meter.h"
+#include "collect/budget/launch_cost.h"
+#include "collect/budget/novelty.h"
 #include "collect/process/exit_status.h"
 #include "collect/process/targets.h"
 #include "collect/process/thread_numbers.h"
 #include "collect/stacks/native_names.h"
 #include "collect/stacks/python_code.h"
+#include "explain/code/stack_roles.h"
 #include "probe/checked_process.h"
 #include "probe/unrecorded_children.h"
 #include "util/fact_list.h"
@@ -70,6 +74,36 @@ struct departure {
     double work_ns;
 };
 
+struct job_budget {
+    struct tracing_limit limit;
+    struct schedule schedule;
+    uint32_t followers; /* of that, among the processes that are running */
+    struct stack_role_table roles;
+    bool has_launch_cost;
+    int64_t launch_cost;
+    struct launch_probe probe;
+    uint32_t device_to_probe; /* or 0 */
+    bool was_delayed;         /* by much, even if too briefly for a probe */
+    bool was_traced;
+};
+
+struct client_budget {
+    bool has_begun;
+    bool has_windows;
+    uint32_t window; /* that `cost` is of */
+    struct window_cost cost;
+    struct delay_meter meter;
+    int64_t settled_at;
+    double all_delay_ns;
+    int64_t launching_ns;
+    struct launch_comparison comparison;
+    uint32_t launches_since_tick;
+    struct novelty novelty;
+    uint32_t launch_name; /* the latest */
+    bool in_optimizer;
+    bool in_backward;
+};
+
 /* What all of a job's processes write into. */
 struct job_record {
     struct writer writer;
@@ -83,6 +117,7 @@ struct job_record {
     uint32_t missed_processes;
     struct map line_flags; /* by frame */
     struct unused_checks unused_checks;
+    struct job_budget budget;
 };
 
 struct client_slot {
@@ -91,6 +126,7 @@ struct client_slot {
     int64_t name_check_at;
     int64_t name_check_interval;
     VEC(struct descriptor) descriptors;
+    uint64_t launches_counted; /* in bursts */
 };
 
 /* The scheduler's running totals for a thread, as of `time`. */
@@ -135,6 +171,7 @@ struct client {
     uint64_t switches_seen;
     int64_t unseen_from; /* 0 while the device is being traced */
     int64_t switches_checked_at;
+    struct client_budget budget;
     uint32_t driver_path;
     struct client_gpus gpus;
     struct map sampled_codes;
@@ -169,6 +206,9 @@ void client_note_unseen(struct client *client, enum unseen_reason reason, uint64
 
 /* `status` is as `wait` gives it. */
 void job_record_exit(struct job_record *job, uint32_t process, int status);
+
+/* Takes the line over. */
+void job_add_fact(struct job_record *job, uint32_t process, char *line);
 
 /* For one whose events cannot be read, for lack of memory or descriptors. */
 void job_note_missed_process(struct job_record *job);

@@ -1,5 +1,6 @@
 #include "collect/process/client_lifecycle.h"
 
+#include "collect/process/client_budget.h"
 #include "collect/process/client_gpus.h"
 #include "collect/process/client_records.h"
 #include "collect/process/ring_reader.h"
@@ -111,6 +112,7 @@ void client_drain(struct client *client) {
         setup_records_update(client);
     client->setup_changes = setup_changes;
     device_records_drain(client);
+    client_budget_steer(client);
 }
 
 void client_record_ongoing(struct client *client, bool with_calls) {
@@ -138,6 +140,7 @@ static void free_client(struct client *client) {
         VEC_FREE(&slot->descriptors);
     VEC_FREE(&client->slots);
     VEC_FREE(&client->counts);
+    client_budget_leave(client);
     client_gpus_leave(client);
     struct map *maps[] = {&client->codes,         &client->modules,     &client->stacks,
                           &client->names,         &client->devices,     &client->streams,

@@ -1,5 +1,6 @@
 #include "collect/process/client_records.h"
 
+#include "collect/process/client_budget.h"
 #include "collect/process/client_gpus.h"
 #include "collect/process/ring_reader.h"
 
@@ -45,6 +46,7 @@ static void add_work(struct client *client, const struct record_work *record) {
                  .flags = record->flags},
     };
     work_set_shape(&event.work, record->block_threads, record->registers, record->shared_bytes);
+    delay_meter_add_work(&client->budget.meter, &event.work);
     writer_event(&client->job->writer, &event);
 }
 
@@ -71,6 +73,7 @@ static void add_api_call(struct client *client, const struct record_api *record)
                  .kind = record->kind,
                  .flags = record->flags},
     };
+    client_budget_add_api_call(client, &event.call);
     writer_event(&client->job->writer, &event);
 }
 
@@ -104,6 +107,7 @@ static void handle_record(void *context, const struct record_header *record, siz
     case RECORD_WATERMARK:
         if (is_plausible_span(time, time))
             client->watermark = MAX(client->watermark, (int64_t)time);
+        client_budget_settle(client, now_ns());
         break;
     case RECORD_FREEZE:
         client_note_unseen(client, UNSEEN_STOPPED, freeze->start, freeze->end);
@@ -116,7 +120,7 @@ static void handle_record(void *context, const struct record_header *record, siz
 /* Before CUPTI was given up, only windows hide the device. */
 static void add_unseen(struct client *client, uint64_t start, uint64_t end) {
     uint64_t gave_way_at = client->shared->gave_way_at;
-    if (client->shared->has_windows && (!gave_way_at || start < gave_way_at))
+    if (client->budget.has_windows && (!gave_way_at || start < gave_way_at))
         client_note_unseen(client, UNSEEN_BETWEEN_WINDOWS, start,
                            gave_way_at ? MIN(end, gave_way_at) : end);
     if (start && gave_way_at)
@@ -133,6 +137,9 @@ static void follow_windows(struct client *client) {
         client->unseen_from = missed <= 2
                                   ? (int64_t)shared->switched_off_at
                                   : MAX(client->switches_checked_at, client_process(client)->start);
+    if (missed && client->budget.has_windows)
+        writer_event(&client->job->writer,
+                     &(struct event){.type = EVENT_BURST, .burst = {.start = now, .end = now}});
     if (missed && switches % 2 == 0) {
         add_unseen(client, (uint64_t)client->unseen_from, shared->switched_on_at);
         client->unseen_from = 0;

@@ -1,5 +1,6 @@
 #include "collect/process/client_records.h"
 
+#include "collect/process/client_budget.h"
 #include "collect/process/ring_reader.h"
 #include "collect/process/sync_lines.h"
 #include "util/small_file.h"
@@ -90,8 +91,11 @@ static void add_call(const struct reading *reading, const struct record_call *re
     if (record->kind == CALL_SYNC)
         event.call.flags |= source_stack_flags(reading->client, event.call.stack);
     if (record->kind == CALL_COPY && record->object <= WORK_DOWNLOAD &&
-        process_ends_estimated(client_process(reading->client)))
+        (process_ends_estimated(client_process(reading->client)) ||
+         (reading->client->unseen_from && event.call.start > reading->client->unseen_from)))
         event.call.work_kind = (uint8_t)record->object;
+    if (record->kind == CALL_LAUNCH && reading->call_type == EVENT_CALL)
+        client_budget_add_launch(reading->client, &event.call);
     if (call_uses_descriptor(record->kind)) {
         struct descriptor descriptor = {0, 0};
         if (record->object < reading->slot->descriptors.count)
@@ -203,26 +207,69 @@ static void handle_record(void *context, const struct record_header *record, siz
     }
 }
 
+/* The launches after the last that was timed are taken to have come at the same rate. */
+static void end_burst(const struct reading *reading, struct thread_burst *shared) {
+    uint64_t start = shared->start;
+    uint64_t stack = shared->stack;
+    uint64_t timed_start = shared->timed_start;
+    uint64_t timed_end = shared->timed_end;
+    int64_t now = now_ns();
+    shared->state = (uint64_t)now;
+    uint64_t total = shared->launches;
+    uint64_t launches = total - reading->slot->launches_counted;
+    reading->slot->launches_counted = total;
+    if (!reading->slot->last_thread || !launches || launches > UINT32_MAX ||
+        !is_plausible_span(start, timed_end) || timed_end > (uint64_t)now)
+        return;
+    uint64_t untimed = MIN(timed_start ? total % BURST_TIMED_EVERY : launches, launches - 1);
+    double rest = (double)(timed_end - start) * (double)untimed / (double)(launches - untimed);
+    struct burst burst = {.start = (int64_t)start,
+                          .end = (int64_t)MIN((double)timed_end + rest, (double)now),
+                          .thread = reading->slot->last_thread,
+                          .stack = map_get(&reading->client->stacks, stack),
+                          .launches = (uint32_t)launches};
+    burst.end = MAX(burst.end, burst.start);
+    client_budget_add_burst(
+        reading->client, &burst,
+        is_plausible_span(timed_start, timed_end) ? (int64_t)(timed_end - timed_start) : 0);
+    writer_event(reading->writer, &(struct event){.type = EVENT_BURST, .burst = burst});
+}
+
+/* The ring holds the stack of a burst that was open before the drain. */
 void thread_records_drain(struct client *client, uint32_t slot) {
     struct reading reading = start_reading(client, slot);
     struct thread_slot *shared = &client->shared->slots[slot];
     const uint8_t *data =
         (const uint8_t *)client->shared + shared_ring_offset(client->thread_ring_bytes, slot);
+    bool has_burst = shared->burst.state == BURST_IS_OPEN;
     if (!ring_drain(&shared->ring, data, client->thread_ring_bytes, handle_record, &reading))
         client->shared->calls_unplaced++;
+    if (has_burst)
+        end_burst(&reading, &shared->burst);
     check_name(&reading, shared->tid);
+}
+
+/* The call that a thread is in, up to now; its start is 0 if there is none. */
+static struct record_call call_in_progress(const struct thread_slot *shared, int64_t now) {
+    uint64_t start = shared->call_start;
+    struct record_call call = shared->call;
+    atomic_thread_fence(memory_order_acquire);
+    call.start = start == call.start && start == shared->call_start ? start : 0;
+    uint8_t kind = shared->burst.kind;
+    if (kind && shared->burst.state != BURST_IS_OPEN)
+        call = (struct record_call){.kind = kind,
+                                    .function = shared->burst.function,
+                                    .start = shared->burst.state,
+                                    .count = 1};
+    call.end = (uint64_t)now;
+    return call;
 }
 
 void thread_records_note_pending(struct client *client, uint32_t slot, int64_t now) {
     struct reading reading = start_reading(client, slot);
     reading.call_type = EVENT_PENDING;
-    const struct thread_slot *shared = &client->shared->slots[slot];
-    uint64_t start = shared->call_start;
-    struct record_call call = shared->call;
-    atomic_thread_fence(memory_order_acquire);
-    call.end = (uint64_t)now;
-    if (start && start == call.start && start == shared->call_start &&
-        start + PENDING_AFTER < call.end)
+    struct record_call call = call_in_progress(&client->shared->slots[slot], now);
+    if (call.start + PENDING_AFTER < call.end)
         add_call(&reading, &call, CALL_UNFINISHED);
 }
 
@@ -231,15 +278,12 @@ void thread_records_finish(struct client *client, uint32_t slot, int64_t now) {
     struct thread_slot *shared = &client->shared->slots[slot];
     struct record_call run = shared->run;
     struct record_loss loss = shared->loss;
-    struct record_call unfinished = shared->call;
+    struct record_call unfinished = call_in_progress(shared, now);
     if (run.count)
         add_call(&reading, &run, 0);
     if (loss.count && !reading.slot->thread)
         reading.slot->thread = client_thread(client, shared->tid);
     if (loss.count)
         add_loss(&reading, &loss);
-    if (shared->call_start && shared->call_start == unfinished.start) {
-        unfinished.end = (uint64_t)now;
-        add_call(&reading, &unfinished, CALL_UNFINISHED | CALL_FAILED);
-    }
+    add_call(&reading, &unfinished, CALL_UNFINISHED | CALL_FAILED);
 }

@@ -52,19 +52,19 @@ static void add_folder(path_list *folders, const char *path) {
         paths_add(folders, path, (size_t)(strchr(found + 1, '/') - path));
 }
 
-static void read_maps(const char *maps_path, path_list *lines, path_list *folders) {
+static path_list read_maps(const char *maps_path) {
+    path_list files = {0};
     FILE *maps = fopen(maps_path, "re");
     if (!maps)
-        return;
+        return files;
     AUTO_FREE char *line = NULL;
     for (size_t size = 0; getline(&line, &size, maps) > 0;) {
         const char *path = strchr(line, '/');
-        if (!path)
-            continue;
-        add_library(lines, base_name(path));
-        add_folder(folders, path);
+        if (path)
+            VEC_PUSH(&files, copy_bytes(path, strcspn(path, "\n")));
     }
     fclose(maps);
+    return files;
 }
 
 /* An installed package leaves a folder called NAME-VERSION.dist-info. */
@@ -121,13 +121,29 @@ char *versions_describe_maps(const char *maps_path, uint32_t python_minor) {
     path_list folders = {0};
     if (python_minor)
         add_once(&lines, format_text("python=3.%u", python_minor));
-    read_maps(maps_path, &lines, &folders);
+    path_list files = read_maps(maps_path);
+    VEC_EACH (file, &files) {
+        add_library(&lines, base_name(*file));
+        add_folder(&folders, *file);
+    }
+    texts_free(&files);
     VEC_EACH (folder, &folders)
         add_packages(&lines, *folder);
     char *text = join_lines(&lines);
     texts_free(&lines);
     texts_free(&folders);
     return text;
+}
+
+char *versions_find_library(pid_t pid, const char *name) {
+    AUTO_FREE char *maps_path = format_text("/proc/%d/maps", (int)pid);
+    path_list files = read_maps(maps_path);
+    const char *found = "";
+    VEC_EACH (file, &files)
+        found = starts_with(base_name(*file), name) ? *file : found;
+    char *path = format_text("%s", found);
+    texts_free(&files);
+    return path;
 }
 
 char *versions_describe(pid_t pid, uint32_t python_minor) {

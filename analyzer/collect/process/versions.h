@@ -10,3 +10,6 @@ char *versions_describe(pid_t pid, uint32_t python_minor);
 
 /* The same, from a file like /proc/PID/maps. */
 char *versions_describe_maps(const char *maps_path, uint32_t python_minor);
+
+/* A new text: the path of the loaded library whose name starts so, or empty. */
+char *versions_find_library(pid_t pid, const char *name);

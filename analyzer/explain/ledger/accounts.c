@@ -51,6 +51,22 @@ void totals_between(totals *to, const totals *earlier, const totals *later) {
     }
 }
 
+void totals_take_out_own(totals *amounts, const struct accounts *accounts) {
+    double due = 0;
+    for (size_t id = 0; id < amounts->count; id++) {
+        const struct account *account = &accounts->list.items[id];
+        if (account->role != ROLE_OWN)
+            continue;
+        int64_t *pool = &amounts->items[account->pool].ns;
+        due += (double)amounts->items[id].ns * accounts->own_scale;
+        int64_t taken = (int64_t)MAX(MIN(due, (double)*pool), 0);
+        taken = MIN(taken, MAX(*pool, 0));
+        amounts->items[id].ns = taken;
+        *pool -= taken;
+        due -= (double)taken;
+    }
+}
+
 void totals_from_charges(totals *to, const struct charge_set *set) {
     VEC_EACH (charge, &set->charges) {
         VEC_EXTEND(to, (size_t)charge->account + 1);

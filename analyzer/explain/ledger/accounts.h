@@ -17,6 +17,8 @@ enum account_role {
     ROLE_SAMPLE,   /* samples of `stack` that fell in the time of account `pool` */
     ROLE_STEPS,    /* these two only count: a phase's steps, at the `stack` that begins them */
     ROLE_PASSES,
+    ROLE_OWN,    /* the part of account `pool` that tracing would cause at LAUNCH_COST_USUAL */
+    ROLE_SCALED, /* time between windows, which other accounts have too */
 };
 
 /* Beside the call kinds. */
@@ -89,6 +91,7 @@ struct accounts {
     VEC(struct account) list;
     struct map index;
     struct map phase_calls; /* the stacks that call a phase's function, and that phase */
+    double own_scale;       /* a launch's true cost over the usual; 0 if that is not known */
 };
 
 uint32_t accounts_find(struct accounts *accounts, const struct account *account);
@@ -118,6 +121,9 @@ void totals_add(totals *to, const totals *more);
 
 /* Sets `to` to `later` less `earlier`. */
 void totals_between(totals *to, const totals *earlier, const totals *later);
+
+/* Takes what tracing caused out of each account, and leaves it in those of ROLE_OWN. */
+void totals_take_out_own(totals *amounts, const struct accounts *accounts);
 
 /* Charges, with those to one account summed. */
 struct charge_set {

@@ -1,13 +1,13 @@
 #include "explain/ledger/blame.h"
 
 #include "explain/ledger/inferred_waits.h"
+#include "explain/ledger/own_delay.h"
 #include "util/text.h"
 
 #define CHAIN_LENGTH_MAX 6
 /* Formatting numbers in Python takes 30 to 150 ns for each byte of text. */
 #define FORMATTING_PER_BYTE 300
 #define READ_BACK_CALLS 2U
-#define BLOCKED_CALL (100 * MICROSECOND)
 
 static void walk(const struct link *link, int64_t from, int64_t to);
 
@@ -24,6 +24,7 @@ void blame_update(struct blame *blame) {
     const struct catalog *catalog = blame->timeline->catalog;
     VEC_EXTEND(&blame->threads, catalog->threads.count);
     VEC_EXTEND(&blame->main_threads, catalog->processes.count);
+    VEC_EXTEND(&blame->hooked_launches, catalog->processes.count);
     for (uint32_t id = 1; id < catalog->threads.count; id++) {
         const struct thread *thread = &catalog->threads.items[id];
         blame->threads.items[id].exchanges = contains(catalog_text(catalog, thread->name), "gloo_");
@@ -456,16 +457,17 @@ static void borrow_stack(struct blame *blame, const struct call *wait) {
         blame->threads.items[wait->thread].borrowed_stack = wake->stack;
 }
 
-bool blame_review(struct blame *blame, struct charge_set *set,
-                  const struct submission *submission) {
+struct review blame_review(struct blame *blame, struct charge_set *set,
+                           const struct submission *submission) {
     struct thread_notes *notes = &blame->threads.items[submission->thread];
     const struct lane *lane = lane_of(blame, submission->thread);
-    bool saw_sync = false;
+    struct review review = {0};
     for (size_t i = lane_first_call(lane, notes->reviewed_until);
          i < lane->calls.count && lane->calls.items[i].end <= submission->start; i++) {
         const struct call *call = &lane->calls.items[i];
         int64_t duration = call->end - call->start;
-        saw_sync |= call->kind == CALL_SYNC;
+        review.saw_sync |= call->kind == CALL_SYNC;
+        review.blocked_ns += call_blocked_ns(call);
         if (call->kind == CALL_WAIT)
             borrow_stack(blame, call);
         if (call->kind <= CALL_SYNC && duration >= BLOCKED_CALL) {
@@ -476,7 +478,7 @@ bool blame_review(struct blame *blame, struct charge_set *set,
         }
     }
     notes->reviewed_until = MAX(notes->reviewed_until, submission->start);
-    return saw_sync;
+    return review;
 }
 
 uint32_t blame_submission_stack(const struct blame *blame, const struct submission *submission) {
@@ -500,6 +502,7 @@ void blame_free(struct blame *blame) {
     other_gpus_free(&blame->other_gpus);
     VEC_FREE(&blame->threads);
     VEC_FREE(&blame->main_threads);
+    VEC_FREE(&blame->hooked_launches);
     VEC_FREE(&blame->assistants);
     VEC_FREE(&blame->background);
 }

@@ -31,9 +31,14 @@ void blame_thread(struct blame *blame, struct gap_charges *gap, uint32_t thread,
 uint32_t blame_book(struct blame *blame, struct charge_set *set, const struct account *account,
                     struct amount amount, uint32_t thread, int64_t from, int64_t to);
 
-/* Looks over a thread's calls since its last submission, and books those that blocked. Returns
- * whether one of them was a sync. */
-bool blame_review(struct blame *blame, struct charge_set *set, const struct submission *submission);
+struct review {
+    bool saw_sync;
+    int64_t blocked_ns;
+};
+
+/* Looks over a thread's calls since its last submission, and books those that blocked. */
+struct review blame_review(struct blame *blame, struct charge_set *set,
+                           const struct submission *submission);
 
 /* The submission's own stack, or for a frameless thread the borrowed one. */
 uint32_t blame_submission_stack(const struct blame *blame, const struct submission *submission);

@@ -270,6 +270,8 @@ static struct share classify(const struct line_roles *line_roles, const struct a
     struct subject subject = {line_roles, account, 0, NULL,
                               stack_roles_of(line_roles->roles, account->via)};
     subject = with_stack(subject, sample || between ? sample : account->stack);
+    if (account->role == ROLE_OWN)
+        return (struct share){.cause = CAUSE_PROFILER};
     if (account->flags & (ACCOUNT_OTHER_GPU | ACCOUNT_EXCHANGES))
         return at_own_site(&subject, CAUSE_PEER_WAIT);
     if (account->flags & ACCOUNT_HOLDS_LOCK)
@@ -385,7 +387,11 @@ static enum phase_kind phase_of(const struct stack_role_table *roles,
 }
 
 void classify_totals(const struct line_roles *line_roles, const struct accounts *accounts,
-                     const totals *amounts, share_list *shares, double crowding) {
+                     const totals *recorded, share_list *shares, double crowding) {
+    AUTO_FREE totals unrecorded = {0};
+    totals_copy(&unrecorded, recorded);
+    totals_take_out_own(&unrecorded, accounts);
+    const totals *amounts = &unrecorded;
     AUTO_FREE VEC(struct pooled_sample) samples = {0};
     for (size_t id = 0; id < amounts->count; id++) {
         const struct account *account = &accounts->list.items[id];

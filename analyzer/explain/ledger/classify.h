@@ -32,10 +32,10 @@ static inline uint32_t share_place(const struct share *share) {
 typedef VEC(struct share) share_list;
 
 /* Appends the shares of each account with time in it, in account order. An account with samples is
- * split in their proportions. Its shares sum to it exactly. The part `crowding` of the training
- * thread's CPU time goes to `host_wait`. */
+ * split in their proportions. Its shares sum to it exactly, less tracing's own part. The part
+ * `crowding` of the training thread's CPU time goes to `host_wait`. */
 void classify_totals(const struct line_roles *line_roles, const struct accounts *accounts,
-                     const totals *amounts, share_list *shares, double crowding);
+                     const totals *recorded, share_list *shares, double crowding);
 
 share_list classify_between(const struct line_roles *line_roles, const struct accounts *accounts,
                             const totals *earlier, const totals *later, double crowding);

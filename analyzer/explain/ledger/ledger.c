@@ -1,63 +1,16 @@
 #include "explain/ledger/ledger.h"
 
+#include "explain/ledger/between_windows.h"
+#include "explain/ledger/own_delay.h"
+
 /* Work that follows on within this was queued, and nothing can have run unseen in between. */
 #define QUEUED_GAP_MAX (20 * MICROSECOND)
-
-static int64_t first_unbooked(const struct ledger *ledger) {
-    return MAX(ledger->booked_until, ledger->gap_booked_until);
-}
 
 static void book_idle(struct ledger *ledger, struct account *account, int64_t from, int64_t to) {
     account->role = ROLE_IDLE;
     if (from < to)
         charge_set_add(&ledger->idle, accounts_find(ledger->blame->accounts, account),
                        (struct amount){.ns = to - from});
-}
-
-static void commit_idle(struct ledger *ledger, int64_t until) {
-    if (ledger->observe)
-        ledger->observe(ledger->context,
-                        &(struct idle_stretch){ledger->device, ledger->booked_until, until,
-                                               ledger->idle.charges.items,
-                                               ledger->idle.charges.count});
-    steps_charge(&ledger->steps, &ledger->idle);
-    ledger->gap = (struct gap_charges){0};
-    ledger->booked_until = until;
-}
-
-/* Of collectives that overlap, the one that ends last gets the time. */
-static void book_exchange(struct ledger *ledger, int64_t until) {
-    int64_t ns = until - ledger->booked_until;
-    struct account account = {.role = ROLE_BUSY, .flags = ACCOUNT_COLLECTIVE};
-    steps_charge_one(&ledger->steps, accounts_find(ledger->blame->accounts, &account),
-                     (struct amount){.ns = ns});
-    struct collective *last = VEC_LAST(&ledger->collectives);
-    last->alone_ns = MIN(last->alone_ns + ns, last->end - last->start);
-    ledger->booked_until = until;
-}
-
-/* Books the time up to `time` in which earlier work was still going on. */
-static void book_activity(struct ledger *ledger, int64_t time) {
-    int64_t busy_end = MIN(ledger->computes_until, time);
-    if (busy_end > ledger->booked_until) {
-        if (!ledger->busy_account)
-            ledger->busy_account =
-                1 + accounts_find(ledger->blame->accounts, &(struct account){.role = ROLE_BUSY});
-        steps_charge_one(&ledger->steps, ledger->busy_account - 1,
-                         (struct amount){.ns = busy_end - ledger->booked_until});
-        ledger->booked_until = busy_end;
-    }
-    if (MIN(ledger->busy_until, time) > ledger->booked_until)
-        book_exchange(ledger, MIN(ledger->busy_until, time));
-    int64_t copy_end = MIN(ledger->copy.end, time);
-    if (copy_end > ledger->booked_until) {
-        /* A thread's samples say where the copy came from only while it is still in the call. */
-        const struct submission *call = &ledger->copy.submission;
-        blame_book(ledger->blame, &ledger->idle, &ledger->copy_account,
-                   (struct amount){.ns = copy_end - ledger->booked_until}, call->thread,
-                   ledger->booked_until, MIN(copy_end, call->end));
-        commit_idle(ledger, copy_end);
-    }
 }
 
 /* When, in a gap, work may have run whose record is missing. */
@@ -75,10 +28,29 @@ static int64_t find_hole(const struct ledger *ledger, const struct work *work, i
 
 /* Work that had no record yet when the events around it were dropped cannot be placed. */
 static int64_t book_forgotten(struct ledger *ledger, int64_t until) {
-    int64_t from = first_unbooked(ledger);
+    int64_t from = books_first_open(ledger);
     int64_t to = MIN(until, ledger->forgotten_until);
     book_idle(ledger, &(struct account){.activity = ACTIVITY_HOLE}, from, to);
     return MAX(from, to);
+}
+
+/* The launch comes last in a gap, so its delay is taken from the end. */
+static void book_own_delay(struct ledger *ledger) {
+    struct accounts *accounts = ledger->blame->accounts;
+    for (size_t i = ledger->idle.charges.count; ledger->delay_ns && i--;) {
+        struct charge charge = ledger->idle.charges.items[i];
+        const struct account *account = &accounts->list.items[charge.account];
+        if (account->role != ROLE_IDLE || account->activity == ACTIVITY_HOLE)
+            continue;
+        VEC_EXTEND(&ledger->own_accounts, (size_t)charge.account + 1);
+        uint32_t *own = &ledger->own_accounts.items[charge.account];
+        if (!*own)
+            *own = 1 + accounts_find(accounts,
+                                     &(struct account){.role = ROLE_OWN, .pool = charge.account});
+        int64_t ns = MIN(ledger->delay_ns, charge.amount.ns);
+        steps_charge_one(&ledger->steps, *own - 1, (struct amount){.ns = ns});
+        ledger->delay_ns -= ns;
+    }
 }
 
 static void book_gap(struct ledger *ledger, const struct work *work) {
@@ -108,7 +80,9 @@ static void book_gap(struct ledger *ledger, const struct work *work) {
     book_idle(ledger, &(struct account){.activity = ACTIVITY_HOLE}, known_until, work->start);
     if (work->start - ledger->booked_until >= LONG_GAP_MIN)
         long_gaps_add(&ledger->long_gaps, ledger->booked_until, work->start, &ledger->idle);
-    commit_idle(ledger, work->start);
+    if (submission->end + PROMPT_START >= from)
+        book_own_delay(ledger);
+    books_commit_gap(ledger, work->start);
 }
 
 /* A copy held things up if its thread was blocked on it, or if the next work was queued behind. */
@@ -190,51 +164,28 @@ void ledger_resume(struct ledger *ledger, const struct digest *earlier) {
     steps_resume(&ledger->steps, earlier);
 }
 
-static int64_t within_books(const struct ledger *ledger, int64_t time) {
-    int64_t closes_at = ledger->blame->timeline->closes_at;
-    return closes_at ? MIN(time, closes_at) : time;
-}
-
-static void leave_out_gap(struct ledger *ledger, int64_t until) {
-    ledger->idle.charges.count = 0;
-    ledger->gap = (struct gap_charges){0};
-    ledger->unseen_ns += MAX(until - ledger->booked_until, 0);
-    ledger->booked_until = MAX(ledger->booked_until, until);
-}
-
-/* A thread that trains in the background works on while the kernel waits for cells. One that has
- * given no work before was started by the cell. */
-static bool begins_cell(const struct ledger *ledger, const struct submission *submission) {
-    if (!ledger->shells->count || !submission->thread)
-        return false;
-    bool is_new = !ledger->blame->threads.items[submission->thread].reviewed_until;
-    int64_t from = ledger->last_submission;
-    return cells_rested(ledger->shells, is_new ? ANY_SHELL : submission->thread, from,
-                        submission->start) ||
-           cells_rested(ledger->shells, ledger->last_thread, from, submission->start);
-}
-
 /* The rest of the gap is the end of one cell and the start of the next, so in no step either. */
 static void skip_to_cell(struct ledger *ledger, int64_t time) {
-    book_activity(ledger, time);
+    books_add_activity(ledger, time);
     steps_break(&ledger->steps);
+    ledger->breaks++;
     ledger->marking.cell_optimizer = 0;
     ledger->marking.in_optimizer = false;
     ledger->edge_ns = 0;
-    leave_out_gap(ledger, time);
+    books_leave_out_gap(ledger, time);
 }
 
-static void skip_to(struct ledger *ledger, int64_t time) {
-    book_activity(ledger, time);
-    if (!ledger->is_blind) {
-        steps_break(&ledger->steps);
-        int64_t lost_sight =
-            timeline_lost_sight(ledger->blame->timeline, ledger->device,
-                                MIN(ledger->last_submission, ledger->booked_until), time);
-        ledger->edge_ns = MAX(MIN(lost_sight, time) - ledger->booked_until, 0);
-    }
+static void lose_sight(struct ledger *ledger, int64_t time) {
+    books_add_activity(ledger, time);
+    if (ledger->is_blind)
+        return;
+    steps_break(&ledger->steps);
+    int64_t lost_at = timeline_lost_sight(ledger->blame->timeline, ledger->device,
+                                          MIN(ledger->last_submission, ledger->booked_until), time);
+    ledger->edge_ns = MAX(MIN(lost_at, time) - ledger->booked_until, 0);
     ledger->is_blind = true;
-    leave_out_gap(ledger, time);
+    ledger->breaks++;
+    between_begin(ledger, lost_at);
 }
 
 /* Work launched unseen may run long after, so its launch counts as much as its device time. */
@@ -249,12 +200,25 @@ static bool may_follow_unseen(const struct ledger *ledger, int64_t submitted, in
 }
 
 void ledger_pass_unseen(struct ledger *ledger, int64_t time) {
-    time = within_books(ledger, time);
+    time = books_limit(ledger, time);
     if (!ledger->started || ledger->is_closed ||
         time - ledger_active_until(ledger) < QUEUED_GAP_MAX || !may_follow_unseen(ledger, 0, time))
         return;
-    skip_to(ledger, time);
+    lose_sight(ledger, time);
+    if (between_pass(ledger, time))
+        return;
+    books_leave_out_gap(ledger, time);
     ledger->gap_booked_until = ledger->booked_until;
+}
+
+void ledger_end_unseen(struct ledger *ledger, int64_t time, int64_t metered_until) {
+    const struct timeline *timeline = ledger->blame->timeline;
+    time = MIN(time, timeline->latest);
+    if (timeline->has_bursts && timeline_between_windows(timeline, ledger->process, time))
+        ledger_pass_unseen(ledger, time);
+    else if (timeline->bursts.count)
+        ledger_pass_unseen(ledger, MIN(time, VEC_LAST(&timeline->bursts)->end + 1));
+    between_finish(ledger, books_limit(ledger, time), metered_until);
 }
 
 static void note_activity(struct ledger *ledger, const struct work *work, const struct work *next) {
@@ -278,6 +242,13 @@ static void note_activity(struct ledger *ledger, const struct work *work, const 
         ledger->last_launcher = thread;
 }
 
+/* A graph's work has one launch. With a full queue, launches wait too briefly to be told by. */
+static void add_own_delay(struct ledger *ledger, const struct work *work, int64_t blocked_ns) {
+    bool is_new = work->submission.thread && work->submission.start != ledger->last_submission;
+    ledger->delay_ns = MIN(MAX(ledger->delay_ns - blocked_ns, 0) + (is_new ? LAUNCH_COST_USUAL : 0),
+                           (int64_t)QUEUE_DEPTH * LAUNCH_COST_USUAL);
+}
+
 static void book_work(struct ledger *ledger, const struct work *work, const struct work *next) {
     ledger->process = ledger->blame->timeline->catalog->streams.items[work->stream].process;
     if (!(work->flags & WORK_ESTIMATED)) {
@@ -286,13 +257,20 @@ static void book_work(struct ledger *ledger, const struct work *work, const stru
         ledger->estimated_from = MAX(work->start, 1);
         ledger->steps.keys_have_changed = ledger->has_measured_work;
     }
-    bool after_sync =
-        work->submission.thread && blame_review(ledger->blame, &ledger->other, &work->submission);
-    book_activity(ledger, work->start);
+    struct review review = work->submission.thread
+                               ? blame_review(ledger->blame, &ledger->other, &work->submission)
+                               : (struct review){0};
+    bool is_recorded =
+        !catalog_is_imported(ledger->blame->timeline->catalog) && !(work->flags & WORK_ESTIMATED);
+    if (is_recorded)
+        add_own_delay(ledger, work, review.blocked_ns);
+    books_add_activity(ledger, work->start);
     if (work->start > ledger->booked_until)
         book_gap(ledger, work);
     steps_charge(&ledger->steps, &ledger->other);
-    marking_add(&ledger->marking, &ledger->steps, ledger->blame, work, after_sync);
+    marking_add(&ledger->marking, &ledger->steps, ledger->blame, work, review.saw_sync);
+    if (is_recorded)
+        between_watch(ledger, work);
     count_work(ledger, work);
     note_activity(ledger, work, next);
 }
@@ -309,27 +287,31 @@ static void catch_up(struct ledger *ledger, const struct work *work, const struc
 /* The work is left for a later analysis, but it shows that the time before it was a gap. */
 static void close_before(struct ledger *ledger, struct work work) {
     bool is_unseen = may_follow_unseen(ledger, work.submission.start, work.start);
-    work.start = MAX(within_books(ledger, work.start), first_unbooked(ledger));
-    if (is_unseen)
-        skip_to(ledger, work.start);
-    else if (begins_cell(ledger, &work.submission))
+    work.start = MAX(books_limit(ledger, work.start), books_first_open(ledger));
+    if (is_unseen) {
+        lose_sight(ledger, work.start);
+        between_pass(ledger, work.start);
+        between_finish(ledger, work.start, 0);
+        books_leave_out_gap(ledger, work.start);
+    } else if (books_begins_cell(ledger, &work.submission)) {
         skip_to_cell(ledger, work.start);
-    book_activity(ledger, work.start);
+    }
+    books_add_activity(ledger, work.start);
     if (work.start > ledger->booked_until)
         book_gap(ledger, &work);
     ledger->is_closed = true;
 }
 
-bool ledger_add(struct ledger *ledger, const struct work *work, const struct work *next) {
+enum sequel ledger_add(struct ledger *ledger, const struct work *work, const struct work *next) {
     int64_t closes_at = ledger->blame->timeline->closes_at;
     if (closes_at && work->start >= closes_at) {
         if (ledger->started && !ledger->is_closed)
             close_before(ledger, *work);
-        return false;
+        return FOLLOWS_ON;
     }
     if (work->start < ledger->resumed_at) {
         catch_up(ledger, work, next);
-        return false;
+        return FOLLOWS_ON;
     }
     if (!ledger->started) {
         ledger->started = true;
@@ -337,29 +319,39 @@ bool ledger_add(struct ledger *ledger, const struct work *work, const struct wor
         ledger->last_submission = work->submission.start;
         book_lead(ledger, &work->submission);
     }
+    if (between_has_counted(ledger, work))
+        return IS_PASSED_OVER;
     bool follows_unseen = may_follow_unseen(ledger, work->submission.start, work->start);
-    bool follows_rest = begins_cell(ledger, &work->submission);
+    if (follows_unseen) {
+        lose_sight(ledger, work->start);
+        /* Kernels that were launched unseen may still be running beside a copy. */
+        if (is_transfer(work->kind) && ledger->untraced.is_open)
+            return IS_PASSED_OVER;
+        between_end(ledger, work);
+    }
+    bool follows_rest = books_begins_cell(ledger, &work->submission);
     if (follows_rest)
         skip_to_cell(ledger, work->start);
     if (follows_unseen) {
-        skip_to(ledger, work->start);
-        /* Kernels that were launched unseen may still be running beside a copy. */
+        books_leave_out_gap(ledger, work->start);
         if (is_transfer(work->kind))
-            return true;
+            return IS_PASSED_OVER;
         ledger->is_blind = false;
+        ledger->delay_ns = 0;
         steps_add_edge(&ledger->steps, ledger->edge_ns);
+        steps_open_window(&ledger->steps, work->start);
         ledger->last_submission = work->submission.start ? work->submission.start : work->start;
     }
-    if (work->start >= first_unbooked(ledger)) {
+    if (work->start >= books_first_open(ledger)) {
         book_work(ledger, work, next);
-        return follows_unseen || follows_rest;
+    } else {
+        /* Work that arrives after its time has been booked counts from where the books stand. */
+        struct work late = *work;
+        late.start = books_first_open(ledger);
+        late.end = MAX(late.end, late.start);
+        book_work(ledger, &late, next);
     }
-    /* Work that arrives after its time has been booked counts from where the books stand. */
-    struct work late = *work;
-    late.start = first_unbooked(ledger);
-    late.end = MAX(late.end, late.start);
-    book_work(ledger, &late, next);
-    return follows_unseen || follows_rest;
+    return follows_unseen || follows_rest ? FOLLOWS_BREAK : FOLLOWS_ON;
 }
 
 /* Past its last call and sample, a thread may be in a call that is recorded only on return. */
@@ -374,16 +366,16 @@ void ledger_hold(struct ledger *ledger, int64_t time) {
     bool rests = cells_rested(ledger->shells, ledger->last_thread, ledger->last_submission, time);
     if (ledger->last_thread && !rests)
         time = last_heard_from(&timeline->lanes.items[ledger->last_thread], time);
-    time = within_books(ledger, time);
+    time = books_limit(ledger, time);
     if (!ledger->started || ledger->is_closed ||
-        time <= MAX(ledger_active_until(ledger), first_unbooked(ledger)))
+        time <= MAX(ledger_active_until(ledger), books_first_open(ledger)))
         return;
     if (rests) {
         skip_to_cell(ledger, time);
         ledger->gap_booked_until = time;
         return;
     }
-    book_activity(ledger, time);
+    books_add_activity(ledger, time);
     int64_t from = book_forgotten(ledger, time);
     uint32_t process = timeline->catalog->threads.items[ledger->last_thread].process;
     ledger->gap.set = &ledger->idle;
@@ -404,7 +396,7 @@ int64_t ledger_needs_from(const struct ledger *ledger) {
 }
 
 void ledger_close(struct ledger *ledger) {
-    book_activity(ledger, within_books(ledger, ledger_active_until(ledger)));
+    books_add_activity(ledger, books_limit(ledger, ledger_active_until(ledger)));
     steps_charge(&ledger->steps, &ledger->other);
     marking_close(&ledger->marking, &ledger->steps, ledger_active_until(ledger));
     collectives_trim(&ledger->collectives);
@@ -418,5 +410,6 @@ void ledger_free(struct ledger *ledger) {
     submissions_free(&ledger->submissions);
     long_gaps_free(&ledger->long_gaps);
     VEC_FREE(&ledger->kernels);
+    VEC_FREE(&ledger->own_accounts);
     VEC_FREE(&ledger->collectives);
 }

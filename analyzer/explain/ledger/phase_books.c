@@ -4,6 +4,8 @@
 
 #define CHANGES_MAX (1U << 16)
 #define CALLS_MAX 64U
+/* A line with fewer of its launches in a phase than one in so many was put there by mistake. */
+#define STRAY_DIVISOR 200U
 
 static uint32_t twin_of(struct phase_books *books, uint32_t id, uint8_t phase) {
     VEC_EXTEND(&books->twins[phase], (size_t)id + 1);
@@ -11,7 +13,7 @@ static uint32_t twin_of(struct phase_books *books, uint32_t id, uint8_t phase) {
         struct accounts *accounts = books->visits.accounts;
         struct account twin = accounts->list.items[id];
         twin.phase = phase;
-        if (twin.role == ROLE_SAMPLE) {
+        if (twin.role == ROLE_SAMPLE || twin.role == ROLE_OWN) {
             struct account pool = accounts->list.items[twin.pool];
             pool.phase = phase;
             twin.pool = accounts_find(accounts, &pool);
@@ -32,6 +34,10 @@ static void add_one(struct phase_books *books, totals *sum, enum account_role ro
 static void vote(struct pass_interval *interval, uint64_t now) {
     uint64_t steps = now - interval->last_pass;
     interval->last_pass = now;
+    if (interval->is_broken) {
+        interval->is_broken = false;
+        return;
+    }
     interval->steps = interval->lead ? interval->steps : steps;
     interval->lead = steps == interval->steps ? interval->lead + 1 : interval->lead - 1;
 }
@@ -141,6 +147,45 @@ void phase_books_enter(struct phase_books *books, const struct marker *marker,
         note_change(books, (struct phase_change){books->last_time, marker->time, books->work_phase,
                                                  saves || earlier == PHASE_CHECKPOINT});
     books->last_time = marker->time;
+    VEC_EXTEND(&books->stacks, (size_t)marker->stack + 1);
+    books->stacks.items[marker->stack].counts[books->loop_phase]++;
+}
+
+unsigned phase_books_recall(const struct phase_books *books, uint32_t stack) {
+    struct launches_by_phase launches =
+        stack < books->stacks.count ? books->stacks.items[stack] : (struct launches_by_phase){0};
+    uint64_t all = 0;
+    for (size_t i = 0; i < COUNT_OF(launches.counts); i++)
+        all += launches.counts[i];
+    unsigned seen = 0;
+    for (size_t i = 0; i < COUNT_OF(launches.counts); i++)
+        seen |= (unsigned)(launches.counts[i] * STRAY_DIVISOR > all) << i;
+    enum phase_kind phase = phase_of_stack(books->visits.roles, books->visits.accounts, stack);
+    phase = phase || seen ? phase : phase_by_name(&books->visits, stack);
+    return phase ? 1U << phase : seen;
+}
+
+static void break_votes(struct phase_books *books) {
+    for (size_t phase = 0; phase < LOOP_PHASES; phase++)
+        books->intervals[phase].is_broken = books->lengths[phase].is_broken = true;
+}
+
+void phase_books_pass(struct phase_books *books, uint8_t phase, totals *sum) {
+    break_votes(books);
+    if (phase != PHASE_CHECKPOINT)
+        books->open_passes &= phase ? ~(1U << PHASE_CHECKPOINT) : 0;
+    if (phase)
+        begins_pass(books, sum, phase);
+    break_votes(books);
+}
+
+void phase_books_pause(struct phase_books *books, uint8_t phase, struct booking *charges,
+                       size_t count, totals *sum) {
+    uint8_t traced_phase = books->loop_phase;
+    books->loop_phase = phase;
+    if (move_charges(books, charges, count, phase))
+        phase_books_pass(books, PHASE_CHECKPOINT, sum);
+    books->loop_phase = traced_phase;
 }
 
 void phase_books_free(struct phase_books *books) {
@@ -150,4 +195,5 @@ void phase_books_free(struct phase_books *books) {
     for (size_t phase = 0; phase < COUNT_OF(books->twins); phase++)
         VEC_FREE(&books->twins[phase]);
     VEC_FREE(&books->changes);
+    VEC_FREE(&books->stacks);
 }

@@ -19,6 +19,11 @@ struct pass_interval {
     uint64_t last_pass;
     uint64_t steps;
     uint64_t lead;
+    bool is_broken; /* steps have passed untraced since the last pass */
+};
+
+struct launches_by_phase {
+    uint64_t counts[PHASE_CHECKPOINT];
 };
 
 struct phase_books {
@@ -37,6 +42,7 @@ struct phase_books {
     stack_ids calls;      /* of the model, in the step that a phase other than training is at */
     stack_ids backwards;  /* since the last optimizer's step */
     VEC(uint32_t) twins[LOOP_PHASES]; /* by account, plus one */
+    VEC(struct launches_by_phase) stacks;
     VEC(struct phase_change) changes; /* the first so many; before them all is training */
     int64_t changes_until;            /* 0 if those are all */
 };
@@ -47,5 +53,15 @@ void phase_books_open(struct phase_books *books, const struct marker *markers, s
  * the last. The counts go straight into `sum`. */
 void phase_books_enter(struct phase_books *books, const struct marker *marker,
                        struct booking *charges, size_t count, totals *sum);
+
+/* A bit for each phase that a stack's launches may be of; none if it is not known. */
+unsigned phase_books_recall(const struct phase_books *books, uint32_t stack);
+
+/* Between windows: the job has launched in a phase, or saved. */
+void phase_books_pass(struct phase_books *books, uint8_t phase, totals *sum);
+
+/* And it has paused before launching in one. */
+void phase_books_pause(struct phase_books *books, uint8_t phase, struct booking *charges,
+                       size_t count, totals *sum);
 
 void phase_books_free(struct phase_books *books);

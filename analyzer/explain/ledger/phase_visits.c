@@ -39,6 +39,15 @@ enum phase_kind phase_of_stack(const struct stack_role_table *roles,
     return phase;
 }
 
+enum phase_kind phase_by_name(const struct phase_visits *visits, uint32_t stack) {
+    const struct stack_roles *roles = roles_of(visits, stack);
+    bool is_new = !map_get(&visits->place_index, pair_key(roles->phase_call, true));
+    return roles->phase_call && is_new && !roles->trains && !roles->optimizer &&
+                   (visits->backwards || visits->optimizers)
+               ? roles->phase
+               : PHASE_TRAINING;
+}
+
 static struct visit visit_of(const struct stack_roles *roles, uint32_t stack) {
     /* An optimizer may call the model itself, as under Lightning. */
     if (roles->model_call)
@@ -82,10 +91,11 @@ static size_t find_call_length(struct phase_visits *visits, const struct marker 
 
 /* A stretch that holds a loop has a longer call, so the shortest is training's. */
 static void note_backward(struct phase_visits *visits) {
-    if (visits->longest_call &&
+    if (visits->longest_call && !visits->is_cut &&
         (!visits->forward_length || visits->longest_call < visits->forward_length))
         visits->forward_length = visits->longest_call;
     visits->longest_call = 0;
+    visits->is_cut = false;
 }
 
 /* Work with no stack goes with the work before it. */
@@ -269,6 +279,11 @@ void phase_visits_find(struct phase_visits *visits, const struct marker *markers
         fill_end(visits, &list[i], &list[i - 1]);
     for (size_t i = visits->list.count; i-- > 1;)
         fill_end(visits, &list[i - 1], &list[i]);
+}
+
+void phase_visits_break(struct phase_visits *visits) {
+    visits->is_cut = true;
+    visits->stretch++;
 }
 
 void phase_visits_free(struct phase_visits *visits) {

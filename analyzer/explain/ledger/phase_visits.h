@@ -43,6 +43,7 @@ struct phase_visits {
     struct map place_index;
     struct map inside;   /* stacks seen in the middle of a phase, and that phase */
     size_t longest_call; /* in markers, since the last training */
+    bool is_cut;         /* and so may have lost its start */
     size_t forward_length;
     uint64_t stretch;
     uint64_t stretches_met;
@@ -52,8 +53,14 @@ struct phase_visits {
 
 void phase_visits_find(struct phase_visits *visits, const struct marker *markers, size_t count);
 
+/* The next batch does not follow on. */
+void phase_visits_break(struct phase_visits *visits);
+
 /* By the functions on a stack that were found to be a phase's; else PHASE_TRAINING. */
 enum phase_kind phase_of_stack(const struct stack_role_table *roles,
                                const struct accounts *accounts, uint32_t stack);
+
+/* For a stack that no window has seen: by the name of a function on it that does not train. */
+enum phase_kind phase_by_name(const struct phase_visits *visits, uint32_t stack);
 
 void phase_visits_free(struct phase_visits *visits);

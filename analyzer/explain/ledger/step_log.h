@@ -3,6 +3,7 @@
 
 #include "explain/ledger/accounts.h"
 #include "explain/ledger/phase_books.h"
+#include "explain/ledger/profile.h"
 #include "explain/ledger/step_period.h"
 #include "model/history.h"
 
@@ -11,6 +12,15 @@ struct milestone {
     uint64_t step;
     int64_t time;
     totals totals;
+};
+
+/* For counting the steps between windows. The units are of the phase that the steps are in. */
+struct step_size {
+    uint8_t phase;
+    uint64_t steps; /* that were traced whole */
+    double units[UNIT_COUNT];
+    double at_end[UNIT_COUNT]; /* the device's, at the last boundary */
+    bool has_stopped;          /* a window has long had work, but no boundary */
 };
 
 struct steady_state {
@@ -27,6 +37,8 @@ struct steady_state {
     bool is_broken;
     int64_t left_out_ns;
     int64_t edge_ns;
+    bool is_counted; /* since its last traced boundary, by its size */
+    struct step_size size;
 
     /* The first boundary, and the steps from there that were taken for a warm-up. */
     totals at_first;
@@ -54,6 +66,10 @@ struct steps {
     bool keys_have_changed; /* the same work is now told by other keys, as once it is estimated */
     size_t batch_divisor;   /* for devices that share the memory; 0 stands for 1 */
     struct phase_books phases;
+    struct profile profile;
+    double units[LOOP_PHASES][UNIT_COUNT];
+    double units_at_window[LOOP_PHASES][UNIT_COUNT]; /* where the latest one opened */
+    enum unit unit;                                  /* that steps between windows are counted in */
     totals totals;
     VEC(struct marker) markers;
     VEC(struct booking) charges;

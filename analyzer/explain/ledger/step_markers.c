@@ -67,6 +67,7 @@ void marking_add(struct marking *marking, struct steps *steps, const struct blam
         marker->meets_host = after_sync || is_transfer(work->kind);
         marker->has_code = roles->has_code;
     }
+    VEC_LAST(&steps->markers)->is_hooked = work->flags & WORK_HOOKED;
     /* Python that autograd's thread runs, as to recompute a layer, is a part of the backward pass.
      */
     uint32_t borrowed = blame->threads.items[work->submission.thread].borrowed_stack;

@@ -19,6 +19,8 @@ struct marker {
     bool is_download;
     bool meets_host; /* a transfer, or the first work after a sync */
     bool has_code;
+    bool is_hooked;
+    bool ends_pause; /* the gap before it is a part of one */
 };
 
 struct anchor {

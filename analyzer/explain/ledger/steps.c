@@ -9,6 +9,9 @@
 #define OPTIMIZERS_PER_STEP_MAX 4U
 #define DURATIONS_MAX (1U << 16)
 #define MILESTONES_MAX 12U
+#define LEARNING_PERIOD (2 * SECOND)
+/* Steps that take this many times their usual work have stopped. */
+#define OVERDUE 3
 #define NOWHERE SIZE_MAX
 
 static void free_candidate(struct steady_state *candidate) {
@@ -106,11 +109,12 @@ static void find_boundaries(const struct steps *steps, struct steady_state *cand
                          : period_count_warm_up(times.items, times.count, candidate->anchor.basis,
                                                 steps->is_warm);
     if (skipped < times.count) {
-        bool mends = candidate->is_broken && candidate->boundaries;
+        bool mends = (candidate->is_broken || candidate->is_counted) && candidate->boundaries;
+        candidate->is_counted &= !candidate->is_broken;
         candidate->is_broken = false;
         if (mends) {
             candidate->mended_in_batch = indexes.items[0];
-            candidate->left_out_ns += times.items[0] - candidate->end;
+            candidate->left_out_ns += candidate->is_counted ? 0 : times.items[0] - candidate->end;
         }
         for (size_t i = skipped + (!candidate->boundaries || mends);
              i < times.count && candidate->durations.count < DURATIONS_MAX; i++)
@@ -129,20 +133,53 @@ static void find_boundaries(const struct steps *steps, struct steady_state *cand
     }
 }
 
-/* The spacing suits the steps known so far. It only doubles, so earlier milestones stay on it. */
-static void pass_boundary(struct steady_state *candidate, int64_t time, const totals *now) {
+/* The spacing suits the steps known so far. It only doubles, so each stretch of it keeps its first
+ * milestone. */
+static void pass_boundaries(struct steady_state *candidate, uint64_t count, int64_t time,
+                            const totals *now) {
     uint64_t spacing = 1;
     while (spacing * MILESTONES_MAX < candidate->boundaries)
         spacing *= 2;
-    uint64_t step = candidate->boundaries_passed++;
-    if (step % spacing)
+    candidate->boundaries_passed += count;
+    uint64_t step = candidate->boundaries_passed - 1;
+    if (!count || (candidate->milestones.count &&
+                   VEC_LAST(&candidate->milestones)->step / spacing == step / spacing))
         return;
-    VEC_EACH (milestone, &candidate->milestones)
-        if (milestone->step % spacing)
+    struct milestone *milestones = candidate->milestones.items;
+    size_t kept = 0;
+    VEC_EACH (milestone, &candidate->milestones) {
+        if (kept && milestones[kept - 1].step / spacing == milestone->step / spacing)
             VEC_FREE(&milestone->totals);
-    VEC_KEEP_IF(milestone, &candidate->milestones, milestone->step % spacing == 0);
+        else
+            milestones[kept++] = *milestone;
+    }
+    candidate->milestones.count = kept;
     VEC_PUSH(&candidate->milestones, (struct milestone){.step = step, .time = time});
     totals_copy(&VEC_LAST(&candidate->milestones)->totals, now);
+}
+
+/* How many steps the work since `from` would make. */
+static double steps_in(const struct steps *steps, const struct step_size *size,
+                       const double from[UNIT_COUNT]) {
+    double units = steps->units[size->phase][steps->unit] - from[steps->unit];
+    return MIN(MAX(units * (double)size->steps / MAX(size->units[steps->unit], 1), 0), UINT32_MAX);
+}
+
+static void pass_counted_steps(struct steps *steps, struct steady_state *candidate, uint64_t count,
+                               int64_t time) {
+    candidate->boundaries += count;
+    pass_boundaries(candidate, count, time, &steps->totals);
+}
+
+static void measure_size(const struct steps *steps, struct step_size *size, bool ends_whole_step) {
+    size->phase = size->steps || ends_whole_step ? size->phase : steps->phases.loop_phase;
+    size->steps += ends_whole_step;
+    size->has_stopped = false;
+    for (enum unit unit = 0; unit < UNIT_COUNT; unit++) {
+        double now = steps->units[size->phase][unit];
+        size->units[unit] += ends_whole_step ? now - size->at_end[unit] : 0;
+        size->at_end[unit] = now;
+    }
 }
 
 static void leave_out_step(struct steady_state *candidate, const totals *now) {
@@ -159,79 +196,47 @@ static void apply_charges(struct steps *steps, const struct marker *marker, size
     phase_books_enter(&steps->phases, marker, from < to ? steps->charges.items + from : NULL,
                       to - from, &steps->totals);
     steps_sum(steps, from, to, &steps->totals);
+    if (!marker || !marker->ends_pause || !steps->phases.visits.roles)
+        return;
+    const struct account *accounts = steps->phases.visits.accounts->list.items;
+    for (size_t i = from; i < to; i++)
+        if (profile_leaves_out_in_pause(&accounts[steps->charges.items[i].account]))
+            steps_sum(steps, i, i + 1, &steps->profile.paused);
 }
 
-static void close_batch(struct steps *steps) {
-    find_candidates(steps);
-    VEC_EACH (candidate, &steps->candidates)
-        find_boundaries(steps, candidate);
-    phase_books_open(&steps->phases, steps->markers.items, steps->markers.count);
-    size_t applied = 0;
-    for (size_t i = 0; i < steps->markers.count; i++) {
-        apply_charges(steps, &steps->markers.items[i], applied);
-        applied = steps->markers.items[i].charges_before;
-        VEC_EACH (candidate, &steps->candidates) {
-            if (steps->markers.items[i].key != candidate->anchor.key)
-                continue;
-            if (i == candidate->first_of_all_in_batch)
-                totals_copy(&candidate->at_first, &steps->totals);
-            if (i == candidate->first_in_batch)
-                totals_copy(&candidate->at_start, &steps->totals);
-            bool is_steady = candidate->boundaries_passed || i == candidate->first_in_batch;
-            if (i == candidate->mended_in_batch)
-                leave_out_step(candidate, &steps->totals);
-            else if (is_steady)
-                pass_boundary(candidate, steps->markers.items[i].time, &steps->totals);
-            if (i == candidate->last_in_batch)
-                totals_copy(&candidate->at_end, &steps->totals);
-        }
+static void count_units(struct steps *steps, const struct marker *marker) {
+    uint8_t phase = steps->phases.loop_phase;
+    for (enum unit unit = marker->is_hooked ? UNIT_HOOKED : UNIT_WORK; unit < UNIT_COUNT; unit++) {
+        steps->units[phase][unit]++;
+        steps->profile.units[phase][unit]++;
     }
-    apply_charges(steps, NULL, applied);
-    steps->markers.count = 0;
-    steps->charges.count = 0;
 }
 
-void steps_charge(struct steps *steps, struct charge_set *set) {
-    VEC_EACH (charge, &set->charges)
-        steps_charge_one(steps, charge->account, charge->amount);
-    set->charges.count = 0;
+static void learn(struct steps *steps, int64_t time) {
+    if (steps->phases.visits.roles)
+        profile_learn(&steps->profile, steps->phases.visits.accounts, &steps->totals, time);
 }
 
-struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum step_basis basis) {
-    size_t divisor = MAX(steps->batch_divisor, 1);
-    if (steps->markers.count * divisor >= BATCH_MARKERS ||
-        steps->charges.count * divisor >= BATCH_CHARGES)
-        (steps->sliding.is_used ? live_steps_make_room : close_batch)(steps);
-    VEC_PUSH(&steps->markers, (struct marker){.time = time,
-                                              .key = key,
-                                              .charges_before = (uint32_t)steps->charges.count,
-                                              .basis = (uint8_t)basis});
-    return VEC_LAST(&steps->markers);
-}
-
-void steps_break(struct steps *steps) {
-    (steps->sliding.is_used ? live_steps_break : close_batch)(steps);
-    VEC_EACH (candidate, &steps->candidates)
-        candidate->is_broken = true;
-}
-
-void steps_shelve(struct steps *steps) {
-    close_batch(steps);
-    VEC_FREE(&steps->markers);
-    VEC_FREE(&steps->charges);
-    VEC_FREE(&steps->phases.visits.list);
-}
-
-void steps_add_edge(struct steps *steps, int64_t ns) {
-    VEC_EACH (candidate, &steps->candidates)
-        candidate->edge_ns += candidate->boundaries ? ns : 0;
-}
-
-void steps_resume(struct steps *steps, const struct digest *earlier) {
-    steps->is_resumed = true;
-    steps->earlier_key = earlier->has_boundary ? earlier->anchor : 0;
-    if (earlier->has_boundary)
-        add_candidate(steps, (struct anchor){earlier->anchor, earlier->basis});
+static void pass_marker(struct steps *steps, struct steady_state *candidate, size_t index) {
+    int64_t time = steps->markers.items[index].time;
+    if (index == candidate->first_of_all_in_batch)
+        totals_copy(&candidate->at_first, &steps->totals);
+    if (index == candidate->first_in_batch)
+        totals_copy(&candidate->at_start, &steps->totals);
+    bool mends = index == candidate->mended_in_batch;
+    bool ends_whole_step = candidate->boundaries_passed && !mends;
+    if (mends && candidate->is_counted)
+        pass_counted_steps(
+            steps, candidate,
+            (uint64_t)(steps_in(steps, &candidate->size, candidate->size.at_end) + 0.5), time);
+    else if (mends)
+        leave_out_step(candidate, &steps->totals);
+    else if (ends_whole_step || index == candidate->first_in_batch)
+        pass_boundaries(candidate, 1, time, &steps->totals);
+    candidate->is_counted = false;
+    measure_size(steps, &candidate->size, ends_whole_step);
+    if (index == candidate->last_in_batch)
+        totals_copy(&candidate->at_end, &steps->totals);
 }
 
 static struct steady_state *best_candidate(const struct steps *steps, bool by_optimizer) {
@@ -267,6 +272,160 @@ static struct steady_state *choose(const struct steps *steps) {
     return far_longer ? other : training;
 }
 
+static void close_batch(struct steps *steps) {
+    find_candidates(steps);
+    VEC_EACH (candidate, &steps->candidates)
+        find_boundaries(steps, candidate);
+    phase_books_open(&steps->phases, steps->markers.items, steps->markers.count);
+    const struct steady_state *best = choose(steps);
+    size_t applied = 0;
+    for (size_t i = 0; i < steps->markers.count; i++) {
+        const struct marker *marker = &steps->markers.items[i];
+        apply_charges(steps, marker, applied);
+        applied = marker->charges_before;
+        VEC_EACH (candidate, &steps->candidates)
+            if (marker->key == candidate->anchor.key)
+                pass_marker(steps, candidate, i);
+        /* Start-up stands for nothing that follows. */
+        if (best && i == best->first_in_batch) {
+            profile_forget(&steps->profile);
+            profile_skip(&steps->profile, &steps->totals, marker->time);
+        } else if (marker->time - steps->profile.learnt_at >= LEARNING_PERIOD) {
+            learn(steps, marker->time);
+        }
+        count_units(steps, marker);
+    }
+    apply_charges(steps, NULL, applied);
+    steps->markers.count = 0;
+    steps->charges.count = 0;
+}
+
+void steps_charge(struct steps *steps, struct charge_set *set) {
+    VEC_EACH (charge, &set->charges)
+        steps_charge_one(steps, charge->account, charge->amount);
+    set->charges.count = 0;
+}
+
+struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum step_basis basis) {
+    size_t divisor = MAX(steps->batch_divisor, 1);
+    if (steps->markers.count * divisor >= BATCH_MARKERS ||
+        steps->charges.count * divisor >= BATCH_CHARGES)
+        (steps->sliding.is_used ? live_steps_make_room : close_batch)(steps);
+    VEC_PUSH(&steps->markers, (struct marker){.time = time,
+                                              .key = key,
+                                              .charges_before = (uint32_t)steps->charges.count,
+                                              .basis = (uint8_t)basis});
+    return VEC_LAST(&steps->markers);
+}
+
+void steps_break(struct steps *steps) {
+    (steps->sliding.is_used ? live_steps_break : close_batch)(steps);
+    learn(steps, 0);
+    phase_visits_break(&steps->phases.visits);
+    VEC_EACH (candidate, &steps->candidates) {
+        struct step_size *size = &candidate->size;
+        candidate->is_broken = true;
+        size->has_stopped |=
+            MIN(steps_in(steps, size, size->at_end),
+                steps_in(steps, size, steps->units_at_window[size->phase])) > OVERDUE;
+    }
+}
+
+void steps_charge_pause(struct steps *steps, struct charge_set *set, uint8_t phase) {
+    steps_charge(steps, set);
+    phase_books_pause(&steps->phases, phase, steps->charges.items, steps->charges.count,
+                      &steps->totals);
+    steps_sum(steps, 0, steps->charges.count, &steps->totals);
+    steps->charges.count = 0;
+}
+
+static void scale_phase(struct steps *steps, uint8_t phase, double times, int64_t ns) {
+    profile_book(&steps->profile, steps->phases.visits.accounts, phase, times, ns, &steps->totals);
+    for (enum unit unit = 0; unit < UNIT_COUNT; unit++)
+        steps->units[phase][unit] += steps->profile.paces[phase].units[unit] * times;
+}
+
+static bool scale_by_time(struct steps *steps, int64_t ns) {
+    double times[LOOP_PHASES] = {0};
+    double left = 0;
+    for (uint8_t phase = 0; phase < LOOP_PHASES; phase++)
+        if (profile_knows(&steps->profile, phase))
+            left += times[phase] =
+                steps->profile.paces[phase].busy_ns + steps->profile.paces[phase].idle_ns;
+    bool is_known = left > 0;
+    for (uint8_t phase = 0; phase < LOOP_PHASES; phase++) {
+        int64_t own = times[phase] >= left - 1 ? ns : (int64_t)((double)ns * times[phase] / left);
+        if (!times[phase])
+            continue;
+        scale_phase(steps, phase, (double)own / times[phase], own);
+        ns -= own;
+        left -= times[phase];
+    }
+    return is_known;
+}
+
+static void count_steps(struct steps *steps, struct steady_state *candidate, int64_t end) {
+    struct step_size *size = &candidate->size;
+    if (size->has_stopped || !size->steps || size->units[steps->unit] < (double)size->steps)
+        return;
+    candidate->is_broken = false;
+    candidate->is_counted = true;
+    uint64_t count = (uint64_t)steps_in(steps, size, size->at_end);
+    if (!count)
+        return;
+    for (enum unit unit = 0; unit < UNIT_COUNT; unit++)
+        size->at_end[unit] += size->units[unit] * (double)count / (double)size->steps;
+    pass_counted_steps(steps, candidate, count, end);
+    candidate->end = MAX(candidate->end, end);
+    totals_copy(&candidate->at_end, &steps->totals);
+}
+
+bool steps_scale(struct steps *steps, uint8_t phase, uint64_t launches, int64_t ns, int64_t end) {
+    bool is_by_time = steps->unit == UNIT_WORK;
+    if (is_by_time ? !scale_by_time(steps, ns)
+                   : !profile_knows(&steps->profile, phase) ||
+                         steps->profile.paces[phase].units[UNIT_HOOKED] < 1)
+        return false;
+    if (!is_by_time)
+        scale_phase(steps, phase, (double)launches / steps->profile.paces[phase].units[UNIT_HOOKED],
+                    ns);
+    VEC_EACH (candidate, &steps->candidates)
+        count_steps(steps, candidate, end);
+    return true;
+}
+
+void steps_open_window(struct steps *steps, int64_t time) {
+    profile_skip(&steps->profile, &steps->totals, time);
+    steps->profile.backlog_ns = 0;
+    memcpy(steps->units_at_window, steps->units, sizeof steps->units);
+}
+
+int64_t steps_usual_ns(const struct steps *steps) {
+    const struct steady_state *best = choose(steps);
+    return best ? length_of(best) / (int64_t)MAX(best->boundaries - 1, 1) : 0;
+}
+
+void steps_shelve(struct steps *steps) {
+    close_batch(steps);
+    VEC_FREE(&steps->markers);
+    VEC_FREE(&steps->charges);
+    VEC_FREE(&steps->phases.visits.list);
+    profile_free(&steps->profile);
+    profile_forget(&steps->profile);
+}
+
+void steps_add_edge(struct steps *steps, int64_t ns) {
+    VEC_EACH (candidate, &steps->candidates)
+        candidate->edge_ns += candidate->boundaries ? ns : 0;
+}
+
+void steps_resume(struct steps *steps, const struct digest *earlier) {
+    steps->is_resumed = true;
+    steps->earlier_key = earlier->has_boundary ? earlier->anchor : 0;
+    if (earlier->has_boundary)
+        add_candidate(steps, (struct anchor){earlier->anchor, earlier->basis});
+}
+
 struct steady_state *steps_finish(struct steps *steps) {
     steps_shelve(steps);
     struct steady_state *best = choose(steps);
@@ -297,6 +456,7 @@ void steps_free(struct steps *steps) {
     VEC_EACH (candidate, &steps->candidates)
         free_candidate(candidate);
     phase_books_free(&steps->phases);
+    profile_free(&steps->profile);
     VEC_FREE(&steps->totals);
     VEC_FREE(&steps->markers);
     VEC_FREE(&steps->charges);

@@ -33,8 +33,9 @@ struct blame {
     struct thread_groups *groups;
     VEC(uint32_t) background; /* the threads with a task, and with samples still held */
     VEC(struct thread_notes) threads;
-    VEC(uint32_t) main_threads; /* by process */
-    VEC(uint32_t) assistants;   /* the threads that run backward or load */
+    VEC(uint32_t) main_threads;    /* by process */
+    VEC(uint64_t) hooked_launches; /* likewise, on all its devices */
+    VEC(uint32_t) assistants;      /* the threads that run backward or load */
     struct other_gpus other_gpus;
     void (*observe)(void *context, const struct hand_over *hand_over); /* or NULL */
     void *context;

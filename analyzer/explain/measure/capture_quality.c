@@ -118,6 +118,19 @@ static void add_blind_spots(struct report *report, const struct analysis *analys
         report_note(report, note);
 }
 
+static bool has_note(const struct report *report, enum note_kind kind) {
+    VEC_EACH (note, &report->notes)
+        if (note->kind == kind)
+            return true;
+    return false;
+}
+
+/* Devices differ little in these, so the first speaks for all. */
+static void note_once(struct report *report, struct note note) {
+    if (!has_note(report, note.kind))
+        report_note(report, note);
+}
+
 static void assess_coverage(struct report *report, const struct analysis *analysis) {
     const struct catalog *catalog = &analysis->catalog;
     int64_t origin = catalog_job_start(catalog, 0);
@@ -125,7 +138,7 @@ static void assess_coverage(struct report *report, const struct analysis *analys
         report_note(report, (struct note){.kind = NOTE_SINCE, .from = analysis->since - origin});
     if (analysis->shells.count)
         report_note(report, (struct note){.kind = NOTE_BETWEEN_CELLS});
-    if (analysis->has_windows)
+    if (analysis->has_windows && !has_note(report, NOTE_SCALED))
         report_note(report, (struct note){.kind = NOTE_WINDOWS});
     for (enum unseen_reason reason = 0; reason < UNSEEN_REASONS; reason++)
         add_blind_spots(report, analysis, reason);
@@ -158,6 +171,33 @@ void capture_assess_windows(struct report *report, const struct device_report *d
         return;
     report_note(report,
                 (struct note){.kind = NOTE_CUT_PAUSES, .number = (uint64_t)(100 * share + 0.5)});
+}
+
+/* At the usual cost of a launch. */
+static double likely_own_ns(const struct analysis *analysis, const struct steady_state *steady) {
+    AUTO_FREE totals amounts = {0};
+    totals_between(&amounts, &steady->at_start, &steady->at_end);
+    double ns = 0;
+    for (size_t id = 0; id < amounts.count; id++)
+        ns += analysis->accounts.list.items[id].role == ROLE_OWN ? (double)amounts.items[id].ns : 0;
+    return ns;
+}
+
+void capture_assess_cost(struct report *report, const struct device_report *device,
+                         const struct analysis *analysis, const struct steady_state *steady) {
+    const struct period_summary *whole = &device->whole;
+    if (whole->scaled_ns)
+        note_once(report, (struct note){.kind = NOTE_SCALED,
+                                        .length = whole->window_ns - whole->scaled_ns,
+                                        .to = whole->scaled_ns});
+    double least = OWN_SHARE_MIN * report_window_ns(device);
+    if (device->has_steps && (double)device->steady.own_ns >= least)
+        note_once(report, (struct note){.kind = NOTE_OWN_COST,
+                                        .length = device->steady.own_ns / (int64_t)device->steps,
+                                        .to = (int64_t)report_step_ns(device)});
+    if (steady && !device->knows_own_cost && !device->doubt &&
+        likely_own_ns(analysis, steady) >= FINDING_SHARE * report_window_ns(device))
+        note_once(report, (struct note){.kind = NOTE_OWN_COST_UNKNOWN});
 }
 
 void capture_assess_estimate(struct device_report *device, const struct analysis *analysis,

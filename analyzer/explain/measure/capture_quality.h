@@ -19,6 +19,10 @@ void capture_assess_windows(struct report *report, const struct device_report *d
 enum doubt capture_doubt_training(const struct analysis *analysis, const struct ledger *ledger,
                                   const struct steady_state *steady);
 
+/* Notes how much was scaled, and what tracing cost. `steady` may be NULL. */
+void capture_assess_cost(struct report *report, const struct device_report *device,
+                         const struct analysis *analysis, const struct steady_state *steady);
+
 /* Adds up the time after `from` in which the job may have used a device unseen. */
 void capture_count_missed(struct device_report *device, const struct analysis *analysis,
                           const struct ledger *ledger, int64_t from);

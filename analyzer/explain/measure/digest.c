@@ -64,6 +64,7 @@ void digest_build(struct digest *digest, const struct analysis *analysis,
         .edge_ns = steady && analysis->has_windows ? steady->edge_ns : 0,
         .is_cut =
             !ledger->is_closed && analysis->timeline.settled_until < analysis->timeline.closes_at,
+        .knows_own_cost = analysis->knows_own_cost,
         .start = ledger->window_start,
         .end = ledger->booked_until,
         .unseen_ns = ledger->unseen_ns,

@@ -32,6 +32,8 @@ void stretch_add(struct stretch *total, const struct stretch *part) {
     sum->window_ns += figures->window_ns;
     sum->busy_ns += figures->busy_ns;
     sum->idle_ns += figures->idle_ns;
+    sum->own_ns += figures->own_ns;
+    sum->scaled_ns += figures->scaled_ns;
     sum->hole_ns += figures->hole_ns;
     sum->queued_ns += figures->queued_ns;
     sum->collective_ns += MIN(figures->collective_ns, END_OF_TIME - sum->collective_ns);
@@ -51,7 +53,8 @@ void stretch_add(struct stretch *total, const struct stretch *part) {
 
 struct trend_point trend_point_of(const struct period_summary *figures, int64_t start, int64_t end,
                                   uint64_t steps) {
-    struct trend_point point = {start, MAX(start, end), steps, figures->busy_ns, {0}};
+    struct trend_point point = {start, MAX(start, end), steps, figures->busy_ns,
+                                {0},   figures->own_ns};
     memcpy(point.causes, figures->causes, sizeof point.causes);
     return point;
 }
@@ -60,6 +63,7 @@ void trend_point_add(struct trend_point *total, const struct trend_point *later)
     total->end = MAX(total->end, later->end);
     total->steps += later->steps;
     total->busy_ns += later->busy_ns;
+    total->own_ns += later->own_ns;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         total->causes[cause] += later->causes[cause];
 }
@@ -131,8 +135,9 @@ static struct long_gap carry_open_gap(struct digest *digest, const struct digest
 static void join_steps(struct digest *digest, const struct digest *later) {
     stretch_add(&digest->tail, &later->lead);
     const struct period_summary *joint = &digest->tail.figures;
-    bool is_whole = later->anchor == digest->anchor &&
-                    joint->window_ns == later->first_boundary - digest->last_boundary;
+    bool is_whole =
+        later->anchor == digest->anchor &&
+        joint->window_ns + joint->own_ns == later->first_boundary - digest->last_boundary;
     struct trend_point first =
         trend_point_of(joint, digest->last_boundary, later->first_boundary, 1);
     if (is_whole && later->trend_count)

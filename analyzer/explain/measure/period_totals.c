@@ -27,7 +27,8 @@ static void add_to_phase(struct period_summary *summary, const struct account *a
                           .ns = account->role == ROLE_BUSY || account->role == ROLE_IDLE ? ns : 0,
                           .busy_ns = account->role == ROLE_BUSY ? ns : 0,
                           .steps = account->role == ROLE_STEPS ? share->amount.count : 0,
-                          .passes = account->role == ROLE_PASSES ? share->amount.count : 0});
+                          .passes = account->role == ROLE_PASSES ? share->amount.count : 0,
+                          .own_ns = account->role == ROLE_OWN ? share->amount.ns : 0});
 }
 
 void period_add(struct period_summary *summary, const struct classified *classified) {
@@ -48,6 +49,8 @@ void period_add(struct period_summary *summary, const struct classified *classif
         } else if (account->role == ROLE_WORK) {
             add_work(summary, account, share->amount);
         }
+        summary->own_ns += account->role == ROLE_OWN ? share->amount.ns : 0;
+        summary->scaled_ns += account->role == ROLE_SCALED ? share->amount.ns : 0;
     }
     summary->window_ns = summary->busy_ns + summary->idle_ns;
 }

@@ -4,9 +4,16 @@
 static void move(struct phase_figures *from, struct phase_figures *to, struct phase_figures part) {
     part.ns = MIN(part.ns, from->ns);
     part.busy_ns = MIN(part.busy_ns, MIN(part.ns, from->busy_ns));
+    part.own_ns = MIN(part.own_ns, from->own_ns);
     phase_figures_add(to, part);
     from->ns -= part.ns;
+    from->own_ns -= part.own_ns;
     from->busy_ns = MIN(from->busy_ns - part.busy_ns, from->ns);
+}
+
+static struct phase_figures span_of(int64_t wall_ns, int64_t busy_ns, int64_t own_ns) {
+    own_ns = MAX(MIN(own_ns, wall_ns - busy_ns), 0);
+    return (struct phase_figures){wall_ns - own_ns, busy_ns, 0, 1, own_ns};
 }
 
 /* Before the first step, a loop or a write that does not come again is a part of starting. */
@@ -40,8 +47,8 @@ static void add_unseen(struct phase_figures *phases, const struct period_summary
     for (enum phase_kind phase = PHASE_TRAINING + 1; phase < LOOP_PHASES; phase++) {
         const struct phase_figures *own = &seen->phases[phase];
         move(&phases[PHASE_TRAINING], &phases[phase],
-             (struct phase_figures){(int64_t)((double)own->ns * scale),
-                                    (int64_t)((double)own->busy_ns * scale), 0, 0});
+             (struct phase_figures){.ns = (int64_t)((double)own->ns * scale),
+                                    .busy_ns = (int64_t)((double)own->busy_ns * scale)});
     }
 }
 
@@ -65,11 +72,12 @@ void phase_totals_measure(struct device_report *device, const struct analysis *a
     const struct period_summary *period = report_period(device);
     struct phase_figures *phases = device->phases;
     int64_t after = device->has_steps ? device->teardown.busy_ns : 0;
-    phases[PHASE_STARTUP] =
-        (struct phase_figures){from - start, device->whole.busy_ns - period->busy_ns - after, 0, 1};
-    phases[PHASE_TRAINING] =
-        (struct phase_figures){to - from, period->busy_ns, device->steps, device->steps};
-    phases[PHASE_TEARDOWN] = (struct phase_figures){end - to, after, 0, 1};
+    int64_t own_after = device->has_steps ? device->teardown.own_ns : 0;
+    phases[PHASE_STARTUP] = span_of(from - start, device->whole.busy_ns - period->busy_ns - after,
+                                    device->whole.own_ns - period->own_ns - own_after);
+    phases[PHASE_TRAINING] = span_of(to - from, period->busy_ns, period->own_ns);
+    phases[PHASE_TRAINING].steps = phases[PHASE_TRAINING].passes = device->steps;
+    phases[PHASE_TEARDOWN] = span_of(end - to, after, own_after);
     startup_measure(device, analysis, ledger->process, start, from);
     add_unseen(phases, period, analysis->has_windows);
     if (device->has_steps)

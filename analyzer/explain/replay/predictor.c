@@ -61,13 +61,8 @@ static void choose_periods(struct predictor *predictor, const struct phase_books
             predictor->periods.items[i * count / predictor->periods.count];
 }
 
-static bool has_excerpts(const struct predictor *predictor) {
-    return predictor->unchanged.measured_ns < WHOLE_SHARE * predictor->window ||
-           predictor->device->unseen_ns;
-}
-
-/* Excerpts may hold
- * less than their share of a rare pause, or more, and the ledger makes up the difference. */
+/* Excerpts may hold less than their share of a rare pause, or more, and the ledger makes up the
+ * difference. */
 double predictor_step(const struct predictor *predictor, const struct replayed *changed,
                       double idle) {
     if (!predictor->device->replay.is_sound)
@@ -76,13 +71,13 @@ double predictor_step(const struct predictor *predictor, const struct replayed *
     const struct period_summary *period = report_period(predictor->device);
     double saved = (1 - changed->replayed_ns / unchanged->replayed_ns) * unchanged->measured_ns *
                    predictor->scale;
-    if (predictor->device->unseen_ns) {
+    if (predictor->device->unseen_ns && !period->scaled_ns) {
         /* Each window's last step lacks its gap, so only the share of idle time saved holds. */
         saved = (double)period->idle_ns *
                 (unchanged->measured_ns -
                  changed->replayed_ns * unchanged->measured_ns / unchanged->replayed_ns) /
                 MAX(unchanged->measured_ns - unchanged->busy_ns, 1);
-    } else if (has_excerpts(predictor)) {
+    } else if (predictor->has_excerpts) {
         double excess = unchanged->measured_ns * predictor->scale - predictor->window;
         double missed = idle - changed->removed_ns * predictor->scale;
         saved += excess < 0 ? MAX(MIN(missed, -excess), 0) : -MAX(MIN(saved - idle, excess), 0);
@@ -94,19 +89,45 @@ double predictor_step(const struct predictor *predictor, const struct replayed *
 static void check_replay(struct predictor *predictor) {
     struct replay_summary *summary = &predictor->device->replay;
     const struct replayed *unchanged = &predictor->unchanged;
+    const struct period_summary *period = report_period(predictor->device);
+    double recorded = predictor->window + (double)period->own_ns;
+    predictor->has_excerpts =
+        unchanged->measured_ns < WHOLE_SHARE * recorded || predictor->device->unseen_ns;
     if (unchanged->measured_ns <= 0 || unchanged->replayed_ns <= 0 ||
-        (unchanged->busy_ns <= 0 && has_excerpts(predictor)))
+        (unchanged->busy_ns <= 0 && predictor->has_excerpts))
         return;
-    double busy = (double)report_period(predictor->device)->busy_ns;
-    predictor->scale = has_excerpts(predictor) ? busy / unchanged->busy_ns
-                                               : predictor->window / unchanged->measured_ns;
+    predictor->scale = predictor->has_excerpts ? (double)period->busy_ns / unchanged->busy_ns
+                                               : recorded / unchanged->measured_ns;
     summary->error = unchanged->replayed_ns / unchanged->measured_ns - 1;
     summary->lacks_work = predictor->device->doubt == DOUBT_MISSING_WORK ||
                           MAX(unchanged->unlaunched_ns / unchanged->measured_ns,
-                              (double)report_period(predictor->device)->hole_ns /
-                                  predictor->window) > REPLAY_ERROR_MAX;
+                              (double)period->hole_ns / predictor->window) > REPLAY_ERROR_MAX;
     summary->is_sound = fabs(summary->error) <= REPLAY_ERROR_MAX && !summary->lacks_work &&
                         !predictor->device->is_estimated;
+}
+
+/* From here on, the replay is of the job as it would run unrecorded. */
+static void take_out_own_cost(struct predictor *predictor, int64_t launch_cost) {
+    double recorded = predictor->unchanged.replayed_ns;
+    if (!launch_cost || recorded <= 0)
+        return;
+    VEC_EACH (graph, &predictor->graphs) {
+        size_t first = 0;
+        VEC_EACH (command, &graph->commands) {
+            int64_t left = launch_cost;
+            for (size_t i = command->pieces_end; left && i-- > first;) {
+                struct piece *piece = &graph->pieces.items[i];
+                int64_t ns = piece->flags & PIECE_WAITS ? 0 : MIN(left, piece->end - piece->start);
+                piece->end -= ns;
+                left -= ns;
+            }
+            first = command->pieces_end;
+        }
+    }
+    predictor->unchanged = predictor_replay(predictor, &(struct scenario){0});
+    predictor->unchanged.measured_ns *= predictor->unchanged.replayed_ns / recorded;
+    if (!predictor->has_excerpts && predictor->unchanged.measured_ns > 0)
+        predictor->scale = predictor->window / predictor->unchanged.measured_ns;
 }
 
 static void replay_whole_window(const struct predictor *predictor) {
@@ -181,6 +202,7 @@ void predictor_open(struct predictor *predictor, struct device_report *device,
     predictor->unchanged = predictor_replay(predictor, &(struct scenario){0});
     check_replay(predictor);
     replay_whole_window(predictor);
+    take_out_own_cost(predictor, (int64_t)(analysis->accounts.own_scale * LAUNCH_COST_USUAL));
     measure_host_time(predictor, &analysis->catalog);
     measure_bursts(predictor, analysis, ledger);
 }

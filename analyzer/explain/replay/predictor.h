@@ -20,6 +20,7 @@ struct predictor {
     struct replayed unchanged;
     double window;
     double steps;
+    bool has_excerpts;
     double scale; /* from the graphs to the whole period */
 };
 

@@ -65,7 +65,7 @@ static void add_to_submissions(struct analysis *analysis, struct ledger *ledger,
 
 /* Returns the time from which the device still needs the host's events. */
 static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64_t until,
-                               bool must_hold) {
+                               bool must_hold, bool last) {
     const struct device_queue *queue = &analysis->timeline.queues.items[device];
     struct ledger *ledger = ledger_of(analysis, device);
     /* An imported trace has its devices to itself, and is in memory anyway. */
@@ -81,10 +81,11 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
     for (size_t i = 0; i < queue->ready; i++) {
         const struct work *work = &queue->work.items[i];
         bool next_is_known = i + 1 < queue->work.count && work[1].submission.thread;
-        if (ledger_add(ledger, work, next_is_known ? work + 1 : NULL)) {
+        enum sequel sequel = ledger_add(ledger, work, next_is_known ? work + 1 : NULL);
+        if (sequel != FOLLOWS_ON) {
             add_to_submissions(analysis, ledger, queue->work.items + scripted, i - scripted);
             submissions_break(&ledger->submissions);
-            scripted = i;
+            scripted = i + (sequel == IS_PASSED_OVER);
         }
         analysis->tail.last_submission =
             MAX(analysis->tail.last_submission, work->submission.start);
@@ -100,6 +101,9 @@ static int64_t book_ready_work(struct analysis *analysis, uint32_t device, int64
     until = MIN(until, analysis->timeline.estimated_until);
     if (until < END_OF_TIME)
         ledger_pass_unseen(ledger, until);
+    int64_t ended = analysis->catalog.processes.items[ledger->process].end;
+    if (last || (ended && ended < until))
+        ledger_end_unseen(ledger, ended ? MIN(ended, until) : until, analysis->last_metered_work);
     if (!must_hold)
         return MIN(until, ledger_needs_from(ledger));
     ledger_hold(ledger, until);
@@ -147,18 +151,29 @@ static void begin(struct analysis *analysis) {
     VEC_FREE(&analysis->catalog.history.collectives);
 }
 
+/* Totals that were made before the cost was known still hold it, and all must be alike. */
+static void update_launch_cost(struct analysis *analysis) {
+    bool is_taken_out = !analysis->catalog.history.digests.count;
+    VEC_EACH (digest, &analysis->catalog.history.digests)
+        is_taken_out |= digest->knows_own_cost;
+    int64_t fact = is_taken_out ? catalog_number(&analysis->catalog, 0, FACT_LAUNCH_COST) : 0;
+    analysis->knows_own_cost = fact > 0;
+    analysis->accounts.own_scale = (double)MIN(MAX(fact - 1, 0), MILLISECOND) / LAUNCH_COST_USUAL;
+}
+
 static void advance(struct analysis *analysis, int64_t until, bool last) {
     struct timeline *timeline = &analysis->timeline;
     /* An open gap is booked as far as it goes if its events are about to be dropped. */
     bool must_hold = last ? timeline->closes_at != 0 : timeline->held >= analysis->held_events_max;
     stack_roles_update(&analysis->roles);
+    update_launch_cost(analysis);
     join_settle(timeline, until, last);
     blame_update(&analysis->blame);
     trace_ranges_settle(&analysis->ranges);
     int64_t needed_from = MIN(until, timeline->estimated_until);
     VEC_EXTEND(&timeline->queues, analysis->ledgers.count);
     for (uint32_t device = 0; device < timeline->queues.count; device++) {
-        int64_t needs = book_ready_work(analysis, device, until, must_hold);
+        int64_t needs = book_ready_work(analysis, device, until, must_hold, last);
         shelve_if_superseded(analysis, &analysis->ledgers.items[device], last ? 0 : until);
         needed_from =
             analysis->ledgers.items[device].is_shelved ? needed_from : MIN(needed_from, needs);
@@ -257,6 +272,9 @@ void analysis_add(void *context, const struct event *event) {
         note_stack(analysis, event->sample.thread, event->sample.stack);
     else if (event->type == EVENT_PENDING && event->call.kind == CALL_POLL)
         cells_observe(&analysis->shells, &analysis->roles, &event->call);
+    else if (event->type == EVENT_BURST && event->burst.launches)
+        line_roles_observe_launches(&analysis->line_roles, event->burst.stack,
+                                    event->burst.launches - 1);
     else if (event->type == EVENT_UNSEEN)
         observe_unseen(analysis, &event->unseen);
     else if (event->type == EVENT_READING || event->type == EVENT_UTILIZATION)

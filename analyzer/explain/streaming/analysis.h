@@ -42,6 +42,7 @@ struct analysis {
     int64_t since;        /* see since.h; or 0 */
     int64_t watched_from; /* in a live one, earlier events were passed over; or 0 */
     bool has_windows;
+    bool knows_own_cost;
     bool has_begun;
     int64_t watermark;
     size_t advance_at; /* how many events to hold before the next advance */

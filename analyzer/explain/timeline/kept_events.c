@@ -177,10 +177,10 @@ static void keep_work(void *context, const struct work *work) {
                                 marker && marker->time >= work->start ? marker->key : 0,
                                 work->stream, work->name, work->submission.thread,
                                 blame_submission_stack(&analysis->blame, &work->submission),
-                                work->kind, work->flags, ledger->unseen_ns != device->unseen_ns});
+                                work->kind, work->flags, ledger->breaks != device->breaks});
     chunk->end = MAX(chunk->end, work->end);
     device->weight += kept->work_weight;
-    device->unseen_ns = ledger->unseen_ns;
+    device->breaks = ledger->breaks;
     device->last_batch = kept->batches;
 }
 

@@ -46,7 +46,7 @@ struct kept_device {
     size_t weight;                  /* of the last: about how many events its time holds */
     uint64_t stride;                /* one group of chunks in so many is kept; 0 stands for 1 */
     uint64_t last_batch;
-    int64_t unseen_ns;
+    uint64_t breaks;
 };
 
 /* Beside the call kinds. */

@@ -22,21 +22,26 @@ static const char *const BASES[] = {[BASIS_REPEAT] = "repeat",
                                     [BASIS_OPTIMIZER] = "optimizer",
                                     [BASIS_ANNOTATION] = "annotation"};
 
-static void write_causes(json_writer json, const int64_t causes[CAUSE_COUNT]) {
+/* Times here are as they were recorded, with what tracing caused. */
+static void write_causes(json_writer json, const int64_t unrecorded[CAUSE_COUNT], int64_t own_ns) {
     JSON_OBJECT(json, "causes");
+    int64_t causes[CAUSE_COUNT];
+    memcpy(causes, unrecorded, sizeof causes);
+    causes[CAUSE_PROFILER] += own_ns;
     for (enum cause cause = 1; cause <= CAUSE_COUNT; cause++)
         if (causes[cause % CAUSE_COUNT])
             json_integer(json, cause_name(cause % CAUSE_COUNT), causes[cause % CAUSE_COUNT]);
 }
 
 static void write_period(json_writer json, const struct period_summary *period) {
-    json_integer(json, "window_ns", period->window_ns);
+    json_integer(json, "window_ns", period->window_ns + period->own_ns);
+    json_integer(json, "scaled_ns", period->scaled_ns);
     json_integer(json, "busy_ns", period->busy_ns);
-    json_integer(json, "idle_ns", period->idle_ns);
+    json_integer(json, "idle_ns", period->idle_ns + period->own_ns);
     json_integer(json, "kernels", (int64_t)period->kernels.count);
     json_integer(json, "h2d_bytes", (int64_t)period->uploads.all.bytes);
     json_integer(json, "d2h_bytes", (int64_t)period->downloads.all.bytes);
-    write_causes(json, period->causes);
+    write_causes(json, period->causes, period->own_ns);
 }
 
 static void write_course(json_writer json, const struct device_report *device) {
@@ -48,8 +53,8 @@ static void write_course(json_writer json, const struct device_report *device) {
         json_integer(json, "to_ns", point->end - device->origin);
         json_integer(json, "steps", (int64_t)point->steps);
         json_integer(json, "busy_ns", point->busy_ns);
-        json_integer(json, "idle_ns", trend_idle_ns(point));
-        write_causes(json, point->causes);
+        json_integer(json, "idle_ns", trend_idle_ns(point) + point->own_ns);
+        write_causes(json, point->causes, point->own_ns);
     }
     json_close(json);
     JSON_ARRAY(json, "worst_stalls");
@@ -88,16 +93,17 @@ static void write_phases(json_writer json, const struct device_report *device) {
     for (size_t i = 0; i < PHASE_COUNT; i++) {
         enum phase_kind kind = PHASES_IN_ORDER[i];
         const struct phase_figures *phase = &device->phases[kind];
-        if (!phase->ns)
+        if (!phase->ns && !phase->own_ns)
             continue;
         JSON_OBJECT(json, NULL);
         json_string(json, "kind", phase_name(kind));
-        json_integer(json, "ns", phase->ns);
+        json_integer(json, "ns", phase->ns + phase->own_ns);
         json_integer(json, "busy_ns", phase->busy_ns);
         json_integer(json, "count", (int64_t)MAX(phase->passes, 1));
         json_integer_if(json, "steps", phase->steps, (int64_t)phase->steps);
         if (kind < LOOP_PHASES && device->parts[kind])
-            write_causes(json, device->parts[kind]->steady.causes);
+            write_causes(json, device->parts[kind]->steady.causes,
+                         device->parts[kind]->steady.own_ns);
     }
 }
 
@@ -113,10 +119,17 @@ static void write_device(json_writer json, const struct device_report *device) {
     write_phases(json, device);
     if (json_open_object_if(json, "steady", device->has_steps)) {
         json_integer(json, "steps", (int64_t)device->steps);
-        json_integer(json, "step_ns", device->steady.window_ns / (int64_t)device->steps);
-        json_integer(json, "training_step_ns", (int64_t)report_training_step_ns(device));
+        const struct period_summary *steady = &device->steady;
+        int64_t steps = (int64_t)device->steps;
+        int64_t training_own_ns =
+            report_has_one_phase(device) ? steady->own_ns : steady->phases[PHASE_TRAINING].own_ns;
+        json_integer(json, "step_ns", (steady->window_ns + steady->own_ns) / steps);
+        json_integer_if(json, "unrecorded_step_ns", device->knows_own_cost,
+                        steady->window_ns / steps);
+        json_integer(json, "training_step_ns",
+                     (int64_t)report_training_step_ns(device) + training_own_ns / steps);
         json_real_if(json, "micro_batches", device->micro_batches > 0, device->micro_batches);
-        json_integer(json, "median_step_ns", device->median_step_ns);
+        json_integer(json, "median_step_ns", device->median_step_ns + training_own_ns / steps);
         json_integer(json, "steps_seen", (int64_t)device->steps_seen);
         json_string(json, "basis", BASES[device->basis]);
         json_integer(json, "startup_ns", device->startup_ns);
@@ -176,6 +189,8 @@ static void write_capture(json_writer json, const struct report *report) {
     json_new_text(json, "cupti_version", cupti_version_text(report->cupti_version));
     json_bool(json, "simulated", report->simulated);
     json_bool(json, "complete", !report->incomplete);
+    double overhead = report_overhead(report);
+    json_real_if(json, "overhead", overhead >= 0, overhead);
     json_integer(json, "events", (int64_t)report->events);
     json_integer(json, "lost_events", (int64_t)report->lost_events);
     write_ending(json, report->ended);

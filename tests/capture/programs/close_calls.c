@@ -10,12 +10,12 @@ void kernel(void) {}
 int main(int argc, char **argv) {
     const dim3 one = {1, 1, 1};
     int sink = open("/dev/null", O_RDONLY);
-    cudaEvent_t event;
-    CHECK(argc == 2 && cudaEventCreate(&event) == cudaSuccess);
+    cudaStream_t stream;
+    CHECK(argc == 2);
     for (long left = strtol(argv[1], NULL, 10); left > 0; left--) {
-        CHECK(!cudaEventRecord(event, NULL));
+        CHECK(!cudaStreamCreate(&stream));
         CHECK(!cudaLaunchKernel((const void *)kernel, one, one, NULL, 0, NULL)); /* launch */
-        CHECK(!cudaEventRecord(event, NULL));
+        CHECK(!cudaStreamDestroy(stream));
         fsync(sink);
     }
     return cudaDeviceSynchronize();

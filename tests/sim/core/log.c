@@ -49,7 +49,8 @@ void sim_log_work(const struct sim_work *work) {
                                         [SIM_H2D] = "h2d",
                                         [SIM_D2H] = "d2h",
                                         [SIM_D2D] = "d2d"};
-    if (!process_id)
+    /* The log is of the job's work, and gpuwhy's probe runs after the job. */
+    if (!process_id || strcmp(work->name, "gpuwhy_probe") == 0)
         return;
     sim_lock(&mutex);
     used +=

@@ -1,6 +1,7 @@
-#include "selftest/driver.h"
+#include "probe/test_kernel.h"
 
 #include "util/time.h"
+#include "util/vec.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -9,17 +10,17 @@
 static const char KERNEL[] = ".version 6.0\n"
                              ".target sm_50\n"
                              ".address_size 64\n"
-                             ".visible .entry spin_kernel(.param .u64 length)\n"
+                             ".visible .entry %s(.param .u64 length)\n"
                              "{\n"
-                             "    .reg .u64 %until, %now;\n"
-                             "    .reg .pred %early;\n"
-                             "    ld.param.u64 %until, [length];\n"
-                             "    mov.u64 %now, %globaltimer;\n"
-                             "    add.u64 %until, %until, %now;\n"
+                             "    .reg .u64 %%until, %%now;\n"
+                             "    .reg .pred %%early;\n"
+                             "    ld.param.u64 %%until, [length];\n"
+                             "    mov.u64 %%now, %%globaltimer;\n"
+                             "    add.u64 %%until, %%until, %%now;\n"
                              "again:\n"
-                             "    mov.u64 %now, %globaltimer;\n"
-                             "    setp.lt.u64 %early, %now, %until;\n"
-                             "    @%early bra again;\n"
+                             "    mov.u64 %%now, %%globaltimer;\n"
+                             "    setp.lt.u64 %%early, %%now, %%until;\n"
+                             "    @%%early bra again;\n"
                              "    ret;\n"
                              "}\n";
 
@@ -45,7 +46,7 @@ static struct { FUNCTIONS(DECLARE) } cuda;
 
 static char problem[256];
 static void *kernel;
-static void *marks[DRIVER_MARKS];
+static void *marks[TEST_MARKS];
 
 static bool succeeded(const char *function, int error) {
     if (!error)
@@ -77,7 +78,8 @@ static void load(enum route route) {
     FUNCTIONS(FIND)
 }
 
-void driver_start(enum route route, struct test_gpu *gpu) {
+void test_kernel_start(enum route route, const char *name, struct test_gpu *gpu) {
+    AUTO_FREE char *text = format_text(KERNEL, name);
     int device = 0;
     void *context = NULL;
     void *module = NULL;
@@ -88,30 +90,46 @@ void driver_start(enum route route, struct test_gpu *gpu) {
     CALL(cuDeviceGetName, gpu->name, sizeof gpu->name - 1, device);
     CALL(cuDevicePrimaryCtxRetain, &context, device);
     CALL(cuCtxSetCurrent, context);
-    CALL(cuModuleLoadData, &module, KERNEL);
-    CALL(cuModuleGetFunction, &kernel, module, "spin_kernel");
-    for (int i = 0; i < DRIVER_MARKS; i++)
+    CALL(cuModuleLoadData, &module, text);
+    CALL(cuModuleGetFunction, &kernel, module, name);
+    for (int i = 0; i < TEST_MARKS; i++)
         CALL(cuEventCreate, &marks[i], 0);
 }
 
-const char *driver_problem(void) {
+const char *test_kernel_problem(void) {
     return problem[0] ? problem : NULL;
 }
 
-void driver_launch(int64_t length_ns) {
+void test_kernel_launch(int64_t length_ns) {
     CALL(cuLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&length_ns}, NULL);
 }
 
-void driver_wait(void) {
+void test_kernel_wait(void) {
     CALL(cuCtxSynchronize, );
 }
 
-void driver_mark(int mark) {
+void test_kernel_mark(int mark) {
     CALL(cuEventRecord, marks[mark], NULL);
 }
 
-int64_t driver_between_marks(int earlier, int later) {
+int64_t test_kernel_between_marks(int earlier, int later) {
     float milliseconds = 0;
     CALL(cuEventElapsedTime, &milliseconds, marks[earlier], marks[later]);
     return (int64_t)((double)milliseconds * MILLISECOND);
+}
+
+DEFINE_ORDER(compare_times, int64_t, COMPARE(*a, *b))
+
+/* On a loaded machine most bursts lose their core, so the median would not do. */
+int64_t test_kernel_time_launches(size_t bursts) {
+    AUTO_FREE int64_t *costs = allocate(bursts * sizeof *costs);
+    for (size_t burst = 0; burst < bursts; burst++) {
+        int64_t began = now_ns();
+        for (size_t i = 0; i < TEST_BURST_LAUNCHES; i++)
+            test_kernel_launch(0);
+        costs[burst] = (now_ns() - began) / TEST_BURST_LAUNCHES;
+        test_kernel_wait();
+    }
+    qsort(costs, bursts, sizeof *costs, compare_times);
+    return costs[bursts / 10];
 }

@@ -1,0 +1,295 @@
+#include "explain/ledger/between_windows.h"
+
+/* Longer than the collector's tick, so that every pause ends a burst. */
+#define PAUSE_MIN (10 * MILLISECOND)
+#define SCALING_PERIOD (500 * MILLISECOND)
+/* The job's last step may come before a pause this long. */
+#define LONG_PAUSE (100 * MILLISECOND)
+#define STRAY_AFTER MILLISECOND
+#define STRAY_SHARE_MAX 0.02
+#define OWN_LAUNCHES_SHARE_MIN 0.9
+#define LAGS_AVERAGED 16U
+/* After so many bursts from lines that no window has seen, the job is in no known phase. */
+#define STRANGE_BURSTS_MAX 20U
+#define NO_PHASE LOOP_PHASES
+#define TRAINING_LAPSE_MIN (50 * MILLISECOND)
+
+/* Bursts do not say which of a process's devices they are for. */
+static bool hooks_show_pauses(const struct ledger *ledger) {
+    const struct launch_watch *watch = &ledger->watch;
+    return watch->hooked && (double)watch->strays <= STRAY_SHARE_MAX * (double)watch->kernels &&
+           (double)watch->hooked >=
+               OWN_LAUNCHES_SHARE_MIN *
+                   (double)ledger->blame->hooked_launches.items[ledger->process];
+}
+
+static void learn_lag(struct ledger *ledger) {
+    struct launch_watch *watch = &ledger->watch;
+    watch->lags += watch->lags < LAGS_AVERAGED;
+    watch->lag_ns += ((double)MAX(ledger->busy_until - watch->last_launch, 0) - watch->lag_ns) /
+                     (double)watch->lags;
+}
+
+static void mark_pause(struct steps *steps) {
+    struct marker *markers = steps->markers.items;
+    for (size_t i = steps->markers.count; i--;) {
+        markers[i].ends_pause = true;
+        if (i && (markers[i - 1].is_hooked || markers[i - 1].ends_pause))
+            break;
+    }
+}
+
+/* Libraries launch past the hooks, so a few kernels may come just before the end of a pause. */
+void between_watch(struct ledger *ledger, const struct work *work) {
+    struct launch_watch *watch = &ledger->watch;
+    bool is_late = work->submission.start - watch->last_launch >= PAUSE_MIN;
+    if (is_late && watch->hooked && watch->resumed_at <= watch->last_launch &&
+        !is_transfer(work->kind)) {
+        watch->resumed_at = work->submission.start;
+        learn_lag(ledger);
+    }
+    watch->kernels += work->kind == WORK_KERNEL;
+    if (!(work->flags & WORK_HOOKED)) {
+        watch->strays += is_late && work->kind == WORK_KERNEL &&
+                         work->submission.start - watch->resumed_at > STRAY_AFTER;
+        return;
+    }
+    if (is_late && hooks_show_pauses(ledger))
+        mark_pause(&ledger->steps);
+    watch->hooked++;
+    ledger->blame->hooked_launches.items[ledger->process]++;
+    watch->last_launch = MAX(watch->last_launch, work->submission.end);
+}
+
+bool between_has_counted(const struct ledger *ledger, const struct work *work) {
+    const struct timeline *timeline = ledger->blame->timeline;
+    return timeline->has_bursts &&
+           timeline_between_windows(timeline,
+                                    timeline->catalog->streams.items[work->stream].process,
+                                    work->submission.thread ? work->submission.end : work->start);
+}
+
+void between_begin(struct ledger *ledger, int64_t time) {
+    const struct timeline *timeline = ledger->blame->timeline;
+    struct steps *steps = &ledger->steps;
+    ledger->untraced =
+        (struct untraced){.is_open = timeline->has_bursts && steps->phases.visits.roles &&
+                                     timeline_between_windows(timeline, ledger->process, time),
+                          .shut_at = time,
+                          .next_burst = ledger->untraced.next_burst,
+                          .phase = steps->phases.loop_phase,
+                          .trained_at = steps->phases.loop_phase ? 0 : time};
+    steps->unit = hooks_show_pauses(ledger) ? UNIT_HOOKED : UNIT_WORK;
+    if (ledger->untraced.is_open && steps->unit == UNIT_HOOKED)
+        ledger->edge_ns = 0;
+}
+
+static void scale_all_but(struct ledger *ledger, int64_t ns, uint64_t launches) {
+    struct untraced *untraced = &ledger->untraced;
+    if (!steps_scale(&ledger->steps, untraced->phase, untraced->launches - launches,
+                     untraced->ns - ns, ledger->booked_until - ns))
+        ledger->unseen_ns += untraced->ns - ns;
+    untraced->ns = ns;
+    untraced->launches = launches;
+}
+
+static void scale(struct ledger *ledger) {
+    scale_all_but(ledger, 0, 0);
+}
+
+/* The phase changed at some point in the last burst. */
+static void scale_to_middle_of_burst(struct ledger *ledger) {
+    const struct untraced *untraced = &ledger->untraced;
+    scale_all_but(ledger, MIN((untraced->last.end - untraced->last.start) / 2, untraced->ns),
+                  MIN(untraced->last.launches / 2, untraced->launches));
+}
+
+/* A save that is too brief to be a pause is counted all the same. */
+static void count_brief_save(struct ledger *ledger, int64_t until) {
+    const struct lane *lane = lane_of(ledger->blame, ledger->last_thread);
+    for (size_t i = lane_first_call(lane, ledger->booked_until);
+         i < lane->calls.count && lane->calls.items[i].end <= until; i++)
+        if (lane->calls.items[i].kind == CALL_WRITE &&
+            io_use_in_lane(ledger->blame->uses, lane, i) == USE_WRITE_STATE)
+            phase_books_pass(&ledger->steps.phases, PHASE_CHECKPOINT, &ledger->steps.totals);
+}
+
+/* Takes the time up to `until` for the device's usual mix of work and brief gaps. */
+static void cover(struct ledger *ledger, int64_t until) {
+    if (until <= ledger->booked_until)
+        return;
+    count_brief_save(ledger, until);
+    ledger->untraced.ns += until - ledger->booked_until;
+    ledger->booked_until = until;
+    ledger->busy_until = MAX(ledger->busy_until, until);
+    ledger->computes_until = MAX(ledger->computes_until, until);
+}
+
+static bool waits_for_device(const struct call *call) {
+    return call->kind == CALL_SYNC || call->kind == CALL_LAUNCH ||
+           (call->work_kind == WORK_DOWNLOAD && call->bytes <= SMALL_COPY_BYTES);
+}
+
+/* When the GPU ran out of work in a pause: as the host's first wait for it shows, or else as long
+ * after the last launch as in windows. */
+static int64_t find_drain(const struct ledger *ledger, int64_t until) {
+    int64_t from = ledger->watch.last_launch;
+    int64_t usual = MIN(from + (int64_t)ledger->watch.lag_ns, until);
+    int64_t drained = 0;
+    const struct lane *lane = lane_of(ledger->blame, ledger->last_thread);
+    for (size_t i = lane_first_call(lane, from); i < lane->calls.count; i++) {
+        const struct call *call = &lane->calls.items[i];
+        if (call->start >= MIN(drained ? drained + MILLISECOND : usual + PAUSE_MIN, until))
+            break;
+        if (waits_for_device(call) && call->end - call->start >= MILLISECOND / 10)
+            drained = call->end;
+    }
+    return MIN(drained ? drained : usual, until);
+}
+
+static bool is_hidden_otherwise(const struct ledger *ledger, int64_t from, int64_t to) {
+    VEC_EACH (unseen, &ledger->blame->timeline->unseen)
+        if (unseen->reason != UNSEEN_BETWEEN_WINDOWS && unseen->start <= to &&
+            unseen->end >= from && (!unseen->process || unseen->process == ledger->process))
+            return true;
+    return false;
+}
+
+static void book_pause(struct ledger *ledger, uint32_t thread, int64_t until) {
+    int64_t from = books_first_open(ledger);
+    if (is_hidden_otherwise(ledger, ledger->booked_until, until) ||
+        books_begins_cell(ledger, &(struct submission){until, until, thread, 0})) {
+        books_leave_out_gap(ledger, until);
+        return;
+    }
+    ledger->gap.set = &ledger->idle;
+    ledger->gap.is_long = true;
+    const struct lane *lane = lane_of(ledger->blame, thread);
+    const struct call *last = lane_call_before(lane, lane_first_call(lane, until));
+    size_t before = lane_first_call(lane, last->start);
+    ledger->gap.ends_with_upload =
+        last->end > from && (last->work_kind == WORK_UPLOAD ||
+                             lane_call_before(lane, before)->work_kind == WORK_UPLOAD);
+    blame_thread(ledger->blame, &ledger->gap, thread, from, until);
+    if (until - ledger->booked_until >= LONG_GAP_MIN)
+        long_gaps_add(&ledger->long_gaps, ledger->booked_until, until, &ledger->idle);
+    books_end_gap(ledger, until);
+    steps_charge_pause(&ledger->steps, &ledger->idle,
+                       ledger->untraced.phase == NO_PHASE ? PHASE_OTHER : ledger->untraced.phase);
+}
+
+/* A thread with no frames is autograd's. A line that serves two phases is training's only while
+ * lines that serve nothing else keep coming. */
+static uint8_t find_phase(struct ledger *ledger, const struct burst *burst) {
+    struct untraced *untraced = &ledger->untraced;
+    if (!burst->stack && !blame_is_frameless(ledger->blame, burst->thread))
+        return untraced->phase;
+    unsigned phases = blame_is_frameless(ledger->blame, burst->thread)
+                          ? 1U << PHASE_TRAINING
+                          : phase_books_recall(&ledger->steps.phases, burst->stack);
+    untraced->strange_bursts = phases ? 0 : untraced->strange_bursts + 1;
+    if (!phases)
+        return untraced->strange_bursts > STRANGE_BURSTS_MAX ? NO_PHASE : untraced->phase;
+    unsigned others = phases & ~(1U << PHASE_TRAINING);
+    untraced->trained_at = others ? untraced->trained_at : burst->start;
+    bool has_lapsed =
+        others == phases || burst->start - untraced->trained_at >
+                                TRAINING_LAPSE_MIN + 2 * steps_usual_ns(&ledger->steps);
+    return others >> untraced->phase & 1 ? untraced->phase
+           : others && has_lapsed        ? (uint8_t)__builtin_ctz(others)
+                                         : PHASE_TRAINING;
+}
+
+static void pass_burst(struct ledger *ledger, const struct burst *burst) {
+    struct untraced *untraced = &ledger->untraced;
+    int64_t pause = burst->start - ledger->watch.last_launch;
+    if (pause >= PAUSE_MIN && ledger->gap_booked_until <= ledger->booked_until)
+        cover(ledger, find_drain(ledger, burst->start));
+    uint8_t phase = find_phase(ledger, burst);
+    if (phase != untraced->phase && pause < PAUSE_MIN)
+        scale_to_middle_of_burst(ledger);
+    else if (phase != untraced->phase || pause >= LONG_PAUSE || untraced->ns >= SCALING_PERIOD)
+        scale(ledger);
+    untraced->phase = phase;
+    if (pause >= PAUSE_MIN && ledger->booked_until < burst->start)
+        book_pause(ledger, burst->thread, MAX(burst->start, books_first_open(ledger)));
+    cover(ledger, burst->start);
+    if (burst->launches && phase != NO_PHASE)
+        phase_books_pass(&ledger->steps.phases, phase, &ledger->steps.totals);
+    cover(ledger, burst->end);
+    untraced->launches += burst->launches;
+    untraced->last = *burst;
+    ledger->watch.last_launch = MAX(ledger->watch.last_launch, burst->end);
+    ledger->last_submission = MAX(ledger->last_submission, burst->start);
+    ledger->blame->threads.items[burst->thread].reviewed_until = burst->start;
+    if (!blame_is_frameless(ledger->blame, burst->thread))
+        ledger->last_thread = burst->thread;
+}
+
+static void pass_bursts(struct ledger *ledger, int64_t until) {
+    const struct timeline *timeline = ledger->blame->timeline;
+    struct untraced *untraced = &ledger->untraced;
+    for (size_t i = VEC_SEARCH(burst, &timeline->bursts, burst->start >= untraced->next_burst);
+         i < timeline->bursts.count && timeline->bursts.items[i].start < until; i++)
+        if (timeline->catalog->threads.items[timeline->bursts.items[i].thread].process ==
+            ledger->process)
+            pass_burst(ledger, &timeline->bursts.items[i]);
+    untraced->next_burst = MAX(untraced->next_burst, until);
+}
+
+/* Time alone says nothing of a device that had no work in a whole window. */
+static bool can_scale_by_time(const struct ledger *ledger, int64_t until) {
+    const struct unseen *stretch =
+        timeline_between_windows(ledger->blame->timeline, ledger->process, until);
+    return !is_hidden_otherwise(ledger, ledger->booked_until, until) &&
+           (!stretch || stretch->start == ledger->untraced.shut_at);
+}
+
+bool between_pass(struct ledger *ledger, int64_t time) {
+    struct untraced *untraced = &ledger->untraced;
+    if (untraced->is_open && ledger->steps.unit == UNIT_HOOKED) {
+        pass_bursts(ledger, time);
+        /* Nothing is known of what a pause held while the job was hidden for another reason. */
+        if (is_hidden_otherwise(ledger, ledger->booked_until, time))
+            books_leave_out_gap(ledger, time);
+    } else if (untraced->is_open) {
+        untraced->is_open = can_scale_by_time(ledger, time);
+        ledger->gap_booked_until = time;
+    }
+    return untraced->is_open;
+}
+
+void between_end(struct ledger *ledger, const struct work *work) {
+    int64_t launched = work->submission.thread ? work->submission.start : work->start;
+    if (!between_pass(ledger, launched))
+        return;
+    uint32_t thread = work->submission.thread ? work->submission.thread : ledger->last_thread;
+    if (ledger->steps.unit == UNIT_HOOKED)
+        pass_burst(ledger, &(struct burst){launched, launched, thread, work->submission.stack, 0});
+    cover(ledger, work->start);
+    scale(ledger);
+    ledger->untraced.is_open = false;
+}
+
+/* A last save ends with no launch, but its copies show how far it went. */
+static void book_last_copies(struct ledger *ledger, int64_t until) {
+    const struct lane *lane = lane_of(ledger->blame, ledger->last_thread);
+    size_t count = lane_first_call(lane, until);
+    while (count && lane->calls.items[count - 1].kind != CALL_COPY)
+        count--;
+    int64_t end = count ? lane->calls.items[count - 1].end : 0;
+    if (end > books_first_open(ledger))
+        pass_burst(ledger, &(struct burst){end, end, ledger->last_thread, 0, 0});
+}
+
+void between_finish(struct ledger *ledger, int64_t time, int64_t metered_until) {
+    if (!ledger->untraced.is_open)
+        return;
+    if (ledger->steps.unit == UNIT_WORK)
+        cover(ledger, MIN(metered_until, time));
+    scale(ledger);
+    if (ledger->steps.unit == UNIT_HOOKED && !ledger->blame->timeline->closes_at) {
+        book_last_copies(ledger, time);
+        scale(ledger);
+    }
+}
