@@ -64,12 +64,14 @@ static ALWAYS_INLINE bool joins_burst(const struct recorder *recorder, enum call
            (kind == CALL_LAUNCH || python_is_present());
 }
 
-static ALWAYS_INLINE void begin_in_burst(struct call *call, struct thread_burst *burst,
+static ALWAYS_INLINE void begin_in_burst(struct call *call, struct recorder *recorder,
                                          const struct hook *hook, enum call_kind kind,
                                          intptr_t object) {
+    struct thread_burst *burst = &recorder->slot->burst;
     bool is_timed =
         kind == CALL_LAUNCH && (READ_RELAXED(burst->launches) + 1) % BURST_TIMED_EVERY == 0;
-    open_record(&call->record, hook->name_offset, kind, is_timed ? now_ns() : 0, (uint64_t)object);
+    open_record(&call->record, hook->name_offset, kind,
+                is_timed ? call_clock_start(&recorder->clock) : 0, (uint64_t)object);
     WRITE_RELAXED(burst->function, hook->name_offset);
     WRITE_RELAXED(burst->kind, (uint8_t)kind);
 }
@@ -81,8 +83,7 @@ static ALWAYS_INLINE void begin_recorded(struct call *call, struct recorder *rec
     ring_prefetch(&recorder->writer);
     __builtin_prefetch(&recorder->slot->loss);
     struct record_call *record = &call->record;
-    /* A CUDA call is timed exactly, since it must enclose CUPTI's record of it. */
-    uint64_t start = call_is_cuda(kind) ? now_ns() : call_clock_start(&recorder->clock);
+    uint64_t start = call_clock_start(&recorder->clock);
     uint64_t target =
         call_uses_descriptor(kind) ? descriptor_describe(recorder, (int)object) : (uint64_t)object;
     open_record(record, hook->name_offset, kind, start, target);
@@ -104,7 +105,7 @@ HOT void call_begin(struct call *call, const struct hook *hook, enum call_kind k
     if (LIKELY(recorder)) {
         call->is_in_burst = joins_burst(recorder, kind);
         if (call->is_in_burst)
-            begin_in_burst(call, &recorder->slot->burst, hook, kind, object);
+            begin_in_burst(call, recorder, hook, kind, object);
         else
             begin_recorded(call, recorder, hook, kind, object, caller, frame);
         call->recorder = recorder;
@@ -156,7 +157,8 @@ static ALWAYS_INLINE void count_launch(struct thread_burst *burst) {
 /* A call that outlasts its burst may have blocked, so it is recorded from there. */
 static COLD void record_after_all(struct call *call, uint64_t start) {
     int saved_errno = errno;
-    call->record.start = start;
+    uint64_t now = call_clock_end(&call->recorder->clock);
+    call->record.start = start < now ? start : now;
     call->record.stack =
         python_is_present() ? python_stack(call->recorder, false) : frameless_stack(call);
     errno = saved_errno;
@@ -172,7 +174,7 @@ static ALWAYS_INLINE bool end_in_burst(struct call *call, struct thread_burst *b
     }
     if (call->record.start) {
         WRITE_RELAXED(burst->timed_start, call->record.start);
-        WRITE_RELAXED(burst->timed_end, now_ns());
+        WRITE_RELAXED(burst->timed_end, call_clock_end(&call->recorder->clock));
     }
     if (call->record.kind == CALL_LAUNCH)
         count_launch(burst);
@@ -193,7 +195,7 @@ static ALWAYS_INLINE void end_recorded(struct call *call, bool failed, uint64_t 
     struct recorder *recorder = call->recorder;
     int saved_errno = *recorder->error_number;
     struct record_call *record = &call->record;
-    uint64_t end = call_is_cuda(record->kind) ? now_ns() : call_clock_end(&recorder->clock);
+    uint64_t end = call_clock_end(&recorder->clock);
     if (UNLIKELY(end - record->start > NATIVE_STACK_AFTER) && !record->stack &&
         python_thread_is_frameless())
         record->stack = frameless_stack(call);

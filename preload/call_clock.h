@@ -1,6 +1,6 @@
 /* CLOCK_MONOTONIC for hooks, at less than half its price. For some 50 µs after a real reading, the
  * time is worked out from the processor's cycle counter, to within about 100 ns. That error is
- * taken out of a call, so that the call never seems to overlap one that was timed exactly. */
+ * taken out of a call, so that the call overlaps CUPTI's record of it and of no other. */
 #ifndef GPUWHY_CALL_CLOCK_H
 #define GPUWHY_CALL_CLOCK_H
 

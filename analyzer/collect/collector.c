@@ -17,9 +17,13 @@
 
 /* Ticks come 200 times a second, unevenly, so that samples do not lock on to the job's period. */
 #define TICK_MEAN (5 * MILLISECOND)
+/* They grow rarer as the job trains on, unless its rings fill fast. */
+#define TICK_AGE_DIVISOR 1000
+#define HURRY_AFTER_BACKLOG (10 * SECOND)
 /* Processes without CUDA only supply evidence, and there may be dozens. */
 #define HELPER_SAMPLING_DIVISOR 4
-/* Among more processes than this, they are also asked less often whether they live. */
+/* Their rings are read in batches, which costs far less, and less often still in a crowd. */
+#define HELPER_DRAIN_DIVISOR 8
 #define CROWD 64U
 #define CROWD_CHECK_DIVISOR 16
 #define LAUNCHER_POLL_PERIOD (250 * MILLISECOND)
@@ -27,7 +31,7 @@
 #define USAGE_PERIOD_MIN (50 * MILLISECOND)
 #define USAGE_COST_DIVISOR 100
 /* They also grow rarer as the job goes on, since its figures are then sums of many. */
-#define USAGE_AGE_DIVISOR 200
+#define USAGE_AGE_DIVISOR 100
 #define USAGE_PERIOD_MAX (250 * MILLISECOND)
 #define FLUSH_PERIOD (500 * MILLISECOND)
 #define WATERMARK_LEAP (200 * MILLISECOND)
@@ -215,15 +219,21 @@ static void answer_connections(struct collector *collector) {
 static void drain_clients(struct collector *collector, bool flush) {
     int64_t now = now_ns();
     int64_t watermark = now;
+    unsigned divisor =
+        collector->clients.count > CROWD ? CROWD_CHECK_DIVISOR : HELPER_DRAIN_DIVISOR;
+    bool drains_all = flush || now >= collector->next_flush;
     for (size_t i = collector->clients.count; i--;) {
         struct client *client = collector->clients.items[i];
-        bool is_due = collector->clients.count <= CROWD || client_process(client)->used_cuda ||
-                      (collector->ticks + client->process) % CROWD_CHECK_DIVISOR == 0;
+        bool is_due = client->shared->used_cuda || collector->ticks % divisor == 0;
         if (is_due && client_is_dead(client)) {
             end_client(collector, i, PROCESS_KILLED);
             continue;
         }
-        client_drain(client);
+        bool has_backlog = client_has_backlog(client);
+        collector->hurries_until =
+            has_backlog ? now + HURRY_AFTER_BACKLOG : collector->hurries_until;
+        if (is_due || drains_all || has_backlog)
+            client_drain(client);
         stops_poll(client);
         if (now >= client->next_versions_check)
             client_record_versions(client);
@@ -234,7 +244,8 @@ static void drain_clients(struct collector *collector, bool flush) {
                      collector->watermark ? collector->watermark : watermark);
     /* A reader holds all that follows the last watermark, so a leap in it is written at once. */
     bool has_leapt = watermark < now && watermark > collector->watermark + WATERMARK_LEAP;
-    if (!flush && !has_leapt && now < collector->next_flush)
+    collector->next_flush = has_leapt ? now : collector->next_flush;
+    if (!drains_all)
         return;
     bool with_calls = flush || now >= collector->next_pending;
     collector->next_pending = with_calls ? now + PENDING_PERIOD : collector->next_pending;
@@ -248,13 +259,41 @@ static void drain_clients(struct collector *collector, bool flush) {
     writer_flush(writer);
 }
 
-static void sample_clients(struct collector *collector) {
-    collector->ticks++;
+/* Between windows, only pauses are explained by samples. */
+static bool all_are_launching_untraced(const struct collector *collector) {
+    bool is_any = false;
+    VEC_EACH (client, &collector->clients) {
+        if (!client_process(*client)->used_cuda)
+            continue;
+        if (!client_is_amid_burst(*client))
+            return false;
+        is_any = true;
+    }
+    return is_any;
+}
+
+/* The process that began to work last sets it. */
+static int64_t tick_mean(const struct collector *collector, int64_t now) {
+    int64_t began = 0;
     VEC_EACH (client, &collector->clients)
-        if (client_process(*client)->used_cuda ||
-            (collector->ticks + (*client)->process) % HELPER_SAMPLING_DIVISOR == 0)
-            sampler_sample(*client);
-    collector->next_tick = now_ns() + TICK_MEAN / 2 + rand_r(&collector->jitter) % TICK_MEAN;
+        if (client_process(*client)->used_cuda)
+            began = MAX(began, (*client)->first_work ? (*client)->first_work : now);
+    return MIN(MAX(began ? (now - began) / TICK_AGE_DIVISOR : 0, TICK_MEAN), TICK_MAX * 2 / 3);
+}
+
+static void tick(struct collector *collector) {
+    int64_t now = now_ns();
+    int64_t period = tick_mean(collector, now);
+    int64_t mean = now < collector->hurries_until ? TICK_MEAN : period;
+    collector->ticks++;
+    if (rand_r(&collector->jitter) % period < mean && !all_are_launching_untraced(collector)) {
+        collector->samplings++;
+        VEC_EACH (client, &collector->clients)
+            if (client_process(*client)->used_cuda ||
+                (collector->samplings + (*client)->process) % HELPER_SAMPLING_DIVISOR == 0)
+                sampler_sample(*client);
+    }
+    collector->next_tick = now_ns() + mean / 2 + rand_r(&collector->jitter) % mean;
 }
 
 /* Until the job loads CUDA or a framework, there is no idle time to explain. */
@@ -294,7 +333,7 @@ void collector_step(struct collector *collector, int wake_fd) {
     if (wait_for_work(collector, wake_fd))
         accept_connections(collector);
     if (now_ns() >= collector->next_tick)
-        sample_clients(collector);
+        tick(collector);
     poll_usage(collector);
     poll_launchers(collector);
     bool awaited = serve_connections(collector);

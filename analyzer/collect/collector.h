@@ -32,6 +32,8 @@ struct collector {
     int64_t next_usage_poll;
     struct capacity_watch capacity;
     uint64_t ticks;
+    uint64_t samplings;
+    int64_t hurries_until;
     unsigned jitter;
 };
 

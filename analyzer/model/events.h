@@ -133,6 +133,9 @@ struct unseen {
     uint32_t reason;
 };
 
+/* The collector samples stacks and ends bursts at least this often. */
+#define TICK_MAX (21 * MILLISECOND)
+
 /* Launches that a thread made between windows, of which only the first is on record. One with no
  * launches says that those which follow are counted. */
 struct burst {

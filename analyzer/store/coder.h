@@ -22,7 +22,10 @@ struct coder {
 #define SIZE_LIMIT (1ULL << 63)
 
 static inline void put_number(byte_list *output, uint64_t value) {
-    VEC_RESERVE(output, output->count + 10);
+    if (__builtin_expect(output->count + 10 > output->capacity, 0)) {
+        output->capacity = output->capacity * 2 + 16;
+        output->items = reallocate(output->items, output->capacity, 1);
+    }
     uint8_t *out = output->items + output->count;
     for (; value >= 0x80; value >>= 7)
         *out++ = (uint8_t)(value | 0x80);

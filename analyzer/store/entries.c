@@ -293,10 +293,17 @@ __attribute__((noinline)) static void read_definition(struct coder *coder, uint6
         coder->malformed = true;
 }
 
+/* With copies that no written byte can alias, so that they stay in registers. */
 __attribute__((flatten)) void entries_write_event(struct coder *coder, const struct event *event) {
     struct event copy = *event;
-    put_number(coder->output, ENTRY_CALL + (unsigned)event->type);
-    code_event(coder, &copy);
+    byte_list output = *coder->output;
+    struct coder own = *coder;
+    own.output = &output;
+    put_number(&output, ENTRY_CALL + (unsigned)event->type);
+    code_event(&own, &copy);
+    *coder->output = output;
+    coder->time = own.time;
+    coder->correlation = own.correlation;
 }
 
 void entries_write_end(struct coder *coder) {

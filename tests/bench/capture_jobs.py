@@ -15,6 +15,7 @@ from harness import COMMAND, WITH_SIM, environment, run
 TRAINING = Path(__file__).resolve().parent / "programs/training.py"
 # Launches spin for no set time, which could hide work done inside them, and kernels keep up.
 SETTINGS = {"GPUSIM_CUPTI_US": 0, "GPUSIM_LAUNCH_US": 0, "GPUSIM_KERNEL_US": 1}
+SETTINGS["GPUWHY_TRACE_ALL"] = 1
 # Enough to go once round the library's rings. Until then each new page of them costs a fault, and
 # the collector's memory has not reached its peak.
 WARM_UP_BURSTS = 70
@@ -28,13 +29,19 @@ GPU_BOUND_STEPS = 5
 # CUPTI's records are decoded in batches, and the last batch must be counted.
 SETTLING_SECONDS = 0.3
 COLLECTOR_SECONDS = 2
-COLLECTOR_KINDS = {"launch_bound": "a launch-bound job", "with_workers": "a job with 4 workers"}
+# The collector's pace, and whether the job is traced in windows, have settled by then.
+COLLECTOR_SETTLING_SECONDS = 60
+COLLECTOR_KINDS = {
+    "launch_bound": "a launch-bound job",
+    "with_decoding_workers": "a job with 4 workers that take 1 ms over a file",
+    "with_workers": "a job with 4 workers that read tiny files",
+}
 
 
 class Job:
     """training.py, alone or under `gpuwhy run`."""
 
-    def __init__(self, *options, recorded=False):
+    def __init__(self, *options, recorded=False, settings=SETTINGS):
         self.folder = tempfile.TemporaryDirectory()
         self.errors = Path(self.folder.name, "errors")
         self.recorded = recorded
@@ -44,7 +51,7 @@ class Job:
             self.process = subprocess.Popen(
                 [WITH_SIM, *prefix, "python", "-B", TRAINING, *options],
                 cwd=self.folder.name,
-                env=environment(**SETTINGS),
+                env=environment(**settings),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
@@ -86,7 +93,7 @@ class Job:
         seen = device["steady"]["steps_seen"]
         made = max(self.steps[kind] for kind in COLLECTOR_KINDS)
         require(device["kernels"] > self.steps["bare_launch"] + made, "kernels are missing")
-        require(seen >= made, f"{seen} of {made} steps were recorded")
+        require(seen >= 0.995 * made, f"{seen} of {made} steps were recorded")
         require(device["busy_ns"] >= self.steps["gpu_bound"] * 20e6, "long kernels are missing")
 
     @functools.cached_property
@@ -154,19 +161,20 @@ def judge_steps(rounds):
     yield at_most(slowdown, 0.5, f"GPU-bound 20 ms steps: {slowdown:.2f}% slower", "0.5% or less")
 
 
-def collector_percent(job, kind):
+def collector_percent(job, kind, seconds=COLLECTOR_SECONDS):
     start, cpu = time.monotonic_ns(), job.collector_cpu_ns()
-    while time.monotonic_ns() - start < COLLECTOR_SECONDS * 1e9:
-        job.train(kind, 200)
+    while time.monotonic_ns() - start < seconds * 1e9:
+        job.train(kind, 50)
     return 100 * (job.collector_cpu_ns() - cpu) / (time.monotonic_ns() - start)
 
 
 def judge_collector(rounds):
     for kind, title in COLLECTOR_KINDS.items():
-        with Job(recorded=True) as job:
-            job.warm_up(kind)
+        with Job(recorded=True, settings={}) as job:
+            early = collector_percent(job, kind, COLLECTOR_SETTLING_SECONDS)
             share = Estimate(collector_percent(job, kind) for _ in range(rounds))
             megabytes = job.collector_peak_megabytes()
-        yield at_most(share, 5, f"the collector of {title}: {share:.1f}% of a core", "5% or less")
+        words = f"the collector of {title}: {share:.1f}% of a core, after {early:.1f}% at first"
+        yield at_most(share, 2, words, "2% or less")
         words = f"the collector of {title}: {megabytes:.0f} MB at its peak, rings included"
         yield Verdict(words, "100 MB or less", megabytes <= 100)

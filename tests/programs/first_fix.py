@@ -45,16 +45,20 @@ class Bench:
     def launch(self, command, folder, **variables):
         run(WITH_SIM, *command, cwd=folder, **variables)
 
-    def run(self, program, source, wrapper=(), **variables):
+    def prepare(self, program, source, name):
         """Each run starts in an empty folder, so that none finds an earlier one's checkpoints."""
-        folder = self.folder / program.name
+        folder = self.folder / name
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(SCRIPTS, folder)
         (folder / program.script).write_text(source)
         (folder / "data").symlink_to(self.folder / "data")
         command = ("sh" if program.script.endswith(".sh") else self.python, program.script)
-        variables.update(OFFLINE, YOLO_CONFIG_DIR=folder, GPUSIM_KERNEL_US=program.kernel_us)
-        self.launch((*wrapper, *command), folder, **variables)
+        variables = dict(OFFLINE, YOLO_CONFIG_DIR=folder, GPUSIM_KERNEL_US=program.kernel_us)
+        return folder, command, variables
+
+    def run(self, program, source, wrapper=(), **variables):
+        folder, command, own = self.prepare(program, source, program.name)
+        self.launch((*wrapper, *command), folder, **variables, **own)
         return folder
 
     def report(self, program):

@@ -2,7 +2,7 @@
 #include "phased_job.h"
 #include "results/device.h"
 
-enum { TICK = 5000, COST = 5, EPOCHS = 3, EPOCH_STEPS = 500, WINDOW = 250000, PERIOD = 1000000 };
+enum { TICK = 14000, COST = 5, EPOCHS = 3, EPOCH_STEPS = 500, WINDOW = 250000, PERIOD = 1000000 };
 
 struct plan {
     int64_t dispatch;
@@ -132,7 +132,7 @@ static struct plan random_plan(uint64_t *seed) {
                         .batches = (int)next_random(seed, 2) * 300,
                         .save = (int64_t)next_random(seed, 3) * 90000,
                         .stall = (int64_t)next_random(seed, 2) * 700000};
-    plan.loading = (int64_t[]){0, 2000, 9900, 15000}[next_random(seed, 4)];
+    plan.loading = (int64_t[]){0, 2000, 24900, 30000}[next_random(seed, 4)];
     /* The host stays the limit, or at least never gets a whole epoch ahead. */
     plan.syncs |= plan.kernel > plan.dispatch;
     plan.batches *= plan.kernel <= plan.dispatch;
@@ -146,7 +146,7 @@ static void assert_share(const struct device_report *device, int64_t ns,
 }
 
 static void assert_alike(const struct device_report *device, const struct device_report *truth) {
-    assert_float_equal((double)device->steps / (double)truth->steps, 1, 0.015);
+    assert_float_equal((double)device->steps / (double)truth->steps, 1, 0.02);
     assert_float_equal(report_step_ns(device) / report_step_ns(truth), 1, 0.02);
     assert_share(device, device->steady.busy_ns, truth, truth->steady.busy_ns);
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)

@@ -5,7 +5,7 @@
 #include "util/text.h"
 #include "util/time.h"
 
-#define TRACED_SAMPLES_MIN 24U
+#define TRACED_SAMPLES_MIN 16U
 #define ESTIMATES_MAX 9U
 #define PROBE_PATIENCE (4 * SECOND)
 
@@ -38,8 +38,7 @@ int64_t launch_cost_add_untraced(struct launch_comparison *comparison, int64_t n
 
 int64_t launch_cost_probe(const struct launch_probe *probe) {
     struct fact_list facts = {0};
-    isolate(launch_probe_run, probe,
-            now_ns() + PROBE_PATIENCE, &facts);
+    isolate(launch_probe_run, probe, now_ns() + PROBE_PATIENCE, &facts);
     const char *cost = listed_value(fact_list_text(&facts), LAUNCH_PROBE_FACT);
     int64_t ns = cost ? MAX(strtoll(cost, NULL, 10), 0) : -1;
     fact_list_free(&facts);

@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #define RING_BYTES_MAX (1ULL << 32)
+#define BACKLOG_DIVISOR 16
+#define BURST_LULL MILLISECOND
 
 static bool is_ring_size(uint64_t bytes) {
     return bytes >= 4096 && bytes <= RING_BYTES_MAX && (bytes & (bytes - 1)) == 0;
@@ -113,6 +115,24 @@ void client_drain(struct client *client) {
     client->setup_changes = setup_changes;
     device_records_drain(client);
     client_budget_steer(client);
+}
+
+bool client_has_backlog(const struct client *client) {
+    bool has_backlog = client->shared->slots_used > client->slots.count;
+    for (uint32_t slot = 0; slot < client->slots.count; slot++) {
+        const struct ring *ring = &client->shared->slots[slot].ring;
+        has_backlog |= ring->head - ring->tail > client->thread_ring_bytes / BACKLOG_DIVISOR;
+    }
+    return has_backlog;
+}
+
+bool client_is_amid_burst(const struct client *client) {
+    for (uint32_t slot = 0; client->unseen_from && slot < client->slots.count; slot++) {
+        const struct thread_burst *burst = &client->shared->slots[slot].burst;
+        if (burst->state == BURST_IS_OPEN && burst->timed_end + BURST_LULL > (uint64_t)now_ns())
+            return true;
+    }
+    return false;
 }
 
 void client_record_ongoing(struct client *client, bool with_calls) {

@@ -16,3 +16,9 @@ bool client_is_dead(struct client *client);
 
 /* Records the last of the process, and frees the client. */
 void client_finish(struct client *client, enum process_end ending);
+
+/* Whether a ring should not wait for its turn to be drained. */
+bool client_has_backlog(const struct client *client);
+
+/* Whether it is between windows, and has only just launched. */
+bool client_is_amid_burst(const struct client *client);

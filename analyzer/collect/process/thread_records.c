@@ -219,7 +219,7 @@ static void end_burst(const struct reading *reading, struct thread_burst *shared
     uint64_t launches = total - reading->slot->launches_counted;
     reading->slot->launches_counted = total;
     if (!reading->slot->last_thread || !launches || launches > UINT32_MAX ||
-        !is_plausible_span(start, timed_end) || timed_end > (uint64_t)now)
+        !is_plausible_span(start, timed_end))
         return;
     uint64_t untimed = MIN(timed_start ? total % BURST_TIMED_EVERY : launches, launches - 1);
     double rest = (double)(timed_end - start) * (double)untimed / (double)(launches - untimed);

@@ -1,7 +1,7 @@
 #include "explain/ledger/between_windows.h"
 
 /* Longer than the collector's tick, so that every pause ends a burst. */
-#define PAUSE_MIN (10 * MILLISECOND)
+#define PAUSE_MIN (TICK_MAX + 4 * MILLISECOND)
 #define SCALING_PERIOD (500 * MILLISECOND)
 /* The job's last step may come before a pause this long. */
 #define LONG_PAUSE (100 * MILLISECOND)
@@ -12,7 +12,7 @@
 /* After so many bursts from lines that no window has seen, the job is in no known phase. */
 #define STRANGE_BURSTS_MAX 20U
 #define NO_PHASE LOOP_PHASES
-#define TRAINING_LAPSE_MIN (50 * MILLISECOND)
+#define TRAINING_LAPSE_MIN (4 * TICK_MAX)
 
 /* Bursts do not say which of a process's devices they are for. */
 static bool hooks_show_pauses(const struct ledger *ledger) {

@@ -1,7 +1,7 @@
 #include "explain/ledger/inferred_waits.h"
 
 #define LOCK_WAIT_MIN (200 * MICROSECOND)
-#define SAMPLE_REACH (20 * MILLISECOND)
+#define SAMPLE_REACH TICK_MAX
 
 static int64_t time_out_of_calls(const struct lane *lane, int64_t from, int64_t to) {
     size_t sample = lane_first_sample(lane, from - SAMPLE_REACH);

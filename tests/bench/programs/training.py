@@ -18,6 +18,7 @@ WIDTH = 128
 BATCH_SIZE = 32
 WORKERS = 4
 SAMPLE_FILES = 64
+DECODING_SECONDS = 0.001
 GPU_BOUND_NS = 20_000_000
 
 model = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH)).cuda()
@@ -26,7 +27,8 @@ rows = torch.zeros(BATCH_SIZE, WIDTH)
 
 
 class Samples(Dataset):
-    def __init__(self):
+    def __init__(self, decoding_seconds):
+        self.decoding_seconds = decoding_seconds
         self.folder = tempfile.mkdtemp(dir=".")
         for index in range(SAMPLE_FILES):
             with open(f"{self.folder}/{index}", "wb") as file:
@@ -36,6 +38,9 @@ class Samples(Dataset):
         return 10**9
 
     def __getitem__(self, index):
+        until = time.thread_time() + self.decoding_seconds
+        while time.thread_time() < until:
+            sum(range(1000))
         with open(f"{self.folder}/{index % SAMPLE_FILES}", "rb") as file:
             return torch.frombuffer(bytearray(file.read()), dtype=torch.float32)
 
@@ -61,12 +66,17 @@ def gpu_bound():
 
 
 @functools.cache
-def batches():
-    return iter(DataLoader(Samples(), BATCH_SIZE, num_workers=WORKERS, pin_memory=True))
+def batches(decoding_seconds):
+    samples = Samples(decoding_seconds)
+    return iter(DataLoader(samples, BATCH_SIZE, num_workers=WORKERS, pin_memory=True))
+
+
+def with_decoding_workers():
+    launch_bound(next(batches(DECODING_SECONDS)))
 
 
 def with_workers():
-    launch_bound(next(batches()))
+    launch_bound(next(batches(0)))
 
 
 if "--profile" in sys.argv:

@@ -14,6 +14,7 @@ from pathlib import Path
 laps: dict[str, list[float]] = defaultdict(list)
 last_time: float | None = None
 work_done = 0
+progress: list[tuple[float, int]] = []
 
 
 def lap(phase: str, work: int = 0) -> None:
@@ -25,11 +26,12 @@ def lap(phase: str, work: int = 0) -> None:
     else:
         laps[phase].append(now - last_time)
         work_done += work
+    progress.append((now, work_done))
     last_time = now
 
 
 def write() -> None:
     phases = {name: {"count": len(times), "seconds": sum(times)} for name, times in laps.items()}
     seconds = sum(map(sum, laps.values()))
-    result = {"seconds": seconds, "work": work_done, "phases": phases}
+    result = {"seconds": seconds, "work": work_done, "phases": phases, "progress": progress}
     Path("stopwatch.json").write_text(json.dumps(result) + "\n")

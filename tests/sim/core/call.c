@@ -62,14 +62,15 @@ bool sim_call_begin(struct sim_call *call, struct sim_api *api) {
     if (!api->callback_id)
         api->callback_id = find_callback_id(api);
     call->correlation_id = ++last_correlation_id;
-    if (sim_observer)
+    call->is_watched = sim_observer && sim_observer->watched[api->domain][api->callback_id];
+    if (call->is_watched)
         sim_observer->call_began(call);
     call->start_ns = sim_now();
     return true;
 }
 
 CUresult sim_call_end(struct sim_call *call) {
-    if (call->correlation_id && sim_observer)
+    if (call->is_watched)
         sim_observer->call_ended(call);
     return call->result;
 }

@@ -22,6 +22,7 @@ struct sim_call {
     struct sim_api *api;
     uint32_t correlation_id; /* Zero if the call was refused before it began. */
     uint32_t traced_for;     /* A bit for each of CUPTI's clients. */
+    bool is_watched;
     uint64_t start_ns, subscriber_data;
     CUresult result;
 };
@@ -30,6 +31,8 @@ struct sim_work;
 
 /* The core holds no lock that a later CUDA call needs while it calls these, but for the last. */
 struct sim_observer {
+    /* By domain and callback id: whether anyone has ever asked about a call. The rest are free. */
+    const _Atomic bool *watched[SIM_DOMAIN_COUNT];
     bool (*is_tracing)(void);
     void (*devices_found)(void);
     void (*context_created)(const struct sim_device *device);

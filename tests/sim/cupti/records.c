@@ -287,9 +287,22 @@ static bool traces_kernels(void) {
     return traces;
 }
 
+static _Atomic bool watched[SIM_DOMAIN_COUNT][TRACER_CALLBACK_IDS];
+
+bool tracer_watch(enum sim_domain domain, size_t id, bool enable) {
+    if (enable)
+        watched[domain][id] = true;
+    return enable;
+}
+
 void tracer_attach(void) {
-    static const struct sim_observer observer = {
-        traces_kernels, tell_of_devices, tell_of_context,     begin_call,
-        end_call,       record_work,     tracer_fill_in_times};
+    static const struct sim_observer observer = {{watched[0], watched[1]},
+                                                 traces_kernels,
+                                                 tell_of_devices,
+                                                 tell_of_context,
+                                                 begin_call,
+                                                 end_call,
+                                                 record_work,
+                                                 tracer_fill_in_times};
     sim_observer = &observer;
 }
