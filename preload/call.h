@@ -11,12 +11,17 @@ struct call {
     const void *caller;
     uint32_t generation;
     bool signal_safe;
-    bool is_in_burst; /* it is only counted, unless the burst ends before it does */
+    bool is_timed; /* the hook's own part of it */
     struct record_call record;
 };
 
 /* While it is set, the CUDA calls that a job makes by the thousand go into bursts. */
 extern HIDDEN _Atomic bool call_is_between_windows;
+
+/* Where on the stack the call in progress began. An address rather than a flag, because longjmp or
+ * cancellation can abandon a call: a later one that is no deeper shows that it did. */
+extern HIDDEN THREAD_LOCAL uintptr_t call_active_frame;
+extern HIDDEN THREAD_LOCAL bool call_is_in_system_call;
 
 /* `object` is a descriptor (-1 for none) or an address, as the kind implies. `caller` is the
  * hook's return address. A call made inside another recorded call is left out. */
@@ -30,6 +35,10 @@ void call_set_descriptor(struct call *call, int fd);
 void call_set_socket_pair(struct call *call, const int pair[2]);
 
 void call_end(struct call *call, bool failed, uint64_t bytes);
+
+/* Records a call that has just returned. */
+void call_record_since(uint64_t start, const struct hook *hook, enum call_kind kind,
+                       intptr_t object, const void *caller, bool failed, uint64_t bytes);
 
 /* Ends a call that returns a byte count, or a negative number on failure. */
 static inline void call_end_counted(struct call *call, long result) {

@@ -33,7 +33,7 @@ struct wiped_on_fork {
 static struct wiped_on_fork initial_page = {.state = PROCESS_DORMANT};
 static struct wiped_on_fork *wiped = &initial_page;
 _Atomic int *process_state = &initial_page.state;
-uint32_t process_generation;
+HOT_DATA uint32_t process_generation;
 HOT_DATA _Atomic uint32_t process_cuda_generation;
 
 static bool preloaded;

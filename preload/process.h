@@ -14,9 +14,9 @@ enum process_state {
     PROCESS_FAILED,
 };
 
-extern _Atomic int *process_state;
+extern HIDDEN _Atomic int *process_state;
 /* Changes with every set of rings, so that a thread can tell that its slot was its parent's. */
-extern uint32_t process_generation;
+extern HIDDEN uint32_t process_generation;
 
 bool process_attach_after_fork(void);
 

@@ -72,6 +72,7 @@ static void release_slot(void *unused) {
     struct recorder *recorder = thread_owns.recorder;
     ending = true;
     thread_owns.recorder = NULL;
+    thread_owns.burst = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     if (atomic_load(process_state) != PROCESS_RECORDING ||
         thread_owns.generation != process_generation)
@@ -147,7 +148,7 @@ struct recorder *thread_claim_recorder(bool calls_cuda) {
     cuda_calls_unplaced += calls_cuda;
     struct recorder *recorder = claim_slot();
     if (recorder) {
-        thread_owns = (struct ownership){recorder, process_generation};
+        thread_owns = (struct ownership){.recorder = recorder, .generation = process_generation};
         if (has_exit_key)
             pthread_setspecific(exit_key, recorder);
     } else {

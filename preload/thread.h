@@ -30,6 +30,7 @@ struct recorder {
     struct ring_writer writer;
     int *error_number; /* the owner's errno, which libc takes a call to find */
     uint32_t generation;
+    uint32_t launches;
     bool introduced;
     struct call_clock clock;
     struct previous_call previous;
@@ -45,6 +46,8 @@ struct recorder {
 struct ownership {
     struct recorder *recorder; /* NULL once the thread is ending */
     uint32_t generation;
+    struct thread_burst *burst; /* its slot's, once it has opened one */
+    uint64_t timed_start;
 };
 
 extern THREAD_LOCAL struct ownership thread_owns;

@@ -349,9 +349,10 @@ struct ring {
     _Alignas(64) _Atomic uint64_t tail;
 };
 
+#define HOOK_TIMED_EVERY 251U
 #define BURST_IS_OPEN 1U
 /* Of a burst's launches, one in so many is timed. */
-#define BURST_TIMED_EVERY 8U
+#define BURST_TIMED_EVERY 16U
 
 /* Between windows, a thread records one launch, and from then on only counts them, until the
  * collector ends the burst at its next tick. That spares the hooks a stack and the clock. */
@@ -377,6 +378,8 @@ struct thread_slot {
     struct record_call call;
     struct record_call run;  /* merged fast calls; count is 0 when there are none */
     struct record_loss loss; /* likewise */
+    /* What the hook itself took over one recorded launch in HOOK_TIMED_EVERY. */
+    _Atomic uint64_t hook_ns;
     _Alignas(64) struct thread_burst burst;
 };
 

@@ -1,6 +1,6 @@
 #include "cupti/native_sites.h"
 
-#include "call.h"
+#include "burst.h"
 #include "cupti/api_table.h"
 #include "cupti/library.h"
 #include "cupti_abi.h"
@@ -8,6 +8,7 @@
 static const struct hook UNNAMED = {.name = ""};
 
 static THREAD_LOCAL struct call outermost;
+static THREAD_LOCAL struct thread_burst *burst; /* that has taken it in instead */
 static THREAD_LOCAL unsigned depth;
 
 void native_sites_enable(void *subscriber) {
@@ -24,10 +25,17 @@ void native_sites_callback(void *data, uint32_t domain, uint32_t id, const void 
     (void)data;
     if (domain != ABI_DOMAIN_DRIVER && domain != ABI_DOMAIN_RUNTIME)
         return;
-    if (load_u32(details, ABI_CALLBACK_SITE) == ABI_CALLBACK_ENTER) {
-        if (depth++ == 0)
-            call_begin(&outermost, &UNNAMED, api_table_get(domain, id)->kind, 0, NULL);
-    } else if (depth > 0 && --depth == 0) {
-        call_end(&outermost, false, 0);
+    enum call_kind kind = api_table_get(domain, id)->kind;
+    bool enters = load_u32(details, ABI_CALLBACK_SITE) == ABI_CALLBACK_ENTER;
+    if (enters && depth++ == 0) {
+        burst = process_is_recording() ? burst_enter(&UNNAMED, kind) : NULL;
+        if (!burst)
+            call_begin(&outermost, &UNNAMED, kind, 0, NULL);
+    } else if (!enters && depth > 0 && --depth == 0) {
+        uint64_t blocked_from = burst ? burst_leave(burst, kind) : 0;
+        if (!burst)
+            call_end(&outermost, false, 0);
+        else if (blocked_from)
+            call_record_since(blocked_from, &UNNAMED, kind, 0, NULL, false, 0);
     }
 }

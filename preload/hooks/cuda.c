@@ -1,7 +1,7 @@
 /* The CUDA runtime's and driver's launches, copies, syncs and allocations. The hooks only pass
  * their arguments on, so every pointer, handle, size and enum is declared as one machine word, and
  * the library needs none of NVIDIA's headers. The tests compare each count with those headers. */
-#include "call.h"
+#include "burst.h"
 #include "cupti/tracing.h"
 #include "hooks/cuda_resolve.h"
 #include "process.h"
@@ -28,10 +28,17 @@ static intptr_t direction(word kind) {
             return NO_CUDA_ERROR;                                                                  \
         if (!process_saw_cuda())                                                                   \
             return real arguments;                                                                 \
+        struct thread_burst *burst = burst_enter(&function##_hook, kind);                          \
         struct call call;                                                                          \
-        call_begin(&call, &function##_hook, kind, work, CALLER);                                   \
+        if (!burst)                                                                                \
+            call_begin(&call, &function##_hook, kind, work, CALLER);                               \
         int error = real arguments;                                                                \
-        call_end(&call, error != 0, bytes);                                                        \
+        uint64_t blocked_from = burst ? burst_leave(burst, kind) : 0;                              \
+        if (!burst)                                                                                \
+            call_end(&call, error != 0, bytes);                                                    \
+        else if (blocked_from)                                                                     \
+            call_record_since(blocked_from, &function##_hook, kind, work, CALLER, error != 0,      \
+                              bytes);                                                              \
         if (!error)                                                                                \
             tracing_after_call((kind) <= CALL_MEMSET);                                             \
         else                                                                                       \

@@ -23,7 +23,7 @@ static _Atomic uint32_t *waiters_on(const void *address) {
     return &waiter_counts[hash_mix(0, (uintptr_t)address) % WAITER_BUCKETS];
 }
 
-static bool is_worth_recording_wake(const void *address) {
+static ALWAYS_INLINE bool is_worth_recording_wake(const void *address) {
     return !python_is_interpreter_lock(address) &&
            atomic_load_explicit(waiters_on(address), memory_order_relaxed) > 0;
 }

@@ -1,7 +1,7 @@
 """Measures what the default budget costs whole jobs, and how true its reports are.
 
 A machine's speed drifts by far more than 1%, so two copies of a job race, each on one core, and
-swap cores five times a second. The collector may use either core, as it would a spare one.
+swap cores five times a second. gpuwhy's threads may use either core, as they would a spare one.
 """
 
 import argparse
@@ -50,24 +50,23 @@ def source_of(program):
     return program.source if program.name in PROGRAMS else (OWN / program.script).read_text()
 
 
-def job_threads(pid):
+def steer(pid, core):
+    """Moves a process tree to a core, but for gpuwhy's and CUPTI's threads."""
     with contextlib.suppress(OSError):
-        if Path(f"/proc/{pid}/comm").read_text().strip() == "gpuwhy-collect":
-            # It has the affinity that it was born with.
-            os.sched_setaffinity(pid, os.sched_getaffinity(0))
-            return
         for task in Path(f"/proc/{pid}/task").iterdir():
-            yield int(task.name)
+            is_ours = (task / "comm").read_text().startswith(("gpuwhy", "cupti"))
+            os.sched_setaffinity(int(task.name), os.sched_getaffinity(0) if is_ours else {core})
             for child in (task / "children").read_text().split():
-                yield from job_threads(int(child))
+                steer(int(child), core)
 
 
 def race(bench, program, source, entrants, seconds=None, arguments=()):
     """Runs two copies until they end, or interrupts them after `seconds`. Returns their folders."""
     cores = sorted(os.sched_getaffinity(0))[:2]
     folders, jobs = [], []
-    for number, entrant in enumerate(entrants):
-        folder, command, variables = bench.prepare(program, source, f"{program.name}-{number}")
+    for entrant in entrants:
+        name = f"{program.name}-{next(bench.numbers)}"
+        folder, command, variables = bench.prepare(program, source, name)
         words = [str(word) for word in (WITH_SIM, *entrant.wrapper, *command, *arguments)]
         settings = environment(OMP_NUM_THREADS=1, **variables, **entrant.variables)
         with open(folder / "output", "w") as output:
@@ -78,9 +77,7 @@ def race(bench, program, source, entrants, seconds=None, arguments=()):
     while time.monotonic() < deadline and any(job.poll() is None for job in jobs):
         cores.reverse()
         for job, core in zip(jobs, cores):
-            for thread in job_threads(job.pid):
-                with contextlib.suppress(OSError):
-                    os.sched_setaffinity(thread, {core})
+            steer(job.pid, core)
         time.sleep(SWAP_SECONDS)
     for job, folder in zip(jobs, folders):
         require(job.poll() == (None if seconds else 0), (folder / "output").read_text()[-2000:])

@@ -55,6 +55,7 @@ def all_checks():
     full_report = job_checks.full_report
     return [
         Check("cupti-off-cost", switching_checks.cupti_off_cost, JOB_SECONDS),
+        Check("budget", switching_checks.budget, LONG_SECONDS, "torch"),
         *(switching_check(way, "torch") for way in ("eager", "cuda_graph", "with_workers")),
         switching_check("torch_compile", "triton"),
         switching_check("with_jax", "jax"),

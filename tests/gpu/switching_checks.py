@@ -12,6 +12,7 @@ SWITCHING = "100ms/200ms"
 SWITCHING_SECONDS = 25
 # A loaded host delays the switches, and so merges some of the 125 windows.
 WINDOWS_MIN = 50
+SHORT_SECONDS, BUDGET_SECONDS = 3, 24
 BETWEEN_WINDOWS_US = 50_000
 
 
@@ -25,9 +26,34 @@ def cupti_off_cost(trial):
         between.append(job.facts["launch_ns"])
     added = statistics.median(after - before for before, after in zip(bare, between))
     trial.note(bare_launch_ns=bare, between_windows_ns=between, added_ns=added)
-    traced = sum(device["kernels"] for device in trial.report(job)["devices"])
+    traced = len(kernels_named(trial.events(job), ""))
     assert traced < job.facts["kernels"] / 2, f"tracing stayed on for {traced} kernels"
     return f"a launch takes {statistics.median(bare)} ns, and CUPTI adds {added} while it is off"
+
+
+def budget(trial):
+    """The times are figures to read, since one pair of runs cannot settle a percent."""
+    settings = framework_settings()
+    bare = trial.run("bare", python("launch_bound.py", SHORT_SECONDS), status=None, **settings)
+    check_framework_ran(bare)
+    short = trial.record("short", python("launch_bound.py", SHORT_SECONDS), **settings)
+    long = trial.record("long", python("launch_bound.py", BUDGET_SECONDS), **settings)
+    probed, compared = (only_device(trial.report(job))["steady"] for job in (short, long))
+    assert probed["unrecorded_step_ns"], "no: the probe did not measure the cost of a launch"
+    assert compared["scaled_ns"], "no: tracing never backed off"
+    steps = long.facts["steps"]
+    assert abs(compared["steps_seen"] - steps) <= steps / 100, (
+        f"no: it missed some of {steps} steps"
+    )
+    steps_ns = {
+        "traced": short.facts["step_ns"],
+        "between_windows": long.facts["step_ns"],
+        "reported_by_probe": probed["unrecorded_step_ns"],
+        "reported_by_windows": compared["unrecorded_step_ns"],
+    }
+    ratios = {name: ns / bare.facts["step_ns"] for name, ns in steps_ns.items()}
+    trial.note(bare_step_ns=bare.facts["step_ns"], **ratios)
+    return "over the bare step: " + ", ".join(f"{name} {it:.3f}" for name, it in ratios.items())
 
 
 def switching(way, trial):

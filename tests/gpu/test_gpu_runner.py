@@ -180,6 +180,6 @@ def test_a_rehearsal_runs_pytorch(build, tmp_path):
 
 @pytest.mark.frameworks
 def test_a_rehearsal_switches_tracing_under_graphs_and_workers(build, tmp_path):
-    names = ("switching/cuda_graph", "switching/with_workers", "doctor")
+    names = ("budget", "switching/cuda_graph", "switching/with_workers", "doctor")
     saved = rehearse(build, tmp_path, *names)
-    assert (saved["verdict"], saved["counts"]) == ("rehearsal_passed", {"passed": 3})
+    assert (saved["verdict"], saved["counts"]) == ("rehearsal_passed", {"passed": 4})

@@ -82,6 +82,8 @@ struct job_budget {
     bool has_launch_cost;
     int64_t launch_cost;
     struct launch_probe probe;
+    double hook_ns;           /* of all hooked launches; the probe has no hooks */
+    double launches;          /* hooked or not */
     uint32_t device_to_probe; /* or 0 */
     bool was_delayed;         /* by much, even if too briefly for a probe */
     bool was_traced;

@@ -73,6 +73,7 @@ void client_budget_settle(struct client *client, int64_t time) {
     struct job_budget *job = &client->job->budget;
     int64_t length = budget->settled_at ? MIN(MAX(time - budget->settled_at, 0), SECOND) : 0;
     budget->settled_at = time;
+    job->launches += (double)budget->meter.launches;
     bool has_launched = budget->meter.launches > 0;
     double delay = delay_meter_read(&budget->meter,
                                     job->has_launch_cost ? job->launch_cost : LAUNCH_COST_USUAL,
@@ -127,6 +128,9 @@ void client_budget_leave(struct client *client) {
     struct client_budget *budget = &client->budget;
     struct job_budget *job = &client->job->budget;
     job->followers -= budget->has_begun;
+    job->launches += (double)budget->meter.launches;
+    for (size_t slot = 0; slot < client->slots.count; slot++)
+        job->hook_ns += (double)client->shared->slots[slot].hook_ns * HOOK_TIMED_EVERY;
     job->was_traced |= budget->has_begun;
     if (client->gpus.used.count &&
         budget->all_delay_ns > OWN_SHARE_MIN * (double)budget->launching_ns) {
@@ -149,6 +153,8 @@ void job_budget_finish(struct job_record *job) {
     int64_t cost = budget->was_delayed ? -1 : LAUNCH_COST_USUAL;
     if (probe->gpu_uuid[0] && probe->cupti_path && probe->cupti_path[0] && probe->driver_path[0])
         cost = launch_cost_probe(probe);
+    if (cost >= 0 && budget->was_delayed)
+        cost += (int64_t)MIN(budget->hook_ns / MAX(budget->launches, 1), LAUNCH_COST_USUAL);
     if (cost >= 0)
         record_launch_cost(job, cost);
 }

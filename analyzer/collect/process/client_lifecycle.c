@@ -153,6 +153,7 @@ bool client_is_dead(struct client *client) {
 }
 
 static void free_client(struct client *client) {
+    client_budget_leave(client);
     munmap(client->shared, client->mapped_bytes);
     munmap(client->device_ring, client->device_mapped_bytes);
     death_watch_stop(&client->death);
@@ -160,7 +161,6 @@ static void free_client(struct client *client) {
         VEC_FREE(&slot->descriptors);
     VEC_FREE(&client->slots);
     VEC_FREE(&client->counts);
-    client_budget_leave(client);
     client_gpus_leave(client);
     struct map *maps[] = {&client->codes,         &client->modules,     &client->stacks,
                           &client->names,         &client->devices,     &client->streams,

@@ -31,8 +31,9 @@ struct sim_work;
 
 /* The core holds no lock that a later CUDA call needs while it calls these, but for the last. */
 struct sim_observer {
-    /* By domain and callback id: whether anyone has ever asked about a call. The rest are free. */
+    /* By domain and callback id: whether anyone asks about a call. The rest are free. */
     const _Atomic bool *watched[SIM_DOMAIN_COUNT];
+    const _Atomic uint64_t *watched_kinds; /* 0 if nobody asks about work */
     bool (*is_tracing)(void);
     void (*devices_found)(void);
     void (*context_created)(const struct sim_device *device);

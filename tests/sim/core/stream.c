@@ -72,7 +72,7 @@ static uint64_t enqueue(const struct sim_call *call, CUstream stream, struct sim
     for (size_t i = 0; is_timed && i < count; i++) {
         sim_apply_to_memory(&works[i]);
         sim_log_work(&works[i]);
-        if (sim_observer)
+        if (sim_observer && *sim_observer->watched_kinds)
             sim_observer->work_submitted(&works[i]);
     }
     return slot_free_ns;
@@ -90,7 +90,9 @@ static void submit_all(const struct sim_call *call, CUstream handle, struct sim_
         slot_free_ns = enqueue(call, stream, works, count);
     }
     if (sim_observer)
-        cost_ns += sim_observer->is_tracing() ? sim_settings.cupti_ns : sim_settings.cupti_off_ns;
+        cost_ns += *sim_observer->watched_kinds && sim_observer->is_tracing()
+                       ? sim_settings.cupti_ns
+                       : sim_settings.cupti_off_ns;
     sim_wait_until(sim_max(call->start_ns + cost_ns, slot_free_ns));
 }
 

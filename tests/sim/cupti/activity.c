@@ -61,8 +61,11 @@ static CUptiResult switch_kind(tracer_client *client, CUpti_ActivityKind kind, b
         client->kinds &= ~(1ULL << kind);
     enum sim_domain domain = kind == CUPTI_ACTIVITY_KIND_DRIVER ? SIM_DRIVER : SIM_RUNTIME;
     if (kind == CUPTI_ACTIVITY_KIND_RUNTIME || kind == CUPTI_ACTIVITY_KIND_DRIVER)
-        for (size_t id = 0; id < TRACER_CALLBACK_IDS; id++)
-            client->calls[domain][id] = tracer_watch(domain, id, enable);
+        for (size_t id = 0; id < TRACER_CALLBACK_IDS; id++) {
+            client->calls[domain][id] = enable;
+            tracer_update_watched(domain, id);
+        }
+    tracer_update_watched(domain, 0);
     return CUPTI_SUCCESS;
 }
 
@@ -79,7 +82,8 @@ static CUptiResult switch_call(tracer_client *client, enum sim_domain domain, CU
     if (!sim_callback_name(domain, id))
         return CUPTI_ERROR_INVALID_PARAMETER;
     tracer_attach();
-    client->calls[domain][id] = tracer_watch(domain, id, enable);
+    client->calls[domain][id] = enable;
+    tracer_update_watched(domain, id);
     return CUPTI_SUCCESS;
 }
 

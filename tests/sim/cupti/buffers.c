@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 enum { DEFAULT_PERIOD_MS = 100, MILLISECOND_NS = 1000000, ALIGNMENT = 8 };
 enum state { OPEN, CLOSED, FULL, TAKEN, GIVEN_BACK };
@@ -79,6 +80,7 @@ static void deliver(enum selection selection) {
 }
 
 static void *deliver_full_buffers(void *unused) {
+    prctl(PR_SET_NAME, "cupti-worker");
     for (;;) {
         sim_sleep((uint64_t)(period_ms ? period_ms : DEFAULT_PERIOD_MS) * MILLISECOND_NS);
         deliver(FULL_AND_FINISHED);

@@ -88,8 +88,8 @@ uint64_t tracer_client_time(const struct tracer_clock *clock, uint64_t monotonic
 /* activity.c */
 bool tracer_wants(const tracer_client *client, CUpti_ActivityKind kind);
 bool tracer_wants_call(const tracer_client *client, const struct sim_api *api);
-/* Returns `enable`. */
-bool tracer_watch(enum sim_domain domain, size_t id, bool enable);
+/* After a change to the kinds, or to what is wanted of one call. */
+void tracer_update_watched(enum sim_domain domain, size_t id);
 bool tracer_any_kind_enabled(void);
 bool tracer_buffers_per_thread(void);
 uint32_t tracer_thread_id(const tracer_client *client);

@@ -289,20 +289,23 @@ static bool traces_kernels(void) {
 
 static _Atomic bool watched[SIM_DOMAIN_COUNT][TRACER_CALLBACK_IDS];
 
-bool tracer_watch(enum sim_domain domain, size_t id, bool enable) {
-    if (enable)
-        watched[domain][id] = true;
-    return enable;
+static _Atomic uint64_t watched_kinds;
+
+void tracer_update_watched(enum sim_domain domain, size_t id) {
+    bool is_watched = false;
+    uint64_t kinds = 0;
+    TRACER_EACH (client) {
+        is_watched |= client->calls[domain][id] || client->callbacks[domain][id];
+        kinds |= client->kinds;
+    }
+    watched[domain][id] = is_watched;
+    watched_kinds = kinds & ~(1ULL << CUPTI_ACTIVITY_KIND_DEVICE);
 }
 
 void tracer_attach(void) {
-    static const struct sim_observer observer = {{watched[0], watched[1]},
-                                                 traces_kernels,
-                                                 tell_of_devices,
-                                                 tell_of_context,
-                                                 begin_call,
-                                                 end_call,
-                                                 record_work,
-                                                 tracer_fill_in_times};
+    static const struct sim_observer observer = {
+        {watched[0], watched[1]}, &watched_kinds, traces_kernels, tell_of_devices,
+        tell_of_context,          begin_call,     end_call,       record_work,
+        tracer_fill_in_times};
     sim_observer = &observer;
 }

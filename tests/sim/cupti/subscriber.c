@@ -24,8 +24,10 @@ static enum sim_domain api_domain(CUpti_CallbackDomain domain) {
 }
 
 static void enable_all(tracer_client *client, enum sim_domain domain, bool enable) {
-    for (size_t id = 0; id < TRACER_CALLBACK_IDS; id++)
-        client->callbacks[domain][id] = tracer_watch(domain, id, enable);
+    for (size_t id = 0; id < TRACER_CALLBACK_IDS; id++) {
+        client->callbacks[domain][id] = enable;
+        tracer_update_watched(domain, id);
+    }
 }
 
 static void notify(const tracer_client *client, struct sim_call *call, CUpti_ApiCallbackSite site) {
@@ -108,7 +110,8 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle,
         return CUPTI_SUCCESS;
     if (!sim_callback_name(api_domain(domain), id))
         return CUPTI_ERROR_INVALID_PARAMETER;
-    handle->callbacks[api_domain(domain)][id] = tracer_watch(api_domain(domain), id, enable);
+    handle->callbacks[api_domain(domain)][id] = enable;
+    tracer_update_watched(api_domain(domain), id);
     return CUPTI_SUCCESS;
 }
 
