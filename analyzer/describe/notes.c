@@ -155,6 +155,9 @@ static const char *const PLAIN_NOTES[LAST_NOTE + 1] = {
     [NOTE_NO_LAST_FLUSH] = TR_LATER("A process ended without handing over its last device records, "
                                     "so its last moments on the GPU are missing."),
     [NOTE_WINDOWS] = TR_LATER("The GPU was traced in windows. Only whole steps inside them count."),
+    [NOTE_SCALED_BY_TIME] =
+        TR_LATER("Its launches could not be counted between windows, so pauses there are missed. "
+                 "To see them all, record with --trace-all."),
     [NOTE_OWN_COST_UNKNOWN] =
         TR_LATER("The job launches so often that tracing slows it. That cost was not measured, so "
                  "it is in these figures, mostly as time spent launching."),

@@ -18,7 +18,8 @@ enum note_kind {
     NOTE_ESTIMATED, /* `number` is whether NVML was read */
     NOTE_NVML_ONLY, /* `number` is the percentage that it gave */
     NOTE_WINDOWS,
-    NOTE_SCALED,   /* `length` was measured, and `to` scaled from it */
+    NOTE_SCALED, /* `length` was measured, and `to` scaled from it */
+    NOTE_SCALED_BY_TIME,
     NOTE_OWN_COST, /* `length` of each step, which took `to` without it */
     NOTE_OWN_COST_UNKNOWN,
     NOTE_CUT_PAUSES, /* `number` is the idle percentage with them */

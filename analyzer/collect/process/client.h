@@ -77,7 +77,7 @@ struct departure {
 struct job_budget {
     struct tracing_limit limit;
     struct schedule schedule;
-    uint32_t followers; /* of that, among the processes that are running */
+    uint32_t launcher; /* the process that last launched, until it ends */
     struct stack_role_table roles;
     bool has_launch_cost;
     int64_t launch_cost;

@@ -62,6 +62,7 @@ static void record_launch_cost(struct job_record *job, int64_t ns) {
 }
 
 void client_budget_add_burst(struct client *client, const struct burst *burst, int64_t timed_ns) {
+    client->job->budget.launcher = client->process;
     novelty_add_burst(&client->budget.novelty, burst);
     int64_t cost = timed_ns ? launch_cost_add_untraced(&client->budget.comparison, timed_ns) : -1;
     if (cost >= 0)
@@ -78,6 +79,7 @@ void client_budget_settle(struct client *client, int64_t time) {
     double delay = delay_meter_read(&budget->meter,
                                     job->has_launch_cost ? job->launch_cost : LAUNCH_COST_USUAL,
                                     length * (int64_t)MAX(client->gpus.used.count, 1));
+    job->launcher = has_launched ? client->process : job->launcher;
     budget->all_delay_ns += delay;
     budget->launching_ns += has_launched ? length : 0;
     if (!job->probe.cupti_path && budget->all_delay_ns > 0) {
@@ -99,7 +101,7 @@ void client_budget_steer(struct client *client) {
     struct schedule *schedule = &client->job->budget.schedule;
     int64_t now = clock_ns(CLOCK_REALTIME);
     /* CUPTI prepares each process in its first window, so that must not wait. */
-    if (!budget->has_begun && (!client->job->budget.followers++ || schedule->limit.period))
+    if (!budget->has_begun && (!client->job->budget.launcher || schedule->limit.period))
         *schedule = schedule_begin(client->job->budget.limit, now);
     else if (!budget->has_begun)
         schedule_open_early(schedule, CHANGE_OF_CODE, now);
@@ -127,7 +129,7 @@ void client_budget_steer(struct client *client) {
 void client_budget_leave(struct client *client) {
     struct client_budget *budget = &client->budget;
     struct job_budget *job = &client->job->budget;
-    job->followers -= budget->has_begun;
+    job->launcher = job->launcher == client->process ? 0 : job->launcher;
     job->launches += (double)budget->meter.launches;
     for (size_t slot = 0; slot < client->slots.count; slot++)
         job->hook_ns += (double)client->shared->slots[slot].hook_ns * HOOK_TIMED_EVERY;

@@ -80,6 +80,7 @@ void between_begin(struct ledger *ledger, int64_t time) {
                           .phase = steps->phases.loop_phase,
                           .trained_at = steps->phases.loop_phase ? 0 : time};
     steps->unit = hooks_show_pauses(ledger) ? UNIT_HOOKED : UNIT_WORK;
+    ledger->is_scaled_by_time |= ledger->untraced.is_open && steps->unit == UNIT_WORK;
     if (ledger->untraced.is_open && steps->unit == UNIT_HOOKED)
         ledger->edge_ns = 0;
 }
@@ -203,7 +204,8 @@ static uint8_t find_phase(struct ledger *ledger, const struct burst *burst) {
 static void pass_burst(struct ledger *ledger, const struct burst *burst) {
     struct untraced *untraced = &ledger->untraced;
     int64_t pause = burst->start - ledger->watch.last_launch;
-    if (pause >= PAUSE_MIN && ledger->gap_booked_until <= ledger->booked_until)
+    bool is_held = ledger->gap_booked_until > ledger->booked_until;
+    if (pause >= PAUSE_MIN && !is_held)
         cover(ledger, find_drain(ledger, burst->start));
     uint8_t phase = find_phase(ledger, burst);
     if (phase != untraced->phase && pause < PAUSE_MIN)
@@ -211,7 +213,7 @@ static void pass_burst(struct ledger *ledger, const struct burst *burst) {
     else if (phase != untraced->phase || pause >= LONG_PAUSE || untraced->ns >= SCALING_PERIOD)
         scale(ledger);
     untraced->phase = phase;
-    if (pause >= PAUSE_MIN && ledger->booked_until < burst->start)
+    if (is_held || (pause >= PAUSE_MIN && ledger->booked_until < burst->start))
         book_pause(ledger, burst->thread, MAX(burst->start, books_first_open(ledger)));
     cover(ledger, burst->start);
     if (burst->launches && phase != NO_PHASE)

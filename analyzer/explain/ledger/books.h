@@ -65,6 +65,7 @@ struct ledger {
     bool is_shelved;
     bool is_blind;   /* since an unseen stretch, and until the next kernel */
     uint64_t breaks; /* in its sight of the work */
+    bool is_scaled_by_time;
     bool is_closed;
     int64_t resumed_at; /* work that began earlier is in the history */
     int64_t forgotten_until;

@@ -1,6 +1,6 @@
 #include "explain/ledger/profile.h"
 
-/* A shorter time may hold only a part of a step, and so just adds to what is known. */
+/* A shorter time just adds to what is known. */
 #define TELLING_TIME (100 * MILLISECOND)
 #define KNOWN_TIME_MIN MILLISECOND
 /* The most that the past may weigh against a telling time. */
@@ -43,7 +43,7 @@ static double weight_of_past(const struct phase_pace *past, const struct phase_p
 }
 
 void profile_learn(struct profile *profile, const struct accounts *accounts, const totals *now,
-                   int64_t time) {
+                   int64_t time, bool has_whole_steps) {
     AUTO_FREE totals gained = {0};
     totals_add(&profile->earlier, &profile->paused);
     totals_between(&gained, &profile->earlier, now);
@@ -62,7 +62,7 @@ void profile_learn(struct profile *profile, const struct accounts *accounts, con
     for (size_t phase = 0; phase < LOOP_PHASES; phase++) {
         struct phase_pace *pace = &profile->paces[phase];
         memcpy(latest[phase].units, profile->units[phase], sizeof pace->units);
-        double weight = weights[phase] = weight_of_past(pace, &latest[phase]);
+        double weight = weights[phase] = has_whole_steps ? weight_of_past(pace, &latest[phase]) : 1;
         pace->busy_ns = pace->busy_ns * weight + latest[phase].busy_ns;
         pace->idle_ns = pace->idle_ns * weight + latest[phase].idle_ns;
         for (enum unit unit = 0; unit < UNIT_COUNT; unit++)

@@ -37,7 +37,7 @@ bool profile_leaves_out_in_pause(const struct account *account);
 
 /* Takes in what the totals have gained. */
 void profile_learn(struct profile *profile, const struct accounts *accounts, const totals *now,
-                   int64_t time);
+                   int64_t time, bool has_whole_steps);
 
 /* Passes over that instead. */
 void profile_skip(struct profile *profile, const totals *now, int64_t time);

@@ -10,6 +10,7 @@
 #define DURATIONS_MAX (1U << 16)
 #define MILESTONES_MAX 12U
 #define LEARNING_PERIOD (2 * SECOND)
+#define LEARNT_STEPS_MIN 3
 /* Steps that take this many times their usual work have stopped. */
 #define OVERDUE 3
 #define NOWHERE SIZE_MAX
@@ -212,9 +213,15 @@ static void count_units(struct steps *steps, const struct marker *marker) {
     }
 }
 
-static void learn(struct steps *steps, int64_t time) {
-    if (steps->phases.visits.roles)
-        profile_learn(&steps->profile, steps->phases.visits.accounts, &steps->totals, time);
+/* Scaling by time needs a fair share of the pauses, which a window amid a step lacks. */
+static void learn(struct steps *steps, int64_t time, bool ends_window) {
+    struct profile *profile = &steps->profile;
+    bool has_whole_steps = (time - profile->learnt_at) / LEARNT_STEPS_MIN >= steps_usual_ns(steps);
+    if (!has_whole_steps && ends_window && steps->unit == UNIT_WORK)
+        profile_skip(profile, &steps->totals, time);
+    else if (steps->phases.visits.roles)
+        profile_learn(profile, steps->phases.visits.accounts, &steps->totals, time,
+                      has_whole_steps);
 }
 
 static void pass_marker(struct steps *steps, struct steady_state *candidate, size_t index) {
@@ -290,8 +297,9 @@ static void close_batch(struct steps *steps) {
         if (best && i == best->first_in_batch) {
             profile_forget(&steps->profile);
             profile_skip(&steps->profile, &steps->totals, marker->time);
-        } else if (marker->time - steps->profile.learnt_at >= LEARNING_PERIOD) {
-            learn(steps, marker->time);
+        } else if (steps->phases.visits.roles &&
+                   marker->time - steps->profile.learnt_at >= LEARNING_PERIOD) {
+            learn(steps, marker->time, false);
         }
         count_units(steps, marker);
     }
@@ -320,7 +328,7 @@ struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum 
 
 void steps_break(struct steps *steps) {
     (steps->sliding.is_used ? live_steps_break : close_batch)(steps);
-    learn(steps, 0);
+    learn(steps, steps->phases.last_time, true);
     phase_visits_break(&steps->phases.visits);
     VEC_EACH (candidate, &steps->candidates) {
         struct step_size *size = &candidate->size;

@@ -190,6 +190,8 @@ void capture_assess_cost(struct report *report, const struct device_report *devi
         note_once(report, (struct note){.kind = NOTE_SCALED,
                                         .length = whole->window_ns - whole->scaled_ns,
                                         .to = whole->scaled_ns});
+    if (whole->scaled_ns && analysis->ledgers.items[device->number].is_scaled_by_time)
+        note_once(report, (struct note){.kind = NOTE_SCALED_BY_TIME});
     double least = OWN_SHARE_MIN * report_window_ns(device);
     if (device->has_steps && (double)device->steady.own_ns >= least)
         note_once(report, (struct note){.kind = NOTE_OWN_COST,
