@@ -131,7 +131,8 @@ static __attribute__((noinline)) uint64_t frameless_stack(const struct call *cal
 
 static COLD void open_burst(struct thread_burst *burst, const struct record_call *launch,
                             uint64_t end) {
-    burst->start = launch->start;
+    /* One that blocked is a pause. */
+    burst->start = end - launch->start > MILLISECOND ? end : launch->start;
     burst->stack = launch->stack;
     burst->timed_start = 0;
     burst->timed_end = end;

@@ -345,7 +345,8 @@ void collector_step(struct collector *collector, int wake_fd) {
     }
     /* The checks take time, in which a launcher's next command may attach. */
     if (collector_job_is_over(collector) && !collector->supervises_job && is_kept(collector) &&
-        unused_checks_conclude(&collector->job)) {
+        (unused_checks_conclude(&collector->job) ||
+         (!collector->must_stop && job_budget_finish(&collector->job, true)))) {
         accept_connections(collector);
         awaited = serve_connections(collector);
     }
@@ -386,8 +387,8 @@ bool collector_finish(struct collector *collector) {
     if (is_kept(collector))
         unused_checks_conclude(&collector->job);
     gpu_meter_finish(&collector->job.writer);
-    if (is_kept(collector) && has_left_gpu)
-        job_budget_finish(&collector->job);
+    if (is_kept(collector) && has_left_gpu && collector->supervises_job)
+        job_budget_finish(&collector->job, false);
     disk_cap_note_pause(&collector->cap, &collector->job.writer);
     writer_finish(&collector->job.writer);
     disk_cap_finish(&collector->cap, &collector->job.writer, collector->folder.own_path);

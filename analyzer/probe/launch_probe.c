@@ -40,11 +40,22 @@ static bool start_tracing(const char *path) {
     return is_tracing;
 }
 
+static bool takes_several_processes(void *driver) {
+    enum { COMPUTE_MODE = 20, DEFAULT_MODE = 0 };
+    int (*start)(unsigned flags) = (int (*)(unsigned))dlsym(driver, "cuInit");
+    int (*ask)(int *value, int attribute, int device) =
+        (int (*)(int *, int, int))dlsym(driver, "cuDeviceGetAttribute");
+    int mode = -1;
+    return start && ask && start(0) == 0 && ask(&mode, COMPUTE_MODE, 0) == 0 &&
+           mode == DEFAULT_MODE;
+}
+
 void launch_probe_run(const void *probe, struct fact_list *facts) {
     const struct launch_probe *wanted = probe;
     unsetenv(ENV_INJECTION);
     setenv("CUDA_VISIBLE_DEVICES", wanted->gpu_uuid, 1);
-    if (!dlopen(wanted->driver_path, RTLD_NOW | RTLD_GLOBAL))
+    void *driver = dlopen(wanted->driver_path, RTLD_NOW | RTLD_GLOBAL);
+    if (!driver || (wanted->may_meet_others && !takes_several_processes(driver)))
         return;
     test_kernel_start(PAST_HOOKS, PROBE_KERNEL, &(struct test_gpu){0});
     int64_t bare = test_kernel_time_launches(PROBE_BURSTS);

@@ -76,6 +76,17 @@ TEST(early_windows_have_a_budget_too) {
     assert_in_range(opened, 3, 7);
 }
 
+TEST(a_window_that_may_mismatch_graphs_is_shut_for_good) {
+    struct schedule schedule = schedule_begin((struct tracing_limit){.budget = 0.01}, BEGAN);
+    schedule.is_last = true;
+    schedule_follow_clock(&schedule, BEGAN);
+    assert_false(schedule.is_shut);
+    schedule.window = 1;
+    schedule_follow_clock(&schedule, BEGAN + 600 * SECOND);
+    assert_false(schedule_open_early(&schedule, CHANGE_OF_CODE, BEGAN + 600 * SECOND));
+    assert_true(schedule.is_shut);
+}
+
 static double delay_of(int64_t queued_ns, int64_t kernel_ns, int64_t sync_ns) {
     struct delay_meter meter = {0};
     for (uint32_t id = 1; id <= 1000; id++) {
@@ -146,6 +157,7 @@ int main(void) {
         cmocka_unit_test(launches_cost_only_where_the_host_has_no_time_to_spare),
         cmocka_unit_test(a_launchs_cost_is_the_difference_across_a_windows_end),
         cmocka_unit_test(new_code_and_a_new_pace_call_for_a_window),
+        cmocka_unit_test(a_window_that_may_mismatch_graphs_is_shut_for_good),
     };
     return cmocka_run_group_tests_name("budget", tests, NULL, NULL);
 }

@@ -13,6 +13,7 @@ struct plan {
     int batches; /* of each epoch's evaluation */
     int64_t save;
     int64_t stall;
+    int64_t long_kernel; /* just before the stall */
     bool passes_hooks;
 };
 
@@ -83,7 +84,13 @@ static void launch(struct played *run, const char *frames) {
 static void block(struct played *run, enum call_kind kind, int64_t length, const char *frames) {
     if (length > 0)
         scene_call(&run->scene, MAIN, kind, run->host, run->host + length, frames);
-    run->host += MAX(length, 0);
+    /* A window that opens amid a pause stays open, since it costs nothing. */
+    bool reopens = run->shut_at && kind == CALL_SLEEP && length > PERIOD;
+    run->host += reopens ? PERIOD / 2 : 0;
+    if (reopens)
+        note_unseen(run);
+    run->shut_at = reopens ? 0 : run->shut_at;
+    run->host += MAX(length, 0) - (reopens ? PERIOD / 2 : 0);
 }
 
 static void run_epoch(struct played *run, bool stalls) {
@@ -94,6 +101,10 @@ static void run_epoch(struct played *run, bool stalls) {
             launch(run, LOOP_LINE(20) MODEL);
         launch(run, BACKWARD);
         launch(run, OPTIMIZER);
+        if (stalls && step == EPOCH_STEPS / 2 && plan->long_kernel) {
+            assert_true(run->shut_at);
+            run->device += plan->long_kernel;
+        }
         block(run, CALL_SYNC, plan->syncs ? run->device + 3 - run->host : 0, LOOP_LINE(31));
         block(run, CALL_SLEEP, stalls && step == EPOCH_STEPS / 2 ? plan->stall : 0, LOOP_LINE(40));
     }
@@ -211,12 +222,31 @@ TEST(a_job_that_passes_the_hooks_by_is_scaled_by_time) {
     scene_free(&windows.scene);
 }
 
+TEST(a_long_wait_for_the_gpu_between_windows_is_not_idle_time) {
+    struct played run;
+    struct plan plan = {
+        .dispatch = 45, .kernel = 10, .layers = 20, .syncs = true, .long_kernel = 5000000};
+    const struct device_report *device = play(&run, plan, IN_WINDOWS);
+    assert_true(device->steady.busy_ns > 5 * SECOND && device->steady.idle_ns < 2 * SECOND);
+    scene_free(&run.scene);
+}
+
+TEST(time_alone_does_not_turn_a_stall_into_work) {
+    struct played run;
+    struct plan plan = {
+        .dispatch = 45, .kernel = 10, .layers = 20, .stall = 60000000, .passes_hooks = true};
+    assert_true(play(&run, plan, IN_WINDOWS)->whole.busy_ns < SECOND);
+    scene_free(&run.scene);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(windows_and_whole_traces_both_describe_the_unrecorded_job),
         cmocka_unit_test(predictions_are_of_the_unrecorded_job),
         cmocka_unit_test(tracing_costs_a_busy_gpu_next_to_nothing),
         cmocka_unit_test(a_job_that_passes_the_hooks_by_is_scaled_by_time),
+        cmocka_unit_test(a_long_wait_for_the_gpu_between_windows_is_not_idle_time),
+        cmocka_unit_test(time_alone_does_not_turn_a_stall_into_work),
     };
     return cmocka_run_group_tests_name("windows", tests, NULL, NULL);
 }

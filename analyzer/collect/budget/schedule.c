@@ -42,7 +42,9 @@ void schedule_follow_clock(struct schedule *schedule, int64_t now) {
     if (limit->period)
         schedule->is_shut =
             now - schedule->began >= limit->length && now % limit->period >= limit->length;
-    else if (schedule->is_shut && !schedule->is_last &&
+    else if (schedule->is_last)
+        schedule->is_shut |= schedule->window > 0;
+    else if (schedule->is_shut &&
              (now >= schedule->opens_at || now < schedule->opens_at - PERIOD_MAX))
         open_window(schedule, false);
 }

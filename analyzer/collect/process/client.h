@@ -91,6 +91,7 @@ struct job_budget {
 
 struct client_budget {
     bool has_begun;
+    bool is_newcomer;
     bool has_windows;
     uint32_t window; /* that `cost` is of */
     struct window_cost cost;

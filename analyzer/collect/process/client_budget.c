@@ -1,6 +1,7 @@
 #include "collect/process/client_budget.h"
 
 #include "collect/process/versions.h"
+#include "explain/ledger/own_delay.h"
 #include "util/text.h"
 
 #include <inttypes.h>
@@ -12,6 +13,8 @@
 #define CUPTI_WITH_SOUND_GRAPHS 130101U
 /* A smaller delay is not worth a probe's time. */
 #define PROBE_DELAY_MIN (20 * MILLISECOND)
+/* A larger difference has some other cause. */
+#define COMPARED_COST_MAX (10LL * LAUNCH_COST_USUAL)
 
 static bool is_traced(const struct client *client) {
     return client->shared->window_switches % 2 == 0;
@@ -32,12 +35,23 @@ static void count_steps(struct client *client, uint32_t stack) {
     budget->in_backward = roles->trains;
 }
 
+static void watch_for_graphs(struct client *client, uint32_t name) {
+    if (name != client->budget.launch_name &&
+        client->shared->cupti_version < CUPTI_WITH_SOUND_GRAPHS &&
+        contains(catalog_text(&client->job->writer.catalog, name), "GraphLaunch"))
+        client->job->budget.schedule.is_last = true;
+    client->budget.launch_name = name;
+}
+
 /* The launches that are timed come as long after a tick as those of a burst. */
 void client_budget_add_launch(struct client *client, const struct call *call) {
     struct client_budget *budget = &client->budget;
-    if (client_process(client)->tracing != TRACING_ON || !is_traced(client))
+    if (client_process(client)->tracing != TRACING_ON)
         return;
-    if (++budget->launches_since_tick == BURST_TIMED_EVERY)
+    watch_for_graphs(client, call->name);
+    if (!is_traced(client))
+        return;
+    if (++budget->launches_since_tick == BURST_TIMED_EVERY && !call_blocked_ns(call))
         launch_cost_add_traced(&budget->comparison, call->end - call->start);
     novelty_add_traced(&budget->novelty, call->stack);
     if (call->stack && client->job->budget.limit.budget)
@@ -45,14 +59,9 @@ void client_budget_add_launch(struct client *client, const struct call *call) {
 }
 
 void client_budget_add_api_call(struct client *client, const struct call *call) {
-    struct client_budget *budget = &client->budget;
-    delay_meter_add_call(&budget->meter, call);
-    if (call->kind != CALL_LAUNCH || call->name == budget->launch_name)
-        return;
-    budget->launch_name = call->name;
-    if (client->shared->cupti_version < CUPTI_WITH_SOUND_GRAPHS &&
-        contains(catalog_text(&client->job->writer.catalog, call->name), "GraphLaunch"))
-        client->job->budget.schedule.is_last = true;
+    delay_meter_add_call(&client->budget.meter, call);
+    if (call->kind == CALL_LAUNCH)
+        watch_for_graphs(client, call->name);
 }
 
 static void record_launch_cost(struct job_record *job, int64_t ns) {
@@ -64,8 +73,10 @@ static void record_launch_cost(struct job_record *job, int64_t ns) {
 void client_budget_add_burst(struct client *client, const struct burst *burst, int64_t timed_ns) {
     client->job->budget.launcher = client->process;
     novelty_add_burst(&client->budget.novelty, burst);
-    int64_t cost = timed_ns ? launch_cost_add_untraced(&client->budget.comparison, timed_ns) : -1;
-    if (cost >= 0)
+    int64_t cost = timed_ns && timed_ns < BLOCKED_CALL
+                       ? launch_cost_add_untraced(&client->budget.comparison, timed_ns)
+                       : -1;
+    if (cost >= 0 && cost <= COMPARED_COST_MAX)
         record_launch_cost(client->job, cost);
 }
 
@@ -89,7 +100,11 @@ void client_budget_settle(struct client *client, int64_t time) {
     budget->cost.ns += delay;
     budget->cost.length += length;
     budget->cost.costly_ns += delay > job->limit.budget * (double)length ? length : 0;
-    if (budget->has_begun && budget->window == job->schedule.window)
+    if (budget->is_newcomer) {
+        struct schedule own = schedule_begin(job->limit, 0);
+        schedule_weigh(&own, &budget->cost, 0);
+        budget->is_newcomer = !own.is_shut;
+    } else if (budget->has_begun && budget->window == job->schedule.window)
         schedule_weigh(&job->schedule, &budget->cost, clock_ns(CLOCK_REALTIME));
 }
 
@@ -100,28 +115,29 @@ void client_budget_steer(struct client *client) {
         return;
     struct schedule *schedule = &client->job->budget.schedule;
     int64_t now = clock_ns(CLOCK_REALTIME);
-    /* CUPTI prepares each process in its first window, so that must not wait. */
+    /* One that joins others between their windows has a first window of its own. */
     if (!budget->has_begun && (!client->job->budget.launcher || schedule->limit.period))
         *schedule = schedule_begin(client->job->budget.limit, now);
     else if (!budget->has_begun)
-        schedule_open_early(schedule, CHANGE_OF_CODE, now);
+        budget->is_newcomer = schedule->is_shut || schedule->window;
     budget->has_begun = true;
     schedule_follow_clock(schedule, now);
     if (is_traced(client))
         budget->novelty.spell_start = 0;
     else
         schedule_open_early(schedule, novelty_find(&budget->novelty, now_ns()), now);
-    if (budget->window != schedule->window) {
+    if (budget->window != schedule->window && !budget->is_newcomer) {
         budget->window = schedule->window;
         budget->cost = (struct window_cost){.optimizer_steps = budget->cost.optimizer_steps,
                                             .backward_passes = budget->cost.backward_passes};
         budget->settled_at = now_ns();
     }
     struct shared_header *shared = client->shared;
-    if (shared->window_is_shut == schedule->is_shut)
+    bool is_shut = schedule->is_shut && !budget->is_newcomer;
+    if (shared->window_is_shut == is_shut)
         return;
     budget->has_windows = true;
-    shared->window_is_shut = schedule->is_shut;
+    shared->window_is_shut = is_shut;
     shared->flusher_calls++;
     syscall(SYS_futex, &shared->flusher_calls, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
@@ -145,13 +161,15 @@ void client_budget_leave(struct client *client) {
     VEC_FREE(&budget->comparison.estimates);
 }
 
-void job_budget_finish(struct job_record *job) {
+bool job_budget_finish(struct job_record *job, bool may_meet_others) {
     struct job_budget *budget = &job->budget;
     const struct catalog *catalog = &job->writer.catalog;
     struct launch_probe *probe = &budget->probe;
     probe->gpu_uuid = catalog_text(catalog, catalog->devices.items[budget->device_to_probe].uuid);
     if (budget->has_launch_cost || !budget->was_traced)
-        return;
+        return false;
+    budget->was_traced = false;
+    probe->may_meet_others = may_meet_others;
     int64_t cost = budget->was_delayed ? -1 : LAUNCH_COST_USUAL;
     if (probe->gpu_uuid[0] && probe->cupti_path && probe->cupti_path[0] && probe->driver_path[0])
         cost = launch_cost_probe(probe);
@@ -159,4 +177,5 @@ void job_budget_finish(struct job_record *job) {
         cost += (int64_t)MIN(budget->hook_ns / MAX(budget->launches, 1), LAUNCH_COST_USUAL);
     if (cost >= 0)
         record_launch_cost(job, cost);
+    return budget->device_to_probe;
 }

@@ -19,5 +19,6 @@ void client_budget_steer(struct client *client);
 /* For a process that has ended. Frees its part. */
 void client_budget_leave(struct client *client);
 
-/* Once the job has ended: probes the cost of a launch, if that matters and is still unknown. */
-void job_budget_finish(struct job_record *job);
+/* Once the job has ended: probes the cost of a launch, if that matters and is still unknown.
+ * Returns whether that may have taken time. */
+bool job_budget_finish(struct job_record *job, bool may_meet_others);

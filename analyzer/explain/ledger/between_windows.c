@@ -8,7 +8,9 @@
 #define STRAY_AFTER MILLISECOND
 #define STRAY_SHARE_MAX 0.02
 #define OWN_LAUNCHES_SHARE_MIN 0.9
-#define LAGS_AVERAGED 16U
+/* Launches by which a process has moved on to another device. */
+#define LAUNCHES_ELSEWHERE_MAX 100U
+#define SEEN_IDLE_MAX SECOND
 /* After so many bursts from lines that no window has seen, the job is in no known phase. */
 #define STRANGE_BURSTS_MAX 20U
 #define NO_PHASE LOOP_PHASES
@@ -23,11 +25,8 @@ static bool hooks_show_pauses(const struct ledger *ledger) {
                    (double)ledger->blame->hooked_launches.items[ledger->process];
 }
 
-static void learn_lag(struct ledger *ledger) {
-    struct launch_watch *watch = &ledger->watch;
-    watch->lags += watch->lags < LAGS_AVERAGED;
-    watch->lag_ns += ((double)MAX(ledger->busy_until - watch->last_launch, 0) - watch->lag_ns) /
-                     (double)watch->lags;
+static int64_t usual_lag(const struct launch_watch *watch) {
+    return watch->lag_count ? period_median(watch->lags, MIN(watch->lag_count, LAGS_KEPT)) : 0;
 }
 
 static void mark_pause(struct steps *steps) {
@@ -46,7 +45,8 @@ void between_watch(struct ledger *ledger, const struct work *work) {
     if (is_late && watch->hooked && watch->resumed_at <= watch->last_launch &&
         !is_transfer(work->kind)) {
         watch->resumed_at = work->submission.start;
-        learn_lag(ledger);
+        watch->lags[watch->lag_count++ % LAGS_KEPT] =
+            MAX(ledger->busy_until - watch->last_launch, 0);
     }
     watch->kernels += work->kind == WORK_KERNEL;
     if (!(work->flags & WORK_HOOKED)) {
@@ -76,6 +76,8 @@ void between_begin(struct ledger *ledger, int64_t time) {
         (struct untraced){.is_open = timeline->has_bursts && steps->phases.visits.roles &&
                                      timeline_between_windows(timeline, ledger->process, time),
                           .shut_at = time,
+                          .shut_until = time,
+                          .hooked_launches = ledger->blame->hooked_launches.items[ledger->process],
                           .next_burst = ledger->untraced.next_burst,
                           .phase = steps->phases.loop_phase,
                           .trained_at = steps->phases.loop_phase ? 0 : time};
@@ -126,8 +128,11 @@ static void cover(struct ledger *ledger, int64_t until) {
     ledger->computes_until = MAX(ledger->computes_until, until);
 }
 
-static bool waits_for_device(const struct call *call) {
-    return call->kind == CALL_SYNC || call->kind == CALL_LAUNCH ||
+/* Where the queue has never been deep, and no other rank can hold it up, a long launch is loading
+ * its kernel. */
+static bool waits_for_device(const struct ledger *ledger, const struct call *call) {
+    bool may_be_full = ledger->collectives.count || usual_lag(&ledger->watch) >= PAUSE_MIN;
+    return call->kind == CALL_SYNC || (call->kind == CALL_LAUNCH && may_be_full) ||
            (call->work_kind == WORK_DOWNLOAD && call->bytes <= SMALL_COPY_BYTES);
 }
 
@@ -135,17 +140,35 @@ static bool waits_for_device(const struct call *call) {
  * after the last launch as in windows. */
 static int64_t find_drain(const struct ledger *ledger, int64_t until) {
     int64_t from = ledger->watch.last_launch;
-    int64_t usual = MIN(from + (int64_t)ledger->watch.lag_ns, until);
+    int64_t usual = MIN(from + usual_lag(&ledger->watch), until);
     int64_t drained = 0;
     const struct lane *lane = lane_of(ledger->blame, ledger->last_thread);
     for (size_t i = lane_first_call(lane, from); i < lane->calls.count; i++) {
         const struct call *call = &lane->calls.items[i];
         if (call->start >= MIN(drained ? drained + MILLISECOND : usual + PAUSE_MIN, until))
             break;
-        if (waits_for_device(call) && call->end - call->start >= MILLISECOND / 10)
+        if (waits_for_device(ledger, call) && call->end - call->start >= MILLISECOND / 10)
             drained = call->end;
     }
     return MIN(drained ? drained : usual, until);
+}
+
+static uint8_t known_phase(const struct ledger *ledger) {
+    return ledger->untraced.phase == NO_PHASE ? PHASE_OTHER : ledger->untraced.phase;
+}
+
+/* The usual mix has no wait that is far longer than a step. Between ranks, that is for another. */
+static void cover_drain(struct ledger *ledger, int64_t drained) {
+    int64_t usual = MAX(steps_usual_ns(&ledger->steps), usual_lag(&ledger->watch));
+    cover(ledger, MIN(drained, ledger->watch.last_launch + PAUSE_MIN + 2 * usual));
+    if (drained <= ledger->booked_until)
+        return;
+    struct account busy = {.role = ROLE_BUSY,
+                           .flags = ledger->collectives.count ? ACCOUNT_COLLECTIVE : 0};
+    charge_set_add(&ledger->idle, accounts_find(ledger->blame->accounts, &busy),
+                   (struct amount){.ns = drained - ledger->booked_until});
+    steps_charge_pause(&ledger->steps, &ledger->idle, known_phase(ledger));
+    ledger->booked_until = ledger->busy_until = drained;
 }
 
 static bool is_hidden_otherwise(const struct ledger *ledger, int64_t from, int64_t to) {
@@ -175,8 +198,7 @@ static void book_pause(struct ledger *ledger, uint32_t thread, int64_t until) {
     if (until - ledger->booked_until >= LONG_GAP_MIN)
         long_gaps_add(&ledger->long_gaps, ledger->booked_until, until, &ledger->idle);
     books_end_gap(ledger, until);
-    steps_charge_pause(&ledger->steps, &ledger->idle,
-                       ledger->untraced.phase == NO_PHASE ? PHASE_OTHER : ledger->untraced.phase);
+    steps_charge_pause(&ledger->steps, &ledger->idle, known_phase(ledger));
 }
 
 /* A thread with no frames is autograd's. A line that serves two phases is training's only while
@@ -206,7 +228,7 @@ static void pass_burst(struct ledger *ledger, const struct burst *burst) {
     int64_t pause = burst->start - ledger->watch.last_launch;
     bool is_held = ledger->gap_booked_until > ledger->booked_until;
     if (pause >= PAUSE_MIN && !is_held)
-        cover(ledger, find_drain(ledger, burst->start));
+        cover_drain(ledger, find_drain(ledger, burst->start));
     uint8_t phase = find_phase(ledger, burst);
     if (phase != untraced->phase && pause < PAUSE_MIN)
         scale_to_middle_of_burst(ledger);
@@ -239,17 +261,27 @@ static void pass_bursts(struct ledger *ledger, int64_t until) {
     untraced->next_burst = MAX(untraced->next_burst, until);
 }
 
-/* Time alone says nothing of a device that had no work in a whole window. */
-static bool can_scale_by_time(const struct ledger *ledger, int64_t until) {
-    const struct unseen *stretch =
-        timeline_between_windows(ledger->blame->timeline, ledger->process, until);
-    return !is_hidden_otherwise(ledger, ledger->booked_until, until) &&
-           (!stretch || stretch->start == ledger->untraced.shut_at);
+/* Time alone says nothing of a stretch beside which the device was seen to stand idle. */
+static bool can_scale_by_time(struct ledger *ledger, int64_t until) {
+    struct untraced *untraced = &ledger->untraced;
+    VEC_EACH (unseen, &ledger->blame->timeline->unseen)
+        if (unseen->process == ledger->process && unseen->start == untraced->shut_at)
+            untraced->shut_until = unseen->end;
+    return MAX(untraced->shut_at - ledger->booked_until, until - untraced->shut_until) <
+               SEEN_IDLE_MAX + steps_usual_ns(&ledger->steps) &&
+           !is_hidden_otherwise(ledger, ledger->booked_until, until) &&
+           !cells_rested(ledger->shells, ANY_SHELL, ledger->last_submission, until);
 }
 
 bool between_pass(struct ledger *ledger, int64_t time) {
     struct untraced *untraced = &ledger->untraced;
-    if (untraced->is_open && ledger->steps.unit == UNIT_HOOKED) {
+    uint64_t elsewhere =
+        ledger->blame->hooked_launches.items[ledger->process] - untraced->hooked_launches;
+    if (untraced->is_open && ledger->steps.unit == UNIT_HOOKED &&
+        elsewhere > LAUNCHES_ELSEWHERE_MAX) {
+        scale(ledger);
+        untraced->is_open = false;
+    } else if (untraced->is_open && ledger->steps.unit == UNIT_HOOKED) {
         pass_bursts(ledger, time);
         /* Nothing is known of what a pause held while the job was hidden for another reason. */
         if (is_hidden_otherwise(ledger, ledger->booked_until, time))

@@ -27,21 +27,25 @@ struct known_kernel {
     uint8_t operation;
 };
 
+#define LAGS_KEPT 7U
+
 /* What the hooks show of a device's launches, which is all that is known between windows. */
 struct launch_watch {
     uint64_t kernels;
     uint64_t hooked;
     uint64_t strays; /* kernels that were launched past the hooks, in what seemed a pause */
     int64_t last_launch;
-    int64_t resumed_at; /* by any kernel, after the latest pause */
-    double lag_ns;      /* for which the GPU works on into a pause */
-    uint64_t lags;
+    int64_t resumed_at;      /* by any kernel, after the latest pause */
+    int64_t lags[LAGS_KEPT]; /* for which the GPU worked on into the latest pauses */
+    size_t lag_count;
 };
 
 /* The time between windows that is yet to be scaled. */
 struct untraced {
     bool is_open;
     int64_t shut_at;
+    int64_t shut_until;
+    uint64_t hooked_launches; /* of its process, by then */
     int64_t next_burst;
     int64_t ns;
     uint64_t launches;

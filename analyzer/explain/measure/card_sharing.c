@@ -47,7 +47,7 @@ static double excess_load(const struct device_report *device, const struct card_
     const struct device_report *kept = device->recent ? device->recent : device;
     const struct period_summary *period = report_period(kept);
     if (card->metered_ns < EXCESS_NS_MIN || use->devices > 1 || use->may_have_unseen_work ||
-        kept->unseen_ns || period->hole_ns || period->window_ns <= 0)
+        kept->unseen_ns || period->scaled_ns || period->hole_ns || period->window_ns <= 0)
         return 0;
     double operations = (double)period->kernels.count + (double)period->graphs +
                         (double)period->uploads.all.count + (double)period->downloads.all.count;

@@ -34,7 +34,8 @@ static void move_loops(struct device_report *device, const struct digest *run) {
     }
 }
 
-/* Windows stand for the time between them. Any other time that went unseen is of no known phase. */
+/* Windows stand for the time between them, if the ledger could not scale it. Any other time that
+ * went unseen is of no known phase. */
 static void add_unseen(struct phase_figures *phases, const struct period_summary *seen,
                        bool has_windows) {
     int64_t unseen = MAX(phases[PHASE_TRAINING].ns - seen->window_ns, 0);
@@ -79,7 +80,7 @@ void phase_totals_measure(struct device_report *device, const struct analysis *a
     phases[PHASE_TRAINING].steps = phases[PHASE_TRAINING].passes = device->steps;
     phases[PHASE_TEARDOWN] = span_of(end - to, after, own_after);
     startup_measure(device, analysis, ledger->process, start, from);
-    add_unseen(phases, period, analysis->has_windows);
+    add_unseen(phases, period, analysis->has_windows && !period->scaled_ns);
     if (device->has_steps)
         move_loops(device, whole_run);
     if (only_infers(device, ledger))
