@@ -171,6 +171,7 @@ def collector_percent(job, kind, seconds=COLLECTOR_SECONDS):
 def judge_collector(rounds):
     for kind, title in COLLECTOR_KINDS.items():
         with Job(recorded=True, settings={}) as job:
+            job.train(kind, 1)
             early = collector_percent(job, kind, COLLECTOR_SETTLING_SECONDS)
             share = Estimate(collector_percent(job, kind) for _ in range(rounds))
             megabytes = job.collector_peak_megabytes()
