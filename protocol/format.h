@@ -436,7 +436,7 @@ static inline uint64_t python_bytecode_offset(const struct python_layout *layout
 #define SHARED_GPUS_MAX 64U
 
 /* The memory holds this header, then `slot_count` thread rings, then the device ring. */
-struct shared_header {
+struct shared_header { // NOLINT(clang-analyzer-optin.performance.Padding): magic comes first
     uint64_t magic;
     uint32_t version;
     uint32_t slot_count;

@@ -19,15 +19,15 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-TESTS = Path(__file__).resolve().parents[1]
-sys.path[1:1] = [str(TESTS), str(TESTS / "programs")]
+sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "programs"))
 
 from capture_figures import Estimate, Verdict, at_most, require
 from first_fix import Bench
 from harness import COMMAND, WITH_SIM, environment, run
 from real_programs import PROGRAMS, Program
 
-OWN = TESTS / "bench/programs"
+OWN = Path(__file__).resolve().parent / "programs"
 SMALL_OPERATORS = Program("small_operators.py", "torch", kernel_us=2)
 PHASED = Program("phased_job.py", "torch", kernel_us=10)
 LENGTHS = re.compile(r"\b(epochs|max_epochs|max_iters|max_steps|total_timesteps)( ?= ?\d+)")
