@@ -356,12 +356,12 @@ static void scale_phase(struct steps *steps, uint8_t phase, double times, int64_
 static bool scale_by_time(struct steps *steps, int64_t ns) {
     double times[LOOP_PHASES] = {0};
     double left = 0;
-    for (uint8_t phase = 0; phase < LOOP_PHASES; phase++)
+    for (enum phase_kind phase = 0; phase < LOOP_PHASES; phase++)
         if (profile_knows(&steps->profile, phase))
             left += times[phase] =
                 steps->profile.paces[phase].busy_ns + steps->profile.paces[phase].idle_ns;
     bool is_known = left > 0;
-    for (uint8_t phase = 0; phase < LOOP_PHASES; phase++) {
+    for (enum phase_kind phase = 0; phase < LOOP_PHASES; phase++) {
         int64_t own = times[phase] >= left - 1 ? ns : (int64_t)((double)ns * times[phase] / left);
         if (!times[phase])
             continue;
