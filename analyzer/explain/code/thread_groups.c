@@ -102,6 +102,15 @@ static void vote(const struct thread_groups *groups, struct member *member, uint
     member->votes += member->task == roles->task ? member->votes < UINT32_MAX : -1U;
 }
 
+static void note_doings(const struct thread_groups *groups, struct member *member,
+                        const struct call *call) {
+    const struct stack_roles *roles = stack_roles_of(groups->roles, call->stack);
+    bool is_jobs = roles->site || roles->stand_in ||
+                   (call->kind == CALL_READ && call->bytes >= SAMPLE_BYTES_MIN);
+    member->doings = MAX(member->doings, is_jobs ? DOES_JOBS_WORK : DOES_CALLS);
+    member->launches |= call->kind == CALL_LAUNCH;
+}
+
 static void note_output(struct thread_groups *groups, const struct call *call) {
     const struct catalog *catalog = groups->timeline->catalog;
     if (call->kind != CALL_WRITE)
@@ -134,9 +143,11 @@ static void assign(struct thread_groups *groups, uint32_t thread, const uint32_t
     struct member *member = &groups->members.items[thread];
     uint32_t main = main_threads[process_id];
     bool is_worker = !process->used_cuda;
-    member->is_helper =
-        thread != main &&
-        (is_worker || (process->python_support == PYTHON_SUPPORTED && !member->task));
+    /* The driver and other libraries keep threads, whose rest would pass for a worker's waits. */
+    bool is_librarys = process->python_support == PYTHON_SUPPORTED
+                           ? !member->task
+                           : member->doings < groups->members.items[main].doings;
+    member->is_helper = thread != main && (is_worker || is_librarys);
     uint32_t lead = member->is_helper ? main : thread;
     member->group = find_group(groups, is_worker ? process->parent_pid : process->pid,
                                groups->members.items[lead].task, is_worker, lead == main);
@@ -217,7 +228,7 @@ void thread_groups_update(struct thread_groups *groups, const uint32_t *main_thr
         VEC_EACH (call, &lane->calls) {
             vote(groups, &groups->members.items[thread], call->stack);
             note_output(groups, call);
-            groups->members.items[thread].launches |= call->kind == CALL_LAUNCH;
+            note_doings(groups, &groups->members.items[thread], call);
         }
     }
     for (uint32_t thread = 1; thread < catalog->threads.count; thread++) {

@@ -58,6 +58,9 @@ struct thread_group {
     VEC(uint32_t) loading_samples; /* by stack, over the whole run */
 };
 
+/* The most that a thread's calls have shown of it. */
+enum doings { DOES_NOTHING_SEEN, DOES_CALLS, DOES_JOBS_WORK };
+
 struct member {
     uint64_t identity; /* its process and id, since a long recording uses numbers again */
     uint32_t task;
@@ -66,6 +69,7 @@ struct member {
     int64_t counted_until;
     int64_t sampled_until;
     uint16_t group;
+    uint8_t doings;
     bool is_helper;
     bool launches;
 };
