@@ -156,8 +156,8 @@ static const char *const PLAIN_NOTES[LAST_NOTE + 1] = {
                                     "so its last moments on the GPU are missing."),
     [NOTE_WINDOWS] = TR_LATER("The GPU was traced in windows. Only whole steps inside them count."),
     [NOTE_SCALED_BY_TIME] =
-        TR_LATER("Its launches could not be counted between windows, so pauses there are missed. "
-                 "To see them all, record with --trace-all."),
+        TR_LATER("Its launches could not be counted between windows, so brief pauses and other "
+                 "phases there are scaled too. To measure them all, record with --trace-all."),
     [NOTE_OWN_COST_UNKNOWN] =
         TR_LATER("The job launches so often that tracing slows it. That cost was not measured, so "
                  "it is in these figures, mostly as time spent launching."),

@@ -1,11 +1,11 @@
 #include "diagnose/callees.h"
 
 #include "explain/code/python_source.h"
-#include "explain/ledger/tally.h"
 #include "frameworks/packages.h"
 #include "text/language.h"
 #include "text/style.h"
 #include "util/source_text.h"
+#include "util/tally.h"
 #include "util/text.h"
 
 #include <stdio.h>

@@ -3,9 +3,9 @@
 #include "diagnose/launch/remedies.h"
 #include "diagnose/list.h"
 #include "diagnose/phases/small_evaluation_batch.h"
-#include "explain/ledger/tally.h"
 #include "explain/loading/loader.h"
 #include "explain/replay/predictor.h"
+#include "util/tally.h"
 
 /* Dropping a sync is offered instead if it would buy this part of what the fix itself does. */
 #define OTHER_FIX_SHARE 0.5

@@ -3,9 +3,9 @@
 #include "diagnose/list.h"
 #include "diagnose/phases/few_environments.h"
 #include "diagnose/predict.h"
-#include "explain/ledger/tally.h"
 #include "explain/loading/worker_activity.h"
 #include "explain/measure/cause_evidence.h"
+#include "util/tally.h"
 
 #define PHASE_SHARE_MIN 0.01
 /* A pass after the last step, and no other, belongs to the loop only if it takes this much. */

@@ -66,6 +66,8 @@ void timeline_add(struct timeline *timeline, const struct event *event) {
         VEC_PUSH(&timeline->lanes.items[event->scope.thread].scopes, event->scope);
         return;
     case EVENT_UTILIZATION:
+        VEC_PUSH(&timeline->readings, event->utilization);
+        return;
     case EVENT_PENDING:
     case EVENT_USAGE:
     case EVENT_CAPACITY:
@@ -109,6 +111,7 @@ void timeline_retire(struct timeline *timeline, int64_t before, retire_observer 
     }
     VEC_KEEP_IF(wake, &timeline->wakes, wake->end >= before);
     VEC_KEEP_IF(orphan, &timeline->orphans, orphan->time >= before);
+    VEC_KEEP_IF(reading, &timeline->readings, reading->end >= before);
     VEC_KEEP_IF(hole, &timeline->holes, hole->end >= before);
     VEC_KEEP_IF(unseen, &timeline->unseen, unseen->end >= before);
     VEC_DROP_FIRST(&timeline->bursts, VEC_SEARCH(burst, &timeline->bursts, burst->start >= before));
@@ -159,13 +162,12 @@ bool timeline_missed_process(const struct timeline *timeline, uint32_t process, 
     return false;
 }
 
-const struct unseen *timeline_between_windows(const struct timeline *timeline, uint32_t process,
-                                              int64_t time) {
+bool timeline_between_windows(const struct timeline *timeline, uint32_t process, int64_t time) {
     VEC_EACH (unseen, &timeline->unseen)
         if (unseen->reason == UNSEEN_BETWEEN_WINDOWS && unseen->process == process &&
             unseen->start <= time && time <= unseen->end)
-            return unseen;
-    return NULL;
+            return true;
+    return false;
 }
 
 int64_t timeline_lost_sight(const struct timeline *timeline, uint32_t device, int64_t from,
@@ -187,6 +189,7 @@ void timeline_drop_events(struct timeline *timeline) {
         VEC_FREE(&estimate->readings);
     VEC_FREE(&timeline->unseen);
     VEC_FREE(&timeline->bursts);
+    VEC_FREE(&timeline->readings);
     VEC_EACH (lane, &timeline->lanes)
         lane_free(lane);
     VEC_EACH (queue, &timeline->queues)

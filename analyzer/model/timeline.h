@@ -48,6 +48,7 @@ struct timeline {
     VEC(struct unseen) unseen;
     VEC(struct burst) bursts; /* by start, once settled */
     bool has_bursts;          /* rather than each launch between windows */
+    VEC(struct utilization) readings;
     VEC(struct estimate) estimates;
     VEC(int64_t) estimated_from; /* by process; 0 where there is no estimate */
     uint64_t definitions_seen;
@@ -82,9 +83,7 @@ int64_t timeline_first_orphan(const struct timeline *timeline, uint32_t process,
 bool timeline_missed_process(const struct timeline *timeline, uint32_t process, int64_t from,
                              int64_t to);
 
-/* The stretch between windows that a time is in, or NULL. */
-const struct unseen *timeline_between_windows(const struct timeline *timeline, uint32_t process,
-                                              int64_t time);
+bool timeline_between_windows(const struct timeline *timeline, uint32_t process, int64_t time);
 
 /* The start of the first such stretch of any process that uses a device, or END_OF_TIME. */
 int64_t timeline_lost_sight(const struct timeline *timeline, uint32_t device, int64_t from,

@@ -3,6 +3,7 @@
 import pytest
 from harness import PROGRAMS, compile_program, gpuwhy, marked_line, read_sim_log, record
 from live import line_of, running, stalls
+from training import run_job, script
 
 SOURCE = PROGRAMS / "dense_job.c"
 LAUNCHES = 200
@@ -50,6 +51,27 @@ def test_a_longer_job_is_traced_in_windows_and_loses_no_step_or_stall(dense_job,
     assert stall["idle_ns"] >= 0.69e9
     assert "traced in windows" in " ".join(report["capture"]["notes"])
     assert report["capture"]["lost_events"] == 0 and report["capture"]["overhead"] > 0.05
+
+
+def test_a_job_that_passes_the_hooks_by_has_its_stall_found_between_windows(tmp_path):
+    body = """
+        import ctypes, tiny_cuda
+        tiny_cuda.driver = ctypes.CDLL("libcuda.so.1")
+        def train_for(seconds):
+            until = time.monotonic() + seconds
+            while time.monotonic() < until:
+                train(5, 0.002, kernel_ms=1)
+        train_for(3)
+        time.sleep(0.8)  # stall
+        train_for(1.5)
+    """
+    command = script(tmp_path, body)
+    report = run_job(tmp_path, *command, GPUWHY_DEVICE_WINDOWS="1500ms/1000h").report()
+    (device,) = report["devices"]
+    assert device["scaled_ns"] and "could not be counted" in " ".join(report["capture"]["notes"])
+    stall = device["worst_stalls"][0]
+    assert stall["site"]["line"] == marked_line(command[-1], "stall")
+    assert (stall["cause"], stall["idle_ns"] > 0.7e9) == ("host_wait", True)
 
 
 def test_tracing_all_lifts_the_budget_and_any_windows(dense_job, tmp_path):

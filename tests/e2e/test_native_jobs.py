@@ -37,6 +37,12 @@ def test_cause_function_and_line(faults, tmp_path, build, fault, cause, function
     check_against_simulator(report, read_sim_log(tmp_path / "truth"))
 
 
+def test_the_drivers_threads_are_not_taken_for_workers(faults, tmp_path):
+    report = record(faults["hooked"], "prefetch", cwd=tmp_path, sim=True).report()
+    assert report["devices"][0]["workers"] == 1
+    assert "slow_storage" not in [finding["id"] for finding in report["findings"]]
+
+
 def test_the_bypassing_build_imports_no_cuda_function(faults):
     assert " cu" not in run("nm", "-D", "-u", faults["bypass"], cwd=ROOT).stdout
     assert " cuLaunchKernel" in run("nm", "-D", "-u", faults["hooked"], cwd=ROOT).stdout

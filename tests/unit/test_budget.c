@@ -70,7 +70,8 @@ TEST(early_windows_have_a_budget_too) {
     cost = (struct window_cost){.length = FLUSH, .ns = 0.25 * FLUSH};
     unsigned opened = 0;
     for (int64_t now = BEGAN; now < BEGAN + 300 * SECOND; now += FLUSH) {
-        opened += schedule_open_early(&schedule, CHANGE_OF_CODE, now);
+        schedule_open_early(&schedule, CHANGE_OF_CODE, now);
+        opened += !schedule.is_shut;
         schedule_weigh(&schedule, &cost, now);
     }
     assert_in_range(opened, 3, 7);
@@ -83,7 +84,7 @@ TEST(a_window_that_may_mismatch_graphs_is_shut_for_good) {
     assert_false(schedule.is_shut);
     schedule.window = 1;
     schedule_follow_clock(&schedule, BEGAN + 600 * SECOND);
-    assert_false(schedule_open_early(&schedule, CHANGE_OF_CODE, BEGAN + 600 * SECOND));
+    schedule_open_early(&schedule, CHANGE_OF_CODE, BEGAN + 600 * SECOND);
     assert_true(schedule.is_shut);
 }
 

@@ -15,6 +15,7 @@ struct plan {
     int64_t stall;
     int64_t long_kernel; /* just before the stall */
     bool passes_hooks;
+    bool stalls_on_cpu;
 };
 
 enum tracing { UNRECORDED, WHOLE, IN_WINDOWS };
@@ -93,6 +94,16 @@ static void block(struct played *run, enum call_kind kind, int64_t length, const
     run->host += MAX(length, 0) - (reopens ? PERIOD / 2 : 0);
 }
 
+/* With no call to tell of it, but NVML sees it. */
+static void compute(struct played *run, int64_t length, const char *frames) {
+    for (int64_t end = run->host + length; run->host < end; run->host += TICK) {
+        catch_up(run, frames);
+        add(run, (struct event){
+                     .type = EVENT_UTILIZATION,
+                     .utilization = {scene_time(run->host), scene_time(run->host + TICK), 1}});
+    }
+}
+
 static void run_epoch(struct played *run, bool stalls) {
     const struct plan *plan = &run->plan;
     for (int step = 0; step < EPOCH_STEPS; step++) {
@@ -106,7 +117,11 @@ static void run_epoch(struct played *run, bool stalls) {
             run->device += plan->long_kernel;
         }
         block(run, CALL_SYNC, plan->syncs ? run->device + 3 - run->host : 0, LOOP_LINE(31));
-        block(run, CALL_SLEEP, stalls && step == EPOCH_STEPS / 2 ? plan->stall : 0, LOOP_LINE(40));
+        int64_t stall = stalls && step == EPOCH_STEPS / 2 ? plan->stall : 0;
+        if (plan->stalls_on_cpu)
+            compute(run, stall, LOOP_LINE(40));
+        else
+            block(run, CALL_SLEEP, stall, LOOP_LINE(40));
     }
     for (int i = 0; i < plan->batches * plan->layers; i++)
         launch(run, NAMED MODEL);
@@ -201,6 +216,14 @@ TEST(predictions_are_of_the_unrecorded_job) {
     assert_float_equal(steps_ns[WHOLE] / steps_ns[UNRECORDED], 1, 0.02);
 }
 
+TEST(a_phase_that_falls_between_the_replays_excerpts_gets_its_own) {
+    struct played run;
+    struct plan plan = {.dispatch = 20, .kernel = 5, .layers = 190, .batches = 10};
+    const struct device_report *evaluation = play(&run, plan, WHOLE)->parts[PHASE_EVALUATION];
+    assert_true(evaluation->replay.is_sound);
+    scene_free(&run.scene);
+}
+
 TEST(tracing_costs_a_busy_gpu_next_to_nothing) {
     struct played run;
     struct plan plan = {.dispatch = 10, .kernel = 100, .layers = 20, .syncs = true};
@@ -220,6 +243,28 @@ TEST(a_job_that_passes_the_hooks_by_is_scaled_by_time) {
     assert_alike(device, truth);
     scene_free(&whole.scene);
     scene_free(&windows.scene);
+}
+
+TEST(its_saves_and_stalls_are_found_from_samples_and_nvml) {
+    for (uint64_t turn = 0, seed = 2; turn < 12; turn++) {
+        struct plan plan = {.dispatch = 40 + (int64_t)next_random(&seed, 20),
+                            .kernel = 3 + (int64_t)next_random(&seed, 20),
+                            .layers = 25 + (int)next_random(&seed, 20),
+                            .save = (int64_t)next_random(&seed, 2) * 300000,
+                            .stall = turn % 3 ? 600000 : 2500000,
+                            .stalls_on_cpu = turn % 2,
+                            .passes_hooks = true};
+        struct played whole;
+        struct played windows;
+        const struct device_report *truth = play(&whole, plan, UNRECORDED);
+        const struct device_report *device = play(&windows, plan, IN_WINDOWS);
+        assert_alike(device, truth);
+        assert_int_equal(device->unseen_ns, 0);
+        assert_int_equal(device->stalls->site.line, 40);
+        assert_float_equal(device->stalls->ns, truth->stalls->ns, 2e3 * TICK);
+        scene_free(&whole.scene);
+        scene_free(&windows.scene);
+    }
 }
 
 TEST(a_long_wait_for_the_gpu_between_windows_is_not_idle_time) {
@@ -243,8 +288,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(windows_and_whole_traces_both_describe_the_unrecorded_job),
         cmocka_unit_test(predictions_are_of_the_unrecorded_job),
+        cmocka_unit_test(a_phase_that_falls_between_the_replays_excerpts_gets_its_own),
         cmocka_unit_test(tracing_costs_a_busy_gpu_next_to_nothing),
         cmocka_unit_test(a_job_that_passes_the_hooks_by_is_scaled_by_time),
+        cmocka_unit_test(its_saves_and_stalls_are_found_from_samples_and_nvml),
         cmocka_unit_test(a_long_wait_for_the_gpu_between_windows_is_not_idle_time),
         cmocka_unit_test(time_alone_does_not_turn_a_stall_into_work),
     };

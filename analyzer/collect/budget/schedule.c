@@ -83,11 +83,8 @@ void schedule_weigh(struct schedule *schedule, const struct window_cost *cost, i
     schedule->opens_at = (now / period + 1) * period;
 }
 
-bool schedule_open_early(struct schedule *schedule, enum change change, int64_t now) {
+void schedule_open_early(struct schedule *schedule, enum change change, int64_t now) {
     double reserve = RESERVE * credit_of(schedule) / (change == CHANGE_OF_CODE ? 1 : 3);
-    if (!change || !schedule->is_shut || schedule->is_last ||
-        reserve_used(schedule, now) >= reserve)
-        return false;
-    open_window(schedule, true);
-    return true;
+    if (change && schedule->is_shut && !schedule->is_last && reserve_used(schedule, now) < reserve)
+        open_window(schedule, true);
 }

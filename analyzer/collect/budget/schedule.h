@@ -37,5 +37,4 @@ void schedule_weigh(struct schedule *schedule, const struct window_cost *cost, i
 
 enum change { CHANGE_NONE, CHANGE_OF_PACE, CHANGE_OF_CODE };
 
-/* Returns whether a window was opened for it. */
-bool schedule_open_early(struct schedule *schedule, enum change change, int64_t now);
+void schedule_open_early(struct schedule *schedule, enum change change, int64_t now);

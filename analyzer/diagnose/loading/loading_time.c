@@ -1,7 +1,7 @@
 #include "diagnose/loading/loading_time.h"
 
-#include "explain/ledger/tally.h"
 #include "frameworks/packages.h"
+#include "util/tally.h"
 
 #define NOTABLE_SHARE 0.25
 #define AROUND_SHARE_MAX 0.1

@@ -1,5 +1,8 @@
 #include "explain/ledger/between_windows.h"
 
+#include "explain/ledger/own_delay.h"
+#include "explain/ledger/step_scaling.h"
+
 /* Longer than the collector's tick, so that every pause ends a burst. */
 #define PAUSE_MIN (TICK_MAX + 4 * MILLISECOND)
 #define SCALING_PERIOD (500 * MILLISECOND)
@@ -29,13 +32,59 @@ static int64_t usual_lag(const struct launch_watch *watch) {
     return watch->lag_count ? period_median(watch->lags, MIN(watch->lag_count, LAGS_KEPT)) : 0;
 }
 
-static void mark_pause(struct steps *steps) {
+/* With the work that ran during it, such as a save's copies. */
+static void mark_pause(struct steps *steps, enum unit unit) {
     struct marker *markers = steps->markers.items;
     for (size_t i = steps->markers.count; i--;) {
         markers[i].ends_pause = true;
-        if (i && (markers[i - 1].is_hooked || markers[i - 1].ends_pause))
+        const struct marker *before = &markers[i ? i - 1 : 0];
+        if (before->ends_pause ||
+            (unit == UNIT_HOOKED ? before->is_hooked : !before->is_download && !before->is_upload))
             break;
     }
+}
+
+static void add_lag(struct ledger *ledger, int64_t last_launch) {
+    struct launch_watch *watch = &ledger->watch;
+    watch->lags[watch->lag_count++ % LAGS_KEPT] = MAX(ledger->busy_until - last_launch, 0);
+}
+
+static struct loop_thread loop_of(struct ledger *ledger) {
+    const struct blame *blame = ledger->blame;
+    uint32_t thread =
+        ledger->last_thread ? ledger->last_thread : blame->main_threads.items[ledger->process];
+    return (struct loop_thread){blame->timeline, blame->roles, &ledger->watch.usual, thread,
+                                ledger->device};
+}
+
+static bool has_pause(struct ledger *ledger, int64_t from, int64_t to) {
+    struct loop_thread loop = loop_of(ledger);
+    for (struct absence absence = {.next = from}; absence.next;) {
+        absence = absences_next(&loop, absence.next, to);
+        if (absence_is_pause(&loop, absence, usual_lag(&ledger->watch)))
+            return true;
+    }
+    return false;
+}
+
+/* A gap is left out of the usual mix only if it would be found between windows too, which
+ * takes some samples of the work before it. */
+static void watch_lines(struct ledger *ledger, int64_t launched) {
+    struct launch_watch *watch = &ledger->watch;
+    struct loop_thread loop = loop_of(ledger);
+    int64_t last = watch->last_kernel;
+    watch->last_kernel = MAX(last, launched);
+    watch->calm_since = watch->calm_since ? watch->calm_since : launched;
+    watch->usual_until = watch->usual_until ? watch->usual_until : launched;
+    if (launched - watch->usual_until < ABSENCE_MIN)
+        return;
+    absences_learn_usual(&loop, watch->usual_until, last);
+    if (last - watch->calm_since >= ABSENCE_MIN && has_pause(ledger, last, launched))
+        mark_pause(&ledger->steps, UNIT_WORK);
+    else
+        absences_learn_usual(&loop, last, launched);
+    watch->calm_since = launched - last >= ABSENCE_MIN ? launched : watch->calm_since;
+    watch->usual_until = launched;
 }
 
 /* Libraries launch past the hooks, so a few kernels may come just before the end of a pause. */
@@ -45,9 +94,10 @@ void between_watch(struct ledger *ledger, const struct work *work) {
     if (is_late && watch->hooked && watch->resumed_at <= watch->last_launch &&
         !is_transfer(work->kind)) {
         watch->resumed_at = work->submission.start;
-        watch->lags[watch->lag_count++ % LAGS_KEPT] =
-            MAX(ledger->busy_until - watch->last_launch, 0);
+        add_lag(ledger, watch->last_launch);
     }
+    if (work->submission.thread && !is_transfer(work->kind) && !hooks_show_pauses(ledger))
+        watch_lines(ledger, work->submission.start);
     watch->kernels += work->kind == WORK_KERNEL;
     if (!(work->flags & WORK_HOOKED)) {
         watch->strays += is_late && work->kind == WORK_KERNEL &&
@@ -55,7 +105,7 @@ void between_watch(struct ledger *ledger, const struct work *work) {
         return;
     }
     if (is_late && hooks_show_pauses(ledger))
-        mark_pause(&ledger->steps);
+        mark_pause(&ledger->steps, UNIT_HOOKED);
     watch->hooked++;
     ledger->blame->hooked_launches.items[ledger->process]++;
     watch->last_launch = MAX(watch->last_launch, work->submission.end);
@@ -72,6 +122,8 @@ bool between_has_counted(const struct ledger *ledger, const struct work *work) {
 void between_begin(struct ledger *ledger, int64_t time) {
     const struct timeline *timeline = ledger->blame->timeline;
     struct steps *steps = &ledger->steps;
+    steps->unit = hooks_show_pauses(ledger) ? UNIT_HOOKED : UNIT_WORK;
+    steps_break(steps);
     ledger->untraced =
         (struct untraced){.is_open = timeline->has_bursts && steps->phases.visits.roles &&
                                      timeline_between_windows(timeline, ledger->process, time),
@@ -80,8 +132,13 @@ void between_begin(struct ledger *ledger, int64_t time) {
                           .hooked_launches = ledger->blame->hooked_launches.items[ledger->process],
                           .next_burst = ledger->untraced.next_burst,
                           .phase = steps->phases.loop_phase,
-                          .trained_at = steps->phases.loop_phase ? 0 : time};
-    steps->unit = hooks_show_pauses(ledger) ? UNIT_HOOKED : UNIT_WORK;
+                          .trained_at = steps->phases.loop_phase ? 0 : time,
+                          .present_until = ledger->last_submission};
+    if (steps->unit == UNIT_WORK) {
+        struct loop_thread loop = loop_of(ledger);
+        absences_learn_usual(&loop, ledger->watch.usual_until, ledger->watch.last_kernel);
+        add_lag(ledger, ledger->last_submission);
+    }
     ledger->is_scaled_by_time |= ledger->untraced.is_open && steps->unit == UNIT_WORK;
     if (ledger->untraced.is_open && steps->unit == UNIT_HOOKED)
         ledger->edge_ns = 0;
@@ -147,7 +204,7 @@ static int64_t find_drain(const struct ledger *ledger, int64_t until) {
         const struct call *call = &lane->calls.items[i];
         if (call->start >= MIN(drained ? drained + MILLISECOND : usual + PAUSE_MIN, until))
             break;
-        if (waits_for_device(ledger, call) && call->end - call->start >= MILLISECOND / 10)
+        if (waits_for_device(ledger, call) && call->end - call->start >= BLOCKED_CALL)
             drained = call->end;
     }
     return MIN(drained ? drained : usual, until);
@@ -168,7 +225,7 @@ static void cover_drain(struct ledger *ledger, int64_t drained) {
     charge_set_add(&ledger->idle, accounts_find(ledger->blame->accounts, &busy),
                    (struct amount){.ns = drained - ledger->booked_until});
     steps_charge_pause(&ledger->steps, &ledger->idle, known_phase(ledger));
-    ledger->booked_until = ledger->busy_until = drained;
+    ledger->booked_until = ledger->busy_until = ledger->computes_until = drained;
 }
 
 static bool is_hidden_otherwise(const struct ledger *ledger, int64_t from, int64_t to) {
@@ -262,15 +319,66 @@ static void pass_bursts(struct ledger *ledger, int64_t until) {
 }
 
 /* Time alone says nothing of a stretch beside which the device was seen to stand idle. */
-static bool can_scale_by_time(struct ledger *ledger, int64_t until) {
+static bool can_scale_by_time(struct ledger *ledger, int64_t heard_until, int64_t until) {
     struct untraced *untraced = &ledger->untraced;
     VEC_EACH (unseen, &ledger->blame->timeline->unseen)
         if (unseen->process == ledger->process && unseen->start == untraced->shut_at)
             untraced->shut_until = unseen->end;
-    return MAX(untraced->shut_at - ledger->booked_until, until - untraced->shut_until) <
+    return MAX(MIN(untraced->shut_at, heard_until) - ledger->booked_until,
+               heard_until - MAX(untraced->shut_until, ledger->booked_until)) <
                SEEN_IDLE_MAX + steps_usual_ns(&ledger->steps) &&
            !is_hidden_otherwise(ledger, ledger->booked_until, until) &&
            !cells_rested(ledger->shells, ANY_SHELL, ledger->last_submission, until);
+}
+
+/* The books stop where the GPU ran dry, and the gap is open from there. */
+static void begin_pause(struct ledger *ledger, struct absence absence) {
+    struct untraced *untraced = &ledger->untraced;
+    if (absence.start - ledger->booked_until >= ABSENCE_MIN)
+        phase_books_pass(&ledger->steps.phases, untraced->phase, &ledger->steps.totals);
+    ledger->watch.last_launch = absence.start;
+    cover_drain(ledger, find_drain(ledger, absence.end));
+    scale(ledger);
+    ledger->gap_booked_until = ledger->booked_until;
+    untraced->is_paused = true;
+}
+
+static void end_pause(struct ledger *ledger, int64_t time) {
+    book_pause(ledger, loop_of(ledger).thread, MAX(time, books_first_open(ledger)));
+    ledger->untraced.is_paused = false;
+    ledger->watch.calm_since = time;
+}
+
+/* Returns whether the time that is in no pause can be scaled. */
+static bool pass_absences(struct ledger *ledger, int64_t until) {
+    struct untraced *untraced = &ledger->untraced;
+    struct loop_thread loop = loop_of(ledger);
+    struct absence absence;
+    for (;;) {
+        absence = absences_next(&loop, untraced->present_until, until);
+        if (!untraced->is_paused && absence.end - absence.start >= ABSENCE_MIN &&
+            absence_is_pause(&loop, absence, usual_lag(&ledger->watch)) &&
+            can_scale_by_time(ledger, absence.start, absence.start))
+            begin_pause(ledger, absence);
+        if (!absence.next)
+            break;
+        if (untraced->is_paused)
+            end_pause(ledger, absence.end);
+        untraced->present_until = absence.next;
+    }
+    if (untraced->is_paused)
+        return true;
+    ledger->gap_booked_until = MAX(ledger->gap_booked_until, untraced->present_until);
+    /* The thread may be in a call that is recorded only on return. */
+    return can_scale_by_time(ledger, absence.end, until);
+}
+
+bool between_forgets(struct ledger *ledger, int64_t time) {
+    struct untraced *untraced = &ledger->untraced;
+    if (!untraced->is_open || ledger->steps.unit == UNIT_HOOKED || untraced->is_paused)
+        return false;
+    ledger->gap_booked_until = untraced->present_until = MAX(untraced->present_until, time);
+    return true;
 }
 
 bool between_pass(struct ledger *ledger, int64_t time) {
@@ -287,21 +395,25 @@ bool between_pass(struct ledger *ledger, int64_t time) {
         if (is_hidden_otherwise(ledger, ledger->booked_until, time))
             books_leave_out_gap(ledger, time);
     } else if (untraced->is_open) {
-        untraced->is_open = can_scale_by_time(ledger, time);
-        ledger->gap_booked_until = time;
+        untraced->is_open = pass_absences(ledger, time);
     }
     return untraced->is_open;
 }
 
 void between_end(struct ledger *ledger, const struct work *work) {
     int64_t launched = work->submission.thread ? work->submission.start : work->start;
+    ledger->watch.usual_until = ledger->watch.last_kernel = launched;
     if (!between_pass(ledger, launched))
         return;
     uint32_t thread = work->submission.thread ? work->submission.thread : ledger->last_thread;
     if (ledger->steps.unit == UNIT_HOOKED)
         pass_burst(ledger, &(struct burst){launched, launched, thread, work->submission.stack, 0});
-    cover(ledger, work->start);
-    scale(ledger);
+    if (ledger->untraced.is_paused)
+        end_pause(ledger, launched);
+    if (ledger->steps.unit == UNIT_HOOKED || can_scale_by_time(ledger, launched, launched)) {
+        cover(ledger, work->start);
+        scale(ledger);
+    }
     ledger->untraced.is_open = false;
 }
 
@@ -319,7 +431,7 @@ static void book_last_copies(struct ledger *ledger, int64_t until) {
 void between_finish(struct ledger *ledger, int64_t time, int64_t metered_until) {
     if (!ledger->untraced.is_open)
         return;
-    if (ledger->steps.unit == UNIT_WORK)
+    if (ledger->steps.unit == UNIT_WORK && !ledger->untraced.is_paused)
         cover(ledger, MIN(metered_until, time));
     scale(ledger);
     if (ledger->steps.unit == UNIT_HOOKED && !ledger->blame->timeline->closes_at) {

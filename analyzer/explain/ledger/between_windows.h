@@ -11,11 +11,14 @@ void between_watch(struct ledger *ledger, const struct work *work);
 /* Whether work was launched as a window opened or shut, and so is in a burst too. */
 bool between_has_counted(const struct ledger *ledger, const struct work *work);
 
-/* The device went out of sight at this time, for whatever reason. */
+/* The device went out of sight at this time, for whatever reason. Breaks its steps. */
 void between_begin(struct ledger *ledger, int64_t time);
 
 /* No traced work starts before `time`. Returns false if that time is to be left out. */
 bool between_pass(struct ledger *ledger, int64_t time);
+
+/* The events before `time` are to be dropped. Returns false if a gap may be open among them. */
+bool between_forgets(struct ledger *ledger, int64_t time);
 
 /* Books up to the first kernel of a window. */
 void between_end(struct ledger *ledger, const struct work *work);

@@ -1,6 +1,7 @@
 /* One device's books, and the entries that any stretch of its time may need. */
 #pragma once
 
+#include "explain/code/absences.h"
 #include "explain/code/notebook_cells.h"
 #include "explain/ledger/long_gaps.h"
 #include "explain/ledger/step_markers.h"
@@ -38,6 +39,12 @@ struct launch_watch {
     int64_t resumed_at;      /* by any kernel, after the latest pause */
     int64_t lags[LAGS_KEPT]; /* for which the GPU worked on into the latest pauses */
     size_t lag_count;
+
+    /* Where the hooks do not show pauses. */
+    usual_lines usual;
+    int64_t last_kernel;
+    int64_t usual_until; /* the lines up to here have been taken in */
+    int64_t calm_since;  /* the last long gap between launches */
 };
 
 /* The time between windows that is yet to be scaled. */
@@ -53,6 +60,8 @@ struct untraced {
     uint8_t phase;
     int64_t trained_at;
     uint32_t strange_bursts; /* in a row */
+    int64_t present_until;   /* by time alone: the next absence begins no earlier */
+    bool is_paused;
 };
 
 struct ledger {

@@ -2,6 +2,7 @@
 
 #include "explain/ledger/between_windows.h"
 #include "explain/ledger/own_delay.h"
+#include "explain/ledger/step_scaling.h"
 
 /* Work that follows on within this was queued, and nothing can have run unseen in between. */
 #define QUEUED_GAP_MAX (20 * MICROSECOND)
@@ -179,7 +180,6 @@ static void lose_sight(struct ledger *ledger, int64_t time) {
     books_add_activity(ledger, time);
     if (ledger->is_blind)
         return;
-    steps_break(&ledger->steps);
     int64_t lost_at = timeline_lost_sight(ledger->blame->timeline, ledger->device,
                                           MIN(ledger->last_submission, ledger->booked_until), time);
     ledger->edge_ns = MAX(MIN(lost_at, time) - ledger->booked_until, 0);
@@ -363,6 +363,8 @@ static int64_t last_heard_from(const struct lane *lane, int64_t limit) {
 
 void ledger_hold(struct ledger *ledger, int64_t time) {
     const struct timeline *timeline = ledger->blame->timeline;
+    if (between_forgets(ledger, books_limit(ledger, time)))
+        return;
     bool rests = cells_rested(ledger->shells, ledger->last_thread, ledger->last_submission, time);
     if (ledger->last_thread && !rests)
         time = last_heard_from(&timeline->lanes.items[ledger->last_thread], time);
@@ -411,5 +413,6 @@ void ledger_free(struct ledger *ledger) {
     long_gaps_free(&ledger->long_gaps);
     VEC_FREE(&ledger->kernels);
     VEC_FREE(&ledger->own_accounts);
+    VEC_FREE(&ledger->watch.usual);
     VEC_FREE(&ledger->collectives);
 }

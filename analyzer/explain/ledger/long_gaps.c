@@ -1,6 +1,6 @@
 #include "explain/ledger/long_gaps.h"
 
-#include "explain/ledger/tally.h"
+#include "util/tally.h"
 
 #define KEPT_MAX 128U
 

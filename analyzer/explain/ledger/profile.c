@@ -27,19 +27,15 @@ static bool is_scaled(const struct account *account) {
            account->phase != PHASE_CHECKPOINT;
 }
 
-static double time_of(const struct phase_pace *pace) {
-    return pace->busy_ns + pace->idle_ns;
-}
-
 static double weight_of_past(const struct phase_pace *past, const struct phase_pace *latest) {
-    if (time_of(latest) < TELLING_TIME || !latest->units[UNIT_WORK] || !past->units[UNIT_WORK])
+    if (pace_time(latest) < TELLING_TIME || !latest->units[UNIT_WORK] || !past->units[UNIT_WORK])
         return 1;
-    double change =
-        time_of(latest) / latest->units[UNIT_WORK] * past->units[UNIT_WORK] / MAX(time_of(past), 1);
-    bool is_long = time_of(latest) >= 2 * TELLING_TIME;
+    double change = pace_time(latest) / latest->units[UNIT_WORK] * past->units[UNIT_WORK] /
+                    MAX(pace_time(past), 1);
+    bool is_long = pace_time(latest) >= 2 * TELLING_TIME;
     return is_long && (change > CHANGED_PACE || change < 1 / CHANGED_PACE)
                ? 0
-               : MIN(PAST_WEIGHT_MAX * time_of(latest) / MAX(time_of(past), 1), 1);
+               : MIN(PAST_WEIGHT_MAX * pace_time(latest) / MAX(pace_time(past), 1), 1);
 }
 
 void profile_learn(struct profile *profile, const struct accounts *accounts, const totals *now,
@@ -92,7 +88,7 @@ void profile_forget(struct profile *profile) {
 }
 
 bool profile_knows(const struct profile *profile, uint8_t phase) {
-    return phase < LOOP_PHASES && time_of(&profile->paces[phase]) >= KNOWN_TIME_MIN &&
+    return phase < LOOP_PHASES && pace_time(&profile->paces[phase]) >= KNOWN_TIME_MIN &&
            profile->paces[phase].busy_ns > 0;
 }
 
@@ -105,9 +101,9 @@ static double take_whole(double *owed, double more) {
 
 static double busy_time(struct profile *profile, const struct phase_pace *pace, double times,
                         double ns) {
-    double host_bound = MIN(pace->idle_ns / time_of(pace) / HOST_BOUND_SHARE, 1);
+    double host_bound = MIN(pace->idle_ns / pace_time(pace) / HOST_BOUND_SHARE, 1);
     double work = pace->busy_ns * times + profile->backlog_ns;
-    double busy = host_bound * work + (1 - host_bound) * ns * pace->busy_ns / time_of(pace);
+    double busy = host_bound * work + (1 - host_bound) * ns * pace->busy_ns / pace_time(pace);
     profile->backlog_ns = MAX(work - ns, 0);
     return MIN(busy, ns);
 }

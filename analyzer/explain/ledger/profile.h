@@ -32,6 +32,10 @@ struct profile {
     double units[LOOP_PHASES][UNIT_COUNT];
 };
 
+static inline double pace_time(const struct phase_pace *pace) {
+    return pace->busy_ns + pace->idle_ns;
+}
+
 /* Whether an account's time in a pause is booked from the host's own events between windows. */
 bool profile_leaves_out_in_pause(const struct account *account);
 

@@ -98,3 +98,10 @@ static inline void steps_sum(const struct steps *steps, size_t from, size_t to, 
             *(booking.count == BOOKING_OF_COUNT ? &total->count : &total->bytes) += booking.value;
     }
 }
+
+/* How many steps the work since `from` would make. */
+static inline double steps_in(const struct steps *steps, const struct step_size *size,
+                              const double from[UNIT_COUNT]) {
+    double units = steps->units[size->phase][steps->unit] - from[steps->unit];
+    return MIN(MAX(units * (double)size->steps / MAX(size->units[steps->unit], 1), 0), UINT32_MAX);
+}

@@ -18,15 +18,9 @@ struct marker *steps_mark(struct steps *steps, int64_t time, uint64_t key, enum 
  * counted. */
 void steps_break(struct steps *steps);
 
-/* After a break, books a pause between windows, which work of this phase ends. */
-void steps_charge_pause(struct steps *steps, struct charge_set *set, uint8_t phase);
-
-/* And books time in which the job launched, up to `end`, with the steps that it holds. With
- * UNIT_WORK, `phase` and `launches` are not known. Returns false if no window can stand for it. */
-bool steps_scale(struct steps *steps, uint8_t phase, uint64_t launches, int64_t ns, int64_t end);
-
-/* Traced work follows again. */
-void steps_open_window(struct steps *steps, int64_t time);
+/* For steps that were counted and not traced. */
+void steps_pass_counted(struct steps *steps, struct steady_state *candidate, uint64_t count,
+                        int64_t time);
 
 /* The mean of the likeliest steps so far, or 0. */
 int64_t steps_usual_ns(const struct steps *steps);

@@ -1,10 +1,12 @@
 #include "explain/ledger/submissions.h"
 
+#include "explain/ledger/phase_visits.h"
 #include "util/text.h"
 
 #define PART_COMMANDS (1U << 14)
 #define PARTS_MAX 8U
 #define PART_PIECES (1U << 17)
+#define PHASE_CHECK_EVERY 128U
 /* CUDA stages a pageable upload of up to this size without waiting for the stream. */
 #define STAGED_BYTES (64U << 10)
 
@@ -22,14 +24,18 @@ static void free_excerpt(struct submission_run *excerpt) {
 
 static void thin_out(struct submissions *submissions) {
     submissions->stride = MAX(submissions->stride, 1) * 2;
-    size_t kept = 0;
-    VEC_EACH (excerpt, &submissions->excerpts) {
-        if (excerpt->part % submissions->stride)
+    submissions->wanted_phases |= ~(1U << PHASE_TRAINING);
+    VEC_EACH (excerpt, &submissions->excerpts)
+        if (!excerpt->for_phase && excerpt->part % submissions->stride)
             free_excerpt(excerpt);
-        else
-            submissions->excerpts.items[kept++] = *excerpt;
-    }
-    submissions->excerpts.count = kept;
+    VEC_KEEP_IF(excerpt, &submissions->excerpts, excerpt->commands.count);
+}
+
+static size_t even_excerpts(const struct submissions *submissions) {
+    size_t count = 0;
+    VEC_EACH (excerpt, &submissions->excerpts)
+        count += !excerpt->for_phase;
+    return count;
 }
 
 static size_t part_commands(const struct submissions *submissions) {
@@ -51,7 +57,7 @@ static struct submission_run *next_excerpt(struct submissions *submissions) {
         (current && current->pieces.count * divisor >= PART_PIECES)) {
         uint64_t part = submissions->parts++;
         submissions->commands_in_part = 0;
-        if (part % MAX(submissions->stride, 1) == 0 && submissions->excerpts.count == PARTS_MAX)
+        if (part % MAX(submissions->stride, 1) == 0 && even_excerpts(submissions) == PARTS_MAX)
             thin_out(submissions);
         if (part % MAX(submissions->stride, 1) == 0)
             VEC_PUSH(
@@ -169,11 +175,8 @@ static void pass_over(struct submissions *submissions, const struct work *work, 
     submissions->commands_in_part = (uint32_t)(commands % part_commands(submissions));
 }
 
-void submissions_add(struct submissions *submissions, struct blame *blame, const struct work *work,
-                     size_t count) {
-    const struct catalog *catalog = blame->timeline->catalog;
-    VEC_EXTEND(&submissions->told_until, catalog->processes.count);
-    VEC_EXTEND(&submissions->launches, catalog->threads.count);
+static void add_run(struct submissions *submissions, struct blame *blame, const struct work *work,
+                    size_t count) {
     if (passes_over(submissions, count)) {
         pass_over(submissions, work, count);
         return;
@@ -189,6 +192,45 @@ void submissions_add(struct submissions *submissions, struct blame *blame, const
     VEC_SORT(&entries, compare_entries);
     VEC_EACH (entry, &entries)
         add_command(submissions, blame, entry->work);
+}
+
+/* It takes the place of that phase's last, and of the rest of a part that is not kept. */
+static void begin_excerpt_for(struct submissions *submissions, enum phase_kind phase) {
+    VEC_EACH (excerpt, &submissions->excerpts)
+        if (excerpt->for_phase == 1U << phase)
+            free_excerpt(excerpt);
+    VEC_KEEP_IF(excerpt, &submissions->excerpts, excerpt->commands.count);
+    VEC_PUSH(&submissions->excerpts, (struct submission_run){.part = submissions->parts - 1,
+                                                             .follows_break = true,
+                                                             .for_phase = 1U << phase});
+    submissions->commands_in_part = 0;
+    submissions->is_broken = false;
+    VEC_EACH (told, &submissions->told_until)
+        *told = 0;
+    /* Only a job with other phases can have its training missed. */
+    submissions->wanted_phases =
+        (submissions->wanted_phases | 1U << PHASE_TRAINING) & ~(1U << phase);
+}
+
+void submissions_add(struct submissions *submissions, struct blame *blame, const struct work *work,
+                     size_t count) {
+    const struct catalog *catalog = blame->timeline->catalog;
+    VEC_EXTEND(&submissions->told_until, catalog->processes.count);
+    VEC_EXTEND(&submissions->launches, catalog->threads.count);
+    size_t added = 0;
+    for (size_t i = 0; submissions->wanted_phases && i < count; i += PHASE_CHECK_EVERY) {
+        uint32_t stack = work[i].submission.stack;
+        enum phase_kind phase = phase_of_stack(blame->roles, blame->accounts, stack);
+        if (!stack || !(submissions->wanted_phases >> phase & 1))
+            continue;
+        add_run(submissions, blame, work + added, i - added);
+        added = i;
+        if (submissions->is_broken || !current_excerpt(submissions)) {
+            submissions->parts += submissions->is_broken;
+            begin_excerpt_for(submissions, phase);
+        }
+    }
+    add_run(submissions, blame, work + added, count - added);
 }
 
 void submissions_break(struct submissions *submissions) {

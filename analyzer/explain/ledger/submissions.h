@@ -1,5 +1,6 @@
 /* What the replay acts out: a device's work in the order of its submission, and what the host did
- * between one submission and the next. Of a long run only evenly spread excerpts are kept. */
+ * between one submission and the next. Of a long run only evenly spread excerpts are kept, and a
+ * recent one of each phase, which those may miss. */
 #pragma once
 
 #include "explain/ledger/blame.h"
@@ -27,6 +28,7 @@ struct submission_run {
     piece_list pieces;
     uint64_t part; /* its place among the parts that the run is cut into */
     bool follows_break;
+    unsigned for_phase; /* its bit, or 0 for one of the evenly spread */
 };
 
 struct submissions {
@@ -40,7 +42,8 @@ struct submissions {
     uint32_t last_correlation;
     size_t part_divisor; /* for devices that share the memory; 0 stands for 1 */
     bool is_broken;
-    uint64_t stride; /* one part in so many is kept; 0 stands for 1 */
+    unsigned wanted_phases; /* a bit for each that is due an excerpt */
+    uint64_t stride;        /* one part in so many is kept; 0 stands for 1 */
 };
 
 /* Takes work that the ledger has booked, while the host's events around it are still held. */

@@ -1,6 +1,6 @@
 #include "explain/loading/crew.h"
 
-#include "explain/ledger/tally.h"
+#include "util/tally.h"
 
 /* The collector reads the counts at least this often. */
 #define UNCOUNTED_MAX (250 * MILLISECOND)

@@ -2,9 +2,9 @@
 
 #include "explain/measure/stack_lists.h"
 
-#include "explain/ledger/tally.h"
 #include "explain/measure/code_facts.h"
 #include "model/events.h"
+#include "util/tally.h"
 
 /* To be worth clearing, a line must block for this much of the time, mostly on a busy GPU. */
 #define BLOCKING_SHARE 0.05

@@ -1,6 +1,6 @@
 #include "explain/measure/startup.h"
 
-#include "explain/ledger/tally.h"
+#include "util/tally.h"
 
 DEFINE_ORDER(compare_times, struct sample, COMPARE(a->time, b->time))
 

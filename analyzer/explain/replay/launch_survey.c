@@ -1,7 +1,7 @@
 #include "explain/replay/launch_survey.h"
 
-#include "explain/ledger/tally.h"
 #include "model/host_gpus.h"
+#include "util/tally.h"
 #include "util/text.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "explain/replay/predictor.h"
 
-#include "explain/ledger/tally.h"
+#include "util/tally.h"
 
 #include <math.h>
 

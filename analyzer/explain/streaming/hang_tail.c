@@ -1,7 +1,7 @@
 #include "explain/streaming/hang_tail.h"
 
 #include "explain/ledger/classify.h"
-#include "explain/ledger/tally.h"
+#include "util/tally.h"
 
 /* A thread with less of its time in calls than this, and with samples, is running. */
 #define IN_CALLS_SHARE 0.5

@@ -1,6 +1,6 @@
 #include "explain/timeline/excerpt_parts.h"
 
-#include "explain/ledger/tally.h"
+#include "util/tally.h"
 
 /* A waker or a doing with less than this part of a link's time is not worth a line. */
 #define LINK_SHARE 0.1

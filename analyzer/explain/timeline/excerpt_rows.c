@@ -1,7 +1,7 @@
 #include "explain/timeline/excerpt_rows.h"
 
-#include "explain/ledger/tally.h"
 #include "explain/timeline/excerpt_parts.h"
+#include "util/tally.h"
 
 #define STREAM_ROWS_MAX 4U
 /* A shorter stretch between two calls is left blank. */

@@ -18,7 +18,7 @@
 #endif
 #define CUDA(name, ...) check(FUNCTION(name)(__VA_ARGS__) == CUDA_SUCCESS, #name)
 
-enum { STEPS = 20, FILE_BYTES = 4 << 20, READS = 40, UPLOAD_BYTES = 300 << 20 };
+enum { STEPS = 20, FILE_BYTES = 4 << 20, READS = 160, UPLOAD_BYTES = 300 << 20 };
 
 static char sample[FILE_BYTES];
 static sem_t wanted;

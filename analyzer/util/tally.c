@@ -1,4 +1,4 @@
-#include "explain/ledger/tally.h"
+#include "util/tally.h"
 
 void tally_add(struct tally *tally, uint64_t key, int64_t ns) {
     if (!key)
