@@ -103,3 +103,11 @@ def test_the_advised_workers_gave_the_predicted_gain_on_real_hardware():
     first = on_h200("one-worker")["findings"][0]
     assert first["workers"] == 6
     assert first["predicted_speedup"] == pytest.approx(5.0, rel=0.1)
+
+
+def test_the_launches_between_windows_are_read_back():
+    """dense_job.c on the simulated GPU: 84 steps of 200 kernels, and a sleep of 0.3 s."""
+    (device,) = Recording(STORED / "bursts.gpuwhy", None).report()["devices"]
+    assert device["scaled_ns"] > device["window_ns"] / 2
+    assert (device["kernels"], device["steady"]["steps_seen"]) == (84 * 200, 84)
+    assert device["worst_stalls"][0]["idle_ns"] == pytest.approx(0.3e9, rel=0.01)
