@@ -184,6 +184,16 @@ int64_t timeline_lost_sight(const struct timeline *timeline, uint32_t device, in
     return first;
 }
 
+bool timeline_may_be_idle(const struct timeline *timeline, uint32_t device, int64_t from, int64_t to) {
+    double busy = 0;
+    VEC_EACH (reading, &timeline->readings) {
+        double overlap = (double)(MIN(reading->end, to) - MAX(reading->start, from));
+        double idle = (double)(reading->end - reading->start) * (1 - reading->percent / 100.0);
+        busy += reading->device == device ? MAX(overlap - idle, 0) : 0;
+    }
+    return busy * 2 <= (double)(to - from);
+}
+
 void timeline_drop_events(struct timeline *timeline) {
     VEC_EACH (estimate, &timeline->estimates)
         VEC_FREE(&estimate->readings);

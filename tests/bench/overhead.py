@@ -114,6 +114,7 @@ def report_of(folder):
 
 def race_for(bench, program, entrant, seconds):
     endless = LENGTHS.sub(r"\1\g<2>0000", source_of(program))
+    endless = endless.replace(".split(batch_size):", ".split(batch_size) * 10000:")
     plain, other = race(bench, program, endless, (Entrant(), entrant), seconds)
     return slowdown_percent(plain, other), other
 

@@ -16,6 +16,9 @@ struct plan {
     int64_t long_kernel; /* just before the stall */
     bool passes_hooks;
     bool stalls_on_cpu;
+    uint32_t stall_percent; /* that NVML reads meanwhile */
+    bool saves_first;
+    int64_t overlapped; /* a sleep behind a kernel that outlasts it, in place of the stall */
 };
 
 enum tracing { UNRECORDED, WHOLE, IN_WINDOWS };
@@ -100,8 +103,17 @@ static void compute(struct played *run, int64_t length, const char *frames) {
         catch_up(run, frames);
         add(run, (struct event){
                      .type = EVENT_UTILIZATION,
-                     .utilization = {scene_time(run->host), scene_time(run->host + TICK), 1}});
+                     .utilization = {scene_time(run->host), scene_time(run->host + TICK), 1, run->plan.stall_percent}});
     }
+}
+
+static void sleep_behind_kernel(struct played *run) {
+    assert_true(run->shut_at);
+    run->device = run->host + run->plan.overlapped + 5000;
+    add(run, (struct event){.type = EVENT_UTILIZATION,
+                            .utilization = {scene_time(run->host), scene_time(run->device), 1, 100}});
+    block(run, CALL_SLEEP, run->plan.overlapped, LOOP_LINE(41));
+    block(run, CALL_SYNC, run->device - run->host, LOOP_LINE(42));
 }
 
 static void run_epoch(struct played *run, bool stalls) {
@@ -117,6 +129,9 @@ static void run_epoch(struct played *run, bool stalls) {
             run->device += plan->long_kernel;
         }
         block(run, CALL_SYNC, plan->syncs ? run->device + 3 - run->host : 0, LOOP_LINE(31));
+        block(run, CALL_WRITE, plan->saves_first && run->host < 3000 ? plan->save : 0, SAVE);
+        if (stalls && step == EPOCH_STEPS / 2 && plan->overlapped)
+            sleep_behind_kernel(run);
         int64_t stall = stalls && step == EPOCH_STEPS / 2 ? plan->stall : 0;
         if (plan->stalls_on_cpu)
             compute(run, stall, LOOP_LINE(40));
@@ -253,6 +268,7 @@ TEST(its_saves_and_stalls_are_found_from_samples_and_nvml) {
                             .save = (int64_t)next_random(&seed, 2) * 300000,
                             .stall = turn % 3 ? 600000 : 2500000,
                             .stalls_on_cpu = turn % 2,
+.saves_first = turn % 4 == 0,
                             .passes_hooks = true};
         struct played whole;
         struct played windows;
@@ -265,6 +281,26 @@ TEST(its_saves_and_stalls_are_found_from_samples_and_nvml) {
         scene_free(&whole.scene);
         scene_free(&windows.scene);
     }
+}
+
+TEST(a_sleep_behind_a_busy_gpu_between_windows_is_not_blamed) {
+    for (int passes_hooks = 0; passes_hooks <= 1; passes_hooks++) {
+        struct played run;
+        struct plan plan = {.dispatch = 45, .kernel = 10, .layers = 20, .overlapped = 200000,
+                            .passes_hooks = passes_hooks};
+        assert_true(play(&run, plan, IN_WINDOWS)->whole.causes[CAUSE_HOST_WAIT] < MILLISECOND);
+        scene_free(&run.scene);
+    }
+}
+
+TEST(time_at_lines_that_no_window_has_seen_is_not_taken_for_steps) {
+    struct played run;
+    struct plan plan = {.dispatch = 45, .kernel = 10, .layers = 20, .stall = 200000,
+                        .stalls_on_cpu = true, .stall_percent = 30, .passes_hooks = true};
+    const struct device_report *device = play(&run, plan, IN_WINDOWS);
+    assert_float_equal(device->unseen_ns, 0.2e9, 2e3 * TICK);
+    assert_float_equal(device->steps, (EPOCHS + 1) * EPOCH_STEPS, 30);
+    scene_free(&run.scene);
 }
 
 TEST(a_long_wait_for_the_gpu_between_windows_is_not_idle_time) {
@@ -292,6 +328,8 @@ int main(void) {
         cmocka_unit_test(tracing_costs_a_busy_gpu_next_to_nothing),
         cmocka_unit_test(a_job_that_passes_the_hooks_by_is_scaled_by_time),
         cmocka_unit_test(its_saves_and_stalls_are_found_from_samples_and_nvml),
+        cmocka_unit_test(a_sleep_behind_a_busy_gpu_between_windows_is_not_blamed),
+        cmocka_unit_test(time_at_lines_that_no_window_has_seen_is_not_taken_for_steps),
         cmocka_unit_test(a_long_wait_for_the_gpu_between_windows_is_not_idle_time),
         cmocka_unit_test(time_alone_does_not_turn_a_stall_into_work),
     };

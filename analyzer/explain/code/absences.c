@@ -3,6 +3,8 @@
 /* A briefer call says nothing of how a thread spends its time. */
 #define TELLING_CALL MILLISECOND
 #define UNUSUAL_LENGTH 3
+/* A reading may still show work that ended this long before it. */
+#define METER_LAG (350 * MILLISECOND)
 
 /* A call or a sample. */
 struct sighting {
@@ -62,28 +64,38 @@ void absences_learn_usual(const struct loop_thread *loop, int64_t from, int64_t 
     }
 }
 
+static bool is_metered_idle(const struct loop_thread *loop, int64_t time) {
+    const struct timeline *timeline = loop->timeline;
+    VEC_EACH (reading, &timeline->readings)
+        if (reading->device == loop->device && reading->start <= time && time < reading->end)
+            return !reading->percent;
+    return false;
+}
+
 static bool is_usual(const struct loop_thread *loop, const struct sighting *seen) {
     int64_t longest = seen->line < loop->usual->count ? loop->usual->items[seen->line] : 0;
     int64_t length = seen->end - seen->start;
-    return seen->launches ||
-           (longest && (length < ABSENCE_MIN || length / UNUSUAL_LENGTH < longest));
+    return longest && (length < ABSENCE_MIN || length / UNUSUAL_LENGTH < longest) &&
+           !(seen->is_sample && loop->shows_on_meter && is_metered_idle(loop, seen->start));
 }
 
 /* An evaluation and the save that follows it are two absences. */
 struct absence absences_next(const struct loop_thread *loop, int64_t from, int64_t to) {
     struct walk walk = start_walk(loop, from, to);
-    struct absence absence = {from, from, 0, 0};
+    struct absence absence = {.start = from, .end = from};
     struct sighting last = {0};
     for (struct sighting seen; !absence.next && walk_on(&walk, &seen);) {
         if (is_usual(loop, &seen)) {
             absence.next = MAX(seen.end, from + 1);
-        } else if (!seen.is_sample && seen.end - seen.start < TELLING_CALL) {
+        } else if (!seen.is_sample && !seen.launches && seen.end - seen.start < TELLING_CALL) {
             continue;
         } else if (last.end && seen.line != last.line && seen.is_explained != last.is_explained) {
             absence.next = MAX(absence.end, from + 1);
         } else {
             if (!last.end && !seen.is_sample)
                 absence.start = absence.end = MAX(seen.start, from);
+            absence.line = last.end ? absence.line : seen.line;
+            absence.launches |= seen.launches;
             absence.explained_ns += seen.is_explained ? MAX(seen.end - absence.end, 0) : 0;
             absence.end = MAX(absence.end, seen.end);
             last = seen;
@@ -92,18 +104,27 @@ struct absence absences_next(const struct loop_thread *loop, int64_t from, int64
     return absence;
 }
 
+/* Of the readings within a period: the time of those that are 0, or are not. */
+static int64_t metered_time(const struct loop_thread *loop, int64_t from, int64_t to, bool is_idle) {
+    int64_t ns = 0;
+    VEC_EACH (reading, &loop->timeline->readings)
+        if (reading->device == loop->device && reading->start >= from && reading->end <= to &&
+            !reading->percent == is_idle)
+            ns = MIN(ns + (reading->end - reading->start), END_OF_TIME);
+    return ns;
+}
+
+bool absence_looks_idle(const struct loop_thread *loop, struct absence absence) {
+    int64_t length = absence.end - absence.start;
+    return !absence.launches && length >= ABSENCE_MIN &&
+           MAX(absence.explained_ns, metered_time(loop, absence.start, absence.end, true)) >=
+               length / 2;
+}
+
 bool absence_is_pause(const struct loop_thread *loop, struct absence absence, int64_t lag) {
-    double idle = 0;
-    double busy = 0;
-    const struct timeline *timeline = loop->timeline;
-    VEC_EACH (reading, &timeline->readings) {
-        if (reading->device != loop->device || reading->start < absence.start ||
-            reading->end > absence.end)
-            continue;
-        idle += reading->percent ? 0 : (double)(reading->end - reading->start);
-        busy += (double)(reading->end - reading->start) * reading->percent / 100;
-    }
-    double half = (double)(absence.end - absence.start) / 2;
-    return absence.end - absence.start - ABSENCE_MIN >= lag && busy < half &&
-           MAX((double)absence.explained_ns, idle) >= half;
+    int64_t drained = absence.start + lag;
+    return absence.end - drained >= ABSENCE_MIN && absence_looks_idle(loop, absence) &&
+           metered_time(loop, drained + METER_LAG, absence.end, false) <=
+               metered_time(loop, drained, absence.end, true) &&
+           timeline_may_be_idle(loop->timeline, loop->device, absence.start, absence.end);
 }

@@ -17,12 +17,15 @@ struct loop_thread {
     usual_lines *usual;
     uint32_t thread;
     uint32_t device;
+    bool shows_on_meter; /* its usual work does, so a reading of 0 is news */
 };
 
 struct absence {
     int64_t start;
     int64_t end;
     int64_t explained_ns; /* spent on something that launches nothing, such as a save */
+    uint32_t line;        /* where it began */
+    bool launches;
     int64_t next;         /* where to look for another; 0 if this one may go on */
 };
 
@@ -31,5 +34,7 @@ void absences_learn_usual(const struct loop_thread *loop, int64_t from, int64_t 
 /* The first from `from` on. It is empty if the thread is next seen at a usual line. */
 struct absence absences_next(const struct loop_thread *loop, int64_t from, int64_t to);
 
-/* `lag` is for how long the GPU usually works on after the last launch. */
+bool absence_looks_idle(const struct loop_thread *loop, struct absence absence);
+
+/* And NVML has nothing against it. `lag` is for how long the GPU usually works on after the last launch. */
 bool absence_is_pause(const struct loop_thread *loop, struct absence absence, int64_t lag);

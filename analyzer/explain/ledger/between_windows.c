@@ -12,10 +12,13 @@
 #define STRAY_SHARE_MAX 0.02
 #define OWN_LAUNCHES_SHARE_MIN 0.9
 /* Launches by which a process has moved on to another device. */
-#define LAUNCHES_ELSEWHERE_MAX 100U
+#define LAUNCHES_ELSEWHERE_MAX 100
 #define SEEN_IDLE_MAX SECOND
 /* After so many bursts from lines that no window has seen, the job is in no known phase. */
 #define STRANGE_BURSTS_MAX 20U
+#define HABITUAL_PAUSES 3U
+/* NVML may round less work than this part of the time down to none. */
+#define METERED_DIVISOR 20
 #define NO_PHASE LOOP_PHASES
 #define TRAINING_LAPSE_MIN (4 * TICK_MAX)
 
@@ -54,60 +57,86 @@ static struct loop_thread loop_of(struct ledger *ledger) {
     uint32_t thread =
         ledger->last_thread ? ledger->last_thread : blame->main_threads.items[ledger->process];
     return (struct loop_thread){blame->timeline, blame->roles, &ledger->watch.usual, thread,
-                                ledger->device};
+                                ledger->device, ledger->watch.shows_on_meter};
 }
 
-static bool has_pause(struct ledger *ledger, int64_t from, int64_t to) {
+static bool find_pause(struct ledger *ledger, int64_t from, int64_t to, uint32_t *line) {
     struct loop_thread loop = loop_of(ledger);
     for (struct absence absence = {.next = from}; absence.next;) {
         absence = absences_next(&loop, absence.next, to);
-        if (absence_is_pause(&loop, absence, usual_lag(&ledger->watch)))
+        *line = absence.line;
+        if (absence_looks_idle(&loop, absence))
             return true;
     }
     return false;
 }
 
-/* A gap is left out of the usual mix only if it would be found between windows too, which
- * takes some samples of the work before it. */
-static void watch_lines(struct ledger *ledger, int64_t launched) {
+/* A gap is left out of the usual mix only if it would be found between windows too. Samples miss
+ * brief work between pauses, so one that keeps coming after such work is a part of the step. */
+static void watch_lines(struct ledger *ledger, const struct work *work) {
     struct launch_watch *watch = &ledger->watch;
     struct loop_thread loop = loop_of(ledger);
+    int64_t launched = work->submission.start;
     int64_t last = watch->last_kernel;
     watch->last_kernel = MAX(last, launched);
-    watch->calm_since = watch->calm_since ? watch->calm_since : launched;
     watch->usual_until = watch->usual_until ? watch->usual_until : launched;
+    watch->work_ns = MIN(watch->work_ns + (work->end - work->start), END_OF_TIME);
     if (launched - watch->usual_until < ABSENCE_MIN)
         return;
     absences_learn_usual(&loop, watch->usual_until, last);
-    if (last - watch->calm_since >= ABSENCE_MIN && has_pause(ledger, last, launched))
+    bool is_long = launched - last >= ABSENCE_MIN;
+    uint32_t line = 0;
+    bool is_pause = is_long && launched - ledger->computes_until >= ABSENCE_MIN / 2 &&
+ find_pause(ledger, last, launched, &line);
+    if (is_pause) {
+        bool is_in_row = line == watch->pause_line && last - watch->calm_since < ABSENCE_MIN;
+        watch->pauses_in_row = is_in_row ? watch->pauses_in_row + 1 : 1;
+        watch->pause_line = line;
+        watch->calm_since = launched;
+    }
+    if (is_pause && watch->pauses_in_row < HABITUAL_PAUSES) {
         mark_pause(&ledger->steps, UNIT_WORK);
-    else
+    } else {
         absences_learn_usual(&loop, last, launched);
-    watch->calm_since = launched - last >= ABSENCE_MIN ? launched : watch->calm_since;
+        watch->shows_on_meter =
+            !is_long && watch->work_ns >= (launched - watch->usual_until) / METERED_DIVISOR;
+    }
     watch->usual_until = launched;
+    watch->work_ns = 0;
+}
+
+void between_count(struct ledger *ledger, const struct work *work, size_t count) {
+    const struct stream *streams = ledger->blame->timeline->catalog->streams.items;
+    for (size_t i = 0; i < count; i++) {
+        bool is_hooked = work[i].flags & WORK_HOOKED;
+        ledger->watch.hooked += is_hooked;
+        ledger->blame->hooked_launches.items[streams[work[i].stream].process] += is_hooked;
+    }
+}
+
+static int64_t launches_elsewhere(const struct ledger *ledger) {
+    return (int64_t)(ledger->blame->hooked_launches.items[ledger->process] - ledger->watch.hooked);
 }
 
 /* Libraries launch past the hooks, so a few kernels may come just before the end of a pause. */
 void between_watch(struct ledger *ledger, const struct work *work) {
     struct launch_watch *watch = &ledger->watch;
     bool is_late = work->submission.start - watch->last_launch >= PAUSE_MIN;
-    if (is_late && watch->hooked && watch->resumed_at <= watch->last_launch &&
+    if (is_late && watch->last_launch && watch->resumed_at <= watch->last_launch &&
         !is_transfer(work->kind)) {
         watch->resumed_at = work->submission.start;
         add_lag(ledger, watch->last_launch);
     }
     if (work->submission.thread && !is_transfer(work->kind) && !hooks_show_pauses(ledger))
-        watch_lines(ledger, work->submission.start);
+        watch_lines(ledger, work);
     watch->kernels += work->kind == WORK_KERNEL;
     if (!(work->flags & WORK_HOOKED)) {
         watch->strays += is_late && work->kind == WORK_KERNEL &&
                          work->submission.start - watch->resumed_at > STRAY_AFTER;
         return;
     }
-    if (is_late && hooks_show_pauses(ledger))
+    if (is_late && watch->last_launch && hooks_show_pauses(ledger))
         mark_pause(&ledger->steps, UNIT_HOOKED);
-    watch->hooked++;
-    ledger->blame->hooked_launches.items[ledger->process]++;
     watch->last_launch = MAX(watch->last_launch, work->submission.end);
 }
 
@@ -129,7 +158,7 @@ void between_begin(struct ledger *ledger, int64_t time) {
                                      timeline_between_windows(timeline, ledger->process, time),
                           .shut_at = time,
                           .shut_until = time,
-                          .hooked_launches = ledger->blame->hooked_launches.items[ledger->process],
+                          .launches_elsewhere = launches_elsewhere(ledger),
                           .next_burst = ledger->untraced.next_burst,
                           .phase = steps->phases.loop_phase,
                           .trained_at = steps->phases.loop_phase ? 0 : time,
@@ -199,10 +228,13 @@ static int64_t find_drain(const struct ledger *ledger, int64_t until) {
     int64_t from = ledger->watch.last_launch;
     int64_t usual = MIN(from + usual_lag(&ledger->watch), until);
     int64_t drained = 0;
+    /* NVML alone may be showing another process's work. */
+    bool may_be_idle = timeline_may_be_idle(ledger->blame->timeline, ledger->device, from, until);
+    int64_t first_wait_by = may_be_idle ? usual + PAUSE_MIN : until;
     const struct lane *lane = lane_of(ledger->blame, ledger->last_thread);
     for (size_t i = lane_first_call(lane, from); i < lane->calls.count; i++) {
         const struct call *call = &lane->calls.items[i];
-        if (call->start >= MIN(drained ? drained + MILLISECOND : usual + PAUSE_MIN, until))
+        if (call->start >= MIN(drained ? drained + MILLISECOND : first_wait_by, until))
             break;
         if (waits_for_device(ledger, call) && call->end - call->start >= BLOCKED_CALL)
             drained = call->end;
@@ -346,7 +378,18 @@ static void begin_pause(struct ledger *ledger, struct absence absence) {
 static void end_pause(struct ledger *ledger, int64_t time) {
     book_pause(ledger, loop_of(ledger).thread, MAX(time, books_first_open(ledger)));
     ledger->untraced.is_paused = false;
-    ledger->watch.calm_since = time;
+}
+
+/* No window says what the device does while the loop is at other lines. */
+static void end_absence(struct ledger *ledger, struct absence absence, int64_t time) {
+    if (ledger->untraced.is_paused) {
+        end_pause(ledger, time);
+    } else if (absence.end - absence.start >= ABSENCE_MIN &&
+               can_scale_by_time(ledger, absence.start, absence.start)) {
+        cover(ledger, absence.start);
+        scale(ledger);
+        books_leave_out_gap(ledger, time);
+    }
 }
 
 /* Returns whether the time that is in no pause can be scaled. */
@@ -362,10 +405,10 @@ static bool pass_absences(struct ledger *ledger, int64_t until) {
             begin_pause(ledger, absence);
         if (!absence.next)
             break;
-        if (untraced->is_paused)
-            end_pause(ledger, absence.end);
+        end_absence(ledger, absence, absence.end);
         untraced->present_until = absence.next;
     }
+    untraced->absence = absence;
     if (untraced->is_paused)
         return true;
     ledger->gap_booked_until = MAX(ledger->gap_booked_until, untraced->present_until);
@@ -383,8 +426,7 @@ bool between_forgets(struct ledger *ledger, int64_t time) {
 
 bool between_pass(struct ledger *ledger, int64_t time) {
     struct untraced *untraced = &ledger->untraced;
-    uint64_t elsewhere =
-        ledger->blame->hooked_launches.items[ledger->process] - untraced->hooked_launches;
+    int64_t elsewhere = launches_elsewhere(ledger) - untraced->launches_elsewhere;
     if (untraced->is_open && ledger->steps.unit == UNIT_HOOKED &&
         elsewhere > LAUNCHES_ELSEWHERE_MAX) {
         scale(ledger);
@@ -408,8 +450,7 @@ void between_end(struct ledger *ledger, const struct work *work) {
     uint32_t thread = work->submission.thread ? work->submission.thread : ledger->last_thread;
     if (ledger->steps.unit == UNIT_HOOKED)
         pass_burst(ledger, &(struct burst){launched, launched, thread, work->submission.stack, 0});
-    if (ledger->untraced.is_paused)
-        end_pause(ledger, launched);
+    end_absence(ledger, ledger->untraced.absence, launched);
     if (ledger->steps.unit == UNIT_HOOKED || can_scale_by_time(ledger, launched, launched)) {
         cover(ledger, work->start);
         scale(ledger);
@@ -431,8 +472,10 @@ static void book_last_copies(struct ledger *ledger, int64_t until) {
 void between_finish(struct ledger *ledger, int64_t time, int64_t metered_until) {
     if (!ledger->untraced.is_open)
         return;
+    struct absence absence = ledger->untraced.absence;
     if (ledger->steps.unit == UNIT_WORK && !ledger->untraced.is_paused)
-        cover(ledger, MIN(metered_until, time));
+        cover(ledger, MIN(metered_until,
+                          absence.end - absence.start >= ABSENCE_MIN ? absence.start : time));
     scale(ledger);
     if (ledger->steps.unit == UNIT_HOOKED && !ledger->blame->timeline->closes_at) {
         book_last_copies(ledger, time);

@@ -5,6 +5,9 @@
 
 #include "explain/ledger/books.h"
 
+/* For the work that is ready, before any device books its own. */
+void between_count(struct ledger *ledger, const struct work *work, size_t count);
+
 /* For each piece of traced work, once it is marked. */
 void between_watch(struct ledger *ledger, const struct work *work);
 

@@ -45,6 +45,10 @@ struct launch_watch {
     int64_t last_kernel;
     int64_t usual_until; /* the lines up to here have been taken in */
     int64_t calm_since;  /* the last long gap between launches */
+    uint32_t pause_line;
+    uint32_t pauses_in_row; /* at that line, with little work between them */
+    int64_t work_ns;        /* since `usual_until` */
+    bool shows_on_meter;
 };
 
 /* The time between windows that is yet to be scaled. */
@@ -52,7 +56,7 @@ struct untraced {
     bool is_open;
     int64_t shut_at;
     int64_t shut_until;
-    uint64_t hooked_launches; /* of its process, by then */
+    int64_t launches_elsewhere; /* by its process, on other devices, by then */
     int64_t next_burst;
     int64_t ns;
     uint64_t launches;
@@ -61,6 +65,7 @@ struct untraced {
     int64_t trained_at;
     uint32_t strange_bursts; /* in a row */
     int64_t present_until;   /* by time alone: the next absence begins no earlier */
+    struct absence absence;  /* the one that may go on */
     bool is_paused;
 };
 
