@@ -1,6 +1,6 @@
 #include "compare/statistics.h"
 
-#include "explain/ledger/step_period.h"
+#include "explain/steps/step_period.h"
 #include "util/memory.h"
 
 #include <math.h>

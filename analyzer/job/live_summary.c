@@ -1,9 +1,9 @@
 #include "job/live_summary.h"
 
-#include "explain/ledger/live_steps.h"
 #include "explain/loading/loader.h"
 #include "explain/measure/capture_quality.h"
 #include "explain/measure/cause_evidence.h"
+#include "explain/steps/live_steps.h"
 #include "model/host_gpus.h"
 
 /* Anything shorter than both of these may be part of an ordinary step. */

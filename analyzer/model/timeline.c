@@ -184,7 +184,8 @@ int64_t timeline_lost_sight(const struct timeline *timeline, uint32_t device, in
     return first;
 }
 
-bool timeline_may_be_idle(const struct timeline *timeline, uint32_t device, int64_t from, int64_t to) {
+bool timeline_may_be_idle(const struct timeline *timeline, uint32_t device, int64_t from,
+                          int64_t to) {
     double busy = 0;
     VEC_EACH (reading, &timeline->readings) {
         double overlap = (double)(MIN(reading->end, to) - MAX(reading->start, from));

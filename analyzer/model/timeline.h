@@ -90,7 +90,8 @@ int64_t timeline_lost_sight(const struct timeline *timeline, uint32_t device, in
                             int64_t to);
 
 /* Whether NVML's readings leave room for a device to have been idle for most of a period. */
-bool timeline_may_be_idle(const struct timeline *timeline, uint32_t device, int64_t from, int64_t to);
+bool timeline_may_be_idle(const struct timeline *timeline, uint32_t device, int64_t from,
+                          int64_t to);
 
 /* Keeps the estimates' totals, until the second call. */
 void timeline_drop_events(struct timeline *timeline);

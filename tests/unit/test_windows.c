@@ -101,17 +101,18 @@ static void block(struct played *run, enum call_kind kind, int64_t length, const
 static void compute(struct played *run, int64_t length, const char *frames) {
     for (int64_t end = run->host + length; run->host < end; run->host += TICK) {
         catch_up(run, frames);
-        add(run, (struct event){
-                     .type = EVENT_UTILIZATION,
-                     .utilization = {scene_time(run->host), scene_time(run->host + TICK), 1, run->plan.stall_percent}});
+        add(run, (struct event){.type = EVENT_UTILIZATION,
+                                .utilization = {scene_time(run->host), scene_time(run->host + TICK),
+                                                1, run->plan.stall_percent}});
     }
 }
 
 static void sleep_behind_kernel(struct played *run) {
     assert_true(run->shut_at);
     run->device = run->host + run->plan.overlapped + 5000;
-    add(run, (struct event){.type = EVENT_UTILIZATION,
-                            .utilization = {scene_time(run->host), scene_time(run->device), 1, 100}});
+    add(run,
+        (struct event){.type = EVENT_UTILIZATION,
+                       .utilization = {scene_time(run->host), scene_time(run->device), 1, 100}});
     block(run, CALL_SLEEP, run->plan.overlapped, LOOP_LINE(41));
     block(run, CALL_SYNC, run->device - run->host, LOOP_LINE(42));
 }
@@ -268,7 +269,7 @@ TEST(its_saves_and_stalls_are_found_from_samples_and_nvml) {
                             .save = (int64_t)next_random(&seed, 2) * 300000,
                             .stall = turn % 3 ? 600000 : 2500000,
                             .stalls_on_cpu = turn % 2,
-.saves_first = turn % 4 == 0,
+                            .saves_first = turn % 4 == 0,
                             .passes_hooks = true};
         struct played whole;
         struct played windows;
@@ -286,7 +287,10 @@ TEST(its_saves_and_stalls_are_found_from_samples_and_nvml) {
 TEST(a_sleep_behind_a_busy_gpu_between_windows_is_not_blamed) {
     for (int passes_hooks = 0; passes_hooks <= 1; passes_hooks++) {
         struct played run;
-        struct plan plan = {.dispatch = 45, .kernel = 10, .layers = 20, .overlapped = 200000,
+        struct plan plan = {.dispatch = 45,
+                            .kernel = 10,
+                            .layers = 20,
+                            .overlapped = 200000,
                             .passes_hooks = passes_hooks};
         assert_true(play(&run, plan, IN_WINDOWS)->whole.causes[CAUSE_HOST_WAIT] < MILLISECOND);
         scene_free(&run.scene);
@@ -295,8 +299,13 @@ TEST(a_sleep_behind_a_busy_gpu_between_windows_is_not_blamed) {
 
 TEST(time_at_lines_that_no_window_has_seen_is_not_taken_for_steps) {
     struct played run;
-    struct plan plan = {.dispatch = 45, .kernel = 10, .layers = 20, .stall = 200000,
-                        .stalls_on_cpu = true, .stall_percent = 30, .passes_hooks = true};
+    struct plan plan = {.dispatch = 45,
+                        .kernel = 10,
+                        .layers = 20,
+                        .stall = 200000,
+                        .stalls_on_cpu = true,
+                        .stall_percent = 30,
+                        .passes_hooks = true};
     const struct device_report *device = play(&run, plan, IN_WINDOWS);
     assert_float_equal(device->unseen_ns, 0.2e9, 2e3 * TICK);
     assert_float_equal(device->steps, (EPOCHS + 1) * EPOCH_STEPS, 30);

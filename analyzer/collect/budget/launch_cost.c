@@ -1,6 +1,6 @@
 #include "collect/budget/launch_cost.h"
 
-#include "explain/ledger/step_period.h"
+#include "explain/steps/step_period.h"
 #include "probe/isolated_check.h"
 #include "util/text.h"
 #include "util/time.h"

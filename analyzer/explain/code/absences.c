@@ -105,7 +105,8 @@ struct absence absences_next(const struct loop_thread *loop, int64_t from, int64
 }
 
 /* Of the readings within a period: the time of those that are 0, or are not. */
-static int64_t metered_time(const struct loop_thread *loop, int64_t from, int64_t to, bool is_idle) {
+static int64_t metered_time(const struct loop_thread *loop, int64_t from, int64_t to,
+                            bool is_idle) {
     int64_t ns = 0;
     VEC_EACH (reading, &loop->timeline->readings)
         if (reading->device == loop->device && reading->start >= from && reading->end <= to &&

@@ -26,7 +26,7 @@ struct absence {
     int64_t explained_ns; /* spent on something that launches nothing, such as a save */
     uint32_t line;        /* where it began */
     bool launches;
-    int64_t next;         /* where to look for another; 0 if this one may go on */
+    int64_t next; /* where to look for another; 0 if this one may go on */
 };
 
 void absences_learn_usual(const struct loop_thread *loop, int64_t from, int64_t to);
@@ -36,5 +36,6 @@ struct absence absences_next(const struct loop_thread *loop, int64_t from, int64
 
 bool absence_looks_idle(const struct loop_thread *loop, struct absence absence);
 
-/* And NVML has nothing against it. `lag` is for how long the GPU usually works on after the last launch. */
+/* And NVML has nothing against it. `lag` is for how long the GPU usually works on after the last
+ * launch. */
 bool absence_is_pause(const struct loop_thread *loop, struct absence absence, int64_t lag);

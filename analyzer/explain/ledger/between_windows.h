@@ -3,13 +3,7 @@
  * job whose launches pass the hooks by. */
 #pragma once
 
-#include "explain/ledger/books.h"
-
-/* For the work that is ready, before any device books its own. */
-void between_count(struct ledger *ledger, const struct work *work, size_t count);
-
-/* For each piece of traced work, once it is marked. */
-void between_watch(struct ledger *ledger, const struct work *work);
+#include "explain/ledger/launch_watch.h"
 
 /* Whether work was launched as a window opened or shut, and so is in a burst too. */
 bool between_has_counted(const struct ledger *ledger, const struct work *work);

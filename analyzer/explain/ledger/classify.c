@@ -1,6 +1,6 @@
 #include "explain/ledger/classify.h"
 
-#include "explain/ledger/phase_visits.h"
+#include "explain/steps/phase_visits.h"
 #include "model/events.h"
 
 struct subject {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "explain/code/line_roles.h"
-#include "explain/ledger/accounts.h"
+#include "explain/steps/accounts.h"
 #include "model/phases.h"
 
 /* The part of an account that has one cause and one site. */

@@ -2,7 +2,7 @@
 
 #include "explain/ledger/between_windows.h"
 #include "explain/ledger/own_delay.h"
-#include "explain/ledger/step_scaling.h"
+#include "explain/steps/step_scaling.h"
 
 /* Work that follows on within this was queued, and nothing can have run unseen in between. */
 #define QUEUED_GAP_MAX (20 * MICROSECOND)
@@ -270,7 +270,7 @@ static void book_work(struct ledger *ledger, const struct work *work, const stru
     steps_charge(&ledger->steps, &ledger->other);
     marking_add(&ledger->marking, &ledger->steps, ledger->blame, work, review.saw_sync);
     if (is_recorded)
-        between_watch(ledger, work);
+        watch_add(ledger, work);
     count_work(ledger, work);
     note_activity(ledger, work, next);
 }

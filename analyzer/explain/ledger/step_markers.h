@@ -3,7 +3,7 @@
 
 #include "explain/code/trace_ranges.h"
 #include "explain/ledger/blame.h"
-#include "explain/ledger/steps.h"
+#include "explain/steps/steps.h"
 
 struct marking {
     const struct trace_ranges *ranges;

@@ -1,6 +1,6 @@
 #include "explain/ledger/submissions.h"
 
-#include "explain/ledger/phase_visits.h"
+#include "explain/steps/phase_visits.h"
 #include "util/text.h"
 
 #define PART_COMMANDS (1U << 14)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "explain/code/thread_groups.h"
-#include "explain/ledger/accounts.h"
 #include "explain/ledger/blame_other_gpus.h"
+#include "explain/steps/accounts.h"
 
 struct thread_notes {
     int64_t reviewed_until;

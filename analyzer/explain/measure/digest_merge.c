@@ -1,6 +1,6 @@
 #include "explain/measure/digest_merge.h"
 
-#include "explain/ledger/steps.h"
+#include "explain/steps/steps.h"
 
 static void add_traffic(struct traffic *total, const struct traffic *part) {
     amount_add(&total->all, part->all);

@@ -1,6 +1,6 @@
 #include "explain/streaming/analysis.h"
 
-#include "explain/ledger/between_windows.h"
+#include "explain/ledger/launch_watch.h"
 #include "model/estimate.h"
 #include "model/join.h"
 
@@ -174,8 +174,8 @@ static void advance(struct analysis *analysis, int64_t until, bool last) {
     int64_t needed_from = MIN(until, timeline->estimated_until);
     VEC_EXTEND(&timeline->queues, analysis->ledgers.count);
     for (uint32_t device = 0; device < timeline->queues.count; device++)
-        between_count(ledger_of(analysis, device), timeline->queues.items[device].work.items,
-                      timeline->queues.items[device].ready);
+        watch_count(ledger_of(analysis, device), timeline->queues.items[device].work.items,
+                    timeline->queues.items[device].ready);
     for (uint32_t device = 0; device < timeline->queues.count; device++) {
         int64_t needs = book_ready_work(analysis, device, until, must_hold, last);
         shelve_if_superseded(analysis, &analysis->ledgers.items[device], last ? 0 : until);

@@ -1,7 +1,7 @@
 /* A live view's steps. Its markers and charges slide along; a report's close in batches. */
 #pragma once
 
-#include "explain/ledger/step_log.h"
+#include "explain/steps/step_log.h"
 
 /* Whole steps, or with none just the latest work. */
 struct live_steps {

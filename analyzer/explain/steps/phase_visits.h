@@ -4,8 +4,8 @@
 #pragma once
 
 #include "explain/code/stack_roles.h"
-#include "explain/ledger/accounts.h"
-#include "explain/ledger/step_period.h"
+#include "explain/steps/accounts.h"
+#include "explain/steps/step_period.h"
 #include "model/phases.h"
 
 enum visit_kind { VISIT_OTHER, VISIT_SAVE, VISIT_MODEL, VISIT_BACKWARD, VISIT_OPTIMIZER };

@@ -1,4 +1,4 @@
-#include "explain/ledger/phase_books.h"
+#include "explain/steps/phase_books.h"
 
 #include "explain/code/io_use.h"
 

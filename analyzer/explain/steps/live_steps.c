@@ -1,4 +1,4 @@
-#include "explain/ledger/live_steps.h"
+#include "explain/steps/live_steps.h"
 
 #define THINNED_STEPS_MAX 64U
 /* How far back to look for a step that is too long to recur in the time asked for. */

@@ -1,4 +1,4 @@
-#include "explain/ledger/step_scaling.h"
+#include "explain/steps/step_scaling.h"
 
 void steps_charge_pause(struct steps *steps, struct charge_set *set, uint8_t phase) {
     steps_charge(steps, set);

@@ -3,7 +3,7 @@
  * long evaluation comes before training, and the best candidate is chosen at the end. */
 #pragma once
 
-#include "explain/ledger/step_log.h"
+#include "explain/steps/step_log.h"
 
 /* What repeats after an optimizer's steps is the job itself only if it is this much longer. */
 #define FAR_LONGER 5

@@ -2,7 +2,7 @@
  * passes. Work is of its own phase, and a gap of the phase of the work that ends it. */
 #pragma once
 
-#include "explain/ledger/phase_visits.h"
+#include "explain/steps/phase_visits.h"
 
 /* The starts of the last work before a change of phase, or a save, and of the first after it. */
 struct phase_change {

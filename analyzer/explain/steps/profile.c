@@ -1,4 +1,4 @@
-#include "explain/ledger/profile.h"
+#include "explain/steps/profile.h"
 
 /* A shorter time just adds to what is known. */
 #define TELLING_TIME (100 * MILLISECOND)

@@ -1,4 +1,4 @@
-#include "explain/ledger/phase_visits.h"
+#include "explain/steps/phase_visits.h"
 
 #define LOOP_VISITS_MIN 3U
 /* What is in one of so many stretches, or fewer, is not a part of the step. */

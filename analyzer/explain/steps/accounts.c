@@ -1,4 +1,4 @@
-#include "explain/ledger/accounts.h"
+#include "explain/steps/accounts.h"
 
 /* Field by field: the account has only just been filled in, and wider loads would stall on that. */
 static uint64_t hash_account(const volatile struct account *account) {

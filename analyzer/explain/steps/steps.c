@@ -1,6 +1,6 @@
-#include "explain/ledger/steps.h"
+#include "explain/steps/steps.h"
 
-#include "explain/ledger/live_steps.h"
+#include "explain/steps/live_steps.h"
 
 #define BATCH_MARKERS (1U << 18)
 #define BATCH_CHARGES (1U << 20)

@@ -2,7 +2,7 @@
  * between. It stands for the time between windows, apart from pauses, which are seen there too. */
 #pragma once
 
-#include "explain/ledger/accounts.h"
+#include "explain/steps/accounts.h"
 
 /* How far a job has got is told by its hooked launches, or failing those by all its work. */
 enum unit { UNIT_HOOKED, UNIT_WORK, UNIT_COUNT };

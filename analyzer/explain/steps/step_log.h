@@ -1,10 +1,10 @@
 /* One device's markers and charges, in order of time, and the steady states found among them. */
 #pragma once
 
-#include "explain/ledger/accounts.h"
-#include "explain/ledger/phase_books.h"
-#include "explain/ledger/profile.h"
-#include "explain/ledger/step_period.h"
+#include "explain/steps/accounts.h"
+#include "explain/steps/phase_books.h"
+#include "explain/steps/profile.h"
+#include "explain/steps/step_period.h"
 #include "model/history.h"
 
 /* The totals at the start of a steady step. */

@@ -1,4 +1,4 @@
-#include "explain/ledger/step_period.h"
+#include "explain/steps/step_period.h"
 
 #include "util/map.h"
 #include "util/vec.h"

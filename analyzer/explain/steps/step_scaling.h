@@ -1,7 +1,7 @@
 /* Keeps a device's totals and steps going between windows, from its profile. */
 #pragma once
 
-#include "explain/ledger/steps.h"
+#include "explain/steps/steps.h"
 
 /* After a break, books a pause between windows, which work of this phase ends. */
 void steps_charge_pause(struct steps *steps, struct charge_set *set, uint8_t phase);
