@@ -102,6 +102,12 @@ int64_t watch_launches_elsewhere(const struct ledger *ledger) {
     return (int64_t)(ledger->blame->hooked_launches.items[ledger->process] - ledger->watch.hooked);
 }
 
+static bool is_saving(const struct ledger *ledger) {
+    return ledger->steps.markers.count &&
+           stack_roles_of(ledger->blame->roles, VEC_LAST(&ledger->steps.markers)->stack)->purpose ==
+               CAUSE_CHECKPOINT;
+}
+
 /* Libraries launch past the hooks, so a few kernels may come just before the end of a pause. */
 void watch_add(struct ledger *ledger, const struct work *work) {
     struct launch_watch *watch = &ledger->watch;
@@ -111,15 +117,20 @@ void watch_add(struct ledger *ledger, const struct work *work) {
         watch->resumed_at = work->submission.start;
         watch_add_lag(ledger, watch->last_launch);
     }
-    if (work->submission.thread && !is_transfer(work->kind) && !watch_shows_pauses(ledger))
+    /* A window may shut amid a save, so its copies cannot wait for a launch to mark them. */
+    if (watch_shows_pauses(ledger)) {
+        if (is_late && watch->last_launch)
+            mark_pause(&ledger->steps, UNIT_HOOKED);
+    } else if (work->submission.thread && !is_transfer(work->kind)) {
         watch_lines(ledger, work);
+    } else if (work->submission.start - watch->last_kernel >= ABSENCE_MIN && is_saving(ledger)) {
+        mark_pause(&ledger->steps, UNIT_WORK);
+    }
     watch->kernels += work->kind == WORK_KERNEL;
     if (!(work->flags & WORK_HOOKED)) {
         watch->strays += is_late && work->kind == WORK_KERNEL &&
                          work->submission.start - watch->resumed_at > STRAY_AFTER;
         return;
     }
-    if (is_late && watch->last_launch && watch_shows_pauses(ledger))
-        mark_pause(&ledger->steps, UNIT_HOOKED);
     watch->last_launch = MAX(watch->last_launch, work->submission.end);
 }
