@@ -18,6 +18,7 @@ struct plan {
     bool stalls_on_cpu;
     uint32_t stall_percent; /* that NVML reads meanwhile */
     bool saves_first;
+    int copies_in_save;
     int64_t overlapped; /* a sleep behind a kernel that outlasts it, in place of the stall */
 };
 
@@ -117,6 +118,21 @@ static void sleep_behind_kernel(struct played *run) {
     block(run, CALL_SYNC, run->device - run->host, LOOP_LINE(42));
 }
 
+/* The first window shuts amid the first of these. */
+static void save_in_parts(struct played *run) {
+    int copies = run->plan.save ? run->plan.copies_in_save : 0;
+    for (int i = 0; i < copies; i++) {
+        if (i == copies / 2 && !run->first_window_end)
+            run->first_window_end = run->host - 1;
+        catch_up(run, NULL);
+        if (!run->shut_at)
+            scene_submit(&run->scene, MAIN, run->host, WORK_DOWNLOAD, run->host + 6, run->host + 8,
+                         SAVE);
+        run->host += 10;
+        block(run, CALL_WRITE, run->plan.save / copies, SAVE);
+    }
+}
+
 static void run_epoch(struct played *run, bool stalls) {
     const struct plan *plan = &run->plan;
     for (int step = 0; step < EPOCH_STEPS; step++) {
@@ -141,7 +157,10 @@ static void run_epoch(struct played *run, bool stalls) {
     }
     for (int i = 0; i < plan->batches * plan->layers; i++)
         launch(run, NAMED MODEL);
-    block(run, CALL_WRITE, plan->save, SAVE);
+    if (plan->copies_in_save)
+        save_in_parts(run);
+    else
+        block(run, CALL_WRITE, plan->save, SAVE);
 }
 
 static const struct device_report *play(struct played *run, struct plan plan,
@@ -154,7 +173,7 @@ static const struct device_report *play(struct played *run, struct plan plan,
     VEC_PUSH(&catalog->facts, (struct facts){0, 0, fact});
     for (int epoch = 0; epoch < EPOCHS; epoch++) {
         run_epoch(run, epoch == EPOCHS - 1);
-        run->first_window_end = epoch ? run->first_window_end : run->host;
+        run->first_window_end = run->first_window_end ? run->first_window_end : run->host;
     }
     run->plan.batches = 0;
     run->plan.save = 0;
@@ -219,6 +238,21 @@ TEST(windows_and_whole_traces_both_describe_the_unrecorded_job) {
         for (size_t i = 0; i < COUNT_OF(runs); i++)
             scene_free(&runs[i].scene);
     }
+}
+
+TEST(a_save_that_a_window_shuts_amid_is_not_scaled) {
+    struct plan plan = {.dispatch = 30,
+                        .kernel = 10,
+                        .layers = 20,
+                        .batches = 200,
+                        .save = 400000,
+                        .copies_in_save = 10};
+    struct played whole;
+    struct played windows;
+    const struct device_report *truth = play(&whole, plan, UNRECORDED);
+    assert_alike(play(&windows, plan, IN_WINDOWS), truth);
+    scene_free(&whole.scene);
+    scene_free(&windows.scene);
 }
 
 TEST(predictions_are_of_the_unrecorded_job) {
@@ -332,6 +366,7 @@ TEST(time_alone_does_not_turn_a_stall_into_work) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(windows_and_whole_traces_both_describe_the_unrecorded_job),
+        cmocka_unit_test(a_save_that_a_window_shuts_amid_is_not_scaled),
         cmocka_unit_test(predictions_are_of_the_unrecorded_job),
         cmocka_unit_test(a_phase_that_falls_between_the_replays_excerpts_gets_its_own),
         cmocka_unit_test(tracing_costs_a_busy_gpu_next_to_nothing),
