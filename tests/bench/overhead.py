@@ -31,6 +31,10 @@ OWN = Path(__file__).resolve().parent / "programs"
 SMALL_OPERATORS = Program("small_operators.py", "torch", kernel_us=2)
 PHASED = Program("phased_job.py", "torch", kernel_us=10)
 LENGTHS = re.compile(r"\b(epochs|max_epochs|max_iters|max_steps|total_timesteps)( ?= ?\d+)")
+OTHER_ENDS = {
+    ".split(batch_size):": ".split(batch_size) * 10000:",
+    "plots=False": "plots=False patience=0",
+}
 SWAP_SECONDS = 0.2
 BLOCKS = 16
 # The profiler keeps every event in memory.
@@ -114,7 +118,8 @@ def report_of(folder):
 
 def race_for(bench, program, entrant, seconds):
     endless = LENGTHS.sub(r"\1\g<2>0000", source_of(program))
-    endless = endless.replace(".split(batch_size):", ".split(batch_size) * 10000:")
+    for old, new in OTHER_ENDS.items():
+        endless = endless.replace(old, new)
     plain, other = race(bench, program, endless, (Entrant(), entrant), seconds)
     return slowdown_percent(plain, other), other
 
