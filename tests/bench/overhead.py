@@ -73,7 +73,7 @@ def race(bench, program, source, entrants, seconds=None, arguments=()):
         folder, command, variables = bench.prepare(program, source, name)
         words = [str(word) for word in (WITH_SIM, *entrant.wrapper, *command, *arguments)]
         settings = environment(OMP_NUM_THREADS=1, **variables, **entrant.variables)
-        with open(folder / "output", "w") as output:
+        with open(folder / "printed", "w") as output:
             streams = {"stdout": output, "stderr": output, "stdin": subprocess.DEVNULL}
             jobs.append(subprocess.Popen(words, cwd=folder, env=settings, **streams))
         folders.append(folder)
@@ -84,7 +84,7 @@ def race(bench, program, source, entrants, seconds=None, arguments=()):
             steer(job.pid, core)
         time.sleep(SWAP_SECONDS)
     for job, folder in zip(jobs, folders):
-        require(job.poll() == (None if seconds else 0), (folder / "output").read_text()[-2000:])
+        require(job.poll() == (None if seconds else 0), (folder / "printed").read_text()[-2000:])
         job.send_signal(signal.SIGINT)
     for job in jobs:
         job.wait()
