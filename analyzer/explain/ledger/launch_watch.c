@@ -44,12 +44,11 @@ struct loop_thread watch_loop(struct ledger *ledger) {
                                 thread,          ledger->device, ledger->watch.shows_on_meter};
 }
 
-static bool find_pause(struct ledger *ledger, int64_t from, int64_t to, uint32_t *line) {
-    struct loop_thread loop = watch_loop(ledger);
+static bool find_pause(const struct loop_thread *loop, int64_t from, int64_t to, uint32_t *line) {
     for (struct absence absence = {.next = from}; absence.next;) {
-        absence = absences_next(&loop, absence.next, to);
+        absence = absences_next(loop, absence.next, to);
         *line = absence.line;
-        if (absence_looks_idle(&loop, absence))
+        if (absence_looks_idle(loop, absence))
             return true;
     }
     return false;
@@ -59,7 +58,6 @@ static bool find_pause(struct ledger *ledger, int64_t from, int64_t to, uint32_t
  * brief work between pauses, so one that keeps coming after such work is a part of the step. */
 static void watch_lines(struct ledger *ledger, const struct work *work) {
     struct launch_watch *watch = &ledger->watch;
-    struct loop_thread loop = watch_loop(ledger);
     int64_t launched = work->submission.start;
     int64_t last = watch->last_kernel;
     watch->last_kernel = MAX(last, launched);
@@ -67,11 +65,12 @@ static void watch_lines(struct ledger *ledger, const struct work *work) {
     watch->work_ns = MIN(watch->work_ns + (work->end - work->start), END_OF_TIME);
     if (launched - watch->usual_until < ABSENCE_MIN)
         return;
+    struct loop_thread loop = watch_loop(ledger);
     absences_learn_usual(&loop, watch->usual_until, last);
     bool is_long = launched - last >= ABSENCE_MIN;
     uint32_t line = 0;
     bool is_pause = is_long && launched - ledger->computes_until >= ABSENCE_MIN / 2 &&
-                    find_pause(ledger, last, launched, &line);
+                    find_pause(&loop, last, launched, &line);
     if (is_pause) {
         bool is_in_row = line == watch->pause_line && last - watch->calm_since < ABSENCE_MIN;
         watch->pauses_in_row = is_in_row ? watch->pauses_in_row + 1 : 1;
